@@ -1,0 +1,1 @@
+"""Everything that needs no window: scenes, data, learners, studies, figures and files."""

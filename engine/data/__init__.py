@@ -1,0 +1,1 @@
+"""Formulas, generators, tables and painted points: one Dataset out."""

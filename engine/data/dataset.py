@@ -1,0 +1,106 @@
+"""What every kind of data looks like to learners and studies."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from engine.arrays import Floats, Ints
+from engine.errors import InputError
+from engine.scene.settings import TaskName
+
+
+@dataclass(frozen=True)
+class Column:
+    """One feature. Values are floats: a level's index, or seconds since 1970; NaN is missing."""
+
+    name: str
+    low: float
+    high: float
+    typical: float
+    """The median, or the commonest level: where the feature is held while others vary."""
+    kind: Literal["number", "category", "date"] = "number"
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Inputs `x` (rows, features) and targets `y` (rows,), which for classes are their indices."""
+
+    x: Floats
+    y: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSets:
+    """Training sets of one size: `x` is (sets, rows, features) and `y` is (sets, rows)."""
+
+    x: Floats
+    y: Floats
+    repeats: range
+    """Which repeat each set is. Learners take their randomness from it."""
+    source: Ints | None = None
+    """For resamples, (sets, rows) positions in `Dataset.train`."""
+
+    @classmethod
+    def of(cls, rows: Rows, repeat: int = 0) -> "TrainingSets":
+        return cls(rows.x[None], rows.y[None], range(repeat, repeat + 1))
+
+
+class Truth(Protocol):
+    """The distribution of the target, where it is known. `x` is (points, features)."""
+
+    def mean(self, x: Floats) -> Floats:
+        """(points, outputs): the expected target, or the probability of each class."""
+
+    def noise(self, x: Floats) -> Floats:
+        """(points,): the target's variance, or for classes half the sum of p(1 - p)."""
+
+
+class Dataset(ABC):
+    """Data of any kind. It never changes, and `fingerprint` tells it from any other."""
+
+    fingerprint: str
+    columns: tuple[Column, ...]
+    target: str
+    classes: tuple[str, ...]
+    """The user's own labels; empty for regression."""
+    rows: int
+    """Usable rows, before any hold-out."""
+    set_size: int
+    """Rows in each of `training_sets`: fewer than in `train` when a large table is subsampled."""
+    notes: tuple[str, ...]
+    truth: Truth | None
+
+    @property
+    @abstractmethod
+    def train(self) -> Rows:
+        """The training rows: all that are not held out, or the first generated set."""
+
+    @property
+    @abstractmethod
+    def test(self) -> Rows:
+        """Rows that no model is fitted to. There may be none."""
+
+    @abstractmethod
+    def training_sets(self, repeats: range) -> TrainingSets:
+        """Fresh samples, or without a truth resamples of `train`: one for each repeat."""
+
+    @property
+    def task(self) -> TaskName:
+        return "classification" if self.classes else "regression"
+
+    @property
+    def outputs(self) -> int:
+        """The length of one prediction: 1, or a probability for each class."""
+        return len(self.classes) or 1
+
+    def feature_index(self, name: str, key: str | None = None) -> int:
+        """Where the named feature is. `key` is the setting to blame if there is none."""
+        names = [column.name for column in self.columns]
+        if name not in names:
+            known = ", ".join(names[:8]) + (", …" if len(names) > 8 else "")
+            raise InputError(f'There is no feature "{name}". The features are {known}.', key)
+        return names.index(name)
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.fingerprint})"

@@ -1,0 +1,1 @@
+"""Marks and numbers written to files."""

@@ -1,0 +1,1 @@
+"""What each panel shows: results in, marks out."""

@@ -1,0 +1,233 @@
+"""The vocabulary of figures. The window and the exporter each draw exactly this.
+
+Positions are in data units. Widths and sizes are in points beside 10-point text, and grow with
+the text. Colours are "#rrggbb". All text is plain. A mark with a `label` is read out on hover.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from engine.arrays import Floats
+from engine.scene.scene import Changes
+
+Dash = Literal["solid", "dashed", "dotted"]
+Symbol = Literal["circle", "ring", "square", "diamond", "triangle", "cross"]
+Extent = tuple[float, float, float, float]
+"""Left, right, bottom, top."""
+Region = dict[int, tuple[float, float] | frozenset[int]]
+"""A part of the feature space: for each feature that matters, an interval or a set of levels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A polyline. NaN breaks it, so one mark can hold many segments."""
+
+    x: Floats
+    y: Floats
+    colour: str
+    width: float = 1.5
+    dash: Dash = "solid"
+    opacity: float = 1.0
+    label: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """The area between two curves."""
+
+    x: Floats
+    low: Floats
+    high: Floats
+    colour: str
+    opacity: float = 0.25
+    label: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Symbols of one colour, with a thin outline in `edge` if that is given."""
+
+    x: Floats
+    y: Floats
+    colour: str
+    size: float | Floats = 5.0
+    symbol: Symbol = "circle"
+    edge: str | None = None
+    opacity: float = 1.0
+    label: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    """Rectangles, one for each element of the four sides."""
+
+    left: Floats
+    right: Floats
+    bottom: Floats
+    top: Floats
+    colour: str | None
+    edge: str | None = None
+    opacity: float = 1.0
+    rounded: bool = False
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How numbers become colours: by a map's name, or by colours spread from `low` to `high`."""
+
+    low: float
+    high: float
+    colours: str | tuple[str, ...]
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class ClassColours:
+    """How class probabilities become colours: the likeliest class's, paler as it is less sure."""
+
+    colours: tuple[str, ...]
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """Cells (rows, columns), or (rows, columns, classes), with row 0 at the bottom. NaN is clear."""
+
+    values: Floats
+    extent: Extent
+    scale: Scale | ClassColours
+    opacity: float = 1.0
+    label: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Tube:
+    """Many `curves` (curves, points) over evenly spaced `x`, drawn as one image of their density."""
+
+    x: Floats
+    curves: Floats
+    colour: str
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """Text of one or more lines. `anchor` is the part of its box at (x, y): (0, 0) is bottom left."""
+
+    x: float
+    y: float
+    text: str
+    colour: str
+    anchor: tuple[float, float] = (0.5, 0.5)
+    size: float = 9.0
+    bold: bool = False
+    offset: tuple[float, float] = (0.0, 0.0)
+    """Points to the right and up."""
+    fit: float | None = None
+    """The most width that it may take, in data units; longer lines are cut with an ellipsis."""
+    backing: str | None = None
+    """A colour laid behind it, to keep it readable over other marks."""
+
+
+Mark = Line | Band | Points | Bars | Image | Tube | Text
+
+
+@dataclass(frozen=True, eq=False)
+class Spot:
+    """An unseen area that answers the pointer. Later ones lie on top."""
+
+    extent: Extent
+    readout: str = ""
+    click: Changes | None = None
+    lights: Region | None = None
+    """Shown in the other panels while the pointer is here."""
+
+
+@dataclass(frozen=True, eq=False)
+class Handle:
+    """Something to drag: a point, or with no `y` a vertical line. Marks give it its looks."""
+
+    x: float
+    y: float | None
+    move: Callable[[float, float], Changes]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One axis, from `low` to `high`. Those of a figure that share a `link` zoom together."""
+
+    low: float
+    high: float
+    label: str = ""
+    kind: Literal["number", "whole", "log", "date", "percent"] = "number"
+    ticks: tuple[tuple[float, str], ...] | None = None
+    """Named positions, in place of numbers."""
+    labelled: bool = True
+    grid: bool = False
+    link: str = ""
+    follows: bool = False
+    """Takes its new range during a drag, when other axes hold still."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    """Marks on a pair of axes, drawn in order. `key` is unique in its figure and outlasts edits."""
+
+    key: str
+    x: Axis
+    y: Axis
+    marks: tuple[Mark, ...]
+    title: str = ""
+    subtitle: str = ""
+    title_colour: str | None = None
+    framed: bool = True
+    """False leaves out the axes altogether."""
+    square: bool = False
+    features: tuple[int, ...] = ()
+    """The data's features along x, and along y if there are two: where probes and paint can go."""
+    spots: tuple[Spot, ...] = ()
+    handles: tuple[Handle, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Rows of plots or further layouts, whose drawing areas line up. Weights default to equal."""
+
+    cells: "tuple[tuple[Plot | Layout | None, ...], ...]"
+    widths: tuple[float, ...] = ()
+    heights: tuple[float, ...] = ()
+    title: str = ""
+    subtitle: str = ""
+    title_colour: str | None = None
+    tight: bool = False
+    """Tiles: only a hairline apart, and kept together if they are square."""
+
+    def plots(self) -> Iterator[Plot]:
+        for row in self.cells:
+            for cell in row:
+                if isinstance(cell, Layout):
+                    yield from cell.plots()
+                elif cell is not None:
+                    yield cell
+
+
+@dataclass(frozen=True)
+class Key:
+    """One entry of a legend."""
+
+    label: str
+    colour: str
+    style: Dash | Symbol | Literal["fill"] = "solid"
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """A panel's picture. The legend goes above the plots, the scale beside and the note below."""
+
+    layout: Layout = field(default_factory=lambda: Layout(()))
+    legend: tuple[Key, ...] = ()
+    scale: Scale | None = None
+    note: str = ""
+    """With no plots, this is shown large in their place."""

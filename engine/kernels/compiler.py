@@ -1,0 +1,48 @@
+"""How kernels are compiled, and where the machine code is kept."""
+
+import atexit
+import contextlib
+import functools
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without the runtime there is no reference counting, which would cost more than a small tree does.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+@functools.cache
+def cache_folder() -> Path:
+    """A writable folder named after the kernels' source, since numba misses edits to a callee."""
+    here = Path(__file__).parent
+    sources = [*sorted(here.glob("*.py")), here.parent / "randomness.py"]
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
+    folder = platformdirs.user_cache_path("forestscope", appauthor=False) / "kernels" / digest
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if os.access(folder, os.W_OK):
+        return folder
+    scratch = tempfile.mkdtemp(prefix="forestscope-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    return Path(scratch)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. Give it the same array types every time."""
+    numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def step(function: Function) -> Function:
+    """Compile a function that only kernels call. It is inlined, so its arguments cost nothing."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+    return cast(Function, numba.njit(**options)(function))

@@ -1,0 +1,1 @@
+"""Models that can be fitted: the compiled ensembles and the scikit-learn adapter."""

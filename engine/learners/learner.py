@@ -1,0 +1,102 @@
+"""What studies may ask of any model.
+
+A model is a number of members (trees, bagged copies, boosting stages, or just the one) whose
+answers are summed and then `finish`ed. Members come in chunks, so a large ensemble can be folded
+into running sums and need never be held whole.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Rows, TrainingSets
+from engine.data.grid import Grid
+from engine.task import Stop
+
+Where = Grid | Floats
+"""A grid, (points, features) shared by all sets, or (sets, points, features)."""
+
+BLOCK_SECONDS = 0.003
+"""Long enough to hide the cost of a call, short enough to stream and to cancel."""
+
+
+def spans(count: int, size: int, start: int = 0) -> list[range]:
+    """start..count cut into runs of `size`."""
+    return [range(first, min(first + size, count)) for first in range(start, count, size)]
+
+
+def block_size(seconds_each: float) -> int:
+    """How many such things make one block of work."""
+    return max(1, int(BLOCK_SECONDS / seconds_each))
+
+
+class Members(ABC):
+    """A run of fitted members, for each of some training sets.
+
+    An answer has one channel for each output, except in boosting, where channels are raw scores
+    and the first member includes the starting score.
+    """
+
+    span: range
+
+    @abstractmethod
+    def each(self, where: Where) -> Floats:
+        """Every member's answer: (sets, members, points, channels)."""
+
+    def total(self, where: Where, squared: bool = False) -> Floats:
+        """The sum of the members' answers, or of their squares: (sets, points, channels)."""
+        answers = self.each(where)
+        return (answers**2 if squared else answers).sum(axis=1)
+
+    def draws(self) -> Ints | None:
+        """How often each member drew each row of the first set, (members, rows); None if once."""
+        return None
+
+    def impurity_decrease(self) -> Floats | None:
+        """The gain of the first set's splits, (members, features); None if there are no trees."""
+        return None
+
+    def oob_rise(self, train: Rows) -> Floats:
+        """Each member's rise in out-of-bag error with each feature shuffled: (members, features).
+
+        Only for learners that are `out_of_bag`. NaN for a member that left no row out.
+        """
+        raise NotImplementedError
+
+
+class Learner(ABC):
+    """A model's settings, bound to one dataset's columns and to a seed."""
+
+    size: int
+    """How many members."""
+    combines: Literal["single", "average", "add"]
+    out_of_bag: bool
+    """Whether members are fitted apart and each leaves rows out."""
+
+    @abstractmethod
+    def seconds(self, rows: int, points: int) -> float:
+        """A rough time to fit one member and answer at so many points. A formula, never a clock."""
+
+    @abstractmethod
+    def fit(self, sets: TrainingSets, span: range, stop: Stop) -> Members:
+        """Fit just these members. Where they add up, `span` must start at 0."""
+
+    def chunks(self, sets: TrainingSets, stop: Stop, size: int | None = None) -> Iterator[Members]:
+        """All the members in order, `size` at a time or else as many as is economical."""
+        size = size or block_size(len(sets.x) * self.seconds(sets.x.shape[1], 0) / 4)
+        for span in spans(self.size, size if self.combines == "average" else self.size):
+            yield self.fit(sets, span, stop)
+
+    def finish(self, total: Floats, count: int | Ints) -> Floats:
+        """Predictions (..., outputs) from the summed answers (..., channels) of `count` members."""
+        return total / count if self.combines == "average" else total
+
+    def predict(self, sets: TrainingSets, stop: Stop, *places: Where) -> list[Floats]:
+        """Fit to each set, and predict at each of `places`: (sets, points, outputs) apiece."""
+        totals: list[Floats] = [np.zeros(())] * len(places)
+        for members in self.chunks(sets, stop):
+            totals = [so_far + members.total(at) for so_far, at in zip(totals, places, strict=True)]
+        return [self.finish(total, self.size) for total in totals]

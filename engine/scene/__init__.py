@@ -1,0 +1,1 @@
+"""Everything the user can set: frozen, validated and saved as TOML."""

@@ -1,0 +1,163 @@
+"""Settings of the models that the compiled grower fits. Names and meanings are scikit-learn's."""
+
+from typing import Any, ClassVar, Literal
+
+from engine.scene.settings import Settings, setting
+
+MAX_ROWS = 5_000_000
+MAX_TREES = 10_000
+
+Criterion = Literal["auto", "squared_error", "gini", "entropy"]
+FeatureCount = int | float | Literal["auto", "sqrt", "log2"] | None
+
+
+def tree_count(default: int = 100) -> Any:
+    return setting(
+        default, "Trees", "How many trees the ensemble grows.",
+        low=1, high=MAX_TREES, slider=(1, 2000), log=True, main=True,
+    )  # fmt: skip
+
+
+def depth_limit(default: int | None) -> Any:
+    return setting(
+        default, "Depth", "The most questions between the root and a leaf.",
+        low=1, high=1000, slider=(1, 20), main=True,
+    )  # fmt: skip
+
+
+def step_size(default: float) -> Any:
+    return setting(
+        default, "Learning rate", "The share of each tree's correction that is applied.",
+        low=0.0001, high=2, slider=(0.005, 1), log=True, main=True,
+    )  # fmt: skip
+
+
+def _features_per_split(default: FeatureCount, main: bool = False) -> Any:
+    return setting(
+        default, "Features per split",
+        'Features tried at each split; "auto" is all for numbers and "sqrt" for classes.',
+        low=1, high=20_000, slider=(1, 50), main=main,
+    )  # fmt: skip
+
+
+def _bootstrap(default: bool) -> Any:
+    return setting(default, "Bootstrap", "Each tree draws its rows with replacement.")
+
+
+class Model(Settings):
+    """What every model has. `title` is its default name and the docstring its description."""
+
+    title: ClassVar[str]
+    kind: str
+    name: str = setting("", "Name", "What the panels call this model.", visual=True)
+    colour: int | None = setting(
+        None, "Colour", "Its place in the palette, from 0.", low=0, high=99, visual=True
+    )
+    hidden: bool = setting(False, "Hidden", "Keep the model but do not draw it.", visual=True)
+
+
+class TreeRules(Model):
+    """When a tree stops growing."""
+
+    max_depth: int | None = depth_limit(None)
+    min_samples_leaf: int | float = setting(
+        1, "Leaf size", "The fewest rows that a leaf may hold.",
+        low=1, high=MAX_ROWS, slider=(1, 100), log=True, main=True,
+    )  # fmt: skip
+    max_features: FeatureCount = _features_per_split(None)
+    min_samples_split: int | float = setting(
+        2, "Rows to split", "The fewest rows that a node needs to be split.",
+        low=2, high=MAX_ROWS, slider=(2, 200), log=True,
+    )  # fmt: skip
+    min_weight_fraction_leaf: float = setting(
+        0.0, "Leaf share", "The smallest share of the tree's draws that a leaf may hold.",
+        low=0, high=0.5, slider=(0, 0.5),
+    )  # fmt: skip
+    max_leaf_nodes: int | None = setting(
+        None, "Leaves", "The most leaves; the best splits are made first.",
+        low=2, high=MAX_ROWS, slider=(2, 256), log=True,
+    )  # fmt: skip
+    min_impurity_decrease: float = setting(
+        0.0, "Least gain", "The least weighted fall in impurity that is worth a split.",
+        low=0, high=1e18, slider=(0, 1),
+    )  # fmt: skip
+    ccp_alpha: float = setting(
+        0.0, "Pruning", "Cost-complexity pruning: the fall in impurity that each leaf must earn.",
+        low=0, high=1e18, slider=(0, 1),
+    )  # fmt: skip
+
+
+class TargetTrees(TreeRules):
+    """Trees fitted to the target itself, rather than to residuals."""
+
+    criterion: Criterion = setting(
+        "auto", "Criterion", 'The impurity; "auto" is squared error for numbers, Gini for classes.'
+    )
+
+
+class Tree(TargetTrees):
+    """One decision tree."""
+
+    title = "Tree"
+    kind: Literal["tree"] = "tree"
+
+
+class AveragedTrees(TargetTrees):
+    """Trees grown apart and then averaged."""
+
+    n_estimators: int = tree_count()
+    bootstrap: bool = _bootstrap(True)
+    max_samples: int | float | None = setting(
+        None, "Rows per tree", "Rows that each tree draws; without bootstrap, a subsample.",
+        low=1, high=MAX_ROWS, slider=(0.05, 1.0),
+    )  # fmt: skip
+    voting: Literal["probabilities", "majority"] = setting(
+        "probabilities", "Combine by", "Average the trees' probabilities, or count their votes.",
+        task="classification",
+    )  # fmt: skip
+
+
+class Bagging(AveragedTrees):
+    """The average of trees grown on bootstrap samples."""
+
+    title = "Bagging"
+    kind: Literal["bagging"] = "bagging"
+
+
+class Forest(AveragedTrees):
+    """Bagged trees that may use only a few random features at each split."""
+
+    title = "Forest"
+    kind: Literal["forest"] = "forest"
+    max_features: FeatureCount = _features_per_split("sqrt", main=True)
+
+
+class ExtraTrees(AveragedTrees):
+    """The average of trees that cut at random places."""
+
+    title = "Extra trees"
+    kind: Literal["extra_trees"] = "extra_trees"
+    max_features: FeatureCount = _features_per_split("auto", main=True)
+    bootstrap: bool = _bootstrap(False)
+
+
+class BoostedTrees(TreeRules):
+    """Trees grown one after another."""
+
+    n_estimators: int = tree_count()
+    learning_rate: float = step_size(0.1)
+    max_depth: int | None = depth_limit(3)
+    subsample: float = setting(
+        1.0, "Subsample", "The share of rows that each stage sees.",
+        low=0.001, high=1, slider=(0.05, 1),
+    )  # fmt: skip
+
+
+class Boosting(BoostedTrees):
+    """Small trees, each fitted to what the ones before it got wrong."""
+
+    title = "Boosting"
+    kind: Literal["boosting"] = "boosting"
+
+
+GrownModel = Tree | Bagging | Forest | ExtraTrees | Boosting

@@ -1,0 +1,14 @@
+"""The registry of panels. The one called NAME is drawn by `engine.figures.NAME.PANEL`."""
+
+from engine.scene.panels.base import PanelSettings
+from engine.scene.panels.importance import ImportanceSettings
+from engine.scene.panels.mosaic import MosaicSettings
+from engine.scene.panels.oob import OobSettings
+from engine.scene.panels.tubes import TubesSettings
+
+PANELS: dict[str, type[PanelSettings]] = {
+    "tubes": TubesSettings,
+    "mosaic": MosaicSettings,
+    "oob": OobSettings,
+    "importance": ImportanceSettings,
+}

@@ -1,0 +1,37 @@
+"""What the settings of every panel share."""
+
+from typing import Any, ClassVar
+
+from engine.scene.settings import Settings, setting
+
+
+class PanelSettings(Settings):
+    """A panel's settings. The docstring is the one sentence that says what the panel shows."""
+
+    title: ClassVar[str]
+
+
+def repeat_count(default: int) -> Any:
+    return setting(
+        default, "Repeats", "How many fresh training sets each model is fitted to.",
+        low=2, high=10_000, slider=(2, 10_000), log=True, main=True,
+    )  # fmt: skip
+
+
+def feature_choice(label: str, help: str) -> Any:
+    """A feature's name; left empty, the panel chooses."""
+    return setting("", label, help, picks="feature", main=True)
+
+
+def class_choice() -> Any:
+    return setting(
+        "", "Class", "The class whose probability is drawn.",
+        picks="class", task="classification", visual=True,
+    )  # fmt: skip
+
+
+def view_reach() -> Any:
+    return setting(
+        0.0, "Reach", "How far the view goes past the training range, as a share of that range.",
+        low=0, high=2, slider=(0, 1),
+    )  # fmt: skip

@@ -1,0 +1,23 @@
+"""Settings of the out-of-bag panel."""
+
+from typing import Literal
+
+from engine.scene.panels.base import PanelSettings
+from engine.scene.settings import setting
+
+
+class OobSettings(PanelSettings):
+    """The error as trees are added, on out-of-bag, test and training rows."""
+
+    title = "Error against trees"
+    measure: Literal["error", "score"] = setting(
+        "error", "Measure", "Error, or a score: R² for numbers and accuracy for classes.",
+        main=True, visual=True,
+    )  # fmt: skip
+    seeds: int = setting(
+        1, "Seeds", "Grow the ensemble with this many seeds, and shade the range of their curves.",
+        low=1, high=50, slider=(1, 20), main=True,
+    )  # fmt: skip
+    test: bool = setting(True, "Test error", "Draw the error on unseen rows.", visual=True)
+    train: bool = setting(True, "Training error", "Draw the error on training rows.", visual=True)
+    log_trees: bool = setting(False, "Log axis", "Space the trees by ratio.", visual=True)

@@ -1,0 +1,157 @@
+"""How a setting is declared. Its control, validation, key and reference entry all follow."""
+
+import contextlib
+import functools
+from dataclasses import dataclass, replace
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+TaskName = Literal["regression", "classification"]
+
+_SWITCH_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class SettingError(ValueError):
+    """Raised by a validator to blame one setting of its group."""
+
+    def __init__(self, name: str, complaint: str) -> None:
+        super().__init__(complaint)
+        self.name = name
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What is known about one setting. `Settings.declared` fills in the part after `picks`."""
+
+    label: str
+    help: str
+    low: float | None = None
+    high: float | None = None
+    slider: tuple[float, float] | None = None
+    """The stretch worth dragging through. Typed values may go on to `low` and `high`."""
+    log: bool = False
+    main: bool = False
+    """Shown without unfolding."""
+    task: TaskName | None = None
+    """The only task to which it applies."""
+    picks: Literal["feature", "class", "parameter"] | None = None
+    """Its text names one of the data's features or classes, or a numeric setting."""
+    default: Any = None
+    types: frozenset[type] = frozenset()
+    """Which of bool, int, float, str and NoneType it takes. Empty for lists and tables."""
+    words: tuple[str, ...] = ()
+
+    @property
+    def takes_fraction(self) -> bool:
+        """Whether, as in scikit-learn, 1 is a count and 1.0 a share."""
+        return {int, float} <= self.types
+
+    @property
+    def expected(self) -> str:
+        """The values that it takes, as a phrase."""
+        bounds = f" from {self.low:,.10g} to {self.high:,.10g}" if self.high is not None else ""
+        share = "a fraction above 0 and up to 1.0"
+        phrases = {
+            bool: "true or false",
+            int: f"a whole number{bounds}",
+            float: share if self.takes_fraction else f"a number{bounds}",
+            str: "text",
+        }
+        options = [phrase for kind, phrase in phrases.items() if kind in self.types]
+        options += [f'"{word}"' for word in self.words + ("none",) * (NoneType in self.types)]
+        return " or ".join(filter(None, [", ".join(options[:-1]), options[-1]]))
+
+    def read(self, given: Any) -> Any:
+        """The value meant by `given`, which may be typed text. Raises ValueError if it is none."""
+        value = self._from_text(given) if isinstance(given, str) else given
+        if type(value) is int and int not in self.types and float in self.types:
+            value = float(value) if self._allows(value) else value
+        elif isinstance(value, float) and float not in self.types and value.is_integer():
+            value = int(value)
+        if value in self.words or (type(value) in self.types and self._allows(value)):
+            return value
+        raise ValueError(f"must be {self.expected}, not {given!r:.60}")
+
+    def _from_text(self, text: str) -> Any:
+        word = text.strip().lower()
+        if str in self.types:
+            return text
+        if word == "none" and word not in self.words:
+            return None
+        if bool in self.types:
+            return _SWITCH_WORDS.get(word, text)
+        for number in (int, float):
+            with contextlib.suppress(ValueError):
+                return number(word.replace(",", ".") if float in self.types else word)
+        return word
+
+    def _allows(self, value: Any) -> bool:
+        if type(value) is float and self.takes_fraction:
+            return 0 < value <= 1
+        if type(value) in (int, float) and self.low is not None and self.high is not None:
+            return self.low <= value <= self.high
+        return True
+
+
+def setting(default: Any, label: str, help: str, *, visual: bool = False, **details: Any) -> Any:
+    """Declare a field of a `Settings` class; `details` are further fields of `Setting`.
+
+    A `visual` setting stays out of the repr by which studies are cached, so changing it redraws
+    and never refits.
+    """
+    field = Field(default, repr=not visual)
+    field.metadata.append(Setting(label, help, **details))
+    return field
+
+
+class Settings(BaseModel):
+    """A frozen group of settings."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    @functools.cache
+    def declared(cls) -> dict[str, Setting]:
+        """The group's settings by key, in the order of their declaration."""
+        found = {}
+        for name, field in cls.model_fields.items():
+            for entry in field.metadata:
+                if isinstance(entry, Setting):
+                    types, words = _alternatives(field.annotation)
+                    found[name] = replace(entry, default=field.default, types=types, words=words)
+        return found
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        values = dict(given)
+        for name, declared in cls.declared().items():
+            if name in values and (declared.types or declared.words):
+                try:
+                    values[name] = declared.read(values[name])
+                except ValueError as error:
+                    raise SettingError(name, str(error)) from None
+        return values
+
+    # Compared as JSON because Python holds 1 == 1.0, and here one is a count and one a share.
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Settings) or type(other) is not type(self):
+            return False
+        return self is other or self.model_dump_json() == other.model_dump_json()
+
+    def __hash__(self) -> int:
+        return hash(self.model_dump_json())
+
+
+def _alternatives(annotation: Any) -> tuple[frozenset[type], tuple[str, ...]]:
+    """The plain types and the literal words in an annotation; neither, if it holds anything else."""
+    options = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
+    literals = [option for option in options if get_origin(option) is Literal]
+    types = frozenset(options) - frozenset(literals)
+    if not types <= {bool, int, float, str, NoneType}:
+        return frozenset(), ()
+    return types, tuple(word for literal in literals for word in get_args(literal))

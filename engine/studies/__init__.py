@@ -1,0 +1,1 @@
+"""What each panel computes: a request in, ever more precise results out."""

@@ -1,0 +1,1 @@
+"""The window: controls, panels, dialogs and the presenter."""
