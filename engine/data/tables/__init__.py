@@ -1,0 +1,1 @@
+"""Tables: from a file or pasted cells to a Dataset."""
