@@ -1,0 +1,282 @@
+"""Reads a formula as a person means it. The rules run from the loosest binding to the tightest."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from engine.data.formula.operations import COMPARISONS, CONSTANTS, FUNCTIONS
+from engine.data.formula.series import DOTS, MAX_NODES, written_out
+from engine.data.formula.tokens import KEY, Token, mistake, tokens_of
+from engine.data.formula.tree import Formula, Node
+from engine.errors import InputError
+from engine.scene.data.formula import MAX_FEATURES
+
+MAX_LENGTH = 10_000
+MAX_DEPTH = 40
+
+_SYMBOLS = {"feature", *CONSTANTS}
+_CONDITIONS = {"and", "or", "not", *COMPARISONS}
+_DIVISIONS = {"/": "/", "//": "//", "%": "mod", "mod": "mod"}
+
+
+@functools.lru_cache(maxsize=16)
+def read_formula(text: str) -> Formula:
+    """Raises InputError, with the cause and the place, if `text` is not a formula."""
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"The formula is longer than the limit of {MAX_LENGTH:,} characters.", KEY)
+    tokens = tokens_of(text)
+    if len(tokens) == 1:
+        raise InputError("The formula is empty. Try 3sin(x) + x.", KEY)
+    root = _Parser(text, tokens).whole()
+    features = max((int(node.value) for node in root.walk() if node.kind == "feature"), default=1)
+    numbered = any(token.kind == "feature" and token.value > 0 for token in tokens)
+    return Formula(text, root, features, numbered)
+
+
+class _Parser:
+    def __init__(self, text: str, tokens: list[Token]) -> None:
+        self._text = text
+        self._tokens = tokens
+        self._at = 0
+        self._depth = 0
+        self._room = MAX_NODES
+        self._in_bars = False
+
+    def whole(self) -> Node:
+        root = self._choice()
+        if self._next.kind != "end":
+            raise self._unexpected()
+        return root
+
+    def _choice(self) -> Node:
+        value = self._either()
+        if not self._take("if"):
+            return value
+        condition = self._either()
+        self._expect("else")
+        return self._node("where", value.start, condition, value, self._nested(self._choice))
+
+    def _either(self) -> Node:
+        node = self._both()
+        while self._take("or"):
+            node = self._node("or", node.start, node, self._both())
+        return node
+
+    def _both(self) -> Node:
+        node = self._comparison()
+        while self._take("and"):
+            node = self._node("and", node.start, node, self._comparison())
+        return node
+
+    def _comparison(self) -> Node:
+        if word := self._take("not"):
+            return self._node("not", word.start, self._nested(self._comparison))
+        left = self._sum()
+        if not (sign := self._take(*COMPARISONS)):
+            return left
+        middle = self._sum()
+        node = self._node(sign.kind, left.start, left, middle)
+        while sign := self._take(*COMPARISONS):
+            self._spend(middle)
+            right = self._sum()
+            link = self._node(sign.kind, middle.start, middle, right)
+            node, middle = self._node("and", left.start, node, link), right
+        return node
+
+    def _sum(self) -> Node:
+        terms = [self._product()]
+        while sign := self._take("+", "-"):
+            term = self._dots() or self._product()
+            negated = sign.kind == "-" and term.kind != DOTS
+            terms.append(self._node("-", sign.start, term) if negated else term)
+        return self._series("sum", terms)
+
+    def _product(self) -> Node:
+        factors = [self._signed()]
+        while True:
+            if self._take("*"):
+                factors.append(self._dots() or self._signed())
+            elif sign := self._take(*_DIVISIONS):
+                top, bottom = self._series("*", factors), self._signed()
+                # 1/2x is half of x, but x/2π could be meant either way.
+                if self._touches_factor() and (top.varies() or bottom.kind != "number"):
+                    raise self._ambiguous("divisor", "x/(2pi) or (x/2)pi")
+                factors = [self._node(_DIVISIONS[sign.kind], top.start, top, bottom)]
+            elif self._starts_factor():
+                if self._next.kind == "|" and factors[-1].kind in _CONDITIONS:
+                    raise mistake('Write "or", or "*" before the bar,', self._next.start)
+                factors.append(self._power())
+            else:
+                return self._series("*", factors)
+
+    def _signed(self) -> Node:
+        if not (sign := self._take("+", "-")):
+            return self._power()
+        value = self._nested(self._signed)
+        return self._node("-", sign.start, value) if sign.kind == "-" else value
+
+    def _power(self) -> Node:
+        base = self._atom()
+        if not self._take("^"):
+            return base
+        exponent = self._nested(self._signed)
+        bare = self._tokens[self._at - 1].kind != ")"
+        if bare and not base.varies() and self._touches_factor():
+            raise self._ambiguous("exponent", "e^(2x) or (e^2)x")
+        return self._node("pow", base.start, base, exponent)
+
+    def _atom(self) -> Node:
+        token = self._take("number", "(", "|", "√", "if", *_SYMBOLS, *FUNCTIONS)
+        if token is None:
+            raise self._unexpected()
+        kind, start = token.kind, token.start
+        if kind == "number" or kind in CONSTANTS:
+            return Node(kind, start, token.end, value=CONSTANTS.get(kind, token.value))
+        if kind == "feature":
+            if token.value < 1 or token.value > MAX_FEATURES:
+                raise mistake("No such feature", start, f"They run from x1 to x{MAX_FEATURES}.")
+            return Node(
+                kind, start, token.end, value=1.0 if math.isnan(token.value) else token.value
+            )
+        if kind == "(":
+            inner = self._enclosed(token, ")", several=False)[0]
+            return replace(inner, start=start, end=self._tokens[self._at - 1].end)
+        if kind == "|":
+            return self._node("abs", start, *self._enclosed(token, "|", several=False))
+        if kind == "√":
+            return self._node("sqrt", start, self._nested(self._signed))
+        return self._nested(lambda: self._if(token) if kind == "if" else self._call(token))
+
+    def _if(self, word: Token) -> Node:
+        """if(a, b, c), or if a then b else c."""
+        if not any(token.kind == "then" for token in self._tokens[self._at :]):
+            return self._call(replace(word, kind="where"))
+        condition = self._either()
+        self._expect("then")
+        value = self._choice()
+        self._expect("else")
+        return self._node("where", word.start, condition, value, self._choice())
+
+    def _call(self, name: Token) -> Node:
+        exponent = self._atom() if self._take("^") else None
+        if exponent is not None and exponent.kind != "number":
+            raise mistake("Unclear power of a function", name.start, "Write sin(x)^2 or asin(x).")
+        if bracket := self._take("("):
+            arguments = self._written_out(self._enclosed(bracket, ")", several=True))
+        else:
+            factors = [self._signed()]
+            while self._next.kind in _SYMBOLS:
+                factors.append(self._power())
+            arguments = [self._series("*", factors)]
+        node = self._applied(name, arguments)
+        return node if exponent is None else self._node("pow", name.start, node, exponent)
+
+    def _applied(self, name: Token, arguments: list[Node]) -> Node:
+        if name.kind == "log" and len(arguments) == 2:
+            return self._node(
+                "/", name.start, *(self._node("log", name.start, a) for a in arguments)
+            )
+        wanted = FUNCTIONS[name.kind].arguments
+        if len(arguments) != (wanted or max(2, len(arguments))):
+            count = {1: "one value", 2: "two values", 3: "three values", None: "two values or more"}
+            raise mistake(
+                f'"{self._text[name.start : name.end]}" takes {count[wanted]}, '
+                f"not {len(arguments)},",
+                name.start,
+            )
+        return self._node(name.kind, name.start, *arguments)
+
+    def _enclosed(self, opening: Token, closing: str, several: bool) -> list[Node]:
+        was_in_bars, self._in_bars = self._in_bars, closing == "|"
+        inner = []
+        if self._next.kind != "end":
+            inner.append(self._nested(self._choice))
+        while several and self._take(","):
+            inner.append(self._dots() or self._nested(self._choice))
+        if self._next.kind == "end":
+            sign = self._text[opening.start : opening.end]
+            advice = 'For either of two conditions, write "or".' if closing == "|" else ""
+            raise mistake(f'Nothing closes the "{sign}"', opening.start, advice)
+        if not self._take(closing):
+            raise self._unexpected()
+        self._in_bars = was_in_bars
+        return inner
+
+    def _dots(self) -> Node | None:
+        token = self._take(DOTS)
+        return Node(DOTS, token.start, token.end) if token else None
+
+    def _series(self, kind: str, terms: list[Node]) -> Node:
+        terms = self._written_out(terms)
+        return terms[0] if len(terms) == 1 else self._node(kind, terms[0].start, *terms)
+
+    def _written_out(self, terms: list[Node]) -> list[Node]:
+        written = written_out(terms, self._room)
+        for term in set(written) - set(terms):
+            self._spend(term)
+        return written
+
+    def _spend(self, repeated: Node) -> None:
+        """Count work that the length of the text does not show."""
+        self._room -= sum(1 for _ in repeated.walk())
+        if self._room < 0:
+            raise mistake("The formula has too many terms", repeated.start)
+
+    def _node(self, kind: str, start: int, *parts: Node) -> Node:
+        node = Node(kind, start, self._tokens[self._at - 1].end, parts)
+        self._check_depth(node.depth)
+        return node
+
+    def _nested(self, rule: Callable[[], Node]) -> Node:
+        self._depth += 1
+        self._check_depth(self._depth)
+        node = rule()
+        self._depth -= 1
+        return node
+
+    def _check_depth(self, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise mistake(f"The formula is nested more than {MAX_DEPTH} deep", self._next.start)
+
+    @property
+    def _next(self) -> Token:
+        return self._tokens[self._at]
+
+    def _take(self, *kinds: str) -> Token | None:
+        token = self._next
+        if token.kind not in kinds:
+            return None
+        self._at += 1
+        return token
+
+    def _expect(self, word: str) -> None:
+        if not self._take(word):
+            raise mistake(f'Expected "{word}"', self._next.start)
+
+    def _starts_factor(self) -> bool:
+        """Whether what comes next multiplies what came before, with no sign between them."""
+        kind = self._next.kind
+        if kind == "|":
+            return not self._in_bars
+        return kind in _SYMBOLS or kind in ("(", "√") or (kind in FUNCTIONS and kind != "mod")
+
+    def _touches_factor(self) -> bool:
+        return self._starts_factor() and self._tokens[self._at - 1].end == self._next.start
+
+    def _ambiguous(self, part: str, examples: str) -> InputError:
+        advice = f"Add brackets, as in {examples}."
+        return mistake(f"It is unclear whether the {part} ends", self._next.start, advice)
+
+    def _unexpected(self) -> InputError:
+        token = self._next
+        if token.kind == "end":
+            last = self._tokens[self._at - 1]
+            return mistake(f'A value must follow "{self._text[last.start : last.end]}"', last.start)
+        advice = {
+            ",": "Decimals take a point, as in 0.5.",
+            "number": "A sign such as * or + must come before it.",
+            DOTS: "Write a series as x1 + ... + x9.",
+        }
+        shown = self._text[token.start : max(token.end, token.start + 1)][:40]
+        return mistake(f'Unexpected "{shown}"', token.start, advice.get(token.kind, ""))

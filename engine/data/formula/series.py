@@ -1,0 +1,70 @@
+"""Writes out the terms that dots stand for, as in x1² + ... + x9²."""
+
+from dataclasses import replace
+
+from engine.data.formula.tokens import mistake
+from engine.data.formula.tree import Node
+
+MAX_NODES = 50_000
+DOTS = "..."
+_ADVICE = "Put like terms on both sides, as in x1 + ... + x9 or x1^2 + x3^2 + ... + x9^2."
+
+
+def written_out(terms: list[Node], room: int) -> list[Node]:
+    """The terms of a sum, product or argument list, with dots filled by up to `room` nodes."""
+    written: list[Node] = []
+    for index, term in enumerate(terms):
+        if term.kind != DOTS:
+            written.append(term)
+            continue
+        if not 0 < index < len(terms) - 1:
+            raise mistake("The dots need a term on each side", term.start, _ADVICE)
+        first, last = terms[index - 1], terms[index + 1]
+        steps = _steps(terms[index - 2] if index > 1 else None, first, last)
+        if not steps:
+            raise mistake("Cannot tell what the dots stand for", term.start, _ADVICE)
+        room -= steps * sum(1 for _ in first.walk())
+        if room < 0:
+            raise mistake("The dots stand for too many terms", term.start)
+        written += (_between(first, last, step, steps) for step in range(1, steps))
+    return written
+
+
+def _steps(before: Node | None, first: Node, last: Node) -> int:
+    """How many equal steps lead from `first` to `last`, or 0 if that is not clear."""
+    gaps = _gaps(first, last)
+    if not gaps or not any(gaps) or not all(gap.is_integer() for gap in gaps):
+        return 0
+    strides = [float((gap > 0) - (gap < 0)) for gap in gaps]
+    if before is not None and before.varies() == first.varies():
+        if (before.kind == "-") != (first.kind == "-") and _gaps(*map(_unsigned, (before, first))):
+            return 0
+        shown = _gaps(before, first)
+        if shown and [bool(stride) for stride in shown] == [bool(gap) for gap in gaps]:
+            strides = shown
+    counts = {gap / stride for gap, stride in zip(gaps, strides, strict=True) if stride}
+    count = counts.pop()
+    whole = all(stride.is_integer() for stride in strides) and count.is_integer()
+    return int(count) if whole and count > 0 and not counts else 0
+
+
+def _unsigned(node: Node) -> Node:
+    return node.parts[0] if node.kind == "-" else node
+
+
+def _gaps(first: Node, last: Node) -> list[float] | None:
+    """How each number and feature changes, or None if the terms differ in form."""
+    forms = [[(node.kind, len(node.parts)) for node in term.walk()] for term in (first, last)]
+    if forms[0] != forms[1]:
+        return None
+    return [b.value - a.value for a, b in zip(first.walk(), last.walk(), strict=True)]
+
+
+def _between(first: Node, last: Node, step: int, steps: int) -> Node:
+    pairs = zip(first.parts, last.parts, strict=True)
+    return replace(
+        first,
+        end=last.end,
+        parts=tuple(_between(a, b, step, steps) for a, b in pairs),
+        value=first.value + (last.value - first.value) / steps * step,
+    )

@@ -1,0 +1,72 @@
+"""What a generator is: a way to draw rows, and the exact distribution of their target."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from engine import randomness
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Column, Rows
+from engine.data.gaussian import normal_cdf, normal_quantile
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """Random numbers for some rows. Each depends only on its purpose, repeat, row and column."""
+
+    seed: int
+    stream: str
+    """Keeps training rows and test rows apart."""
+    repeat: Ints
+    row: Ints
+
+    @classmethod
+    def first(cls, rows: int, stream: str) -> "Draws":
+        """Rows that are the same for every seed, for measuring a process."""
+        return cls(0, stream, np.zeros(1, int), np.arange(rows))
+
+    def uniform(self, purpose: str, columns: int = 1, correlation: float = 0.0) -> Floats:
+        """(rows, columns), each uniform on (0, 1)."""
+        shares = randomness.uniform(self.seed, *self._address(purpose, columns))
+        if not correlation:
+            return shares
+        # A Gaussian copula, whose own correlation must be a little higher to give the one asked for.
+        latent = 2 * np.sin(np.pi * correlation / 6)
+        return normal_cdf(self._correlate(normal_quantile(shares), purpose, latent))
+
+    def normal(self, purpose: str, columns: int = 1, correlation: float = 0.0) -> Floats:
+        """(rows, columns), each standard normal."""
+        scores = randomness.normal(self.seed, *self._address(purpose, columns))
+        return self._correlate(scores, purpose, correlation) if correlation else scores
+
+    def _correlate(self, scores: Floats, purpose: str, correlation: float) -> Floats:
+        shared = self.normal(f"shared {purpose}")
+        return np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * scores
+
+    def _address(self, purpose: str, columns: int) -> tuple[str, Ints, Ints, Ints]:
+        where = self.repeat[:, None], self.row[:, None], np.arange(columns)
+        return f"{self.stream} {purpose}", *where
+
+
+class Process(Protocol):
+    """A generator. `mean` and `noise` are those of `Truth`."""
+
+    columns: tuple[Column, ...]
+    target: str
+    classes: tuple[str, ...]
+
+    def draw(self, draws: Draws) -> Rows: ...
+
+    def mean(self, x: Floats) -> Floats: ...
+
+    def noise(self, x: Floats) -> Floats: ...
+
+
+def brier_noise(probabilities: Floats) -> Floats:
+    """The Brier score that knowing the class probabilities would still leave."""
+    return (probabilities * (1 - probabilities)).sum(axis=1) / 2
+
+
+def feature_names(count: int) -> list[str]:
+    return ["x"] if count == 1 else [f"x{number}" for number in range(1, count + 1)]

@@ -1,0 +1,126 @@
+"""A true function with noise added, as a number or as the class that a threshold makes of it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Column, Rows
+from engine.data.gaussian import normal_cdf
+from engine.data.generators.process import Draws, brier_noise
+from engine.errors import InputError
+from engine.scene.data.generated import LARGEST_BOUND, SignalData
+
+OUTLIER_SIZE = 10.0
+NORMAL_RANGE = 3.0
+_MEASURED_ROWS = 4000
+_MEASURED_CELLS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Features, and how to draw them with a given correlation."""
+
+    columns: tuple[Column, ...]
+    draw: Callable[[Draws, float], Floats]
+
+
+def uniform_inputs(
+    names: Sequence[str], low: float | Sequence[float], high: float | Sequence[float]
+) -> Inputs:
+    lows, highs = np.full(len(names), low, float), np.full(len(names), high, float)
+    ranges = zip(names, lows.tolist(), highs.tolist(), strict=True)
+    return Inputs(
+        tuple(Column(name, start, end, (start + end) / 2) for name, start, end in ranges),
+        lambda draws, rho: lows + (highs - lows) * draws.uniform("inputs", len(names), rho),
+    )
+
+
+def normal_inputs(names: Sequence[str]) -> Inputs:
+    return Inputs(
+        tuple(Column(name, -NORMAL_RANGE, NORMAL_RANGE, 0.0) for name in names),
+        lambda draws, rho: draws.normal("inputs", len(names), rho),
+    )
+
+
+def check_range(low: float, high: float, key: str) -> None:
+    """Refuse a range that runs backwards, or is too narrow to hold a grid of distinct numbers."""
+    if high <= low:
+        raise InputError(f"The range must end above where it starts: {low:g} to {high:g}.", key)
+    if high - low < max(1e-11 * abs(high), 1e-100):
+        raise InputError(f"The range from {low!r} to {high!r} is too narrow to draw from.", key)
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """A true `function` of `inputs`, from (rows, features) to (rows,)."""
+
+    inputs: Inputs
+    function: Callable[[Floats], Floats]
+    target: str = "y"
+    classes: tuple[str, str] = ("below", "above")
+    explain: Callable[[Floats], InputError] | None = None
+    """For a function that can give NaN: why it does so for this row."""
+
+    def median(self, correlation: float) -> float:
+        """A round number that splits the function's values as evenly as they can be split."""
+        rows = min(_MEASURED_ROWS, _MEASURED_CELLS // len(self.inputs.columns))
+        found = self.function(self.inputs.draw(Draws.first(rows, "median"), correlation))
+        values, counts = np.unique(found[np.isfinite(found)], return_counts=True)
+        middle = values[0]
+        if len(values) > 1:
+            # Between two values, because a step function's median is one of its levels.
+            cut = np.argmin(np.abs(np.cumsum(counts)[:-1] - rows / 2))
+            spread = values[min(cut + rows // 20, len(values) - 1)] - values[cut]
+            middle = float(values[cut] + values[cut + 1]) / 2
+            middle = round(middle, 1 - int(np.floor(np.log10(spread))))
+        return float(np.clip(middle, -LARGEST_BOUND, LARGEST_BOUND))
+
+
+class NoisySignal:
+    """The process in which the target is the signal plus normal noise."""
+
+    def __init__(self, signal: Signal, settings: SignalData) -> None:
+        self._signal = signal
+        self._settings = settings
+        self.columns = signal.inputs.columns
+        self.target = signal.target
+        self.classes: tuple[str, ...] = signal.classes if settings.task == "classification" else ()
+        self._threshold = settings.threshold or 0.0
+        if self.classes and settings.threshold is None:
+            self._threshold = signal.median(settings.correlation)
+
+    def draw(self, draws: Draws) -> Rows:
+        x = self._signal.inputs.draw(draws, self._settings.correlation)
+        errors = self._deviation(x) * draws.normal("noise")[:, 0]
+        if self._settings.outliers:
+            errors[draws.uniform("outliers")[:, 0] < self._settings.outliers] *= OUTLIER_SIZE
+        y = self._signal.function(x) + errors
+        if self._signal.explain and np.isnan(y).any():
+            raise self._signal.explain(x[np.isnan(y).argmax()])
+        return Rows(x, (y > self._threshold).astype(float) if self.classes else y)
+
+    def mean(self, x: Floats) -> Floats:
+        values = self._signal.function(x)
+        if not self.classes:
+            return values[:, None]
+        margin, deviation = values - self._threshold, self._deviation(x)
+        with np.errstate(all="ignore"):
+            scores = margin / deviation
+        # With no noise, a value on the threshold is not above it.
+        scores[(margin == 0) & (deviation == 0)] = -np.inf
+        outliers = self._settings.outliers
+        above = (1 - outliers) * normal_cdf(scores) + outliers * normal_cdf(scores / OUTLIER_SIZE)
+        return np.column_stack([1 - above, above])
+
+    def noise(self, x: Floats) -> Floats:
+        if self.classes:
+            return brier_noise(self.mean(x))
+        return self._deviation(x) ** 2 * (1 + self._settings.outliers * (OUTLIER_SIZE**2 - 1))
+
+    def _deviation(self, x: Floats) -> Floats:
+        """The standard deviation of the noise at each row, outliers aside."""
+        first = self.columns[0]
+        along = np.clip((x[:, 0] - first.low) / (first.high - first.low), 0, 1)
+        return self._settings.noise * (1 + self._settings.noise_growth * (2 * along - 1))

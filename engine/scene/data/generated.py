@@ -1,0 +1,94 @@
+"""Settings that all generated data shares, and the modifiers."""
+
+import functools
+from typing import Any, ClassVar
+
+from engine.scene.settings import Setting, Settings, TaskName, setting
+
+LARGEST_BOUND = 1e12
+
+
+def sample_count(default: int) -> Any:
+    return setting(
+        default, "Samples", "Rows in each training set.",
+        low=2, high=5_000_000, slider=(2, max(1000, 50 * default)), log=True, main=True,
+    )  # fmt: skip
+
+
+def noise_level(default: float) -> Any:
+    return setting(
+        default, "Noise", "Standard deviation of the noise.",
+        low=0, high=1e9, slider=(0, 4 * default), main=True,
+    )  # fmt: skip
+
+
+def task_choice(default: TaskName) -> Any:
+    return setting(
+        default, "Task", "Predict the number, or whether it passes the threshold.", main=True
+    )
+
+
+def bound(default: float, label: str, help: str, **details: Any) -> Any:
+    return setting(default, label, help, low=-LARGEST_BOUND, high=LARGEST_BOUND, **details)
+
+
+class GeneratedData(Settings):
+    """Data with a known truth, of which there is always more."""
+
+    title: ClassVar[str]
+    kind: str
+    samples: int = sample_count(100)
+    flipped: float = setting(
+        0.0, "Flipped labels", "The share of rows that are given a wrong class.",
+        low=0, high=0.5, slider=(0, 0.5), task="classification",
+    )  # fmt: skip
+    noise_columns: int = setting(
+        0, "Noise columns", "Decoy features of pure noise.", low=0, high=5000, slider=(0, 30)
+    )
+    near_copy: bool = setting(
+        False, "Near copy", "A decoy feature that is the first one plus a little noise."
+    )
+    decoy_levels: int = setting(
+        0, "Decoy category", "The number of levels of a meaningless category; 0 leaves it out.",
+        low=0, high=250, slider=(0, 100),
+    )  # fmt: skip
+
+    @classmethod
+    @functools.cache
+    def declared(cls) -> dict[str, Setting]:
+        """A generator's own settings come first, and the modifiers last."""
+        found = super().declared()
+        return {name: found[name] for name in found if name not in _SHARED} | {
+            name: found[name] for name in _SHARED if name in found
+        }
+
+
+class SignalData(GeneratedData):
+    """A true function of the inputs, with noise added."""
+
+    noise: float = noise_level(1.0)
+    task: TaskName = task_choice("regression")
+    threshold: float | None = setting(
+        None, "Threshold", "The class is whether the noisy value is above this; none is the median.",
+        low=-LARGEST_BOUND, high=LARGEST_BOUND, task="classification",
+    )  # fmt: skip
+    correlation: float = setting(
+        0.0, "Correlation", "The correlation between every two inputs.",
+        low=0, high=0.99, slider=(0, 0.99),
+    )  # fmt: skip
+    noise_growth: float = setting(
+        0.0, "Noise growth",
+        "How the noise grows along the first feature: at 1, from none to double.",
+        low=0, high=1, slider=(0, 1),
+    )  # fmt: skip
+    outliers: float = setting(
+        0.0, "Outliers", "The share of rows whose noise is ten times as large.",
+        low=0, high=0.5, slider=(0, 0.3),
+    )  # fmt: skip
+
+
+_SHARED = (
+    *("samples", "noise", "task", "threshold"),
+    *("correlation", "noise_growth", "outliers", "flipped"),
+    *("noise_columns", "near_copy", "decoy_levels"),
+)
