@@ -168,6 +168,7 @@ def _kind_of(data: dict[str, Any]) -> Any:
 
 def _annotation(path: list[str], group: Any, name: str) -> Any:
     """The declared type of a member of an opened group, if it has one."""
+    kind: Any
     match path:
         case []:
             kind = Scene
@@ -181,7 +182,7 @@ def _annotation(path: list[str], group: Any, name: str) -> Any:
 
 
 def _from_text(text: str, annotation: Any, is_group: bool) -> Any:
-    """Lists and tables typed as in TOML, or a list as `a,b`. Settings read other text themselves."""
+    """Lists and tables typed as in TOML, or a list as `a,b`. Settings read any other text."""
     options = (annotation, *get_args(annotation)) if get_origin(annotation) else ()
     listed = next((option for option in options if get_origin(option) is tuple), None)
     if not (is_group or listed or get_origin(annotation) is dict):

@@ -63,7 +63,7 @@ def scene_from_text(text: str, folder: Path | None = None) -> Scene:
 
 
 def scene_text(scene: Scene, folder: Path | None = None) -> str:
-    """A scene as TOML with no defaults in it, and its table's path relative to `folder` if given."""
+    """A scene as TOML without its defaults. A table's path is relative to `folder`, if given."""
     raw = {"format": FORMAT} | plain(scene)
     raw |= {"data": plain(scene.data), "models": plain(scene.models)}
     if all(model.colour == place for place, model in enumerate(scene.models)):
@@ -124,7 +124,7 @@ def _steps(raw: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _with_dotted_keys(changes: dict[str, Any]) -> dict[str, Any]:
     """TOML reads an unquoted `data.noise = 2` as a table, which must not replace all the data."""
-    dotted = {}
+    dotted: dict[str, Any] = {}
     for key, value in changes.items():
         has_kind = key.partition(".")[0] in ("data", "models") and key.count(".") < 2
         if has_kind and isinstance(value, dict) and "kind" not in value:

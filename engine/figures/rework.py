@@ -1,0 +1,94 @@
+"""Changes to a finished figure. Each returns the same object if it has nothing to change."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from engine.figures.marks import Axis, Band, Figure, Image, Key, Layout, Line, Plot, Scale, Tube
+from engine.figures.theme import Theme
+
+T = TypeVar("T")
+
+GHOST_OPACITY = 0.55
+
+
+def each_plot(figure: Figure, change: Callable[[Plot], Plot]) -> Figure:
+    """The figure with `change` applied to each of its plots."""
+
+    def visit(cell: Any) -> Any:
+        if isinstance(cell, Layout):
+            return _with(cell, cells=tuple(tuple(map(visit, row)) for row in cell.cells))
+        return cell and change(cell)
+
+    return _with(figure, layout=visit(figure.layout))
+
+
+def held(figure: Figure, earlier: Figure) -> Figure:
+    """The figure on the axes and colour scales of an earlier one, so that change can be seen."""
+    before = {plot.key: plot for plot in earlier.layout.plots()}
+
+    def hold(plot: Plot) -> Plot:
+        old = before.get(plot.key)
+        if old is None:
+            return plot
+        scales = (mark.scale for mark in old.marks if isinstance(mark, Image))
+        marks = tuple(
+            _with(mark, scale=_held_scale(mark.scale, next(scales, None)))
+            if isinstance(mark, Image)
+            else mark
+            for mark in plot.marks
+        )
+        return _with(plot, x=_held_axis(plot.x, old.x), y=_held_axis(plot.y, old.y), marks=marks)
+
+    return _with(each_plot(figure, hold), scale=_held_scale(figure.scale, earlier.scale))
+
+
+def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
+    """The figure over faint copies of a pinned one's curves, on axes that have room for both."""
+    before = {plot.key: plot for plot in pinned.layout.plots()}
+
+    def haunt(plot: Plot) -> Plot:
+        old = before.get(plot.key)
+        if old is None or not plot.framed or not (_alike(plot.x, old.x) and _alike(plot.y, old.y)):
+            return plot
+        ghosts = [_ghost(mark, theme) for mark in old.marks if isinstance(mark, Line | Band | Tube)]
+        if not ghosts:
+            return plot
+        # Heatmaps are opaque, so ghosts lie just above them and beneath everything else.
+        images = [place for place, mark in enumerate(plot.marks, 1) if isinstance(mark, Image)]
+        floor = max(images, default=0)
+        y = replace(plot.y, low=min(plot.y.low, old.y.low), high=max(plot.y.high, old.y.high))
+        return replace(plot, y=y, marks=(*plot.marks[:floor], *ghosts, *plot.marks[floor:]))
+
+    haunted = each_plot(figure, haunt)
+    if haunted is figure:
+        return figure
+    return replace(haunted, legend=(*figure.legend, Key("Pinned", theme.muted, "fill", 0.4)))
+
+
+def _ghost(mark: Line | Band | Tube, theme: Theme) -> Line | Band | Tube:
+    ghost = replace(mark, colour=theme.muted, opacity=mark.opacity * GHOST_OPACITY)
+    if isinstance(ghost, Tube) or not ghost.label:
+        return ghost
+    return replace(ghost, label=f"{ghost.label} (pinned)")
+
+
+def _alike(axis: Axis, other: Axis) -> bool:
+    return (axis.label, axis.kind, axis.ticks) == (other.label, other.kind, other.ticks)
+
+
+def _held_axis(axis: Axis, old: Axis) -> Axis:
+    if axis.follows or not _alike(axis, old):
+        return axis
+    return _with(axis, low=old.low, high=old.high)
+
+
+def _held_scale(scale: T, old: object) -> T:
+    if isinstance(scale, Scale) and isinstance(old, Scale) and scale.label == old.label:
+        return _with(scale, low=old.low, high=old.high)
+    return scale
+
+
+def _with(item: T, **parts: Any) -> T:
+    unchanged = all(getattr(item, name) == part for name, part in parts.items())
+    return item if unchanged else replace(item, **parts)  # type: ignore[type-var]

@@ -1,0 +1,74 @@
+"""The built-in lessons, and the steps and captions of any lesson."""
+
+import contextlib
+import math
+import re
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+from engine.errors import InputError
+from engine.scene.complaints import suggestion
+from engine.scene.edits import changed
+from engine.scene.files import SCENE_SUFFIX, read_scene
+from engine.scene.scene import Scene
+from resources import FOLDER
+
+LESSON_FOLDER = FOLDER / "lessons"
+PENDING = "…"
+
+# Not str.format, which would let a file reach attributes, or ask for a gigabyte of padding.
+_NUMBER = re.compile(r"\{(\w+(?:\.[^{}:.\n]+)+)(?::(\+?,?(?:\.\d)?[efg%]?))?\}")
+
+
+def lesson_names() -> list[str]:
+    """The lessons in teaching order, then any that `order.txt` does not list."""
+    order = (LESSON_FOLDER / "order.txt").read_text("utf-8").split()
+    found = sorted(path.stem for path in LESSON_FOLDER.glob(f"*{SCENE_SUFFIX}"))
+    return sorted(found, key=lambda name: order.index(name) if name in order else len(order))
+
+
+def load_lesson(name: str) -> Scene:
+    names = lesson_names()
+    if name not in names:
+        raise InputError(f'There is no lesson "{name:.60}". {suggestion(name, names)}')
+    return read_scene(LESSON_FOLDER / f"{name}{SCENE_SUFFIX}")
+
+
+def at_step(scene: Scene, index: int) -> Scene:
+    """The scene as a step shows it, without the steps. One with no steps is its own first step."""
+    count = len(scene.steps) or 1
+    if not 0 <= index < count:
+        raise InputError(f"There is no step {index + 1}: the last is step {count}.")
+    if not scene.steps:
+        return scene
+    try:
+        return changed(scene, scene.steps[index].changes | {"steps": ()})
+    except InputError as error:
+        raise InputError(f"Step {index + 1}: {error}", error.key) from None
+
+
+def fill_caption(text: str, numbers: Mapping[str, Any]) -> str:
+    """Put numbers in place of the likes of `{tubes.0.variance:.2f}` or `{oob.1.oob_error.-1}`.
+
+    `numbers` holds each panel's, by its name. One that is not there yet is shown as an ellipsis.
+    """
+
+    def filled(match: re.Match[str]) -> str:
+        value = _number_at(numbers, match[1].split("."))
+        if isinstance(value, str):
+            return value
+        if not isinstance(value, Real) or not math.isfinite(value):
+            return PENDING
+        usual = ",.0f" if abs(float(value)) >= 100 else ".3g"
+        return re.sub(r"^-", "−", format(float(value), match[2] or usual))
+
+    return _NUMBER.sub(filled, text)
+
+
+def _number_at(value: Any, parts: list[str]) -> Any:
+    with contextlib.suppress(LookupError, TypeError, ValueError):
+        for part in parts:
+            value = value[part if isinstance(value, Mapping) else int(part)]
+        return value
+    return None

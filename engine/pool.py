@@ -1,0 +1,213 @@
+"""The threads that do the work, shared fairly among the studies that are running.
+
+All are daemons and none is ever waited for, since a library's fit cannot be interrupted.
+"""
+
+import itertools
+import os
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.cache import footprint
+from engine.errors import InputError
+from engine.task import Stop
+
+THREADS_VARIABLE = "FORESTSCOPE_THREADS"
+MAX_THREADS = 256
+LOOK_AHEAD_BYTES = 128 * 2**20
+PATIENCE = 0.03
+"""Seconds after which a block counts as slow."""
+
+
+def thread_count() -> int:
+    """The usable cores, unless the environment asks for another number."""
+    asked = os.environ.get(THREADS_VARIABLE, "").strip()
+    if not asked:
+        usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+        return usable or os.cpu_count() or 1
+    if asked not in map(str, range(1, MAX_THREADS + 1)):
+        raise InputError(
+            f"The number of threads (--threads or {THREADS_VARIABLE}) must be "
+            f'from 1 to {MAX_THREADS}, not "{asked:.20}".'
+        )
+    return int(asked)
+
+
+class Helpers:
+    """Gives each call a thread at once, reusing idle ones: starting one costs a frame dearly."""
+
+    def __init__(self) -> None:
+        self._calls: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._lock = threading.Lock()
+        self._threads = self._idle = 0
+
+    @property
+    def busy(self) -> bool:
+        return self._idle < self._threads
+
+    def call(self, function: Callable[[], None]) -> None:
+        with self._lock:
+            if self._idle:
+                self._idle -= 1
+            else:
+                self._threads += 1
+                threading.Thread(target=self._serve, name="study", daemon=True).start()
+        self._calls.put(function)
+
+    def close(self) -> None:
+        for _ in range(self._threads):
+            self._calls.put(None)
+
+    def _serve(self) -> None:
+        while function := self._calls.get():
+            function()
+            del function
+            with self._lock:
+                self._idle += 1
+
+
+@dataclass(eq=False)
+class Client:
+    """One study's account with the pool. Studies of one `lane` are likely to be equally slow."""
+
+    stop: Stop
+    lane: Hashable
+    served: float = 0.0
+    last_seconds: float = 0.0
+    waiting: "deque[_Block]" = field(default_factory=deque)
+
+
+class _Block:
+    def __init__(self, work: Callable[[Any], Any], argument: Any) -> None:
+        self._work, self._argument = work, argument
+        self.part: Any = None
+        self.failure: BaseException | None = None
+        # A bare lock is the cheapest signal that can be waited for with a time limit.
+        self.unfinished = threading.Lock()
+        self.unfinished.acquire()
+
+    def run(self, client: Client) -> None:
+        began = time.perf_counter()
+        try:
+            client.stop.check()
+            self.part = self._work(self._argument)
+        except BaseException as failure:
+            self.failure = failure
+        client.last_seconds = time.perf_counter() - began
+        client.served += client.last_seconds
+        self.unfinished.release()
+
+
+class Pool:
+    """Workers that always take a block from the study that has had the least of their time."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+        self._change = threading.Condition(threading.Lock())
+        self._clients: dict[Client, None] = {}
+        self._began: dict[_Block, float] = {}
+        self._overtaking: set[Hashable] = set()
+        self._closed = False
+        for _ in range(threads):
+            threading.Thread(target=self._serve, name="worker", daemon=True).start()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._began)
+
+    def map(self, client: Client, work: Callable[[Any], Any], blocks: Iterable[Any]) -> Iterator:
+        """`work(block)` for each block, in order, with only a few under way at a time."""
+        remaining = iter(blocks)
+        under_way: deque[_Block] = deque()
+        ahead = min(self.threads + 1, 8)
+        try:
+            for count in itertools.count():
+                for argument in itertools.islice(remaining, max(0, ahead - len(under_way))):
+                    under_way.append(self._submit(client, _Block(work, argument)))
+                if not under_way:
+                    return
+                part = self._wait(client, under_way[0])
+                under_way.popleft()
+                if count == 0:
+                    ahead = max(2, min(2 * self.threads, LOOK_AHEAD_BYTES // footprint(part)))
+                yield part
+        finally:
+            for block in under_way:
+                self._withdraw(client, block)
+
+    def close(self) -> None:
+        with self._change:
+            self._closed = True
+            self._change.notify_all()
+
+    def _submit(self, client: Client, block: _Block) -> _Block:
+        with self._change:
+            client.waiting.append(block)
+            self._clients[client] = None
+            self._change.notify()
+        return block
+
+    def _withdraw(self, client: Client, block: _Block) -> bool:
+        """Take a block back, if no worker has begun it."""
+        with self._change:
+            if block not in client.waiting:
+                return False
+            client.waiting.remove(block)
+            if not client.waiting:
+                del self._clients[client]
+            return True
+
+    def _wait(self, client: Client, block: _Block) -> Any:
+        while True:
+            client.stop.check()
+            self._overtake(client, block)
+            if block.unfinished.acquire(timeout=PATIENCE):
+                break
+        failure, block.failure = block.failure, None
+        if failure is None:
+            return block.part
+        try:
+            raise failure
+        finally:
+            del failure  # Or this frame and the traceback would keep each other alive.
+
+    def _overtake(self, client: Client, block: _Block) -> None:
+        """While slow blocks hold every worker, a quick study does its own, one to a lane."""
+        with self._change:
+            if (
+                client.last_seconds > PATIENCE
+                or client.lane in self._overtaking
+                or len(self._began) < self.threads
+                or time.perf_counter() - max(self._began.values()) < PATIENCE
+            ):
+                return
+            self._overtaking.add(client.lane)
+        if self._withdraw(client, block):
+            block.run(client)
+        self._overtaking.discard(client.lane)
+
+    def _serve(self) -> None:
+        while self._serve_one():
+            pass
+
+    def _serve_one(self) -> bool:
+        with self._change:
+            self._change.wait_for(lambda: self._clients or self._closed)
+            if self._closed:
+                return False
+            client = min(self._clients, key=lambda client: client.served)
+            block = client.waiting.popleft()
+            if not client.waiting:
+                del self._clients[client]
+            # A deposit, so that the next worker prefers a study that has nothing under way.
+            client.served += 1e-6
+            self._began[block] = time.perf_counter()
+        block.run(client)
+        with self._change:
+            del self._began[block]
+        return True

@@ -1,0 +1,88 @@
+"""What a SOURCE on the command line, or a dropped file, opens as."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from engine.data.tables.formats import TABLE_SUFFIXES
+from engine.errors import InputError
+from engine.lessons import at_step, lesson_names, load_lesson
+from engine.scene.complaints import suggestion
+from engine.scene.data.table import TableData
+from engine.scene.edits import changed, difference, validated
+from engine.scene.files import SCENE_SUFFIX, absolute, read_scene
+from engine.scene.scene import Changes, Scene
+from resources import FOLDER
+
+
+def opening_scene() -> Scene:
+    return read_scene(FOLDER / "opening.toml")
+
+
+def table_scene(settings: TableData) -> Scene:
+    """A table alone gets a forest, its error against trees and its importances."""
+    panels: dict[str, object] = {"oob": {}, "importance": {}}
+    return validated({"data": settings, "models": [{"kind": "forest"}], "panels": panels})
+
+
+def open_source(
+    source: str | Path | None,
+    target: str | None = None,
+    overrides: Iterable[str] = (),
+    step: int | None = None,
+) -> Scene:
+    """The scene in a file, a lesson or a table, or the opening one, after `KEY=VALUE` overrides.
+
+    In a lesson they go into each step that they fit. They must fit one: `step`, if that is given.
+    """
+    scene = opening_scene() if source is None else _read(str(source), target)
+    changes = dict(map(_override, overrides))
+    if target is not None:
+        if scene.data.kind != "table":
+            raise InputError("--target names a column of a table, and this scene has no table.")
+        changes = {"data.target": target} | changes
+    if not changes:
+        return scene
+    return _with_steps_changed(scene, changes, step) if scene.steps else changed(scene, changes)
+
+
+def _read(source: str, target: str | None) -> Scene:
+    path = Path(source)
+    is_file = os.path.isfile(path)  # noqa: PTH113 (Path raises for a name that is too long)
+    if not is_file and source in lesson_names():
+        return load_lesson(source)
+    if os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"{source} is a folder. Name a scene file, a table or a lesson.")
+    if not is_file and (path.suffix or len(path.parts) > 1):
+        raise InputError(f"There is no file {source:.300}.")
+    if not is_file:
+        hint = suggestion(source, lesson_names())
+        raise InputError(f'There is no file or lesson called "{source:.60}". {hint}')
+    suffix = path.suffix.lower()
+    if suffix in TABLE_SUFFIXES or (target is not None and suffix != SCENE_SUFFIX):
+        data = validated({"data": {"path": absolute(source)}}).data
+        assert isinstance(data, TableData)
+        return table_scene(data)
+    return read_scene(path)
+
+
+def _override(text: str) -> tuple[str, str]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not key or not equals:
+        raise InputError(f'--set takes KEY=VALUE, such as data.samples=50, not "{text:.60}".')
+    return key, absolute(value) if key == "data.path" else value
+
+
+def _with_steps_changed(lesson: Scene, changes: Changes, chosen: int | None) -> Scene:
+    steps, misfits = list(lesson.steps), {}
+    for index, step in enumerate(lesson.steps):
+        try:
+            shown = changed(at_step(lesson, index), changes)
+        except InputError as error:
+            misfits[index] = error
+            continue
+        own = difference(lesson.model_copy(update={"steps": ()}), shown)
+        steps[index] = step.model_copy(update={"changes": own})
+    if chosen in misfits or len(misfits) == len(steps):
+        raise misfits[chosen if chosen in misfits else 0]
+    return changed(lesson, {"steps": steps})

@@ -1,0 +1,164 @@
+"""Forestscope's command line: the window, or a command that needs no display."""
+
+import argparse
+import atexit
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from engine.errors import InputError
+
+if TYPE_CHECKING:
+    from engine.scene.scene import Scene
+
+# The engine has its own threads. A library's would fight them for the cores, and would add up
+# its sums in an order that depends on the machine.
+LIBRARY_THREADS = [
+    "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"
+]  # fmt: skip
+OTHER_COMMANDS = """commands that need no display (each takes --help):
+  forestscope report SOURCE          print the numbers as JSON
+  forestscope render SOURCE -o FILE  write a figure, in the format of its extension
+  forestscope lessons                list the built-in lessons"""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+
+def main() -> NoReturn:
+    os.environ.update(dict.fromkeys(LIBRARY_THREADS, "1"))
+    status = 1
+    # Registered first, so it runs last.
+    atexit.register(lambda: _abandon_work(status))
+    try:
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Carry out a command line, and give its exit status."""
+    commands = {"report": report, "render": render, "lessons": lessons}
+    try:
+        if arguments and arguments[0] in commands:
+            return commands[arguments[0]](arguments[1:])
+        return window(arguments)
+    except InputError as error:
+        print(f"forestscope: {error}", file=sys.stderr)
+        return 2
+
+
+def window(arguments: Sequence[str]) -> int:
+    parser = _parser("", "See why bagging, random forests and boosting work.", needs_source=False)
+    parser.epilog = OTHER_COMMANDS
+    options = parser.parse_args(arguments)
+    scene = _scene(options, options.step)
+
+    from gui.display import check_display
+
+    check_display()
+
+    from gui.app import run as run_window
+
+    is_scene_file = options.source and options.source.lower().endswith(".toml")
+    return run_window(scene, Path(options.source) if is_scene_file else None)
+
+
+def report(arguments: Sequence[str]) -> int:
+    parser = _parser("report", "Print a scene's numbers as JSON.")
+    parser.add_argument("--panel", action="append", metavar="NAME", help="only this panel")
+    options = parser.parse_args(arguments)
+    scene = _scene(options, options.step or 0)
+
+    from engine.lessons import at_step
+    from engine.outcome import finished
+    from engine.report import report_text
+
+    outcome = finished(at_step(scene, options.step or 0), options.panel)
+    print(report_text(outcome.report()), flush=True)
+    return int(outcome.crashed)
+
+
+def render(arguments: Sequence[str]) -> int:
+    parser = _parser("render", "Write a scene's figure, or a lesson's handout.")
+    add = parser.add_argument
+    add("-o", "--output", required=True, type=Path, metavar="FILE", help="where to write it")
+    add("--panel", metavar="NAME", help="only this panel")
+    options = parser.parse_args(arguments)
+    scene = _scene(options, options.step)
+
+    from engine.export.render import render as render_scene
+
+    render_scene(scene, options.output, options.panel, options.step)
+    return 0
+
+
+def lessons(arguments: Sequence[str]) -> int:
+    Parser("forestscope lessons", description="List the built-in lessons.").parse_args(arguments)
+
+    from engine.lessons import lesson_names, load_lesson
+
+    names = lesson_names()
+    for name in names:
+        print(f"{name:<{max(map(len, names))}}  {load_lesson(name).title}", flush=True)
+    return 0
+
+
+def _parser(command: str, description: str, needs_source: bool = True) -> Parser:
+    parser = Parser(
+        f"forestscope {command}".strip(),
+        description=description,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add(
+        "source", metavar="SOURCE", nargs=None if needs_source else "?",
+        help="a scene file, a lesson's name or a table",
+    )  # fmt: skip
+    add("--target", metavar="COLUMN", help="the table's column to predict")
+    add(
+        "--set", action="append", default=[], metavar="KEY=VALUE",
+        help="override a setting, as in data.samples=50 or models.0.max_depth=none",
+    )  # fmt: skip
+    add("--step", type=_step_index, metavar="N", help="a lesson's step, from 1")
+    add("--threads", metavar="N", help="worker threads (default: one for each core)")
+    return parser
+
+
+def _step_index(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f'steps are counted from 1, so it cannot be "{text}"')
+    return int(text) - 1
+
+
+def _scene(options: argparse.Namespace, step: int | None) -> "Scene":
+    from engine.lessons import at_step
+    from engine.pool import THREADS_VARIABLE, thread_count
+    from engine.sources import open_source
+
+    if options.threads is not None:
+        os.environ[THREADS_VARIABLE] = options.threads
+    thread_count()
+    scene = open_source(options.source, options.target, options.set, step)
+    at_step(scene, step or 0)
+    return scene
+
+
+def _abandon_work(status: int) -> None:
+    """Leave at once if a library is still fitting: tearing it down under that fit could crash."""
+    scheduler = sys.modules.get("engine.scheduler")
+    if scheduler and scheduler.shared_scheduler().busy:
+        logging.shutdown()
+        os._exit(status)
+
+
+if __name__ == "__main__":
+    main()
