@@ -70,6 +70,8 @@ class Dataset(ABC):
     """Rows in each of `training_sets`: fewer than in `train` when a large table is subsampled."""
     notes: tuple[str, ...]
     truth: Truth | None
+    target_range: tuple[float, float] | None = None
+    """Where a plot of the target must hold its axis, so that it can be painted on."""
 
     @property
     @abstractmethod

@@ -2,13 +2,38 @@
 
 import functools
 import hashlib
+from collections.abc import Callable
+from typing import Any
 
+from engine.data import painted
 from engine.data.dataset import Dataset
+from engine.data.generators import functions, shapes, stories
 from engine.data.generators.dataset import GeneratedDataset
 from engine.data.generators.modified import Modified
-from engine.data.generators.signal import NoisySignal
+from engine.data.generators.process import Process
+from engine.data.generators.signal import NoisySignal, Signal
 from engine.data.generators.typed import formula_signal
-from engine.scene.data import Data, FormulaData, TableData
+from engine.scene.data import Data, PaintedData, SketchData, TableData
+from engine.scene.data.generated import GeneratedData, SignalData
+
+_SIGNALS: dict[str, Callable[[Any], Signal]] = {
+    "formula": formula_signal,
+    "sketch": painted.sketch_signal,
+    "step": functions.steps,
+    "checkerboard": functions.checkerboard,
+    "friedman1": functions.friedman1,
+    "friedman2": functions.friedman2,
+    "friedman3": functions.friedman3,
+    "dominant": functions.dominant,
+    "holiday": stories.holiday,
+    "taxi": stories.taxi,
+}
+_SHAPES: dict[str, Callable[[Any], Process]] = {
+    "moons": shapes.moons,
+    "circles": shapes.circles,
+    "spirals": shapes.spirals,
+    "blobs": shapes.blobs,
+}
 
 
 def load_dataset(settings: Data, seed: int) -> Dataset:
@@ -21,13 +46,25 @@ def load_dataset(settings: Data, seed: int) -> Dataset:
     return _described(settings, seed)
 
 
-def median_threshold(settings: FormulaData) -> float:
+def median_threshold(settings: SignalData) -> float:
     """The threshold that makes the two classes about equally common."""
-    return formula_signal(settings).median(settings.correlation)
+    return _SIGNALS[settings.kind](settings).median(settings.correlation)
 
 
 @functools.lru_cache(maxsize=4)
-def _described(settings: FormulaData, seed: int) -> Dataset:
+def _described(settings: GeneratedData | PaintedData, seed: int) -> Dataset:
+    """Data that its settings describe in full, unlike a table, whose file may change."""
     fingerprint = hashlib.sha256(f"{seed} {settings.model_dump_json()}".encode()).hexdigest()[:24]
-    process = Modified(NoisySignal(formula_signal(settings), settings), settings)
-    return GeneratedDataset(process, settings.samples, seed, fingerprint)
+    if isinstance(settings, PaintedData):
+        return painted.painted_dataset(settings, seed, fingerprint)
+    process = Modified(_process(settings), settings)
+    dataset = GeneratedDataset(process, settings.samples, seed, fingerprint)
+    if isinstance(settings, SketchData) and painted.height_is_target(settings):
+        dataset.target_range = settings.bottom, settings.top
+    return dataset
+
+
+def _process(settings: GeneratedData) -> Process:
+    if isinstance(settings, SignalData):
+        return NoisySignal(_SIGNALS[settings.kind](settings), settings)
+    return _SHAPES[settings.kind](settings)

@@ -77,7 +77,7 @@ def _unknown(text: str, position: int) -> InputError:
     word = next((w for w in _WORD.finditer(text) if w.start() <= position < w.end()), None)
     if word is None:
         return mistake(f"Unexpected {text[position]!r}".replace("'", '"'), position)
-    close = difflib.get_close_matches(word[0].lower(), _KNOWN, 1, cutoff=0.7)
+    close = difflib.get_close_matches(word[0].lower(), _KNOWN, 1, cutoff=0.76)
     is_call = text[word.end() :].lstrip().startswith("(")
     if close:
         advice = f'Did you mean "{close[0]}"?'

@@ -31,7 +31,7 @@ class Draws:
         shares = randomness.uniform(self.seed, *self._address(purpose, columns))
         if not correlation:
             return shares
-        # A Gaussian copula, whose own correlation must be a little higher to give the one asked for.
+        # A Gaussian copula, whose own correlation must be a little above the one asked for.
         latent = 2 * np.sin(np.pi * correlation / 6)
         return normal_cdf(self._correlate(normal_quantile(shares), purpose, latent))
 
@@ -52,9 +52,14 @@ class Draws:
 class Process(Protocol):
     """A generator. `mean` and `noise` are those of `Truth`."""
 
-    columns: tuple[Column, ...]
-    target: str
-    classes: tuple[str, ...]
+    @property
+    def columns(self) -> tuple[Column, ...]: ...
+
+    @property
+    def target(self) -> str: ...
+
+    @property
+    def classes(self) -> tuple[str, ...]: ...
 
     def draw(self, draws: Draws) -> Rows: ...
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.data.dataset import Column, Rows
 from engine.data.gaussian import normal_cdf
 from engine.data.generators.process import Draws, brier_noise
@@ -15,7 +15,9 @@ from engine.scene.data.generated import LARGEST_BOUND, SignalData
 OUTLIER_SIZE = 10.0
 NORMAL_RANGE = 3.0
 _MEASURED_ROWS = 4000
-_MEASURED_CELLS = 1_000_000
+_MEASURED_CELLS = 4_000_000
+_MEDIAN_SLACK = 0.02
+"""The share of rows that may change class for the sake of a rounder threshold."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +70,22 @@ class Signal:
         rows = min(_MEASURED_ROWS, _MEASURED_CELLS // len(self.inputs.columns))
         found = self.function(self.inputs.draw(Draws.first(rows, "median"), correlation))
         values, counts = np.unique(found[np.isfinite(found)], return_counts=True)
-        middle = values[0]
-        if len(values) > 1:
-            # Between two values, because a step function's median is one of its levels.
-            cut = np.argmin(np.abs(np.cumsum(counts)[:-1] - rows / 2))
-            spread = values[min(cut + rows // 20, len(values) - 1)] - values[cut]
-            middle = float(values[cut] + values[cut + 1]) / 2
-            middle = round(middle, 1 - int(np.floor(np.log10(spread))))
-        return float(np.clip(middle, -LARGEST_BOUND, LARGEST_BOUND))
+        middle = values[0] if len(values) == 1 else _round_middle(values, counts)
+        return float(np.clip(middle, -LARGEST_BOUND, LARGEST_BOUND)) + 0.0
+
+
+def _round_middle(values: Floats, counts: Ints) -> float:
+    """It lies between two values, because a step function's median is one of its levels."""
+    below = np.concatenate([[0], np.cumsum(counts)]) / counts.sum()
+    cut = 1 + np.argmin(np.abs(below[1:-1] - 0.5))
+    middle = float(values[cut - 1] + values[cut]) / 2
+    coarsest = -int(np.floor(np.log10(values[-1] - values[0])))
+    for digits in range(coarsest, coarsest + 12):
+        candidate = round(middle, digits)
+        moved = abs(below[np.searchsorted(values, candidate)] - below[cut])
+        if moved < _MEDIAN_SLACK and candidate not in values:
+            return candidate
+    return middle
 
 
 class NoisySignal:

@@ -8,10 +8,10 @@ from engine.scene.settings import Setting, Settings, TaskName, setting
 LARGEST_BOUND = 1e12
 
 
-def sample_count(default: int) -> Any:
+def sample_count(default: int, most: int = 1000) -> Any:
     return setting(
         default, "Samples", "Rows in each training set.",
-        low=2, high=5_000_000, slider=(2, max(1000, 50 * default)), log=True, main=True,
+        low=2, high=5_000_000, slider=(2, most), log=True, main=True,
     )  # fmt: skip
 
 
@@ -69,7 +69,7 @@ class SignalData(GeneratedData):
     noise: float = noise_level(1.0)
     task: TaskName = task_choice("regression")
     threshold: float | None = setting(
-        None, "Threshold", "The class is whether the noisy value is above this; none is the median.",
+        None, "Threshold", "The class is whether the noisy value is above this, or its median.",
         low=-LARGEST_BOUND, high=LARGEST_BOUND, task="classification",
     )  # fmt: skip
     correlation: float = setting(

@@ -1,0 +1,52 @@
+"""Settings of data made with the mouse. Its numbers are kept as text, which saves compactly."""
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from engine.scene.data.generated import SignalData, bound, noise_level, sample_count
+from engine.scene.data.named import MAX_CLASSES, class_count
+from engine.scene.settings import Settings, TaskName, setting
+
+
+class PaintedData(Settings):
+    """Points that you add, drag, spray and erase on the plots."""
+
+    title: ClassVar[str] = "Painted points"
+    kind: Literal["points"] = "points"
+    features: int = setting(
+        1, "Features", "Paint along one feature in the tubes, or over two in the mosaic.",
+        low=1, high=2, slider=(1, 2), main=True,
+    )  # fmt: skip
+    task: TaskName = setting("regression", "Task", "Predict a number or a class.", main=True)
+    classes: int = class_count(2, task="classification")
+    holdout: float = setting(
+        0.0, "Held out", "The share of points kept back for testing.",
+        low=0, high=0.9, slider=(0, 0.9),
+    )  # fmt: skip
+    left: float = bound(0.0, "Left", "Where the view starts.")
+    right: float = bound(10.0, "Right", "Where the view ends.")
+    bottom: float = bound(0.0, "Bottom", "The bottom of the view.")
+    top: float = bound(10.0, "Top", "The top of the view.")
+    names: tuple[str, ...] = Field((), max_length=2)
+    """Of the features, if they are not x, or x1 and x2."""
+    target: str = "y"
+    labels: tuple[str, ...] = Field((), max_length=MAX_CLASSES)
+    """Of the first classes; the rest are lettered."""
+    points: str = "1 2, 2 4.5, 3 5.5, 4 5, 5 3.5, 6 4, 7 6, 8 8, 9 7.5"
+    """For each: across, up and then its value or class, which is the height if left out."""
+
+
+class SketchData(SignalData):
+    """A true function that you draw, with noise added."""
+
+    title = "Sketch"
+    kind: Literal["sketch"] = "sketch"
+    samples: int = sample_count(30)
+    noise: float = noise_level(0.75)
+    left: float = bound(0.0, "Left", "Where the inputs start.")
+    right: float = bound(10.0, "Right", "Where the inputs end.")
+    bottom: float = bound(0.0, "Bottom", "The bottom of the view.")
+    top: float = bound(10.0, "Top", "The top of the view.")
+    heights: str = "2 3.5 6 7.5 7 5 3.5 3.5 5 6.5 7"
+    """The function at even steps from left to right, joined by straight lines."""
