@@ -11,3 +11,7 @@ class InputError(Exception):
 
 class NotApplicable(Exception):
     """The scene is fine, but a panel has nothing to show for it. Says why, and what to change."""
+
+
+class TableNotFound(InputError):
+    """The scene's table is not where it was, or is not the same one. The window asks for it."""

@@ -1,8 +1,18 @@
-"""Settings of data read from a table."""
+"""Settings of data read from a table. Whatever is left at "auto" is guessed."""
 
+import contextlib
+import hashlib
+from pathlib import Path, PureWindowsPath
 from typing import ClassVar, Literal
 
 from engine.scene.settings import Settings, TaskName, setting
+
+Auto = Literal["auto"]
+Separator = Literal["comma", "semicolon", "tab", "bar", "space", "gaps"]
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+_LAST_LINE = 10**8
 
 
 class TableData(Settings):
@@ -11,10 +21,65 @@ class TableData(Settings):
     title: ClassVar[str] = "Table"
     kind: Literal["table"] = "table"
     path: str = setting("", "File", "The table's file, relative to the scene file.")
+    pasted: str = setting("", "Pasted cells", "The table itself, in place of a file.")
+    bundled: Literal["iris", "wine", "breast_cancer", "diabetes"] | None = setting(
+        None, "Bundled set", "One of scikit-learn's data sets, in place of a file."
+    )
+    sha256: str = setting("", "Hash", "What an exported figure knows of the table's content.")
     target: str = setting("", "Target", "The column to predict.")
-    task: TaskName | Literal["auto"] = setting("auto", "Task", "Predict a number or a class.")
+    task: TaskName | Auto = setting("auto", "Task", "Predict a number or a class.")
     ignore: tuple[str, ...] = setting((), "Left out", "Columns that the models do not see.")
+    keep: tuple[str, ...] = setting((), "Put back", "Columns to use even if they look useless.")
     holdout: float = setting(
         0.25, "Held out", "The share of rows kept back for testing.",
         low=0, high=0.9, slider=(0, 0.9), main=True,
     )  # fmt: skip
+    sheet: str = setting("", "Sheet", "The workbook's sheet that holds the table.")
+    encoding: str = setting("auto", "Encoding", "How the text is stored, such as utf-8 or cp1250.")
+    separator: Separator | Auto = setting(
+        "auto", "Separator", "What stands between columns; gaps are two or more spaces."
+    )
+    header: int | Auto = setting(
+        "auto", "Header line", "The line that names the columns, or 0 if none does.",
+        low=0, high=1000,
+    )  # fmt: skip
+    first_line: int | Auto = setting(
+        "auto", "First line", "The first line of data.", low=1, high=_LAST_LINE
+    )
+    last_line: int | Auto = setting(
+        "auto", "Last line", "The last line of data.", low=1, high=_LAST_LINE
+    )
+    decimal: DecimalMark | Auto = setting(
+        "auto", "Decimal mark", "Whether one and a half is 1.5 or 1,5."
+    )
+    date_order: DateOrder | Auto = setting(
+        "auto", "Date order", "The order of day, month and year in dates such as 01/02/24."
+    )
+    missing: tuple[str, ...] | None = setting(
+        None, "Missing markers", "What stands for a missing value, besides an empty cell."
+    )
+    numbers: tuple[str, ...] = setting((), "Numbers", "Columns to read as numbers.")
+    categories: tuple[str, ...] = setting((), "Categories", "Columns to read as categories.")
+    dates: tuple[str, ...] = setting((), "Dates", "Columns to read as dates.")
+
+    @property
+    def source_name(self) -> str:
+        """What to call the table, with no folder in it."""
+        if self.bundled:
+            return self.bundled.replace("_", " ")
+        # Windows paths split at both kinds of slash, whichever system saved the scene.
+        return PureWindowsPath(self.path).name if self.path else "pasted cells"
+
+    def content_hash(self) -> str:
+        """The SHA-256 of the cells or the file as they are now; empty if there are neither."""
+        if self.pasted:
+            return hashlib.sha256(self.pasted.encode(errors="replace")).hexdigest()
+        with contextlib.suppress(OSError), Path(self.path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+        return ""
+
+    def for_export(self) -> "TableData":
+        """These settings as an exported figure may carry them: no rows and no folder."""
+        name = self.source_name if self.path else ""
+        sha256 = self.sha256 or self.content_hash()
+        return self.model_copy(update={"path": name, "pasted": "", "sha256": sha256})
