@@ -1,32 +1,185 @@
 """A table's settings in, a Dataset out."""
 
-import numpy as np
-import pandas as pd
+import functools
+import hashlib
+import threading
+from dataclasses import dataclass
 
+import numpy as np
+
+from engine.arrays import Flags, Floats
 from engine.data.dataset import Dataset, Rows
 from engine.data.fixed import FixedDataset, Heading
+from engine.data.tables.fields import Field
+from engine.data.tables.limits import MAX_CLASSES
+from engine.data.tables.names import counted, listed, quoted
+from engine.data.tables.roles import BY_CHOICE, Roles, assign_roles
+from engine.data.tables.table import Table, read_table
 from engine.errors import InputError
+from engine.randomness import branch
 from engine.scene.data.table import TableData
+
+_NOTED_REPEATS = 0.01
+_MAX_COLUMN_NOTES = 20
+_MAX_SIZE = 1e150
+"""Squares of larger targets overflow."""
+_building = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class _Usable:
+    """All the rows that have a target, in the columns that are used."""
+
+    fingerprint: str
+    headings: list[Heading]
+    rows: Rows
+    target: str
+    classes: tuple[str, ...]
+    notes: tuple[str, ...]
 
 
 def table_dataset(settings: TableData, seed: int) -> Dataset:
-    frame = pd.read_csv(settings.path, na_values=["?"])
-    target = settings.target or frame.columns[-1]
-    if target not in frame:
-        raise InputError(f'There is no column "{target}".', "data.target")
-    frame = frame.dropna(subset=target).drop(columns=list(settings.ignore))
-    headings, values = {}, {}
-    for name, cells in frame.items():
-        as_classes = name == target and settings.task == "classification"
-        if pd.api.types.is_numeric_dtype(cells) and not as_classes:
-            headings[name], values[name] = Heading(str(name)), cells.to_numpy(float)
-        else:
-            codes, levels = pd.factorize(cells, sort=True)
-            headings[name] = Heading(str(name), "category", tuple(map(str, levels)))
-            values[name] = np.where(codes < 0, np.nan, codes)
-    classes, y = headings.pop(target).levels, values.pop(target)
-    rows = Rows(np.column_stack(list(values.values())), y)
+    """Cached, but a file that has changed is read again."""
+    table = read_table(settings)
+    with _building:
+        usable = _usable(table, settings.model_copy(update={"holdout": 0.0}))
+        return _split(usable, settings.holdout, seed)
+
+
+@functools.lru_cache(maxsize=2)
+def _split(usable: _Usable, holdout: float, seed: int) -> Dataset:
     return FixedDataset(
-        repr(settings), list(headings.values()), rows,
-        target=target, classes=classes, holdout=settings.holdout, seed=seed,
+        usable.fingerprint, usable.headings, usable.rows, target=usable.target,
+        classes=usable.classes, holdout=holdout, seed=seed, notes=usable.notes,
     )  # fmt: skip
+
+
+@functools.lru_cache(maxsize=1)
+def _usable(table: Table, settings: TableData) -> _Usable:
+    roles = assign_roles(table, settings)
+    target = table.fields[roles.target]
+    features = [
+        f for f in table.fields.values() if f is not target and f.name not in roles.left_out
+    ]
+    for field in (target, *features):
+        if field.problem:
+            raise field.problem
+    known = ~np.isnan(target.values)
+    y, classes = _target(target, known, roles)
+    if not features:
+        raise _no_features(roles)
+    x = np.empty((len(y), len(features)))
+    for at, field in enumerate(features):
+        x[:, at] = field.values[known]
+    headings = [
+        Heading(f.name, f.kind, tuple(f.levels.to_pylist()) if f.kind == "category" else ())
+        for f in features
+    ]
+    column_notes = [note for field in (target, *features) for note in field.notes]
+    if len(column_notes) > _MAX_COLUMN_NOTES:
+        more = len(column_notes) - _MAX_COLUMN_NOTES
+        column_notes[_MAX_COLUMN_NOTES:] = [f"There are {more:,} more such notes on other columns."]
+    rows = Rows(x, y)
+    notes = (
+        *table.notes,
+        *column_notes,
+        *_role_notes(roles, settings),
+        *_row_notes(rows, known, table),
+    )
+    fingerprint = hashlib.sha256(repr((table.fingerprint, roles, notes)).encode()).hexdigest()[:20]
+    return _Usable(fingerprint, headings, rows, target.name, classes, notes)
+
+
+def _target(target: Field, known: Flags, roles: Roles) -> tuple[Floats, tuple[str, ...]]:
+    """The target's values, and the labels of its classes if it has any."""
+    name, y = quoted(target.name), target.values[known]
+    if len(y) < 2:
+        message = (
+            f"The target {name} has a value in {counted(len(y), 'row')}; it needs at least two."
+        )
+        raise InputError(message, "data.target")
+    if roles.task == "regression":
+        if target.kind == "category":
+            raise InputError(
+                f"The target {name} holds text, such as {quoted(target.levels[-1].as_py())}, so it "
+                "needs classification. If it is meant to be numbers, list it in data.numbers.",
+                "data.task",
+            )
+        if np.abs(y).max() > _MAX_SIZE:
+            raise InputError(f"The target {name} has values beyond {_MAX_SIZE:g}.", "data.target")
+        return y, ()
+    values, indices = np.unique(y, return_inverse=True)
+    if len(values) > MAX_CLASSES:
+        advice = "Choose another target." if target.kind == "category" else "Choose regression."
+        raise InputError(
+            f"The target {name} has {len(values):,} classes; the limit is {MAX_CLASSES}. {advice}",
+            "data.target" if target.kind == "category" else "data.task",
+        )
+    classes = tuple(target.label(value) for value in values)
+    if len(classes) == 1:
+        message = f"The target {name} has only one class, {listed(classes)}; it needs at least two."
+        raise InputError(message, "data.target")
+    return indices.astype(float), classes
+
+
+def _no_features(roles: Roles) -> InputError:
+    if roles.left_out:
+        message = f"No column is left to predict from. {' '.join(_left_out_notes(roles))}"
+        return InputError(message, "data.ignore")
+    return InputError(
+        f"The table has only one column, {quoted(roles.target)}, so there is nothing to predict "
+        "from. If it should have more, set data.separator.",
+        "data.separator",
+    )
+
+
+def _role_notes(roles: Roles, settings: TableData) -> list[str]:
+    notes = (
+        [] if settings.target else [f"Guessed the target: {quoted(roles.target)} (data.target)."]
+    )
+    if settings.task == "auto":
+        notes.append(f"Guessed the task: {roles.task} (data.task).")
+    return notes + _left_out_notes(roles)
+
+
+def _left_out_notes(roles: Roles) -> list[str]:
+    notes = []
+    for reason in dict.fromkeys(roles.left_out.values()):
+        names = listed([name for name, why in roles.left_out.items() if why == reason])
+        notes.append(
+            f"Left out as asked: {names}."
+            if reason == BY_CHOICE
+            else f"Left out as {reason}: {names} (data.keep puts a column back)."
+        )
+    return notes
+
+
+def _row_notes(rows: Rows, known: Flags, table: Table) -> list[str]:
+    notes = []
+    if not known.all():
+        notes.append(
+            f"Dropped {counted((~known).sum(), 'row')} with no target, "
+            f"first on line {table.lines[known.argmin()]:,}."
+        )
+    if rows.y.min() == rows.y.max():
+        notes.append("The target never varies, so there is nothing to learn.")
+    if (repeats := _repeated_rows(rows)) >= max(2, _NOTED_REPEATS * len(rows.y)):
+        notes.append(
+            f"{repeats:,} rows repeat an earlier row in the columns used. Repeats flatter the OOB "
+            "and test errors, since a row that is left out may have a twin in training."
+        )
+    return notes
+
+
+def _repeated_rows(rows: Rows) -> int:
+    """Counted by a 64-bit hash of each row."""
+    hashes = np.zeros(len(rows.y), np.uint64)
+    repeats = 0
+    for count, values in enumerate((rows.y, *rows.x.T), 1):
+        hashes = branch(hashes, (values + 0.0).view(np.uint64))
+        # Most tables' rows differ within a few columns, so look early and ever more rarely.
+        if count.bit_count() == 1 or count > rows.x.shape[1]:
+            repeats = int((np.diff(np.sort(hashes)) == 0).sum())
+            if not repeats:
+                break
+    return repeats

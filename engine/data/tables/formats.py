@@ -4,3 +4,11 @@ TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".psv")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
 TABLE_SUFFIXES = TEXT_SUFFIXES + WORKBOOK_SUFFIXES + PARQUET_SUFFIXES
+
+BUNDLED = {
+    "iris": ("Iris flowers", "R. A. Fisher, 1936"),
+    "wine": ("Wine cultivars", "M. Forina and others, PARVUS"),
+    "breast_cancer": ("Breast cancer", "W. H. Wolberg, W. N. Street and O. L. Mangasarian, 1995"),
+    "diabetes": ("Diabetes", "B. Efron, T. Hastie, I. Johnstone and R. Tibshirani, 2004"),
+}
+"""The title and the credit of each data set that comes with scikit-learn."""

@@ -1,0 +1,217 @@
+"""One column of text, read as numbers, dates or categories."""
+
+import functools
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pyarrow.compute as pc
+
+from engine.arrays import Flags, Floats, Ints
+from engine.data.tables.arrow import Texts, chosen, spread, texts, to_flags
+from engine.data.tables.categories import parse_levels
+from engine.data.tables.dates import is_dotted, parse_dates, with_dashes
+from engine.data.tables.markers import MARKERS, NUMBER_MARKERS
+from engine.data.tables.names import counted, quoted
+from engine.data.tables.numbers import doubtful_cell, parse_clock, parse_numbers, plain_numbers
+from engine.errors import InputError
+from engine.scene.data.table import DateOrder, DecimalMark, TableData
+
+Kind = Literal["number", "category", "date"]
+
+PREVIEW_ROWS = 30
+_QUANTITY = re.compile(r"\D{0,25}\d.{0,50}")
+_FEW = 10
+
+
+@dataclass(eq=False)
+class Field:
+    """A column as read. `values` are as in a Dataset: floats, with NaN for missing."""
+
+    name: str
+    kind: Kind
+    values: Floats
+    levels: Texts = None
+    unit: str = ""
+    first_cells: list[str] = field(default_factory=list)
+    markers: list[str] = field(default_factory=list)
+    """The cells that were taken as missing, other than empty ones."""
+    notes: list[str] = field(default_factory=list)
+    orders: tuple[DateOrder, ...] = ()
+    """The date orders that fit best, where the order matters."""
+    problem: InputError | None = None
+    """Why it cannot be used until a setting is changed."""
+
+    def label(self, value: float) -> str:
+        """One of `values`, as text."""
+        if self.kind == "category":
+            return self.levels[int(value)].as_py()
+        if self.kind == "date":
+            moment = str(np.datetime64(round(value), "s"))
+            return moment.removesuffix("T00:00:00").replace("T", " ")
+        return f"{repr(float(value)).removesuffix('.0')} {self.unit}".strip()
+
+
+@dataclass(frozen=True)
+class FieldReader:
+    """Reads the columns of one table."""
+
+    settings: TableData
+    lines: Ints
+    decimal: DecimalMark | None
+    date_order: DateOrder | None
+
+    def read(self, name: str, cells: Texts, kind: Kind | None) -> Field:
+        """The column as the given kind, or else as the kind that fits."""
+        found = None if kind == "category" else self._quantities(name, cells, kind)
+        found = found or self._categories(name, cells, guessed=kind is None)
+        found.first_cells = cells[:PREVIEW_ROWS].to_pylist()
+        return found
+
+    def _quantities(self, name: str, cells: Texts, kind: Kind | None) -> Field | None:
+        usual = kind != "date" and self.decimal == "point" and self.settings.missing is None
+        if usual and (plain := plain_numbers(cells)) is not None and np.isfinite(plain).all():
+            return Field(name, "number", plain)
+        known, markers = self._known(cells, NUMBER_MARKERS)
+        if not known.any():
+            return Field(name, kind or "number", np.full(len(cells), np.nan), markers=markers)
+        cells, lines = chosen(cells, known), self.lines[known]
+        sample = spread(cells, 50)
+        if kind is None and sum(bool(_QUANTITY.fullmatch(c)) for c in sample) < len(sample) / 2:
+            return None
+        found = (
+            self._dates(name, with_dashes(cells), lines)
+            if kind == "date"
+            else self._numbers(name, cells, lines)
+        )
+        if kind is None and np.isnan(found.values).mean() > 0.5:
+            clock = Field(name, "number", parse_clock(cells).values)
+            found = min(found, self._dates(name, cells, lines), clock, key=_unread)
+        if not self._settle_strays(found, cells, lines, kind):
+            return None
+        values = np.full(len(known), np.nan)
+        values[known] = found.values
+        found.values, found.markers = values, markers
+        return found
+
+    def _numbers(self, name: str, cells: Texts, lines: Ints) -> Field:
+        mark = self.decimal or "point"
+        numbers, notes = parse_numbers(cells, mark), []
+        if self.settings.decimal == "auto" and (unread := np.isnan(numbers.values).sum()):
+            other_mark: DecimalMark = "comma" if mark == "point" else "point"
+            other = parse_numbers(cells, other_mark)
+            if np.isnan(other.values).sum() < unread:
+                numbers = other
+                notes.append(f"{quoted(name)} is read with a decimal {other_mark} (data.decimal).")
+        found = Field(name, "number", numbers.values, unit=numbers.unit, notes=notes)
+        if self.decimal is None and (at := doubtful_cell(cells)) is not None:
+            found.problem = InputError(
+                f"{_place(name, cells, lines, at)} could have a decimal mark or a thousands "
+                'separator. Set data.decimal to "point" or "comma".',
+                "data.decimal",
+            )
+        return found
+
+    def _dates(self, name: str, cells: Texts, lines: Ints) -> Field:
+        readings = parse_dates(cells)
+        unread = {order: np.isnan(values).sum() for order, values in readings.items()}
+        orders = [order for order in readings if unread[order] == min(unread.values())]
+        if all(np.array_equal(v, readings["dmy"], equal_nan=True) for v in readings.values()):
+            return Field(name, "date", readings["dmy"])
+        if self.settings.date_order != "auto":
+            orders = [self.settings.date_order]
+        elif self.date_order in orders:
+            orders = [self.date_order]
+        elif len(orders) > 1:
+            # A two-digit year comes first only where nothing else fits.
+            orders = [order for order in orders if order != "ymd"]
+        found = Field(name, "date", readings[orders[0]], orders=tuple(orders))
+        differs = np.abs(readings[orders[0]] - readings[orders[-1]]) > 0
+        if not differs.any() or is_dotted(cells[int(differs.argmax())].as_py()):
+            found.orders = found.orders[: 1 if differs.any() or len(orders) == 1 else 0]
+        else:
+            found.problem = InputError(
+                f"{_place(name, cells, lines, int(differs.argmax()))} could have the day or the "
+                'month first. Set data.date_order to "dmy" or "mdy".',
+                "data.date_order",
+            )
+        return found
+
+    def _settle_strays(self, found: Field, cells: Texts, lines: Ints, kind: Kind | None) -> bool:
+        """Take the odd cells that do not fit as missing. False if they make it a column of text."""
+        strays = ~np.isfinite(found.values)
+        if not strays.any():
+            return True
+        words = np.isnan(found.values)
+        different = len(np.unique(found.values[~strays]))
+        is_rare = words.mean() <= 0.1 or (
+            words.mean() < 0.5 and len(chosen(cells, words).unique()) <= 2
+        )
+        is_slip = words.sum() == 1 and different > 1 and len(words) > 3
+        if kind is None and words.any() and not (is_slip or (is_rare and different > _FEW)):
+            return False
+        place = _place(found.name, cells, lines, int(strays.argmax()))
+        if strays.all() and kind:
+            found.problem = InputError(
+                f"{place} is not a {kind}, nor is any other.", f"data.{kind}s"
+            )
+        found.values = np.where(strays, np.nan, found.values)
+        found.notes.append(
+            f"{place} is not a {found.kind}: {counted(strays.sum(), 'such cell')} taken as "
+            "missing. To read the column as text, list it in data.categories."
+        )
+        return True
+
+    def _categories(self, name: str, cells: Texts, guessed: bool) -> Field:
+        known, markers = self._known(cells, MARKERS)
+        notes = []
+        if self.settings.missing is None and markers == ["NA"] and _are_codes(chosen(cells, known)):
+            known, markers = self._known(cells, MARKERS - {"NA"})
+            notes.append(
+                f'"NA" in {quoted(name)} is read as a code, not as missing (data.missing).'
+            )
+        values = np.full(len(cells), np.nan)
+        values[known], levels, merged = parse_levels(chosen(cells, known), merge=guessed)
+        if merged:
+            spelling, usual = next(iter(merged.items()))
+            notes.append(
+                f"In {quoted(name)}, spellings such as {quoted(spelling)} and {quoted(usual)} "
+                "count as one. To keep them apart, list it in data.categories."
+            )
+        if guessed and len(levels) > _FEW:
+            words = np.isnan(parse_numbers(levels, self.decimal or "point").values)
+            if 0 < words.mean() < 0.5:
+                at = int(np.isin(values, np.flatnonzero(words)).argmax())
+                notes.append(
+                    f"{_place(name, cells, self.lines, at)} is not a number, so the column is read "
+                    "as text. To take such cells as missing, list it in data.numbers."
+                )
+        return Field(name, "category", values, levels, markers=markers, notes=notes)
+
+    def _known(self, cells: Texts, usual: frozenset[str]) -> tuple[Flags, list[str]]:
+        """Which cells hold a value, and the markers among the others."""
+        given = self.settings.missing
+        markers = usual if given is None else frozenset(["", *map(str.strip, given)])
+        missing = to_flags(pc.is_in(cells, _value_set(markers)))
+        seen = chosen(cells, missing).unique().to_pylist() if missing.any() else []
+        return ~missing, sorted(filter(None, seen))
+
+
+@functools.lru_cache(maxsize=8)
+def _value_set(markers: frozenset[str]) -> Texts:
+    return texts(list(markers))
+
+
+def _are_codes(cells: Texts) -> bool:
+    """Whether "NA" would be at home among them, as North America is beside EU and AS."""
+    codes = cells.unique()[:1000].to_pylist()
+    return bool(codes) and all(re.fullmatch("[A-Z]{2}", code) for code in codes)
+
+
+def _unread(found: Field) -> int:
+    return int(np.isnan(found.values).sum())
+
+
+def _place(name: str, cells: Texts, lines: Ints, at: int) -> str:
+    return f"{quoted(cells[at].as_py())} on line {lines[at]:,}, in column {quoted(name)},"

@@ -1,0 +1,191 @@
+"""Where in the first rows of a file the table begins: past titles, at a header, after units."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine.data.tables.markers import NUMBER_MARKERS
+from engine.data.tables.names import quoted
+from engine.errors import InputError
+from engine.scene.data.table import TableData
+
+HEAD_ROWS = 120
+"""How many rows the guesses look at."""
+
+_JUDGED_COLUMNS = 60
+_NUMERIC = re.compile(r"[^\w#]{0,4}\d[\d\W]*(?:[eET][\d\W]+)?(?: ?[^\W\d]{1,3})?")
+_RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*|```\w*")
+
+
+class Row(NamedTuple):
+    """Cells, and the line of the file or row of the sheet on which they start."""
+
+    line: int
+    cells: Sequence[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in map(str.strip, self.cells) if cell]
+
+    @property
+    def is_decoration(self) -> bool:
+        """Whether it is empty, or only a ruled line."""
+        return all(_RULE.fullmatch(cell) for cell in map(str.strip, self.cells) if cell)
+
+    @property
+    def quotation(self) -> str:
+        return quoted(", ".join(self.filled[:20]))
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Row
+    """On line 0, with empty cells, if the table has none."""
+    first_line: int
+    skipped: tuple[Row, ...]
+    """Rows between the header and the data."""
+
+
+def find_layout(head: Sequence[Row], settings: TableData) -> Layout:
+    """Guess what the settings leave open. Raises InputError if there are no cells."""
+    rows = [row for row in head if not row.is_decoration]
+    if not rows:
+        raise InputError("The table is empty.", "data.path")
+    body = _Body(rows)
+    header = _guess_header(rows, body) if settings.header == "auto" else _at(rows, settings.header)
+    if header is None:
+        start = next(row for row in rows if body.is_full(row))
+        header, below = Row(0, [""] * body.width), [row for row in rows if row.line >= start.line]
+    else:
+        below = [row for row in rows if row.line > header.line]
+    if settings.first_line != "auto":
+        first_line = max(settings.first_line, header.line + 1)
+    elif len(below) > 1 and header.line and body.is_units(below[0]):
+        first_line = below[1].line
+    else:
+        first_line = below[0].line if below else header.line + 1
+    skipped = tuple(row for row in below if row.line < first_line)
+    return Layout(
+        _covering(header, [row for row in below if row.line >= first_line]), first_line, skipped
+    )
+
+
+class _Body:
+    """What the data looks like, judged by the later half of the first rows."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        later = rows[len(rows) // 2 :]
+        self.fill = sorted(len(row.filled) for row in later)[len(later) // 2]
+        self.width = sorted(len(row.cells) for row in later)[len(later) // 2]
+        edge = _JUDGED_COLUMNS // 2
+        places = [at for at in range(self.width) if at < edge or at >= self.width - edge]
+        self.columns = {at: [_cell(row, at) for row in later] for at in places}
+        self.numeric = [
+            at
+            for at, cells in self.columns.items()
+            if (known := [cell for cell in cells if cell not in NUMBER_MARKERS])
+            and sum(map(_is_numeric, known)) > 0.6 * len(known)
+        ]
+
+    def is_full(self, row: Row) -> bool:
+        return len(row.filled) > self.fill / 2
+
+    def words(self, row: Row) -> list[bool]:
+        """For each cell in a numeric column that says anything: whether it is no number."""
+        cells = (_cell(row, at) for at in self.numeric)
+        return [not _is_numeric(cell) for cell in cells if cell not in NUMBER_MARKERS]
+
+    def is_data(self, row: Row) -> bool:
+        words = self.words(row)
+        return self.is_full(row) and sum(words) < len(words) / 2
+
+    def is_units(self, row: Row) -> bool:
+        words = self.words(row)
+        recurs = any(
+            _cell(row, at) in set(cells) - NUMBER_MARKERS for at, cells in self.columns.items()
+        )
+        return bool(words) and all(words) and not recurs
+
+    def could_name(self, row: Row) -> bool:
+        """Whether a row with no words above numbers is a header all the same."""
+        numbers = [cell for at in self.numeric if (cell := _cell(row, at))]
+        if len(numbers) > 1 and all(cell.isdecimal() for cell in numbers):
+            steps = {int(b) - int(a) for a, b in itertools.pairwise(numbers)}
+            counts_up = steps == {1} and numbers[0] == "0" and len(numbers) > 2
+            are_years = all(len(cell) == 4 and "1800" < cell < "2100" for cell in numbers)
+            if (counts_up and self._varies()) or (are_years and len(steps) == 1 and 0 not in steps):
+                return True
+        labels = [
+            (_cell(row, at), cells) for at, cells in self.columns.items() if at not in self.numeric
+        ]
+        strangers = [cell not in cells for cell, cells in labels if cell and cell[0].isalpha()]
+        return sum(strangers) > len(strangers) / 2
+
+    def _varies(self) -> bool:
+        return any(not cell.isdecimal() for at in self.numeric for cell in self.columns[at])
+
+
+def _guess_header(rows: Sequence[Row], body: _Body) -> Row | None:
+    full = [row for row in rows if body.is_full(row)]
+    if not body.numeric:
+        widest = max(len(row.filled) for row in full[:10])
+        first = next(row for row in full if len(row.filled) >= widest - (widest > 2))
+        return first if len(full) < 3 or body.could_name(first) else None
+    # One line of numbers may be part of a title. The data starts where several follow each other.
+    is_data = [body.is_data(row) for row in full]
+    start = next((at for at in range(len(full)) if all(is_data[at : at + 3])), len(full))
+    named = [row for row in full[:start] if any(body.words(row)) and not body.is_data(row)]
+    if named:
+        best = max(map(_naming_power, named))
+        rivals = [row for row in named if _naming_power(row) == best]
+        # Of equals, the first that no gap parts from the last: details come above, units below.
+        lines = {row.line for row in rows}
+        return next(row for row in rivals if lines >= set(range(row.line, rivals[-1].line)))
+    first = full[0]
+    return first if any(body.words(first)) or body.could_name(first) else None
+
+
+def _naming_power(row: Row) -> float:
+    """Headers have many different names. Comments, labels of details and numbers count less."""
+    cells = row.filled
+    is_remark = cells[0].startswith(("#", "sep=")) or cells[0].endswith(":")
+    names = [cell for cell in cells if not _is_numeric(cell) and cell not in NUMBER_MARKERS]
+    return (len(names) + len(set(names))) / 2 + (len(cells) - len(names)) / 2 - 0.75 * is_remark
+
+
+def _at(rows: Sequence[Row], line: int) -> Row | None:
+    found = next((row for row in rows if row.line == line), None)
+    if line and found is None:
+        raise InputError(f"Line {line} holds no names, so it cannot be the header.", "data.header")
+    return found
+
+
+def _covering(header: Row, data: Sequence[Row]) -> Row:
+    """The header with a cell for every column."""
+    cells = list(header.cells)
+    if len(cells) > 1 and cells[0].strip() == "#" and data and len(data[0].cells) < len(cells):
+        cells = cells[1:]
+    cells[0] = cells[0].removeprefix("# ") if not cells[0].startswith("# of") else cells[0]
+    # R writes no header above its row names.
+    one_longer = len(cells) > 1 and all(len(row.cells) == len(cells) + 1 for row in data)
+    if one_longer and any(row.cells[-1].strip() for row in data) and _have_row_names(data):
+        cells.insert(0, "")
+    return Row(header.line, cells)
+
+
+def _have_row_names(data: Sequence[Row]) -> bool:
+    """Names or a count from 1, and so not the whole parts of numbers with decimal commas."""
+    firsts = [row.cells[0].strip() for row in data]
+    are_unique = len(set(firsts)) == len(firsts)
+    return are_unique and (firsts[:2] == ["1", "2"] or not any(map(_is_numeric, firsts)))
+
+
+def _cell(row: Row, at: int) -> str:
+    return row.cells[at].strip() if at < len(row.cells) else ""
+
+
+def _is_numeric(cell: str) -> bool:
+    """Roughly: whether it is a number, an amount or a date."""
+    return len(cell) < 60 and bool(_NUMERIC.fullmatch(cell))

@@ -1,0 +1,91 @@
+"""Column names: making them unique, finding them, and listing them in messages."""
+
+import difflib
+import functools
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from engine.errors import InputError
+
+_LISTED = 8
+_UNNAMED = re.compile(r"column \d+")
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\u200b\ufeff]")
+
+
+def tidied(text: str) -> str:
+    """Text without the differences that nobody can see."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def unique_names(header: Sequence[str]) -> list[str]:
+    given = [tidied(cell) for cell in header]
+    reserved, copies = set(given), dict.fromkeys(given, 0)
+    names = []
+    for place, name in enumerate(given, 1):
+        if not name or copies[name]:
+            stem = name or f"column {place}"
+            name = stem
+            while name in reserved:
+                copies[stem] = copies.get(stem, 1) + 1
+                name = f"{stem} ({copies[stem]})"
+            reserved.add(name)
+        copies[name] = copies.get(name) or 1
+        names.append(name)
+    return names
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(_UNNAMED.fullmatch(name))
+
+
+class Names:
+    """Finds a name as typed, or else whatever its case, spacing and punctuation."""
+
+    def __init__(self, names: Sequence[str], what: str = "column") -> None:
+        self._exact = dict.fromkeys(names)
+        self._what = what
+
+    def find(self, wanted: str, key: str) -> str:
+        if wanted in self._exact:
+            return wanted
+        alike = self._loose.get(_bare(wanted), [])
+        if len(alike) == 1:
+            return alike[0]
+        if alike:
+            raise InputError(f"{quoted(wanted)} could mean any of {listed(alike)}.", key)
+        close = difflib.get_close_matches(wanted, self._exact, 1)
+        hint = f"Did you mean {listed(close)}? " if close else ""
+        known = f"The {self._what}s are {listed(list(self._exact))}."
+        raise InputError(f"There is no {self._what} {quoted(wanted)}. {hint}{known}", key)
+
+    def find_all(self, wanted: Sequence[str], key: str) -> set[str]:
+        return {self.find(name, key) for name in wanted}
+
+    @functools.cached_property
+    def _loose(self) -> dict[str, list[str]]:
+        loose: dict[str, list[str]] = {}
+        for name in self._exact:
+            loose.setdefault(_bare(name), []).append(name)
+        return loose
+
+
+def quoted(text: str) -> str:
+    text = tidied(text[:200])
+    return f'"{text}"' if len(text) <= 70 else f'"{text[:69]}…"'
+
+
+def listed(names: Sequence[str]) -> str:
+    shown = [quoted(name) for name in names[:_LISTED]]
+    if len(names) > _LISTED:
+        shown.append(f"{len(names) - _LISTED:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _bare(name: str) -> str:
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(filter(str.isalnum, folded)) or folded.strip()

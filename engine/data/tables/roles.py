@@ -1,0 +1,145 @@
+"""Which column is the target, which task it sets, and which columns are no features."""
+
+import functools
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.tables.arrow import spread
+from engine.data.tables.fields import Field
+from engine.data.tables.names import Names, is_unnamed
+from engine.data.tables.table import Table
+from engine.errors import InputError
+from engine.scene.data.table import TableData
+from engine.scene.settings import TaskName
+
+BY_CHOICE = "your choice"
+_ROW_NUMBERS = "row numbers"
+
+_TARGET_NAMES = (
+    "target",
+    "label",
+    "class",
+    "outcome",
+    "response",
+    "survived",
+    "species",
+    "diagnosis",
+    "y",
+)
+_CLASS_WORDS = {"class", "label", "category", "cluster", "type", "species", "digit", "cultivar"}
+_ID_WORDS = {"id", "no", "nr", "num", "number", "index", "idx", "key", "row", "rowid", "rownames"}
+_MEASURE = re.compile(r"x\d*|(?i:t|time|step|hour|day|week|month|year|age|dose|depth|size)s?")
+_MANY_LEVELS = 20
+
+
+@dataclass(frozen=True)
+class Roles:
+    target: str
+    task: TaskName
+    left_out: dict[str, str]
+    """The reason for each column that is neither the target nor a feature."""
+
+
+def assign_roles(table: Table, settings: TableData) -> Roles:
+    if not table.fields or len(table.lines) < 2:
+        rows = "only one row" if len(table.lines) else "a header but no rows"
+        raise InputError(f"The table has {rows}. A model needs at least two.", "data.path")
+    names = Names(list(table.fields))
+    ignored = names.find_all(settings.ignore, "data.ignore")
+    kept = names.find_all(settings.keep, "data.keep")
+    left_out = {name: reason for name, reason in _useless(table).items() if name not in kept}
+    left_out |= {name: BY_CHOICE for name in table.fields if name in ignored}
+    if settings.target:
+        target = names.find(settings.target, "data.target")
+    else:
+        target = _guess_target(
+            [name for name in table.fields if name not in left_out] or list(table.fields)
+        )
+    left_out.pop(target, None)
+    if len(left_out) == len(table.fields) - 1:
+        # A count that is all there is to predict from must be a measurement.
+        left_out = {n: why for n, why in left_out.items() if why != _ROW_NUMBERS or _is_id_name(n)}
+    task = _guess_task(table.fields[target]) if settings.task == "auto" else settings.task
+    return Roles(target, task, left_out)
+
+
+def _guess_target(names: list[str]) -> str:
+    folded = {name.casefold(): name for name in names}
+    return next((folded[name] for name in _TARGET_NAMES if name in folded), names[-1])
+
+
+def _guess_task(target: Field) -> TaskName:
+    """Whole numbers are classes if there are two, or if they look like codes, not counts."""
+    if target.kind == "category":
+        return "classification"
+    values, counts = np.unique(_known(target), return_counts=True)
+    if target.kind == "date" or target.unit or not len(values) or not _are_whole(values):
+        return "regression"
+    recur = counts.mean() >= 3
+    from_start = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
+    is_named = bool(_CLASS_WORDS & set(_words(target.name)))
+    is_even = len(values) <= 3 or (len(values) <= _MANY_LEVELS and counts.min() > counts.max() / 2)
+    are_classes = (
+        (len(values) == 2 and (recur or from_start))
+        or (recur and is_named)
+        or (recur and from_start and is_even)
+    )
+    return "classification" if are_classes else "regression"
+
+
+@functools.lru_cache(maxsize=1)
+def _useless(table: Table) -> dict[str, str]:
+    reasons = {name: _why_useless(field) for name, field in table.fields.items()}
+    return {name: reason for name, reason in reasons.items() if reason}
+
+
+def _why_useless(field: Field) -> str:
+    known = _known(field)
+    if not len(known):
+        return "empty"
+    # One value beside gaps still tells two kinds of row apart.
+    if len(known) == len(field.values) and known.min() == known.max():
+        return "constant"
+    if field.kind == "category":
+        return _why_no_category(field, len(known))
+    if field.kind == "date" or field.unit or len(known) < 3 or not _are_whole(known):
+        return ""
+    counting = (np.abs(np.diff(known)) == 1) & (np.diff(known) == np.sign(known[1] - known[0]))
+    if _is_id_name(field.name):
+        if counting.mean() > 0.9:
+            return _ROW_NUMBERS
+        is_unique = len(np.unique(known)) > 0.9 * len(known)
+        return "identifiers" if is_unique and not is_unnamed(field.name) else ""
+    counts_rows = len(known) == len(field.values) >= 8 and counting.all() and known.min() in (0, 1)
+    return _ROW_NUMBERS if counts_rows and not _MEASURE.fullmatch(field.name) else ""
+
+
+def _why_no_category(field: Field, known: int) -> str:
+    levels = len(field.levels)
+    words = np.mean([level.count(" ") + 1 for level in spread(field.levels, 50)])
+    is_sparse = known < len(field.values) / 2
+    if words >= 5 and (is_sparse or (levels > known / 2 and levels >= 8)):
+        return "free text"
+    is_unique = levels == known and (known >= 8 or _is_id_name(field.name))
+    return "identifiers" if is_unique or levels > max(_MANY_LEVELS, known / 2) else ""
+
+
+def _is_id_name(name: str) -> bool:
+    words = _words(name)
+    is_index = not words or words[0] in ("unnamed", "index", "id")
+    return is_index or is_unnamed(name) or words[-1] in _ID_WORDS
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def _known(field: Field) -> Floats:
+    return field.values[~np.isnan(field.values)]
+
+
+def _are_whole(values: Floats) -> bool:
+    return float(values[0]).is_integer() and bool((values == np.rint(values)).all())

@@ -1,0 +1,175 @@
+"""A file, read once into typed columns and kept for as long as it does not change."""
+
+import functools
+import hashlib
+import os
+import stat
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Ints
+from engine.data.tables.cells import Cells
+from engine.data.tables.fields import PREVIEW_ROWS, Field, FieldReader, Kind
+from engine.data.tables.layout import Row
+from engine.data.tables.limits import MAX_FILE_BYTES, MAX_PASTED_CHARACTERS, check_limit
+from engine.data.tables.names import Names, is_unnamed, listed, quoted
+from engine.errors import InputError, TableNotFound
+from engine.scene.data.table import TableData
+
+_NOT_ABOUT_READING = ("target", "task", "ignore", "keep", "holdout")
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_THREADED_ROWS = 20_000
+_reading = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    fingerprint: str
+    fields: dict[str, Field]
+    lines: Ints
+    """Where each row is in the file."""
+    found: dict[str, Any]
+    """The value that each setting which applies had in effect; None if it is still open."""
+    notes: tuple[str, ...]
+    top: tuple[Row, ...]
+    """The first rows as they stand, titles and all."""
+    sheets: tuple[str, ...]
+
+
+def read_table(settings: TableData) -> Table:
+    """Raises TableNotFound if it has moved, and InputError if it cannot be read."""
+    defaults = {name: TableData.model_fields[name].default for name in _NOT_ABOUT_READING}
+    with _reading:
+        return _read(settings.model_copy(update=defaults), _stamp(settings))
+
+
+def _stamp(settings: TableData) -> tuple[int, ...]:
+    """Something that changes whenever the file does."""
+    if settings.bundled or settings.pasted:
+        return ()
+    if not settings.path:
+        lost = "This figure was made from pasted cells, which it does not carry. Paste them again."
+        raise TableNotFound(lost if settings.sha256 else "Choose a table to open.", "data.path")
+    try:
+        status = Path(settings.path).stat()
+    except (OSError, ValueError):
+        raise TableNotFound(f"The table {settings.path} was not found.", "data.path") from None
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError(f"{settings.path} is not a file.", "data.path")
+    check_limit(status.st_size, MAX_FILE_BYTES, "bytes")
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+@functools.lru_cache(maxsize=2)
+def _read(settings: TableData, stamp: tuple[int, ...]) -> Table:
+    if settings.sha256 and not settings.bundled and settings.sha256 != settings.content_hash():
+        raise TableNotFound(
+            f"The content of {settings.source_name} is not what this figure was made from. "
+            'To use it anyway, set data.sha256 to "".',
+            "data.path",
+        )
+    cells = _cells(settings)
+    fields = _fields(cells, settings)
+    cells.columns.clear()
+    pa.default_memory_pool().release_unused()
+    found = dict(cells.found)
+    if orders := [field.orders for field in fields if field.orders]:
+        found["date_order"] = orders[0][0] if len(orders[0]) == 1 else None
+    found["missing"] = tuple(sorted({marker for field in fields for marker in field.markers}))
+    # Separators at the ends of lines, and the margins of a sheet, are no columns.
+    fields = [f for f in fields if not is_unnamed(f.name) or not np.isnan(f.values).all()]
+    return Table(
+        hashlib.sha256(repr((settings, stamp)).encode()).hexdigest()[:20],
+        {field.name: field for field in fields},
+        cells.lines,
+        found,
+        (*_guesses(found, fields, settings), *cells.notes),
+        tuple(cells.top[: PREVIEW_ROWS + found.get("header", 0)]),
+        cells.sheets,
+    )
+
+
+def _cells(settings: TableData) -> Cells:
+    """A file's format is told by its content. Each reader is imported only when it is needed."""
+    if settings.bundled:
+        from engine.data.tables.columnar import read_bundled
+
+        return read_bundled(settings.bundled, settings)
+    from engine.data.tables.text import decoded, read_text
+
+    if settings.pasted:
+        check_limit(len(settings.pasted), MAX_PASTED_CHARACTERS, "pasted characters")
+        return read_text(settings.pasted.encode(errors="replace"), settings)
+    try:
+        data = Path(settings.path).read_bytes()
+    except OSError as error:
+        message = f"{settings.source_name} cannot be read: {error.strerror}."
+        raise InputError(message, "data.path") from None
+    if data.startswith(_WORKBOOK_SIGNATURES):
+        from engine.data.tables.workbook import read_workbook
+
+        return read_workbook(data, settings)
+    if data.startswith(b"PAR1\x15"):
+        from engine.data.tables.columnar import read_parquet
+
+        return read_parquet(data, settings)
+    data, encoding = decoded(data, settings.encoding)
+    cells = read_text(data, settings)
+    cells.found["encoding"] = encoding
+    return cells
+
+
+def _fields(cells: Cells, settings: TableData) -> list[Field]:
+    names = Names(cells.names)
+    kinds: dict[str, Kind] = {
+        **dict.fromkeys(names.find_all(settings.numbers, "data.numbers"), "number"),
+        **dict.fromkeys(names.find_all(settings.dates, "data.dates"), "date"),
+        **dict.fromkeys(names.find_all(settings.categories, "data.categories"), "category"),
+    }
+    reader = FieldReader(settings, cells.lines, cells.found["decimal"], None)
+
+    def read(at: int) -> Field:
+        return reader.read(cells.names[at], cells.columns[at], kinds.get(cells.names[at]))
+
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        each = pool.map if len(cells.lines) >= _THREADED_ROWS else map
+        fields = list(each(read, range(len(cells.names))))
+    # One column of dates can settle the order of another.
+    settled = {field.orders[0] for field in fields if len(field.orders) == 1}
+    if len(settled) == 1:
+        reader = replace(reader, date_order=settled.pop())
+        fields = [read(at) if len(f.orders) > 1 else f for at, f in enumerate(fields)]
+    return fields
+
+
+def _guesses(found: dict[str, Any], fields: list[Field], settings: TableData) -> list[str]:
+    phrases = {
+        "sheet": f"sheet {quoted(found.get('sheet', ''))}",
+        "encoding": f"encoding {found.get('encoding')}",
+        "separator": f"separator {found.get('separator')}",
+        "header": f"header on line {found['header']}" if found.get("header") else "no header",
+        "decimal": f"decimal {found['decimal']}",
+        "date_order": f"date order {found.get('date_order')}",
+    }
+    guessed = [
+        phrase
+        for name, phrase in phrases.items()
+        if found.get(name) is not None and getattr(settings, name) in ("auto", "")
+    ]
+    notes = [f"Guessed: {', '.join(guessed)}."] if guessed and not settings.bundled else []
+    for marker in found["missing"]:
+        columns = [field.name for field in fields if marker in field.markers]
+        notes.append(f"{quoted(marker)} is taken as missing in {listed(columns)} (data.missing).")
+    for unit in sorted({field.unit for field in fields} - {""}):
+        columns = [field.name for field in fields if field.unit == unit]
+        notes.append(f"The numbers in {listed(columns)} are read without their {quoted(unit)}.")
+    for kind, plural in (("category", "categories"), ("date", "dates")):
+        if columns := [field.name for field in fields if field.kind == kind]:
+            notes.append(f"Read as {plural}: {listed(columns)}.")
+    return notes

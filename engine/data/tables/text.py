@@ -1,0 +1,173 @@
+"""Text with columns: CSV, its relatives, and pasted cells."""
+
+import codecs
+import contextlib
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from typing import get_args
+
+import chardet
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from engine.data.tables.cells import Cells, gather, trimmed
+from engine.data.tables.layout import HEAD_ROWS, Layout, Row, find_layout
+from engine.data.tables.limits import check_shape
+from engine.data.tables.numbers import decimal_mark
+from engine.errors import InputError
+from engine.scene.data.table import Separator, TableData
+
+BULK_BYTES = 100_000
+"""From this size on, regular files go through Arrow's parser."""
+
+# A table has too few words to tell one European code page from another, so only the commonest
+# of each script is a candidate.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "gaps": "\t", "space": " "}
+_SAMPLE_CHARACTERS = 300_000
+
+
+def decoded(data: bytes, encoding: str) -> tuple[bytes, str]:
+    """A file's text as UTF-8, and the encoding that it was in."""
+    if encoding == "auto":
+        guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+        if guess["encoding"] is None:
+            raise InputError(
+                "The file is binary, not a table. If it is text after all, set data.encoding.",
+                "data.encoding",
+            )
+        encoding = guess["encoding"]
+    try:
+        name = codecs.lookup(encoding).name
+        return (data if name == "ascii" and data.isascii() else data.decode(name).encode()), name
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        message = f"Line {line:,} is not {encoding} text. Set data.encoding to the file's own."
+        raise InputError(message, "data.encoding") from None
+    except (LookupError, ValueError):
+        raise InputError(f'There is no text encoding "{encoding}".', "data.encoding") from None
+
+
+def read_text(data: bytes, settings: TableData) -> Cells:
+    """The cells in UTF-8 text."""
+    line_count = (data.count(b"\n") or data.count(b"\r")) + (not data.endswith((b"\n", b"\r")))
+    check_shape(line_count - 1, 1)
+    separator = _guess_separator(data) if settings.separator == "auto" else settings.separator
+    head_rows = HEAD_ROWS + (0 if settings.header == "auto" else settings.header)
+    head = list(itertools.islice(_rows(_lines(data), separator), head_rows))
+    layout = find_layout(head, settings)
+    check_shape(line_count - layout.first_line + 1, len(layout.header.cells))
+    cells = _read_in_bulk(data, line_count, separator, layout, settings)
+    if cells is None:
+        rows = _rows(_lines(data), separator)
+        if settings.last_line == "auto" and not settings.pasted:
+            rows = _unless_cut_off(rows, layout, data.endswith((b"\n", b"\r")))
+        cells = gather(rows, layout, settings)
+    # Where commas part the columns, 1.234 has a decimal point unless other numbers say otherwise.
+    decimal = decimal_mark(cells.columns, settings, "point" if separator == "comma" else None)
+    cells.found |= {"separator": separator, "decimal": decimal}
+    cells.top = head
+    return cells
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline="")
+
+
+def _rows(lines: Iterable[str], separator: Separator) -> Iterator[Row]:
+    if separator == "space":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    elif separator == "gaps":
+        lines = (re.sub(r"\s\s+", "\t", line.strip()) + "\n" for line in lines)
+    # An unclosed quote would swallow the rest in silence. It swallows this last line too.
+    reader = csv.reader(
+        itertools.chain(lines, ["\n"]), delimiter=_DELIMITERS[separator], skipinitialspace=True
+    )
+    row = Row(1, [])
+    line = 1
+    with contextlib.suppress(csv.Error):
+        for cells in reader:
+            if row.cells:
+                yield row
+            row, line = Row(line, cells), reader.line_num + 1
+        if not row.cells:
+            return
+        line = row.line
+    raise InputError(
+        f"A cell on line {line:,} never ends: a closing quote is missing, or the file is cut off.",
+        "data.path",
+    )
+
+
+def _guess_separator(data: bytes) -> Separator:
+    """The one under which most rows are as long as the row before."""
+    lines: list[str] = []
+    size = 0
+    for line in itertools.islice(_lines(data), HEAD_ROWS):
+        size += len(line)
+        if size > _SAMPLE_CHARACTERS and len(lines) > 10:
+            break
+        lines.append(line)
+
+    def regularity(separator: Separator) -> tuple[float, int]:
+        widths: list[int] = []
+        with contextlib.suppress(InputError):
+            widths.extend(len(row.cells) for row in _rows(lines, separator) if row.filled)
+        pairs = [a == b > 1 for a, b in itertools.pairwise(widths)] or [w > 1 for w in widths]
+        # Spaces also occur inside cells, so they must part every row alike.
+        weight = 0.4 if separator in ("space", "gaps") and not all(pairs) else 1
+        return weight * sum(pairs), -list(_DELIMITERS).index(separator)
+
+    best = max(get_args(Separator), key=regularity)
+    return best if regularity(best)[0] else "comma"
+
+
+def _unless_cut_off(rows: Iterable[Row], layout: Layout, ends_line: bool) -> Iterator[Row]:
+    """The same rows, but an InputError if only the last is short."""
+    short = 0
+    last = layout.header
+    for row in rows:
+        if row.line >= layout.first_line and not row.is_decoration:
+            short += len(row.cells) < len(layout.header.cells)
+            last = row
+        yield row
+    count, width = len(last.cells), len(layout.header.cells)
+    is_remark = " " in last.cells[0].strip() and (count == 1 or ends_line)
+    if short == 1 and count < width and not is_remark and (count > 1 or not ends_line):
+        raise InputError(
+            f"The file seems to be cut off: line {last.line:,} has {count} of {width} cells. "
+            f"To read the rest, set data.last_line to {last.line - 1}.",
+            "data.last_line",
+        )
+
+
+def _read_in_bulk(
+    data: bytes, line_count: int, separator: Separator, layout: Layout, settings: TableData
+) -> Cells | None:
+    """A large file with one full row on each line, outside the GIL. None for any other file."""
+    delimiter = _DELIMITERS[separator]
+    if len(data) < BULK_BYTES or separator in ("space", "gaps"):
+        return None
+    if b'"' in data and (data.count(b'"') % 2 or f'{delimiter} "'.encode() in data):
+        return None
+    names = [str(at) for at in range(len(layout.header.cells))]
+    reading = pa.csv.ReadOptions(
+        column_names=names, skip_rows=layout.first_line - 1, block_size=2**24
+    )
+    parsing = pa.csv.ParseOptions(
+        delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+    )
+    converting = pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+    try:
+        chunked = pa.csv.read_csv(pa.BufferReader(data), reading, parsing, converting).columns
+    except pa.ArrowInvalid:
+        return None
+    lines = np.arange(layout.first_line, line_count + 1)
+    if len(chunked[0]) != len(lines):
+        return None
+    columns = [chunked.pop(0).combine_chunks() for _ in names]
+    return trimmed(columns, lines, layout, settings)

@@ -1,0 +1,70 @@
+"""Spreadsheets: xlsx, xls and ods."""
+
+import datetime
+import io
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
+
+from engine.data.tables.arrow import texts
+from engine.data.tables.cells import Cells, gather
+from engine.data.tables.layout import HEAD_ROWS, Row, find_layout
+from engine.data.tables.limits import MAX_WORKBOOK_BYTES, check_limit, check_shape
+from engine.data.tables.names import Names
+from engine.data.tables.numbers import decimal_mark
+from engine.errors import InputError
+from engine.scene.data.table import TableData
+
+
+def read_workbook(data: bytes, settings: TableData) -> Cells:
+    check_limit(len(data), MAX_WORKBOOK_BYTES, "bytes in a workbook")
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+            names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+            wanted = (
+                [Names(names, "sheet").find(settings.sheet, "data.sheet")]
+                if settings.sheet
+                else names
+            )
+            sheet = _first_table(map(book.get_sheet_by_name, wanted))
+    except CalamineError as error:
+        message = f"The file is damaged, cut off, locked or no workbook ({error})."
+        raise InputError(message, "data.path") from None
+    check_shape(sheet.height - 1, sheet.width)
+
+    # Stored numbers are written with the decimal mark of those that were typed as text.
+    typed = {cell.strip() for row in sheet.iter_rows() for cell in row if type(cell) is str}
+    decimal = decimal_mark([texts(sorted(typed))], settings)
+    mark = "," if decimal == "comma" else "."
+    head_rows = HEAD_ROWS + (0 if settings.header == "auto" else settings.header)
+    head = list(itertools.islice(_rows(sheet, mark), head_rows))
+    cells = gather(_rows(sheet, mark), find_layout(head, settings), settings)
+    cells.found |= {"sheet": sheet.name, "decimal": decimal}
+    cells.top, cells.sheets = head, tuple(names)
+    return cells
+
+
+def _first_table(sheets: Iterator[CalamineSheet]) -> CalamineSheet:
+    """The first sheet that is not just a cover or some notes, beside the largest."""
+    filled = [sheet for sheet in sheets if sheet.height]
+    if not filled:
+        raise InputError("The table is empty.", "data.path")
+    sizes = [sheet.height * (sheet.width - 0.9) for sheet in filled]
+    return next(sheet for sheet, size in zip(filled, sizes, strict=True) if size > max(sizes) / 3)
+
+
+def _rows(sheet: CalamineSheet, mark: str) -> Iterator[Row]:
+    for line, cells in enumerate(sheet.iter_rows(), 1):
+        yield Row(line, [_written(cell, mark) for cell in cells])
+
+
+def _written(cell: Any, mark: str) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", mark)
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, datetime.timedelta):
+        return _written(cell.total_seconds() / 3600, mark)
+    return str(cell)
