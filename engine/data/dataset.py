@@ -72,6 +72,8 @@ class Dataset(ABC):
     truth: Truth | None
     target_range: tuple[float, float] | None = None
     """Where a plot of the target must hold its axis, so that it can be painted on."""
+    lack: str = ""
+    """Why no model can be fitted yet, if none can: a painting may be empty without being wrong."""
 
     @property
     @abstractmethod

@@ -5,7 +5,6 @@ import hashlib
 from collections.abc import Callable
 from typing import Any
 
-from engine.data import painted
 from engine.data.dataset import Dataset
 from engine.data.generators import functions, shapes, stories
 from engine.data.generators.dataset import GeneratedDataset
@@ -13,12 +12,13 @@ from engine.data.generators.modified import Modified
 from engine.data.generators.process import Process
 from engine.data.generators.signal import NoisySignal, Signal
 from engine.data.generators.typed import formula_signal
+from engine.data.painting.dataset import painted_dataset, sketch_signal
 from engine.scene.data import Data, PaintedData, SketchData, TableData
 from engine.scene.data.generated import GeneratedData, SignalData
 
 _SIGNALS: dict[str, Callable[[Any], Signal]] = {
     "formula": formula_signal,
-    "sketch": painted.sketch_signal,
+    "sketch": sketch_signal,
     "step": functions.steps,
     "checkerboard": functions.checkerboard,
     "friedman1": functions.friedman1,
@@ -56,10 +56,10 @@ def _described(settings: GeneratedData | PaintedData, seed: int) -> Dataset:
     """Data that its settings describe in full, unlike a table, whose file may change."""
     fingerprint = hashlib.sha256(f"{seed} {settings.model_dump_json()}".encode()).hexdigest()[:24]
     if isinstance(settings, PaintedData):
-        return painted.painted_dataset(settings, seed, fingerprint)
+        return painted_dataset(settings, seed, fingerprint)
     process = Modified(_process(settings), settings)
     dataset = GeneratedDataset(process, settings.samples, seed, fingerprint)
-    if isinstance(settings, SketchData) and painted.height_is_target(settings):
+    if isinstance(settings, SketchData) and settings.height_is_target:
         dataset.target_range = settings.bottom, settings.top
     return dataset
 

@@ -69,7 +69,8 @@ def _columns(shapes: Shapes) -> tuple[Column, ...]:
         ticks = np.linspace(centres.min() - margin, centres.max() + margin, 61)
         below = normal_cdf((ticks[:, None, None] - centres) / shapes.scatter) * weights
         median = np.interp(0.5, below.sum(axis=2).mean(axis=1), ticks)
-        columns.append(Column(name, *(round(float(v), 2) + 0.0 for v in (*ticks[[0, -1]], median))))
+        low, high, typical = (np.round([ticks[0], ticks[-1], median], 2) + 0.0).tolist()
+        columns.append(Column(name, low, high, typical))
     return tuple(columns)
 
 

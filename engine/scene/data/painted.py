@@ -36,6 +36,11 @@ class PaintedData(Settings):
     points: str = "1 2, 2 4.5, 3 5.5, 4 5, 5 3.5, 6 4, 7 6, 8 8, 9 7.5"
     """For each: across, up and then its value or class, which is the height if left out."""
 
+    @property
+    def height_is_target(self) -> bool:
+        """Whether the vertical axis is the target's, rather than a feature's or a probability's."""
+        return self.features == 1 and self.task == "regression"
+
 
 class SketchData(SignalData):
     """A true function that you draw, with noise added."""
@@ -48,5 +53,12 @@ class SketchData(SignalData):
     right: float = bound(10.0, "Right", "Where the inputs end.")
     bottom: float = bound(0.0, "Bottom", "The bottom of the view.")
     top: float = bound(10.0, "Top", "The top of the view.")
-    heights: str = "2 3.5 6 7.5 7 5 3.5 3.5 5 6.5 7"
+    heights: str = (
+        "2.2 2.3 2.7 3.2 3.9 4.7 5.7 6.6 7.3 7.5 7.3 6.6 5.7 4.8 3.9 3.2 "
+        "2.7 2.4 2.3 2.4 2.6 3.1 3.8 4.7 5.4 5.9 6.2 6.3 6.4 6.5 6.5"
+    )
     """The function at even steps from left to right, joined by straight lines."""
+
+    @property
+    def height_is_target(self) -> bool:
+        return self.task == "regression"

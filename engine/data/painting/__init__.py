@@ -1,0 +1,1 @@
+"""Data made with the mouse: painted points, and sketched functions."""
