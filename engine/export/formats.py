@@ -1,0 +1,68 @@
+"""Pages as the bytes of a PDF, SVG or PNG. The same page always gives the same bytes."""
+
+import base64
+import io
+from collections.abc import Iterable
+from typing import Any
+
+from fontTools import subset
+from fontTools.ttLib import TTFont
+from matplotlib.backends.backend_pdf import PdfPages
+
+from engine.export.options import ExportOptions
+from engine.export.pages import Page, compose
+from engine.export.painter import painted, painting
+from engine.figures.page.shapes import Label, Shape
+from engine.figures.page.sheet import FONT_FAMILY, FONT_FILES
+from engine.figures.theme import load_theme
+
+_MAKER = "Forestscope"
+
+
+def pdf_bytes(pages: Iterable[Page], options: ExportOptions, token: str = "") -> bytes:
+    """`token` is the scene that the file carries, from `scene_token`."""
+    # Composed first: a page may wait for its studies, and must not hold up other painters then.
+    composed = [compose(page, options) for page in pages]
+    file = io.BytesIO()
+    metadata = {"Creator": _MAKER, "CreationDate": None, "Keywords": token}
+    with painting(), PdfPages(file, metadata=metadata) as document:
+        for shapes in composed:
+            _save(shapes, options, document, format="pdf")
+    return file.getvalue()
+
+
+def png_bytes(page: Page, options: ExportOptions, token: str = "") -> bytes:
+    file = io.BytesIO()
+    metadata = {"Software": _MAKER, "Comment": token}
+    _save(compose(page, options), options, file, format="png", metadata=metadata)
+    return file.getvalue()
+
+
+def svg_bytes(page: Page, options: ExportOptions, token: str = "") -> bytes:
+    shapes, file = compose(page, options, roomy=True), io.BytesIO()
+    metadata = {"Creator": _MAKER, "Date": None, "Description": token}
+    _save(shapes, options, file, format="svg", metadata=metadata)
+    labels = [shape for shape in shapes if isinstance(shape, Label)]
+    faces = "".join(_font_face(labels, bold) for bold in sorted({label.bold for label in labels}))
+    # Viewers that ignore embedded fonts get the nearest common one, for which there is room.
+    rule = f"text {{font-family: '{FONT_FAMILY}', Helvetica, Arial, sans-serif !important}}"
+    return file.getvalue().replace(b"</style>", f"{faces}{rule}</style>".encode(), 1)
+
+
+def _save(shapes: list[Shape], options: ExportOptions, file: Any, **details: Any) -> None:
+    paper = "none" if options.transparent else load_theme(options.theme).paper
+    with painting():
+        figure = painted(shapes, options.page(), options.dpi)
+        figure.savefig(file, dpi=options.dpi, facecolor=paper, edgecolor="none", **details)
+
+
+def _font_face(labels: list[Label], bold: bool) -> str:
+    """A style rule that holds just the letters in use."""
+    font, file = TTFont(FONT_FILES[bold], recalcTimestamp=False), io.BytesIO()
+    subsetter = subset.Subsetter(subset.Options(layout_features=["kern"], hinting=False))
+    subsetter.populate(text="".join(label.text for label in labels if label.bold == bold))
+    subsetter.subset(font)
+    font.flavor = "woff"
+    font.save(file)
+    source = f"url(data:font/woff;base64,{base64.b64encode(file.getvalue()).decode()})"
+    return f"@font-face {{font-family: '{FONT_FAMILY}'; font-weight: {600 if bold else 400}; src: {source}}}"

@@ -1,0 +1,130 @@
+"""A setting played through its values, as a GIF or an MP4."""
+
+import functools
+import io
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from PIL import Image
+
+from engine.errors import InputError
+from engine.export.formats import png_bytes
+from engine.export.pages import Page, has_text, page_for
+from engine.export.request import Play, Request, ffmpeg
+from engine.figures.marks import Axis, Figure, Plot, Scale
+from engine.figures.marks import Image as Heatmap
+from engine.figures.page.ticks import number_text
+from engine.figures.panel import Look
+from engine.figures.rework import each_plot, held
+from engine.figures.theme import load_theme
+from engine.scene.edits import changed, setting_at, value_at
+from engine.scene.scene import Scene
+from engine.task import Progress
+
+Ranged = TypeVar("Ranged", Axis, Scale)
+
+MAX_FRAMES = 300
+_WIDTHS = {".gif": 1200, ".mp4": 1920}
+"""The pixels along a frame's longer side."""
+_SECONDS, _LAST_PAUSE = 7.0, 1.5
+
+
+def movie_bytes(request: Request, suffix: str) -> bytes:
+    play = request.play
+    if play is None:
+        raise InputError("A movie needs a setting to play, as in --play data.samples=5,10,20,50.")
+    if not 2 <= len(play.values) <= MAX_FRAMES:
+        raise InputError(f"A movie needs from 2 to {MAX_FRAMES} values, not {len(play.values)}.")
+    if suffix == ".mp4" and not ffmpeg():
+        raise InputError("An MP4 needs ffmpeg, which is not installed. Install it, or save a GIF.")
+    options = request.options.within(_WIDTHS[suffix]).model_copy(update={"transparent": False})
+    frames = (png_bytes(page, options) for page in _pages(request, play))
+    # Whole hundredths, which is all that a GIF can hold.
+    seconds = round(min(max(_SECONDS / len(play.values), 0.08), 0.7), 2)
+    return _gif(frames, seconds, len(play.values)) if suffix == ".gif" else _mp4(frames, seconds)
+
+
+def _pages(request: Request, play: Play) -> Iterator[Page]:
+    """Axes and colours have room for the first, middle and last frames, and then hold still."""
+    setting_at(request.shown, play.key)
+    scenes = [changed(request.shown, {play.key: value}) for value in play.values]
+
+    def page_of(scene: Scene) -> Page:
+        return page_for(replace(request, scene=scene, step=None))
+
+    samples = [page_of(scenes[index]) for index in (0, len(scenes) // 2, -1)]
+
+    @functools.cache
+    def widest(name: str, look: Look) -> Figure:
+        return functools.reduce(_covering, (sample.panels[name](look) for sample in samples))
+
+    def steady(page: Page, name: str, look: Look) -> Figure:
+        return held(page.panels[name](look), widest(name, look))
+
+    titled = any(has_text(widest(name, Look(load_theme()))) for name in samples[0].panels)
+    for done, scene in enumerate(scenes):
+        request.announce(Progress(done, len(scenes), "frames"))
+        page = page_of(scene)
+        panels = {name: functools.partial(steady, page, name) for name in page.panels}
+        yield Page(panels, _title(scene, play.key) if titled else "")
+
+
+def _covering(figure: Figure, other: Figure) -> Figure:
+    """A figure whose axes and colour scales also reach as far as another's."""
+    others = {plot.key: plot for plot in other.layout.plots()}
+
+    def widened(plot: Plot) -> Plot:
+        twin = others.get(plot.key, plot)
+        scales = (mark.scale for mark in twin.marks if isinstance(mark, Heatmap))
+        marks = tuple(
+            replace(mark, scale=_joined(mark.scale, next(scales, None)))
+            if isinstance(mark, Heatmap) and isinstance(mark.scale, Scale)
+            else mark
+            for mark in plot.marks
+        )
+        return replace(plot, x=_joined(plot.x, twin.x), y=_joined(plot.y, twin.y), marks=marks)
+
+    return replace(
+        each_plot(figure, widened), scale=figure.scale and _joined(figure.scale, other.scale)
+    )
+
+
+def _joined(one: Ranged, other: object) -> Ranged:
+    if not isinstance(other, Axis | Scale) or one.low > one.high:
+        return one
+    return replace(one, low=min(one.low, other.low), high=max(one.high, other.high))
+
+
+def _title(scene: Scene, key: str) -> str:
+    value = value_at(scene, key)
+    text = number_text(value) if type(value) in (int, float) else str(value).lower()
+    return f"{setting_at(scene, key).label}: {text}"
+
+
+def _gif(frames: Iterator[bytes], seconds: float, count: int) -> bytes:
+    images = (Image.open(io.BytesIO(frame)).convert("RGB").quantize() for frame in frames)
+    durations = [round(1000 * pause) for pause in [seconds] * (count - 1) + [_LAST_PAUSE]]
+    file = io.BytesIO()
+    next(images).save(file, "GIF", save_all=True, append_images=images, duration=durations, loop=0)
+    return file.getvalue()
+
+
+def _mp4(frames: Iterator[bytes], seconds: float) -> bytes:
+    # Players need even sides, and some a usual frame rate.
+    filters = (
+        f"crop=trunc(iw/2)*2:trunc(ih/2)*2,fps=25,tpad=stop_mode=clone:stop_duration={_LAST_PAUSE}"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        command = [
+            str(ffmpeg()), "-loglevel", "error", "-f", "image2pipe", "-framerate", f"{1 / seconds}",
+            "-i", "-", "-vf", filters, "-pix_fmt", "yuv420p", "-bitexact", "-movflags", "+faststart",
+            "movie.mp4",
+        ]  # fmt: skip
+        run = subprocess.run(command, input=b"".join(frames), capture_output=True, cwd=folder)
+        if run.returncode:
+            raise InputError(f"ffmpeg failed: {run.stderr.decode(errors='replace').strip():.300}")
+        return (Path(folder) / "movie.mp4").read_bytes()

@@ -1,0 +1,59 @@
+"""A panel's numbers as CSV."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from engine.outcome import Outcome
+
+_STARTS_FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def csv_bytes(outcome: Outcome) -> bytes:
+    """A row for each model and each item, such as a feature or a forest size; a column for each key."""
+    report, rows = outcome.report(), []
+    for panel in outcome.names:
+        models = zip(outcome.scene.model_names(), report["panels"][panel], strict=True)
+        for model, entry in [
+            *models,
+            *(("", extra) for extra in report.get("extras", {}).get(panel, ())),
+        ]:
+            owner = {"panel": panel} if len(outcome.names) > 1 else {}
+            rows += [owner | {"model": model} | row for row in _rows(entry)]
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    text = io.StringIO()
+    table = [columns, *([row.get(key) for key in columns] for row in rows)]
+    csv.writer(text).writerows([_inert(cell) for cell in line] for line in table)
+    # The mark at the start is how Excel knows that it is UTF-8.
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _rows(entry: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Single numbers share a row, arrays run down the rows together, and so do named values."""
+    rows: dict[object, dict[str, Any]] = {}
+    for key, value in entry.items():
+        for place, cell in _cells(value):
+            names = [part for part in place if isinstance(part, str)]
+            item = {"item": " / ".join(map(str, place))} if names or len(place) > 1 else {}
+            rows.setdefault(place, item)[key] = cell
+    single = rows.pop((), {})
+    return [single | row for row in rows.values()] or [single]
+
+
+def _cells(
+    value: Any, place: tuple[int | str, ...] = ()
+) -> Iterator[tuple[tuple[int | str, ...], Any]]:
+    if isinstance(value, dict | list):
+        for name, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _cells(member, (*place, name))
+    else:
+        yield place, value
+
+
+def _inert(cell: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
+    risky = isinstance(cell, str) and (
+        cell.lstrip().startswith(_STARTS_FORMULA) or cell[:1] in ("\t", "\r")
+    )
+    return f"'{cell}" if risky else cell

@@ -1,0 +1,164 @@
+"""Shapes painted with matplotlib, for files."""
+
+import contextlib
+import functools
+import threading
+from collections.abc import Iterable, Iterator
+
+import matplotlib
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
+from matplotlib.patches import BoxStyle, PathPatch
+from matplotlib.path import Path
+from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
+from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
+from PIL import Image
+
+from engine.figures.page.shapes import Area, Blocks, Box, Dots, Label, Picture, Shape, Stroke
+from engine.figures.page.sheet import FONT_FAMILY, FONT_FILES
+
+_FALLBACKS = (
+    "DejaVu Sans", "Noto Sans CJK JP", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic",
+    "Hiragino Sans", "Arial Unicode MS",
+)  # fmt: skip
+"""For letters that the figures' own typeface lacks, where these are installed."""
+_SETTINGS = {
+    "pdf.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "forestscope",
+    "text.hinting": "no_hinting",
+}
+_TURN = threading.RLock()
+
+
+@contextlib.contextmanager
+def painting() -> Iterator[None]:
+    """Matplotlib's settings are global, so threads take turns, and the user's own are set aside."""
+    with _TURN, matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_SETTINGS)
+        yield
+
+
+@functools.cache
+def _families() -> list[str]:
+    for file in FONT_FILES.values():
+        font_manager.fontManager.addfont(file)
+    installed = set(font_manager.get_font_names())
+    return [FONT_FAMILY, *(family for family in _FALLBACKS if family in installed)]
+
+
+def _font(size: float, bold: bool) -> font_manager.FontProperties:
+    return font_manager.FontProperties(family=_families(), weight=600 if bold else 400, size=size)
+
+
+@functools.lru_cache(maxsize=8192)
+def measure(text: str, bold: bool) -> float:
+    """The width of a line in ems."""
+    with _TURN:
+        # The last letter's ink stops short of its advance, and a space has none: a bar ends the line.
+        widths = [
+            text_to_path.get_text_width_height_descent(line, _font(1, bold), ismath=False)[0]
+            for line in (f"|{text}|", "||")
+        ]
+    return widths[0] - widths[1]
+
+
+def painted(shapes: Iterable[Shape], page: Box, dpi: float) -> Figure:
+    """A matplotlib figure with no background, whose pixels at `dpi` are those of the page."""
+    figure = Figure(figsize=(page.width / dpi, page.height / dpi), dpi=dpi)
+    to_inches = Affine2D().translate(0, -page.height).scale(1 / dpi, -1 / dpi)
+    transform = to_inches + figure.dpi_scale_trans
+    for order, shape in enumerate(shapes):
+        artist = _artist(shape, 72 / dpi)
+        artist.set(transform=transform, zorder=order, snap=False)
+        if clip := shape.clip:
+            corners = Bbox([(clip.left, clip.bottom), (clip.right, clip.top)])
+            artist.set_clip_box(TransformedBbox(corners, transform))
+        figure.add_artist(artist)
+    return figure
+
+
+def _artist(shape: Shape, points: float) -> Artist:
+    """`points` is the size of a pixel."""
+    match shape:
+        case Stroke(xy, colour, width, dashes, opacity):
+            style = (0, dashes) if dashes else "solid"
+            return Line2D(
+                *xy.T, color=colour, linewidth=width * points, linestyle=style, alpha=opacity,
+                solid_capstyle="butt",
+            )  # fmt: skip
+        case Area(low, high, colour, opacity):
+            outline = Path(np.vstack([low, high[::-1], low[:1]]), closed=True)
+            return PathPatch(outline, facecolor=colour, edgecolor="none", alpha=opacity)
+        case Dots(xy, glyph):
+            corners = np.array([*glyph.corners, glyph.corners[0]]) * (1, -1)
+            return Line2D(
+                *xy.T, linestyle="none", marker=MarkerStyle(Path(corners, closed=True)),
+                markersize=2 * np.abs(corners).max() * points, alpha=glyph.opacity,
+                markerfacecolor=glyph.fill or "none", markeredgecolor=glyph.edge or "none",
+                markeredgewidth=glyph.edge_width * points,
+            )  # fmt: skip
+        case Blocks(sides, fill, opacity, edge, edge_width, radius):
+            return PathPatch(
+                _rectangles(sides, radius), facecolor=fill or "none", edgecolor=edge or "none",
+                alpha=opacity, linewidth=edge_width * points,
+            )  # fmt: skip
+        case Picture():
+            return _Pixels(shape)
+        case Label(x, y, text, colour, size, bold, align, upright):
+            if align not in (0, 0.5, 1):
+                x, align = x - align * measure(text, bold) * size, 0
+            return Text(
+                x, y, text, color=colour, fontproperties=_font(size * points, bold),
+                horizontalalignment=("left", "center", "right")[int(2 * align)],
+                rotation=90 * upright, rotation_mode="anchor", parse_math=False,
+            )  # fmt: skip
+
+
+def _rectangles(sides: np.ndarray, radius: float) -> Path:
+    if not radius:
+        return Path.make_compound_path_from_polys(sides[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
+    boxes = [Box(*row) for row in sides]
+    return Path.make_compound_path(
+        *(
+            BoxStyle.Round(0, min(radius, box.width / 2, box.height / 2))(
+                box.left, box.top, box.width, box.height, 1
+            )
+            for box in boxes
+        )
+    )
+
+
+class _Pixels(Artist):
+    """A picture, embedded at the page's resolution so that no viewer blurs its cells."""
+
+    def __init__(self, picture: Picture) -> None:
+        super().__init__()
+        self._picture = picture
+
+    def draw(self, renderer: RendererBase) -> None:
+        pixels, box, smooth, clip = self._picture
+        clip = clip or box
+        shown = Box(*np.maximum(box[:2], clip[:2]), *np.minimum(box[2:], clip[2:]))
+        if shown.width < 1 or shown.height < 1:
+            return
+        size = np.tile(pixels.shape[1::-1], 2)
+        shares = (np.array(shown) - np.tile(box[:2], 2)) / np.tile((box.width, box.height), 2)
+        part, shown = tuple(shares.clip(0, 1) * size), shown.snapped()
+        method = Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST
+        # A band at a time: premultiplying would add noise to flat colour, and it would not compress.
+        bands = [
+            band.resize((int(shown.width), int(shown.height)), method, part)
+            for band in Image.fromarray(pixels).split()
+        ]
+        x, y = self.get_transform().transform((shown.left, shown.bottom))
+        context = renderer.new_gc()
+        renderer.draw_image(context, round(x, 3), round(y, 3), np.dstack(bands)[::-1].copy())
+        context.restore()

@@ -1,0 +1,55 @@
+"""What to export. Importing this does not import matplotlib."""
+
+import functools
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.export.embedded import FIGURE_SUFFIXES
+from engine.export.options import ExportOptions
+from engine.figures.page.zoom import Zoom
+from engine.lessons import at_step
+from engine.scene.scene import Scene
+from engine.task import Progress, Stop
+
+MOVIES = (".gif", ".mp4")
+SUFFIXES = (*FIGURE_SUFFIXES, *MOVIES, ".csv", ".py")
+
+
+@functools.cache
+def ffmpeg() -> str | None:
+    return shutil.which("ffmpeg")
+
+
+@dataclass(frozen=True)
+class Play:
+    """A setting, by its dotted key, and its value in each frame of a movie."""
+
+    key: str
+    values: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Request:
+    """One panel of a scene, or with no `panel` all that it shows."""
+
+    scene: Scene
+    panel: str | None = None
+    step: int | None = None
+    """The lesson's step, from 0. With none, the scene is drawn as it stands."""
+    options: ExportOptions = field(default_factory=ExportOptions)
+    handout: bool = False
+    """A page for every step, in a PDF."""
+    play: Play | None = None
+    zooms: Mapping[str, Zoom] = field(default_factory=dict)
+    """By panel."""
+    stop: Stop = field(default_factory=Stop)
+    announce: Callable[[Progress], None] = lambda progress: None
+
+    @property
+    def shown(self) -> Scene:
+        """The scene in the picture, with no steps."""
+        if self.step is None:
+            return self.scene.model_copy(update={"steps": ()})
+        return at_step(self.scene, self.step)

@@ -1,0 +1,1 @@
+"""How a figure becomes plain shapes on a page, which the window and the exporter each paint."""
