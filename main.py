@@ -68,8 +68,10 @@ def window(arguments: Sequence[str]) -> int:
 
     from gui.app import run as run_window
 
+    from engine.scene.steps import begun
+
     is_scene_file = options.source and options.source.lower().endswith(".toml")
-    return run_window(scene, Path(options.source) if is_scene_file else None)
+    return run_window(begun(scene, options.step), Path(options.source) if is_scene_file else None)
 
 
 def report(arguments: Sequence[str]) -> int:
@@ -78,9 +80,9 @@ def report(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments)
     scene = _scene(options, options.step or 0)
 
-    from engine.lessons import at_step
     from engine.outcome import finished
     from engine.report import report_text
+    from engine.scene.steps import at_step
 
     outcome = finished(at_step(scene, options.step or 0), options.panel)
     print(report_text(outcome.report()), flush=True)
@@ -88,16 +90,34 @@ def report(arguments: Sequence[str]) -> int:
 
 
 def render(arguments: Sequence[str]) -> int:
+    from engine.export.options import PRESETS, ExportOptions
+
     parser = _parser("render", "Write a scene's figure, or a lesson's handout.")
     add = parser.add_argument
     add("-o", "--output", required=True, type=Path, metavar="FILE", help="where to write it")
     add("--panel", metavar="NAME", help="only this panel")
+    sizes = {name.replace(" ", "-"): name for name in PRESETS}
+    add("--size", choices=sizes, default="slide", help="the page and its text (default: slide)")
+    declared = ExportOptions.declared()
+    flags = {name: f"--{name.replace('_', '-')}" for name in declared}
+    for name, setting in declared.items():
+        if bool in setting.types:
+            add(flags[name], action="store_const", const=True, help=setting.help)
+        else:
+            add(flags[name], choices=setting.words or None, help=setting.help)
     options = parser.parse_args(arguments)
+    looks = dict(ExportOptions.preset(sizes[options.size]))
+    for name, setting in declared.items():
+        if (given := getattr(options, name)) is not None:
+            try:
+                looks[name] = setting.read(given)
+            except ValueError as error:
+                raise InputError(f"{flags[name]} {error}.") from None
     scene = _scene(options, options.step)
 
     from engine.export.render import render as render_scene
 
-    render_scene(scene, options.output, options.panel, options.step)
+    render_scene(scene, options.output, options.panel, options.step, ExportOptions(**looks))
     return 0
 
 
@@ -140,8 +160,8 @@ def _step_index(text: str) -> int:
 
 
 def _scene(options: argparse.Namespace, step: int | None) -> "Scene":
-    from engine.lessons import at_step
     from engine.pool import THREADS_VARIABLE, thread_count
+    from engine.scene.steps import at_step
     from engine.sources import open_source
 
     if options.threads is not None:

@@ -1,4 +1,4 @@
-"""The built-in lessons, and the steps and captions of any lesson."""
+"""The built-in lessons, and the numbers in any lesson's captions."""
 
 import contextlib
 import math
@@ -9,10 +9,12 @@ from typing import Any
 
 from engine.errors import InputError
 from engine.scene.complaints import suggestion
-from engine.scene.edits import changed
 from engine.scene.files import SCENE_SUFFIX, read_scene
 from engine.scene.scene import Scene
+from engine.scene.steps import at_step
 from resources import FOLDER
+
+__all__ = ["at_step", "fill_caption", "lesson_cover", "lesson_names", "load_lesson"]
 
 LESSON_FOLDER = FOLDER / "lessons"
 PENDING = "…"
@@ -23,7 +25,7 @@ _NUMBER = re.compile(r"\{(\w+(?:\.[^{}:.\n]+)+)(?::(\+?,?(?:\.\d)?[efg%]?))?\}")
 
 def lesson_names() -> list[str]:
     """The lessons in teaching order, then any that `order.txt` does not list."""
-    order = (LESSON_FOLDER / "order.txt").read_text("utf-8").split()
+    order = list(_listed())
     found = sorted(path.stem for path in LESSON_FOLDER.glob(f"*{SCENE_SUFFIX}"))
     return sorted(found, key=lambda name: order.index(name) if name in order else len(order))
 
@@ -35,17 +37,17 @@ def load_lesson(name: str) -> Scene:
     return read_scene(LESSON_FOLDER / f"{name}{SCENE_SUFFIX}")
 
 
-def at_step(scene: Scene, index: int) -> Scene:
-    """The scene as a step shows it, without the steps. One with no steps is its own first step."""
-    count = len(scene.steps) or 1
-    if not 0 <= index < count:
-        raise InputError(f"There is no step {index + 1}: the last is step {count}.")
-    if not scene.steps:
-        return scene
-    try:
-        return changed(scene, scene.steps[index].changes | {"steps": ()})
-    except InputError as error:
-        raise InputError(f"Step {index + 1}: {error}", error.key) from None
+def lesson_cover(name: str) -> tuple[Scene, str]:
+    """The view and the panel that stand for a lesson in the gallery."""
+    listed = _listed().get(name, [])
+    view = at_step(load_lesson(name), int(listed[0]) - 1 if listed else 0)
+    return view, next(panel for panel in (*listed[1:], *view.panels) if panel in view.panels)
+
+
+def _listed() -> dict[str, list[str]]:
+    lines = (LESSON_FOLDER / "order.txt").read_text("utf-8").splitlines()
+    rows = [line.split() for line in lines if line.strip() and not line.startswith("#")]
+    return {name: rest for name, *rest in rows}
 
 
 def fill_caption(text: str, numbers: Mapping[str, Any]) -> str:

@@ -12,7 +12,6 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from engine.data.dataset import Dataset
 from engine.data.load import load_dataset
@@ -198,7 +197,7 @@ class Live:
             load = self._load = self._start_load(wanted)
         if time.perf_counter() < load.request.made + SLOW_LOAD and not load.compiling:
             return load.request.made + SLOW_LOAD
-        name = Path(_origin(wanted.scene)).name
+        name = getattr(wanted.scene.data, "source_name", "")
         message = COMPILING if load.compiling else f"Reading {name}…" if name else "Getting ready…"
         if load.announced != message:
             load.announced = message

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from engine.data.tables.formats import TABLE_SUFFIXES
 from engine.errors import InputError
-from engine.lessons import at_step, lesson_names, load_lesson
+from engine.export.embedded import FIGURE_SUFFIXES, embedded_scene
+from engine.lessons import lesson_names, load_lesson
 from engine.scene.complaints import suggestion
 from engine.scene.data.table import TableData
 from engine.scene.edits import changed, difference, validated
 from engine.scene.files import SCENE_SUFFIX, absolute, read_scene
 from engine.scene.scene import Changes, Scene
+from engine.scene.steps import at_step, without_steps
 from resources import FOLDER
 
 
@@ -31,7 +33,7 @@ def open_source(
     overrides: Iterable[str] = (),
     step: int | None = None,
 ) -> Scene:
-    """The scene in a file, a lesson or a table, or the opening one, after `KEY=VALUE` overrides.
+    """The scene in a file, figure, lesson or table, or the opening one, after `KEY=VALUE` overrides.
 
     In a lesson they go into each step that they fit. They must fit one: `step`, if that is given.
     """
@@ -59,6 +61,8 @@ def _read(source: str, target: str | None) -> Scene:
         hint = suggestion(source, lesson_names())
         raise InputError(f'There is no file or lesson called "{source:.60}". {hint}')
     suffix = path.suffix.lower()
+    if suffix in FIGURE_SUFFIXES:
+        return embedded_scene(path)
     if suffix in TABLE_SUFFIXES or (target is not None and suffix != SCENE_SUFFIX):
         data = validated({"data": {"path": absolute(source)}}).data
         assert isinstance(data, TableData)
@@ -81,8 +85,8 @@ def _with_steps_changed(lesson: Scene, changes: Changes, chosen: int | None) -> 
         except InputError as error:
             misfits[index] = error
             continue
-        own = difference(lesson.model_copy(update={"steps": ()}), shown)
+        own = difference(without_steps(lesson), shown)
         steps[index] = step.model_copy(update={"changes": own})
     if chosen in misfits or len(misfits) == len(steps):
         raise misfits[chosen if chosen in misfits else 0]
-    return changed(lesson, {"steps": steps})
+    return changed(lesson, {"steps": steps, "shown_step": None})

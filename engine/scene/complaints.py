@@ -51,6 +51,8 @@ def explained(failure: ValidationError) -> InputError:
             key, complaint = f"{key}.kind", f"is missing. {suggestion('', KINDS[parts[0]])}"
         case "too_short" | "too_long" if key == "models":
             complaint = f"must list from 1 to {MAX_MODELS} models"
+        case "too_long":
+            complaint = f"must list at most {context['max_length']}"
         case other:
             complaint = _COMPLAINTS.get(other) or error["msg"].replace("Input should", "must")
     # Validators give either the rest of a sentence about the key, or a sentence of their own.

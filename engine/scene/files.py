@@ -13,6 +13,7 @@ from engine.atomic import replacing
 from engine.errors import InputError
 from engine.scene.edits import FORMAT, changed, plain, validated
 from engine.scene.scene import Scene
+from engine.scene.steps import compact
 
 SCENE_SUFFIX = ".toml"
 MAX_SCENE_BYTES = 16_000_000
@@ -64,7 +65,7 @@ def scene_from_text(text: str, folder: Path | None = None) -> Scene:
 
 def scene_text(scene: Scene, folder: Path | None = None) -> str:
     """A scene as TOML without its defaults. A table's path is relative to `folder`, if given."""
-    raw = {"format": FORMAT} | plain(scene)
+    raw = {"format": FORMAT} | plain(compact(scene))
     raw |= {"data": plain(scene.data), "models": plain(scene.models)}
     if all(model.colour == place for place, model in enumerate(scene.models)):
         for model in raw["models"]:

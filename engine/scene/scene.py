@@ -17,6 +17,7 @@ Changes = dict[str, Any]
 """New values by dotted key, such as `{"models.0.max_depth": 3}`."""
 
 MAX_MODELS = 24
+MAX_STEPS = 200
 
 P = TypeVar("P", bound=PanelSettings)
 
@@ -54,7 +55,9 @@ class Scene(Settings):
         validate_default=True,
     )
     panels: dict[str, SerializeAsAny[PanelSettings]] = Field(default_factory=dict)
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Step, ...] = Field((), max_length=MAX_STEPS)
+    shown_step: int | None = None
+    """The step, counted from 1, at which the window was left."""
 
     @field_validator("models")
     @classmethod

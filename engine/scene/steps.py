@@ -1,0 +1,114 @@
+"""A lesson's steps: going to one, and adding, changing and removing them.
+
+In a file, a step lists only its changes to the scene. In the window the scene is the view on
+show, which every slider alters, so there each step is *whole*: it lists all that it shows.
+"""
+
+import contextlib
+from collections.abc import Callable, Sequence
+
+from engine.errors import InputError
+from engine.scene.edits import changed, difference, plain
+from engine.scene.scene import Changes, Scene, Step
+
+VIEW = ("seed", "data", "models", "panels")
+"""The parts of a scene that make the picture."""
+
+
+def without_steps(scene: Scene) -> Scene:
+    """The view on show."""
+    return scene.model_copy(update={"steps": (), "shown_step": None})
+
+
+def at_step(scene: Scene, index: int) -> Scene:
+    """The scene as a step shows it, without the steps. One with no steps is its own first step."""
+    count = len(scene.steps) or 1
+    if not 0 <= index < count:
+        raise InputError(f"There is no step {index + 1}: the last is step {count}.")
+    if not scene.steps:
+        return scene
+    try:
+        return without_steps(changed(without_steps(scene), scene.steps[index].changes))
+    except InputError as error:
+        raise InputError(f"Step {index + 1}: {error}", error.key) from None
+
+
+def shown_index(scene: Scene) -> int | None:
+    """Which step the view came from, counted from 0."""
+    number = scene.shown_step or 0
+    return number - 1 if 1 <= number <= len(scene.steps) else None
+
+
+def begun(scene: Scene, index: int | None = None) -> Scene:
+    """A scene as the window holds it: at the given step, else as it was left, else at its first."""
+    if not scene.steps:
+        return scene
+    whole = _rewritten(scene, snapshot)
+    if index is None and shown_index(scene) is not None:
+        return whole
+    with contextlib.suppress(InputError):
+        return turned_to(whole, index or 0)
+    return whole.model_copy(update={"shown_step": (index or 0) + 1})
+
+
+def compact(scene: Scene) -> Scene:
+    """A scene as a file holds it."""
+    if not any(step.changes.keys() == set(VIEW) for step in scene.steps):
+        return scene
+    return _rewritten(scene, lambda view: difference(without_steps(scene), view))
+
+
+def snapshot(scene: Scene) -> Changes:
+    """The changes of a whole step that shows this view."""
+    return {part: plain(getattr(scene, part)) for part in VIEW}
+
+
+def turned_to(scene: Scene, index: int) -> Scene:
+    """The scene with one of its whole steps on show."""
+    view = at_step(scene, index)
+    return view.model_copy(update={"steps": scene.steps, "shown_step": index + 1})
+
+
+def is_at_step(scene: Scene) -> bool:
+    """Whether the view is just as its step has it."""
+    index = shown_index(scene)
+    return index is not None and repr(scene.steps[index].changes) == repr(snapshot(scene))
+
+
+def adds_nothing(scene: Scene, saved: Scene | None) -> bool:
+    """Whether all of a scene is in the saved one. Merely turning to another step adds nothing."""
+    if saved is None or not scene.steps:
+        return scene == saved
+    same_lesson = (scene.title, scene.about, scene.steps) == (saved.title, saved.about, saved.steps)
+    return same_lesson and (is_at_step(scene) or scene == saved)
+
+
+def with_step_added(scene: Scene, controls: Sequence[str] = ()) -> Scene:
+    """The view on show as a new step, after the one that it came from."""
+    index = shown_index(scene)
+    place = len(scene.steps) if index is None else index + 1
+    steps = list(scene.steps)
+    steps.insert(place, Step(changes=snapshot(scene), controls=tuple(controls)))
+    return changed(scene, {"steps": steps, "shown_step": place + 1})
+
+
+def with_step_moved(scene: Scene, index: int, place: int) -> Scene:
+    order = list(range(len(scene.steps)))
+    order.insert(place, order.pop(index))
+    shown = order.index(shown_index(scene) or 0) + 1
+    return changed(scene, {"steps": [scene.steps[old] for old in order], "shown_step": shown})
+
+
+def with_step_removed(scene: Scene, index: int) -> Scene:
+    """The scene at the step that takes this one's place, or with the same view if none is left."""
+    rest = changed(scene, {f"steps.{index}": None})
+    return turned_to(rest, min(index, len(rest.steps) - 1)) if rest.steps else without_steps(rest)
+
+
+def _rewritten(scene: Scene, changes_for: Callable[[Scene], Changes]) -> Scene:
+    """A step that does not fit the scene is left as it is, to be explained when it is shown."""
+    steps = list(scene.steps)
+    for index, step in enumerate(steps):
+        with contextlib.suppress(InputError):
+            steps[index] = step.model_copy(update={"changes": changes_for(at_step(scene, index))})
+    return scene.model_copy(update={"steps": tuple(steps)})
