@@ -7,6 +7,7 @@ from pathlib import Path
 from engine.data.tables.formats import TABLE_SUFFIXES
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES, embedded_scene
+from engine.export.embedded import FIGURE_SUFFIXES, embedded_scene
 from engine.lessons import lesson_names, load_lesson
 from engine.scene.complaints import suggestion
 from engine.scene.data.table import TableData
@@ -61,6 +62,8 @@ def _read(source: str, target: str | None) -> Scene:
         hint = suggestion(source, lesson_names())
         raise InputError(f'There is no file or lesson called "{source:.60}". {hint}')
     suffix = path.suffix.lower()
+    if suffix in FIGURE_SUFFIXES:
+        return embedded_scene(path)
     if suffix in FIGURE_SUFFIXES:
         return embedded_scene(path)
     if suffix in TABLE_SUFFIXES or (target is not None and suffix != SCENE_SUFFIX):

@@ -44,7 +44,7 @@ def embedded_scene(path: Path | str) -> Scene:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, zlib.error):
         raise InputError(
-            f"{path.name} carries no scene: Forestscope did not make it, or it has been changed since."
+            f"{path.name} carries no scene: Forestscope did not make it, or it was changed since."
         ) from None
     except InputError as error:
         raise InputError(f"{path.name}: {error}", error.key) from None

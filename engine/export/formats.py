@@ -11,7 +11,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 
 from engine.export.options import ExportOptions
 from engine.export.pages import Page, compose
-from engine.export.painter import painted, painting
+from engine.export.painter import WEIGHTS, painted, painting
 from engine.figures.page.shapes import Label, Shape
 from engine.figures.page.sheet import FONT_FAMILY, FONT_FILES
 from engine.figures.theme import load_theme
@@ -65,4 +65,5 @@ def _font_face(labels: list[Label], bold: bool) -> str:
     font.flavor = "woff"
     font.save(file)
     source = f"url(data:font/woff;base64,{base64.b64encode(file.getvalue()).decode()})"
-    return f"@font-face {{font-family: '{FONT_FAMILY}'; font-weight: {600 if bold else 400}; src: {source}}}"
+    face = f"font-family: '{FONT_FAMILY}'; font-weight: {WEIGHTS[bold]}; src: {source}"
+    return f"@font-face {{{face}}}"

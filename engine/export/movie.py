@@ -116,7 +116,8 @@ def _gif(frames: Iterator[bytes], seconds: float, count: int) -> bytes:
 def _mp4(frames: Iterator[bytes], seconds: float) -> bytes:
     # Players need even sides, and some a usual frame rate.
     filters = (
-        f"crop=trunc(iw/2)*2:trunc(ih/2)*2,fps=25,tpad=stop_mode=clone:stop_duration={_LAST_PAUSE}"
+        "crop=trunc(iw/2)*2:trunc(ih/2)*2,fps=25"
+    filters += f",tpad=stop_mode=clone:stop_duration={_LAST_PAUSE}"
     )
     with tempfile.TemporaryDirectory() as folder:
         command = [

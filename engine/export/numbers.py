@@ -11,7 +11,7 @@ _STARTS_FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def csv_bytes(outcome: Outcome) -> bytes:
-    """A row for each model and each item, such as a feature or a forest size; a column for each key."""
+    """A row for each model and item, such as a feature or a forest size; a column for each key."""
     report, rows = outcome.report(), []
     for panel in outcome.names:
         models = zip(outcome.scene.model_names(), report["panels"][panel], strict=True)
@@ -23,7 +23,7 @@ def csv_bytes(outcome: Outcome) -> bytes:
             rows += [owner | {"model": model} | row for row in _rows(entry)]
     columns = list(dict.fromkeys(key for row in rows for key in row))
     text = io.StringIO()
-    table = [columns, *([row.get(key) for key in columns] for row in rows)]
+    table: list[list[Any]] = [columns, *([row.get(key) for key in columns] for row in rows)]
     csv.writer(text).writerows([_inert(cell) for cell in line] for line in table)
     # The mark at the start is how Excel knows that it is UTF-8.
     return text.getvalue().encode("utf-8-sig")

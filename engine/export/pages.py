@@ -19,14 +19,14 @@ from engine.outcome import finished
 from engine.scene.panels import PANELS
 
 _HEADING, _PANEL_TITLE, _CAPTION = Font(16, bold=True), Font(12, bold=True), Font(11.5)
-_SMALLEST_PANEL = (27, 18)
+_SMALLEST_PANEL = (38, 26)
 """The width and height, in ems, that each of several panels needs. Text shrinks to give it that."""
 _SUBSTITUTE_WIDTH = 1.13
 
 
 @dataclass(frozen=True)
 class Page:
-    """What goes on one page. Each panel, by name, makes its figure to suit the room that it gets."""
+    """What goes on one page. Each panel, by name, makes its figure to suit its room."""
 
     panels: Mapping[str, Callable[[Look], Figure]]
     title: str = ""

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import threading
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -23,12 +24,13 @@ from PIL import Image
 from engine.figures.page.shapes import Area, Blocks, Box, Dots, Label, Picture, Shape, Stroke
 from engine.figures.page.sheet import FONT_FAMILY, FONT_FILES
 
+WEIGHTS = {False: 400, True: 700}
 _FALLBACKS = (
     "DejaVu Sans", "Noto Sans CJK JP", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic",
     "Hiragino Sans", "Arial Unicode MS",
 )  # fmt: skip
 """For letters that the figures' own typeface lacks, where these are installed."""
-_SETTINGS = {
+_SETTINGS: dict[Any, Any] = {
     "pdf.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "forestscope",
@@ -48,21 +50,24 @@ def painting() -> Iterator[None]:
 
 @functools.cache
 def _families() -> list[str]:
-    for file in FONT_FILES.values():
-        font_manager.fontManager.addfont(file)
+    # Our semibold is listed as bold, since matplotlib complains of a weight that a fallback lacks.
+    font_manager.fontManager.ttflist[:0] = [
+        font_manager.FontEntry(file, FONT_FAMILY, weight=WEIGHTS[bold], size="scalable")
+        for bold, file in FONT_FILES.items()
+    ]
     installed = set(font_manager.get_font_names())
     return [FONT_FAMILY, *(family for family in _FALLBACKS if family in installed)]
 
 
 def _font(size: float, bold: bool) -> font_manager.FontProperties:
-    return font_manager.FontProperties(family=_families(), weight=600 if bold else 400, size=size)
+    return font_manager.FontProperties(family=_families(), weight=WEIGHTS[bold], size=size)
 
 
 @functools.lru_cache(maxsize=8192)
 def measure(text: str, bold: bool) -> float:
     """The width of a line in ems."""
     with _TURN:
-        # The last letter's ink stops short of its advance, and a space has none: a bar ends the line.
+        # Only ink is measured, so the text goes between bars for its spaces to count.
         widths = [
             text_to_path.get_text_width_height_descent(line, _font(1, bold), ismath=False)[0]
             for line in (f"|{text}|", "||")
@@ -89,9 +94,8 @@ def _artist(shape: Shape, points: float) -> Artist:
     """`points` is the size of a pixel."""
     match shape:
         case Stroke(xy, colour, width, dashes, opacity):
-            style = (0, dashes) if dashes else "solid"
             return Line2D(
-                *xy.T, color=colour, linewidth=width * points, linestyle=style, alpha=opacity,
+                *xy.T, color=colour, linewidth=width * points, linestyle=(0, dashes) if dashes else "-", alpha=opacity,
                 solid_capstyle="butt",
             )  # fmt: skip
         case Area(low, high, colour, opacity):
@@ -153,9 +157,9 @@ class _Pixels(Artist):
         shares = (np.array(shown) - np.tile(box[:2], 2)) / np.tile((box.width, box.height), 2)
         part, shown = tuple(shares.clip(0, 1) * size), shown.snapped()
         method = Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST
-        # A band at a time: premultiplying would add noise to flat colour, and it would not compress.
+        # A band at a time, as premultiplying would add noise that does not compress.
         bands = [
-            band.resize((int(shown.width), int(shown.height)), method, part)
+            np.asarray(band.resize((int(shown.width), int(shown.height)), method, part))
             for band in Image.fromarray(pixels).split()
         ]
         x, y = self.get_transform().transform((shown.left, shown.bottom))

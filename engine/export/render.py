@@ -26,7 +26,7 @@ def render(
     options: ExportOptions | None = None,
     play: Play | None = None,
 ) -> None:
-    """Write one panel, or all. A whole lesson gives its handout as a PDF, and else its first step."""
+    """Write one panel, or all. A whole lesson as a PDF is its handout; else it gives step one."""
     path = Path(path)
     handout = bool(scene.steps) and step is None and not panel and path.suffix.lower() == ".pdf"
     export(Request(scene, panel, step or 0, options or ExportOptions(), handout, play), path)

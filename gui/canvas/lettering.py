@@ -22,7 +22,7 @@ def font(pixels: int, bold: bool) -> QFont:
     chosen = QFont(font_family())
     chosen.setPixelSize(max(pixels, 1))
     chosen.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
-    # Hinting across would make widths depend on the size, and text outgrow the room measured for it.
+    # Hinting across would let text outgrow the room that was measured for it.
     chosen.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
     return chosen
 

@@ -136,7 +136,7 @@ def _dots(painter: QPainter, dots: Dots) -> None:
     # A fragment: its centre, its source rectangle, two scales, a rotation and an opacity.
     rows[:, :2], rows[:, 2:] = dots.xy.round(), (0, 0, sprite.width(), sprite.height(), 1, 1, 0, 1)
     fragments = _packed(QPainter.PixmapFragment, rows)
-    painter.drawPixmapFragments(*fragments.drawargs(), sprite)
+    painter.drawPixmapFragments(*fragments.drawargs(), sprite)  # type: ignore[call-arg]
 
 
 def _blocks(painter: QPainter, blocks: Blocks) -> None:

@@ -26,7 +26,7 @@ class _Item(pg.GraphicsObject):
 
 
 class Surface(pg.GraphicsView):
-    """Calls `draw` with a painter in its parent's coordinates, and leaves all input to that parent."""
+    """Calls `draw` with a painter in its parent's coordinates, and leaves it all input."""
 
     def __init__(self, parent: QWidget, draw: Callable[[QPainter], None]) -> None:
         super().__init__(parent, useOpenGL=False, background=None)

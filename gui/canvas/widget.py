@@ -8,11 +8,12 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QResizeEvent, Q
 from PySide6.QtWidgets import QApplication, QWidget
 
 from engine.figures.arrange import Arrangement, arrange
-from engine.figures.marks import Figure, Handle, Plot, Region
+from engine.figures.marks import Figure, Handle, Plot, Region, Tube
 from engine.figures.page.placing import Placed
 from engine.figures.page.readout import card_shapes, handle_at, readings, spot_at
 from engine.figures.page.shapes import Box
 from engine.figures.page.sheet import Sheet
+from engine.figures.page.tubes import tube_picture
 from engine.figures.page.zoom import Zoom, axis_names, moved, zoomed
 from engine.figures.panel import Look
 from engine.figures.theme import Theme, load_theme
@@ -53,7 +54,7 @@ class Canvas(QWidget):
         self.figure = Figure()
         self.zoom: Zoom = {}
         self._theme, self._text_size = load_theme(), 10.0
-        self._arranged: tuple[Sheet, Arrangement] | None = None
+        self._arranged, self._stale = (self._sheet(), Arrangement([], [])), True
         self._image, self._painted = QImage(), False
         self._pointer: QPointF | None = None
         self._drag: _Drag | None = None
@@ -65,6 +66,15 @@ class Canvas(QWidget):
     def show_figure(self, figure: Figure) -> None:
         self.figure = figure
         self._invalidate()
+
+    def prepare(self, figure: Figure) -> None:
+        """Count the tubes of a figure that is about to be shown. Call it off the GUI thread."""
+        sheet, arrangement = self._arranged
+        places = {placed.plot.key: placed for placed in arrangement.plots}
+        for plot in zoomed(figure, self.zoom).layout.plots():
+            for mark in plot.marks:
+                if isinstance(mark, Tube) and plot.key in places:
+                    tube_picture(mark, places[plot.key]._replace(plot=plot), sheet)
 
     def set_style(self, theme: Theme, text_size: float) -> None:
         """`text_size` is in points. Lines and symbols grow with it."""
@@ -89,7 +99,7 @@ class Canvas(QWidget):
             self._invalidate()
 
     def _invalidate(self) -> None:
-        self._arranged = None
+        self._stale = True
         self._surface.redraw()
 
     def _page(self) -> Box:
@@ -102,9 +112,9 @@ class Canvas(QWidget):
 
     def _arrangement(self) -> Arrangement:
         sheet = self._sheet()
-        if self._arranged is None or self._arranged[0] != sheet:
+        if self._stale or self._arranged[0] != sheet:
             self._arranged = sheet, arrange(zoomed(self.figure, self.zoom), self._page(), sheet)
-            self._painted = False
+            self._stale = self._painted = False
         return self._arranged[1]
 
     def _plots(self) -> list[Placed]:

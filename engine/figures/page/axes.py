@@ -58,8 +58,9 @@ def axis_shapes(
         middle = bottom + margins.bottom - half_line
         labels.append(sheet.label((left + right) / 2, middle, text, BODY, theme.ink, 0.5))
     if y.label:
-        text = sheet.elide(y.label, BODY, area.height + sheet.em)
+        text = sheet.elide(y.label, BODY, room.height)
         middle = left - margins.left + half_line
-        labels.append(sheet.label(middle, (top + bottom) / 2, text, BODY, theme.ink, 0.5, True))
+        centre = max((top + bottom) / 2, room.top + sheet.width(text, BODY) / 2)
+        labels.append(sheet.label(middle, centre, text, BODY, theme.ink, 0.5, True))
     under: list[Shape] = [Blocks(np.array(grid, float), theme.faint)] if grid else []
     return [*under, Blocks(np.array(rules, float), theme.muted, opacity=0.75), *labels]

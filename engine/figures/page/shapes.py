@@ -100,7 +100,7 @@ class Picture(NamedTuple):
 
 
 class Label(NamedTuple):
-    """One line of text. `align` is the share of its length before (x, y), which is on its baseline."""
+    """A line of text with (x, y) on its baseline. `align` is the share of it before that."""
 
     x: float
     y: float

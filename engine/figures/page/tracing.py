@@ -9,9 +9,10 @@ import numpy as np
 from engine.arrays import Floats
 from engine.figures.marks import Band, Bars, Image, Line, Mark, Points, Text, Tube
 from engine.figures.page.placing import Placed
-from engine.figures.page.raster import image_pixels, tube_picture
+from engine.figures.page.raster import image_pixels
 from engine.figures.page.shapes import Area, Blocks, Box, Dots, Glyph, Picture, Shape, Stroke
 from engine.figures.page.sheet import Font, Sheet
+from engine.figures.page.tubes import tube_picture
 
 DASHES: dict[str, tuple[float, ...]] = {"solid": (), "dashed": (3.4, 2.2), "dotted": (1.0, 1.6)}
 

@@ -1,0 +1,114 @@
+"""A tube as pixels: the density of its curves, shaded like many translucent lines."""
+
+import functools
+import math
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.figures.marks import Tube
+from engine.figures.page.placing import Placed
+from engine.figures.page.raster import looked_up, rgb
+from engine.figures.page.shapes import Box, Picture, Pixels
+from engine.figures.page.sheet import Sheet
+from engine.figures.page.ticks import value_of
+
+_STROKE = 0.7
+"""The width of one curve, in points."""
+_LIVE_POINTS, _FILE_POINTS = 100_000, 8_000_000
+"""How many points a tube's curves may be interpolated to, for sharp edges."""
+_MOST_LIVE_POINTS, _MOST_LIVE_ROWS = 2_500_000, 640
+_DARKEST = 6.0
+"""The density, relative to that of a well-filled tube, past which it gets no darker."""
+
+_latest: WeakKeyDictionary[Tube, tuple[object, Picture | None]] = WeakKeyDictionary()
+
+
+def tube_picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
+    """The part of a tube that is in view. The answer is kept, so any thread may ask ahead."""
+    view = (placed.plot.x, placed.plot.y, placed.area, sheet)
+    known = _latest.get(tube)
+    if known is None or known[0] != view:
+        known = _latest[tube] = view, _picture(tube, placed, sheet)
+    return known[1]
+
+
+def _picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
+    from engine.kernels.density import curve_density  # Importing numba would delay the window.
+
+    area, count = placed.area, len(tube.curves)
+    curves, left, right = _in_view(tube, placed, sheet.live)
+    if not curves.size:
+        return None
+    rows = max(2, int(min(area.height, _MOST_LIVE_ROWS) if sheet.live else area.height))
+    density = np.zeros((curves.shape[1], rows), np.float32)
+    curve_density(curves, value_of(placed.plot.y, 0), value_of(placed.plot.y, 1), density)
+    stroke = _STROKE * sheet.point
+    thickness = max(1, int(stroke * rows / area.height))
+    density = _widened(density, int(stroke * len(density) / (right - left)), thickness)
+    used = np.flatnonzero(density.max(axis=0) > 1e-3)
+    if not len(used):
+        return None
+
+    low, high = max(used[0] - 1, 0), min(used[-1] + 2, rows)
+    # What counts as well filled: one curve among few, and a fixed share of them among many.
+    full = 0.55 + 0.3 * count**0.5 + 5 * count * thickness / rows
+    levels = density[:, low:high] * np.float32(255**2 / (_DARKEST * full))
+    np.sqrt(np.minimum(levels, 255**2, out=levels), out=levels)
+    indices = np.ascontiguousarray(levels.astype(np.uint8).T[::-1])
+    row = area.height / rows
+    box = Box(left, area.bottom - high * row, right, area.bottom - low * row)
+    return Picture(looked_up(_shades(tube.colour, tube.opacity), indices), box, True, area)
+
+
+def _in_view(tube: Tube, placed: Placed, live: bool) -> tuple[Floats, float, float]:
+    """The curves at the edges of the picture's columns, and where the first and last columns end.
+
+    A column holds the stretch from one point to the next.
+    """
+    area, count, across = placed.area, len(tube.curves), placed.across(tube.x)
+    inside = np.flatnonzero((across[1:] > area.left) & (across[:-1] < area.right))
+    if not count or not len(inside):
+        return np.empty((0, 0)), 0, 0
+    first, last = inside[0], inside[-1] + 1
+    left, right = max(across[first], area.left), min(across[last], area.right)
+    columns = min(round(right - left), (_LIVE_POINTS if live else _FILE_POINTS) // count)
+    if columns > 1.3 * (last - first):
+        edges = np.linspace(left, right, columns, endpoint=False)
+        places = np.interp(edges, across, np.arange(len(across)))
+        return _interpolated(tube.curves, places), left, right
+    stride = math.ceil(count * (last - first) / _MOST_LIVE_POINTS) if live else 1
+    curves = np.require(tube.curves[:, first : last + 1 : stride], np.float64, "CW")
+    return curves, across[first], across[first] + (across[1] - across[0]) * stride * curves.shape[1]
+
+
+def _interpolated(curves: Floats, places: Floats) -> Floats:
+    before = np.minimum(places.astype(np.intp), curves.shape[1] - 2)
+    result = np.diff(curves, axis=1).take(before, axis=1) * (places - before)
+    result += curves.take(before, axis=1)
+    return result
+
+
+def _widened(density: np.ndarray, columns: int, rows: int) -> np.ndarray:
+    """Strokes one cell wide, spread to `columns` by `rows` cells at the same strength."""
+    if max(columns, rows) < 2:
+        return density
+    for axis, cells in enumerate((columns, rows)):
+        source = np.moveaxis(density, axis, 0)
+        total = source.copy(order="K")
+        for shift in range(1, cells // 2 + 1):
+            total[shift:] += source[:-shift]
+        for shift in range(1, (cells + 1) // 2):
+            total[:-shift] += source[shift:]
+        density = np.moveaxis(total, 0, axis)
+    return density / max(columns, 1)
+
+
+@functools.lru_cache(maxsize=64)
+def _shades(colour: str, opacity: float) -> Pixels:
+    """By the root of the density. Opacity builds as layers do, but a lone curve stays visible."""
+    density = _DARKEST * np.linspace(0, 1, 256) ** 2
+    table = np.tile(np.array([*rgb(colour), 0], np.uint8), (256, 1))
+    table[:, 3] = (255 * 0.88 * min(opacity, 1) * -np.expm1(-(density**0.8))).round()
+    return table
