@@ -1,9 +1,39 @@
-"""Settings of the models that other libraries fit."""
+"""Settings of the models that other libraries fit. Names and meanings are those libraries'."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from engine.scene.models import MAX_TREES, Model
+from engine.scene.models import (
+    MAX_ROWS,
+    MAX_TREES,
+    AveragedTrees,
+    BoostedTrees,
+    FeatureCount,
+    Model,
+    TargetTrees,
+    depth_limit,
+    features_per_split,
+    step_size,
+    tree_count,
+)
 from engine.scene.settings import setting
+
+
+def _degree(default: int) -> Any:
+    return setting(
+        default, "Degree", "The highest power, or product, of the numeric features.",
+        low=1, high=30, slider=(1, 12), main=True,
+    )  # fmt: skip
+
+
+def _penalty(help: str, slider: tuple[float, float]) -> Any:
+    return setting(1.0, "Penalty", help, low=1e-9, high=1e12, slider=slider, log=True, main=True)
+
+
+def _leaf_penalty(default: float) -> Any:
+    return setting(
+        default, "Leaf penalty", "How strongly the leaves' values are shrunk towards zero.",
+        low=0, high=1e9, slider=(0, 20),
+    )  # fmt: skip
 
 
 class Baggable(Model):
@@ -11,7 +41,7 @@ class Baggable(Model):
 
     bags: int | None = setting(
         None, "Bagged copies", "Average this many copies, each fitted to a bootstrap sample.",
-        low=1, high=MAX_TREES, slider=(1, 200), log=True,
+        low=1, high=MAX_TREES, slider=(1, 200), log=True, main=True,
     )  # fmt: skip
 
 
@@ -22,4 +52,172 @@ class Linear(Baggable):
     kind: Literal["linear"] = "linear"
 
 
-AdaptedModel = Linear
+class Polynomial(Baggable):
+    """A linear model of the features' powers and products."""
+
+    title = "Polynomial"
+    kind: Literal["polynomial"] = "polynomial"
+    degree: int = _degree(2)
+
+
+class Ridge(Baggable):
+    """A linear model whose coefficients are all shrunk towards zero."""
+
+    title = "Ridge"
+    kind: Literal["ridge"] = "ridge"
+    alpha: float = _penalty("The weight on the sum of squared coefficients.", (0.001, 1000))
+    degree: int = _degree(1)
+
+
+class Lasso(Baggable):
+    """A linear model whose weakest coefficients are set to zero."""
+
+    title = "Lasso"
+    kind: Literal["lasso"] = "lasso"
+    alpha: float = _penalty("The weight on the sum of absolute coefficients.", (0.001, 100))
+    degree: int = _degree(1)
+
+
+class Neighbours(Baggable):
+    """The average of the training rows that lie nearest."""
+
+    title = "Nearest neighbours"
+    kind: Literal["knn"] = "knn"
+    n_neighbors: int = setting(
+        5, "Neighbours", "How many of the nearest rows are averaged.",
+        low=1, high=10_000, slider=(1, 100), log=True, main=True,
+    )  # fmt: skip
+    weights: Literal["uniform", "distance"] = setting(
+        "uniform", "Weights", "Count all the neighbours alike, or the nearer ones more."
+    )
+
+
+class SupportVectors(Baggable):
+    """A support vector machine: a smooth fit that rests on the hardest rows."""
+
+    title = "SVM"
+    kind: Literal["svm"] = "svm"
+    C: float = setting(
+        1.0, "C", "The cost of an error: higher follows the rows more closely.",
+        low=1e-6, high=1e6, slider=(0.01, 1000), log=True, main=True,
+    )  # fmt: skip
+    kernel: Literal["rbf", "linear", "poly"] = setting(
+        "rbf", "Kernel", "Local bumps, a plane or a cubic.", main=True
+    )
+    gamma: float | Literal["scale"] = setting(
+        "scale", "Gamma", 'How fast a row\'s influence fades; "scale" suits it to the features.',
+        low=1e-6, high=1000, slider=(0.01, 100), log=True, main=True,
+    )  # fmt: skip
+    epsilon: float = setting(
+        0.1, "Epsilon", "Errors below this many of the target's standard deviations are free.",
+        low=0, high=10, slider=(0, 1), task="regression",
+    )  # fmt: skip
+
+
+class AdaBoost(Baggable):
+    """Small trees, each giving more weight to the rows that the ones before it got wrong."""
+
+    title = "AdaBoost"
+    kind: Literal["adaboost"] = "adaboost"
+    n_estimators: int = tree_count(50)
+    learning_rate: float = step_size(1.0)
+    max_depth: int | Literal["auto"] = setting(
+        "auto", "Depth", 'The depth of each tree; "auto" is 3 for numbers and 1 for classes.',
+        low=1, high=1000, slider=(1, 20), main=True,
+    )  # fmt: skip
+
+
+class SklearnTree(Baggable, TargetTrees):
+    """scikit-learn's own decision tree, to check ours against."""
+
+    title = "scikit-learn tree"
+    kind: Literal["sklearn_tree"] = "sklearn_tree"
+
+
+class SklearnForest(AveragedTrees):
+    """scikit-learn's own random forest, to check ours against."""
+
+    title = "scikit-learn forest"
+    kind: Literal["sklearn_forest"] = "sklearn_forest"
+    max_features: FeatureCount = features_per_split("auto", main=True)
+
+
+class SklearnBoosting(BoostedTrees):
+    """scikit-learn's own gradient boosting, to check ours against."""
+
+    title = "scikit-learn boosting"
+    kind: Literal["sklearn_boosting"] = "sklearn_boosting"
+
+
+class OptionalBooster(Model):
+    """Gradient boosting from a package of its own, which has the same name as the `kind`."""
+
+    n_estimators: int = tree_count()
+    learning_rate: float = step_size(0.1)
+    subsample: float = setting(
+        1.0, "Subsample", "The share of rows that each stage sees.",
+        low=0.05, high=1, slider=(0.05, 1),
+    )  # fmt: skip
+
+
+class XGBoost(OptionalBooster):
+    """Gradient boosting with penalised leaves, from the optional XGBoost package."""
+
+    title = "XGBoost"
+    kind: Literal["xgboost"] = "xgboost"
+    learning_rate: float = step_size(0.3)
+    max_depth: int | None = depth_limit(6)
+    min_child_weight: float = setting(
+        1.0, "Leaf weight", "The least curvature of the loss in a leaf: for numbers, its rows.",
+        low=0, high=MAX_ROWS, slider=(0, 50),
+    )  # fmt: skip
+    reg_lambda: float = _leaf_penalty(1.0)
+
+
+class LightGBM(OptionalBooster):
+    """Gradient boosting that grows the best leaf first, from the optional LightGBM package."""
+
+    title = "LightGBM"
+    kind: Literal["lightgbm"] = "lightgbm"
+    min_child_samples: int = setting(
+        20, "Leaf size", "The fewest rows that a leaf may hold.",
+        low=1, high=MAX_ROWS, slider=(1, 100), log=True, main=True,
+    )  # fmt: skip
+    num_leaves: int = setting(
+        31, "Leaves", "The most leaves in a tree.",
+        low=2, high=131_072, slider=(2, 256), log=True, main=True,
+    )  # fmt: skip
+    reg_lambda: float = _leaf_penalty(0.0)
+
+
+class CatBoost(OptionalBooster):
+    """Gradient boosting with one question for each level, from the optional CatBoost package."""
+
+    title = "CatBoost"
+    kind: Literal["catboost"] = "catboost"
+    learning_rate: float = setting(
+        0.1, "Learning rate", "The share of each tree's correction that is applied.",
+        low=0.0001, high=1, slider=(0.005, 1), log=True, main=True,
+    )  # fmt: skip
+    max_depth: int = setting(
+        6, "Depth", "The questions between the root and a leaf.",
+        low=1, high=16, slider=(1, 10), main=True,
+    )  # fmt: skip
+    reg_lambda: float = _leaf_penalty(3.0)
+
+
+AdaptedModel = (
+    Linear
+    | Polynomial
+    | Ridge
+    | Lasso
+    | Neighbours
+    | SupportVectors
+    | AdaBoost
+    | SklearnTree
+    | SklearnForest
+    | SklearnBoosting
+    | XGBoost
+    | LightGBM
+    | CatBoost
+)

@@ -32,7 +32,7 @@ def step_size(default: float) -> Any:
     )  # fmt: skip
 
 
-def _features_per_split(default: FeatureCount, main: bool = False) -> Any:
+def features_per_split(default: FeatureCount, main: bool = False) -> Any:
     return setting(
         default, "Features per split",
         'Features tried at each split; "auto" is all for numbers and "sqrt" for classes.',
@@ -64,7 +64,7 @@ class TreeRules(Model):
         1, "Leaf size", "The fewest rows that a leaf may hold.",
         low=1, high=MAX_ROWS, slider=(1, 100), log=True, main=True,
     )  # fmt: skip
-    max_features: FeatureCount = _features_per_split(None)
+    max_features: FeatureCount = features_per_split(None)
     min_samples_split: int | float = setting(
         2, "Rows to split", "The fewest rows that a node needs to be split.",
         low=2, high=MAX_ROWS, slider=(2, 200), log=True,
@@ -129,7 +129,7 @@ class Forest(AveragedTrees):
 
     title = "Forest"
     kind: Literal["forest"] = "forest"
-    max_features: FeatureCount = _features_per_split("sqrt", main=True)
+    max_features: FeatureCount = features_per_split("sqrt", main=True)
 
 
 class ExtraTrees(AveragedTrees):
@@ -137,7 +137,7 @@ class ExtraTrees(AveragedTrees):
 
     title = "Extra trees"
     kind: Literal["extra_trees"] = "extra_trees"
-    max_features: FeatureCount = _features_per_split("auto", main=True)
+    max_features: FeatureCount = features_per_split("auto", main=True)
     bootstrap: bool = _bootstrap(False)
 
 

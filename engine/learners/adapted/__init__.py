@@ -1,0 +1,1 @@
+"""The parts of the adapter, through which other libraries' models become learners."""

@@ -1,0 +1,96 @@
+"""Rough times for each kind of model, and the sizes past which there is no point in starting."""
+
+import math
+
+from engine.errors import NotApplicable
+from engine.learners.adapted.members import Problem
+from engine.scene import adapted_models as adapted
+
+MAX_POLYNOMIAL_TERMS = 10_000
+MAX_CELLS = 250_000_000
+"""Rows times terms: 2 GB, of which a fit needs several copies."""
+MAX_SVM_ROWS = 100_000
+MAX_FIT_SECONDS = 3600
+
+_CALL = 6e-4
+"""What scikit-learn spends on checking its inputs, however few they are."""
+
+
+def line_seconds(problem: Problem, terms: int, rows: int, points: int) -> float:
+    """One of many linear models that numpy fits together."""
+    answering = 2e-9 * points * (terms + 1) * max(1, 2 * problem.classes)
+    if problem.classes:
+        size = (terms + 1) * (1 if problem.classes == 2 else problem.classes)
+        return (
+            answering
+            + 8e-6
+            + 1e-7 * rows * (problem.classes + size)
+            + 1e-9 * size**2 * (rows + size)
+        )
+    if terms == 1:
+        return answering + 2e-7 + 1e-8 * rows
+    return answering + 2e-6 * terms + rows * terms * (3e-8 + 1e-9 * min(rows, terms))
+
+
+def library_seconds(problem: Problem, terms: int, rows: int, points: int) -> float:
+    """One estimator, one tree of a forest, or one stage of a booster."""
+    model, depth = problem.model, math.log2(rows + 1)
+    channels = problem.classes if problem.classes > 2 else 1
+    match model:
+        case adapted.Neighbours():
+            searched = min(rows, (depth + model.n_neighbors) * 2.0 ** min(terms / 2, 30))
+            return (
+                2 * _CALL + 1e-7 * rows * depth + points * (5e-7 + 1e-9 * searched * (20 + terms))
+            )
+        case adapted.SupportVectors():
+            kernel = 1e-8 + 1e-9 * terms
+            return 3 * _CALL + kernel * rows * (2 * rows * math.sqrt(1 + model.C) + points)
+        case adapted.OptionalBooster():
+            leaves = 2 ** getattr(model, "max_depth", 0) if model.kind == "catboost" else 32
+            each = (
+                2e-5
+                + terms * (5e-9 * rows + 3e-9 * min(rows, 256) * leaves)
+                + 5e-8 * (rows + points)
+            )
+            return channels * each + 8 * _CALL / model.n_estimators
+        case adapted.AdaBoost():
+            levels = (1 if problem.classes else 3) if model.max_depth == "auto" else model.max_depth
+            stage = 2 * _CALL + _tree_seconds(terms, rows, points, min(levels, depth))
+            return stage * (model.n_estimators if model.bags else 1)
+        case adapted.SklearnBoosting():
+            tree = _tree_seconds(terms, rows, points, min(model.max_depth or depth, depth))
+            return channels * (_CALL / 2 + tree)
+        case adapted.SklearnTree() | adapted.SklearnForest():
+            return 2 * _CALL + _tree_seconds(
+                terms, rows, points, min(model.max_depth or depth, depth)
+            )
+    passes = 30 * channels if problem.classes else min(rows, terms) / 4
+    if isinstance(model, adapted.Lasso):
+        passes = 500 * channels if problem.classes else 20
+    return 2 * _CALL + 2e-9 * terms * (rows * (10 + passes) + 5 * points)
+
+
+def _tree_seconds(terms: int, rows: int, points: int, levels: float) -> float:
+    return levels * (5e-9 * terms * rows * math.log2(rows + 1) + 5e-9 * points)
+
+
+def refuse_if_hopeless(problem: Problem, terms: int, rows: int) -> None:
+    """Raise NotApplicable if one fit would not go into memory, or would take hours."""
+    model = problem.model
+    degree = getattr(model, "degree", 1)
+    remedy = "Lower the degree, or use" if degree > 1 else "Use"
+    if degree > 1 and terms > MAX_POLYNOMIAL_TERMS:
+        raise NotApplicable(
+            f"Degree {degree} would make more than {MAX_POLYNOMIAL_TERMS:,} terms of these "
+            "features. Lower the degree, or use fewer features."
+        )
+    if isinstance(model, adapted.SupportVectors) and rows > MAX_SVM_ROWS:
+        raise NotApplicable(
+            f"An SVM's time grows with the square of the rows, and {rows:,} is past its limit of "
+            f"{MAX_SVM_ROWS:,}. Use fewer rows, hold more out, or choose a forest."
+        )
+    if rows * terms > MAX_CELLS or library_seconds(problem, terms, rows, 0) > MAX_FIT_SECONDS:
+        raise NotApplicable(
+            f"{rows:,} rows of {terms:,} terms are too many for this model. "
+            f"{remedy} fewer rows or features, or choose a forest."
+        )

@@ -1,0 +1,208 @@
+"""One fitted estimator, made to answer alike whichever library it is from."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.learners.adapted.lines import ABSENT
+
+
+class Fitted:
+    """An estimator that knows only the classes that are `present`, numbered from 0.
+
+    With no estimator, where there was nothing to learn, it always gives the `prior`.
+    """
+
+    def __init__(self, estimator: Any, present: Ints | None, prior: Floats) -> None:
+        self.estimator, self.present, self.prior = estimator, present, prior
+
+    @classmethod
+    def to(
+        cls, z: Floats, y: Floats, classes: int, estimator: Any, always: bool = False
+    ) -> "Fitted":
+        """Fit it, unless the rows are all alike and it need not `always` be fitted."""
+        target: Floats | Ints
+        if classes:
+            present, target = np.unique(y.astype(int), return_inverse=True)
+            prior = np.bincount(y.astype(int), minlength=classes) / len(y)
+        else:
+            present, target, prior = None, y, np.array([y[0] + (y - y[0]).mean()])
+        same_inputs = ((z == z[0]) | (np.isnan(z) & np.isnan(z[0]))).all()
+        if not always and (same_inputs or (y == y[0]).all()):
+            return cls(None, present, prior)
+        try:
+            estimator.fit(z, target)
+        except Exception as error:
+            # AdaBoost's and CatBoost's ways of saying that no split helps.
+            if not any(sign in str(error) for sign in ("worse than random", "either constant")):
+                raise
+            estimator = None
+        return cls(estimator, present, prior)
+
+    def answers(self, z: Floats) -> Floats:
+        """(points, outputs). An estimator with no probabilities gives its choice all the weight."""
+        if self.estimator is None or not len(z):
+            return np.tile(self.prior, (len(z), 1))
+        if self.present is None:
+            return self.estimator.predict(z).astype(float)[:, None]
+        if hasattr(self.estimator, "predict_proba"):
+            return self._placed(self.estimator.predict_proba(z))
+        return np.eye(len(self.prior))[self.present[self.estimator.predict(z)]]
+
+    def gain(self, terms: int) -> Floats:
+        """The fall in impurity that each term brought to a tree, or to AdaBoost's trees."""
+        if self.estimator is None:
+            return np.zeros(terms)
+        if hasattr(self.estimator, "tree_"):
+            return _tree_gain(self.estimator)
+        return np.nan_to_num(self.estimator.feature_importances_)
+
+    def _placed(self, values: Floats, absent: float = 0.0) -> Floats:
+        placed = np.full((len(values), len(self.prior)), absent)
+        placed[:, self.present] = values
+        return placed
+
+
+class Staged(Fitted):
+    """A booster. Its stages add up to its prediction, or for classes to a score for each."""
+
+    def steps(self, z: Floats, runs: list[range]) -> Floats:
+        """What each run of stages adds: (runs, points, outputs)."""
+        steps = np.zeros((len(runs), len(z), len(self.prior)))
+        if self.estimator is None or not len(z):
+            if runs[0].start == 0:
+                steps[0] = self._untrained()
+        else:
+            self._fill(steps, z, runs)
+        return steps
+
+    def stage_gain(self, stage: int, terms: int) -> Floats:
+        raise NotImplementedError
+
+    def _untrained(self) -> Floats:
+        if self.present is None:
+            return self.prior
+        return np.log(self.prior, out=np.full_like(self.prior, ABSENT), where=self.prior > 0)
+
+    def _fill(self, steps: Floats, z: Floats, runs: list[range]) -> None:
+        z = self._inputs(z)
+        for step, run in zip(steps, runs, strict=True):
+            scores = self._scores(z, run).reshape(len(step), -1)
+            if self.present is not None:
+                if scores.shape[1] == 1:
+                    scores = np.column_stack([np.zeros(len(step)), scores])
+                scores = self._placed(scores, ABSENT if run.start == 0 else 0.0)
+            step[:] = scores
+
+    def _inputs(self, z: Floats) -> Any:
+        return np.ascontiguousarray(z, np.float32)
+
+    def _scores(self, z: Any, run: range) -> Floats:
+        raise NotImplementedError
+
+
+class SklearnStages(Staged):
+    def _scores(self, z: Any, run: range) -> Floats:
+        booster = self.estimator
+        scores = np.zeros((len(z), booster.n_trees_per_iteration_))
+        for trees in booster.estimators_[max(run.start, 1) : run.stop]:
+            values = [tree.tree_.predict(z)[:, 0] for tree in trees]
+            scores += booster.learning_rate * np.column_stack(values)
+        if run.start == 0:
+            staged = getattr(booster, "staged_decision_function", booster.staged_predict)
+            scores += next(staged(z)).reshape(scores.shape)
+        return scores
+
+    def stage_gain(self, stage: int, terms: int) -> Floats:
+        return np.sum([_tree_gain(tree) for tree in self.estimator.estimators_[stage]], axis=0)
+
+
+class XGBoostStages(Staged):
+    def _scores(self, z: Any, run: range) -> Floats:
+        several = self.present is not None and len(self.present) > 2
+        # Every call would otherwise add the starting score again.
+        nothing = np.zeros((len(z), self.estimator.n_classes_ if several else 1), np.float32)
+        return self.estimator.get_booster().inplace_predict(
+            z, (run.start, run.stop), "margin", base_margin=nothing if run.start else None
+        )
+
+    def stage_gain(self, stage: int, terms: int) -> Floats:
+        gain = np.zeros(terms)
+        tree = self.estimator.get_booster()[stage]
+        for name, amount in tree.get_score(importance_type="total_gain").items():
+            gain[int(name.removeprefix("f"))] = amount
+        return gain
+
+
+class LightGBMStages(Staged):
+    def _inputs(self, z: Floats) -> Any:
+        return np.ascontiguousarray(z)
+
+    def _scores(self, z: Any, run: range) -> Floats:
+        booster = self.estimator.booster_
+        return booster.predict(z, run.start, len(run), raw_score=True, num_threads=1)
+
+    def stage_gain(self, stage: int, terms: int) -> Floats:
+        so_far = self.estimator.booster_.feature_importance
+        return so_far("gain", stage + 1) - (so_far("gain", stage) if stage else 0)
+
+
+class CatBoostStages(Staged):
+    def _scores(self, z: Any, run: range) -> Floats:
+        return self.estimator.predict(
+            z, "RawFormulaVal", ntree_start=run.start, ntree_end=run.stop, thread_count=1
+        )
+
+
+class AdaBoostStages(Staged):
+    """Its answer is no sum, so a stage counts as the change that it makes to the prediction."""
+
+    def _untrained(self) -> Floats:
+        return self.prior
+
+    def _fill(self, steps: Floats, z: Floats, runs: list[range]) -> None:
+        # It stops early when a tree is perfect, or no better than chance.
+        grown = len(self.estimator.estimators_)
+        counts = [min(count, grown) for count in (runs[0].start, *(run.stop for run in runs))]
+        after = self._medians(z, counts) if self.present is None else self._chances(z, counts)
+        after[0] = np.zeros(steps.shape[1:])
+        steps[:] = np.diff([after[count] for count in counts], axis=0)
+
+    def _chances(self, z: Floats, counts: list[int]) -> dict[int, Floats]:
+        staged = zip(range(1, counts[-1] + 1), self.estimator.staged_predict_proba(z), strict=False)
+        return {count: self._placed(chances) for count, chances in staged if count in counts}
+
+    def _medians(self, z: Floats, counts: list[int]) -> dict[int, Floats]:
+        """The weighted medians of `staged_predict`, which asks every tree again at every stage."""
+        z = self._inputs(z)
+        trees = self.estimator.estimators_[: counts[-1]]
+        answers = np.column_stack([tree.tree_.predict(z) for tree in trees])
+        order = np.argsort(answers, axis=1)
+        ranked = np.take_along_axis(answers, order, axis=1)
+        weights = self.estimator.estimator_weights_[order]
+        medians = {}
+        for count in set(counts):
+            below = np.cumsum(weights * (order < count), axis=1)
+            middle = ((below >= below[:, -1:] / 2) & (order < count)).argmax(axis=1)
+            medians[count] = np.take_along_axis(ranked, middle[:, None], axis=1)
+        return medians
+
+    def stage_gain(self, stage: int, terms: int) -> Floats:
+        trees, weights = self.estimator.estimators_, self.estimator.estimator_weights_
+        if stage >= len(trees):
+            return np.zeros(terms)
+        return weights[stage] * trees[stage].feature_importances_
+
+
+STAGED: dict[str, type[Staged]] = {
+    "adaboost": AdaBoostStages,
+    "sklearn_boosting": SklearnStages,
+    "xgboost": XGBoostStages,
+    "lightgbm": LightGBMStages,
+    "catboost": CatBoostStages,
+}
+
+
+def _tree_gain(tree: Any) -> Floats:
+    return tree.tree_.compute_feature_importances(normalize=False)

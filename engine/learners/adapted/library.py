@@ -1,0 +1,180 @@
+"""Members that a library fits. They live in another process, and `Remote` speaks for them here."""
+
+import functools
+import pickle
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Rows, TrainingSets
+from engine.learners.adapted import processes
+from engine.learners.adapted.encoding import Encoder
+from engine.learners.adapted.estimators import STAGED, Fitted, Staged
+from engine.learners.adapted.members import Copies, Problem, points_at, random_state
+from engine.learners.adapted.recipes import preparation_for, recipe_for
+from engine.learners.learner import Members, Where, spans
+from engine.scene.adapted_models import SklearnForest
+from engine.task import Stop
+
+
+class _Set:
+    """One training set's encoder, and the estimators that were fitted to it."""
+
+    def __init__(self, problem: Problem, x: Floats) -> None:
+        self.encoder = Encoder(x[None], problem.columns, preparation_for(problem.model))
+        self.fits: list[Any] = []
+
+    def encode(self, x: Floats) -> Floats:
+        return self.encoder(x[None])[0]
+
+
+def _terms_at(where: Where, sets: list[_Set]) -> Iterator[tuple[_Set, Floats]]:
+    points = points_at(where)
+    for index, one in enumerate(sets):
+        yield one, one.encode(points[index if len(points) > 1 else 0])
+
+
+def _estimator(problem: Problem, rows: int, repeat: int, member: int = 0) -> Any:
+    state = random_state(problem.seed, repeat, member)
+    return recipe_for(problem.model, bool(problem.classes), rows, state).build()
+
+
+class Estimators(Copies):
+    """A single model, bagged copies of one, or the trees of scikit-learn's forest."""
+
+    def __init__(self, problem: Problem, sets: TrainingSets, span: range, draws: Any) -> None:
+        super().__init__(problem, sets.repeats[0], span, None if draws is None else draws[0])
+        self._sets = [_Set(problem, x) for x in sets.x]
+        for index, (one, repeat) in enumerate(zip(self._sets, sets.repeats, strict=True)):
+            z, y = one.encode(sets.x[index]), sets.y[index]
+            if isinstance(problem.model, SklearnForest):
+                one.fits = self._forest(z, y, repeat)
+                continue
+            for place, member in enumerate(span):
+                rows = np.repeat(np.arange(len(y)), 1 if draws is None else draws[index, place])
+                estimator = _estimator(problem, len(rows), repeat, member)
+                one.fits.append(Fitted.to(z[rows], y[rows], problem.classes, estimator))
+
+    def _forest(self, z: Floats, y: Floats, repeat: int) -> list[Fitted]:
+        forest = _estimator(self.problem, len(y), repeat)
+        # Passing over the earlier trees' seeds gives the very trees of the whole forest.
+        seeds = np.random.RandomState(forest.random_state)
+        seeds.randint(np.iinfo(np.int32).max, size=self.span.start)
+        forest.set_params(n_estimators=len(self.span), random_state=seeds)
+        whole = Fitted.to(z, y, self.problem.classes, forest, always=True)
+        if repeat == self.repeat and forest.bootstrap:
+            drawn = forest.estimators_samples_
+            self.counts = np.array([np.bincount(rows, minlength=len(y)) for rows in drawn])
+        return [Fitted(tree, whole.present, whole.prior) for tree in forest.estimators_]
+
+    def each(self, where: Where) -> Floats:
+        terms = _terms_at(where, self._sets)
+        return np.array([[self._answers(fit, z) for fit in one.fits] for one, z in terms])
+
+    def total(self, where: Where, squared: bool = False) -> Floats:
+        terms, power = _terms_at(where, self._sets), 2 if squared else 1
+        return np.array(
+            [sum(self._answers(fit, z) ** power for fit in one.fits) for one, z in terms]
+        )
+
+    def answer(self, member: int, x: Floats) -> Floats:
+        first = self._sets[0]
+        return self._answers(first.fits[member], first.encode(x))
+
+    def impurity_decrease(self) -> Floats:
+        encoder, fits = self._sets[0].encoder, self._sets[0].fits
+        return np.array([encoder.by_feature(fit.gain(len(encoder.sources()))) for fit in fits])
+
+    def _answers(self, fit: Fitted, z: Floats) -> Floats:
+        answers = fit.answers(z)
+        if self.problem.classes and getattr(self.problem.model, "voting", "") == "majority":
+            return np.eye(self.problem.classes)[answers.argmax(axis=1)]
+        return answers
+
+
+class Stages:
+    """A booster's first so many stages, for each of some training sets."""
+
+    counts = None
+
+    def __init__(self, problem: Problem, sets: TrainingSets, span: range, draws: None) -> None:
+        self._sets = [_Set(problem, x) for x in sets.x]
+        for one, x, y, repeat in zip(self._sets, sets.x, sets.y, sets.repeats, strict=True):
+            booster = _estimator(problem, len(y), repeat).set_params(n_estimators=span.stop)
+            one.fits = [STAGED[problem.model.kind].to(one.encode(x), y, problem.classes, booster)]
+
+    def steps(self, where: Where, runs: list[range]) -> Floats:
+        return np.array([one.fits[0].steps(z, runs) for one, z in _terms_at(where, self._sets)])
+
+    def gains(self, span: range) -> Floats:
+        encoder = self._sets[0].encoder
+        booster: Staged = self._sets[0].fits[0]
+        terms = len(encoder.sources())
+        gain = booster.stage_gain if booster.estimator is not None else lambda *_: np.zeros(terms)
+        return np.array([encoder.by_feature(gain(stage, terms)) for stage in span])
+
+
+def fit_packed(
+    kind: type[Estimators | Stages], problem: Problem, sets: TrainingSets, span: range, draws: Any
+) -> tuple[bytes, Ints | None]:
+    """Fit, and pack the result so that the parent can keep it without importing its library."""
+    import sklearn
+
+    sklearn.set_config(skip_parameter_validation=True)
+    fitted = kind(problem, sets, span, draws)
+    return pickle.dumps(fitted, pickle.HIGHEST_PROTOCOL), fitted.counts
+
+
+_unpacked = functools.lru_cache(maxsize=1)(pickle.loads)
+
+
+def _apply(packed: bytes, method: Callable[..., Floats], *arguments: object) -> Floats:
+    return method(_unpacked(packed), *arguments)
+
+
+@dataclass(eq=False)
+class Remote(Members):
+    """Packed `Estimators`. Any process can unpack and question them."""
+
+    module: str
+    stop: Stop
+    span: range
+    has_gain: bool
+    packed: bytes
+    counts: Ints | None
+
+    def each(self, where: Where) -> Floats:
+        return self._ask(Estimators.each, where)
+
+    def total(self, where: Where, squared: bool = False) -> Floats:
+        return self._ask(Estimators.total, where, squared)
+
+    def draws(self) -> Ints | None:
+        return self.counts
+
+    def impurity_decrease(self) -> Floats | None:
+        return self._ask(Estimators.impurity_decrease) if self.has_gain else None
+
+    def oob_rise(self, train: Rows) -> Floats:
+        return self._ask(Estimators.oob_rise, train)
+
+    def _ask(self, method: Callable[..., Floats], *arguments: object) -> Floats:
+        return processes.call(self.module, self.stop, _apply, self.packed, method, *arguments)
+
+
+class RemoteStages(Remote):
+    """A run of packed `Stages`."""
+
+    def each(self, where: Where) -> Floats:
+        return self._ask(Stages.steps, where, spans(self.span.stop, 1, self.span.start))
+
+    def total(self, where: Where, squared: bool = False) -> Floats:
+        if squared:
+            return (self.each(where) ** 2).sum(axis=1)
+        return self._ask(Stages.steps, where, [self.span])[:, 0]
+
+    def impurity_decrease(self) -> Floats | None:
+        return self._ask(Stages.gains, self.span) if self.has_gain else None

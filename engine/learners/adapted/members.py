@@ -1,0 +1,80 @@
+"""What the adapter's fitted models have in common."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Column, Rows
+from engine.data.grid import Grid
+from engine.learners.learner import Members, Where, spans
+from engine.randomness import keys
+from engine.scene.adapted_models import AdaptedModel
+
+_SHUFFLED_CELLS = 2**20
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A model, and all that it needs to know of the data but the rows."""
+
+    model: AdaptedModel
+    columns: tuple[Column, ...]
+    classes: int
+    """How many there are; 0 in regression."""
+    seed: int
+
+
+def random_state(seed: int, repeat: int = 0, member: int = 0) -> int:
+    """A library's seed for one fit. All of them accept 31 bits."""
+    return int(keys(seed, "library", repeat, member)[0] >> np.uint64(33))
+
+
+def points_at(where: Where) -> Floats:
+    """(sets or 1, points, features)."""
+    points = where.points() if isinstance(where, Grid) else where
+    return points if points.ndim == 3 else points[None]
+
+
+def softmax(scores: Floats, axis: int = -1) -> Floats:
+    odds = np.exp(scores - scores.max(axis=axis, keepdims=True))
+    return odds / odds.sum(axis=axis, keepdims=True)
+
+
+class Copies(Members):
+    """Members that were fitted apart. `counts` is the first set's draws, if rows were drawn."""
+
+    def __init__(self, problem: Problem, repeat: int, span: range, counts: Ints | None) -> None:
+        self.problem, self.repeat, self.span, self.counts = problem, repeat, span, counts
+
+    @abstractmethod
+    def answer(self, member: int, x: Floats) -> Floats:
+        """(points, outputs) from one of the first set's members, counted from the span's start."""
+
+    def draws(self) -> Ints | None:
+        return self.counts
+
+    def oob_rise(self, train: Rows) -> Floats:
+        assert self.counts is not None
+        rise = np.full((len(self.span), train.x.shape[1]), np.nan)
+        for member, unseen in enumerate(self.counts == 0):
+            if unseen.any():
+                rise[member] = self._rise(member, train.x[unseen], train.y[unseen])
+        return rise
+
+    def _rise(self, member: int, x: Floats, y: Floats) -> Floats:
+        key = keys(self.problem.seed, "shuffle", self.repeat, self.span[member])
+        shuffled = np.random.default_rng(key).permuted(x, axis=0)
+        errors = []
+        for features in spans(x.shape[1], max(1, _SHUFFLED_CELLS // x.size)):
+            copies = np.tile(x, (len(features), 1, 1))
+            copies[np.arange(len(features)), :, features] = shuffled[:, features].T
+            errors.append(self._errors(member, copies, y))
+        return np.concatenate(errors) - self._errors(member, x[None], y)
+
+    def _errors(self, member: int, copies: Floats, y: Floats) -> Floats:
+        answers = self.answer(member, np.concatenate(copies)).reshape(len(copies), len(y), -1)
+        if self.problem.classes:
+            return (answers.argmax(axis=2) != y).mean(axis=1)
+        return ((answers[..., 0] - y) ** 2).mean(axis=1)

@@ -1,0 +1,136 @@
+"""The estimator that each model stands for. The adapter builds it; an exported script prints it."""
+
+import importlib
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.learners.adapted.encoding import Preparation
+from engine.scene import adapted_models as adapted
+from engine.scene.models import (
+    AveragedTrees,
+    BoostedTrees,
+    ExtraTrees,
+    Model,
+    TargetTrees,
+    TreeRules,
+)
+
+LINE_CUTOFF = 1e-6
+CURVE_CUTOFF = 1e-12
+"""Least squares ignores directions this much weaker than the strongest. Powers are so alike that
+a polynomial needs the finer one to pass through as many points as it has terms."""
+
+_LINEAR = "sklearn.linear_model"
+_ENSEMBLE = "sklearn.ensemble"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A call of `module.name(**arguments)`. Arguments may be recipes themselves."""
+
+    module: str
+    name: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+
+    def build(self) -> Any:
+        arguments = {
+            name: value.build() if isinstance(value, Recipe) else value
+            for name, value in self.arguments.items()
+        }
+        return getattr(importlib.import_module(self.module), self.name)(**arguments)
+
+
+def preparation_for(model: Model) -> Preparation:
+    """Trees need no scaling, and most of them deal with missing values themselves."""
+    if isinstance(model, adapted.AdaBoost | BoostedTrees):
+        return Preparation(scale=False)
+    if isinstance(model, TreeRules | adapted.OptionalBooster):
+        return Preparation(impute=False, scale=False)
+    return Preparation(degree=getattr(model, "degree", 1))
+
+
+def recipe_for(model: Model, classify: bool, rows: int, state: int) -> Recipe:
+    """One unbagged copy, for so many training rows and with this random state."""
+    role = "Classifier" if classify else "Regressor"
+    match model:
+        case TreeRules():
+            return _trees(model, role, state)
+        case adapted.OptionalBooster():
+            return _optional_booster(model, role, state)
+        case adapted.AdaBoost():
+            depth = (1 if classify else 3) if model.max_depth == "auto" else model.max_depth
+            tree = Recipe("sklearn.tree", f"DecisionTree{role}", {"max_depth": depth})
+            given = _picked(model, "n_estimators", "learning_rate", random_state=state)
+            return Recipe(_ENSEMBLE, f"AdaBoost{role}", {"estimator": tree, **given})
+        case adapted.Neighbours():
+            given = _picked(model, "weights", n_neighbors=min(model.n_neighbors, rows))
+            return Recipe("sklearn.neighbors", f"KNeighbors{role}", given)
+        case adapted.SupportVectors():
+            return _support_vectors(model, classify)
+    return _logistic(model, state) if classify else _least_squares(model)
+
+
+def _picked(model: Model, *names: str, **further: Any) -> dict[str, Any]:
+    return {name: getattr(model, name) for name in names} | further
+
+
+def _least_squares(model: Model) -> Recipe:
+    if isinstance(model, adapted.Lasso):
+        return Recipe(_LINEAR, "Lasso", _picked(model, "alpha"))
+    if isinstance(model, adapted.Ridge):
+        return Recipe(_LINEAR, "Ridge", _picked(model, "alpha"))
+    cutoff = CURVE_CUTOFF if preparation_for(model).degree > 1 else LINE_CUTOFF
+    return Recipe(_LINEAR, "LinearRegression", {"tol": cutoff})
+
+
+def _logistic(model: Model, state: int) -> Recipe:
+    given: dict[str, Any] = {"C": 1 / getattr(model, "alpha", 1.0), "max_iter": 1000}
+    if isinstance(model, adapted.Lasso):
+        given |= {"l1_ratio": 1.0, "solver": "saga", "random_state": state}
+    return Recipe(_LINEAR, "LogisticRegression", given)
+
+
+def _support_vectors(model: adapted.SupportVectors, classify: bool) -> Recipe:
+    # With a high cost and a straight or cubic kernel, the solver might otherwise never finish.
+    given = _picked(model, "C", "kernel", "gamma", max_iter=10_000_000)
+    if classify:
+        return Recipe("sklearn.svm", "SVC", given)
+    # C and epsilon are in the target's units, so their defaults suit only a standardised one.
+    parts = {
+        "regressor": Recipe("sklearn.svm", "SVR", given | _picked(model, "epsilon")),
+        "transformer": Recipe("sklearn.preprocessing", "StandardScaler"),
+    }
+    return Recipe("sklearn.compose", "TransformedTargetRegressor", parts)
+
+
+def _trees(model: TreeRules, role: str, state: int) -> Recipe:
+    rules = [name for name in TreeRules.model_fields if name not in Model.model_fields]
+    given = _picked(model, *rules, random_state=state)
+    if model.max_features == "auto":
+        given["max_features"] = "sqrt" if role == "Classifier" else 1.0
+    if isinstance(model, BoostedTrees):
+        given |= _picked(model, "n_estimators", "learning_rate", "subsample")
+        return Recipe(_ENSEMBLE, f"GradientBoosting{role}", given)
+    if isinstance(model, TargetTrees) and model.criterion == "entropy" and role == "Classifier":
+        given["criterion"] = "entropy"
+    if isinstance(model, AveragedTrees):
+        given |= _picked(model, "n_estimators", "bootstrap", "max_samples")
+        family = "ExtraTrees" if isinstance(model, ExtraTrees) else "RandomForest"
+        return Recipe(_ENSEMBLE, family + role, given)
+    return Recipe("sklearn.tree", f"DecisionTree{role}", given)
+
+
+def _optional_booster(model: adapted.OptionalBooster, role: str, state: int) -> Recipe:
+    own = [name for name in type(model).model_fields if name not in Model.model_fields]
+    given = _picked(model, *own, random_state=state)
+    if isinstance(model, adapted.XGBoost):
+        given |= {"max_depth": model.max_depth or 0, "n_jobs": 1}
+        return Recipe("xgboost", f"XGB{role}", given)
+    if isinstance(model, adapted.LightGBM):
+        # Left to itself, it ignores `subsample` and picks its method by timing both.
+        given |= {"subsample_freq": 1, "force_col_wise": True, "n_jobs": 1, "verbose": -1}
+        return Recipe("lightgbm", f"LGBM{role}", given)
+    # It would otherwise tie its leaf steps to the number of trees, so that adding one changed all.
+    given |= {"bootstrap_type": "Bernoulli", "leaf_estimation_iterations": 1}
+    given |= {"thread_count": 1, "verbose": False, "allow_writing_files": False}
+    return Recipe("catboost", f"CatBoost{role}", given)

@@ -1,0 +1,133 @@
+"""The one adapter that makes learners of scikit-learn's models, and of those that imitate them."""
+
+import importlib.util
+from collections.abc import Iterator
+from dataclasses import replace
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset, TrainingSets
+from engine.errors import NotApplicable
+from engine.learners.adapted import costs, processes
+from engine.learners.adapted.estimators import STAGED
+from engine.learners.adapted.library import Estimators, Remote, RemoteStages, Stages, fit_packed
+from engine.learners.adapted.lines import Lines
+from engine.learners.adapted.members import Problem, softmax
+from engine.learners.adapted.recipes import preparation_for, recipe_for
+from engine.learners.learner import Learner, Members, Where, spans
+from engine.learners.rules import rules_for
+from engine.learners.sampling import bootstrap_draws
+from engine.scene import adapted_models as adapted
+from engine.scene.models import TargetTrees
+from engine.task import Stop
+
+BATCHED_SECONDS = 0.1
+"""A linear fit that is slower than this goes to scikit-learn, where it can be interrupted."""
+LIBRARY_BLOCK_SECONDS = 0.03
+"""Enough work to be worth the trip to another process."""
+PREVIEW_SECONDS = 0.5
+
+_WITH_GAIN = {"sklearn_tree", "sklearn_forest", *STAGED} - {"catboost"}
+
+
+def adapted_learner(model: adapted.AdaptedModel, dataset: Dataset, seed: int) -> Learner:
+    """The learner for one of the adapted models. It imports no library until it fits."""
+    problem = Problem(model, dataset.columns, len(dataset.classes), seed)
+    if isinstance(model, adapted.OptionalBooster) and not importlib.util.find_spec(model.kind):
+        raise NotApplicable(
+            f"{model.title} is not installed. In Forestscope's folder and environment, run: "
+            f'pip install ".[{model.kind}]"'
+        )
+    if isinstance(model, adapted.SklearnForest) and model.max_samples and not model.bootstrap:
+        raise NotApplicable(
+            "scikit-learn's forest cannot subsample without bootstrap. "
+            'Turn Bootstrap on, or set Rows per tree to "none".'
+        )
+    if isinstance(model, TargetTrees):
+        rules_for(model, dataset, 2)  # Refuses what our own trees refuse, in the same words.
+    if model.kind in STAGED and not getattr(model, "bags", None):
+        return Booster(problem)
+    return Adapter(problem)
+
+
+class Adapter(Learner):
+    """A model that is fitted once, or whose members are fitted apart."""
+
+    def __init__(self, problem: Problem) -> None:
+        model = problem.model
+        self._problem = problem
+        self._terms = preparation_for(model).terms(problem.columns)
+        self._module = recipe_for(model, bool(problem.classes), 1, 0).module
+        self._bags: int | None = getattr(model, "bags", None)
+        costs.refuse_if_hopeless(problem, self._terms, 1)
+        if isinstance(model, adapted.SklearnForest):
+            self.size, self.combines = model.n_estimators, "average"
+            self.out_of_bag = model.bootstrap
+        else:
+            self.size, self.out_of_bag = self._bags or 1, bool(self._bags)
+            self.combines = "average" if self._bags else "single"
+
+    def seconds(self, rows: int, points: int) -> float:
+        cost = costs.line_seconds if self._batched(rows) else costs.library_seconds
+        return cost(self._problem, self._terms, rows, points)
+
+    def fit(self, sets: TrainingSets, span: range, stop: Stop) -> Members:
+        rows = sets.x.shape[1]
+        costs.refuse_if_hopeless(self._problem, self._terms, rows)
+        stop.check()
+        draws = None
+        if self._bags:
+            draws = bootstrap_draws(self._problem.seed, sets.repeats, span, rows)
+        if self._batched(rows):
+            return Lines(self._problem, sets, span, draws, stop)
+        return Remote(*self._fit_remotely(Estimators, sets, span, draws, stop))
+
+    def chunks(self, sets: TrainingSets, stop: Stop, size: int | None = None) -> Iterator[Members]:
+        each = len(sets.x) * self.seconds(sets.x.shape[1], 0)
+        return super().chunks(sets, stop, size or max(1, int(LIBRARY_BLOCK_SECONDS / each)))
+
+    def _batched(self, rows: int) -> bool:
+        linear = isinstance(
+            self._problem.model, adapted.Linear | adapted.Polynomial | adapted.Ridge
+        )
+        return linear and costs.line_seconds(self._problem, self._terms, rows, 0) < BATCHED_SECONDS
+
+    def _fit_remotely(
+        self, kind: type, sets: TrainingSets, span: range, draws: Ints | None, stop: Stop
+    ) -> tuple[str, Stop, range, bool, bytes, Ints | None]:
+        problem = self._problem
+        fitted = processes.call(self._module, stop, fit_packed, kind, problem, sets, span, draws)
+        return self._module, stop, span, problem.model.kind in _WITH_GAIN, *fitted
+
+
+class Booster(Adapter):
+    """A model whose stages add up."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.size, self.combines = problem.model.model_dump()["n_estimators"], "add"
+
+    def fit(self, sets: TrainingSets, span: range, stop: Stop) -> RemoteStages:
+        costs.refuse_if_hopeless(self._problem, self._terms, sets.x.shape[1])
+        return RemoteStages(*self._fit_remotely(Stages, sets, span, None, stop))
+
+    def chunks(self, sets: TrainingSets, stop: Stop, size: int | None = None) -> Iterator[Members]:
+        """A slow booster is first fitted with far fewer stages, which are the same as its first.
+
+        No library can go on from where it stopped and still draw the same random numbers.
+        """
+        each = len(sets.x) * self.seconds(sets.x.shape[1], 0)
+        ends = [self.size]
+        while ends[0] * each > PREVIEW_SECONDS and ends[0] >= 4:
+            ends.insert(0, ends[0] // 4)
+        for start, end in zip([0, *ends], ends, strict=False):
+            stages = self.fit(sets, range(end), stop)
+            for span in spans(end, size or end, start):
+                yield replace(stages, span=span)
+
+    def predict(self, sets: TrainingSets, stop: Stop, *places: Where) -> list[Floats]:
+        stages = self.fit(sets, range(self.size), stop)
+        return [self.finish(stages.total(where), self.size) for where in places]
+
+    def finish(self, total: Floats, count: int | Ints) -> Floats:
+        scores = self._problem.classes and not isinstance(self._problem.model, adapted.AdaBoost)
+        return softmax(total) if scores else total

@@ -1,0 +1,86 @@
+"""What a linear model and the lasso make of each feature, to set beside a forest's importance."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset, Rows
+from engine.learners.adapted import costs, processes
+from engine.learners.adapted.encoding import Encoder, Preparation
+from engine.learners.adapted.members import Problem, random_state
+from engine.learners.adapted.recipes import recipe_for
+from engine.scene.adapted_models import Linear
+from engine.task import Stop
+
+FOLDS = 5
+PENALTIES = 10
+CHOOSING_ROWS = 2_000
+"""Each penalty for classes takes an iterative fit, so it is chosen on at most this many rows."""
+
+
+def standardised_coefficients(
+    dataset: Dataset, seed: int, stop: Stop | None = None
+) -> tuple[Floats, Floats]:
+    """Linear and lasso coefficients from the training rows, one for each of the user's columns.
+
+    Each is the change in the target, or in the second class's log odds, for one standard deviation
+    of the feature. A category, or any feature among three classes or more, has no one direction:
+    it gets the standard deviation of what it adds to the scores.
+    """
+    problem = Problem(Linear(), dataset.columns, len(dataset.classes), seed)
+    costs.refuse_if_hopeless(problem, Preparation().terms(dataset.columns), len(dataset.train.y))
+    return processes.call("sklearn.linear_model", stop or Stop(), _both, problem, dataset.train)
+
+
+def _both(problem: Problem, train: Rows) -> tuple[Floats, Floats]:
+    encoder = Encoder(train.x[None], problem.columns, Preparation())
+    z, y = encoder(train.x[None])[0], train.y
+    if (y == y[0]).all():
+        return np.zeros(len(problem.columns)), np.zeros(len(problem.columns))
+    state = random_state(problem.seed)
+    linear = recipe_for(problem.model, bool(problem.classes), len(y), state).build().fit(z, y)
+    lasso = (_logistic_lasso if problem.classes else _lasso)(z, y, state)
+    return _by_column(linear.coef_, z, encoder, problem), _by_column(
+        lasso.coef_, z, encoder, problem
+    )
+
+
+def _lasso(z: Floats, y: Floats, state: int) -> Any:
+    from sklearn.linear_model import LassoCV
+    from sklearn.model_selection import KFold
+
+    return LassoCV(cv=KFold(min(FOLDS, len(y)), shuffle=True, random_state=state)).fit(z, y)
+
+
+def _logistic_lasso(z: Floats, y: Floats, state: int) -> Any:
+    """The penalty with the least cross-validated Brier score, which a rare class cannot upset."""
+    from sklearn.linear_model import LogisticRegression
+
+    def model() -> Any:
+        return LogisticRegression(
+            l1_ratio=1.0, solver="saga", tol=1e-3, warm_start=True, random_state=state
+        )
+
+    rows = np.random.default_rng(state).permutation(len(y))[:CHOOSING_ROWS]
+    strengths = np.geomspace(0.01, 100, PENALTIES)
+    loss = np.zeros(PENALTIES)
+    for left_out in np.array_split(rows, min(FOLDS, len(rows))):
+        fitted_to, path = np.setdiff1d(rows, left_out), model()
+        for place, strength in enumerate(strengths if np.ptp(y[fitted_to]) else ()):
+            path.set_params(C=strength).fit(z[fitted_to], y[fitted_to])
+            right = y[left_out, None] == path.classes_
+            loss[place] += ((path.predict_proba(z[left_out]) - right) ** 2).sum()
+    return model().set_params(C=strengths[loss.argmin()]).fit(z, y)
+
+
+def _by_column(coefficients: Floats, z: Floats, encoder: Encoder, problem: Problem) -> Floats:
+    slopes, sources = np.atleast_2d(coefficients), encoder.sources()
+    values = np.zeros(len(problem.columns))
+    for feature, column in enumerate(problem.columns):
+        own = sources == feature
+        if column.kind != "category" and problem.classes <= 2:
+            values[feature] = slopes[0, own].item()
+        else:
+            values[feature] = np.sqrt((z[:, own] @ slopes[:, own].T).var(axis=0).mean())
+    return values
