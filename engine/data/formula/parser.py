@@ -87,9 +87,12 @@ class _Parser:
     def _sum(self) -> Node:
         terms = [self._product()]
         while sign := self._take("+", "-"):
-            term = self._dots() or self._product()
-            negated = sign.kind == "-" and term.kind != DOTS
-            terms.append(self._node("-", sign.start, term) if negated else term)
+            if dots := self._dots():
+                terms.append(replace(dots, value=-1.0) if sign.kind == "-" else dots)
+            elif sign.kind == "-":
+                terms.append(self._node("-", sign.start, self._product()))
+            else:
+                terms.append(self._product())
         return self._series("sum", terms)
 
     def _product(self) -> Node:
@@ -150,7 +153,7 @@ class _Parser:
 
     def _if(self, word: Token) -> Node:
         """if(a, b, c), or if a then b else c."""
-        if not any(token.kind == "then" for token in self._tokens[self._at :]):
+        if self._lists_values():
             return self._call(replace(word, kind="where"))
         condition = self._either()
         self._expect("then")
@@ -159,7 +162,9 @@ class _Parser:
         return self._node("where", word.start, condition, value, self._choice())
 
     def _call(self, name: Token) -> Node:
-        exponent = self._atom() if self._take("^") else None
+        exponent = None
+        if self._take("^"):
+            exponent = self._signed() if self._next.kind == "-" else self._atom()
         if exponent is not None and exponent.kind != "number":
             raise mistake("Unclear power of a function", name.start, "Write sin(x)^2 or asin(x).")
         if bracket := self._take("("):
@@ -260,6 +265,15 @@ class _Parser:
         if kind == "|":
             return not self._in_bars
         return kind in _SYMBOLS or kind in ("(", "√") or (kind in FUNCTIONS and kind != "mod")
+
+    def _lists_values(self) -> bool:
+        """Whether what comes next is brackets with a comma in them."""
+        depth = 0
+        for token in self._tokens[self._at :]:
+            depth += (token.kind == "(") - (token.kind == ")")
+            if depth <= 0 or (depth == 1 and token.kind == ","):
+                break
+        return depth == 1 and token.kind == ","
 
     def _touches_factor(self) -> bool:
         return self._starts_factor() and self._tokens[self._at - 1].end == self._next.start

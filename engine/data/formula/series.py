@@ -1,5 +1,6 @@
 """Writes out the terms that dots stand for, as in x1² + ... + x9²."""
 
+import itertools
 from dataclasses import replace
 
 from engine.data.formula.tokens import mistake
@@ -20,8 +21,9 @@ def written_out(terms: list[Node], room: int) -> list[Node]:
         if not 0 < index < len(terms) - 1:
             raise mistake("The dots need a term on each side", term.start, _ADVICE)
         first, last = terms[index - 1], terms[index + 1]
-        steps = _steps(terms[index - 2] if index > 1 else None, first, last)
-        if not steps:
+        steps = _steps(terms[max(index - 3, 0) : index], last)
+        # Dots with a sign other than their neighbours' would mean that the signs alternate.
+        if not steps or (term.value < 0) != (first.kind == "-"):
             raise mistake("Cannot tell what the dots stand for", term.start, _ADVICE)
         room -= steps * sum(1 for _ in first.walk())
         if room < 0:
@@ -30,26 +32,23 @@ def written_out(terms: list[Node], room: int) -> list[Node]:
     return written
 
 
-def _steps(before: Node | None, first: Node, last: Node) -> int:
-    """How many equal steps lead from `first` to `last`, or 0 if that is not clear."""
-    gaps = _gaps(first, last)
+def _steps(shown: list[Node], last: Node) -> int:
+    """How many equal steps lead from the terms `shown` to `last`, or 0 if that is not clear."""
+    gaps = _gaps(shown[-1], last)
     if not gaps or not any(gaps) or not all(gap.is_integer() for gap in gaps):
         return 0
-    strides = [float((gap > 0) - (gap < 0)) for gap in gaps]
-    if before is not None and before.varies() == first.varies():
-        if (before.kind == "-") != (first.kind == "-") and _gaps(*map(_unsigned, (before, first))):
-            return 0
-        shown = _gaps(before, first)
-        if shown and [bool(stride) for stride in shown] == [bool(gap) for gap in gaps]:
-            strides = shown
+    examples = [
+        strides
+        for strides in itertools.starmap(_gaps, itertools.pairwise(shown))
+        if strides and list(map(bool, strides)) == list(map(bool, gaps))
+    ]
+    strides = examples[-1] if examples else [float((gap > 0) - (gap < 0)) for gap in gaps]
+    if any(example != strides for example in examples):
+        return 0
     counts = {gap / stride for gap, stride in zip(gaps, strides, strict=True) if stride}
     count = counts.pop()
     whole = all(stride.is_integer() for stride in strides) and count.is_integer()
     return int(count) if whole and count > 0 and not counts else 0
-
-
-def _unsigned(node: Node) -> Node:
-    return node.parts[0] if node.kind == "-" else node
 
 
 def _gaps(first: Node, last: Node) -> list[float] | None:

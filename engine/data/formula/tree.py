@@ -58,7 +58,7 @@ class Node:
         if self.kind in CONSTANTS:
             return "(2 * np.pi)" if self.kind == "tau" else f"np.{self.kind}"
         if not self.parts:
-            number = repr(self.value).removesuffix(".0").replace("inf", "np.inf")
+            number = repr(self.value).replace("inf", "np.inf")
             return f"({number})" if self.value < 0 else number
         parts = [part.source(matrix) for part in self.parts]
         if self.kind == "*" and len(parts) <= _LONGEST_CHAIN:
@@ -93,5 +93,5 @@ class Formula:
         """An expression in `np` and the named (rows, features) array, giving a value a row."""
         source = self.root.source(matrix)
         if not self.root.varies():
-            source = f"np.full(len({matrix}), 1.0 * {source})"
+            source = f"np.full(len({matrix}), {source})"
         return ast.unparse(ast.parse(source))

@@ -46,7 +46,9 @@ class Modified:
         settings, first = self._settings, self._process.columns[0]
         columns = [Column(f"noise {n + 1}", 0.0, 1.0, 0.5) for n in range(settings.noise_columns)]
         if settings.near_copy:
-            columns.append(Column(f"copy of {first.name}", first.low, first.high, first.typical))
+            margin = 2 * _COPY_BLUR * (first.high - first.low)
+            span = first.low - margin, first.high + margin
+            columns.append(Column(f"copy of {first.name}", *span, first.typical))
         if settings.decoy_levels:
             levels = tuple(f"L{n + 1}" for n in range(settings.decoy_levels))
             columns.append(Column("decoy category", 0.0, len(levels) - 1, 0.0, "category", levels))
