@@ -38,7 +38,7 @@ def library_seconds(problem: Problem, terms: int, rows: int, points: int) -> flo
     channels = problem.classes if problem.classes > 2 else 1
     match model:
         case adapted.Neighbours():
-            searched = min(rows, (depth + model.n_neighbors) * 2.0 ** min(terms / 2, 30))
+            searched = min(rows, (depth + model.n_neighbors) * 2.0 ** min(0.7 * terms, 30))
             return (
                 2 * _CALL + 1e-7 * rows * depth + points * (5e-7 + 1e-9 * searched * (20 + terms))
             )

@@ -91,13 +91,18 @@ def with_powers(degree, estimator):
 
 
 @settings(max_examples=25)
-@given(st.integers(2, 30), st.integers(1, 3), st.integers(1, 3), st.sampled_from([0, 0.01, 30]))
+@given(st.integers(3, 30), st.integers(1, 3), st.integers(1, 3), st.sampled_from([0, 0.01, 30]))
 def test_least_squares_is_scikit_learns(rows, features, degree, alpha):
     data, x = plain(0, rows, features), plain(0, 9, features, seed=1).train.x
     model = models.Ridge(alpha=alpha, degree=degree) if alpha else models.Polynomial(degree=degree)
     reference = linear_model.Ridge(alpha) if alpha else linear_model.LinearRegression(tol=1e-10)
     expected = with_powers(degree, reference).fit(data.train.x, data.train.y).predict(x)
     assert predicted(model, data, x)[:, 0] == pytest.approx(expected, rel=1e-6, abs=1e-6)
+
+
+def test_the_square_of_a_two_valued_feature_is_not_rounding_magnified():
+    data = table(np.array([[0.1], [0.7], [0.1], [0.7]]), np.array([0, 1, 0, 1]))
+    assert predicted(models.Polynomial(), data, np.array([[0.4]])) == pytest.approx(0.5)
 
 
 def test_a_polynomial_passes_through_as_many_points_as_it_has_terms():
