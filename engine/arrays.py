@@ -6,3 +6,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer]
 Flags = NDArray[np.bool_]
+
+
+def writable(values: Floats) -> Floats:
+    """The one layout that kernels are compiled for, copying only if need be."""
+    return np.require(values, np.float64, ["C", "W"])

@@ -1,0 +1,76 @@
+"""Sorting, searching and partitioning without unpredictable branches."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Floats
+from engine.kernels.compiler import long_step, step
+from engine.kernels.records import Keys, at, copy, rank_of, row_of
+
+RADIX = 256
+_FEW_KEYS = 64
+
+
+@long_step
+def sort_keys(keys: Keys, spare: Keys) -> None:
+    """Sort distinct keys by rank. `spare` has room for them and for RADIX more."""
+    count = len(keys)
+    if count <= _FEW_KEYS:
+        # Quadratic, but the comparisons vectorise and nothing is mispredicted.
+        for i in range(count):
+            place = 0
+            for j in range(count):
+                place += keys[j] < keys[i]
+            spare[at(place)] = keys[i]
+        copy(spare[:count], keys)
+        return
+    varying = 0
+    for i in range(count):
+        varying |= rank_of(keys[i] ^ keys[0])
+    places = spare[count : count + RADIX]
+    for shift in range(32, 64, 8):
+        if (varying >> (shift - 32)) % RADIX:
+            _sort_by_byte(keys, shift, places, spare)
+            copy(spare[:count], keys)
+
+
+@step
+def _sort_by_byte(keys: Keys, shift: int, places: Keys, out: Keys) -> None:
+    for byte in range(RADIX):
+        places[byte] = 0
+    for i in range(len(keys)):
+        places[(keys[i] >> shift) & (RADIX - 1)] += 1
+    before = 0
+    for byte in range(RADIX):
+        before, places[byte] = before + places[byte], before
+    for i in range(len(keys)):
+        byte = (keys[i] >> shift) & (RADIX - 1)
+        out[at(places[byte])] = keys[i]
+        places[byte] += 1
+
+
+@step
+def partition(keys: Keys, goes_left: NDArray[np.uint8], spare: Keys) -> None:
+    """Move the keys of rows that go left to the front, keeping the order on both sides."""
+    left = 0
+    for i in range(len(keys)):
+        # Write to both sides and advance one: a branch here would be a coin flip.
+        key = keys[i]
+        keys[at(left)] = key
+        spare[at(i - left)] = key
+        left += goes_left[row_of(key)]
+    for i in range(len(keys) - left):
+        keys[at(left + i)] = spare[i]
+
+
+@step
+def count_up_to(ascending: Floats, value: float) -> int:
+    """How many elements are at most `value`."""
+    first, size = 0, len(ascending)
+    if size == 0:
+        return 0
+    while size > 1:
+        half = size >> 1
+        first += half * (ascending[at(first + half)] <= value)
+        size -= half
+    return first + (ascending[at(first)] <= value)

@@ -1,0 +1,120 @@
+"""Handing training sets and memory to the compiled grower."""
+
+import functools
+import math
+import threading
+import weakref
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Flags, Floats, writable
+from engine.data.dataset import TrainingSets
+from engine.kernels import records
+from engine.kernels.categories import CELL, LEVEL
+from engine.kernels.ensembles import grow_trees
+from engine.kernels.ordering import RADIX
+from engine.kernels.records import Forest, Rules, Training, Workspace
+from engine.kernels.routing import Routes
+from engine.task import Stop
+
+_SORT_CELLS = 500_000
+"""Values sorted at a time, which bounds the temporary arrays."""
+
+
+class _Sorted:
+    """One batch of training sets, sorted by whichever thread first needs it."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.training: Training | None = None
+
+
+_sorted: weakref.WeakKeyDictionary[TrainingSets, _Sorted] = weakref.WeakKeyDictionary()
+
+
+def presorted(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
+    entry = _sorted.setdefault(sets, _Sorted())
+    with entry.lock:
+        entry.training = entry.training or _sort(sets, is_category, stop)
+        return entry.training
+
+
+def _sort(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
+    count, rows, features = sets.x.shape
+    order = np.empty((count, features, rows), np.int64)
+    ranks = np.empty(order.shape, np.int32)
+    stride = max(1, _SORT_CELLS // (count * rows))
+    for first in range(0, features, stride):
+        stop.check()
+        some = np.s_[:, first : first + stride]
+        values = np.ascontiguousarray(sets.x.transpose(0, 2, 1)[some])
+        by_value = values.argsort()
+        values.sort()
+        rank = np.zeros(values.shape, np.int64)
+        np.cumsum(values[..., 1:] != values[..., :-1], axis=-1, out=rank[..., 1:])
+        rank[np.isnan(values)] = records.MISSING_RANK
+        np.put_along_axis(ranks[some], by_value, rank, axis=-1)
+        # Sorted again, so that tied rows come in the same order on every processor.
+        order[some] = np.sort(rank << 32 | by_value)
+    return Training(writable(sets.x), writable(sets.y), order, ranks, is_category)
+
+
+def most_nodes(rules: Rules, rows: int) -> int:
+    """The most that one tree can have."""
+    leaves = min(rows, rules.draws) // rules.min_leaf
+    return 2 * max(1, min(leaves, 2 ** min(rules.max_depth, 32), rules.max_leaves or rows)) - 1
+
+
+def grow(
+    training: Training,
+    rules: Rules,
+    keys: NDArray[np.uint64],
+    most_levels: int,
+    stop: Stop,
+    scores: Floats | None = None,
+) -> Forest:
+    """A member for each of `keys` (sets, members). Boosting moves its `scores` on as it goes."""
+    _, rows, features = training.x.shape
+    boosted_rows, parts = (0, 1) if scores is None else scores.shape[1:]
+    trees, nodes = keys.size * parts, most_nodes(rules, rows)
+    # A row is on the smaller side of a split, whose levels are listed, at most log2(rows) times.
+    levels = min(nodes * most_levels, rows * math.ceil(math.log2(rows + 1)))
+    forest = Forest(
+        roots=np.empty((*keys.shape, parts), np.int64),
+        forks=np.empty(trees * nodes, records.FORK),
+        nodes=np.empty(trees * nodes, records.NODE),
+        values=np.empty((trees * nodes, rules.classes or 1)),
+        levels=np.empty(trees * levels),
+    )
+    lines = (features if rules.keeps_order else 1) + records.SCRATCH_LINES
+    work = Workspace(
+        lines=np.empty((lines, rows + RADIX), np.int64),
+        rows=np.empty(rows, records.ROW),
+        goes_left=np.empty(rows, np.uint8),
+        buds=np.empty(nodes, records.BUD),
+        frontier=np.empty(nodes, np.int32),
+        features=np.tile(np.arange(features, dtype=np.int32), (2, 1)),
+        counts=np.empty((2, rules.classes), np.int64),
+        terms=_terms(rules.criterion, rules.draws * (rules.criterion != records.SQUARED_ERROR)),
+    )
+    level_scratch = (
+        np.empty(most_levels + 1, LEVEL),
+        np.empty(rows + 1 if most_levels else 0, CELL),
+        np.empty((2, rules.classes)),
+        np.empty(most_levels + 1, np.int64),
+    )
+    used_nodes, used_levels = grow_trees(
+        training, rules, keys, np.empty((0, 0, 0)) if scores is None else scores,
+        np.empty((boosted_rows, parts)), np.empty(rows, np.int32), work, level_scratch,
+        Routes.for_points(boosted_rows), forest, stop.flag,
+    )  # fmt: skip
+    stop.check()
+    forks, facts, values = (array[:used_nodes] for array in forest[1:4])
+    return Forest(forest.roots, forks, facts, values, forest.levels[:used_levels])
+
+
+@functools.lru_cache(maxsize=4)
+def _terms(criterion: int, most: int) -> Floats:
+    counts = np.arange(most + 1.0)
+    return counts * (np.log2(np.maximum(counts, 1)) if criterion == records.ENTROPY else counts)

@@ -1,0 +1,109 @@
+"""The models that the compiled grower fits: a tree, averaged trees, and gradient boosting."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset, TrainingSets
+from engine.learners.growing import grow, most_nodes, presorted
+from engine.learners.learner import Learner, block_size, spans
+from engine.learners.rules import rules_for
+from engine.learners.sampling import member_keys
+from engine.learners.trees import Trees
+from engine.scene.models import AveragedTrees, BoostedTrees, TreeRules
+from engine.task import Stop
+
+_LEAST_SHARE = float(np.finfo(np.float64).eps)
+"""The starting probability of a class that a training set lacks."""
+
+
+class GrownLearner(Learner):
+    """One tree, or many grown apart and averaged."""
+
+    def __init__(self, model: TreeRules, dataset: Dataset, seed: int) -> None:
+        self._model, self._dataset, self._seed = model, dataset, seed
+        self._is_category = np.array([column.kind == "category" for column in dataset.columns])
+        self._most_levels = max(len(column.levels) for column in dataset.columns)
+        self._parts = 1
+        self.size = model.n_estimators if isinstance(model, AveragedTrees | BoostedTrees) else 1
+        self.combines = "average" if isinstance(model, AveragedTrees) else "single"
+        rules = rules_for(model, dataset, len(dataset.train.y))
+        leaves_rows_out = rules.with_replacement or rules.draws < len(dataset.train.y)
+        self.out_of_bag = isinstance(model, AveragedTrees) and leaves_rows_out
+
+    def seconds(self, rows: int, points: int) -> float:
+        rules = rules_for(self._model, self._dataset, rows)
+        features, nodes = len(self._is_category), most_nodes(rules, rows)
+        depth = min(rules.max_depth, 1.3 * math.log2(nodes + 1))
+        ordering = features if rules.keeps_order else 6 * rules.max_features
+        in_bag = min(rules.draws, rows) * (0.63 if rules.with_replacement else 1.0)
+        growing = in_bag * depth * (2.5 * rules.max_features + ordering) + rules.draws
+        building = nodes * (30 + 8 * rules.max_features + 2 * rules.classes)
+        answering = points * (1.2 * depth + self._dataset.outputs)
+        return 1e-9 * self._parts * (growing + building + answering)
+
+    def fit(self, sets: TrainingSets, span: range, stop: Stop) -> Trees:
+        return self._grow(sets, span, stop)
+
+    def finish(self, total: Floats, count: int | Ints) -> Floats:
+        mean = super().finish(total, count)
+        # Running sums over a grid leave residue, which must not break a tie or leave 0..1.
+        return np.abs(mean.round(12)) if self._dataset.classes else mean
+
+    def _grow(
+        self,
+        sets: TrainingSets,
+        span: range,
+        stop: Stop,
+        base: Floats | None = None,
+        scores: Floats | None = None,
+    ) -> Trees:
+        rows = sets.x.shape[1]
+        rules = rules_for(self._model, self._dataset, rows)
+        training = presorted(sets, self._is_category, stop)
+        keys = member_keys(self._seed, sets.repeats, span)
+        forest = grow(training, rules, keys, self._most_levels, stop, scores)
+        by_vote = rules.classes > 0 and getattr(self._model, "voting", None) == "majority"
+        return Trees(
+            forest, rules, self._seed, sets.repeats, span, rows, self._is_category, by_vote, base
+        )
+
+
+class BoostedLearner(GrownLearner):
+    """Gradient boosting on squared error, or on log loss for classes."""
+
+    def __init__(self, model: BoostedTrees, dataset: Dataset, seed: int) -> None:
+        super().__init__(model, dataset, seed)
+        self.combines = "add"
+        self._parts = len(dataset.classes) if len(dataset.classes) > 2 else 1
+
+    def fit(self, sets: TrainingSets, span: range, stop: Stop) -> Trees:
+        assert span.start == 0, "a stage needs all the stages before it"
+        return next(self._stages(sets, [span], stop))
+
+    def chunks(self, sets: TrainingSets, stop: Stop, size: int | None = None) -> Iterator[Trees]:
+        size = size or block_size(len(sets.x) * self.seconds(sets.x.shape[1], 0) / 4)
+        return self._stages(sets, spans(self.size, size), stop)
+
+    def finish(self, total: Floats, count: int | Ints) -> Floats:
+        if not self._dataset.classes:
+            return total
+        scores = total if self._parts > 1 else np.concatenate([np.zeros_like(total), total], -1)
+        odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+        return odds / odds.sum(axis=-1, keepdims=True)
+
+    def _stages(self, sets: TrainingSets, runs: list[range], stop: Stop) -> Iterator[Trees]:
+        base = self._starting_scores(sets.y)
+        scores = np.repeat(base[:, None], sets.y.shape[1], axis=1)
+        for span in runs:
+            yield self._grow(sets, span, stop, base, scores)
+
+    def _starting_scores(self, y: Floats) -> Floats:
+        """(sets, parts): the mean, or the log odds of the class shares."""
+        if not self._dataset.classes:
+            return y[:, :1] + (y - y[:, :1]).mean(axis=1, keepdims=True)
+        shares = np.stack([(y == label).mean(axis=1) for label in range(self._dataset.outputs)], 1)
+        logs = np.log(np.maximum(shares, _LEAST_SHARE))
+        return logs - logs.mean(axis=1, keepdims=True) if self._parts > 1 else np.diff(logs)

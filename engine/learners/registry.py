@@ -1,0 +1,16 @@
+"""The learner behind each kind of model."""
+
+from engine.data.dataset import Dataset
+from engine.learners.grown import BoostedLearner, GrownLearner
+from engine.learners.learner import Learner
+from engine.scene.models import Boosting, GrownModel, Model
+
+
+def learner_for(model: Model, dataset: Dataset, seed: int) -> Learner:
+    if isinstance(model, Boosting):
+        return BoostedLearner(model, dataset, seed)
+    if isinstance(model, GrownModel):
+        return GrownLearner(model, dataset, seed)
+    from engine.learners.adapter import adapted_learner  # Late: the first plot does not need it.
+
+    return adapted_learner(model, dataset, seed)

@@ -1,0 +1,74 @@
+"""From hyperparameters, with scikit-learn's meanings, to the counts that the grower works with."""
+
+import math
+
+from engine.data.dataset import Dataset
+from engine.errors import InputError
+from engine.kernels.records import ENTROPY, GINI, SQUARED_ERROR, Rules
+from engine.scene.models import AveragedTrees, Boosting, ExtraTrees, TargetTrees, TreeRules
+
+_SORTING_COST = 6
+"""Sorting one feature at a node costs about as much as keeping this many in order."""
+
+
+def rules_for(model: TreeRules, dataset: Dataset, rows: int) -> Rules:
+    features = len(dataset.columns)
+    draws, with_replacement = sampling_of(model, rows)
+    min_leaf = _count(model.min_samples_leaf, rows)
+    max_features = features_per_split(model, dataset)
+    return Rules(
+        criterion=_criterion(model, dataset) if isinstance(model, TargetTrees) else SQUARED_ERROR,
+        classes=len(dataset.classes) if isinstance(model, TargetTrees) else 0,
+        max_depth=model.max_depth or rows,
+        min_split=max(_count(model.min_samples_split, rows), 2 * min_leaf),
+        min_leaf=min_leaf,
+        min_leaf_weight=math.ceil(model.min_weight_fraction_leaf * draws),
+        min_gain=model.min_impurity_decrease * draws,
+        leaf_cost=model.ccp_alpha * draws,
+        max_leaves=model.max_leaf_nodes or 0,
+        max_features=max_features,
+        random_cuts=isinstance(model, ExtraTrees),
+        keeps_order=features <= _SORTING_COST * max_features,
+        draws=draws,
+        with_replacement=with_replacement,
+        learning_rate=model.learning_rate if isinstance(model, Boosting) else 0.0,
+        log_loss=bool(dataset.classes),
+    )
+
+
+def sampling_of(model: TreeRules, rows: int) -> tuple[int, bool]:
+    """How many of `rows` each tree draws, and whether with replacement."""
+    if isinstance(model, Boosting):
+        return max(1, int(model.subsample * rows)), False
+    if not isinstance(model, AveragedTrees):
+        return rows, False
+    wanted = 1.0 if model.max_samples is None else model.max_samples
+    draws = wanted if isinstance(wanted, int) else max(1, int(wanted * rows))
+    return draws if model.bootstrap else min(draws, rows), model.bootstrap
+
+
+def features_per_split(model: TreeRules, dataset: Dataset) -> int:
+    features, wanted = len(dataset.columns), model.max_features
+    if wanted == "auto":
+        wanted = "sqrt" if dataset.classes else None
+    if wanted is None:
+        return features
+    if isinstance(wanted, str):
+        return max(1, int(math.sqrt(features) if wanted == "sqrt" else math.log2(features)))
+    return min(wanted, features) if isinstance(wanted, int) else max(1, int(wanted * features))
+
+
+def _count(count_or_share: int | float, rows: int) -> int:
+    return count_or_share if isinstance(count_or_share, int) else math.ceil(count_or_share * rows)
+
+
+def _criterion(model: TargetTrees, dataset: Dataset) -> int:
+    suited = ("gini", "entropy") if dataset.classes else ("squared_error",)
+    if model.criterion not in ("auto", *suited):
+        raise InputError(
+            f'The criterion "{model.criterion}" does not apply to {dataset.task}. '
+            f"Use {' or '.join(suited)}."
+        )
+    if model.criterion == "entropy":
+        return ENTROPY
+    return GINI if len(dataset.classes) > 2 else SQUARED_ERROR

@@ -1,0 +1,24 @@
+"""The rows that each member of an ensemble draws, the same for every kind of model."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine import randomness
+from engine.kernels.sampling import count_draws
+
+
+def member_keys(
+    seed: int, repeats: range, span: range, purpose: str = "member"
+) -> NDArray[np.uint64]:
+    """(sets, members): all the randomness of each member."""
+    sets, members = np.arange(repeats.start, repeats.stop), np.arange(span.start, span.stop)
+    return randomness.keys(seed, purpose, sets[:, None], members)
+
+
+def bootstrap_draws(
+    seed: int, repeats: range, span: range, rows: int, draws: int | None = None, replace: bool = True
+) -> NDArray[np.int32]:
+    """How often each member draws each row: (sets, members, rows). By default, `rows` draws."""
+    counts = np.empty((len(repeats) * len(span), rows), np.int32)
+    count_draws(member_keys(seed, repeats, span).ravel(), draws or rows, replace, counts)
+    return counts.reshape(len(repeats), len(span), rows)

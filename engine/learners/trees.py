@@ -1,0 +1,116 @@
+"""Fitted trees, and what can be asked of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints, writable
+from engine.data.dataset import Rows
+from engine.data.grid import Grid
+from engine.kernels.painting import PATCH, paint_leaves
+from engine.kernels.records import Forest, Rules
+from engine.kernels.routing import Routes, add_answers
+from engine.kernels.scoring import shuffled_rise
+from engine.learners.learner import Members, Where
+from engine.learners.sampling import bootstrap_draws, member_keys
+
+
+@dataclass(frozen=True, eq=False)
+class Trees(Members):
+    """Members grown by the compiled grower."""
+
+    forest: Forest
+    rules: Rules
+    seed: int
+    repeats: range
+    span: range
+    rows: int
+    is_category: Flags
+    by_vote: bool = False
+    base: Floats | None = None
+    """Boosting's starting scores, (sets, channels)."""
+
+    def each(self, where: Where) -> Floats:
+        answers = self._route(self._answering, where, len(self.span))
+        if self.base is not None and self.span.start == 0:
+            answers[:, 0] += self.base[:, None]
+        return answers
+
+    def total(self, where: Where, squared: bool = False) -> Floats:
+        if squared and self.base is not None:
+            return super().total(where, squared)
+        forest = self._answering
+        if squared:
+            forest = forest._replace(values=forest.values**2)
+        if isinstance(where, Grid) and not self.is_category[list(where.features)].any():
+            total = self._paint(forest, where)
+        elif not isinstance(where, Grid) and self._lies_on_a_line(where):
+            ticks, places = np.unique(where, return_inverse=True)
+            total = self._paint(forest, Grid((0,), (ticks,), np.zeros(1)))[:, places.ravel()]
+        else:
+            total = self._route(forest, where, 1)[:, 0]
+        if self.base is not None and self.span.start == 0:
+            total += self.base[:, None]
+        return total
+
+    def draws(self) -> Ints | None:
+        return self._draws
+
+    def impurity_decrease(self) -> Floats:
+        roots, features = self.forest.roots, len(self.is_category)
+        end = roots[1, 0, 0] if len(roots) > 1 else len(self.forest.forks)
+        member = np.repeat(np.arange(len(self.span)), np.diff(roots[0, :, 0], append=end))
+        cell = member * features + self.forest.forks["feature"][:end]
+        gains = np.bincount(cell, self.forest.nodes["gain"][:end], len(self.span) * features)
+        return gains.reshape(-1, features) / self.rules.draws
+
+    def oob_rise(self, train: Rows) -> Floats:
+        rise = np.zeros((len(self.span), len(self.is_category)))
+        assert self._draws is not None
+        shuffled_rise(
+            self.forest, writable(train.x), writable(train.y), self._draws,
+            member_keys(self.seed, self.repeats[:1], self.span, "shuffle")[0],
+            self.rules.classes > 0, np.empty((2, self.rows), np.int64),
+            np.zeros(len(self.is_category), np.int64), rise,
+        )  # fmt: skip
+        return rise
+
+    @cached_property
+    def _draws(self) -> np.ndarray | None:
+        draws, replace = self.rules.draws, self.rules.with_replacement
+        if draws == self.rows and not replace:
+            return None
+        return bootstrap_draws(self.seed, self.repeats[:1], self.span, self.rows, draws, replace)[0]
+
+    @property
+    def _answering(self) -> Forest:
+        """The forest with the values that it answers by: for a vote, 1 for the leaf's top class."""
+        if not self.by_vote:
+            return self.forest
+        shares = self.forest.values
+        return self.forest._replace(values=np.eye(shares.shape[1])[shares.argmax(axis=1)])
+
+    @property
+    def _channels(self) -> int:
+        return self.forest.roots.shape[2] * self.forest.values.shape[1]
+
+    def _lies_on_a_line(self, points: Floats) -> bool:
+        """Shared points of one number are a grid once sorted, and painting beats routing."""
+        on_one_axis = points.ndim == 2 and points.shape[1] == 1 and not self.is_category[0]
+        return on_one_axis and len(points) > 0 and not np.isnan(points).any()
+
+    def _route(self, forest: Forest, where: Where, members: int) -> Floats:
+        points = where.points() if isinstance(where, Grid) else where
+        points = writable(points if points.ndim == 3 else points[None])
+        answers = np.zeros((len(self.repeats), members, points.shape[1], self._channels))
+        add_answers(forest, points, Routes.for_points(points.shape[1]), answers)
+        return answers
+
+    def _paint(self, forest: Forest, grid: Grid) -> Floats:
+        features = (int(grid.features[0]), int((*grid.features, -1)[1]))
+        across, up = (writable(ticks) for ticks in (*grid.ticks, np.zeros(1))[:2])
+        canvas = np.zeros((len(self.repeats), len(up) + 1, len(across) + 1, self._channels))
+        stack = np.empty(len(across) + len(up) + 2, PATCH)
+        paint_leaves(forest, features, across, up, writable(grid.held), stack, canvas)
+        return canvas[:, :-1, :-1].reshape(len(self.repeats), len(grid), self._channels)
