@@ -115,15 +115,13 @@ def _gif(frames: Iterator[bytes], seconds: float, count: int) -> bytes:
 
 def _mp4(frames: Iterator[bytes], seconds: float) -> bytes:
     # Players need even sides, and some a usual frame rate.
-    filters = (
-        "crop=trunc(iw/2)*2:trunc(ih/2)*2,fps=25"
+    filters = "crop=trunc(iw/2)*2:trunc(ih/2)*2,fps=25"
     filters += f",tpad=stop_mode=clone:stop_duration={_LAST_PAUSE}"
-    )
     with tempfile.TemporaryDirectory() as folder:
         command = [
             str(ffmpeg()), "-loglevel", "error", "-f", "image2pipe", "-framerate", f"{1 / seconds}",
-            "-i", "-", "-vf", filters, "-pix_fmt", "yuv420p", "-bitexact", "-movflags", "+faststart",
-            "movie.mp4",
+            "-i", "-", "-vf", filters, "-pix_fmt", "yuv420p", "-bitexact",
+            "-movflags", "+faststart", "movie.mp4",
         ]  # fmt: skip
         run = subprocess.run(command, input=b"".join(frames), capture_output=True, cwd=folder)
         if run.returncode:

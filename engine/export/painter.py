@@ -52,7 +52,7 @@ def painting() -> Iterator[None]:
 def _families() -> list[str]:
     # Our semibold is listed as bold, since matplotlib complains of a weight that a fallback lacks.
     font_manager.fontManager.ttflist[:0] = [
-        font_manager.FontEntry(file, FONT_FAMILY, weight=WEIGHTS[bold], size="scalable")
+        font_manager.FontEntry(fname=file, name=FONT_FAMILY, weight=WEIGHTS[bold], size="scalable")
         for bold, file in FONT_FILES.items()
     ]
     installed = set(font_manager.get_font_names())
@@ -95,8 +95,8 @@ def _artist(shape: Shape, points: float) -> Artist:
     match shape:
         case Stroke(xy, colour, width, dashes, opacity):
             return Line2D(
-                *xy.T, color=colour, linewidth=width * points, linestyle=(0, dashes) if dashes else "-", alpha=opacity,
-                solid_capstyle="butt",
+                *xy.T, color=colour, linewidth=width * points, alpha=opacity,
+                linestyle=(0, dashes) if dashes else "-", solid_capstyle="butt",
             )  # fmt: skip
         case Area(low, high, colour, opacity):
             outline = Path(np.vstack([low, high[::-1], low[:1]]), closed=True)

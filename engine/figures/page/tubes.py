@@ -22,16 +22,17 @@ _MOST_LIVE_POINTS, _MOST_LIVE_ROWS = 2_500_000, 640
 _DARKEST = 6.0
 """The density, relative to that of a well-filled tube, past which it gets no darker."""
 
-_latest: WeakKeyDictionary[Tube, tuple[object, Picture | None]] = WeakKeyDictionary()
+_latest: WeakKeyDictionary[Tube, dict[object, Picture | None]] = WeakKeyDictionary()
+"""A tube's last two pictures: the window and the audience's screen may each have one."""
 
 
 def tube_picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
     """The part of a tube that is in view. The answer is kept, so any thread may ask ahead."""
     view = (placed.plot.x, placed.plot.y, placed.area, sheet)
-    known = _latest.get(tube)
-    if known is None or known[0] != view:
-        known = _latest[tube] = view, _picture(tube, placed, sheet)
-    return known[1]
+    known = _latest.get(tube, {})
+    if view not in known:
+        known = _latest[tube] = dict([*known.items()][-1:]) | {view: _picture(tube, placed, sheet)}
+    return known[view]
 
 
 def _picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
@@ -79,7 +80,7 @@ def _in_view(tube: Tube, placed: Placed, live: bool) -> tuple[Floats, float, flo
         places = np.interp(edges, across, np.arange(len(across)))
         return _interpolated(tube.curves, places), left, right
     stride = math.ceil(count * (last - first) / _MOST_LIVE_POINTS) if live else 1
-    curves = np.require(tube.curves[:, first : last + 1 : stride], np.float64, "CW")
+    curves = np.require(tube.curves[:, first : last + 1 : stride], np.float64, ["C", "W"])
     return curves, across[first], across[first] + (across[1] - across[0]) * stride * curves.shape[1]
 
 

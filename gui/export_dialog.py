@@ -1,0 +1,296 @@
+"""Exporting, with a preview. All the work is done off the GUI thread."""
+
+import re
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QRectF, QSizeF, Qt, QTimer, Signal
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QPlainTextEdit,
+    QPushButton,
+    QStackedWidget,
+    QWidget,
+)
+
+from engine.errors import InputError
+from engine.export.embedded import FIGURE_SUFFIXES
+from engine.export.request import MOVIES, Request
+from engine.scene.edits import changed
+from engine.scheduler import State
+from engine.task import Progress, Stop
+from gui.export_form import ExportForm
+from gui.style import Role
+from gui.widgets import column, ems, label, row, shade
+
+_PREVIEW_PIXELS, _PREVIEW_LETTERS = 1600, 20_000
+_TYPING_MILLISECONDS, _WATCH_MILLISECONDS = 150, 30
+
+
+class _Job(QObject):
+    """One piece of work at a time on a thread of its own. Starting another gives up the first."""
+
+    failed = Signal(str)
+    progressed = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._stop = Stop()
+        self._future: Future[Any] | None = None
+        self._progress: list[Progress] = []
+        # Watched and not signalled, so that the thread never touches a dialog that has gone.
+        self._watch = QTimer(self, interval=_WATCH_MILLISECONDS)
+        self._watch.timeout.connect(self._check)
+
+    @property
+    def running(self) -> bool:
+        return self._future is not None
+
+    def start(
+        self, work: Callable[[Request], Any], request: Request, then: Callable[[Any], None]
+    ) -> None:
+        self.cancel()
+        self._stop, self._progress, self._then = Stop(), [], then
+        thread = ThreadPoolExecutor(1, "export")
+        self._future = thread.submit(
+            work, replace(request, stop=self._stop, announce=self._progress.append)
+        )
+        thread.shutdown(wait=False)
+        self._watch.start()
+
+    def cancel(self) -> None:
+        self._stop.set()
+        self._watch.stop()
+        self._future = None
+
+    def _check(self) -> None:
+        future = self._future
+        if future and future.done():
+            self.cancel()
+            if isinstance(failure := future.exception(), Exception):
+                state = State.failed(failure)
+                self.failed.emit(str(state.error or state.problem))
+            else:
+                self._then(future.result())
+        elif self._progress:
+            self.progressed.emit(self._progress[-1])
+
+
+class _Preview(QWidget):
+    """The page, as large as fits. It fades while a newer one is on its way."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.image, self.current = QImage(), False
+        self.setMinimumSize(ems(24), ems(18))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), shade(Role.AlternateBase))
+            if self.image.isNull():
+                return
+            room = QRectF(self.rect()).adjusted(14, 14, -14, -14)
+            page = QRectF(room)
+            page.setSize(
+                QSizeF(self.image.size()).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
+            )
+            page.moveCenter(room.center())
+            painter.fillRect(
+                page, QBrush(QColor(128, 128, 128, 90), Qt.BrushStyle.DiagCrossPattern)
+            )
+            size = (page.size() * self.devicePixelRatioF()).toSize()
+            painter.setOpacity(1 if self.current else 0.6)
+            painter.drawImage(
+                page, self.image.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
+            )
+            painter.setPen(shade(Role.Mid))
+            painter.drawRect(page)
+
+
+class ExportDialog(QDialog):
+    """Opens on `request`, whose scene it keeps: the window may go on being used meanwhile.
+
+    `features` is how many the data has, and `folder` is where saving starts.
+    """
+
+    exported = Signal(object)
+    """The Path of a file that has been written."""
+
+    def __init__(
+        self,
+        request: Request,
+        parent: QWidget | None = None,
+        features: int | None = None,
+        folder: Path | None = None,
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export")
+        self._folder = folder or Path()
+        self.form = ExportForm(request, features)
+        self.preview, self.text = _Preview(), QPlainTextEdit(readOnly=True)
+        self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.text.setStyleSheet("font-family: monospace")
+        self._views = QStackedWidget()
+        self._views.addWidget(self.preview)
+        self._views.addWidget(self.text)
+        self.status, self.problem = label(role="muted", wrap=True), label(role="problem", wrap=True)
+        self.copy, self.save, close = map(QPushButton, ("&Copy", "&Save…", "Close"))
+        self.save.setDefault(True)
+        side = QWidget()
+        side.setFixedWidth(ems(21))
+        buttons = row(self.copy, None, close, self.save, spacing=6)
+        side.setLayout(column(self.form, None, self.problem, self.status, buttons, spacing=8))
+        layout = row(self._views, side, spacing=14, margins=(14, 14, 14, 14))
+        self.setLayout(layout)
+        self.resize(QSizeF(ems(80), ems(40)).toSize().boundedTo(self.screen().availableSize()))
+
+        self._previewing, self._writing = _Job(self), _Job(self)
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
+        self._pause.timeout.connect(self._refresh)
+        self.form.changed.connect(self._pause.start)
+        for job in (self._previewing, self._writing):
+            job.failed.connect(self._complain)
+        self._writing.progressed.connect(self._show_progress)
+        self.copy.clicked.connect(self._copy)
+        self.save.clicked.connect(self._choose_file)
+        close.clicked.connect(self.reject)
+        self._refresh()
+
+    @property
+    def busy(self) -> bool:
+        return self._pause.isActive() or self._previewing.running or self._writing.running
+
+    def write(self, path: Path) -> None:
+        """Start saving. The dialog closes once the file is written."""
+
+        def finish(_: object) -> None:
+            self.exported.emit(path)
+            self.accept()
+
+        self._begin(lambda request: _write(request, path), finish)
+
+    def done(self, result: int) -> None:
+        self._pause.stop()
+        self._previewing.cancel()
+        self._writing.cancel()
+        super().done(result)
+
+    def _request(self) -> Request | None:
+        try:
+            request = self.form.request()
+            request.options.page()
+        except InputError as error:
+            self._complain(str(error))
+            return None
+        self.problem.clear()
+        return request
+
+    def _refresh(self) -> None:
+        self._previewing.cancel()
+        self.preview.current = False
+        self.preview.update()
+        if request := self._request():
+            suffix = self.form.suffix
+            self._previewing.start(lambda it: _previewed(it, suffix), request, self._show_preview)
+            self._say("Finishing the results…")
+
+    def _show_preview(self, content: QImage | str) -> None:
+        if isinstance(content, str):
+            self.text.setPlainText(content[:_PREVIEW_LETTERS])
+        else:
+            self.preview.image, self.preview.current = content, True
+            self.preview.update()
+        self._views.setCurrentWidget(self.text if isinstance(content, str) else self.preview)
+        if not self._writing.running and (request := self._request()):
+            self._say(_summary(request, self.form.suffix))
+
+    def _choose_file(self) -> None:
+        if request := self._request():
+            suffix = self.form.suffix
+            name = "-".join(re.findall(r"\w+", f"{request.scene.title:.60} {request.panel or ''}"))
+            chooser = QFileDialog(
+                self, "Export", str(self._folder), f"{suffix[1:].upper()} (*{suffix})"
+            )
+            chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+            chooser.setDefaultSuffix(suffix)
+            chooser.selectFile((name.lower() or "figure") + suffix)
+            chooser.fileSelected.connect(lambda file: self.write(Path(file)))
+            chooser.open()
+
+    def _copy(self) -> None:
+        def finish(content: QImage | str) -> None:
+            clipboard = QApplication.clipboard()
+            if isinstance(content, str):
+                clipboard.setText(content)
+            else:
+                clipboard.setImage(content)
+            self._say("Copied.")
+
+        suffix = self.form.suffix
+        self._begin(lambda request: _content(request, suffix), finish)
+
+    def _begin(self, work: Callable[[Request], Any], finish: Callable[[Any], None]) -> None:
+        if request := self._request():
+            self._writing.start(work, request, finish)
+            self._say("Exporting…")
+
+    def _show_progress(self, progress: Progress) -> None:
+        self._say(f"Exporting: {progress.done} of {progress.total} {progress.unit}…")
+
+    def _complain(self, message: str) -> None:
+        self.problem.setText(message)
+        self._say("")
+
+    def _say(self, text: str) -> None:
+        self.status.setText(text)
+        idle = not self._writing.running
+        self.form.setEnabled(idle)
+        self.save.setEnabled(idle)
+        is_one_piece = self.form.suffix not in MOVIES and not self.form.is_handout
+        self.copy.setEnabled(idle and is_one_piece)
+
+
+def _write(request: Request, path: Path) -> None:
+    from engine.export.render import export  # On the worker, as matplotlib is slow to import.
+
+    export(request, path)
+
+
+def _content(request: Request, suffix: str) -> QImage | str:
+    """A figure as an image, whatever its format, and anything else as text."""
+    from engine.export.render import exported
+
+    if suffix in FIGURE_SUFFIXES:
+        return QImage.fromData(exported(request, ".png"))
+    return exported(request, suffix).decode("utf-8-sig")
+
+
+def _previewed(request: Request, suffix: str) -> QImage | str:
+    """A handout is shown by one of its pages, and a movie by its last frame."""
+    options = request.options.within(_PREVIEW_PIXELS)
+    if play := request.play:
+        scene = changed(request.shown, {play.key: play.values[-1]})
+        request = replace(request, scene=scene, step=None)
+        options = options.model_copy(update={"transparent": False})
+    step = (request.step or 0) if request.handout else request.step
+    still = replace(request, options=options, step=step, handout=False, play=None)
+    return _content(still, ".png" if play else suffix)
+
+
+def _summary(request: Request, suffix: str) -> str:
+    page = request.options.page()
+    if request.handout:
+        return f"{len(request.scene.steps)} pages, one for each step."
+    if request.play:
+        return f"{len(request.play.values)} frames. This is the last."
+    if suffix in FIGURE_SUFFIXES:
+        size = f"{page.width:,} × {page.height:,} pixels. " * (suffix == ".png")
+        return f"{size}The file carries its scene: drop it on the window to reopen it."
+    return ""
