@@ -39,7 +39,7 @@ _SHAPES: dict[str, Callable[[Any], Process]] = {
 def load_dataset(settings: Data, seed: int) -> Dataset:
     """Raises InputError if the settings describe no usable data."""
     if isinstance(settings, TableData):
-        # Imported late because it brings pandas.
+        # Imported late because it brings pyarrow.
         from engine.data.tables.dataset import table_dataset
 
         return table_dataset(settings, seed)
