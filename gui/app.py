@@ -1,0 +1,23 @@
+"""Starting the application."""
+
+import signal
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from engine.scene.scene import Scene
+from engine.sources import opening_scene
+from gui.window import MainWindow
+
+
+def run(scene: Scene, path: Path | None = None) -> int:
+    """Show a scene until the window is closed. `path` is the file that it came from, if any."""
+    app = QApplication.instance() or QApplication(["forestscope"])
+    app.setApplicationName("Forestscope")
+    QApplication.setStyle("Fusion")
+    # Python would not see Ctrl+C until the next event. Unsaved work comes back as after any kill.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window = MainWindow(scene, path)
+    window.files.recover(at_once=path is None and scene == opening_scene())
+    window.show()
+    return app.exec()

@@ -1,0 +1,216 @@
+"""The scene's panels, tiled, with a drawer for the settings of one of them."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QEvent, QRect, Qt, Signal
+from PySide6.QtWidgets import QFrame, QMenu
+
+from engine.figures.arrange import panel_rows
+from engine.figures.marks import Region
+from engine.figures.panel import Look
+from engine.figures.theme import Theme, load_theme
+from engine.live import Frame
+from engine.scene.panels import PANELS
+from engine.scene.scene import Changes
+from gui.bridge import Bridge
+from gui.chooser import Choice, described
+from gui.controls import Form
+from gui.document import Document
+from gui.panel_card import PanelCard
+from gui.widgets import Button, ElidedLabel, Scroller, column, discard, ems, label, row, set_flag
+
+GAP = 7
+DRAWER_EMS = 18.5
+
+
+class Board(QFrame):
+    """Only panels that can be seen do any work. A `bare` board has no buttons, for an audience."""
+
+    export_wanted = Signal(str)
+    card_added = Signal(object)
+    arranged = Signal()
+
+    def __init__(self, document: Document, bridge: Bridge, bare: bool = False) -> None:
+        super().__init__()
+        self.document, self.bridge, self._bare = document, bridge, bare
+        self.cards: dict[str, PanelCard] = {}
+        self.maximised: str | None = None
+        self.drawer: Drawer | None = None
+        self._style: tuple[Theme, float] = (load_theme(), 10)
+        self._tool: Any = None
+        self._empty = label("No panels are open. Choose “Add panel” to see the models.", "muted")
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._empty.setParent(self)
+        self.setMinimumSize(320, 240)
+        set_flag(self, "bare", bare)
+        bridge.framed.connect(self._show_frame)
+        document.changed.connect(self._follow_scene)
+        self._follow_scene()
+
+    def looks(self) -> dict[str, Look]:
+        return {name: card.canvas.look() for name, card in self.cards.items() if card.isVisible()}
+
+    def set_style(self, theme: Theme, text_size: float) -> None:
+        self._style = theme, text_size
+        for card in self.cards.values():
+            card.canvas.set_style(theme, text_size)
+        self._tile()
+
+    def set_tool(self, tool: Any) -> None:
+        """Give every canvas, now and later, a tool for the pointer. None brings back zooming."""
+        self._tool = tool
+        for card in self.cards.values():
+            card.canvas.tool = tool
+
+    def maximise(self, name: str | None) -> None:
+        """Give one panel all the room. The same name again, or None, brings back the others."""
+        self.maximised = None if name == self.maximised else name
+        if self.drawer and self.maximised not in (None, self.drawer.name):
+            self.show_settings(None)
+        self._tile()
+
+    def maximise_at(self, place: int) -> None:
+        for name in list(self.cards)[place : place + 1]:
+            self.maximise(name)
+
+    def step_back(self) -> None:
+        """Close the drawer, or if there is none bring back all the panels."""
+        if self.drawer:
+            self.show_settings(None)
+        else:
+            self.maximise(None)
+
+    def show_settings(self, name: str | None) -> None:
+        """Open a panel's settings. The same name again, or None, closes them."""
+        earlier, self.drawer = self.drawer, None
+        if earlier:
+            discard(earlier)
+        if name and not (earlier and earlier.name == name):
+            self.drawer = Drawer(self, name)
+            self.drawer.show()
+            self.drawer.dismiss.setFocus()
+        for card in self.cards.values():
+            card.settings.setChecked(self.drawer is not None and card.name == self.drawer.name)
+        self._tile()
+
+    def reset_zoom(self) -> None:
+        for card in self.cards.values():
+            card.canvas.reset_zoom()
+
+    def panel_choices(self) -> list[Choice]:
+        """The panels that could be added."""
+        return [
+            Choice(kind.title, described(kind), partial(self.document.edit, {f"panels.{name}": {}}))
+            for name, kind in PANELS.items()
+            if name not in self.cards
+        ]
+
+    def fill_menu(self, menu: QMenu) -> None:
+        menu.clear()
+        for card in self.cards.values():
+            menu.addMenu(card.menu)
+
+    def showEvent(self, event: QEvent) -> None:
+        if self not in self.bridge.audiences:
+            self.bridge.audiences.append(self)
+        self._tile()
+
+    def hideEvent(self, event: QEvent) -> None:
+        if not event.spontaneous() and self in self.bridge.audiences:
+            self.bridge.audiences.remove(self)
+            self.bridge.request()
+
+    def resizeEvent(self, event: QEvent) -> None:
+        self._tile()
+
+    def _follow_scene(self) -> None:
+        names = list(self.document.scene.panels)
+        if names == list(self.cards):
+            return
+        earlier = self.cards
+        self.cards = {name: earlier.get(name) or self._new_card(name) for name in names}
+        for name in earlier.keys() - names:
+            discard(earlier[name])
+        if self.drawer and self.drawer.name not in names:
+            self.show_settings(None)
+        self.maximise(None)
+
+    def _new_card(self, name: str) -> PanelCard:
+        card = PanelCard(name, self)
+        card.set_bare(self._bare)
+        card.settings_wanted.connect(self.show_settings)
+        card.maximise_wanted.connect(self.maximise)
+        card.export_wanted.connect(self.export_wanted)
+        card.close_wanted.connect(self._close_panel)
+        card.canvas.set_style(*self._style)
+        card.canvas.tool = self._tool
+        card.canvas.resized.connect(self.bridge.request)
+        card.canvas.edited.connect(self._edit)
+        card.canvas.dragging.connect(self._drag)
+        card.canvas.lit.connect(self._light)
+        if name in self.bridge.frames:
+            card.show_frame(self.bridge.frames[name])
+        self.card_added.emit(card)
+        return card
+
+    def _tile(self) -> None:
+        room = self.rect()
+        if self.drawer:
+            width = min(ems(DRAWER_EMS), room.width() // 2)
+            self.drawer.setGeometry(room.width() - width, 0, width, room.height())
+            room.setWidth(room.width() - width)
+        self._empty.setGeometry(room)
+        self._empty.setVisible(not self.cards)
+        names = [self.maximised] if self.maximised else list(self.cards)
+        # By the whole board's shape, so that opening the drawer moves no panel to another row.
+        rows = panel_rows(names, self.width() / max(self.height(), 1))
+        for down, across in enumerate(rows):
+            top, height = _share(room.height(), down, len(rows))
+            for place, name in enumerate(across):
+                left, width = _share(room.width(), place, len(across))
+                self.cards[name].setGeometry(QRect(left, top, width, height))
+        for name, card in self.cards.items():
+            card.show_maximised(name == self.maximised)
+            card.setVisible(name in names)
+        self.arranged.emit()
+        self.bridge.request()
+
+    def _show_frame(self, frame: Frame) -> None:
+        if frame.panel in self.cards:
+            self.cards[frame.panel].show_frame(frame)
+
+    def _close_panel(self, name: str) -> None:
+        self.document.edit({f"panels.{name}": None})
+
+    def _edit(self, changes: Changes) -> None:
+        self.document.edit(changes)
+
+    def _drag(self, on: bool) -> None:
+        if on:
+            self.document.begin_drag()
+        else:
+            self.document.end_drag()
+
+    def _light(self, region: Region | None) -> None:
+        self.bridge.live.light(region)
+
+
+class Drawer(QFrame):
+    """A panel's settings, beside the plots and never over them."""
+
+    def __init__(self, board: Board, name: str) -> None:
+        super().__init__(board)
+        self.name = name
+        self.form = Form(board.document, f"panels.{name}", folds=False)
+        self.dismiss = Button("close", "Close the settings", partial(board.show_settings, None))
+        heading = row(ElidedLabel(PANELS[name].title, "title"), None, self.dismiss)
+        about = label(described(PANELS[name]), "muted", wrap=True)
+        content = column(heading, about, self.form, None, spacing=8, margins=(12, 12, 10, 10))
+        self.setLayout(column(Scroller(content)))
+
+
+def _share(length: int, place: int, count: int) -> tuple[int, int]:
+    """The start and size of one of `count` equal parts, with gaps between and around them."""
+    start, end = (round((length - GAP) * edge / count) for edge in (place, place + 1))
+    return start + GAP, end - start - GAP

@@ -1,0 +1,33 @@
+"""The further changes that keep a scene sensible when its data changes."""
+
+from engine.data.dataset import Dataset
+from engine.data.load import median_threshold
+from engine.scene.data import FormulaData
+from engine.scene.edits import changed
+from engine.scene.scene import Changes, Scene
+
+_CRITERIA = {"regression": ("squared_error",), "classification": ("gini", "entropy")}
+
+
+def with_consequences(scene: Scene, changes: Changes) -> Changes:
+    """`changes`, and for a formula that turns to classes, a threshold that halves its rows."""
+    turns = changes.get("data.task") == "classification" and "data.threshold" not in changes
+    if not (turns and isinstance(scene.data, FormulaData) and scene.data.task == "regression"):
+        return changes
+    data = changed(scene, changes).data
+    return changes | ({"data.threshold": median_threshold(data)} if data.kind == "formula" else {})
+
+
+def misfits(scene: Scene, dataset: Dataset) -> Changes:
+    """Defaults for the settings that name a feature, class or criterion which this data lacks."""
+    names = {"feature": {column.name for column in dataset.columns}, "class": set(dataset.classes)}
+    changes: Changes = {}
+    for panel, settings in scene.panels.items():
+        for name, declared in settings.declared().items():
+            value = getattr(settings, name)
+            if declared.picks in names and value not in {declared.default, *names[declared.picks]}:
+                changes[f"panels.{panel}.{name}"] = declared.default
+    for index, model in enumerate(scene.models):
+        if getattr(model, "criterion", "auto") not in ("auto", *_CRITERIA[dataset.task]):
+            changes[f"models.{index}.criterion"] = "auto"
+    return changes

@@ -1,0 +1,76 @@
+"""What every control shares: its key, its label, and the message shown when an edit fails."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from engine.errors import InputError
+from engine.scene.edits import setting_at, value_at
+from gui.controls.inputs import Field
+from gui.document import Document
+from gui.widgets import ElidedLabel, column, label, set_flag, tip
+
+
+class Control(QWidget):
+    """Edits one key of a document, and follows it in place. `key` may change to a like setting."""
+
+    def __init__(self, document: Document, key: str, title: str | None = None) -> None:
+        super().__init__()
+        self.document, self.key = document, key
+        self.name = key.rpartition(".")[2]
+        self.setting = setting_at(document.scene, key)
+        self.value: Any = None
+        self.caption = ElidedLabel(title or self.setting.label)
+        self.caption.setToolTip("")
+        self.message = label(role="problem", wrap=True)
+        self.body = column(spacing=0)
+        self.setLayout(column(self.body, self.message, spacing=2))
+        self.message.hide()
+        self.setToolTip(tip(f"{self.setting.help}\n({self.name})"))
+        self.build()
+        for signal in (document.changed, document.loaded, document.failed):
+            signal.connect(self.refresh)
+        self.refresh()
+
+    def build(self) -> None:
+        """Fill `body`."""
+        raise NotImplementedError
+
+    def show_value(self) -> None:
+        """Make the inputs agree with `value`, without editing."""
+        raise NotImplementedError
+
+    def set_colour(self, colour: str) -> None:
+        """Take a model's colour, where there is anything to colour."""
+
+    def named(self, *inputs: QWidget) -> None:
+        """Tell screen readers what the inputs are. The first takes the control's focus."""
+        self.setFocusProxy(inputs[0])
+        for widget in inputs:
+            widget.setAccessibleName(self.caption.text())
+            widget.setAccessibleDescription(self.setting.help)
+
+    def edit(self, value: Any, gesture: object = None) -> bool:
+        if self.document.player.key == self.key:
+            self.document.player.stop()
+        return self.document.edit({self.key: value}, gesture)
+
+    def refresh(self) -> None:
+        try:
+            self.value = value_at(self.document.scene, self.key)
+        except InputError:
+            # Its model or kind of data has gone, and the control is about to follow.
+            return
+        self.show_value()
+        self.show_complaint(self.complaint())
+
+    def complaint(self) -> str:
+        problem = self.document.problem
+        return str(problem) if problem and problem.key == self.key else ""
+
+    def show_complaint(self, complaint: str) -> None:
+        if complaint != self.message.text():
+            self.message.setText(complaint)
+            self.message.setVisible(bool(complaint))
+            for field in self.findChildren(Field):
+                set_flag(field, "wrong", bool(complaint))

@@ -1,0 +1,73 @@
+"""The values at which a slider stops, and how numbers are typed and shown."""
+
+import contextlib
+import math
+from fractions import Fraction
+from types import NoneType
+from typing import Any
+
+from engine.scene.settings import Setting
+
+_DECADE = (10, 11, 12, 13, 14, 15, 16, 18, 20, 22, 25, 28, 30, 35, 40, 45, 50, 55, 60, 70, 80, 90)
+_MOST_STOPS = 120
+
+Stop = int | float | None
+
+
+def slider_stops(name: str, setting: Setting, features: int | None = None) -> list[Stop]:
+    """Round values from one end of the slider to the other. `features` is the data's count."""
+    assert setting.slider is not None
+    low, high = setting.slider
+    whole = int in setting.types and float(low).is_integer()
+    if features and name in ("max_features", "first") and whole:
+        high = features
+    logarithmic = setting.log or (name == "max_features" and high > _MOST_STOPS)
+    between = _by_ratio(low, high) if logarithmic and low > 0 else _by_step(low, high, whole)
+    numbers = sorted({round(value) if whole else float(value) for value in (low, *between, high)})
+    if NoneType not in setting.types:
+        return [*numbers]
+    # No maximum is more than any maximum; otherwise "none" means that the thing is off.
+    return [*numbers, None] if name.startswith("max_") else [None, *numbers]
+
+
+def nearest_stop(stops: list[Stop], value: Any, features: int | None = None) -> int:
+    """Where the knob goes for a value. With `features`, words and shares count features."""
+    if features and not isinstance(value, int | None):
+        counts = {"sqrt": math.sqrt(features), "log2": math.log2(features)}
+        value = int(value * features if isinstance(value, float) else counts.get(value, features))
+    if not isinstance(value, int | float):
+        return stops.index(None) if None in stops else 0
+    gaps = [math.inf if stop is None else abs(stop - value) for stop in stops]
+    return gaps.index(min(gaps))
+
+
+def shown(value: Any, setting: Setting) -> str:
+    """A value as its field shows it. Where 1 and 1.0 differ, so do their texts."""
+    if isinstance(value, float):
+        return repr(value) if setting.takes_fraction else f"{value:.12g}"
+    return "none" if value is None else str(value)
+
+
+def typed(text: str) -> Any:
+    """The number in "1/3" or "25%". Anything else is left for the setting to read."""
+    text = text.strip().replace("−", "-")
+    top, slash, bottom = text.replace(",", ".").replace("%", "/100").partition("/")
+    with contextlib.suppress(ValueError, ArithmeticError):
+        if slash:
+            return float(Fraction(str(float(top))) / Fraction(str(float(bottom))))
+    return text
+
+
+def _by_ratio(low: float, high: float) -> list[float]:
+    powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)))
+    values = (float(f"{digits}e{power}") for power in powers for digits in _DECADE)
+    return [value for value in values if low < value < high]
+
+
+def _by_step(low: float, high: float, whole: bool) -> list[float]:
+    least = max((high - low) / _MOST_STOPS, 1 if whole else 1e-12)
+    power = math.floor(math.log10(least))
+    digit = next(digit for digit in (1, 2, 5, 10) if digit * 10.0**power >= least)
+    step = digit * 10.0**power
+    places = range(math.ceil(low / step), math.floor(high / step) + 1)
+    return [float(f"{place * digit}e{power}") for place in places]

@@ -1,0 +1,200 @@
+"""Controls that are typed in: text, numbers, lists, and numbers with a slider."""
+
+import itertools
+import re
+from functools import partial
+from types import NoneType
+from typing import Any
+
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtWidgets import QMenu
+
+from gui.controls.control import Control
+from gui.controls.inputs import Field, Slider
+from gui.controls.stops import Stop, nearest_stop, shown, slider_stops, typed
+from gui.widgets import RESTYLED, Button, ems, row
+
+SWEEP_SECONDS = 6.0
+SLOWEST_STEP_SECONDS = 0.7
+
+
+class TextControl(Control):
+    """Applied on Enter or on leaving. Text that fails stays, with its message, to be put right."""
+
+    role = ""
+
+    def build(self) -> None:
+        self.field = Field(self.role)
+        self._shown: str | None = None
+        self._entered: str | None = None
+        self._complaint = ""
+        self.field.editingFinished.connect(self.commit)
+        self.field.abandoned.connect(self._abandon)
+        self.named(self.field)
+        self.arrange()
+
+    def arrange(self) -> None:
+        self.body.addLayout(row(self.caption, self.field, spacing=8))
+
+    def as_text(self) -> str:
+        return shown(self.value, self.setting)
+
+    def from_text(self, text: str) -> Any:
+        return text
+
+    def commit(self, gesture: object = None) -> None:
+        if self.field.isModified():
+            self._entered, self._complaint = self.field.text(), ""
+            if self.edit(self.from_text(self._entered), gesture):
+                self._shown = None
+                self.refresh()
+
+    def show_value(self) -> None:
+        text, complaint = self.as_text(), super().complaint()
+        if complaint and self.field.text() == self._entered:
+            self._complaint = complaint
+            self.field.setModified(True)
+        elif text != self._shown:
+            self._complaint = ""
+            self.field.put(text)
+        self._shown = text
+
+    def complaint(self) -> str:
+        return super().complaint() or self._complaint
+
+    def _abandon(self) -> None:
+        self._shown = self._entered = None
+        self.edit(self.value)
+        self.refresh()
+
+
+class FormulaControl(TextControl):
+    """Applied as it is typed, with one spell of typing as one undo step."""
+
+    def arrange(self) -> None:
+        super().arrange()
+        self._spell = object()
+        self.field.textEdited.connect(self._apply)
+        self.field.editingFinished.connect(self._end_spell)
+
+    def _apply(self) -> None:
+        self.field.setModified(True)
+        self.commit(self._spell)
+
+    def _end_spell(self) -> None:
+        self._spell = object()
+
+
+class ListControl(TextControl):
+    """Several values in one field."""
+
+    def arrange(self) -> None:
+        super().arrange()
+        self.field.setPlaceholderText("automatic" if self.name == "values" else "none")
+
+    def as_text(self) -> str:
+        items = ("none" if item is None else str(item) for item in self.value or ())
+        return ", ".join(items)
+
+    def from_text(self, text: str) -> Any:
+        # Beside spaces or semicolons, a comma inside a number can only be its decimal mark.
+        if re.search(r";|[\d,]\s+[-\d.]", text) and not re.search(
+            r"[^\W\d]", text.replace("none", "")
+        ):
+            items = (str(typed(item.strip(","))) for item in re.split(r"[;\s]+", text))
+            return ",".join(item.replace(",", ".") for item in items)
+        return text
+
+
+class NumberControl(TextControl):
+    """A number, or one of the setting's words."""
+
+    def arrange(self) -> None:
+        self.field.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.field.setAccessibleDescription(f"{self.setting.help} Takes {self.setting.expected}.")
+        self.line = row(self.caption, None, self.field, spacing=1)
+        self.body.addLayout(self.line)
+        if self.setting.words:
+            self.words = Button("down", f"{self.caption.text()}: named values", self._offer_words)
+            self.words.setProperty("role", "quiet")
+            self.line.insertWidget(2, self.words)
+        self._fit_field()
+
+    def from_text(self, text: str) -> Any:
+        return None if NoneType in self.setting.types and not text.strip() else typed(text)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() in RESTYLED:
+            self._fit_field()
+
+    def _fit_field(self) -> None:
+        self.field.setFixedWidth(ems(4.6 if self.role else 6.5))
+
+    def _offer_words(self) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for word in self.setting.words + ("none",) * (NoneType in self.setting.types):
+            menu.addAction(word, partial(self.edit, word))
+        menu.popup(self.words.mapToGlobal(self.words.rect().bottomLeft()))
+
+
+class SliderControl(NumberControl):
+    """A number with a slider, which can play by itself."""
+
+    role = "bare"
+
+    def arrange(self) -> None:
+        super().arrange()
+        self.stops: list[Stop] = []
+        self._features: int | None = None
+        self.slider = Slider()
+        self.slider.valueChanged.connect(self._slide)
+        self.slider.sliderPressed.connect(self.document.begin_drag)
+        self.slider.sliderReleased.connect(self.document.end_drag)
+        self.play = Button("play", f"Play {self.caption.text()}", self._toggle_play, role="quiet")
+        self.document.player.changed.connect(self._show_playing)
+        self.body.addLayout(row(self.slider, self.play, spacing=2))
+        self.named(self.slider)
+
+    def set_colour(self, colour: str) -> None:
+        self.slider.colour = colour
+        self.slider.update()
+
+    def show_value(self) -> None:
+        super().show_value()
+        dataset = self.document.dataset
+        features = len(dataset.columns) if dataset else None
+        with QSignalBlocker(self.slider):
+            if not self.stops or features != self._features:
+                self.stops = slider_stops(self.name, self.setting, features)
+                self._features = features
+                self.slider.setMaximum(len(self.stops) - 1)
+            if not self.slider.isSliderDown():
+                self.slider.setValue(self._place())
+
+    def _place(self) -> int:
+        value, dataset = self.value, self.document.dataset
+        if self.name != "max_features":
+            is_count = self.setting.takes_fraction and isinstance(value, int)
+            if is_count and dataset and isinstance(self.stops[0], float):
+                value /= dataset.set_size
+            return nearest_stop(self.stops, value)
+        if value == "auto" and dataset and dataset.classes:
+            value = "sqrt"
+        return nearest_stop(self.stops, value, self._features)
+
+    def _slide(self, place: int) -> None:
+        self.edit(self.stops[place])
+
+    def _toggle_play(self) -> None:
+        if self.document.player.key == self.key:
+            self.document.player.stop()
+            return
+        there_and_back = itertools.cycle(self.stops + self.stops[-2:0:-1])
+        values = itertools.islice(there_and_back, self.slider.value() + 1, None)
+        seconds = min(SWEEP_SECONDS / len(self.stops), SLOWEST_STEP_SECONDS)
+        self.document.player.play(self.key, values, seconds)
+
+    def _show_playing(self) -> None:
+        verb = "Pause" if self.document.player.key == self.key else "Play"
+        self.play.show_as(verb.lower(), f"{verb} {self.caption.text()}")

@@ -1,0 +1,31 @@
+"""The column that holds the sections."""
+
+from PySide6.QtCore import QSize, QTimer
+from PySide6.QtWidgets import QFrame, QWidget
+
+from gui.document import Document
+from gui.preferences import Preferences
+from gui.sidebar.data import DataSection
+from gui.sidebar.models import ModelsSection
+from gui.tables import Tables
+from gui.widgets import Scroller, column, ems
+
+
+class Sidebar(QFrame):
+    def __init__(self, document: Document, preferences: Preferences, tables: Tables) -> None:
+        super().__init__()
+        self.data = DataSection(document, tables)
+        self.models = ModelsSection(document, preferences)
+        content = column(self.data, self.models, None, spacing=8, margins=(11, 9, 10, 10))
+        self.scroller = Scroller(content)
+        self.setLayout(column(self.scroller))
+
+    def reveal(self, widget: QWidget) -> None:
+        """Scroll to a widget, once the layout has made room for it."""
+        QTimer.singleShot(0, widget, lambda: self.scroller.ensureWidgetVisible(widget, 0, ems(5)))
+
+    def sizeHint(self) -> QSize:
+        return QSize(ems(21.5), 0)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(ems(18), 0)

@@ -1,0 +1,129 @@
+"""The line at the foot of the window: progress, a way to stop, and the data's notes."""
+
+import time
+
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtWidgets import QFrame, QStatusBar, QWidget
+
+from engine.live import Frame
+from engine.scene.panels import PANELS
+from gui.bridge import Bridge
+from gui.widgets import Button, ElidedLabel, Scroller, column, ems, label, row
+
+LONG_RUN_SECONDS = 1.0
+REFRESH_MILLISECONDS = 100
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 90:
+        return f"{seconds:.{int(seconds < 10)}f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+class Status(QStatusBar):
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self.bridge, self.document = bridge, bridge.document
+        self.text = ElidedLabel(role="muted")
+        self.stop = Button("stop", "Stop", self.toggle, labelled=True, role="quiet")
+        self.notes = Button("note", "Notes", self._show_notes, labelled=True, role="quiet")
+        self.first_note = ElidedLabel(role="muted")
+        line = QWidget()
+        line.setLayout(
+            row(self.text, self.stop, None, self.first_note, self.notes, margins=(9, 0, 6, 0))
+        )
+        self.addWidget(line, 1)
+        self._starts: dict[str, tuple[float, int]] = {}
+        self._idle_at = time.monotonic()
+        # Text that changed with every frame could not be read, and would cost a layout each time.
+        self._refreshing = QTimer(self, singleShot=True, interval=REFRESH_MILLISECONDS)
+        self._refreshing.timeout.connect(self.refresh)
+        bridge.changed.connect(self._refresh_soon)
+        bridge.framed.connect(self._time)
+        self.document.changed.connect(self._restart_clock)
+        self.document.loaded.connect(self._count_notes)
+        self._count_notes()
+        self.stop.hide()
+
+    def toggle(self) -> None:
+        """Stop the work, or resume it."""
+        if self.bridge.stopped:
+            self.bridge.resume()
+        else:
+            self.bridge.stop()
+
+    def refresh(self) -> None:
+        stopped, settled = self.bridge.stopped, self.bridge.settled
+        self.text.setText(self.bridge.message or self._progress())
+        self.stop.show_as(*(("play", "Resume") if stopped else ("stop", "Stop")))
+        is_long = not settled and time.monotonic() > self._idle_at + LONG_RUN_SECONDS
+        self.stop.setVisible(stopped or (is_long and not self.bridge.message))
+        self.setFixedHeight(self.stop.sizeHint().height() + 7)
+        if not settled:
+            self._refreshing.start()
+
+    def _refresh_soon(self) -> None:
+        if not self._refreshing.isActive():
+            self._refreshing.start()
+
+    def _restart_clock(self) -> None:
+        self._starts.clear()
+        self._idle_at = time.monotonic()
+
+    def _time(self, frame: Frame) -> None:
+        done = frame.progress.done if frame.progress else 0
+        if frame.panel not in self._starts or done < self._starts[frame.panel][1]:
+            self._starts[frame.panel] = time.monotonic(), done
+
+    def _progress(self) -> str:
+        """The panel that has furthest to go, or when all have finished the first."""
+        frames = [self.bridge.frames.get(name) for name in self.document.scene.panels]
+        counted = [(frame, frame.progress) for frame in frames if frame and frame.progress]
+        if not counted:
+            return "Stopped" if self.bridge.stopped else "" if self.bridge.settled else "Working…"
+        going = [pair for pair in counted if not pair[0].finished]
+        frame, progress = min(
+            going, key=lambda pair: pair[1].done / max(pair[1].total, 1), default=counted[0]
+        )
+        count = f"{progress.done:,} of {progress.total:,} {progress.unit}"
+        if self.bridge.stopped:
+            return f"Stopped at {count}"
+        if not going:
+            return f"{count}, {duration(max(frame.seconds for frame, _ in counted))}"
+        count = f"{PANELS[frame.panel].title}: {count}"
+        began, had = self._starts.get(frame.panel, (time.monotonic(), 0))
+        taken = time.monotonic() - began
+        if taken < LONG_RUN_SECONDS or progress.done <= had:
+            return count
+        left = taken * (progress.total - progress.done) / (progress.done - had)
+        return f"{count}, about {duration(max(left, 1)).replace('.0', '')} left"
+
+    def _count_notes(self) -> None:
+        notes = self.document.dataset.notes if self.document.dataset else ()
+        self.notes.show_as("note", f"{len(notes)} note{'s' * (len(notes) != 1)} on the data")
+        self.notes.setVisible(bool(notes))
+        self.first_note.setText(notes[0] if notes else "")
+
+    def _show_notes(self) -> None:
+        notes = self.document.dataset.notes if self.document.dataset else ()
+        popup = Notes(self, notes)
+        corner = self.notes.mapToGlobal(self.notes.rect().topRight())
+        popup.move(corner - QPoint(popup.width(), popup.height() + 6))
+        popup.show()
+
+
+class Notes(QFrame):
+    """What was guessed, dropped or left out."""
+
+    def __init__(self, parent: QWidget, notes: tuple[str, ...]) -> None:
+        super().__init__(parent, Qt.WindowType.Popup)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        lines = [label(note, wrap=True) for note in notes]
+        heading = label("NOTES ON THE DATA", "heading")
+        content = column(heading, *lines, None, spacing=8, margins=(14, 12, 14, 12))
+        self.setLayout(column(Scroller(content)))
+        self.ensurePolished()
+        height = content.totalHeightForWidth(ems(34) - 2) + 4
+        self.resize(ems(34), min(height, parent.window().height() * 2 // 3))

@@ -1,0 +1,84 @@
+"""Bringing a table into the scene: from a file, from the clipboard, or one of the bundled sets."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
+
+from engine.data.tables.formats import BUNDLED, TABLE_SUFFIXES
+from engine.errors import InputError
+from engine.scene.data import TableData
+from engine.scene.files import absolute
+from engine.scene.scene import Scene
+from gui.chooser import Choice
+from gui.document import Document
+
+TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
+
+
+class Tables(QObject):
+    """The models and panels stay as they are, and the change is one undo step."""
+
+    def __init__(self, document: Document, window: QWidget) -> None:
+        super().__init__(window)
+        self._document, self._window = document, window
+
+    def choices(self) -> list[Choice]:
+        bundled = [
+            Choice(title, credit, partial(self._use, TableData.model_validate({"bundled": name})))
+            for name, (title, credit) in BUNDLED.items()
+        ]
+        return [
+            Choice("Your own"),
+            Choice("Open a table…", "A CSV, a spreadsheet or a Parquet file.", self.browse),
+            Choice("Paste cells", "Whatever you have copied from a spreadsheet.", self.paste),
+            Choice("Classic tables"),
+            *bundled,
+        ]
+
+    def browse(self) -> None:
+        kinds = f"Tables ({TABLE_PATTERNS});;All files (*)"
+        name, _ = QFileDialog.getOpenFileName(self._window, "Open a table", "", kinds)
+        if name:
+            self.open(Path(name))
+
+    def open(self, path: Path) -> None:
+        self._use(self._previewed(TableData(path=absolute(str(path)))))
+
+    def paste(self) -> None:
+        self.open_cells(QApplication.clipboard().text())
+
+    def open_cells(self, text: str) -> None:
+        if text.strip():
+            self._use(self._previewed(TableData(pasted=text)))
+        else:
+            self._document.complain(InputError("There are no cells to paste. Copy some first."))
+
+    def review(self) -> None:
+        """Change how the scene's table is read, or say where it has moved to."""
+        if isinstance(data := self._document.scene.data, TableData):
+            self._use(self._previewed(data))
+
+    def located(self, scene: Scene) -> Scene | None:
+        """The scene, once the user has said where any missing table is. None if they will not."""
+        data = scene.data
+        if (
+            not isinstance(data, TableData)
+            or data.bundled
+            or data.pasted
+            or Path(data.path).is_file()
+        ):
+            return scene
+        found = self._previewed(data)
+        return scene.model_copy(update={"data": found}) if found else None
+
+    def _previewed(self, data: TableData) -> TableData | None:
+        # Imported late because it brings the table readers.
+        from gui.import_dialog import ask_for_table
+
+        return ask_for_table(data, self._window)
+
+    def _use(self, data: TableData | None) -> None:
+        if data is not None:
+            self._document.edit({"data": data})

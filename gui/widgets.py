@@ -1,0 +1,172 @@
+"""Small widgets that the whole window shares. All of them show text as plain text."""
+
+import html
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QBoxLayout,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from gui.style import Role, icon
+
+L = TypeVar("L", bound=QBoxLayout)
+Item = QWidget | QLayout | None
+Margins = tuple[int, int, int, int]
+
+RESTYLED = (QEvent.Type.StyleChange, QEvent.Type.FontChange, QEvent.Type.PaletteChange)
+
+
+def tip(text: str) -> str:
+    """Text for a tooltip, which Qt would otherwise read as markup."""
+    return "<qt>{}</qt>".format(html.escape(text).replace("\n", "<br>")) if text else ""
+
+
+def shade(role: Role) -> QColor:
+    """A colour of the current theme, whatever the style sheet has done to a widget's palette."""
+    return QApplication.palette().color(role)
+
+
+def ems(count: float) -> int:
+    """A length in pixels that grows with the text."""
+    return round(count * QApplication.font().pointSizeF() * 4 / 3)
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """A label. The roles "muted", "heading", "title", "hint" and "problem" are styled."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    if wrap:
+        # A long word must not widen whatever holds the label.
+        widget.setMinimumWidth(1)
+    return widget
+
+
+def set_flag(widget: QWidget, name: str, on: bool) -> None:
+    """Set a property that the style sheet selects by."""
+    if bool(widget.property(name)) != on:
+        widget.setProperty(name, on)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def row(*items: Item, spacing: int = 4, margins: Margins = (0, 0, 0, 0)) -> QHBoxLayout:
+    """Items side by side. None is a stretch."""
+    return _filled(QHBoxLayout(), items, spacing, margins)
+
+
+def column(*items: Item, spacing: int = 4, margins: Margins = (0, 0, 0, 0)) -> QVBoxLayout:
+    """Items one above another. None is a stretch."""
+    return _filled(QVBoxLayout(), items, spacing, margins)
+
+
+def _filled(layout: L, items: tuple[Item, ...], spacing: int, margins: Margins) -> L:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*margins)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def discard(widget: QWidget) -> None:
+    """Take a widget off the screen now, and delete it once its own handlers have returned."""
+    widget.hide()
+    widget.deleteLater()
+
+
+class Scroller(QScrollArea):
+    """A column that scrolls up and down only."""
+
+    def __init__(self, content: QLayout) -> None:
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.content = QWidget()
+        self.content.setLayout(content)
+        self.content.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setWidget(self.content)
+
+
+class ElidedLabel(QLabel):
+    """One line that gives way to its neighbours, with the whole of its text as a tooltip."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        if text != self.text():
+            super().setText(text)
+            self.setToolTip(tip(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = self.contentsRect()
+        text = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, room.width() + 1
+        )
+        with QPainter(self) as painter:
+            painter.drawText(room, self.alignment(), text)
+
+
+class Button(QToolButton):
+    """A flat button whose icon follows the theme. `name` is shown only if it is `labelled`."""
+
+    def __init__(
+        self,
+        symbol: str,
+        name: str,
+        clicked: Callable[[], object] | None = None,
+        labelled: bool = False,
+        role: str = "",
+    ) -> None:
+        super().__init__()
+        self._symbol = symbol
+        self.setProperty("role", role)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        if labelled:
+            self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.show_as(symbol, name)
+        if clicked:
+            self.clicked.connect(lambda: clicked())
+
+    def show_as(self, symbol: str, name: str) -> None:
+        """Change the icon and the name."""
+        if (symbol, name) == (self._symbol, self.accessibleName()):
+            return
+        is_labelled = self.toolButtonStyle() != Qt.ToolButtonStyle.ToolButtonIconOnly
+        if not is_labelled and name != self.accessibleName():
+            self.setToolTip(tip(name))
+        self._symbol = symbol
+        self.setText(name.replace("&", "&&"))
+        self.setAccessibleName(name)
+        self._tint()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() in RESTYLED:
+            self._tint()
+        super().changeEvent(event)
+
+    def _tint(self) -> None:
+        side = ems(1.05 if self.property("role") == "quiet" else 1.2)
+        self.setIconSize(QSize(side, side))
+        self.setIcon(icon(self._symbol, shade(Role.PlaceholderText).name()))

@@ -1,0 +1,162 @@
+"""The main window. It only puts the parts together."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
+from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
+
+from engine.errors import TableNotFound
+from engine.scene.scene import Scene
+from gui.banner import Banner
+from gui.board import Board
+from gui.bridge import Bridge
+from gui.chooser import Chooser
+from gui.controls import Control
+from gui.controls.inputs import Field
+from gui.document import Document
+from gui.files import Files
+from gui.help import Help
+from gui.menus import Menus
+from gui.preferences import Preferences
+from gui.sidebar import Sidebar
+from gui.status import Status
+from gui.style import ICONS
+from gui.tables import Tables
+from gui.widgets import column
+
+
+class MainWindow(QMainWindow):
+    """Further strips go in `stage`, the column that holds the banner and the board."""
+
+    preferences: Preferences
+    document: Document
+    bridge: Bridge
+    tables: Tables
+    files: Files
+    sidebar: Sidebar
+    board: Board
+    status: Status
+
+    def __init__(self, scene: Scene, path: Path | None = None, folder: Path | None = None) -> None:
+        """`folder` is where preferences and unsaved work are kept, if not in the usual place."""
+        super().__init__()
+        self.preferences = Preferences(folder, self)
+        self.document = Document(scene, path.absolute() if path else None, self)
+        self.bridge = Bridge(self.document, self)
+        self.banner = Banner()
+        self.tables = Tables(self.document, self)
+        self.files = Files(self.document, self.preferences, self.tables, self.banner, self)
+        self.sidebar = Sidebar(self.document, self.preferences, self.tables)
+        self.board = Board(self.document, self.bridge)
+        self.status = Status(self.bridge)
+        self.stage = column(self.banner, self.board, spacing=0)
+        self.stage.setStretchFactor(self.board, 1)
+        self.menus = Menus(self)
+        self._lay_out()
+        self._connect()
+        self._restyle()
+        self._follow_document()
+
+    def export(self, panel: str | None = None) -> None:
+        """Open the export dialog, for one panel or for them all."""
+        # Imported late because it brings matplotlib.
+        from gui.export_dialog import ExportDialog
+
+        self.document.player.stop()
+        ExportDialog(self.document.sound_scene, panel, parent=self).show()
+
+    def choose_panel(self) -> None:
+        Chooser(self.menus.buttons["panel"], self.board.panel_choices())
+
+    def show_help(self) -> None:
+        Help(self.menus.actions.values(), self).show()
+
+    def commit_typing(self) -> None:
+        """Apply what is being typed, which a shortcut or closing the window would leave out."""
+        if isinstance(field := self.focusWidget(), Field):
+            field.editingFinished.emit()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.commit_typing()
+        if not self.files.may_discard():
+            event.ignore()
+            return
+        self.preferences.geometry = self.saveGeometry()
+        self.bridge.close()
+        self.files.recovery.close()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _file_in(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if path := _file_in(event.mimeData()):
+            event.acceptProposedAction()
+            # Later, as whatever the file was dragged from is frozen until this returns.
+            QTimer.singleShot(0, self, partial(self.files.open, path))
+
+    def _lay_out(self) -> None:
+        stage = QWidget()
+        stage.setLayout(self.stage)
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self._splitter.addWidget(self.sidebar)
+        self._splitter.addWidget(stage)
+        self._splitter.setStretchFactor(1, 1)
+        self.setCentralWidget(self._splitter)
+        self.setStatusBar(self.status)
+        self.setWindowIcon(QIcon(str(ICONS / "forestscope.svg")))
+        self.setAcceptDrops(True)
+        if not self.restoreGeometry(self.preferences.geometry):
+            self.resize(self.screen().availableSize() * 0.92)
+        self.board.setFocus()
+
+    def _connect(self) -> None:
+        document, board, submenus = self.document, self.board, self.menus.submenus
+        document.changed.connect(self._follow_document)
+        document.failed.connect(self._show_problem)
+        document.opened.connect(self.banner.hide)
+        document.opened.connect(board.reset_zoom)
+        for signal in (document.opened, document.player.changed, board.arranged):
+            signal.connect(self.menus.refresh)
+        board.export_wanted.connect(self.export)
+        self.preferences.restyled.connect(self._restyle)
+        recent, panels = submenus["Open &recent"], submenus["&Panels"]
+        recent.aboutToShow.connect(partial(self.files.fill_recent, recent))
+        panels.aboutToShow.connect(partial(board.fill_menu, panels))
+        for place in range(9):
+            shortcut = QShortcut(QKeySequence(f"Alt+{place + 1}"), self)
+            shortcut.activated.connect(partial(board.maximise_at, place))
+
+    def _restyle(self) -> None:
+        self.board.set_style(self.preferences.theme, self.preferences.text_size)
+        width = self.sidebar.sizeHint().width()
+        self._splitter.setSizes([width, self.width() - width])
+
+    def _follow_document(self) -> None:
+        document = self.document
+        name = document.path.name if document.path else document.scene.title or "Untitled"
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Forestscope")
+        self.setWindowModified(document.dirty)
+        self.menus.refresh()
+        if self.banner.is_complaint and not document.problem:
+            self.banner.hide()
+
+    def _show_problem(self) -> None:
+        problem = self.document.problem
+        assert problem is not None
+        for control in self.findChildren(Control):
+            if control.key == problem.key and control.isVisible():
+                if self.sidebar.isAncestorOf(control):
+                    self.sidebar.reveal(control)
+                return
+        offer = None
+        if self.document.scene.data.kind == "table" and (problem.key or "").startswith("data."):
+            verb = "Find" if isinstance(problem, TableNotFound) else "Review"
+            offer = f"{verb} the table…", self.tables.review
+        self.banner.say(str(problem), wrong=True, offer=offer)
+
+
+def _file_in(dragged: QMimeData) -> Path | None:
+    return next((Path(url.toLocalFile()) for url in dragged.urls() if url.isLocalFile()), None)
