@@ -1,6 +1,7 @@
 """Text as levels."""
 
 import re
+import unicodedata
 from collections import Counter
 
 import numpy as np
@@ -30,7 +31,8 @@ def _respellings(labels: list[str], counts: list[int]) -> dict[str, str]:
     """From "yes" and "Yes." to the commonest of their kind. Codes such as AA and Aa stay apart."""
     groups: dict[str, Counter[str]] = {}
     for label, count in zip(labels, counts, strict=True):
-        groups.setdefault(label.casefold().removesuffix("."), Counter())[label] += count
+        word = unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
+        groups.setdefault(word, Counter())[label] += count
     merged: dict[str, str] = {}
     for word, spellings in groups.items():
         if (

@@ -32,7 +32,8 @@ class _Usable:
 
     fingerprint: str
     headings: list[Heading]
-    rows: Rows
+    columns: list[Floats]
+    y: Floats
     target: str
     classes: tuple[str, ...]
     notes: tuple[str, ...]
@@ -46,10 +47,11 @@ def table_dataset(settings: TableData, seed: int) -> Dataset:
         return _split(usable, settings.holdout, seed)
 
 
-@functools.lru_cache(maxsize=2)
+@functools.lru_cache(maxsize=1)
 def _split(usable: _Usable, holdout: float, seed: int) -> Dataset:
+    rows = Rows(np.column_stack(usable.columns), usable.y)
     return FixedDataset(
-        usable.fingerprint, usable.headings, usable.rows, target=usable.target,
+        usable.fingerprint, usable.headings, rows, target=usable.target,
         classes=usable.classes, holdout=holdout, seed=seed, notes=usable.notes,
     )  # fmt: skip
 
@@ -68,9 +70,7 @@ def _usable(table: Table, settings: TableData) -> _Usable:
     y, classes = _target(target, known, roles)
     if not features:
         raise _no_features(roles)
-    x = np.empty((len(y), len(features)))
-    for at, field in enumerate(features):
-        x[:, at] = field.values[known]
+    columns = [field.values if known.all() else field.values[known] for field in features]
     headings = [
         Heading(f.name, f.kind, tuple(f.levels.to_pylist()) if f.kind == "category" else ())
         for f in features
@@ -79,15 +79,14 @@ def _usable(table: Table, settings: TableData) -> _Usable:
     if len(column_notes) > _MAX_COLUMN_NOTES:
         more = len(column_notes) - _MAX_COLUMN_NOTES
         column_notes[_MAX_COLUMN_NOTES:] = [f"There are {more:,} more such notes on other columns."]
-    rows = Rows(x, y)
     notes = (
         *table.notes,
         *column_notes,
         *_role_notes(roles, settings),
-        *_row_notes(rows, known, table),
+        *_row_notes(columns, y, known, table),
     )
     fingerprint = hashlib.sha256(repr((table.fingerprint, roles, notes)).encode()).hexdigest()[:20]
-    return _Usable(fingerprint, headings, rows, target.name, classes, notes)
+    return _Usable(fingerprint, headings, columns, y, target.name, classes, notes)
 
 
 def _target(target: Field, known: Flags, roles: Roles) -> tuple[Floats, tuple[str, ...]]:
@@ -154,16 +153,16 @@ def _left_out_notes(roles: Roles) -> list[str]:
     return notes
 
 
-def _row_notes(rows: Rows, known: Flags, table: Table) -> list[str]:
+def _row_notes(columns: list[Floats], y: Floats, known: Flags, table: Table) -> list[str]:
     notes = []
     if not known.all():
         notes.append(
             f"Dropped {counted((~known).sum(), 'row')} with no target, "
             f"first on line {table.lines[known.argmin()]:,}."
         )
-    if rows.y.min() == rows.y.max():
+    if y.min() == y.max():
         notes.append("The target never varies, so there is nothing to learn.")
-    if (repeats := _repeated_rows(rows)) >= max(2, _NOTED_REPEATS * len(rows.y)):
+    if (repeats := _repeated_rows([y, *columns])) >= max(2, _NOTED_REPEATS * len(y)):
         notes.append(
             f"{repeats:,} rows repeat an earlier row in the columns used. Repeats flatter the OOB "
             "and test errors, since a row that is left out may have a twin in training."
@@ -171,14 +170,14 @@ def _row_notes(rows: Rows, known: Flags, table: Table) -> list[str]:
     return notes
 
 
-def _repeated_rows(rows: Rows) -> int:
+def _repeated_rows(columns: list[Floats]) -> int:
     """Counted by a 64-bit hash of each row."""
-    hashes = np.zeros(len(rows.y), np.uint64)
+    hashes = np.zeros(len(columns[0]), np.uint64)
     repeats = 0
-    for count, values in enumerate((rows.y, *rows.x.T), 1):
+    for count, values in enumerate(columns, 1):
         hashes = branch(hashes, (values + 0.0).view(np.uint64))
         # Most tables' rows differ within a few columns, so look early and ever more rarely.
-        if count.bit_count() == 1 or count > rows.x.shape[1]:
+        if count.bit_count() == 1 or count == len(columns):
             repeats = int((np.diff(np.sort(hashes)) == 0).sum())
             if not repeats:
                 break

@@ -54,6 +54,11 @@ def with_dashes(cells: Texts) -> Texts:
     return pc.replace_substring_regex(cells, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
 
 
+def from_serials(days: Floats) -> Floats | None:
+    """Dates from a spreadsheet's counts of days, if all are between 1927 and 2099."""
+    return np.rint((days - 25_569) * 86_400) if ((days >= 10_000) & (days < 73_051)).all() else None
+
+
 def is_dotted(cell: str) -> bool:
     """Whether it is like 01.02.2024, which is only ever written day first."""
     return bool(re.match(r"\d\d?\. ?\d\d?\. ?\d\d", cell))

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from engine.arrays import Flags, Floats, Ints
 from engine.data.tables.arrow import Texts, chosen, spread, texts, to_flags
 from engine.data.tables.categories import parse_levels
-from engine.data.tables.dates import is_dotted, parse_dates, with_dashes
+from engine.data.tables.dates import from_serials, is_dotted, parse_dates, with_dashes
 from engine.data.tables.markers import MARKERS, NUMBER_MARKERS
 from engine.data.tables.names import counted, quoted
 from engine.data.tables.numbers import doubtful_cell, parse_clock, parse_numbers, plain_numbers
@@ -22,6 +22,7 @@ Kind = Literal["number", "category", "date"]
 
 PREVIEW_ROWS = 30
 _QUANTITY = re.compile(r"\D{0,25}\d.{0,50}")
+_DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datum|fecha)(?:$|[\W_])|^day$")
 _FEW = 10
 
 
@@ -65,6 +66,10 @@ class FieldReader:
     def read(self, name: str, cells: Texts, kind: Kind | None) -> Field:
         """The column as the given kind, or else as the kind that fits."""
         found = None if kind == "category" else self._quantities(name, cells, kind)
+        if found and found.kind == "number" and kind is None and _DATE_NAME.search(name):
+            known = found.values[~np.isnan(found.values)]
+            if len(known) and from_serials(known) is not None:
+                found = self._quantities(name, cells, "date")
         found = found or self._categories(name, cells, guessed=kind is None)
         found.first_cells = cells[:PREVIEW_ROWS].to_pylist()
         return found
@@ -77,11 +82,11 @@ class FieldReader:
         if not known.any():
             return Field(name, kind or "number", np.full(len(cells), np.nan), markers=markers)
         cells, lines = chosen(cells, known), self.lines[known]
-        sample = spread(cells, 50)
-        if kind is None and sum(bool(_QUANTITY.fullmatch(c)) for c in sample) < len(sample) / 2:
+        sample = spread(cells, 12)
+        if kind is None and sum(bool(_QUANTITY.fullmatch(c)) for c in sample) < len(sample) / 3:
             return None
         found = (
-            self._dates(name, with_dashes(cells), lines)
+            self._declared_dates(name, cells, lines)
             if kind == "date"
             else self._numbers(name, cells, lines)
         )
@@ -112,6 +117,14 @@ class FieldReader:
                 "data.decimal",
             )
         return found
+
+    def _declared_dates(self, name: str, cells: Texts, lines: Ints) -> Field:
+        """Plain numbers can be dates too, once a column is known to hold dates."""
+        dates = from_serials(parse_numbers(cells, self.decimal or "point").values)
+        if dates is None:
+            return self._dates(name, with_dashes(cells), lines)
+        note = f"{quoted(name)} is read as dates from a spreadsheet's day numbers (data.numbers)."
+        return Field(name, "date", dates, notes=[note])
 
     def _dates(self, name: str, cells: Texts, lines: Ints) -> Field:
         readings = parse_dates(cells)

@@ -167,7 +167,6 @@ def _covering(header: Row, data: Sequence[Row]) -> Row:
     cells = list(header.cells)
     if len(cells) > 1 and cells[0].strip() == "#" and data and len(data[0].cells) < len(cells):
         cells = cells[1:]
-    cells[0] = cells[0].removeprefix("# ") if not cells[0].startswith("# of") else cells[0]
     # R writes no header above its row names.
     one_longer = len(cells) > 1 and all(len(row.cells) == len(cells) + 1 for row in data)
     if one_longer and any(row.cells[-1].strip() for row in data) and _have_row_names(data):

@@ -39,10 +39,11 @@ def plain_numbers(cells: Texts) -> Floats | None:
     """The values, if every cell is a number as a program writes it."""
     try:
         # A cast that fails is slow, so the first cells go ahead.
+        float(cells[0].as_py())
         if len(cells) > 1000:
             cells[:1000].cast(pa.float64())
         return to_numpy(cells.cast(pa.float64()))
-    except pa.ArrowInvalid:
+    except (ValueError, IndexError):
         return None
 
 

@@ -52,12 +52,11 @@ def assign_roles(table: Table, settings: TableData) -> Roles:
     kept = names.find_all(settings.keep, "data.keep")
     left_out = {name: reason for name, reason in _useless(table).items() if name not in kept}
     left_out |= {name: BY_CHOICE for name in table.fields if name in ignored}
-    if settings.target:
-        target = names.find(settings.target, "data.target")
-    else:
-        target = _guess_target(
-            [name for name in table.fields if name not in left_out] or list(table.fields)
-        )
+    target = (
+        names.find(settings.target, "data.target")
+        if settings.target
+        else _guess_target(list(table.fields), left_out)
+    )
     left_out.pop(target, None)
     if len(left_out) == len(table.fields) - 1:
         # A count that is all there is to predict from must be a measurement.
@@ -66,9 +65,12 @@ def assign_roles(table: Table, settings: TableData) -> Roles:
     return Roles(target, task, left_out)
 
 
-def _guess_target(names: list[str]) -> str:
-    folded = {name.casefold(): name for name in names}
-    return next((folded[name] for name in _TARGET_NAMES if name in folded), names[-1])
+def _guess_target(names: list[str], left_out: dict[str, str]) -> str:
+    """One with a telling name, or else the last that is of any use."""
+    folded = {name.casefold(): name for name in names if left_out.get(name) != BY_CHOICE}
+    usable = [name for name in names if name not in left_out]
+    last = (usable if len(usable) > 1 else list(folded.values()) or names)[-1]
+    return next((folded[name] for name in _TARGET_NAMES if name in folded), last)
 
 
 def _guess_task(target: Field) -> TaskName:

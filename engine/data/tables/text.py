@@ -24,26 +24,26 @@ from engine.scene.data.table import Separator, TableData
 BULK_BYTES = 100_000
 """From this size on, regular files go through Arrow's parser."""
 
-# A table has too few words to tell one European code page from another, so only the commonest
-# of each script is a candidate.
+# A table has too few words to tell code pages apart, so only the commonest is a candidate.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "gaps": "\t", "space": " "}
+_ENCODING_BYTES = 16_000_000
 _SAMPLE_CHARACTERS = 300_000
 
 
 def decoded(data: bytes, encoding: str) -> tuple[bytes, str]:
     """A file's text as UTF-8, and the encoding that it was in."""
     if encoding == "auto":
-        guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+        guess = chardet.detect(data, max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS)
         if guess["encoding"] is None:
             raise InputError(
                 "The file is binary, not a table. If it is text after all, set data.encoding.",
                 "data.encoding",
             )
-        encoding = guess["encoding"]
+        encoding = guess["encoding"].replace("ascii", "utf-8")
     try:
         name = codecs.lookup(encoding).name
-        return (data if name == "ascii" and data.isascii() else data.decode(name).encode()), name
+        return (data if name == "utf-8" and data.isascii() else data.decode(name).encode()), name
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         message = f"Line {line:,} is not {encoding} text. Set data.encoding to the file's own."
@@ -116,7 +116,9 @@ def _guess_separator(data: bytes) -> Separator:
     def regularity(separator: Separator) -> tuple[float, int]:
         widths: list[int] = []
         with contextlib.suppress(InputError):
-            widths.extend(len(row.cells) for row in _rows(lines, separator) if row.filled)
+            widths.extend(
+                len(row.cells) for row in _rows(lines, separator) if not row.is_decoration
+            )
         pairs = [a == b > 1 for a, b in itertools.pairwise(widths)] or [w > 1 for w in widths]
         # Spaces also occur inside cells, so they must part every row alike.
         weight = 0.4 if separator in ("space", "gaps") and not all(pairs) else 1

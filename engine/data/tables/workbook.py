@@ -6,7 +6,13 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+)
 
 from engine.data.tables.arrow import texts
 from engine.data.tables.cells import Cells, gather
@@ -28,9 +34,9 @@ def read_workbook(data: bytes, settings: TableData) -> Cells:
                 if settings.sheet
                 else names
             )
-            sheet = _first_table(map(book.get_sheet_by_name, wanted))
+            sheet = _first_table(_sheet(book, name) for name in wanted)
     except CalamineError as error:
-        message = f"The file is damaged, cut off, locked or no workbook ({error})."
+        message = f"The workbook is damaged, cut off, locked or too large ({error})."
         raise InputError(message, "data.path") from None
     check_shape(sheet.height - 1, sheet.width)
 
@@ -46,6 +52,13 @@ def read_workbook(data: bytes, settings: TableData) -> Cells:
     return cells
 
 
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _first_table(sheets: Iterator[CalamineSheet]) -> CalamineSheet:
     """The first sheet that is not just a cover or some notes, beside the largest."""
     filled = [sheet for sheet in sheets if sheet.height]
@@ -56,8 +69,20 @@ def _first_table(sheets: Iterator[CalamineSheet]) -> CalamineSheet:
 
 
 def _rows(sheet: CalamineSheet, mark: str) -> Iterator[Row]:
-    for line, cells in enumerate(sheet.iter_rows(), 1):
-        yield Row(line, [_written(cell, mark) for cell in cells])
+    """A cell that is merged downwards holds for each of its rows."""
+    margin = sheet.start[1] if sheet.start else 0
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        if 0 <= left - margin < sheet.width:
+            merged.setdefault(top, []).append((left - margin, bottom))
+    running: list[tuple[int, int, str]] = []
+    for index, values in enumerate(sheet.iter_rows()):
+        cells = [_written(value, mark) for value in values]
+        running += [(at, bottom, cells[at]) for at, bottom in merged.get(index, ())]
+        running = [merge for merge in running if merge[1] >= index]
+        for at, _, text in running:
+            cells[at] = text
+        yield Row(index + 1, cells)
 
 
 def _written(cell: Any, mark: str) -> str:
