@@ -96,6 +96,7 @@ def render(arguments: Sequence[str]) -> int:
     add = parser.add_argument
     add("-o", "--output", required=True, type=Path, metavar="FILE", help="where to write it")
     add("--panel", metavar="NAME", help="only this panel")
+    add("--play", metavar="KEY=VALUES", help="a movie's frames, as in seed=1,5,9 or seed=1..40")
     sizes = {name.replace(" ", "-"): name for name in PRESETS}
     add("--size", choices=sizes, default="slide", help="the page and its text (default: slide)")
     declared = ExportOptions.declared()
@@ -116,8 +117,10 @@ def render(arguments: Sequence[str]) -> int:
     scene = _scene(options, options.step)
 
     from engine.export.render import render as render_scene
+    from engine.export.request import Play
 
-    render_scene(scene, options.output, options.panel, options.step, ExportOptions(**looks))
+    play = Play.typed(options.play) if options.play else None
+    render_scene(scene, options.output, options.panel, options.step, ExportOptions(**looks), play)
     return 0
 
 

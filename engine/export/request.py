@@ -1,8 +1,9 @@
 """What to export. Importing this does not import matplotlib."""
 
 import functools
+import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,7 +28,17 @@ class Play:
     """A setting, by its dotted key, and its value in each frame of a movie."""
 
     key: str
-    values: tuple[Any, ...]
+    values: Sequence[Any]
+
+    @classmethod
+    def typed(cls, text: str) -> "Play":
+        """From `KEY=5,10,20`, or `KEY=1..40` for every whole number from one to the other."""
+        key, _, values = (part.strip() for part in text.partition("="))
+        if ends := re.fullmatch(r"(\d{1,9})\.\.(\d{1,9})", values):
+            first, last = map(int, ends.groups())
+            step = 1 if first <= last else -1
+            return cls(key, range(first, last + step, step))
+        return cls(key, values.split(",") if values else ())
 
 
 @dataclass(frozen=True)
