@@ -92,6 +92,34 @@ MENUS: dict[str, list[Command | str]] = {
         ),
         Command("stop", "&Stop or resume", lambda w: w.status.toggle(), ("Ctrl+.",)),
     ],
+    "&Lesson": [
+        Command(
+            "lessons", "&Lessons…", lambda w: w.teaching.show_gallery(), ("Ctrl+L",), "lessons",
+            "Open a ready-made lesson",
+        ),
+        Command(
+            "present", "&Present", lambda w: w.teaching.presenter.toggle(), ("F5", "Shift+F5"),
+            "present", "Fill the screen with the plots, sized for the back row",
+            checked=lambda w: w.teaching.presenter.stage is not None,
+        ),
+        "",
+        Command(
+            "next_step", "&Next step", lambda w: w.teaching.walk.forward(), ("PgDown",),
+            enabled=lambda w: bool(w.document.scene.steps),
+        ),
+        Command(
+            "previous_step", "P&revious step", lambda w: w.teaching.walk.back(), ("PgUp",),
+            enabled=lambda w: bool(w.document.scene.steps),
+        ),
+        "",
+        Command(
+            "add_step", "&Add this view as a step", lambda w: w.teaching.add_step(), ("Ctrl+K",)
+        ),
+        Command(
+            "edit_steps", "&Edit steps", lambda w: w.teaching.toggle_editor(), ("Ctrl+Shift+K",),
+            checked=lambda w: w.teaching.editing,
+        ),
+    ],
     "&View": [
         *map(_theme, THEMES),
         "",
@@ -114,7 +142,9 @@ MENUS: dict[str, list[Command | str]] = {
         "&Panels",
         Command(
             "restore", "&All panels", lambda w: w.board.step_back(), ("Esc",),
-            enabled=lambda w: bool(w.board.maximised or w.board.drawer),
+            enabled=lambda w: not w.teaching.presenter.stage and bool(
+                w.board.maximised or w.board.drawer
+            ),
         ),
         Command("zoom", "Reset &zoom", lambda w: w.board.reset_zoom(), ("Ctrl+Shift+0",)),
     ],
@@ -124,6 +154,9 @@ MENUS: dict[str, list[Command | str]] = {
 }
 # fmt: on
 
-TOOLBAR = ("sample", "samples", "pin", "|", "undo", "redo", " ", "panel", "export", "|", "view")
+TOOLBAR = (
+    "lessons", "|", "sample", "samples", "pin", "|", "undo", "redo",
+    " ", "panel", "export", "present", "|", "view",
+)  # fmt: skip
 """Commands by name. "|" is a separator, " " the stretch, and "view" the theme and text size."""
 UNLABELLED = ("samples", "undo", "redo")

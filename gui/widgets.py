@@ -38,9 +38,10 @@ def shade(role: Role) -> QColor:
     return QApplication.palette().color(role)
 
 
-def ems(count: float) -> int:
-    """A length in pixels that grows with the text."""
-    return round(count * QApplication.font().pointSizeF() * 4 / 3)
+def ems(count: float, widget: QWidget | None = None) -> int:
+    """A length in pixels that grows with the text, or with the widget's window's "text_size"."""
+    own = widget.window().property("text_size") if widget else None
+    return round(count * (own or QApplication.font().pointSizeF()) * 4 / 3)
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -167,6 +168,6 @@ class Button(QToolButton):
         super().changeEvent(event)
 
     def _tint(self) -> None:
-        side = ems(1.05 if self.property("role") == "quiet" else 1.2)
+        side = ems(1.05 if self.property("role") == "quiet" else 1.2, self)
         self.setIconSize(QSize(side, side))
         self.setIcon(icon(self._symbol, shade(Role.PlaceholderText).name()))

@@ -24,6 +24,7 @@ from gui.sidebar import Sidebar
 from gui.status import Status
 from gui.style import ICONS
 from gui.tables import Tables
+from gui.teaching import Teaching
 from gui.widgets import column
 
 
@@ -38,6 +39,7 @@ class MainWindow(QMainWindow):
     sidebar: Sidebar
     board: Board
     status: Status
+    teaching: Teaching
 
     def __init__(self, scene: Scene, path: Path | None = None, folder: Path | None = None) -> None:
         """`folder` is where preferences and unsaved work are kept, if not in the usual place."""
@@ -53,6 +55,7 @@ class MainWindow(QMainWindow):
         self.status = Status(self.bridge)
         self.stage = column(self.banner, self.board, spacing=0)
         self.stage.setStretchFactor(self.board, 1)
+        self.teaching = Teaching(self)
         self.menus = Menus(self)
         self._lay_out()
         self._connect()
@@ -84,6 +87,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self.preferences.geometry = self.saveGeometry()
+        self.teaching.close()
         self.bridge.close()
         self.files.recovery.close()
 

@@ -128,7 +128,7 @@ class NumberControl(TextControl):
             self._fit_field()
 
     def _fit_field(self) -> None:
-        self.field.setFixedWidth(ems(4.6 if self.role else 6.5))
+        self.field.setFixedWidth(ems(4.6 if self.role else 6.5, self))
 
     def _offer_words(self) -> None:
         menu = QMenu(self)

@@ -1,0 +1,88 @@
+"""The strip under the plots that shows a lesson's step."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+
+from engine.scene.steps import is_at_step, snapshot
+from gui.preferences import Preferences
+from gui.teaching.knobs import Knobs
+from gui.teaching.prose import Caption
+from gui.teaching.walk import Walk
+from gui.widgets import Button, ElidedLabel, column, ems, label, row
+
+
+class StepBar(QFrame):
+    """Hidden unless the scene has steps. While `lecturing`, it has the notes too."""
+
+    def __init__(
+        self, parent: QWidget, walk: Walk, preferences: Preferences, edit: Callable[[], None]
+    ) -> None:
+        super().__init__(parent)
+        self._walk, self._lecturing = walk, False
+        self.back = Button("left", "Previous step (Page Up)", walk.back)
+        self.forward = Button("right", "Next step (Page Down)", walk.forward)
+        self.place = label(role="muted")
+        self.title = ElidedLabel(role="title")
+        self.reveal = QPushButton("Reveal", default=True)
+        self.reveal.clicked.connect(walk.reveal)
+        self.restore = Button("undo", "Reset step", self._restore, labelled=True, role="quiet")
+        self.keep = Button("pin", "Update step", self._keep, labelled=True, role="quiet")
+        self.keep.setToolTip("Make the present view this step's own")
+        self.edit = Button("settings", "Edit steps", edit, labelled=True, role="quiet")
+        self.caption = Caption(walk, most_lines=4)
+        self.knobs = Knobs(walk, preferences)
+        self.notes = label(role="notes", wrap=True)
+        self._below = QWidget()
+        self._below.setLayout(column(self.knobs))
+        top = row(
+            self.back, self.place, self.forward, self.title, None,
+            self.reveal, self.restore, self.keep, self.edit, spacing=6,
+        )  # fmt: skip
+        body = column(self.caption, self._below, self.notes, spacing=6, margins=(6, 0, 6, 0))
+        self.setLayout(column(top, body, spacing=3, margins=(10, 6, 10, 8)))
+        walk.changed.connect(self._follow)
+        walk.document.changed.connect(self._compare)
+        preferences.restyled.connect(self._follow)
+        self.knobs.refresh()
+        self._follow()
+
+    def set_lecturing(self, on: bool) -> None:
+        self._lecturing = on
+        self._follow()
+
+    def _follow(self) -> None:
+        walk, index = self._walk, self._walk.index or 0
+        self.setVisible(walk.index is not None)
+        self.place.setText(f"{index + 1} / {walk.count}")
+        self.title.setText(walk.step.title)
+        self.back.setEnabled(index > 0)
+        self.forward.setEnabled(walk.asking or index + 1 < walk.count)
+        self.reveal.setVisible(walk.asking)
+        self.back.setMinimumHeight(self.reveal.sizeHint().height())
+        self.caption.set_size(ems(1.25))
+        self._below.setVisible(bool(walk.step.controls))
+        self.notes.setText(self._notes())
+        self.notes.setVisible(self._lecturing)
+        self._compare()
+
+    def _notes(self) -> str:
+        walk = self._walk
+        later = walk.document.scene.steps[(walk.index or 0) + 1 :]
+        coming = (
+            f"Next: {later[0].title or 'an untitled step'}" if later else "This is the last step."
+        )
+        blank = "The audience's screen is blank. Press B to bring it back." if walk.blank else ""
+        return "\n".join(filter(None, [blank, walk.step.notes.strip(), coming]))
+
+    def _compare(self) -> None:
+        differs = self._walk.index is not None and not is_at_step(self._walk.document.scene)
+        self.restore.setVisible(differs)
+        self.keep.setVisible(differs)
+
+    def _restore(self) -> None:
+        self._walk.go(self._walk.index or 0, ask=False)
+
+    def _keep(self) -> None:
+        document = self._walk.document
+        document.edit({f"steps.{self._walk.index}.changes": snapshot(document.scene)})

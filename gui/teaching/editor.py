@@ -1,0 +1,226 @@
+"""The column in which a lesson's steps are written and put in order."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from numbers import Real
+from typing import Any
+
+from PySide6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
+
+from engine.errors import InputError
+from engine.lessons import fill_caption
+from engine.scene.edits import difference, setting_at, value_at
+from engine.scene.panels import PANELS
+from engine.scene.scene import Scene
+from engine.scene.steps import (
+    at_step,
+    with_step_added,
+    with_step_moved,
+    with_step_removed,
+    without_steps,
+)
+from gui.chooser import Choice, Chooser
+from gui.controls.inputs import Field
+from gui.teaching.knobs import USUAL_COUNT, knob_title, main_keys
+from gui.teaching.walk import Walk
+from gui.widgets import Button, ElidedLabel, Scroller, column, discard, ems, label, row
+
+_PARAGRAPHS = {
+    "question": ("Question", "Asked first, with the plots hidden until the next click.", 2),
+    "caption": ("Caption", "What the picture shows.", 5),
+    "notes": ("Speaker's notes", "Seen only by you, beside a second screen.", 4),
+}
+"""A step's longer texts: the heading, the prompt and the lines of each."""
+
+
+class StepEditor(QFrame):
+    def __init__(self, walk: Walk, dismiss: Callable[[], None]) -> None:
+        super().__init__()
+        self._walk, self._document = walk, walk.document
+        self.lesson_title = self._line("Lesson title", lambda: "title")
+        self.title = self._line("Step title", lambda: f"steps.{walk.index}.title")
+        self.paragraphs = {name: self._paragraph(name) for name in _PARAGRAPHS}
+        self.steps = QListWidget(accessibleName="Steps")
+        self.steps.setDragDropMode(QListWidget.DragDropMode.InternalMove)
+        self.steps.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.steps.setMinimumHeight(ems(8))
+        self.steps.currentRowChanged.connect(partial(walk.go, ask=False))
+        self.steps.model().rowsMoved.connect(self._dropped)
+        self.add = Button("add", "Add this view as a step", self.add_step, labelled=True)
+        self.earlier = Button("up", "Move the step earlier", partial(self._move, -1))
+        self.later = Button("down", "Move the step later", partial(self._move, 1))
+        self.remove = Button("close", "Delete the step", self._remove)
+        self.number = Button("add", "Live number", self._offer_numbers, True, "quiet")
+        self.control = Button("add", "Control", self._offer_controls, True, "quiet")
+        self._controls = column(spacing=0)
+        self._listed: list[str] = []
+
+        details = column(label("Title", "muted"), self.title, spacing=3)
+        for name, (heading, _, _) in _PARAGRAPHS.items():
+            details.addLayout(
+                row(label(heading, "muted"), None, *[self.number] * (name == "caption"))
+            )
+            details.addWidget(self.paragraphs[name])
+        details.addLayout(row(label("Controls", "muted"), None, self.control))
+        details.addLayout(self._controls)
+        self._details = QWidget()
+        self._details.setLayout(details)
+        content = column(
+            row(label("LESSON", "heading"), None, Button("close", "Close the editor", dismiss)),
+            self.lesson_title,
+            self.steps,
+            row(self.add, None, self.earlier, self.later, self.remove, spacing=1),
+            self._details,
+            spacing=6,
+            margins=(11, 9, 11, 10),
+        )
+        content.setStretch(2, 1)
+        self.setLayout(column(Scroller(content)))
+        self._document.changed.connect(self._follow)
+        self._follow()
+
+    def sizeHint(self) -> QSize:
+        return QSize(ems(22), 0)
+
+    def add_step(self) -> None:
+        """The view on show becomes a step, whose controls are the ones just touched."""
+        count = self._walk.count
+        self._walk.apply(lambda scene: with_step_added(scene, self._touched(scene)))
+        if self._walk.count > count:
+            self.title.setFocus()
+
+    def _touched(self, scene: Scene) -> list[str]:
+        if self._walk.index is None:
+            return main_keys(scene)[:USUAL_COUNT]
+        keys = [*difference(at_step(scene, self._walk.index), without_steps(scene))]
+        settings = {key for _, group in _settings(scene) for key in group} - {"seed"}
+        wanted = dict.fromkeys([*keys, *self._walk.step.controls])
+        return [key for key in wanted if key in settings][:USUAL_COUNT]
+
+    def _line(self, name: str, key: Callable[[], str]) -> Field:
+        field = Field()
+        field.setAccessibleName(name)
+        field.setPlaceholderText(name)
+        field.textEdited.connect(lambda text: self._write(key(), text))
+        return field
+
+    def _paragraph(self, name: str) -> QPlainTextEdit:
+        heading, prompt, lines = _PARAGRAPHS[name]
+        box = QPlainTextEdit(accessibleName=heading, placeholderText=prompt, tabChangesFocus=True)
+        box.setFixedHeight(ems(1.25 * lines + 1.4))
+        box.textChanged.connect(
+            lambda: self._write(f"steps.{self._walk.index}.{name}", box.toPlainText())
+        )
+        return box
+
+    def _write(self, key: str, text: str) -> None:
+        """One spell of typing in one box is one undo step."""
+        self._walk.reveal()
+        self._document.edit({key: text}, gesture=key)
+
+    def _move(self, places: int) -> None:
+        index = self._walk.index or 0
+        self._walk.apply(lambda scene: with_step_moved(scene, index, index + places))
+
+    def _dropped(self, _: QModelIndex, index: int, __: int, ___: QModelIndex, before: int) -> None:
+        # Put off, because the list is still in the middle of its own move.
+        move = partial(with_step_moved, index=index, place=before - (before > index))
+        QTimer.singleShot(0, self, lambda: self._walk.apply(move))
+
+    def _remove(self) -> None:
+        self._walk.apply(lambda scene: with_step_removed(scene, self._walk.index or 0))
+
+    def _follow(self) -> None:
+        scene, step, index = self._document.scene, self._walk.step, self._walk.index
+        self.lesson_title.put(scene.title)
+        self.title.put(step.title)
+        for name, box in self.paragraphs.items():
+            if box.toPlainText() != getattr(step, name):
+                with QSignalBlocker(box):
+                    box.setPlainText(getattr(step, name))
+        self._list(
+            [f"{place}  {it.title or 'Untitled'}" for place, it in enumerate(scene.steps, 1)]
+        )
+        self._details.setEnabled(index is not None)
+        self.remove.setEnabled(index is not None)
+        self.earlier.setEnabled(bool(index))
+        self.later.setEnabled(index is not None and index + 1 < len(scene.steps))
+        if list(step.controls) != self._listed:
+            self._list_controls(list(step.controls))
+
+    def _list(self, titles: list[str]) -> None:
+        with QSignalBlocker(self.steps):
+            while self.steps.count() > len(titles):
+                self.steps.takeItem(self.steps.count() - 1)
+            for place, title in enumerate(titles):
+                item = self.steps.item(place) or QListWidgetItem(self.steps)
+                item.setText(title)
+                item.setSizeHint(QSize(0, ems(1.8)))
+            self.steps.setCurrentRow(-1 if self._walk.index is None else self._walk.index)
+
+    def _list_controls(self, keys: list[str]) -> None:
+        self._listed = keys
+        while (item := self._controls.takeAt(0)) and (widget := item.widget()):
+            discard(widget)
+        for key in keys:
+            title = key
+            with contextlib.suppress(InputError):
+                title = knob_title(self._document.scene, key)
+            rest = partial(self._set_controls, [other for other in keys if other != key])
+            line = QWidget()
+            line.setLayout(row(ElidedLabel(title), None, Button("close", f"Remove {title}", rest)))
+            self._controls.addWidget(line)
+
+    def _set_controls(self, keys: list[str]) -> None:
+        self._document.edit({f"steps.{self._walk.index}.controls": keys})
+
+    def _offer_controls(self) -> None:
+        scene, choices = self._document.scene, []
+        for heading, keys in _settings(scene):
+            choices.append(Choice(heading))
+            for key in (key for key in keys if key not in self._listed):
+                setting = setting_at(scene, key)
+                choose = partial(self._set_controls, [*self._listed, key])
+                choices.append(Choice(setting.label, setting.help, choose))
+        Chooser(self.control, choices)
+
+    def _offer_numbers(self) -> None:
+        scene, choices = self._document.scene, []
+        for panel, frame in self._walk.bridge.frames.items():
+            for index, model in enumerate(scene.model_names()):
+                found = list(_numbers(frame.numbers.get(str(index), {}), f"{panel}.{index}"))[:20]
+                choices += [Choice(f"{PANELS[panel].title}: {model}")] * bool(found)
+                for key in found:
+                    mark = f"{{{key}}}"
+                    name = key.split(".", 2)[2].replace(".-1", " (last)").replace(".", " of ")
+                    title = f"{name} = {fill_caption(mark, {panel: frame.numbers})}"
+                    choices.append(Choice(title, run=partial(self._insert, mark)))
+        Chooser(self.number, choices or [Choice("No panel has numbers yet")])
+
+    def _insert(self, text: str) -> None:
+        self.paragraphs["caption"].insertPlainText(text)
+        self.paragraphs["caption"].setFocus()
+
+
+def _settings(scene: Scene) -> Iterator[tuple[str, list[str]]]:
+    """The keys that a step may offer as controls, under headings."""
+    groups = {"data": "Data"}
+    groups |= {f"models.{index}": name for index, name in enumerate(scene.model_names())}
+    groups |= {f"panels.{name}": PANELS[name].title for name in scene.panels}
+    for key, heading in groups.items():
+        declared = value_at(scene, key).declared().items()
+        names = [name for name, it in declared if it.main or it.slider or bool in it.types]
+        yield heading, [f"{key}.{name}" for name in names]
+
+
+def _numbers(value: Any, key: str) -> Iterator[str]:
+    """The keys of the single numbers in a model's entry. A curve gives its last."""
+    if isinstance(value, Mapping):
+        for name, member in value.items():
+            yield from _numbers(member, f"{key}.{name}")
+    elif isinstance(value, Real):
+        yield key
+    elif hasattr(value, "__len__") and len(value) and isinstance(value[-1], Real):
+        yield f"{key}.-1"

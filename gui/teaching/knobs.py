@@ -1,0 +1,86 @@
+"""The few controls that a step puts in front of the class."""
+
+import contextlib
+
+from PySide6.QtWidgets import QWidget
+
+from engine.errors import InputError
+from engine.scene.edits import setting_at, value_at
+from engine.scene.scene import Scene
+from gui.controls import Control, control_for
+from gui.preferences import Preferences
+from gui.teaching.walk import Walk
+from gui.widgets import discard, row
+
+USUAL_COUNT = 3
+
+
+def knob_title(scene: Scene, key: str) -> str:
+    """A setting's label, with its model's name where there is more than one model."""
+    owner, *rest = key.split(".")
+    title = setting_at(scene, key).label
+    if owner == "models" and len(scene.models) > 1:
+        return f"{scene.model_names()[int(rest[0])]}: {title.lower()}"
+    return title
+
+
+def main_keys(scene: Scene) -> list[str]:
+    """What to offer when a scene has no steps: the data's main sliders, and one of each model's."""
+
+    def sliders(key: str) -> list[str]:
+        declared = value_at(scene, key).declared().items()
+        names = [name for name, setting in declared if setting.main and setting.slider]
+        return [f"{key}.{name}" for name in sorted(names, key=lambda name: name != "n_estimators")]
+
+    shown = [f"models.{index}" for index, model in enumerate(scene.models) if not model.hidden]
+    return (sliders("data")[:2] + [key for model in shown for key in sliders(model)[:1]])[:4]
+
+
+class Knobs(QWidget):
+    """A row of controls. A key that the view no longer has is left out."""
+
+    def __init__(self, walk: Walk, preferences: Preferences) -> None:
+        super().__init__()
+        self._walk, self._preferences = walk, preferences
+        self.controls: list[Control] = []
+        self._built: list[tuple[str, str, str | None, object]] = []
+        self._line = row(spacing=24)
+        self.setLayout(self._line)
+        # Its room is kept during a question, so that the plots are ready at their final size.
+        policy = self.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.setSizePolicy(policy)
+        for signal in (walk.changed, walk.document.changed, preferences.restyled):
+            signal.connect(self.refresh)
+
+    def set_gap(self, pixels: float) -> None:
+        self._line.setSpacing(round(pixels))
+
+    def refresh(self) -> None:
+        scene, wanted = self._walk.document.scene, []
+        for key in self._walk.step.controls if scene.steps else main_keys(scene):
+            with contextlib.suppress(InputError):
+                wanted.append(
+                    (key, knob_title(scene, key), self._colour(key), setting_at(scene, key))
+                )
+        if wanted != self._built:
+            self._built = wanted
+            self._rebuild()
+        self.setHidden(self._walk.asking)
+
+    def _colour(self, key: str) -> str | None:
+        if not key.startswith("models."):
+            return None
+        model = value_at(self._walk.document.scene, key.rpartition(".")[0])
+        return self._preferences.theme.model_colour(model.colour)
+
+    def _rebuild(self) -> None:
+        while item := self._line.takeAt(0):
+            if widget := item.widget():
+                discard(widget)
+        document = self._walk.document
+        self.controls = [control_for(document, *built[:3]) for built in self._built]
+        for control in self.controls:
+            self._line.addWidget(control, 1)
+        if 0 < len(self.controls) < USUAL_COUNT:
+            self._line.addStretch(USUAL_COUNT - len(self.controls))

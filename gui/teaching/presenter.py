@@ -1,0 +1,122 @@
+"""Presenter mode: which screen the stage is on, and the keys that a clicker sends."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QKeySequence, QScreen, QShortcut
+from PySide6.QtWidgets import QMainWindow, QWidget
+
+from gui.preferences import THEMES, Preferences
+from gui.teaching.stage import Stage
+from gui.teaching.walk import Walk
+
+Keys = dict[tuple[str, ...], Callable[[], object]]
+
+
+class Presenter(QObject):
+    """With a second screen the stage goes there, and the window stays as the lecturer's desk."""
+
+    changed = Signal()
+
+    def __init__(self, window: QMainWindow, walk: Walk, preferences: Preferences) -> None:
+        super().__init__(window)
+        self._window, self._walk, self._preferences = window, walk, preferences
+        self.stage: Stage | None = None
+        self.has_desk = False
+        self._desk_keys: list[QShortcut] = []
+        app = QGuiApplication.instance()
+        assert isinstance(app, QGuiApplication)
+        # Queued, so that Qt has finished moving windows off a screen that has gone.
+        app.screenAdded.connect(self.place, Qt.ConnectionType.QueuedConnection)
+        app.screenRemoved.connect(self.place, Qt.ConnectionType.QueuedConnection)
+
+    def toggle(self) -> None:
+        if self.stage:
+            self.stop()
+            return
+        self.stage = Stage(self._walk, self._preferences)
+        self.stage.closed.connect(self.stop)
+        _bind(self.stage, self._clicker_keys() | self._stage_keys(self.stage))
+        self._desk_keys = _bind(self._window, self._clicker_keys())
+        self.place()
+
+    def stop(self) -> None:
+        stage, self.stage = self.stage, None
+        if stage is None:
+            return
+        for shortcut in self._desk_keys:
+            shortcut.setEnabled(False)
+            shortcut.deleteLater()
+        self._desk_keys, self.has_desk = [], False
+        self._walk.set_blank(False)
+        self._window.centralWidget().show()
+        stage.hide()
+        stage.deleteLater()
+        self._window.activateWindow()
+        self.changed.emit()
+
+    def audience_screen(self) -> QScreen | None:
+        """A screen other than the window's, if there is one."""
+        others = [it for it in QGuiApplication.screens() if it is not self._window.screen()]
+        return others[-1] if others else None
+
+    def place(self) -> None:
+        """Put the stage where it belongs, now that the screens are what they are."""
+        if self.stage is None:
+            return
+        audience = self.audience_screen()
+        screen, self.has_desk = audience or self._window.screen(), audience is not None
+        # Hidden behind the stage, the window's plots would only cost frames.
+        self._window.centralWidget().setVisible(self.has_desk)
+        self.stage.knob_row.setVisible(not self.has_desk)
+        self.stage.hide()
+        self.stage.setWindowState(Qt.WindowState.WindowNoState)
+        self.stage.setScreen(screen)
+        self.stage.setGeometry(screen.geometry())
+        self.stage.showFullScreen()
+        (self._window if self.has_desk else self.stage).activateWindow()
+        self.changed.emit()
+
+    def _clicker_keys(self) -> Keys:
+        walk = self._walk
+        return {
+            ("Right", "Down", "Space"): walk.forward,
+            ("Left", "Up"): walk.back,
+            ("B", "."): lambda: walk.set_blank(not walk.blank),
+            ("Home",): partial(walk.go, 0),
+            ("End",): lambda: walk.go(walk.count - 1),
+            ("Esc",): self.stop,
+        }
+
+    def _stage_keys(self, stage: Stage) -> Keys:
+        """The window has menus for most of these."""
+        walk, document, bridge = self._walk, self._walk.document, self._walk.bridge
+        return {
+            ("PgDown",): walk.forward,
+            ("PgUp",): walk.back,
+            ("F5", "Shift+F5"): self.stop,
+            ("N",): lambda: document.edit({"seed": document.player.next_seed()}),
+            ("Shift+N",): document.player.toggle_samples,
+            ("P",): lambda: bridge.pin(not bridge.pinned),
+            ("R",): lambda: walk.go(walk.index or 0, ask=False),
+            ("H",): stage.halo.toggle,
+            ("T",): self._next_theme,
+            ("+", "="): partial(self._preferences.step_text_size, 1),
+            ("-",): partial(self._preferences.step_text_size, -1),
+            ("Ctrl+Z",): document.undo,
+        }
+
+    def _next_theme(self) -> None:
+        place = THEMES.index(self._preferences.theme_name) + 1
+        self._preferences.set_theme(THEMES[place % len(THEMES)])
+
+
+def _bind(window: QWidget, keys: Keys) -> list[QShortcut]:
+    shortcuts = []
+    for names, act in keys.items():
+        shortcut = QShortcut(window)
+        shortcut.setKeys([QKeySequence(name) for name in names])
+        shortcut.activated.connect(act)
+        shortcuts.append(shortcut)
+    return shortcuts

@@ -1,0 +1,144 @@
+"""What the audience sees: the plots, the caption and the step's controls, sized to the screen."""
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QKeyEvent
+from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QSizePolicy, QWidget
+
+from engine.figures.arrange import panel_rows
+from gui.board import Board
+from gui.canvas.lettering import font_family
+from gui.preferences import USUAL_TEXT_SIZE, Preferences
+from gui.teaching.knobs import Knobs
+from gui.teaching.pointer import Halo
+from gui.teaching.prose import Caption, Curtain
+from gui.teaching.walk import Walk
+from gui.widgets import ElidedLabel, column, label, row
+
+SCREEN_EMS = (60, 44)
+"""At the usual text size, the screen is at least so many ems wide and high."""
+PANEL_EMS = (29, 19)
+"""The room that each of several panels needs. Its text shrinks to give it that."""
+POINTS_PER_PIXEL = 0.75
+
+_Key = Qt.Key
+_CONTROL_KEYS = (_Key.Key_Left, _Key.Key_Right, _Key.Key_Up, _Key.Key_Down, _Key.Key_Space)
+
+
+class Stage(QFrame):
+    closed = Signal()
+
+    def __init__(self, walk: Walk, preferences: Preferences) -> None:
+        super().__init__(windowTitle="Forestscope: presenting")
+        self._walk, self._preferences = walk, preferences
+        self._em = 0
+        self._plot_style: tuple[object, float] | None = None
+        self.board = Board(walk.document, walk.bridge, bare=True)
+        self.curtain = Curtain(walk, self.board)
+        self.title, self.place = ElidedLabel(role="slide"), label(role="muted")
+        self.message = ElidedLabel(role="problem")
+        self.caption = Caption(walk, most_lines=4)
+        self.knobs = Knobs(walk, preferences)
+        self.knob_row = QWidget()
+        self.knob_row.setLayout(column(self.knobs))
+        self.knob_row.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._top = row(self.title, None, self.message, self.place, spacing=16)
+        self._bottom = column(self.caption, self.knob_row)
+        layout = column(self._top, self.board, self._bottom, spacing=0)
+        layout.setStretch(1, 1)
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
+        self.setLayout(layout)
+        self.halo = Halo(self)
+        self.cover = QFrame(self, styleSheet="background: black")
+        self.cover.setCursor(Qt.CursorShape.BlankCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.board.installEventFilter(self)
+        walk.changed.connect(self._follow)
+        walk.turned.connect(self._turn)
+        walk.document.changed.connect(self._style_plots)
+        walk.document.failed.connect(self._follow)
+        walk.bridge.changed.connect(self._say)
+        preferences.restyled.connect(self._scale)
+        self.knobs.refresh()
+        self._follow()
+
+    def showEvent(self, event: QEvent) -> None:
+        self.windowHandle().installEventFilter(self.halo)
+        self.setFocus()
+
+    def resizeEvent(self, event: QEvent) -> None:
+        self.cover.setGeometry(self.rect())
+        self._scale()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.closed.emit()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and watched is self.board:
+            self._style_plots()
+        elif event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            # A control that was reached with Tab keeps the keys that work it.
+            if event.key() in _CONTROL_KEYS and watched is not self.board:
+                event.accept()
+                return True
+        return False
+
+    def _turn(self) -> None:
+        self.board.reset_zoom()
+        self.setFocus()
+
+    def _follow(self) -> None:
+        walk = self._walk
+        self.title.setText(walk.step.title or walk.document.scene.title)
+        self.place.setText("" if walk.index is None else f"{walk.index + 1} / {walk.count}")
+        self.title.setVisible(bool(self.title.text()))
+        self.cover.setVisible(walk.blank)
+        self.cover.raise_()
+        for widget in self.knobs.findChildren(QWidget):
+            if isinstance(widget, QLineEdit):
+                widget.returnPressed.connect(self._refocus, Qt.ConnectionType.UniqueConnection)
+            elif widget.focusPolicy() != Qt.FocusPolicy.NoFocus:
+                # After a slider is dragged, the clicker must still turn the page.
+                widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+                widget.installEventFilter(self)
+        self._say()
+
+    def _refocus(self) -> None:
+        self.setFocus()
+
+    def _say(self) -> None:
+        problem = self._walk.document.problem
+        is_shown = problem and problem.key in (control.key for control in self.knobs.controls)
+        self.message.setText(self._walk.bridge.message or ("" if is_shown else str(problem or "")))
+
+    def _scale(self) -> None:
+        fit = min(self.width() / SCREEN_EMS[0], self.height() / SCREEN_EMS[1])
+        # Gentler than in the window, where the same steps start from far smaller text.
+        em = max(10, round(fit * (self._preferences.text_size / USUAL_TEXT_SIZE) ** 0.7))
+        if em != self._em:
+            self._em, points = em, em * POINTS_PER_PIXEL
+            self.setProperty("text_size", points)
+            self.setStyleSheet(
+                f'QWidget {{ font-family: "{font_family()}"; font-size: {points:.1f}pt; }}'
+                f'QLabel[role="slide"] {{ font-size: {1.6 * points:.1f}pt; font-weight: 600; }}'
+            )
+            self.caption.set_size(1.25 * em)
+            self.knobs.set_gap(1.5 * em)
+            self.halo.resize(4 * em, 4 * em)
+            self._top.setContentsMargins(em, em // 2, em, 0)
+            self._bottom.setContentsMargins(em, 0, em, 2 * em // 3)
+            self._bottom.setSpacing(em // 3)
+        self._style_plots()
+
+    def _style_plots(self) -> None:
+        board, em = self.board, float(self._em or 10)
+        rows = panel_rows(list(board.cards), board.width() / max(board.height(), 1))
+        if len(board.cards) > 1:
+            across, down = board.width() / max(map(len, rows)), board.height() / len(rows)
+            grown = (self._preferences.text_size / USUAL_TEXT_SIZE) ** 0.5
+            em = max(0.55 * em, min(em, grown * across / PANEL_EMS[0], grown * down / PANEL_EMS[1]))
+        for card in board.cards.values():
+            card.title.setVisible(len(board.cards) > 1)
+        style = self._preferences.theme, round(em) * POINTS_PER_PIXEL
+        if style != self._plot_style:
+            self._plot_style = style
+            board.set_style(*style)

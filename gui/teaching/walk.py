@@ -1,0 +1,126 @@
+"""Where the class is in a lesson. The step bar, the editor and the presenter all follow this."""
+
+import contextlib
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.errors import InputError
+from engine.lessons import fill_caption
+from engine.live import Frame
+from engine.scene.scene import Scene, Step
+from engine.scene.steps import at_step, shown_index, turned_to
+from gui.bridge import Bridge
+
+
+class Walk(QObject):
+    """The step on show is part of the scene, so it is saved and undone like any edit."""
+
+    changed = Signal()
+    """The step, its text, `asking` or `blank` is different."""
+    turned = Signal()
+    """Another step is on show."""
+    captioned = Signal()
+    """`caption` is different."""
+
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__(bridge)
+        self.bridge, self.document = bridge, bridge.document
+        self.caption = ""
+        self.blank = False
+        self._revealed = False
+        self._shown: tuple[int | None, tuple[Step, ...]] = (None, ())
+        self._outdated: list[Frame] = []
+        self._ask_next = True
+        self.document.changed.connect(self._follow)
+        self.document.opened.connect(self._begin)
+        bridge.changed.connect(self._fill)
+        self._follow()
+
+    @property
+    def index(self) -> int | None:
+        return shown_index(self.document.scene)
+
+    @property
+    def count(self) -> int:
+        return len(self.document.scene.steps)
+
+    @property
+    def step(self) -> Step:
+        """The step on show, or an empty one."""
+        return Step() if self.index is None else self.document.scene.steps[self.index]
+
+    @property
+    def asking(self) -> bool:
+        """Whether the step's question is up, and its picture held back."""
+        return bool(self.step.question) and not self._revealed
+
+    def forward(self) -> None:
+        """End a blank, or else answer the question, or else go on."""
+        if self.blank:
+            self.set_blank(False)
+        elif self.asking:
+            self.reveal()
+        else:
+            self.go((self.index or 0) + 1)
+
+    def back(self) -> None:
+        if self.blank:
+            self.set_blank(False)
+        else:
+            self.go((self.index or 0) - 1, ask=False)
+
+    def go(self, index: int, ask: bool = True) -> None:
+        """Show a step as it was saved. Undo brings back any changes to the view before."""
+        if 0 <= index < self.count:
+            self._ask_next = ask
+            self.apply(lambda scene: turned_to(scene, index))
+            self._ask_next = False
+
+    def apply(self, change: Callable[[Scene], Scene]) -> None:
+        """Change the lesson, as one undo step."""
+        self.document.player.stop()
+        try:
+            self.document.replace(change(self.document.scene))
+        except InputError as error:
+            self.document.complain(InputError(str(error)))
+
+    def reveal(self) -> None:
+        self._revealed = True
+        self.changed.emit()
+
+    def set_blank(self, blank: bool) -> None:
+        self.blank = blank
+        self.changed.emit()
+
+    def _begin(self) -> None:
+        self._shown, self._ask_next = (None, ()), True
+        self._follow()
+        self.changed.emit()
+
+    def _follow(self) -> None:
+        scene, earlier = self.document.scene, self._shown
+        self._shown = self.index, scene.steps
+        ask, self._ask_next = self._ask_next, False
+        if self._shown == earlier:
+            return
+        if self.index != earlier[0] or self.count != len(earlier[1]):
+            self._revealed = not ask
+            # These hold the last step's numbers, which this step's caption must not quote.
+            self._outdated = list(self.bridge.frames.values())
+            self.turned.emit()
+            if self.index is not None and self.index + 1 < self.count:
+                with contextlib.suppress(InputError):
+                    self.bridge.live.prepare(at_step(scene, self.index + 1))
+        self._fill(waiting=True)
+        self.changed.emit()
+
+    def _fill(self, waiting: bool = False) -> None:
+        if not waiting and self.bridge.settled:
+            self._outdated = []
+        frames = self.bridge.frames.items()
+        numbers = {name: frame.numbers for name, frame in frames if frame not in self._outdated}
+        caption = fill_caption(self.step.caption, numbers)
+        if caption != self.caption:
+            self.caption = caption
+            self.captioned.emit()
