@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from engine.data.dataset import Dataset
+from engine.errors import NotApplicable
+from engine.figures.easel import easel
 from engine.figures.marks import Figure
 from engine.figures.panel import Look, Series, View, panel_named
 from engine.scene.scene import Scene
@@ -54,7 +56,7 @@ class Findings(Mapping[str, Any]):
         ]
         if not self.models:
             return Figure(note="Every model is hidden. Show one to see it here.")
-        figure = Figure()
+        figure = easel(self.name, self.scene, self.dataset, look.theme)
         if series:
             extras = {key: state.result for key, state in self.extras.items()}
             view = View(self.scene, self.dataset, look, series, extras)
@@ -119,6 +121,8 @@ class Work:
         ]
         for index in wanted:
             with self._attempt(index):
+                if dataset.lack:
+                    raise NotApplicable(dataset.lack)
                 self._watch(index, panel_named(name).study(scene, dataset, scene.models[index]))
         if self.runs:
             with self._attempt("extras"):

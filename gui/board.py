@@ -1,7 +1,6 @@
 """The scene's panels, tiled, with a drawer for the settings of one of them."""
 
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import QEvent, QRect, Qt, Signal
 from PySide6.QtWidgets import QFrame, QMenu
@@ -38,7 +37,6 @@ class Board(QFrame):
         self.maximised: str | None = None
         self.drawer: Drawer | None = None
         self._style: tuple[Theme, float] = (load_theme(), 10)
-        self._tool: Any = None
         self._empty = label("No panels are open. Choose “Add panel” to see the models.", "muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._empty.setParent(self)
@@ -56,12 +54,6 @@ class Board(QFrame):
         for card in self.cards.values():
             card.canvas.set_style(theme, text_size)
         self._tile()
-
-    def set_tool(self, tool: Any) -> None:
-        """Give every canvas, now and later, a tool for the pointer. None brings back zooming."""
-        self._tool = tool
-        for card in self.cards.values():
-            card.canvas.tool = tool
 
     def maximise(self, name: str | None) -> None:
         """Give one panel all the room. The same name again, or None, brings back the others."""
@@ -144,7 +136,7 @@ class Board(QFrame):
         card.export_wanted.connect(self.export_wanted)
         card.close_wanted.connect(self._close_panel)
         card.canvas.set_style(*self._style)
-        card.canvas.tool = self._tool
+        self.document.brushwork.serve(card.canvas)
         card.canvas.resized.connect(self.bridge.request)
         card.canvas.edited.connect(self._edit)
         card.canvas.dragging.connect(self._drag)

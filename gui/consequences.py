@@ -2,6 +2,7 @@
 
 from engine.data.dataset import Dataset
 from engine.data.load import median_threshold
+from engine.data.painting.scenes import into_view
 from engine.scene.data import FormulaData
 from engine.scene.edits import changed
 from engine.scene.scene import Changes, Scene
@@ -10,7 +11,9 @@ _CRITERIA = {"regression": ("squared_error",), "classification": ("gini", "entro
 
 
 def with_consequences(scene: Scene, changes: Changes) -> Changes:
-    """`changes`, and for a formula that turns to classes, a threshold that halves its rows."""
+    """`changes`, with a panel for new painted data, or a threshold that halves a formula's rows."""
+    if "data" in changes or "data.features" in changes:
+        changes = into_view(changed(scene, changes)) | changes
     turns = changes.get("data.task") == "classification" and "data.threshold" not in changes
     if not (turns and isinstance(scene.data, FormulaData) and scene.data.task == "regression"):
         return changes

@@ -13,6 +13,7 @@ from engine.scene.files import write_scene
 from engine.scene.scene import Changes, Scene
 from engine.scene.steps import adds_nothing, begun
 from gui.consequences import misfits, with_consequences
+from gui.painting.brushwork import Brushwork
 from gui.player import Player
 
 MAX_UNDO = 500
@@ -57,6 +58,7 @@ class Document(QObject):
         self.dataset: Dataset | None = None
         self.problem: InputError | None = None
         self.player = Player(self)
+        self.brushwork = Brushwork(self)
         scene = begun(scene)
         self._history = History(scene, scene, path)
         self._sound: History | None = None

@@ -4,6 +4,7 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from gui.document import Document
+from gui.painting.strip import PaintStrip
 from gui.preferences import Preferences
 from gui.sidebar.data import DataSection
 from gui.sidebar.models import ModelsSection
@@ -15,6 +16,8 @@ class Sidebar(QFrame):
     def __init__(self, document: Document, preferences: Preferences, tables: Tables) -> None:
         super().__init__()
         self.data = DataSection(document, tables)
+        self.painting = PaintStrip(document, preferences)
+        self.data.tools.addWidget(self.painting)
         self.models = ModelsSection(document, preferences)
         content = column(self.data, self.models, None, spacing=8, margins=(11, 9, 10, 10))
         self.scroller = Scroller(content)

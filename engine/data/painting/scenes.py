@@ -1,0 +1,30 @@
+"""The changes to a scene that let its data be painted, and the painting be seen."""
+
+from engine.data.load import load_dataset
+from engine.data.painting.conversion import as_points
+from engine.scene.data import PaintedData, SketchData
+from engine.scene.panels.mosaic import MosaicSettings
+from engine.scene.panels.tubes import TubesSettings
+from engine.scene.scene import Changes, Scene
+
+PAINTED_PANELS = {1: "tubes", 2: "mosaic"}
+"""Where data with so many features is painted."""
+
+
+def into_view(scene: Scene) -> Changes:
+    """Open the panel in which the data is painted, with the points or the function drawn."""
+    if isinstance(scene.data, SketchData):
+        return {"panels.tubes.truth": True}
+    if not isinstance(scene.data, PaintedData):
+        return {}
+    if scene.data.features == 1:
+        return {"panels.tubes.sample": 1}
+    return {"panels.mosaic.points": True}
+
+
+def sample_as_points(scene: Scene) -> Changes:
+    """Replace generated data with the training set that is on show, in the features on show."""
+    dataset = load_dataset(scene.data, scene.seed)
+    tubes, mosaic = scene.panel(TubesSettings), scene.panel(MosaicSettings)
+    repeat = (tubes.sample or 1) - 1 if len(dataset.columns) == 1 else 0
+    return {"data": as_points(dataset, repeat, (mosaic.across, mosaic.up))}

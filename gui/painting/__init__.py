@@ -1,0 +1,1 @@
+"""Painting points and sketching functions on the plots."""

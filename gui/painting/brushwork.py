@@ -1,0 +1,143 @@
+"""Turns the pointer's presses and moves on a plot into edits of the painted data."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+from weakref import WeakSet
+
+import numpy as np
+import shiboken6
+from PySide6.QtCore import QObject, Qt, Signal
+
+from engine.arrays import Floats
+from engine.data.load import load_dataset
+from engine.data.painting import strokes
+from engine.data.painting.scenes import PAINTED_PANELS, into_view
+from engine.errors import InputError
+from engine.figures.easel import class_heights, is_paintable
+from engine.figures.marks import Plot
+from engine.scene.data import PaintedData, SketchData
+from engine.scene.panels import PANELS
+from gui.canvas import Canvas
+from gui.widgets import ems
+
+if TYPE_CHECKING:
+    from gui.document import Document
+
+LOOK = "look"
+"""The tool that paints nothing, and leaves the pointer to read values and to zoom."""
+TOOLS = {"points": ("point", "spray", "erase", LOOK), "sketch": ("sketch", LOOK)}
+"""For each kind of data, starting with the usual one."""
+
+_POINT_STROKES = {"point": strokes.Place, "spray": strokes.Spray, "erase": strokes.Erase}
+
+
+class Brushwork(QObject):
+    """The chosen tool and what it paints with. One stroke is one undo step."""
+
+    changed = Signal()
+    """The tool, or the class or value that it paints, is different."""
+
+    def __init__(self, document: "Document") -> None:
+        super().__init__(document)
+        self._document = document
+        self._chosen = ""
+        self.class_index = 0
+        self.value = 5.0
+        self._pressed_on: Canvas | None = None
+        self._stroke: strokes.Stroke | None = None
+        self._painted: object = None
+        self._canvases: WeakSet[Canvas] = WeakSet()
+        for signal in (document.changed, self.changed):
+            signal.connect(self._arm)
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        return TOOLS.get(self._document.scene.data.kind, (LOOK,))
+
+    @property
+    def tool(self) -> str:
+        return self._chosen if self._chosen in self.tools else self.tools[0]
+
+    def choose_tool(self, tool: str) -> None:
+        self._chosen = tool
+        self.changed.emit()
+
+    def choose_class(self, index: int) -> None:
+        """Picking a colour means wanting to paint with it."""
+        self.class_index = index
+        self.choose_tool("spray" if self.tool == "spray" else "point")
+
+    def serve(self, canvas: Canvas) -> None:
+        """Paint on this canvas whenever the data can be painted."""
+        self._canvases.add(canvas)
+        self._arm()
+
+    def _arm(self) -> None:
+        for canvas in self._canvases:
+            canvas.tool = None if self.tool == LOOK else partial(self._follow, canvas)
+
+    def _follow(
+        self, canvas: Canvas, plot: Plot, x: float, y: float, buttons: Qt.MouseButton, _: object
+    ) -> None:
+        if not buttons:
+            self._release()
+            return
+        place = np.array([y, x] if plot.features == (1, 0) else [x, y])
+        try:
+            if self._pressed_on is None:
+                self._press(canvas, plot, erasing=bool(buttons & Qt.MouseButton.RightButton))
+            # An undo in mid-stroke ends it, or the next move would bring the old points back.
+            if self._stroke and self._document.scene.data is self._painted:
+                scene = self._document.scene
+                shown = {
+                    k: v for k, v in into_view(scene).items() if k.split(".")[1] in scene.panels
+                }
+                self._document.edit(self._stroke.to(place) | shown)
+                self._painted = self._document.scene.data
+        except InputError as error:
+            self._stroke = None
+            self._document.complain(InputError(str(error)))
+
+    def _press(self, canvas: Canvas, plot: Plot, erasing: bool) -> None:
+        self._pressed_on = canvas
+        canvas.destroyed.connect(self._release)
+        self._document.begin_drag()
+        scene = self._document.scene
+        self._painted = data = scene.data
+        dataset = load_dataset(data, scene.seed)
+        if isinstance(data, SketchData):
+            if not data.height_is_target or not is_paintable(plot, dataset):
+                raise InputError(
+                    "Sketch on a plot of y against x, with the task set to regression."
+                )
+            self._stroke = strokes.Sketch(data)
+        elif isinstance(data, PaintedData):
+            if not is_paintable(plot, dataset):
+                home = PANELS[PAINTED_PANELS[data.features]].title
+                raise InputError(f"Paint where the points are drawn, in the {home} panel.")
+            brush = strokes.Brush(
+                _em_on(canvas, plot),
+                min(self.class_index, dataset.outputs - 1) if dataset.classes else self.value,
+                class_heights(scene, dataset),
+            )
+            self._stroke = _POINT_STROKES["erase" if erasing else self.tool](data, brush)
+
+    def _release(self) -> None:
+        if self._pressed_on is not None:
+            if shiboken6.isValid(self._pressed_on):
+                self._pressed_on.destroyed.disconnect(self._release)
+            self._pressed_on = self._stroke = None
+            self._document.end_drag()
+
+
+def _em_on(canvas: Canvas, plot: Plot) -> Floats:
+    """How far the height of a letter goes along each of a painting's axes."""
+    x, y = plot.x, plot.y
+    diagonal = canvas.position_of(plot.key, x.high, y.high) - canvas.position_of(
+        plot.key, x.low, y.low
+    )
+    width, height = max(abs(diagonal.x()), 1), max(abs(diagonal.y()), 1)
+    # A small tile gets a small brush.
+    length = min(ems(1), min(width, height) / 12)
+    unit = length * np.array([(x.high - x.low) / width, (y.high - y.low) / height])
+    return unit[::-1] if plot.features == (1, 0) else unit

@@ -1,0 +1,140 @@
+"""The painting tools, or for generated data the button that leads to them."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QToolButton, QWidget
+
+from engine.data.painting.scenes import sample_as_points
+from engine.errors import InputError
+from engine.scene.data import PaintedData
+from engine.scene.data.generated import LARGEST_BOUND, GeneratedData
+from engine.scene.data.named import MAX_CLASSES
+from engine.scene.settings import Setting
+from gui.controls.inputs import Field
+from gui.document import Document
+from gui.painting.brushwork import LOOK
+from gui.preferences import Preferences
+from gui.widgets import Button, column, label, row, tip
+
+_HINTS = {
+    "point": "Click to add a point, or drag one. The right button erases.",
+    "spray": "Drag to scatter points. The right button erases.",
+    "erase": "Drag over points to remove them.",
+    "sketch": "Drag across the plot to redraw the true function.",
+    LOOK: "Read values and zoom, without painting.",
+}
+_VALUE = Setting(
+    "Value of new points", "The target of the points that you paint next.",
+    low=-LARGEST_BOUND, high=LARGEST_BOUND, types=frozenset({float}),
+)  # fmt: skip
+
+
+class PaintStrip(QWidget):
+    """Shows only what suits the scene's data."""
+
+    def __init__(self, document: Document, preferences: Preferences) -> None:
+        super().__init__()
+        self._document, self._preferences = document, preferences
+        self._brushwork = brushwork = document.brushwork
+        self.convert = Button("point", "Edit this sample as points", self._convert, True, "quiet")
+        self.tools = {name: self._tool_button(name) for name in _HINTS}
+        self.swatches = [self._swatch(index) for index in range(MAX_CLASSES)]
+        for buttons in (self.tools.values(), self.swatches):
+            group = QButtonGroup(self)
+            for button in buttons:
+                group.addButton(button)
+        self.clear = Button(
+            "close", "Clear", partial(document.edit, {"data.points": ""}), True, "quiet"
+        )
+        self.clear.setToolTip(tip("Remove every point"))
+        self.value = Field()
+        self.value.setAccessibleName(_VALUE.label)
+        self.value.setToolTip(tip(_VALUE.help))
+        self.value.editingFinished.connect(self._read_value)
+        self._value_caption = label("Paint value")
+        self.hint = label(role="hint", wrap=True)
+        paint = row(*self.swatches, self._value_caption, self.value, None, self.clear, spacing=2)
+        self.setLayout(column(self.convert, row(*self.tools.values(), spacing=2), paint, self.hint))
+        for signal in (document.changed, document.loaded, brushwork.changed, preferences.restyled):
+            signal.connect(self._follow)
+        self._shown: object = None
+        self._follow()
+
+    def _tool_button(self, name: str) -> Button:
+        choose = partial(self._brushwork.choose_tool, name)
+        button = Button(name, name.capitalize(), choose, labelled=True, role="segment")
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        button.setToolTip(tip(_HINTS[name]))
+        button.setCheckable(True)
+        return button
+
+    def _swatch(self, index: int) -> QToolButton:
+        button = QToolButton(checkable=True)
+        button.setProperty("role", "segment")
+        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        button.clicked.connect(lambda: self._brushwork.choose_class(index))
+        return button
+
+    def _follow(self) -> None:
+        data, dataset, brushwork = (
+            self._document.scene.data,
+            self._document.dataset,
+            self._brushwork,
+        )
+        is_painted = isinstance(data, PaintedData)
+        classes = dataset.classes[:MAX_CLASSES] if is_painted and dataset else ()
+        has_values = (
+            isinstance(data, PaintedData) and data.features == 2 and data.task == "regression"
+        )
+        theme = self._preferences.theme
+        shown = (data.kind, classes, has_values, brushwork.tool, brushwork.class_index, theme)
+        if shown == self._shown:
+            return
+        self._shown, paints = shown, brushwork.tools != (LOOK,)
+        self.convert.setVisible(isinstance(data, GeneratedData))
+        for name, button in self.tools.items():
+            button.setVisible(paints and name in brushwork.tools)
+        self.tools[brushwork.tool].setChecked(True)
+        for swatch in self.swatches[len(classes) :]:
+            swatch.hide()
+        for index, (name, swatch) in enumerate(zip(classes, self.swatches, strict=False)):
+            swatch.setIcon(_dot(theme.class_colour(index)))
+            swatch.setAccessibleName(f"Paint class {name}")
+            swatch.setToolTip(tip(swatch.accessibleName()))
+            swatch.setChecked(index == min(brushwork.class_index, len(classes) - 1))
+            swatch.show()
+        self._value_caption.setVisible(has_values)
+        self.value.setVisible(has_values)
+        self.value.put(f"{brushwork.value:.10g}")
+        self.clear.setVisible(is_painted)
+        self.hint.setText(_HINTS[brushwork.tool])
+        self.hint.setVisible(paints)
+
+    def _read_value(self) -> None:
+        try:
+            self._brushwork.value = _VALUE.read(self.value.text())
+        except ValueError as error:
+            self._document.complain(InputError(f"{_VALUE.label} {error}."))
+        self.value.put(f"{self._brushwork.value:.10g}")
+
+    def _convert(self) -> None:
+        try:
+            self._document.edit(sample_as_points(self._document.sound_scene))
+        except InputError as error:
+            self._document.complain(error)
+        else:
+            self._brushwork.choose_tool("point")
+
+
+def _dot(colour: str) -> QIcon:
+    pixmap = QPixmap(64, 64)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        painter.drawEllipse(6, 6, 52, 52)
+    return QIcon(pixmap)
