@@ -152,7 +152,7 @@ class ExportForm(QWidget):
     def _show_relevant(self) -> None:
         is_still, is_movie = self.suffix in FIGURE_SUFFIXES, self.suffix in MOVIES
         lines = {name: field.parentWidget() for name, field in self.fields.items()}
-        visible = {
+        visible: dict[Any, bool] = {
             self.format: not self.is_handout,
             **dict.fromkeys((self.played, self.first, self.last), is_movie),
             **dict.fromkeys((self.preset, self.theme, *lines.values()), is_still or is_movie),

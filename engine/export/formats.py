@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -45,8 +46,9 @@ def svg_bytes(page: Page, options: ExportOptions, token: str = "") -> bytes:
     labels = [shape for shape in shapes if isinstance(shape, Label)]
     faces = "".join(_font_face(labels, bold) for bold in sorted({label.bold for label in labels}))
     # Viewers that ignore embedded fonts get the nearest common one, for which there is room.
-    rule = f"text {{font-family: '{FONT_FAMILY}', Helvetica, Arial, sans-serif !important}}"
-    return file.getvalue().replace(b"</style>", f"{faces}{rule}</style>".encode(), 1)
+    families = rf"\1'{FONT_FAMILY}', Helvetica, Arial, sans-serif"
+    drawing = re.sub(r'(<text [^>]*font-family: )[^;"]*', families, file.getvalue().decode())
+    return drawing.replace("</style>", f"{faces}</style>", 1).encode()
 
 
 def _save(shapes: list[Shape], options: ExportOptions, file: Any, **details: Any) -> None:

@@ -21,7 +21,7 @@ from engine.scene.panels import PANELS
 _HEADING, _PANEL_TITLE, _CAPTION = Font(16, bold=True), Font(12, bold=True), Font(11.5)
 _SMALLEST_PANEL = (38, 26)
 """The width and height, in ems, that each of several panels needs. Text shrinks to give it that."""
-_SUBSTITUTE_WIDTH = 1.13
+_SUBSTITUTE_WIDTH = 1.16
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def painted(shapes: Iterable[Shape], page: Box, dpi: float) -> Figure:
         artist = _artist(shape, 72 / dpi)
         artist.set(transform=transform, zorder=order, snap=False)
         if clip := shape.clip:
-            corners = Bbox([(clip.left, clip.bottom), (clip.right, clip.top)])
+            corners = Bbox([(clip.left, clip.top), (clip.right, clip.bottom)])
             artist.set_clip_box(TransformedBbox(corners, transform))
         figure.add_artist(artist)
     return figure

@@ -1,0 +1,215 @@
+import csv
+import io
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+
+from engine.errors import InputError
+from engine.export.embedded import embedded_scene
+from engine.export.options import ExportOptions
+from engine.export.render import export, render
+from engine.export.request import Play, Request
+from engine.outcome import finished
+from engine.scene.edits import changed, validated
+from engine.scene.files import scene_text
+from engine.sources import open_source
+from engine.task import Cancelled
+
+SMALL = ExportOptions(width=12.7, height=10.16, dpi=60, text_size=8)
+AWKWARD = "=cost_$_per_$ <b>&"
+SCENE = validated(
+    {
+        "data": {"formula": "3*sin(x) + x", "samples": 20},
+        "models": [{"kind": "tree", "name": AWKWARD}, {"kind": "forest", "n_estimators": 10}],
+        "panels": {"tubes": {"repeats": 20}, "oob": {}},
+    }
+)
+STEPS = [
+    {"title": "Few points", "caption": "Variance is {tubes.0.variance:.3f}.", "notes": "Whisper"},
+    {"title": "Many points", "changes": {"data.samples": 80}},
+]
+LESSON = changed(SCENE, {"steps": STEPS})
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def output(*command):
+    return subprocess.run(command, capture_output=True, check=True).stdout
+
+
+def pixels(file):
+    with Image.open(file) as image:
+        return np.asarray(image.convert("RGBA"), float)
+
+
+@pytest.mark.parametrize("suffix", [".pdf", ".svg", ".png"])
+def test_a_figure_is_repeatable_and_reopens_as_its_scene(tmp_path, suffix):
+    first, second = tmp_path / f"first{suffix}", tmp_path / f"second{suffix}"
+    render(SCENE, first, options=SMALL)
+    render(open_source(first), second, options=SMALL)
+    assert embedded_scene(first) == SCENE
+    assert first.read_bytes() == second.read_bytes()
+
+
+def test_a_png_has_the_size_theme_and_background_asked_for(tmp_path):
+    path = tmp_path / "figure.png"
+    render(SCENE, path, "oob", options=SMALL.model_copy(update={"theme": "dark"}))
+    assert pixels(path).shape == (240, 300, 4)
+    assert pixels(path)[0, 0].tolist() == [0x16, 0x1A, 0x21, 255]
+    render(SCENE, path, "oob", options=SMALL.model_copy(update={"transparent": True}))
+    assert pixels(path)[0, 0, 3] == 0
+
+
+def test_an_svg_keeps_text_as_text_with_its_font(tmp_path):
+    render(SCENE, tmp_path / "figure.svg", "tubes")
+    root = ElementTree.parse(tmp_path / "figure.svg")
+    assert any(AWKWARD in (text.text or "") for text in root.findall(".//{*}text"))
+    assert "data:font/woff" in root.find(".//{*}style").text
+
+
+@needs("rsvg-convert")
+@needs("pdftoppm")
+@pytest.mark.parametrize("panel", ["tubes", "mosaic", "importance"])
+def test_other_renderers_see_the_same_colours(tmp_path, panel):
+    options = ExportOptions(width=25.4, height=15.24, dpi=100, text_size=8)
+    for suffix in ("png", "svg", "pdf"):
+        render(
+            changed(SCENE, {"data.features": 2}), tmp_path / f"a.{suffix}", panel, options=options
+        )
+    svg = output("rsvg-convert", "-w", "1000", "-h", "600", tmp_path / "a.svg")
+    pdf = output("pdftoppm", "-png", "-r", "100", tmp_path / "a.pdf")
+
+    def vivid(file):
+        return np.ptp(pixels(file)[..., :3], axis=2) > 120
+
+    ours = vivid(tmp_path / "a.png")
+    for other in (vivid(io.BytesIO(svg)), vivid(io.BytesIO(pdf))):
+        assert other.sum() == pytest.approx(ours.sum(), rel=0.25)
+        assert np.argwhere(other).mean(axis=0) == pytest.approx(
+            np.argwhere(ours).mean(axis=0), abs=20
+        )
+
+
+def test_frameless_art_has_no_text_even_among_other_panels(tmp_path):
+    art = changed(SCENE, {"panels.mosaic.art": True, "data.features": 2})
+    render(art, tmp_path / "art.svg", "mosaic", options=SMALL)
+    render(art, tmp_path / "all.svg", options=SMALL)
+    assert b"<text" not in (tmp_path / "art.svg").read_bytes()
+    assert b">Mosaic<" not in (tmp_path / "all.svg").read_bytes()
+
+
+@needs("pdftotext")
+def test_a_handout_has_a_page_a_step_with_live_numbers_and_no_notes(tmp_path):
+    path = tmp_path / "handout.pdf"
+    render(LESSON, path)
+    first, second = output("pdftotext", path, "-").decode().split("\f")[:-1]
+    variance = finished(SCENE).report()["panels"]["tubes"][0]["variance"]
+    assert all(
+        text in first for text in ("Few points", f"Variance is {variance:.3f}.", "Trees", AWKWARD)
+    )
+    assert "Many points" in second
+    assert b"Type 3" not in output("pdffonts", path)
+    assert "Whisper" not in scene_text(embedded_scene(path))
+    assert embedded_scene(path).steps[1] == LESSON.steps[1]
+    render(LESSON, path, step=1)
+    assert output("pdftotext", path, "-").decode() == second + "\f"
+
+
+def test_three_thousand_curves_make_a_small_pdf(tmp_path):
+    changes = {"panels.tubes.repeats": 3000, "data.samples": 10}
+    render(changed(SCENE, changes), tmp_path / "tubes.pdf", "tubes")
+    assert (tmp_path / "tubes.pdf").stat().st_size < 2_000_000
+
+
+@pytest.mark.parametrize("pasted", [False, True])
+def test_a_figure_carries_no_rows_or_folders_even_in_its_steps(tmp_path, pasted):
+    cells = "a,y\n" + "".join(f"{row * 7 % 31}.4321,{row % 13}.5\n" for row in range(40))
+    table = tmp_path / "private" / "table.csv"
+    table.parent.mkdir()
+    table.write_text(cells)
+    data = {"kind": "table", "target": "y"} | (
+        {"pasted": cells} if pasted else {"path": str(table)}
+    )
+    steps = [{"changes": {"data": data}}, {"changes": {"data.path": str(table), "data.pasted": ""}}]
+    scene = changed(SCENE, {"data": data, "panels.tubes": None, "steps": steps})
+    render(scene, tmp_path / "handout.pdf", options=SMALL)
+    reopened = embedded_scene(tmp_path / "handout.pdf")
+    text = scene_text(reopened, tmp_path)
+    assert "4321" not in text
+    assert "private" not in text
+    assert reopened.data.sha256 == scene.data.content_hash()
+
+
+def test_a_figure_carries_painted_points(tmp_path):
+    points = ", ".join(
+        f"{x:.4f} {y:.4f}" for x, y in np.random.default_rng(0).uniform(0, 10, (900, 2))
+    )
+    scene = changed(SCENE, {"data": {"kind": "points", "points": points}})
+    render(scene, tmp_path / "painted.pdf", "oob", options=SMALL)
+    assert embedded_scene(tmp_path / "painted.pdf") == scene
+
+
+@pytest.mark.parametrize("content", [b"", b"%PDF-1.4", b"forestscope-scene:eNoDAAA."])
+def test_a_file_without_a_scene_says_so(tmp_path, content):
+    (tmp_path / "other.pdf").write_bytes(content)
+    with pytest.raises(InputError, match="carries no scene"):
+        open_source(tmp_path / "other.pdf")
+
+
+def test_csv_holds_the_reported_numbers_and_no_formulas(tmp_path):
+    render(SCENE, tmp_path / "oob.csv", "oob")
+    rows = list(csv.DictReader((tmp_path / "oob.csv").read_text("utf-8-sig").splitlines()))
+    assert rows[0]["model"] == f"'{AWKWARD}"
+    expected = finished(SCENE).report()["panels"]["oob"][1]["test_error"]
+    assert [float(row["test_error"]) for row in rows[1:]] == expected
+
+
+def test_a_gif_plays_a_setting_on_axes_that_hold_still(tmp_path):
+    play = Play.typed("data.noise=0,2,6")
+    render(SCENE, tmp_path / "noise.gif", "tubes", play=play)
+    with Image.open(tmp_path / "noise.gif") as movie:
+        frames = [np.asarray(frame.convert("L"), float) for frame in ImageSequence.Iterator(movie)]
+    assert len(frames) == 3
+    change = np.abs(frames[0] - frames[2]) > 60
+    assert change[150:, 200:].any()
+    assert not change[150:, :85].any()
+
+
+@needs("ffprobe")
+def test_an_mp4_plays(tmp_path):
+    render(SCENE, tmp_path / "seeds.mp4", "oob", play=Play.typed("seed=2..1"))
+    assert b"codec_type=video" in output("ffprobe", "-show_streams", tmp_path / "seeds.mp4")
+
+
+@pytest.mark.parametrize(
+    ("name", "details", "cause"),
+    [
+        ("a.bmp", {}, "End it in"),
+        ("gone/a.png", {}, "no folder"),
+        ("a.png", {"panel": "tube"}, "no panel"),
+        ("a.png", {"step": 4}, "no step 5"),
+        ("a.png", {"options": ExportOptions(width=200, height=200)}, "limit"),
+        ("a.gif", {}, "setting to play"),
+        ("a.gif", {"play": Play.typed("seed=1..999999999")}, "from 2 to 300"),
+        ("a.gif", {"play": Play.typed("data.noise=1,loud")}, "loud"),
+    ],
+)
+def test_bad_requests_name_their_cause_and_write_nothing(tmp_path, name, details, cause):
+    with pytest.raises(InputError, match=cause):
+        render(SCENE, tmp_path / name, **details)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_stopped_export_leaves_the_earlier_file(tmp_path):
+    (tmp_path / "a.png").write_text("earlier")
+    request = Request(SCENE)
+    request.stop.set()
+    with pytest.raises(Cancelled):
+        export(request, tmp_path / "a.png")
+    assert (tmp_path / "a.png").read_text() == "earlier"

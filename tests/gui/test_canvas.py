@@ -1,0 +1,174 @@
+import threading
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QColor, QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from engine.figures.marks import (
+    Axis,
+    Band,
+    Bars,
+    Figure,
+    Handle,
+    Image,
+    Layout,
+    Line,
+    Plot,
+    Points,
+    Scale,
+    Spot,
+    Tube,
+)
+from engine.figures.page import tubes
+from engine.figures.theme import load_theme
+from gui.canvas import Canvas
+from gui.canvas.painter import thinned
+
+LEFT = Qt.MouseButton.LeftButton
+X = np.linspace(0, 10, 500)
+RED = "#ff0000"
+
+
+def figure(*marks, **details):
+    x, y = Axis(0, 10, link="x"), Axis(0, 10)
+    return Figure(Layout(((Plot("top", x, y, marks, **details),), (Plot("below", x, y, ()),))))
+
+
+@pytest.fixture
+def canvas(qtbot):
+    widget = Canvas()
+    qtbot.addWidget(widget)
+    widget.resize(600, 600)
+    widget.show_figure(figure())
+    with qtbot.waitExposed(widget):
+        widget.show()
+    return widget
+
+
+def at(canvas, x, y, key="top"):
+    return canvas.position_of(key, x, y).toPoint()
+
+
+def colour_at(canvas, x, y):
+    return canvas.grab().toImage().pixelColor(at(canvas, x, y)).name()
+
+
+def record(signal):
+    seen = []
+    signal.connect(seen.append)
+    return seen
+
+
+def scroll(canvas, point, notches):
+    keys, phase = Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+    turn, buttons = QPoint(0, 120 * notches), Qt.MouseButton.NoButton
+    event = QWheelEvent(QPointF(point), QPointF(point), QPoint(), turn, buttons, keys, phase, False)
+    QApplication.sendEvent(canvas, event)
+
+
+def drag(qtbot, canvas, start, end):
+    qtbot.mousePress(canvas, LEFT, pos=start)
+    qtbot.mouseMove(canvas, end)
+    qtbot.mouseRelease(canvas, LEFT, pos=end)
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        Line(X, X + 4, RED, width=4),
+        Line(X, 7 + np.random.default_rng(0).normal(0, 0.2, 500), RED, width=4),
+        Band(X, X + 3, X + 5, RED, opacity=1),
+        Points(np.array([3.0, np.nan]), np.array([7.0, 1]), RED, size=np.array([9.0, 2])),
+        Bars(*np.array([[2.0], [4], [6], [8]]), RED),
+        Image(np.array([[np.nan, np.nan], [1, np.nan]]), (0, 10, 0, 10), Scale(0, 1, (RED, RED))),
+    ],
+)
+def test_marks_are_painted_where_their_data_is(canvas, mark):
+    canvas.show_figure(figure(mark))
+    assert QColor(colour_at(canvas, 3, 7)).green() < 10
+    assert colour_at(canvas, 7, 3) == "#ffffff"
+
+
+def test_the_style_sets_the_paper_and_the_room(canvas):
+    canvas.set_style(load_theme("dark"), 15)
+    assert colour_at(canvas, 5, 5) == load_theme("dark").paper
+    assert canvas.look().width == pytest.approx(30)
+
+
+def test_hovering_draws_a_card_until_the_pointer_leaves(qtbot, canvas):
+    canvas.show_figure(figure(Line(X, X, RED, label="Mean")))
+    qtbot.mouseMove(canvas, QPoint(2, 2))
+    plain = canvas.grab().toImage()
+    qtbot.mouseMove(canvas, at(canvas, 3, 7))
+    qtbot.waitUntil(lambda: canvas.grab().toImage() != plain)
+    qtbot.mouseMove(canvas, QPoint(2, 2))
+    qtbot.waitUntil(lambda: canvas.grab().toImage() == plain)
+
+
+def test_zoom_follows_links_outlasts_figures_pans_and_resets(qtbot, canvas):
+    pointer, before = at(canvas, 3, 7), at(canvas, 4, 4, "below")
+    scroll(canvas, pointer, 3)
+    canvas.show_figure(figure())
+    assert (at(canvas, 3, 7) - pointer).manhattanLength() <= 2
+    after = at(canvas, 4, 4, "below")
+    assert after.x() > before.x() + 20
+    assert after.y() == before.y()
+    drag(qtbot, canvas, pointer, pointer + QPoint(30, 20))
+    assert (at(canvas, 3, 7) - pointer - QPoint(30, 20)).manhattanLength() <= 2
+    qtbot.mouseDClick(canvas, LEFT, pos=pointer)
+    assert at(canvas, 4, 4, "below") == before
+
+
+def test_spots_light_and_click_but_a_drag_is_no_click(qtbot, canvas):
+    canvas.show_figure(figure(spots=(Spot((2, 4, 6, 8), click={"seed": 1}, lights={0: (2, 4)}),)))
+    edits, lights = record(canvas.edited), record(canvas.lit)
+    qtbot.mouseMove(canvas, at(canvas, 3, 7))
+    qtbot.waitUntil(lambda: lights == [{0: (2, 4)}])
+    assert canvas.cursor().shape() == Qt.CursorShape.PointingHandCursor
+    qtbot.mouseClick(canvas, LEFT, pos=at(canvas, 3, 7))
+    drag(qtbot, canvas, at(canvas, 3, 7), at(canvas, 8, 2))
+    assert (edits, lights[-1]) == ([{"seed": 1}], None)
+
+
+def test_a_handle_is_dragged_within_its_plot(qtbot, canvas):
+    canvas.show_figure(figure(handles=(Handle(3, None, lambda x, y: {"probe": x}),)))
+    edits, drags = record(canvas.edited), record(canvas.dragging)
+    drag(qtbot, canvas, at(canvas, 3, 7), QPoint(599, 100))
+    assert (edits, drags) == ([{"probe": 10}], [True, False])
+
+
+def test_a_tool_takes_the_pointer_in_plots_of_features(qtbot, canvas):
+    canvas.show_figure(figure(features=(0,)))
+    calls = []
+    canvas.tool = lambda plot, x, y, buttons, keys: calls.append(
+        (round(x), round(y), bool(buttons))
+    )
+    drag(qtbot, canvas, at(canvas, 3, 7), at(canvas, 5, 2))
+    drag(qtbot, canvas, at(canvas, 3, 7, "below"), at(canvas, 5, 2, "below"))
+    assert calls == [(3, 7, True), (5, 2, True), (5, 2, False)]
+
+
+def test_a_prepared_tube_is_not_counted_on_the_gui_thread(canvas, monkeypatch):
+    threads, count = [], tubes._picture
+    monkeypatch.setattr(
+        tubes,
+        "_picture",
+        lambda *given: threads.append(threading.current_thread()) or count(*given),
+    )
+    canvas.grab()
+    coming = figure(Tube(X, np.full((100, 500), 7.0) + np.linspace(-1, 1, 100)[:, None], RED))
+    worker = threading.Thread(target=canvas.prepare, args=(coming,))
+    worker.start()
+    worker.join()
+    canvas.show_figure(coming)
+    assert colour_at(canvas, 3, 7) != "#ffffff"
+    assert threads == [worker]
+
+
+def test_thinning_keeps_a_line_within_half_a_pixel():
+    for y in (200 * np.sin(X), np.floor(X) * 30, np.where(X[251] == X, 300.0, 0)):
+        kept = thinned(np.column_stack([90 * X, y]))
+        assert len(kept) < 250
+        assert np.abs(np.interp(90 * X, *kept.T) - y).max() < 0.5 * np.hypot(1, 200 / 90)

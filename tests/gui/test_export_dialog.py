@@ -1,0 +1,107 @@
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from engine.export.embedded import embedded_scene
+from engine.export.request import Request
+from engine.scene.edits import validated
+from gui.export_dialog import ExportDialog
+
+LEFT = Qt.MouseButton.LeftButton
+PATIENCE = 90_000
+SCENE = validated(
+    {
+        "data": {"formula": "3*sin(x) + x", "samples": 20},
+        "models": [{"kind": "forest", "n_estimators": 10}],
+        "panels": {"tubes": {"repeats": 20}, "oob": {}},
+        "steps": [{"title": "One"}, {"title": "Two", "changes": {"data.samples": 30}}],
+    }
+)
+
+
+@pytest.fixture
+def dialog(qtbot, tmp_path):
+    widget = ExportDialog(Request(SCENE, "oob"), folder=tmp_path)
+    qtbot.addWidget(widget)
+    widget.show()
+    settle(qtbot, widget)
+    yield widget
+    QApplication.clipboard().clear()
+
+
+def settle(qtbot, dialog):
+    qtbot.waitUntil(lambda: not dialog.busy, timeout=PATIENCE)
+
+
+def choose(combo, text):
+    combo.setCurrentIndex(combo.findText(text, Qt.MatchFlag.MatchStartsWith))
+
+
+def retype(qtbot, field, text):
+    field.selectAll()
+    qtbot.keyClicks(field, text)
+
+
+def test_the_preview_follows_the_choices(qtbot, dialog):
+    choose(dialog.form.theme, "Dark")
+    choose(dialog.form.preset, "Full page")
+    settle(qtbot, dialog)
+    image = dialog.preview.image
+    assert image.pixelColor(0, 0).lightness() < 50
+    assert image.width() / image.height() == pytest.approx(0.75, abs=0.01)
+
+
+def test_saving_writes_the_chosen_file_and_closes(qtbot, dialog, tmp_path):
+    choose(dialog.form.format, "PNG")
+    retype(qtbot, dialog.form.fields["dpi"], "50")
+    retype(qtbot, dialog.form.fields["width"], "12,7")
+    assert dialog.form.preset.currentText() == "Custom"
+    qtbot.mouseClick(dialog.save, LEFT)
+    with qtbot.waitSignal(dialog.exported, timeout=PATIENCE):
+        dialog.findChild(QFileDialog).accept()
+    with Image.open(tmp_path / "oob.png") as image:
+        assert image.width == 250
+    assert not dialog.isVisible()
+
+
+def test_a_bad_number_or_place_is_explained_and_the_dialog_stays(qtbot, dialog, tmp_path):
+    retype(qtbot, dialog.form.fields["height"], "tall")
+    settle(qtbot, dialog)
+    assert dialog.problem.text().startswith("Height must be a number")
+    retype(qtbot, dialog.form.fields["height"], "9")
+    dialog.write(tmp_path / "gone" / "figure.pdf")
+    settle(qtbot, dialog)
+    assert "no folder" in dialog.problem.text()
+    assert dialog.isVisible()
+    assert dialog.save.isEnabled()
+
+
+def test_figures_and_numbers_go_to_the_clipboard(qtbot, dialog):
+    choose(dialog.form.preset, "Paper column")
+    qtbot.mouseClick(dialog.copy, LEFT)
+    settle(qtbot, dialog)
+    assert QApplication.clipboard().image().width() == 1016
+    choose(dialog.form.format, "Numbers")
+    qtbot.mouseClick(dialog.copy, LEFT)
+    settle(qtbot, dialog)
+    assert QApplication.clipboard().text().startswith("model,")
+    assert "oob_error" in dialog.text.toPlainText()
+
+
+def test_a_movie_plays_from_one_value_to_another(qtbot, dialog, tmp_path):
+    choose(dialog.form.format, "GIF")
+    choose(dialog.form.played, "Data: Noise")
+    dialog.form.first.setCurrentIndex(2)
+    dialog.form.last.setCurrentIndex(0)
+    dialog.write(tmp_path / "noise.gif")
+    settle(qtbot, dialog)
+    with Image.open(tmp_path / "noise.gif") as movie:
+        assert movie.n_frames == 3
+
+
+def test_a_handout_carries_the_lesson(qtbot, dialog, tmp_path):
+    choose(dialog.form.part, "Lesson handout")
+    dialog.write(tmp_path / "handout.pdf")
+    settle(qtbot, dialog)
+    assert embedded_scene(tmp_path / "handout.pdf") == SCENE
