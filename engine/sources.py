@@ -7,7 +7,6 @@ from pathlib import Path
 from engine.data.tables.formats import TABLE_SUFFIXES
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES, embedded_scene
-from engine.export.embedded import FIGURE_SUFFIXES, embedded_scene
 from engine.lessons import lesson_names, load_lesson
 from engine.scene.complaints import suggestion
 from engine.scene.data.table import TableData
@@ -34,9 +33,9 @@ def open_source(
     overrides: Iterable[str] = (),
     step: int | None = None,
 ) -> Scene:
-    """The scene in a file, figure, lesson or table, or the opening one, after `KEY=VALUE` overrides.
+    """The scene of a file, figure, lesson or table, or the opening one, after any `KEY=VALUE`.
 
-    In a lesson they go into each step that they fit. They must fit one: `step`, if that is given.
+    In a lesson, overrides go into each step that they fit. They must fit `step`, or else any one.
     """
     scene = opening_scene() if source is None else _read(str(source), target)
     changes = dict(map(_override, overrides))
@@ -62,8 +61,6 @@ def _read(source: str, target: str | None) -> Scene:
         hint = suggestion(source, lesson_names())
         raise InputError(f'There is no file or lesson called "{source:.60}". {hint}')
     suffix = path.suffix.lower()
-    if suffix in FIGURE_SUFFIXES:
-        return embedded_scene(path)
     if suffix in FIGURE_SUFFIXES:
         return embedded_scene(path)
     if suffix in TABLE_SUFFIXES or (target is not None and suffix != SCENE_SUFFIX):
