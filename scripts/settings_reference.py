@@ -64,7 +64,7 @@ def _row(entry: tuple[str, Setting]) -> str:
         f"`{key}`",
         f"`{default}`",
         values,
-        f"{setting.label.rstrip(' =')}: {setting.help}{only}",
+        f"**{setting.label.rstrip(' =')}.** {setting.help}{only}",
     )
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
