@@ -72,7 +72,8 @@ class PaintStrip(QWidget):
         return button
 
     def _swatch(self, index: int) -> QToolButton:
-        button = QToolButton(checkable=True)
+        button = QToolButton()
+        button.setCheckable(True)
         button.setProperty("role", "segment")
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         button.clicked.connect(lambda: self._brushwork.choose_class(index))
