@@ -1,5 +1,6 @@
 """Evenly spaced points along one or two features, on which pictures and numbers are computed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from engine.data.dataset import Column, Dataset
 
 LINE_POINTS = 500
 SURFACE_POINTS = 100
+_BATCH_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +36,17 @@ class Grid:
     def __len__(self) -> int:
         return int(np.prod(self.shape))
 
-    def points(self) -> Floats:
+    def points(self, cells: slice = slice(None)) -> Floats:
         """(cells, features), in the order of a flattened `shape`."""
-        points = np.tile(self.held, (len(self), 1))
-        for feature, values in zip(self.features, np.meshgrid(*self.ticks), strict=True):
-            points[:, feature] = values.ravel()
+        coordinates = [values.ravel()[cells] for values in np.meshgrid(*self.ticks)]
+        points = np.tile(self.held, (len(coordinates[0]), 1))
+        points[:, self.features] = np.transpose(coordinates)
         return points
+
+    def batches(self) -> Iterator[Floats]:
+        """The points a few megabytes at a time, since there may be thousands of features."""
+        size = max(1, _BATCH_CELLS // len(self.held))
+        return (self.points(slice(first, first + size)) for first in range(0, len(self), size))
 
 
 def _ticks(column: Column, count: int, reach: float) -> Floats:

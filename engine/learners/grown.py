@@ -22,6 +22,8 @@ _LEAST_SHARE = float(np.finfo(np.float64).eps)
 class GrownLearner(Learner):
     """One tree, or many grown apart and averaged."""
 
+    paints_grids = True
+
     def __init__(self, model: TreeRules, dataset: Dataset, seed: int) -> None:
         self._model, self._dataset, self._seed = model, dataset, seed
         self._is_category = np.array([column.kind == "category" for column in dataset.columns])

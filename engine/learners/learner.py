@@ -66,6 +66,10 @@ class Members(ABC):
         """
         raise NotImplementedError
 
+    def held_out_rise(self, test: Rows) -> Floats:
+        """The same on rows that no member saw, for averaged members that leave none out."""
+        raise NotImplementedError
+
 
 class Learner(ABC):
     """A model's settings, bound to one dataset's columns and to a seed."""
@@ -75,6 +79,8 @@ class Learner(ABC):
     combines: Literal["single", "average", "add"]
     out_of_bag: bool
     """Whether members are fitted apart and each leaves rows out."""
+    paints_grids = False
+    """Whether a whole grid costs it little more than one point."""
 
     @abstractmethod
     def seconds(self, rows: int, points: int) -> float:

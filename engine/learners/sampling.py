@@ -16,7 +16,12 @@ def member_keys(
 
 
 def bootstrap_draws(
-    seed: int, repeats: range, span: range, rows: int, draws: int | None = None, replace: bool = True
+    seed: int,
+    repeats: range,
+    span: range,
+    rows: int,
+    draws: int | None = None,
+    replace: bool = True,
 ) -> NDArray[np.int32]:
     """How often each member draws each row: (sets, members, rows). By default, `rows` draws."""
     counts = np.empty((len(repeats) * len(span), rows), np.int32)

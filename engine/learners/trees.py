@@ -66,12 +66,18 @@ class Trees(Members):
         return gains.reshape(-1, features) / self.rules.draws
 
     def oob_rise(self, train: Rows) -> Floats:
-        rise = np.zeros((len(self.span), len(self.is_category)))
         assert self._draws is not None
+        return self._rise(train, self._draws)
+
+    def held_out_rise(self, test: Rows) -> Floats:
+        return self._rise(test, np.zeros((len(self.span), len(test.y)), np.int32))
+
+    def _rise(self, rows: Rows, draws: np.ndarray) -> Floats:
+        rise = np.zeros((len(self.span), len(self.is_category)))
         shuffled_rise(
-            self.forest, writable(train.x), writable(train.y), self._draws,
+            self.forest, writable(rows.x), writable(rows.y), draws,
             member_keys(self.seed, self.repeats[:1], self.span, "shuffle")[0],
-            self.rules.classes > 0, np.empty((2, self.rows), np.int64),
+            self.rules.classes > 0, np.empty((2, len(rows.y)), np.int64),
             np.zeros(len(self.is_category), np.int64), rise,
         )  # fmt: skip
         return rise
@@ -101,8 +107,11 @@ class Trees(Members):
         return on_one_axis and len(points) > 0 and not np.isnan(points).any()
 
     def _route(self, forest: Forest, where: Where, members: int) -> Floats:
-        points = where.points() if isinstance(where, Grid) else where
-        points = writable(points if points.ndim == 3 else points[None])
+        if isinstance(where, Grid):
+            return np.concatenate(
+                [self._route(forest, x, members) for x in where.batches()], axis=2
+            )
+        points = writable(where if where.ndim == 3 else where[None])
         answers = np.zeros((len(self.repeats), members, points.shape[1], self._channels))
         add_answers(forest, points, Routes.for_points(points.shape[1]), answers)
         return answers

@@ -26,7 +26,7 @@ def feature_choice(label: str, help: str) -> Any:
 def class_choice() -> Any:
     return setting(
         "", "Class", "The class whose probability is drawn.",
-        picks="class", task="classification", visual=True,
+        picks="class", task="classification",
     )  # fmt: skip
 
 

@@ -1,0 +1,116 @@
+"""Bias², variance and noise: stacked along a feature, and as one bar for each model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset
+from engine.figures.common import round_up, short
+from engine.figures.marks import Axis, Band, Bars, Key, Mark, Plot, Spot, Text
+from engine.figures.panel import Look, Series
+from engine.figures.theme import Theme
+from engine.studies.decomposition import Decomposition
+from engine.studies.refits import Refitted
+
+_BINS = 24
+_OPACITY = {"bias²": 0.95, "bias² + noise": 0.95, "variance": 0.4, "noise": 0.25}
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    name: str
+    total: float
+    error: float
+    along: Floats
+
+    def colour(self, model_colour: str, theme: Theme) -> str:
+        return theme.muted if self.name == "noise" else model_colour
+
+
+def terms_of(result: Refitted) -> list[Term]:
+    """The parts of the error in the order in which they are stacked."""
+    drawn, scored = result.drawn, result.scored
+    variance = Term("variance", scored.variance, scored.variance_se, drawn.variance_at)
+    if scored.noise is None or drawn.noise_at is None:
+        return [Term("bias² + noise", scored.bias2, scored.bias2_se, _binned(result)), variance]
+    bias2 = Term("bias²", scored.bias2, scored.bias2_se, drawn.bias2_at)
+    noise = [Term("noise", scored.noise, 0.0, drawn.noise_at)] if scored.noise else []
+    return [bias2, variance, *noise]
+
+
+def _binned(result: Refitted) -> Floats:
+    """The scored rows' bias² + noise, averaged over stretches of the grid's first feature."""
+    assert result.rows is not None
+    ticks, values = result.grid.ticks[0], result.scored.bias2_at
+    x = result.rows.x[:, result.grid.features[0]]
+    known = np.isfinite(x + values)
+    count = len(ticks) if len(ticks) != 500 else int(np.clip(known.sum() // 8, 1, _BINS))
+    edges = np.linspace(ticks[0], ticks[-1], count + 1)[1:-1]
+    bins = np.digitize(x[known], edges)
+    means = np.bincount(bins, values[known], count) / np.maximum(np.bincount(bins, None, count), 1)
+    return means[np.digitize(ticks, edges)]
+
+
+def term_keys(terms: list[Term], theme: Theme) -> list[Key]:
+    return [Key(t.name, t.colour(theme.ink, theme), "fill", _OPACITY[t.name]) for t in terms]
+
+
+def stacked(
+    x: Floats, terms: list[Term], heights: list[Floats], colour: str, theme: Theme
+) -> list[Mark]:
+    """Bands for the terms' `heights` along x. Noise, the same for every model, lies lowest."""
+    floor, bands = np.zeros(len(x)), []
+    for term, height in sorted(
+        zip(terms, heights, strict=True), key=lambda pair: pair[0].name != "noise"
+    ):
+        top = floor + np.maximum(height, 0.0)
+        bands.append(
+            Band(x, floor, top, term.colour(colour, theme), _OPACITY[term.name], term.name)
+        )
+        floor = top
+    return list(bands)
+
+
+def stack_axis(series: list[Series[Refitted]]) -> Axis:
+    """High enough for all but the spikes at the edges."""
+    tops = [np.nan_to_num(sum(term.along for term in terms_of(one.result))) for one in series]
+    highest = max(np.sort(top)[int(0.96 * len(top))] for top in tops)
+    return Axis(0.0, round_up(1.1 * highest), "error", link="error")
+
+
+def totals_plot(series: list[Series[Refitted]], dataset: Dataset, look: Look) -> Plot:
+    """A stacked bar for each model, with the sum written out."""
+    theme, marks, spots = look.theme, [], []
+    largest = max(np.nan_to_num([one.result.scored.error for one in series]))
+    sums = [_sum_text(terms_of(one.result), one.result.scored, largest) for one in series]
+    room = max(look.width - 8.0, 10.0)
+    text_share = min(0.5 * max(map(len, sums)) / room, 0.8)
+    right = round_up(largest) / (1.0 - text_share)
+    for row, (one, text) in enumerate(zip(series, sums, strict=True)):
+        left, y = 0.0, -float(row)
+        for term in terms_of(one.result):
+            end = left + max(np.nan_to_num(term.total), 0.0)
+            sides = (np.array([side]) for side in (left, end, y - 0.32, y + 0.32))
+            marks.append(Bars(*sides, term.colour(one.colour, theme), opacity=_OPACITY[term.name]))
+            error = f" ± {short(term.error, term.total)}" if term.error else ""
+            spots.append(
+                Spot((left, end, y - 0.5, y + 0.5), f"{term.name} {short(term.total)}{error}")
+            )
+            left = end
+        marks.append(Text(min(left, right), y, text, theme.ink, (0.0, 0.5), offset=(5.0, 0.0)))
+    names = tuple((-float(row), one.name) for row, one in enumerate(series))
+    return Plot(
+        "totals",
+        Axis(0.0, right, ticks=(), labelled=False),
+        Axis(0.5 - len(series), 0.5, ticks=names, follows=True),
+        tuple(marks),
+        spots=tuple(spots),
+    )
+
+
+def _sum_text(terms: list[Term], scored: Decomposition, like: float) -> str:
+    parts = " + ".join(short(max(term.total, 0.0), like) for term in terms)
+    mistakes = scored.misclassification
+    beside = "" if mistakes is None or np.isnan(mistakes) else f"   ({mistakes:.0%} wrong)"
+    return f"{parts} = {short(scored.error, like)}{beside}"

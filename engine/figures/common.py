@@ -1,0 +1,100 @@
+"""Axes, ranges and marks that several figures share."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Column, Dataset
+from engine.figures.marks import Axis, Points
+from engine.figures.theme import Theme
+
+MOST_POINTS = 1_500
+"""More than these only hide each other, so the points drawn are thinned."""
+
+_ROUND = (1.0, 1.2, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0, 10.0)
+
+
+def round_up(value: float) -> float:
+    """A round number at or above `value`, so that an axis does not twitch as a result sharpens."""
+    if not 0 < value < math.inf:
+        return 1.0
+    unit = 10.0 ** math.floor(math.log10(value))
+    return unit * next(step for step in _ROUND if step * unit >= value * (1 - 1e-9))
+
+
+def padded(low: float, high: float, share: float = 0.06) -> tuple[float, float]:
+    """low..high with a margin, which is never empty."""
+    if not math.isfinite(high - low):
+        return 0.0, 1.0
+    margin = share * (high - low) if high > low else 0.5 * abs(high) or 1.0
+    return low - margin, high + margin
+
+
+def finite_range(values: Floats) -> tuple[float, float]:
+    known = values[np.isfinite(values)]
+    return (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
+
+
+def short(value: float, like: float | None = None) -> str:
+    """Three digits of `value`, or as many decimals as three digits of `like` would have."""
+    size = abs(value if like is None else like)
+    if not math.isfinite(value):
+        return "–"
+    if size == 0 or not 1e-4 <= size < 1e6:
+        return f"{value:.3g}".replace("e+0", "e").replace("e+", "e").replace("-", "−")
+    decimals = max(0, 2 - math.floor(math.log10(size)))
+    return f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
+
+
+def feature_axis(column: Column, ticks: Floats, link: str, labelled: bool = True) -> Axis:
+    """The axis of a feature over a grid's ticks."""
+    label = column.name if labelled else ""
+    if column.kind == "category":
+        names = tuple((float(index), name) for index, name in enumerate(column.levels))
+        return Axis(-0.5, len(names) - 0.5, label, ticks=names, labelled=labelled, link=link)
+    return Axis(ticks[0], ticks[-1], label, column.kind, labelled=labelled, link=link)
+
+
+def inner_axis(axis: Axis, place: int) -> Axis:
+    """Of plots that share an axis, only the first labels it."""
+    return replace(axis, label="", labelled=False) if place else axis
+
+
+def target_axis(dataset: Dataset, channel: int, truth: Floats | None, noise: Floats | None) -> Axis:
+    """The axis of predictions. It depends on the data alone, so a tube is seen to narrow on it."""
+    if dataset.classes:
+        return Axis(-0.06, 1.06, f"P({dataset.classes[channel]})", link="target")
+    if dataset.target_range or truth is None or noise is None:
+        low, high = dataset.target_range or padded(*finite_range(dataset.train.y))
+    else:
+        (low, high), margin = finite_range(truth), 2.5 * math.sqrt(finite_range(noise)[1])
+        low, high = padded(low - margin, high + margin, 0.1)
+    return Axis(low, high, dataset.target, link="target")
+
+
+def error_name(dataset: Dataset) -> str:
+    return "error rate" if dataset.classes else "mean squared error"
+
+
+def thinned(count: int, most: int = MOST_POINTS) -> slice:
+    return slice(None, None, max(1, -(-count // most)))
+
+
+def point_size(count: int, largest: float = 6.0) -> float:
+    """Smaller as there are more of them."""
+    return float(np.clip(largest * (30 / max(count, 1)) ** 0.25, min(2.0, largest), largest))
+
+
+def class_points(
+    x: Floats, y: Floats, labels: Ints | Floats, dataset: Dataset, theme: Theme, size: float
+) -> list[Points]:
+    """Training points in the colours of their classes."""
+    return [
+        Points(
+            x[labels == label], y[labels == label], theme.class_colour(label), size,
+            edge=theme.ink, label=dataset.classes[label],
+        )
+        for label in np.unique(labels).astype(int)
+    ]  # fmt: skip

@@ -1,0 +1,202 @@
+"""The mosaic: fits to fresh training sets as heatmaps, or maps of their mean, bias and variance."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset, TrainingSets
+from engine.figures.common import (
+    class_points,
+    feature_axis,
+    finite_range,
+    padded,
+    point_size,
+    round_up,
+    short,
+    thinned,
+)
+from engine.figures.marks import ClassColours, Figure, Image, Key, Layout, Mark, Plot, Points, Scale
+from engine.figures.panel import Panel, Series, View
+from engine.scene.models import Model
+from engine.scene.panels.mosaic import MosaicSettings
+from engine.scene.scene import Scene
+from engine.studies.decomposition import DECOMPOSITION_KEYS
+from engine.studies.refits import OneFit, Refits, Refitted
+from engine.studies.slices import Slice, class_index, numbered_set
+
+_MOST_KEYS = 10
+
+
+def _slice(scene: Scene, dataset: Dataset) -> Slice:
+    settings = scene.panel(MosaicSettings)
+    names = {"panels.mosaic.across": settings.across, "panels.mosaic.up": settings.up}
+    return Slice.along(dataset, names, settings.reach)
+
+
+def _study(scene: Scene, dataset: Dataset, model: Model) -> Refits:
+    settings = scene.panel(MosaicSettings)
+    class_index(dataset, settings.shown_class, "panels.mosaic.shown_class")
+    plane = _slice(scene, dataset)
+    return Refits(dataset, model, scene.seed, plane, settings.repeats, kept=settings.tiles**2)
+
+
+def _own_fits(scene: Scene, dataset: Dataset, model: Model) -> dict[int, OneFit]:
+    """By tile, the fits that are not among the repeats: to all of a table, or past the last."""
+    settings = scene.panel(MosaicSettings)
+    tiles = [*([] if dataset.truth else [0]), *range(settings.repeats, settings.tiles**2)]
+    plane = _slice(scene, dataset)
+    return {tile: OneFit(dataset, model, scene.seed, plane, tile + 1) for tile in tiles}
+
+
+def _extras(scene: Scene, dataset: Dataset) -> list[OneFit]:
+    shown = [model for model in scene.models if not model.hidden]
+    return [fit for model in shown for fit in _own_fits(scene, dataset, model).values()]
+
+
+class _Drawing:
+    def __init__(self, view: View[Refitted]) -> None:
+        self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
+        self.settings = view.scene.panel(MosaicSettings)
+        first = view.series[0].result
+        self.grid, self.truth = first.grid, first.truth
+        self.channel = class_index(self.dataset, self.settings.shown_class, "")
+        self.axes = [
+            feature_axis(self.dataset.columns[feature], ticks, link)
+            for feature, ticks, link in zip(self.grid.features, self.grid.ticks, "xy", strict=True)
+        ]
+        self.scale = self._scale()
+        tiles = range(self.settings.tiles**2 if self.settings.points else 0)
+        self.points = [self._points(numbered_set(self.dataset, tile + 1)) for tile in tiles]
+
+    def figure(self) -> Figure:
+        settings = self.settings
+        if settings.view == "bias" and not self.truth:
+            return Figure(
+                note="A bias map needs the truth, which is unknown here. Show the variance."
+            )
+        blocks = [self._block(one) for one in self.view.series]
+        if settings.truth and self.truth and settings.view in ("fits", "mean") and not settings.art:
+            tile = self._tile("truth", self.truth.values, framed=True)
+            blocks.insert(0, Layout(((tile,),), title="Truth", subtitle=" ", tight=True))
+        layout = self._arranged(blocks)
+        if settings.art:
+            return Figure(layout)
+        if isinstance(self.scale, Scale):
+            return Figure(layout, scale=self.scale, note=self._note())
+        named = zip(self.scale.names[:_MOST_KEYS], self.scale.colours, strict=False)
+        return Figure(layout, tuple(Key(*pair, "fill") for pair in named), note=self._note())
+
+    def _arranged(self, blocks: list[Layout]) -> Layout:
+        """In however many rows make the blocks largest."""
+        look, count = self.view.look, len(blocks)
+        across = max(
+            range(1, count + 1),
+            key=lambda n: min((look.width - 5) / n - 1, (look.height - 2) / -(-count // n) - 3.5),
+        )
+        cells = [*blocks, *[None] * (-count % across)]
+        return Layout(tuple(tuple(cells[i : i + across]) for i in range(0, count, across)))
+
+    def _block(self, one: Series[Refitted]) -> Layout:
+        drawn, side = one.result.drawn, self.settings.tiles
+        if self.settings.view == "fits":
+            own = _own_fits(self.view.scene, self.dataset, one.model)
+            fits = dict(enumerate(one.result.fits)) | {
+                t: self.view.extra(s) for t, s in own.items()
+            }
+            tiles = [
+                self._tile(
+                    f"{one.index} {tile}", fits.get(tile), self.points[tile : tile + 1], side == 1
+                )
+                for tile in range(side**2)
+            ]
+            cells = tuple(tuple(tiles[i : i + side]) for i in range(0, side**2, side))
+        else:
+            values = {"mean": drawn.mean, "variance": drawn.variance_at[:, None]}.get(
+                self.settings.view
+            )
+            values = self._bias(one) if values is None else values
+            cells = ((self._tile(f"{one.index} map", values, self.points[:1], True),),)
+        if self.settings.art:
+            return Layout(cells, tight=True)
+        scored = one.result.scored
+        bias = "bias²" if self.truth else "bias² + noise"
+        summary = f"{bias} {short(max(scored.bias2, 0.0))} · variance {short(scored.variance)}"
+        return Layout(cells, title=one.name, subtitle=summary, title_colour=one.colour, tight=True)
+
+    def _tile(
+        self,
+        key: str,
+        values: Floats | None,
+        points: list[list[Points]] | None = None,
+        framed: bool = False,
+    ) -> Plot:
+        marks: list[Mark] = []
+        if values is not None:
+            cells = values.reshape(*self.grid.shape, -1)
+            if isinstance(self.scale, Scale):
+                cells = cells[..., min(self.channel, cells.shape[2] - 1)]
+            (left, right), (bottom, top) = (_edges(ticks) for ticks in self.grid.ticks)
+            label = self.scale.label if isinstance(self.scale, Scale) else "probability"
+            marks.append(Image(cells, (left, right, bottom, top), self.scale, label=label))
+        marks += points[0] if points else []
+        return Plot(
+            key, *self.axes, tuple(marks),
+            framed=framed and not self.settings.art, square=True, features=self.grid.features,
+        )  # fmt: skip
+
+    def _bias(self, one: Series[Refitted]) -> Floats:
+        assert self.truth is not None
+        return one.result.drawn.mean - self.truth.values
+
+    def _scale(self) -> Scale | ClassColours:
+        settings, dataset, series = self.settings, self.dataset, self.view.series
+        if settings.view == "variance":
+            top = max(_nearly_most(one.result.drawn.variance_at) for one in series)
+            return Scale(0.0, round_up(top), "magma", "variance")
+        if settings.view == "bias" and self.truth:
+            top = round_up(
+                max(_nearly_most(abs(self._bias(one)[:, self.channel])) for one in series)
+            )
+            return Scale(-top, top, "RdBu_r", "mean − truth")
+        if dataset.classes and settings.shown_class:
+            return Scale(0.0, 1.0, settings.colours, f"P({settings.shown_class})")
+        if dataset.classes:
+            colours = tuple(self.theme.class_colour(label) for label in range(dataset.outputs))
+            return ClassColours(colours, dataset.classes)
+        low, high = finite_range(self.truth.values if self.truth else dataset.train.y)
+        return Scale(*padded(low, high, 0.0), settings.colours, dataset.target)
+
+    def _points(self, sets: TrainingSets) -> list[Points]:
+        side = self.settings.tiles if self.settings.view == "fits" else 1
+        some = thinned(sets.y.shape[1], 1500 // side**2)
+        x, y = sets.x[0, some][:, self.grid.features].T
+        size = point_size(len(x), 7.0 / side**0.6)
+        if self.dataset.classes:
+            return class_points(x, y, sets.y[0, some], self.dataset, self.theme, size)
+        return [Points(x, y, self.theme.paper, size, edge=self.theme.ink, label="training row")]
+
+    def _note(self) -> str:
+        across, up = (axis.label for axis in self.axes)
+        notes = [
+            f"{across} across, {up} up"
+            + ("; others at their medians." if len(self.dataset.columns) > 2 else ".")
+        ]
+        if not self.truth and self.settings.view == "fits" and self.settings.tiles > 1:
+            notes.append("The truth is unknown; tiles after the first are fits to resamples.")
+        return " ".join([*notes, *self.view.series[0].result.notes])
+
+
+def _edges(ticks: Floats) -> tuple[float, float]:
+    """Ticks are the middles of cells."""
+    half = (ticks[1] - ticks[0]) / 2 if len(ticks) > 1 else 0.5
+    return ticks[0] - half, ticks[-1] + half
+
+
+def _nearly_most(values: Floats) -> float:
+    return float(np.quantile(np.nan_to_num(values), 0.99))
+
+
+PANEL = Panel(
+    _study, lambda view: _Drawing(view).figure(), Refitted.numbers, DECOMPOSITION_KEYS, _extras
+)

@@ -1,0 +1,147 @@
+"""Out-of-bag, test and training error against the number of trees."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset
+from engine.figures.common import error_name, round_up
+from engine.figures.marks import Axis, Band, Dash, Figure, Key, Layout, Line, Mark, Plot
+from engine.figures.panel import Panel, Series, View
+from engine.scene.models import Model
+from engine.scene.panels.oob import OobSettings
+from engine.scene.scene import Scene
+from engine.studies.assembly import Assembled, Assembly, Reseeded
+from engine.studies.error_curve import CURVE_KEYS, ErrorCurve
+
+_STYLES: dict[str, tuple[str, Dash, float]] = {
+    "train_error": ("training", "dotted", 1.3),
+    "test_error": ("test", "dashed", 1.5),
+    "oob_error": ("out of bag", "solid", 2.2),
+}
+
+
+def _reseeded(scene: Scene, dataset: Dataset, model: Model) -> Reseeded:
+    return Reseeded(Assembly(dataset, model, scene.seed), scene.panel(OobSettings).seeds - 1)
+
+
+def _extras(scene: Scene, dataset: Dataset) -> list[Reseeded]:
+    several = scene.panel(OobSettings).seeds > 1
+    return [
+        _reseeded(scene, dataset, model) for model in scene.models if several and not model.hidden
+    ]
+
+
+def _curve(result: Assembled) -> ErrorCurve:
+    assert result.curve is not None
+    return result.curve
+
+
+def _numbers(result: Assembled) -> dict[str, Any]:
+    return _curve(result).numbers()
+
+
+class _Drawing:
+    def __init__(self, view: View[Assembled]) -> None:
+        self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
+        self.settings = view.scene.panel(OobSettings)
+        self.curves = [_curve(one.result) for one in view.series]
+        wanted = {"train_error": self.settings.train, "test_error": self.settings.test}
+        self.kinds = [kind for kind in _STYLES if wanted.get(kind, True)]
+        sizes = [getattr(one.model, "n_estimators", 1) for one in view.series]
+        self.most = max(2, *sizes, *(len(curve.trees) for curve in self.curves))
+
+    def figure(self) -> Figure:
+        marks: list[Mark] = []
+        keys = [Key(one.name, one.colour, "fill") for one in self.view.series]
+        for kind in reversed(self.kinds):
+            if any(np.isfinite(getattr(curve, kind)).any() for curve in self.curves):
+                keys.append(Key(_STYLES[kind][0], self.theme.ink, _STYLES[kind][1]))
+        if np.isfinite(floor := self.curves[0].noise_floor):
+            level = self._measured(np.full(2, floor), "test_error", self.curves[0])
+            edge = np.full(2, 1.0 if self.settings.measure == "score" else 0.0)
+            marks.append(Band(self._ends(), edge, level, self.theme.muted, 0.13))
+            marks.append(Line(self._ends(), level, self.theme.muted, 0.6, label="noise floor"))
+            keys.append(Key("noise floor", self.theme.muted, "fill", 0.25))
+        for one, curve in zip(self.view.series, self.curves, strict=True):
+            marks += self._band(one, curve) + self._lines(one, curve)
+        if lone := self._one_tree():
+            marks += lone
+            keys.append(Key("one of its trees", self.theme.muted, "solid", 0.6))
+        kind = "log" if self.settings.log_trees else "whole"
+        x_axis = Axis(1.0, self.most, "trees", kind, follows=True)
+        notes = dict.fromkeys(note for curve in self.curves for note in curve.notes)
+        plot = Plot("curve", x_axis, self._y_axis(), tuple(marks))
+        return Figure(Layout(((plot,),)), tuple(keys), note=" ".join(notes))
+
+    def _ends(self) -> Floats:
+        return np.array([1.0, self.most])
+
+    def _measured(self, errors: Floats, kind: str, curve: ErrorCurve) -> Floats:
+        if self.settings.measure == "error":
+            return errors
+        variance = curve.test_variance if kind == "test_error" else curve.train_variance
+        return 1.0 - errors / (1.0 if self.dataset.classes else variance or np.nan)
+
+    def _lines(self, one: Series[Assembled], curve: ErrorCurve) -> list[Mark]:
+        marks: list[Mark] = []
+        single = len(curve.trees) == 1 and getattr(one.model, "n_estimators", 1) == 1
+        for kind in self.kinds:
+            (name, dash, width), x = _STYLES[kind], curve.trees.astype(float)
+            values = self._measured(getattr(curve, kind), kind, curve)
+            if single:
+                x, values = self._ends(), values.repeat(2)
+            if np.isfinite(values).any():
+                marks.append(Line(x, values, one.colour, width, dash, label=f"{one.name}, {name}"))
+        return marks
+
+    def _band(self, one: Series[Assembled], curve: ErrorCurve) -> list[Mark]:
+        others = self.view.extra(_reseeded(self.view.scene, self.dataset, one.model))
+        if not others or len(curve.trees) < 2:
+            return []
+        kind = "oob_error" if np.isfinite(curve.oob_error).any() else "test_error"
+        errors = np.array([getattr(run, kind)[: len(curve.trees)] for run in (curve, *others)])
+        values = self._measured(errors, kind, curve)
+        label = f"{one.name}, {len(errors)} seeds"
+        return [
+            Band(curve.trees.astype(float), values.min(0), values.max(0), one.colour, 0.2, label)
+        ]
+
+    def _one_tree(self) -> list[Mark]:
+        """A lone tree for reference, unless the scene has a tree of its own to compare with."""
+        if any(one.model.kind == "tree" for one in self.view.series):
+            return []
+        kind = "test_error" if len(self.dataset.test.y) else "oob_error"
+        return [
+            Line(
+                self._ends(), self._measured(np.full(2, curve.one_member), kind, curve),
+                one.colour, 1.0, opacity=0.5, label=f"{one.name}, one of its trees",
+            )
+            for one, curve in zip(self.view.series, self.curves, strict=True)
+            if np.isfinite(curve.one_member)
+        ]  # fmt: skip
+
+    def _y_axis(self) -> Axis:
+        """Tall enough for where the curves settle; their wild first steps may leave the plot."""
+        levels = [0.0]
+        for curve in self.curves:
+            settled = len(curve.trees) // 30
+            levels += [curve.one_member, curve.noise_floor]
+            for kind in _STYLES:
+                errors = getattr(curve, kind)
+                levels += [errors[min(settled + 2, len(errors) - 1)], errors[-1]]
+        top = round_up(1.12 * np.nanmax(levels))
+        classes = bool(self.dataset.classes)
+        top, kind = (min(top, 1.0), "percent") if classes else (top, "number")
+        if self.settings.measure == "error":
+            return Axis(-0.02 * top, top, error_name(self.dataset), kind, grid=True)
+        depth = top if classes else round_up(top / (self.curves[0].train_variance or 1.0))
+        return Axis(
+            1.0 - depth, 1.0 + 0.02 * depth, "accuracy" if classes else "R²", kind, grid=True
+        )
+
+
+PANEL = Panel(
+    Assembly.for_scene, lambda view: _Drawing(view).figure(), _numbers, CURVE_KEYS, _extras
+)

@@ -1,0 +1,229 @@
+"""Prediction tubes: every refit along one feature, with the parts of the error beneath."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset
+from engine.figures.breakdown import stack_axis, stacked, term_keys, terms_of, totals_plot
+from engine.figures.common import feature_axis, inner_axis, point_size, target_axis, thinned
+from engine.figures.marks import Band, Figure, Key, Layout, Line, Mark, Plot, Points, Tube
+from engine.figures.panel import Panel, Series, View
+from engine.scene.models import Model
+from engine.scene.panels.tubes import TubesSettings
+from engine.scene.scene import Scene
+from engine.studies.decomposition import DECOMPOSITION_KEYS
+from engine.studies.refits import OneFit, Refits, Refitted
+from engine.studies.slices import Slice, class_index, numbered_set
+
+_NARROWEST_PLOT = 11.0
+
+
+def _slice(scene: Scene, dataset: Dataset) -> Slice:
+    settings = scene.panel(TubesSettings)
+    along = Slice.along(dataset, {"panels.tubes.feature": settings.feature}, settings.reach)
+    return replace(along, averaged=settings.others == "average" and len(dataset.columns) > 1)
+
+
+def _channel(scene: Scene, dataset: Dataset) -> int:
+    return class_index(dataset, scene.panel(TubesSettings).shown_class, "panels.tubes.shown_class")
+
+
+def _study(scene: Scene, dataset: Dataset, model: Model) -> Refits:
+    repeats, channel = scene.panel(TubesSettings).repeats, _channel(scene, dataset)
+    return Refits(dataset, model, scene.seed, _slice(scene, dataset), repeats, channel=channel)
+
+
+def _one_fit(scene: Scene, dataset: Dataset, model: Model) -> OneFit | None:
+    """The highlighted fit, where it is not simply one of the tube's."""
+    settings = scene.panel(TubesSettings)
+    if settings.sample is None or (dataset.truth and settings.sample <= settings.repeats):
+        return None
+    return OneFit(dataset, model, scene.seed, _slice(scene, dataset), settings.sample)
+
+
+def _extras(scene: Scene, dataset: Dataset) -> list[OneFit]:
+    fits = [_one_fit(scene, dataset, model) for model in scene.models if not model.hidden]
+    return [fit for fit in fits if fit]
+
+
+class _Drawing:
+    def __init__(self, view: View[Refitted]) -> None:
+        self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
+        self.settings = view.scene.panel(TubesSettings)
+        self.channel = _channel(view.scene, view.dataset)
+        first = view.series[0].result
+        self.grid, self.truth = first.grid, first.truth
+        self.column = view.dataset.columns[self.grid.features[0]]
+        ticks = self.grid.ticks[0]
+        self.x_axis = feature_axis(self.column, ticks, "x")
+        self.x, self.cells = ticks, slice(None)
+        if self.column.kind == "category":
+            # Each level is drawn as a short plateau.
+            self.x = np.linspace(-0.5, len(ticks) - 0.5, max(2, 480 // len(ticks)) * len(ticks))
+            self.cells = np.clip(np.rint(self.x), 0, len(ticks) - 1).astype(int)
+
+    def figure(self) -> Figure:
+        series, look = self.view.series, self.view.look
+        if self.settings.layout == "overlaid":
+            layout = self._block([series], 0)
+        else:
+            most = max(1, int((look.width - 3) // _NARROWEST_PLOT))
+            across = -(-len(series) // -(-len(series) // most))
+            starts = range(0, len(series), across)
+            blocks = [self._block([[one] for one in series[i : i + across]], i) for i in starts]
+            layout = blocks[0] if len(blocks) == 1 else Layout(tuple((block,) for block in blocks))
+        if self.settings.errors:
+            bars = 1.3 * len(series)
+            totals = Layout(((totals_plot(series, self.dataset, look),),))
+            layout = Layout(
+                ((layout,), (totals,)), heights=(max(look.height - bars - 7, bars), bars)
+            )
+        return Figure(layout, tuple(self._legend()), note=self._note())
+
+    def _block(self, groups: list[list[Series[Refitted]]], first: int) -> Layout:
+        """A row of tubes, and a row of errors beneath if there is room."""
+        tubes = [self._tubes(group, place, first) for place, group in enumerate(groups)]
+        if not self.settings.errors or self.view.look.height < 17:
+            return Layout((tuple(tubes),))
+        y_axis = stack_axis(self.view.series)
+        errors = [
+            Plot(
+                f"errors {first + place}",
+                self.x_axis,
+                inner_axis(y_axis, place),
+                self._errors(group),
+            )
+            for place, group in enumerate(groups)
+        ]
+        tubes = [replace(plot, x=inner_axis(plot.x, 1)) for plot in tubes]
+        return Layout((tuple(tubes), tuple(errors)), heights=(3.4, 1.0))
+
+    def _tubes(self, group: list[Series[Refitted]], place: int, first: int) -> Plot:
+        settings, alone = self.settings, len(group) == 1
+        marks: list[Mark] = []
+        for one in group:
+            curves = one.result.fits[:, self.cells, 0]
+            if settings.tube:
+                marks.append(Tube(self.x, curves, one.colour, 1.0 if alone else 0.8))
+            if settings.band:
+                marks += self._band(curves, settings.band, one)
+        truth = self.truth and self.truth.values[self.cells, self.channel]
+        if settings.truth and truth is not None:
+            marks.append(Line(self.x, truth, self.theme.ink, 1.5, "dashed", label="truth"))
+        for one in group:
+            marks += self._lines(one, alone)
+        marks += self._points()
+        y_axis = target_axis(self.dataset, self.channel, truth, self._noise())
+        return Plot(
+            f"tubes {first + place}", self.x_axis, inner_axis(y_axis, place), tuple(marks),
+            title=group[0].name if alone else "",
+            title_colour=group[0].colour,
+            features=self.grid.features,
+        )  # fmt: skip
+
+    def _noise(self) -> Floats | None:
+        """How far predictions may stray from the truth: by noise, and by the features not drawn."""
+        if self.truth is None or self.truth.noise is None:
+            return None
+        unseen = 0.12 * self.dataset.test.y.var() * (len(self.dataset.columns) > 1)
+        return self.truth.noise + unseen
+
+    def _band(self, curves: Floats, share: float, one: Series[Refitted]) -> list[Mark]:
+        # Sorting along the last axis is several times quicker than np.quantile.
+        ranked = np.sort(curves.T.astype(np.float32 if len(curves) > 2000 else float, order="C"))
+        outside = round((1.0 - share) / 2 * (len(curves) - 1))
+        low, high = ranked[:, outside].astype(float), ranked[:, -1 - outside].astype(float)
+        band = Band(self.x, low, high, one.colour, 0.14, f"{one.name}, middle {share:.0%}")
+        return [band, *(Line(self.x, edge, one.colour, 0.9, "dotted") for edge in (low, high))]
+
+    def _lines(self, one: Series[Refitted], alone: bool) -> list[Mark]:
+        """The highlighted fit and the mean. On its own tube, each is set off by a pale edge."""
+        marks: list[Mark] = []
+        if (fit := self._fit(one)) is not None:
+            colour = self.theme.ink if alone and self.settings.tube else one.colour
+            width = 0.9 if self.settings.tube or self.settings.mean else 2.0
+            marks.append(
+                Line(self.x, fit[self.cells], colour, width, label=f"{one.name}, this fit")
+            )
+        if self.settings.mean:
+            mean = one.result.drawn.mean[self.cells, self.channel]
+            if self.settings.tube:
+                marks.append(Line(self.x, mean, self.theme.paper, 3.8, opacity=0.9))
+            marks.append(Line(self.x, mean, one.colour, 2.0, label=f"{one.name}, mean"))
+        return marks
+
+    def _fit(self, one: Series[Refitted]) -> Floats | None:
+        if study := _one_fit(self.view.scene, self.dataset, one.model):
+            fit = self.view.extra(study)
+            return None if fit is None else fit[:, self.channel]
+        number, fits = self.settings.sample, one.result.fits
+        return fits[number - 1, :, 0] if number and number <= len(fits) else None
+
+    def _points(self) -> list[Mark]:
+        if self.settings.sample is None:
+            return []
+        sets = numbered_set(self.dataset, self.settings.sample)
+        some = thinned(sets.y.shape[1])
+        x, y = sets.x[0, some, self.grid.features[0]], sets.y[0, some]
+        y = (y == self.channel).astype(float) if self.dataset.classes else y
+        # Off the slice, a point need not lie near any curve, so it is drawn more quietly.
+        on_slice = len(self.dataset.columns) == 1
+        size = point_size(len(y), 6.5 if on_slice else 4.0)
+        edge, opacity = (self.theme.paper, 1.0) if on_slice else (None, 0.35)
+        return [
+            Points(x, y, self.theme.ink, size, edge=edge, opacity=opacity, label="training row")
+        ]
+
+    def _errors(self, group: list[Series[Refitted]]) -> tuple[Mark, ...]:
+        if len(group) == 1:
+            terms = terms_of(group[0].result)
+            heights = [term.along[self.cells] for term in terms]
+            return tuple(stacked(self.x, terms, heights, group[0].colour, self.theme))
+        marks: list[Mark] = []
+        for one in group:
+            bias2, variance, *noise = terms_of(one.result)
+            if noise and not marks:
+                marks += stacked(
+                    self.x, noise, [noise[0].along[self.cells]], one.colour, self.theme
+                )
+            for term, opacity, width in ((variance, 0.45, 2.4), (bias2, 1.0, 1.3)):
+                along, label = term.along[self.cells], f"{one.name}, {term.name}"
+                marks.append(Line(self.x, along, one.colour, width, opacity=opacity, label=label))
+        return tuple(marks)
+
+    def _legend(self) -> list[Key]:
+        settings, series, ink = self.settings, self.view.series, self.theme.ink
+        overlaid = settings.layout == "overlaid" and len(series) > 1
+        keys = [Key(one.name, one.colour) for one in series if overlaid]
+        if settings.truth and self.truth:
+            keys.append(Key("truth", ink, "dashed"))
+        if settings.mean and not overlaid:
+            keys.append(Key("mean", series[0].colour))
+        if settings.sample is not None:
+            whole = not self.truth and settings.sample == 1 and not series[0].result.notes
+            keys.append(Key("the data" if whole else f"set {settings.sample}", ink, "circle"))
+        if settings.band:
+            keys.append(Key(f"middle {settings.band:.0%}", self.theme.muted, "dotted"))
+        return keys + (term_keys(terms_of(series[0].result), self.theme) if settings.errors else [])
+
+    def _note(self) -> str:
+        notes = list(self.view.series[0].result.notes)
+        if not self.truth:
+            notes.insert(
+                0, "Refits to resamples: the truth is unknown, so bias² and noise are one."
+            )
+        if len(self.dataset.columns) > 1:
+            averaged = self.settings.others == "average"
+            notes.append(
+                f"Other features are {'averaged over' if averaged else 'at their medians'}."
+            )
+        if self.dataset.classes and self.settings.errors:
+            notes.append("The error is the Brier score.")
+        return " ".join(notes)
+
+
+PANEL = Panel(
+    _study, lambda view: _Drawing(view).figure(), Refitted.numbers, DECOMPOSITION_KEYS, _extras
+)

@@ -1,0 +1,156 @@
+"""One model put together member by member on the training rows.
+
+The error curve and the importances are both sums over members, so one pass serves both panels, and
+no member outlives its block unless the model has to be judged whole.
+"""
+
+import copy
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset, TrainingSets
+from engine.learners.learner import Learner, Members, block_size
+from engine.learners.registry import learner_for
+from engine.scene.models import Model
+from engine.scene.scene import Scene
+from engine.studies.error_curve import Answers, CurveSums, ErrorCurve, answers_of
+from engine.studies.importance import (
+    SHUFFLES,
+    Importance,
+    ImportanceSums,
+    Leaning,
+    leaning_of,
+    shuffled_rows,
+    whole_model_rises,
+)
+from engine.studies.streaming import accumulate
+from engine.task import Progress, Task
+
+_Part = tuple[Answers | None, Leaning | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Assembled:
+    curve: ErrorCurve | None
+    importance: Importance | None
+
+
+@dataclass(frozen=True)
+class Assembly:
+    dataset: Dataset
+    model: Model
+    seed: int
+    curve: bool = True
+    importance: bool = False
+    repeat: int = 0
+    """Other repeats give the members other randomness, on the same rows."""
+
+    @classmethod
+    def for_scene(cls, scene: Scene, dataset: Dataset, model: Model) -> "Assembly":
+        return cls(dataset, model, scene.seed, "oob" in scene.panels, "importance" in scene.panels)
+
+    def run(self, task: Task) -> Assembled:
+        dataset = self.dataset
+        learner = learner_for(self.model, dataset, self.seed)
+        sets = TrainingSets.of(dataset.train, self.repeat)
+        rows = len(dataset.train.y)
+        points = self.curve * (rows + len(dataset.test.y)) + self.importance * 3 * rows
+        size = block_size(learner.seconds(rows, points))
+
+        def examine(members: Members) -> _Part:
+            answers = answers_of(members, dataset, learner) if self.curve else None
+            return answers, leaning_of(members, dataset, learner) if self.importance else None
+
+        if learner.combines == "average":
+            any_size = self.model.model_copy(update={"n_estimators": 0, "bags": 0})
+            return accumulate(
+                task,
+                replace(self, model=any_size),
+                lambda: _Sums(self, learner),
+                lambda span: examine(learner.fit(sets, span, task.stop)),
+                learner.size,
+                size,
+                "trees",
+            ).result()
+
+        sums, whole = _Sums(self, learner), []
+        chunks = learner.chunks(sets, task.stop, size)
+        for members, part in task.map(lambda members: (members, examine(members)), chunks):
+            sums.add(part)
+            if self.importance:
+                whole.append(members)
+            task.offer(Progress(members.span.stop, learner.size, "trees"), sums.result)
+        if sums.importance and len(dataset.test.y):
+            self._shuffle_whole(task, learner, whole, sums)
+        return sums.result()
+
+    def _shuffle_whole(
+        self, task: Task, learner: Learner, whole: list[Members], sums: "_Sums"
+    ) -> None:
+        assert sums.importance is not None
+        rows, gains = shuffled_rows(self.dataset), sums.importance.gains
+
+        def loss(x: Floats) -> float:
+            total = np.sum([members.total(x)[0] for members in whole], axis=0)
+            answer = learner.finish(total, learner.size)
+            if self.dataset.classes:
+                return float((answer.argmax(axis=1) != rows.y).mean())
+            return float(((answer[:, 0] - rows.y) ** 2).mean())
+
+        used = np.flatnonzero(np.ones(rows.x.shape[1]) if gains is None else gains).tolist()
+        seconds = learner.size * learner.seconds(2, len(rows.y)) + 1e-4 * len(whole)
+        rises = whole_model_rises(task, self.seed, rows.x, loss, used, seconds)
+        for done, rise in enumerate(rises, 1):
+            sums.importance.add((None, rise[None]))
+            task.offer(Progress(done, SHUFFLES, "shuffles"), sums.result)
+
+
+class _Sums:
+    def __init__(self, study: Assembly, learner: Learner) -> None:
+        self.curve = CurveSums(study.dataset, learner) if study.curve else None
+        self.importance = ImportanceSums(study.dataset, learner) if study.importance else None
+
+    def add(self, part: _Part) -> None:
+        answers, leaning = part
+        if self.curve and answers:
+            self.curve.add(answers)
+        if self.importance and leaning:
+            self.importance.add(leaning)
+
+    def copy(self) -> "_Sums":
+        twin = copy.copy(self)
+        twin.curve = self.curve and self.curve.copy()
+        twin.importance = self.importance and self.importance.copy()
+        return twin
+
+    def result(self) -> Assembled:
+        return Assembled(
+            self.curve and self.curve.result(), self.importance and self.importance.result()
+        )
+
+
+@dataclass(frozen=True)
+class Reseeded:
+    """The error curves of the same model with further seeds."""
+
+    assembly: Assembly
+    count: int
+
+    def run(self, task: Task) -> list[ErrorCurve]:
+        curves: list[ErrorCurve] = []
+        for repeat in range(1, self.count + 1):
+            curve = replace(self.assembly, repeat=repeat).run(_Quiet(task)).curve
+            assert curve is not None
+            curves.append(curve)
+            task.offer(Progress(repeat + 1, self.count + 1, "seeds"), curves.copy)
+        return curves
+
+
+class _Quiet(Task):
+    """A task's threads, for a study within a study, whose rough results nobody wants."""
+
+    def __init__(self, task: Task) -> None:
+        self.stop = task.stop
+        self.map = task.map  # type: ignore[method-assign]

@@ -1,0 +1,150 @@
+"""Out-of-bag, test and training error after every member, from running sums."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, writable
+from engine.data.dataset import Dataset
+from engine.kernels.scoring import fold_errors
+from engine.learners.learner import Learner, Members
+
+CURVE_KEYS = ("trees", "oob_error", "coverage", "test_error", "train_error")
+
+
+class StagedErrors(NamedTuple):
+    """One value for each ensemble size. Errors are mean squared errors, or shares misclassified."""
+
+    error: Floats
+    coverage: Floats
+    alone: Floats
+    """The error of that member by itself."""
+
+
+class RunningError:
+    """The error on some rows of an ensemble that grows."""
+
+    def __init__(self, y: Floats, averages: bool, classify: bool) -> None:
+        self._y, self._averages, self._classify = writable(y), averages, classify
+        self._totals: Floats | None = None
+        self._votes = np.zeros(len(y))
+        self._stages: tuple[Floats, ...] = ()
+
+    def add(self, answers: Floats, draws: Ints | None = None) -> None:
+        """The next members' answers (members, rows, channels). Rows that they drew are passed over."""
+        if self._totals is None:
+            self._totals = np.zeros(answers.shape[1:])
+        drawn = np.require(np.empty((0, 0)) if draws is None else draws, np.int32, ["C", "W"])
+        stages = np.empty((len(answers), 3))
+        fold_errors(
+            writable(answers), self._y, drawn, self._averages, self._classify, self._totals,
+            self._votes, stages,
+        )  # fmt: skip
+        self._stages += (stages,)
+
+    def copy(self) -> "RunningError":
+        return copy.deepcopy(self, {id(self._y): self._y, id(self._stages): self._stages})
+
+    def staged(self) -> StagedErrors:
+        self._stages = (np.concatenate(self._stages),)
+        return StagedErrors(*self._stages[0].T)
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorCurve:
+    """NaN stands wherever an error does not apply."""
+
+    oob_error: Floats
+    coverage: Floats
+    test_error: Floats
+    train_error: Floats
+    one_member: float
+    """The members' mean error when each stands alone, on test rows or else out of bag."""
+    noise_floor: float
+    """The true function's error."""
+    train_variance: float
+    test_variance: float
+    notes: tuple[str, ...]
+
+    @property
+    def trees(self) -> Ints:
+        return np.arange(1, len(self.train_error) + 1)
+
+    def numbers(self) -> dict[str, Any]:
+        keys = (*CURVE_KEYS, "one_member", "noise_floor", "notes")
+        return {key: getattr(self, key) for key in keys}
+
+
+Answers = tuple[Floats, Floats, Ints | None]
+
+
+def answers_of(members: Members, dataset: Dataset, learner: Learner) -> Answers:
+    """What `CurveSums.add` needs from some members: on training rows, on test rows, and their draws."""
+    train = members.each(dataset.train.x)[0]
+    test = members.each(dataset.test.x)[0] if len(dataset.test.y) else train[:, :0]
+    return train, test, members.draws() if learner.out_of_bag else None
+
+
+class CurveSums:
+    def __init__(self, dataset: Dataset, learner: Learner) -> None:
+        self._averages, classify = learner.combines == "average", bool(dataset.classes)
+        self._out_of_bag = learner.out_of_bag
+        targets = dataset.train.y, dataset.test.y, dataset.train.y
+        self._errors = [RunningError(y, self._averages, classify) for y in targets]
+        self._variances = [float(y.var()) if len(y) else np.nan for y in targets[:2]]
+        self._floor = _noise_floor(dataset)
+        self._notes = _notes(dataset, learner)
+
+    def add(self, answers: Answers) -> None:
+        on_train, on_test, draws = answers
+        train, test, oob = self._errors
+        train.add(on_train)
+        test.add(on_test)
+        if self._out_of_bag:
+            oob.add(on_train, draws)
+
+    def copy(self) -> "CurveSums":
+        twin = copy.copy(self)
+        twin._errors = [errors.copy() for errors in self._errors]
+        return twin
+
+    def result(self) -> ErrorCurve:
+        train, test = (errors.staged() for errors in self._errors[:2])
+        nothing = np.full(len(train.error), np.nan)
+        oob = self._errors[2].staged() if self._out_of_bag else StagedErrors(*[nothing] * 3)
+        alone = oob.alone if np.isnan(test.alone).all() else test.alone
+        alone = alone[~np.isnan(alone)]
+        return ErrorCurve(
+            oob.error, oob.coverage, test.error, train.error,
+            one_member=float(alone.mean()) if self._averages and len(alone) else np.nan,
+            noise_floor=self._floor,
+            train_variance=self._variances[0],
+            test_variance=self._variances[1],
+            notes=self._notes,
+        )  # fmt: skip
+
+
+def _noise_floor(dataset: Dataset) -> float:
+    if dataset.truth is None:
+        return np.nan
+    if dataset.classes:
+        return float(1.0 - dataset.truth.mean(dataset.test.x).max(axis=1).mean())
+    return float(dataset.truth.noise(dataset.test.x).mean())
+
+
+def _notes(dataset: Dataset, learner: Learner) -> tuple[str, ...]:
+    notes = []
+    if learner.combines == "add":
+        notes.append(
+            "Boosting has no OOB error: rows that one tree leaves out trained earlier ones."
+        )
+    elif learner.combines == "average" and not learner.out_of_bag:
+        notes.append(
+            "With bootstrap off, every tree sees every row, so there is no OOB error. "
+            "Turn bootstrap on, or give each tree fewer rows."
+        )
+    if not len(dataset.test.y) and not learner.out_of_bag:
+        notes.append("No rows are held out, so there is no test error.")
+    return tuple(notes)

@@ -1,0 +1,99 @@
+"""Which line or plane through the features a picture shows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset, TrainingSets
+from engine.data.grid import Grid
+from engine.errors import InputError, NotApplicable
+from engine.studies.decomposition import Target
+
+_BACKGROUND_ROWS = 40
+_RANKING_ROWS = 1_000
+
+
+@dataclass(frozen=True)
+class Slice:
+    """One or two `features` vary. The others are at their medians, or `averaged` over."""
+
+    features: tuple[int, ...]
+    reach: float = 0.0
+    averaged: bool = False
+
+    @classmethod
+    def along(cls, dataset: Dataset, names: dict[str, str], reach: float = 0.0) -> "Slice":
+        """`names` gives, for each axis, a setting's key and the feature that it names, if any."""
+        if len(dataset.columns) < len(names):
+            raise NotApplicable(
+                "This needs two features, and the data has one. Use x1 and x2 in a formula, or "
+                "choose other data."
+            )
+        named = {key: dataset.feature_index(name, key) for key, name in names.items() if name}
+        if len(set(named.values())) < len(named):
+            raise NotApplicable("Choose two different features.")
+        ranked = _telling_features(dataset) if len(named) < len(names) else []
+        spare = (feature for feature in ranked if feature not in named.values())
+        return cls(tuple(named[key] if key in named else next(spare) for key in names), reach)
+
+    def grids(self, dataset: Dataset) -> list[Grid]:
+        """The grids whose predictions are averaged: one, or for partial dependence one a row."""
+        grid = Grid.over(dataset, self.features, self.reach)
+        if not self.averaged:
+            return [grid]
+        x = (dataset.test if dataset.truth else dataset.train).x
+        rows = np.unique(np.linspace(0, len(x) - 1, _BACKGROUND_ROWS).astype(int))
+        return [replace(grid, held=x[row]) for row in rows]
+
+    def truth(self, dataset: Dataset) -> Target | None:
+        if dataset.truth is None:
+            return None
+        targets = [
+            Target.true(dataset, points)
+            for grid in self.grids(dataset)
+            for points in grid.batches()
+        ]
+        values = np.concatenate([target.values for target in targets])
+        noise = np.concatenate([target.noise for target in targets if target.noise is not None])
+        if not self.averaged:
+            return Target(values, noise)
+        # An average over rows is not something that one observes, so it has no noise.
+        mean = values.reshape(len(self.grids(dataset)), -1, dataset.outputs).mean(axis=0)
+        return Target(mean, np.zeros(len(mean)))
+
+
+def class_index(dataset: Dataset, name: str, key: str) -> int:
+    """The output to draw: the named class, or else the second of two or the first of many."""
+    if not (dataset.classes and name):
+        return int(len(dataset.classes) == 2)
+    if name not in dataset.classes:
+        known = ", ".join(dataset.classes[:8]) + (", …" if len(dataset.classes) > 8 else "")
+        raise InputError(f'There is no class "{name}". The classes are {known}.', key)
+    return dataset.classes.index(name)
+
+
+def numbered_set(dataset: Dataset, number: int) -> TrainingSets:
+    """The training set that users know by this number. Of fixed rows, number 1 is all of them."""
+    if number == 1 and len(dataset.train.y) == dataset.set_size:
+        return TrainingSets.of(dataset.train)
+    return dataset.training_sets(range(number - 1, number))
+
+
+def _telling_features(dataset: Dataset) -> list[int]:
+    """Numbers before categories; in a table, those that alone explain the most come first."""
+    explained = np.zeros(len(dataset.columns))
+    if dataset.truth is None and len(dataset.columns) > 2:
+        stride = -(-len(dataset.train.y) // _RANKING_ROWS)
+        x = dataset.train.x[::stride]
+        x = _standardised(np.where(np.isnan(x), [column.typical for column in dataset.columns], x))
+        y = _standardised(Target.observed(dataset, dataset.train.y[::stride]).values)
+        explained = ((x.T @ y) ** 2).sum(axis=1).round(9)
+    is_category = [column.kind == "category" for column in dataset.columns]
+    return np.lexsort((-explained, is_category)).tolist()
+
+
+def _standardised(columns: Floats) -> Floats:
+    centred = columns - columns.mean(axis=0)
+    lengths = np.linalg.norm(centred, axis=0)
+    return centred / np.where(lengths > 0, lengths, 1.0)

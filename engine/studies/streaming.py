@@ -1,0 +1,47 @@
+"""Folding blocks of repeats or trees into a result, continuing from earlier work where possible."""
+
+from collections.abc import Callable
+from typing import Any, Protocol, Self, TypeVar
+
+from engine.learners.learner import spans
+from engine.task import Progress, Task
+
+
+class Fold(Protocol):
+    """Running sums. A result must not change when more is added."""
+
+    def add(self, part: Any) -> None: ...
+
+    def copy(self) -> Self: ...
+
+    def result(self) -> Any: ...
+
+
+F = TypeVar("F", bound=Fold)
+
+
+def accumulate(
+    task: Task,
+    lineage: object,
+    fresh: Callable[[], F],
+    work: Callable[[range], Any],
+    count: int,
+    size: int,
+    unit: str,
+) -> F:
+    """Add `work(span)` for runs of `size` in 0..count, offering results on the way.
+
+    Studies that differ only in `count` share a `lineage`. They are continued from the end of a whole
+    block, so that the sums are the very ones that a fresh run would make.
+    """
+    key = repr(lineage)
+    done, earlier = task.recall(key) or (0, None)
+    done, fold = (done, earlier.copy()) if earlier and done <= count else (0, fresh())
+    blocks = spans(count, size, done)
+    for span, part in zip(blocks, task.map(work, blocks), strict=True):
+        fold.add(part)
+        if span.stop == count - count % size and span.stop > 2 * size:
+            task.remember(key, (span.stop, fold.copy()))
+        if span.stop < count:
+            task.offer(Progress(span.stop, count, unit), fold.result)
+    return fold
