@@ -18,6 +18,9 @@ def run(scene: Scene, path: Path | None = None) -> int:
     # Python would not see Ctrl+C until the next event. Unsaved work comes back as after any kill.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window = MainWindow(scene, path)
-    window.files.recover(at_once=path is None and scene == opening_scene())
+    is_opening = path is None and scene == opening_scene()
+    if is_opening:
+        window.invite()
+    window.files.recover(at_once=is_opening)
     window.show()
     return app.exec()

@@ -20,7 +20,7 @@ from gui.panel_card import PanelCard
 from gui.widgets import Button, ElidedLabel, Scroller, column, discard, ems, label, row, set_flag
 
 GAP = 7
-DRAWER_EMS = 18.5
+DRAWER_EMS = 17.5
 
 
 class Board(QFrame):
@@ -41,6 +41,7 @@ class Board(QFrame):
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._empty.setParent(self)
         self.setMinimumSize(320, 240)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         set_flag(self, "bare", bare)
         bridge.framed.connect(self._show_frame)
         document.changed.connect(self._follow_scene)
@@ -123,6 +124,7 @@ class Board(QFrame):
         earlier = self.cards
         self.cards = {name: earlier.get(name) or self._new_card(name) for name in names}
         for name in earlier.keys() - names:
+            self._drag(False)
             discard(earlier[name])
         if self.drawer and self.drawer.name not in names:
             self.show_settings(None)
@@ -179,10 +181,9 @@ class Board(QFrame):
         self.document.edit(changes)
 
     def _drag(self, on: bool) -> None:
-        if on:
-            self.document.begin_drag()
-        else:
-            self.document.end_drag()
+        if on != self._dragging:
+            self._dragging = on
+            (self.document.begin_drag if on else self.document.end_drag)()
 
     def _light(self, region: Region | None) -> None:
         self.bridge.live.light(region)

@@ -22,7 +22,7 @@ from gui.widgets import column, ems, shade
 Index = QModelIndex | QPersistentModelIndex
 
 _ABOUT = Qt.ItemDataRole.AccessibleDescriptionRole
-_WIDTH_EMS = 30
+_WIDTH_EMS = 28
 _PADDING = 9, 5
 
 
@@ -68,10 +68,10 @@ class Chooser(QFrame):
         self.list.setFocus()
 
     def _place(self, anchor: QWidget) -> None:
-        room = anchor.screen().availableGeometry()
+        room = anchor.screen().availableGeometry() & anchor.window().geometry()
         corner = anchor.mapToGlobal(anchor.rect().bottomLeft())
         needed = sum(map(self.list.sizeHintForRow, range(self.list.count()))) + 12
-        width, height = ems(_WIDTH_EMS) + 20, min(needed, round(0.8 * room.height()))
+        width, height = ems(_WIDTH_EMS) + 20, min(needed, round(0.85 * room.height()))
         left = max(room.left(), min(corner.x(), room.right() - width))
         self.setGeometry(left, min(corner.y() + 3, room.bottom() - height), width, height)
 

@@ -82,8 +82,8 @@ MENUS: dict[str, list[Command | str]] = {
         ),
         Command(
             "samples", "P&lay samples", lambda w: w.document.player.toggle_samples(),
-            ("Ctrl+Shift+R",), "play", "Draw one new sample after another",
-            checked=lambda w: w.document.player.key == "seed",
+            ("Ctrl+Shift+R",), "play", "Draw one new sample after another, or stop playing",
+            checked=lambda w: w.document.player.key is not None,
         ),
         Command(
             "pin", "&Pin", lambda w: w.bridge.pin(not w.bridge.pinned), ("Ctrl+P",), "pin",

@@ -175,7 +175,7 @@ class Document(QObject):
             # Set first, so that the field at fault keeps what was typed.
             self.problem = error
             self.changed.emit()
-        self.complain(error)
+        self.complain(error if error.key else InputError(str(error), self._cause))
 
     def _step(self, scene: Scene, gesture: object, cause: str | None) -> None:
         if scene != self.scene:

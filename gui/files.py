@@ -37,6 +37,11 @@ class Files(QObject):
         if document.path:
             preferences.add_recent(document.path)
 
+    @property
+    def folder(self) -> Path:
+        """Where file dialogs start."""
+        return next((path.parent for path in self._preferences.recent), Path.cwd())
+
     def open_scene(self, scene: Scene, path: Path | None = None) -> bool:
         """Put another scene in the window, unless the user would rather keep this one."""
         located = self._tables.located(scene)
@@ -50,7 +55,7 @@ class Files(QObject):
     def browse(self) -> None:
         everything = f"*{SCENE_SUFFIX} {_FIGURE_PATTERNS} {TABLE_PATTERNS}"
         kinds = f"Scenes, figures and tables ({everything});;{_SCENES};;All files (*)"
-        name, _ = QFileDialog.getOpenFileName(self._window, "Open", str(self._folder()), kinds)
+        name, _ = QFileDialog.getOpenFileName(self._window, "Open", str(self.folder), kinds)
         if name:
             self.open(Path(name))
 
@@ -71,7 +76,7 @@ class Files(QObject):
         return self._write(self._document.path) if self._document.path else self.save_as()
 
     def save_as(self) -> bool:
-        dialog = QFileDialog(self._window, "Save the scene", str(self._folder()), _SCENES)
+        dialog = QFileDialog(self._window, "Save the scene", str(self.folder), _SCENES)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(SCENE_SUFFIX)
         dialog.selectFile(self._document.path.name if self._document.path else "scene.toml")
@@ -138,6 +143,3 @@ class Files(QObject):
         self.recovery.write()
         self._banner.hide()
         return True
-
-    def _folder(self) -> Path:
-        return next((path.parent for path in self._preferences.recent), Path.cwd())

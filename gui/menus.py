@@ -3,12 +3,12 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from gui.commands import MENUS, TOOLBAR, UNLABELLED, Command
-from gui.widgets import Button, tip
+from gui.widgets import Button, ems, tip
 
 if TYPE_CHECKING:
     from gui.window import MainWindow
@@ -47,6 +47,9 @@ class Menus(QObject):
                 self.toolbar.addWidget(self._tool(name))
         window.addToolBar(self.toolbar)
         window.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+
+    def restyle(self) -> None:
+        self.toolbar.setIconSize(QSize(ems(1.25), ems(1.25)))
 
     def refresh(self) -> None:
         """Enable and tick whatever should be."""

@@ -23,6 +23,7 @@ class Player(QObject):
         """Set while the last value has no picture yet, so that slow models skip none."""
         self._document = document
         self._values: Iterator[Any] = iter(())
+        self._owner: object = None
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._advance)
 
@@ -30,14 +31,15 @@ class Player(QObject):
         """Take the next value every so many seconds, until one fails or `stop` is called."""
         self.stop()
         self.key, self._values, self.waiting = key, values, False
+        self._owner = self._present_owner()
         self._document.begin_drag()
         self._timer.start(round(seconds * 1000))
         self.changed.emit()
         self._advance()
 
     def toggle_samples(self) -> None:
-        """Start or stop drawing one new sample after another."""
-        if self.key == "seed":
+        """Draw one new sample after another, or stop whatever is playing."""
+        if self.key:
             self.stop()
         else:
             self.play("seed", iter(self._next_seed, None), SAMPLE_SECONDS)
@@ -55,7 +57,21 @@ class Player(QObject):
     def _next_seed(self) -> int:
         return (self._document.scene.seed + 1) % 2**32
 
+    def _present_owner(self) -> object:
+        """What the key belongs to. It differs once that data, model or panel has gone."""
+        scene = self._document.scene
+        match (self.key or "").split("."):
+            case ["data", _]:
+                return scene.data.kind
+            case ["models", *_]:
+                return [model.kind for model in scene.models]
+            case ["panels", name, _]:
+                return name in scene.panels
+        return None
+
     def _advance(self) -> None:
+        if self._present_owner() != self._owner:
+            self.stop()
         if (
             self.key
             and not self.waiting

@@ -60,6 +60,7 @@ class Recovery(QObject):
         try:
             if not document.dirty:
                 self._file.unlink(missing_ok=True)
+                self._lock.unlock()
                 return
             self._hold()
             kept = {"scene": scene_text(document.sound_scene), "path": str(document.path or "")}

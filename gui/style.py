@@ -4,14 +4,16 @@ import functools
 from string import Template
 
 from PySide6.QtCore import QByteArray
-from PySide6.QtGui import QColor, QIcon, QPalette, QPixmap
+from PySide6.QtGui import QColor, QFont, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from engine.figures.theme import Theme
+from gui.canvas.lettering import font_family
 from resources import FOLDER
 
 ICONS = FOLDER / "icons"
-SMALL_TEXT = 0.88
+SMALL_TEXT = 0.92
+_CONTROL_TEXT = 1.05
 
 Role = QPalette.ColorRole
 
@@ -28,11 +30,11 @@ def apply_style(theme: Theme, text_size: float) -> None:
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     shades = _shades(theme)
-    font = app.font()
-    font.setPointSizeF(text_size)
+    font = QFont(font_family())
+    font.setPointSizeF(text_size * _CONTROL_TEXT)
     sheet = Template((FOLDER / "window.qss").read_text("utf-8")).substitute(
         shades,
-        small=f"{text_size * SMALL_TEXT:.1f}",
+        small=f"{font.pointSizeF() * SMALL_TEXT:.1f}",
         knob=round(text_size * 1.3),
         arrow=(ICONS / "arrow.svg").as_posix(),
     )
@@ -57,7 +59,7 @@ def icon(name: str, colour: str) -> QIcon:
 def _shades(theme: Theme) -> dict[str, str]:
     is_dark = QColor(theme.paper).lightnessF() < 0.5
     blends = {
-        "desk": mixed(theme.paper, "#000000", 0.3) if is_dark else _desk(theme),
+        "desk": mixed(theme.paper, *(("#000000", 0.3) if is_dark else (theme.muted, 0.08))),
         "hover": mixed(theme.paper, theme.ink, 0.08),
         "tint": mixed(theme.paper, theme.accent, 0.2 if is_dark else 0.11),
         "alarm": mixed(theme.paper, theme.warning, 0.2 if is_dark else 0.1),
@@ -66,10 +68,6 @@ def _shades(theme: Theme) -> dict[str, str]:
     }
     given = {name: getattr(theme, name) for name in ("paper", "ink", "muted", "accent", "warning")}
     return given | {"line": theme.faint} | {name: shade.name() for name, shade in blends.items()}
-
-
-def _desk(theme: Theme) -> QColor:
-    return mixed(theme.paper, theme.muted, 0.08)
 
 
 def _palette(shades: dict[str, str]) -> QPalette:

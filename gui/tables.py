@@ -24,17 +24,16 @@ class Tables(QObject):
         super().__init__(window)
         self._document, self._window = document, window
 
-    def choices(self) -> list[Choice]:
-        bundled = [
-            Choice(title, credit, partial(self._use, TableData.model_validate({"bundled": name})))
-            for name, (title, credit) in BUNDLED.items()
-        ]
+    def own_choices(self) -> list[Choice]:
         return [
-            Choice("Your own"),
             Choice("Open a table…", "A CSV, a spreadsheet or a Parquet file.", self.browse),
             Choice("Paste cells", "Whatever you have copied from a spreadsheet.", self.paste),
-            Choice("Classic tables"),
-            *bundled,
+        ]
+
+    def bundled_choices(self) -> list[Choice]:
+        return [
+            Choice(title, credit, partial(self._use, TableData.model_validate({"bundled": name})))
+            for name, (title, credit) in BUNDLED.items()
         ]
 
     def browse(self) -> None:

@@ -18,6 +18,7 @@ from gui.controls.inputs import Field
 from gui.document import Document
 from gui.files import Files
 from gui.help import Help
+from gui.invitation import Invitation
 from gui.menus import Menus
 from gui.preferences import Preferences
 from gui.sidebar import Sidebar
@@ -64,11 +65,21 @@ class MainWindow(QMainWindow):
 
     def export(self, panel: str | None = None) -> None:
         """Open the export dialog, for one panel or for them all."""
-        # Imported late because it brings matplotlib.
+        from engine.export.request import Request
         from gui.export_dialog import ExportDialog
 
         self.document.player.stop()
-        ExportDialog(self.document.sound_scene, panel, parent=self).show()
+        zooms = {name: card.canvas.zoom for name, card in self.board.cards.items()}
+        request = Request(self.document.sound_scene, panel, zooms=zooms)
+        features = len(self.document.dataset.columns) if self.document.dataset else None
+        ExportDialog(request, self, features, self.files.folder).show()
+
+    def invite(self) -> None:
+        """Point a newcomer to the first slider worth dragging."""
+        for card in self.sidebar.models.cards:
+            if control := card.form.controls.get("n_estimators"):
+                Invitation(control)
+                return
 
     def choose_panel(self) -> None:
         Chooser(self.menus.buttons["panel"], self.board.panel_choices())
@@ -135,6 +146,7 @@ class MainWindow(QMainWindow):
 
     def _restyle(self) -> None:
         self.board.set_style(self.preferences.theme, self.preferences.text_size)
+        self.menus.restyle()
         width = self.sidebar.sizeHint().width()
         self._splitter.setSizes([width, self.width() - width])
 

@@ -70,8 +70,8 @@ class ChoiceControl(Control):
         self.combo.activated.connect(lambda place: self.edit(self._options[place][1]))
         self.named(self.combo)
         line = row(self.caption, self.combo, spacing=8, margins=(0, 1, 0, 1))
-        line.setStretch(0, 4)
-        line.setStretch(1, 5)
+        line.setStretch(0, 1)
+        line.setStretch(1, 1)
         self.body.addLayout(line)
 
     def options(self) -> Options:

@@ -12,7 +12,7 @@ from gui.widgets import ElidedLabel, column, label, set_flag, tip
 
 
 class Control(QWidget):
-    """Edits one key of a document, and follows it in place. `key` may change to a like setting."""
+    """Edits one key of a document, and follows it in place."""
 
     def __init__(self, document: Document, key: str, title: str | None = None) -> None:
         super().__init__()
@@ -69,7 +69,9 @@ class Control(QWidget):
         return str(problem) if problem and problem.key == self.key else ""
 
     def show_complaint(self, complaint: str) -> None:
-        if complaint != self.message.text():
+        # While new data is being checked a message stays, or it would flicker with every key.
+        is_checked = self.document.sound_scene is self.document.scene
+        if complaint != self.message.text() and (complaint or is_checked):
             self.message.setText(complaint)
             self.message.setVisible(bool(complaint))
             for field in self.findChildren(Field):

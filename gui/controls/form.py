@@ -25,7 +25,9 @@ class Form(QWidget):
         group: Settings = value_at(document.scene, key)
         self.document, self.key, self.kind = document, key, type(group)
         self.controls: dict[str, Control] = {}
-        self._declared = {name: it for name, it in group.declared().items() if name not in omit}
+        # An ensemble's size is declared after its trees' rules, but is what one reaches for first.
+        names = sorted(group.declared(), key=lambda name: name != "n_estimators")
+        self._declared = {name: group.declared()[name] for name in names if name not in omit}
         self._colour: str | None = None
         self._folds, self._unfolded = folds, not folds
         self._main, self._rest = column(spacing=3), column(spacing=3)
@@ -60,7 +62,7 @@ class Form(QWidget):
         for name, declared in self._declared.items():
             applies = declared.task in (None, task)
             # The threshold is set on a switch of task, which should be seen to happen.
-            is_main = declared.main or name == "threshold"
+            is_main = declared.main or name == "threshold" or not self._folds
             folded += applies and not is_main
             wanted = applies and (is_main or self._unfolded)
             if wanted and name not in self.controls:

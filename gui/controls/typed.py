@@ -43,7 +43,8 @@ class TextControl(Control):
         return text
 
     def commit(self, gesture: object = None) -> None:
-        if self.field.isModified():
+        is_known_to_fail = self._complaint and self.field.text() == self._entered
+        if self.field.isModified() and not is_known_to_fail:
             self._entered, self._complaint = self.field.text(), ""
             if self.edit(self.from_text(self._entered), gesture):
                 self._shown = None
@@ -117,7 +118,7 @@ class NumberControl(TextControl):
         if self.setting.words:
             self.words = Button("down", f"{self.caption.text()}: named values", self._offer_words)
             self.words.setProperty("role", "quiet")
-            self.line.insertWidget(2, self.words)
+            self.line.addWidget(self.words)
         self._fit_field()
 
     def from_text(self, text: str) -> Any:

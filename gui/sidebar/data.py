@@ -41,7 +41,9 @@ class DataSection(QWidget):
             for name, kind in DATA_KINDS.items()
             if kind is not TableData
         ]
-        choices = [*self.tables.choices(), Choice("Generated"), *generated]
+        own, bundled = self.tables.own_choices(), self.tables.bundled_choices()
+        choices = [Choice("Your own table"), *own, Choice("Generated and drawn"), *generated]
+        choices += [Choice("Classic tables"), *bundled]
         Chooser(self.kind, choices, self.document.scene.data.title)
 
     def _switch(self, kind: str) -> None:

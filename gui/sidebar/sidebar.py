@@ -1,6 +1,6 @@
 """The column that holds the sections."""
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from gui.document import Document
@@ -22,13 +22,15 @@ class Sidebar(QFrame):
         content = column(self.data, self.models, None, spacing=8, margins=(11, 9, 10, 10))
         self.scroller = Scroller(content)
         self.setLayout(column(self.scroller))
+        # So that a click on any button ends the typing in a field.
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def reveal(self, widget: QWidget) -> None:
         """Scroll to a widget, once the layout has made room for it."""
         QTimer.singleShot(0, widget, lambda: self.scroller.ensureWidgetVisible(widget, 0, ems(5)))
 
     def sizeHint(self) -> QSize:
-        return QSize(ems(21.5), 0)
+        return QSize(ems(20), 0)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(ems(18), 0)
+        return QSize(ems(16), 0)

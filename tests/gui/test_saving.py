@@ -1,0 +1,163 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
+
+import main
+from engine.export.render import render
+from engine.scene.edits import changed
+from engine.scene.files import read_scene, write_scene
+
+CTRL = Qt.KeyboardModifier.ControlModifier
+Answer = QMessageBox.StandardButton
+
+DOOMED = """
+import sys
+from pathlib import Path
+from PySide6.QtCore import QCoreApplication
+from engine.scene.scene import Scene
+from gui.document import Document
+from gui.recovery import Recovery
+
+app = QCoreApplication()
+document = Document(Scene())
+recovery = Recovery(document, Path(sys.argv[1]))
+document.edit({"data.samples": 77})
+app.exec()
+"""
+
+
+def answer(button):
+    return lambda box: box.button(button).click()
+
+
+def name_file(path):
+    def act(dialog):
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    return act
+
+
+def drop(window, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path)])
+    rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    QApplication.sendEvent(window, QDragEnterEvent(QPoint(500, 300), *rest))
+    QApplication.sendEvent(window, QDropEvent(QPointF(500, 300), *rest))
+    QApplication.processEvents()
+
+
+def test_a_saved_scene_includes_what_is_being_typed(window, control, qtbot, when_asked, tmp_path):
+    field = control(window, "data.noise").field
+    field.setFocus()
+    field.selectAll()
+    qtbot.keyClicks(field, "2,5")
+    when_asked(name_file(tmp_path / "week 1.2"))
+    qtbot.keyClick(field, "s", CTRL)
+    path = tmp_path / "week 1.2.toml"
+    assert read_scene(path) == window.document.scene
+    assert window.document.scene.data.noise == 2.5
+    assert not window.isWindowModified()
+    assert window.preferences.recent == [path]
+
+
+def test_a_scene_saved_with_a_bad_formula_opens(make_window, control, qtbot, settle, tmp_path):
+    window = make_window(path=tmp_path / "scene.toml")
+    field = control(window, "data.formula").field
+    field.setFocus()
+    qtbot.keyClicks(field, "(((")
+    settle(window)
+    qtbot.keyClick(field, "s", CTRL)
+    assert read_scene(tmp_path / "scene.toml").data.formula == "3*sin(x1) + x2"
+
+
+def test_closing_with_unsaved_changes_asks(make_window, when_asked, tmp_path):
+    window = make_window(path=tmp_path / "scene.toml")
+    window.document.edit({"data.samples": 31})
+    when_asked(answer(Answer.Cancel))
+    assert not window.close()
+    when_asked(answer(Answer.Save))
+    assert window.close()
+    assert read_scene(tmp_path / "scene.toml").data.samples == 31
+
+
+def test_a_failed_save_keeps_the_window_open(make_window, when_asked, tmp_path):
+    (tmp_path / "file").touch()
+    window = make_window(path=tmp_path / "file" / "scene.toml")
+    window.document.edit({"data.samples": 31})
+    when_asked(answer(Answer.Save))
+    assert not window.close()
+    assert window.banner.text.text().startswith("Not saved.")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("bad.toml", b"[data", "not valid TOML"),
+        ("bad.toml", b"format = 99", "newer"),
+        ("bad.toml", b'[data]\nformula = "wobble(x)"', "wobble"),
+        ("bad.png", b"\x89PNG", "carries no scene"),
+    ],
+)
+def test_a_bad_file_keeps_the_open_scene(window, settle, tmp_path, name, content, cause):
+    window.document.edit({"data.samples": 31})
+    window.document.save(tmp_path / "good.toml")
+    settle(window)
+    scene = window.document.scene
+    (tmp_path / name).write_bytes(content)
+    drop(window, tmp_path / name)
+    settle(window)
+    assert (window.document.scene, window.document.path) == (scene, tmp_path / "good.toml")
+    assert window.document.can_undo
+    assert window.banner.isVisible()
+    assert cause in window.banner.text.text()
+
+
+@pytest.mark.parametrize("name", ["scene.toml", "figure.svg"])
+def test_dropped_scenes_and_figures_open(window, settle, tmp_path, name):
+    scene = changed(window.document.scene, {"data.samples": 12, "panels.tubes": None})
+    (write_scene if name.endswith("toml") else render)(scene, tmp_path / name)
+    drop(window, tmp_path / name)
+    settle(window)
+    assert window.document.scene == scene
+    assert window.document.path == (tmp_path / name if name.endswith("toml") else None)
+
+
+def test_unsaved_work_comes_back_after_a_kill_and_not_before(make_window, qtbot, tmp_path):
+    folder = tmp_path / "preferences" / "unsaved"
+    command = [sys.executable, "-c", DOOMED, str(folder)]
+    with subprocess.Popen(command, cwd=Path(main.__file__).parent) as other:
+        try:
+            window, second = make_window(), make_window()
+            qtbot.waitUntil(lambda: any(folder.glob("[!.]*.json")), timeout=60_000)
+            window.files.recover(at_once=True)
+            assert window.document.scene.data.samples == 20
+        finally:
+            other.kill()
+    window.files.recover(at_once=True)
+    second.files.recover(at_once=True)
+    assert (window.document.scene.data.samples, window.document.dirty) == (77, True)
+    assert second.document.scene.data.samples == 20
+
+
+def test_discarded_work_does_not_come_back(make_window, qtbot, when_asked, tmp_path):
+    window, folder = make_window(), tmp_path / "preferences" / "unsaved"
+    window.document.edit({"data.samples": 31})
+    qtbot.waitUntil(lambda: any(folder.glob("*.json")))
+    when_asked(answer(Answer.Discard))
+    window.close()
+    assert not any(folder.iterdir())
+
+
+def test_an_unreadable_copy_is_set_aside(window, tmp_path):
+    folder = tmp_path / "preferences" / "unsaved"
+    folder.mkdir(parents=True)
+    (folder / "old.json").write_text("{")
+    window.files.recover(at_once=True)
+    assert "could not be read" in window.banner.text.text()
+    assert (folder / "old.unreadable").read_text() == "{"
