@@ -50,6 +50,10 @@ class Board(QFrame):
     def looks(self) -> dict[str, Look]:
         return {name: card.canvas.look() for name, card in self.cards.items() if card.isVisible()}
 
+    def prepare(self, frame: Frame) -> None:
+        if card := self.cards.get(frame.panel):
+            card.canvas.prepare(frame.figure)
+
     def set_style(self, theme: Theme, text_size: float) -> None:
         self._style = theme, text_size
         for card in self.cards.values():

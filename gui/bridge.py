@@ -17,6 +17,9 @@ class Audience(Protocol):
     def looks(self) -> dict[str, Look]:
         """The room that each panel on show has."""
 
+    def prepare(self, frame: Frame) -> None:
+        """Do ahead, on Live's thread, the part of showing a frame that needs no Qt."""
+
 
 class Bridge(QObject):
     """Asks Live for the document's scene, and hands on what comes back.
@@ -107,6 +110,9 @@ class Bridge(QObject):
 
     def _post(self, event: Event) -> None:
         """Runs on Live's thread."""
+        if isinstance(event, Frame):
+            for audience in list(self.audiences):
+                audience.prepare(event)
         with self._lock:
             was_empty, sort = not self._box, event.panel if type(event) is Frame else type(event)
             self._box.pop(sort, None)

@@ -21,10 +21,11 @@ from PySide6.QtWidgets import (
 
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES
-from engine.export.request import MOVIES, Request
+from engine.export.request import MOVIES, Play, Request
 from engine.scene.edits import changed
 from engine.scheduler import State
 from engine.task import Progress, Stop
+from gui.board import Board
 from gui.export_form import ExportForm
 from gui.style import Role
 from gui.widgets import column, ems, label, row, shade
@@ -154,6 +155,7 @@ class ExportDialog(QDialog):
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         self._pause.timeout.connect(self._refresh)
         self.form.changed.connect(self._pause.start)
+        self.form.changed.connect(self.problem.clear)
         for job in (self._previewing, self._writing):
             job.failed.connect(self._complain)
         self._writing.progressed.connect(self._show_progress)
@@ -188,7 +190,6 @@ class ExportDialog(QDialog):
         except InputError as error:
             self._complain(str(error))
             return None
-        self.problem.clear()
         return request
 
     def _refresh(self) -> None:
@@ -238,6 +239,7 @@ class ExportDialog(QDialog):
 
     def _begin(self, work: Callable[[Request], Any], finish: Callable[[Any], None]) -> None:
         if request := self._request():
+            self.problem.clear()
             self._writing.start(work, request, finish)
             self._say("Exporting…")
 
@@ -255,6 +257,20 @@ class ExportDialog(QDialog):
         self.save.setEnabled(idle)
         is_one_piece = self.form.suffix not in MOVIES and not self.form.is_handout
         self.copy.setEnabled(idle and is_one_piece)
+
+
+def open_export(board: Board, panel: str | None) -> None:
+    """Offer to export a panel of the board, or all, as zoomed. What is playing is suggested."""
+    document = board.document
+    play = Play(document.player.key, ()) if document.player.key else None
+    document.player.stop()
+    zooms = {name: card.canvas.zoom for name, card in board.cards.items()}
+    request = Request(document.sound_scene, panel, play=play, zooms=zooms)
+    features = len(document.dataset.columns) if document.dataset else None
+    folder = document.path.parent if document.path else None
+    dialog = ExportDialog(request, board.window(), features, folder)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.show()
 
 
 def _write(request: Request, path: Path) -> None:

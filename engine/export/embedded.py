@@ -12,6 +12,7 @@ from engine.scene.data.table import TableData
 from engine.scene.edits import difference
 from engine.scene.files import MAX_SCENE_BYTES, scene_from_text, scene_text
 from engine.scene.scene import Scene
+from engine.scene.steps import without_steps
 
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
 
@@ -52,7 +53,7 @@ def embedded_scene(path: Path | str) -> Scene:
 
 def _public(scene: Scene) -> Scene:
     data = scene.data.for_export() if isinstance(scene.data, TableData) else scene.data
-    base = scene.model_copy(update={"data": data, "steps": ()})
+    base = without_steps(scene).model_copy(update={"data": data})
     # A step may bring a table of its own, so its changes are worked out afresh.
     steps = tuple(
         step.model_copy(

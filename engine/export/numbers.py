@@ -24,7 +24,7 @@ def csv_bytes(outcome: Outcome) -> bytes:
     columns = list(dict.fromkeys(key for row in rows for key in row))
     text = io.StringIO()
     table: list[list[Any]] = [columns, *([row.get(key) for key in columns] for row in rows)]
-    csv.writer(text).writerows([_inert(cell) for cell in line] for line in table)
+    csv.writer(text).writerows([inert(cell) for cell in line] for line in table)
     # The mark at the start is how Excel knows that it is UTF-8.
     return text.getvalue().encode("utf-8-sig")
 
@@ -51,7 +51,7 @@ def _cells(
         yield place, value
 
 
-def _inert(cell: Any) -> Any:
+def inert(cell: Any) -> Any:
     """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
     risky = isinstance(cell, str) and (
         cell.lstrip().startswith(_STARTS_FORMULA) or cell[:1] in ("\t", "\r")

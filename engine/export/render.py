@@ -43,6 +43,10 @@ def export(request: Request, path: Path) -> None:
     request.stop.check()
     with replacing(path) as draft:
         draft.write_bytes(content)
+        if suffix == ".py":
+            from engine.export.script import write_script_rows
+
+            write_script_rows(request.shown, path)
 
 
 def exported(request: Request, suffix: str) -> bytes:

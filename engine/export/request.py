@@ -12,6 +12,7 @@ from engine.export.options import ExportOptions
 from engine.figures.page.zoom import Zoom
 from engine.lessons import at_step
 from engine.scene.scene import Scene
+from engine.scene.steps import without_steps
 from engine.task import Progress, Stop
 
 MOVIES = (".gif", ".mp4")
@@ -62,5 +63,5 @@ class Request:
     def shown(self) -> Scene:
         """The scene in the picture, with no steps."""
         if self.step is None:
-            return self.scene.model_copy(update={"steps": ()})
+            return without_steps(self.scene)
         return at_step(self.scene, self.step)

@@ -18,7 +18,9 @@ def axis_shapes(
     """The axes lie just outside the drawing area, so that no mark hides them."""
     theme, thin, tick = sheet.theme, sheet.hairline, round(TICK * sheet.point)
     left, top, right, bottom = area
-    rules = [(left - thin, top, left, bottom + thin), (left, bottom, right, bottom + thin)]
+    # Names need no line beside them, unless it is the zero that bars start from.
+    rules = [(left - thin, top, left, bottom + thin)] * (y.ticks is None or x.low == 0)
+    rules += [(left, bottom, right, bottom + thin)] * (x.ticks != ())
     grid = []
     labels: list[Shape] = []
 

@@ -158,11 +158,11 @@ def _tiled(
     gaps_y = [one.bottom + gap_y + other.top for one, other in itertools.pairwise(by_row)]
     widths = [(area.width - sum(gaps_x)) * part for part in _shares(layout.widths, len(by_column))]
     heights = [(area.height - sum(gaps_y)) * part for part in _shares(layout.heights, len(rows))]
-    if layout.tight and all(plot.square for plot in layout.plots()):
-        if not layout.widths and not layout.heights:
-            side = max(1, int(min(widths[0], heights[0])))
-            widths, heights = [side] * len(widths), [side] * len(heights)
-        area = _centred(area, sum(widths) + sum(gaps_x), sum(heights) + sum(gaps_y)).snapped()
+    equal = not layout.widths and not layout.heights
+    if layout.tight and equal and all(plot.square for plot in layout.plots()):
+        side = max(1, min(widths[0], heights[0]))
+        area = _centred(area, side * len(widths) + sum(gaps_x), side * len(rows) + sum(gaps_y))
+        widths, heights = [int(side)] * len(widths), [int(side)] * len(rows)
     top = area.top
     for row, height, gap_below, beside in zip(rows, heights, [*gaps_y, 0], by_row, strict=True):
         left = area.left

@@ -111,7 +111,8 @@ def test_a_handout_has_a_page_a_step_with_live_numbers_and_no_notes(tmp_path):
     first, second = output("pdftotext", path, "-").decode().split("\f")[:-1]
     variance = finished(SCENE).report()["panels"]["tubes"][0]["variance"]
     assert all(
-        text in first for text in ("Few points", f"Variance is {variance:.3f}.", "Trees", AWKWARD)
+        text in first
+        for text in ("Few points", f"Variance is {variance:.3f}.", "mean squared error", AWKWARD)
     )
     assert "Many points" in second
     assert b"Type 3" not in output("pdffonts", path)

@@ -238,10 +238,13 @@ def test_zoom_keeps_the_pointer_still_and_stays_within_the_axis():
     assert moved(zoom, ("x", "p"), 0.9, 0.1, 0) == {}
 
 
-def luminance(colour):
+def linear(colour):
     levels = np.array(rgb(colour)) / 255
-    linear = np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
-    return linear @ (0.2126, 0.7152, 0.0722) + 0.05
+    return np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+
+
+def luminance(colour):
+    return linear(colour) @ (0.2126, 0.7152, 0.0722) + 0.05
 
 
 @pytest.mark.parametrize(
@@ -256,3 +259,24 @@ def test_themes_stand_out_from_their_paper(name, text, lines):
 
     assert min(map(contrast, (theme.ink, theme.muted, theme.accent, theme.warning))) >= text
     assert min(map(contrast, theme.models)) >= lines
+
+
+# Machado, Oliveira and Fernandes (2009): protanopia, deuteranopia and tritanopia in linear RGB.
+VISIONS = [
+    [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+    [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+    [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+]
+TO_XYZ = np.array([[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]])
+
+
+@pytest.mark.parametrize("name", ["light", "dark", "contrast"])
+@pytest.mark.parametrize("vision", [np.eye(3), *VISIONS])
+def test_colours_stay_apart_for_the_colour_blind(name, vision):
+    def lab(colour):
+        x, y, z = np.cbrt(TO_XYZ @ (vision @ linear(colour)).clip(0, 1))
+        return np.array([116 * y, 500 * (x - y), 200 * (y - z)])
+
+    for colours in (load_theme(name).models, load_theme(name).classes):
+        pairs = itertools.combinations(map(lab, colours), 2)
+        assert min(np.linalg.norm(one - other) for one, other in pairs) > 13
