@@ -48,7 +48,7 @@ def _sort(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
     for first in range(0, features, stride):
         stop.check()
         some = np.s_[:, first : first + stride]
-        values = np.ascontiguousarray(sets.x.transpose(0, 2, 1)[some])
+        values = sets.x.transpose(0, 2, 1)[some].copy()
         by_value = values.argsort()
         values.sort()
         rank = np.zeros(values.shape, np.int64)
