@@ -36,6 +36,7 @@ class Board(QFrame):
         self.cards: dict[str, PanelCard] = {}
         self.maximised: str | None = None
         self.drawer: Drawer | None = None
+        self._dragging = False
         self._style: tuple[Theme, float] = (load_theme(), 10)
         self._empty = label("No panels are open. Choose “Add panel” to see the models.", "muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -33,7 +33,8 @@ class Recovery(QObject):
     def abandoned(self) -> list[Path]:
         """The copies left by windows that have died, the latest first."""
         found = {}
-        for file in self._folder.glob("*.json"):
+        # A name that starts with a dot is a copy still being written.
+        for file in self._folder.glob("[!.]*.json"):
             lock = _lock_for(file)
             if lock.tryLock(0):
                 with contextlib.suppress(OSError):
