@@ -66,7 +66,10 @@ class Tables(QObject):
             not isinstance(data, TableData)
             or data.bundled
             or data.pasted
-            or Path(data.path).is_file()
+            or (
+                Path(data.path).is_file()
+                and (not data.sha256 or data.sha256 == data.content_hash())
+            )
         ):
             return scene
         found = self._previewed(data)

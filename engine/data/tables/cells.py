@@ -31,8 +31,8 @@ class Cells:
     found: dict[str, Any] = field(default_factory=dict)
     """The value that each setting had in effect, guessed or not."""
     notes: list[str] = field(default_factory=list)
-    top: Sequence[Row] = ()
-    """The first rows as they stand, titles and all."""
+    above: tuple[Row, ...] = ()
+    """Titles and the like, which are neither the header nor data."""
     sheets: tuple[str, ...] = ()
 
     def row(self, index: int) -> Row:
@@ -72,11 +72,12 @@ def trimmed(columns: list[Texts], lines: Ints, layout: Layout, settings: TableDa
     header = layout.header
     for at, column in enumerate(columns):
         columns[at] = pc.utf8_trim_whitespace(column)
-    cells = Cells(unique_names(header.cells), columns, lines)
+    cells = Cells(unique_names(header.cells), columns, lines, above=layout.above)
     cells.notes += [
         f"Line {row.line} ({row.quotation}) is not read as data (data.first_line)."
-        for row in layout.skipped[:3]
-    ]
+        for row in layout.above
+        if row.line > header.line
+    ][:3]
     cells.keep(~_rows_like(cells, [""] * len(columns)))
     if header.line and (repeats := _rows_like(cells, header.cells)).any():
         cells.notes.append(f"Dropped {counted(repeats.sum(), 'row')} repeating the header.")

@@ -44,8 +44,8 @@ class Layout:
     header: Row
     """On line 0, with empty cells, if the table has none."""
     first_line: int
-    skipped: tuple[Row, ...]
-    """Rows between the header and the data."""
+    above: tuple[Row, ...]
+    """The other rows before the data."""
 
 
 def find_layout(head: Sequence[Row], settings: TableData) -> Layout:
@@ -66,9 +66,9 @@ def find_layout(head: Sequence[Row], settings: TableData) -> Layout:
         first_line = below[1].line
     else:
         first_line = below[0].line if below else header.line + 1
-    skipped = tuple(row for row in below if row.line < first_line)
+    above = tuple(row for row in rows if row.line < first_line and row.line != header.line)
     return Layout(
-        _covering(header, [row for row in below if row.line >= first_line]), first_line, skipped
+        _covering(header, [row for row in below if row.line >= first_line]), first_line, above
     )
 
 

@@ -39,6 +39,14 @@ def is_unnamed(name: str) -> bool:
     return bool(_UNNAMED.fullmatch(name))
 
 
+class UnknownName(InputError):
+    """A setting names a column or a sheet that the table lacks."""
+
+    def __init__(self, message: str, key: str, name: str) -> None:
+        super().__init__(message, key)
+        self.name = name
+
+
 class Names:
     """Finds a name as typed, or else whatever its case, spacing and punctuation."""
 
@@ -46,18 +54,20 @@ class Names:
         self._exact = dict.fromkeys(names)
         self._what = what
 
+    def meant(self, wanted: str) -> list[str]:
+        """Every name that it could stand for."""
+        return [wanted] if wanted in self._exact else self._loose.get(_bare(wanted), [])
+
     def find(self, wanted: str, key: str) -> str:
-        if wanted in self._exact:
-            return wanted
-        alike = self._loose.get(_bare(wanted), [])
+        alike = self.meant(wanted)
         if len(alike) == 1:
             return alike[0]
         if alike:
-            raise InputError(f"{quoted(wanted)} could mean any of {listed(alike)}.", key)
+            raise UnknownName(f"{quoted(wanted)} could mean any of {listed(alike)}.", key, wanted)
         close = difflib.get_close_matches(wanted, self._exact, 1)
         hint = f"Did you mean {listed(close)}? " if close else ""
         known = f"The {self._what}s are {listed(list(self._exact))}."
-        raise InputError(f"There is no {self._what} {quoted(wanted)}. {hint}{known}", key)
+        raise UnknownName(f"There is no {self._what} {quoted(wanted)}. {hint}{known}", key, wanted)
 
     def find_all(self, wanted: Sequence[str], key: str) -> set[str]:
         return {self.find(name, key) for name in wanted}

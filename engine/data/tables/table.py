@@ -15,12 +15,15 @@ import pyarrow as pa
 
 from engine.arrays import Ints
 from engine.data.tables.cells import Cells
-from engine.data.tables.fields import PREVIEW_ROWS, Field, FieldReader, Kind
+from engine.data.tables.fields import Field, FieldReader, Kind
 from engine.data.tables.layout import Row
 from engine.data.tables.limits import MAX_FILE_BYTES, MAX_PASTED_CHARACTERS, check_limit
 from engine.data.tables.names import Names, is_unnamed, listed, quoted
 from engine.errors import InputError, TableNotFound
 from engine.scene.data.table import TableData
+
+TYPE_SETTINGS: dict[Kind, str] = {"number": "numbers", "date": "dates", "category": "categories"}
+"""The setting that lists the columns of each type."""
 
 _NOT_ABOUT_READING = ("target", "task", "ignore", "keep", "holdout")
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -37,8 +40,8 @@ class Table:
     found: dict[str, Any]
     """The value that each setting which applies had in effect; None if it is still open."""
     notes: tuple[str, ...]
-    top: tuple[Row, ...]
-    """The first rows as they stand, titles and all."""
+    above: tuple[Row, ...]
+    """Titles and the like, which are neither the header nor data."""
     sheets: tuple[str, ...]
 
 
@@ -90,7 +93,7 @@ def _read(settings: TableData, stamp: tuple[int, ...]) -> Table:
         cells.lines,
         found,
         (*_guesses(found, fields, settings), *cells.notes),
-        tuple(cells.top[: PREVIEW_ROWS + found.get("header", 0)]),
+        cells.above,
         cells.sheets,
     )
 
@@ -127,10 +130,10 @@ def _cells(settings: TableData) -> Cells:
 
 def _fields(cells: Cells, settings: TableData) -> list[Field]:
     names = Names(cells.names)
-    kinds: dict[str, Kind] = {
-        **dict.fromkeys(names.find_all(settings.numbers, "data.numbers"), "number"),
-        **dict.fromkeys(names.find_all(settings.dates, "data.dates"), "date"),
-        **dict.fromkeys(names.find_all(settings.categories, "data.categories"), "category"),
+    kinds = {
+        name: kind
+        for kind, key in TYPE_SETTINGS.items()
+        for name in names.find_all(getattr(settings, key), f"data.{key}")
     }
     reader = FieldReader(settings, cells.lines, cells.found["decimal"], None)
 
@@ -169,7 +172,7 @@ def _guesses(found: dict[str, Any], fields: list[Field], settings: TableData) ->
     for unit in sorted({field.unit for field in fields} - {""}):
         columns = [field.name for field in fields if field.unit == unit]
         notes.append(f"The numbers in {listed(columns)} are read without their {quoted(unit)}.")
-    for kind, plural in (("category", "categories"), ("date", "dates")):
+    for kind, plural in TYPE_SETTINGS.items():
         if columns := [field.name for field in fields if field.kind == kind]:
             notes.append(f"Read as {plural}: {listed(columns)}.")
     return notes

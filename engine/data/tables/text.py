@@ -70,7 +70,6 @@ def read_text(data: bytes, settings: TableData) -> Cells:
     # Where commas part the columns, 1.234 has a decimal point unless other numbers say otherwise.
     decimal = decimal_mark(cells.columns, settings, "point" if separator == "comma" else None)
     cells.found |= {"separator": separator, "decimal": decimal}
-    cells.top = head
     return cells
 
 

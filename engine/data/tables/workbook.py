@@ -48,7 +48,7 @@ def read_workbook(data: bytes, settings: TableData) -> Cells:
     head = list(itertools.islice(_rows(sheet, mark), head_rows))
     cells = gather(_rows(sheet, mark), find_layout(head, settings), settings)
     cells.found |= {"sheet": sheet.name, "decimal": decimal}
-    cells.top, cells.sheets = head, tuple(names)
+    cells.sheets = tuple(names)
     return cells
 
 

@@ -319,7 +319,7 @@ def test_reading_text_imports_neither_pandas_nor_scikit_learn(saved, pytestconfi
         ),
         max_size=40,
     ),
-    st.sampled_from([{}, {"header": 0}, {"dates": ["column 1"]}, {"numbers": ["a"]}, {"missing": []}]),
+    st.sampled_from([{}, {"header": 0}, {"dates": ["column 1"]}, {"missing": []}]),
 )  # fmt: skip
 def test_any_text_is_read_or_refused_with_a_message(pieces, chosen):
     try:

@@ -1,0 +1,147 @@
+"""Every guess about a table, each in a control that overrules it."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFormLayout, QWidget
+
+from engine.scene.data.table import TableData
+from gui.controls.inputs import Combo, Field
+from gui.widgets import label, set_flag, tip
+
+if TYPE_CHECKING:
+    from engine.data.tables.preview import Preview
+
+_OPTIONS = {
+    "task": {"regression": "Regression", "classification": "Classification"},
+    "encoding": {
+        "utf-8": "UTF-8", "utf-8-sig": "UTF-8 with a mark", "utf-16": "UTF-16",
+        "cp1252": "Western (1252)", "cp1250": "Central European (1250)",
+        "cp1251": "Cyrillic (1251)", "cp1253": "Greek (1253)", "cp1254": "Turkish (1254)",
+        "cp1255": "Hebrew (1255)", "cp1256": "Arabic (1256)", "cp1257": "Baltic (1257)",
+        "cp874": "Thai (874)", "cp932": "Japanese (Shift JIS)", "gb18030": "Chinese (GB 18030)",
+        "big5": "Chinese (Big5)", "cp949": "Korean (949)", "mac-roman": "Mac Roman",
+        "cp850": "DOS (850)",
+    },
+    "separator": {
+        "comma": "Comma", "semicolon": "Semicolon", "tab": "Tab", "bar": "Bar |",
+        "space": "Space", "gaps": "Two or more spaces",
+    },
+    "decimal": {"point": "Point, 1.5", "comma": "Comma, 1,5"},
+    "date_order": {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"},
+}  # fmt: skip
+_READING = (
+    "sheet", "encoding", "separator", "header", "first_line", "last_line", "decimal",
+    "date_order", "missing",
+)  # fmt: skip
+_TYPED = ("header", "first_line", "last_line", "missing")
+
+
+class GuessForm(QWidget):
+    edited = Signal(object)
+    """New values by the names of their settings."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.inputs: dict[str, Combo | Field] = {}
+        self._offered: dict[str, dict[str, str]] = {}
+        self._layout = QFormLayout(self, verticalSpacing=6)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        for heading, names in (
+            ("WHAT TO PREDICT", ("target", "task")),
+            ("HOW IT IS READ", _READING),
+        ):
+            title = label(heading, "heading")
+            title.setContentsMargins(0, 14 if self.inputs else 0, 0, 0)
+            self._layout.addRow(title)
+            for name in names:
+                self._add(name)
+
+    def show_preview(self, preview: "Preview") -> None:
+        settings, table, roles = preview.settings, preview.table, preview.roles
+        found = dict(table.found) if table else {}
+        found |= {"target": roles.target, "task": roles.task} if roles else {}
+        options = _OPTIONS | {
+            "target": _as_named(list(table.fields) if table else []),
+            "sheet": _as_named(table.sheets if table else ()),
+        }
+        for name, widget in self.inputs.items():
+            given = getattr(settings, name)
+            is_guessed = given == _default(name)
+            if isinstance(widget, Combo):
+                value = None if is_guessed else found.get(name, given)
+                self._offer(
+                    widget, name, options[name], value, found.get(name) if is_guessed else None
+                )
+            elif not widget.isModified():
+                widget.put("" if is_guessed else _written(given))
+                widget.setPlaceholderText(_guess(_written(found[name]) if name in found else None))
+            applies = name in found or not is_guessed or (table is None and name != "sheet")
+            self._layout.setRowVisible(widget, applies or name in ("target", "task"))
+
+    def blame(self, key: str | None) -> None:
+        for name, widget in self.inputs.items():
+            set_flag(widget, "wrong", key == f"data.{name}")
+
+    def commit_typing(self) -> bool:
+        """Apply any text that has been typed but not entered. Whether there was some."""
+        return any([self._enter(name) for name in _TYPED])  # noqa: C419 (all must be entered)
+
+    def _add(self, name: str) -> None:
+        setting = TableData.declared()[name]
+        widget = self.inputs[name] = Field() if name in _TYPED else Combo()
+        if isinstance(widget, Field):
+            widget.editingFinished.connect(partial(self._enter, name))
+        else:
+            widget.activated.connect(partial(self._choose, name))
+        widget.setToolTip(tip(setting.help))
+        widget.setAccessibleName(setting.label)
+        self._layout.addRow(label(setting.label), widget)
+
+    def _offer(
+        self, combo: Combo, name: str, options: dict[str, str], value: str | None, guess: str | None
+    ) -> None:
+        """The first item always leaves the choice to the guess."""
+        options = options | ({value: value} if value and value not in options else {})
+        if list(options) != list(self._offered.get(name, [None])):
+            self._offered[name] = options
+            combo.clear()
+            combo.addItems(["", *options.values()])
+        combo.setItemText(0, _guess(guess and options.get(guess, guess)))
+        combo.setCurrentIndex(list(options).index(value) + 1 if value else 0)
+
+    def _choose(self, name: str, index: int) -> None:
+        value = list(self._offered[name])[index - 1] if index else _default(name)
+        self.edited.emit({name: value} | ({"task": "auto"} if name == "target" else {}))
+
+    def _enter(self, name: str) -> bool:
+        field = self.inputs[name]
+        if not isinstance(field, Field) or not field.isModified():
+            return False
+        field.setModified(False)
+        text = field.text().strip()
+        value: Any = text
+        if name == "missing":
+            value = [] if text == "nothing" else [m for m in re.split(r"\s*[,;]\s*", text) if m]
+        self.edited.emit({name: value if text else _default(name)})
+        return True
+
+
+def _default(name: str) -> Any:
+    return TableData.declared()[name].default
+
+
+def _as_named(names: Sequence[str]) -> dict[str, str]:
+    return {name: name for name in names}
+
+
+def _written(value: Any) -> str:
+    return (", ".join(value) or "nothing") if isinstance(value, tuple) else str(value)
+
+
+def _guess(text: str | None) -> str:
+    return f"{text} (guessed)" if text else "Guess"
