@@ -5,7 +5,8 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.data.painting.scenes import PAINTED_PANELS
-from engine.figures.marks import Axis, Figure, Layout, Plot, Points
+from engine.figures.common import feature_axis, target_axis
+from engine.figures.marks import Figure, Layout, Plot, Points
 from engine.figures.theme import Theme
 from engine.scene.panels.tubes import TubesSettings
 from engine.scene.scene import Scene
@@ -17,14 +18,13 @@ def easel(panel: str, scene: Scene, dataset: Dataset, theme: Theme) -> Figure:
     if not dataset.lack or panel != PAINTED_PANELS[len(dataset.columns)]:
         return Figure()
     x, y = dataset.train.x, dataset.train.y
-    across, *others = (Axis(c.low, c.high, c.name, grid=True) for c in dataset.columns)
-    if (levels := class_heights(scene, dataset)) is not None:
-        up = Axis(-0.1, 1.1, f"P({dataset.classes[levels.argmax()]})")
-        heights = levels[y.astype(int)]
-    elif dataset.target_range:
-        up, heights = Axis(*dataset.target_range, dataset.target, grid=True), y
-    else:
+    across, *others = (feature_axis(c, np.array([c.low, c.high]), c.name) for c in dataset.columns)
+    if others:
         up, heights = others[0], x[:, 1]
+    elif (levels := class_heights(scene, dataset)) is not None:
+        up, heights = target_axis(dataset, int(levels.argmax()), None, None), levels[y.astype(int)]
+    else:
+        up, heights = target_axis(dataset, 0, None, None), y
     colours = [theme.class_colour(int(value)) if dataset.classes else theme.ink for value in y]
     marks = tuple(
         Points(x[[row], 0], heights[[row]], colour, size=7) for row, colour in enumerate(colours)
@@ -44,6 +44,6 @@ def class_heights(scene: Scene, dataset: Dataset) -> Floats | None:
 
 def is_paintable(plot: Plot, dataset: Dataset) -> bool:
     """Whether a place in the plot is a place for a point, as it is not in a plot of errors."""
-    if len(plot.features) != len(dataset.columns):
-        return False
-    return not dataset.target_range or plot.y.label == dataset.target
+    if dataset.target_range or len(dataset.columns) == 1:
+        return plot.features == (0,) and plot.y.link == "target"
+    return len(plot.features) == 2

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from engine.arrays import Floats
 from engine.data.load import load_dataset
 from engine.data.painting import strokes
-from engine.data.painting.scenes import PAINTED_PANELS, into_view
+from engine.data.painting.scenes import PAINTED_PANELS, points_drawn
 from engine.errors import InputError
 from engine.figures.easel import class_heights, is_paintable
 from engine.figures.marks import Plot
@@ -88,11 +88,7 @@ class Brushwork(QObject):
                 self._press(canvas, plot, erasing=bool(buttons & Qt.MouseButton.RightButton))
             # An undo in mid-stroke ends it, or the next move would bring the old points back.
             if self._stroke and self._document.scene.data is self._painted:
-                scene = self._document.scene
-                shown = {
-                    k: v for k, v in into_view(scene).items() if k.split(".")[1] in scene.panels
-                }
-                self._document.edit(self._stroke.to(place) | shown)
+                self._document.edit(self._stroke.to(place))
                 self._painted = self._document.scene.data
         except InputError as error:
             self._stroke = None
@@ -121,6 +117,7 @@ class Brushwork(QObject):
                 class_heights(scene, dataset),
             )
             self._stroke = _POINT_STROKES["erase" if erasing else self.tool](data, brush)
+            self._document.edit(points_drawn(scene, data))
 
     def _release(self) -> None:
         if self._pressed_on is not None:

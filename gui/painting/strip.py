@@ -1,5 +1,6 @@
 """The painting tools, or for generated data the button that leads to them."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -7,6 +8,7 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QToolButton, QWidget
 
 from engine.data.painting.scenes import sample_as_points
+from engine.data.painting.text import POINTS_KEY
 from engine.errors import InputError
 from engine.scene.data import PaintedData
 from engine.scene.data.generated import LARGEST_BOUND, GeneratedData
@@ -38,25 +40,22 @@ class PaintStrip(QWidget):
         super().__init__()
         self._document, self._preferences = document, preferences
         self._brushwork = brushwork = document.brushwork
-        self.convert = Button("point", "Edit this sample as points", self._convert, True, "quiet")
         self.tools = {name: self._tool_button(name) for name in _HINTS}
         self.swatches = [self._swatch(index) for index in range(MAX_CLASSES)]
         for buttons in (self.tools.values(), self.swatches):
             group = QButtonGroup(self)
             for button in buttons:
                 group.addButton(button)
-        self.clear = Button(
-            "close", "Clear", partial(document.edit, {"data.points": ""}), True, "quiet"
-        )
-        self.clear.setToolTip(tip("Remove every point"))
+        self.clear = _segment("close", "Clear", "Remove every point.", self._clear)
         self.value = Field()
         self.value.setAccessibleName(_VALUE.label)
         self.value.setToolTip(tip(_VALUE.help))
         self.value.editingFinished.connect(self._read_value)
         self._value_caption = label("Paint value")
         self.hint = label(role="hint", wrap=True)
-        paint = row(*self.swatches, self._value_caption, self.value, None, self.clear, spacing=2)
-        self.setLayout(column(self.convert, row(*self.tools.values(), spacing=2), paint, self.hint))
+        tools = row(*self.tools.values(), self.clear, spacing=2)
+        paint = row(*self.swatches, self._value_caption, self.value, spacing=2)
+        self.setLayout(column(tools, paint, self.hint))
         for signal in (document.changed, document.loaded, brushwork.changed, preferences.restyled):
             signal.connect(self._follow)
         self._shown: object = None
@@ -64,10 +63,7 @@ class PaintStrip(QWidget):
 
     def _tool_button(self, name: str) -> Button:
         choose = partial(self._brushwork.choose_tool, name)
-        button = Button(name, name.capitalize(), choose, labelled=True, role="segment")
-        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-        button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        button.setToolTip(tip(_HINTS[name]))
+        button = _segment(name, name.capitalize(), _HINTS[name], choose)
         button.setCheckable(True)
         return button
 
@@ -76,6 +72,7 @@ class PaintStrip(QWidget):
         button.setCheckable(True)
         button.setProperty("role", "segment")
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         button.clicked.connect(lambda: self._brushwork.choose_class(index))
         return button
 
@@ -95,7 +92,6 @@ class PaintStrip(QWidget):
         if shown == self._shown:
             return
         self._shown, paints = shown, brushwork.tools != (LOOK,)
-        self.convert.setVisible(isinstance(data, GeneratedData))
         for name, button in self.tools.items():
             button.setVisible(paints and name in brushwork.tools)
         self.tools[brushwork.tool].setChecked(True)
@@ -121,13 +117,41 @@ class PaintStrip(QWidget):
             self._document.complain(InputError(f"{_VALUE.label} {error}."))
         self.value.put(f"{self._brushwork.value:.10g}")
 
+    def _clear(self) -> None:
+        self._document.edit({POINTS_KEY: ""})
+        if self._brushwork.tool != "spray":
+            self._brushwork.choose_tool("point")
+
+
+class ToPoints(QWidget):
+    """A button that turns generated data into points."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.button = Button("point", "Edit this sample as points", self._convert, True, "quiet")
+        self.setLayout(row(self.button, None))
+        document.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        self.button.setVisible(isinstance(self._document.scene.data, GeneratedData))
+
     def _convert(self) -> None:
         try:
             self._document.edit(sample_as_points(self._document.sound_scene))
         except InputError as error:
             self._document.complain(error)
         else:
-            self._brushwork.choose_tool("point")
+            self._document.brushwork.choose_tool("point")
+
+
+def _segment(symbol: str, name: str, help: str, clicked: Callable[[], object]) -> Button:
+    button = Button(symbol, name, clicked, labelled=True, role="segment")
+    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+    button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    button.setToolTip(tip(help))
+    return button
 
 
 def _dot(colour: str) -> QIcon:

@@ -4,7 +4,7 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from gui.document import Document
-from gui.painting.strip import PaintStrip
+from gui.painting.strip import PaintStrip, ToPoints
 from gui.preferences import Preferences
 from gui.sidebar.data import DataSection
 from gui.sidebar.models import ModelsSection
@@ -18,8 +18,15 @@ class Sidebar(QFrame):
         self.data = DataSection(document, tables)
         self.painting = PaintStrip(document, preferences)
         self.data.tools.addWidget(self.painting)
+        self.to_points = ToPoints(document)
         self.models = ModelsSection(document, preferences)
-        content = column(self.data, self.models, None, spacing=8, margins=(11, 9, 10, 10))
+        content = column(
+            column(self.data, self.to_points, spacing=0),
+            self.models,
+            None,
+            spacing=8,
+            margins=(11, 9, 10, 10),
+        )
         self.scroller = Scroller(content)
         self.setLayout(column(self.scroller))
         # So that a click on any button ends the typing in a field.

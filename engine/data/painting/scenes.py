@@ -9,17 +9,26 @@ from engine.scene.scene import Changes, Scene
 
 PAINTED_PANELS = {1: "tubes", 2: "mosaic"}
 """Where data with so many features is painted."""
+_POINTS_DRAWN: dict[str, Changes] = {
+    "tubes": {"panels.tubes.sample": 1},
+    "mosaic": {"panels.mosaic.points": True},
+}
 
 
 def into_view(scene: Scene) -> Changes:
-    """Open the panel in which the data is painted, with the points or the function drawn."""
+    """Open the panel in which the data is painted, with room to paint."""
     if isinstance(scene.data, SketchData):
         return {"panels.tubes.truth": True}
     if not isinstance(scene.data, PaintedData):
         return {}
-    if scene.data.features == 1:
-        return {"panels.tubes.sample": 1}
-    return {"panels.mosaic.points": True}
+    room = {"panels.mosaic.tiles": 1} if scene.data.features == 2 else {}
+    return room | _POINTS_DRAWN[PAINTED_PANELS[scene.data.features]]
+
+
+def points_drawn(scene: Scene, points: PaintedData) -> Changes:
+    """Have the panel in which these points are painted draw them, if it is open."""
+    panel = PAINTED_PANELS[points.features]
+    return _POINTS_DRAWN[panel] if panel in scene.panels else {}
 
 
 def sample_as_points(scene: Scene) -> Changes:

@@ -10,7 +10,8 @@ from engine.scene.data.generated import LARGEST_BOUND
 from engine.scene.data.named import MAX_CLASSES
 from engine.scene.data.painted import PaintedData, SketchData
 
-MAX_POINTS = 2000
+MAX_POINTS = 1500
+"""As many as a plot draws without thinning them."""
 POINTS_KEY = "data.points"
 HEIGHTS_KEY = "data.heights"
 ACROSS, UP, VALUE = range(3)

@@ -127,7 +127,7 @@ def test_the_sample_on_show_is_the_one_that_becomes_points():
     [
         (PaintedData(points="1 2, 3"), "Point 2 must be two or three numbers"),
         (PaintedData(points="1 nan, 3 4"), "Point 1"),
-        (PaintedData(points="1 1," * MAX_POINTS + "1 1"), "holds up to 2,000 points"),
+        (PaintedData(points="1 1," * MAX_POINTS + "1 1"), "holds up to 1,500 points"),
         (PaintedData(top=-1), "must end above"),
         (SketchData(heights="1"), "A sketch must be"),
     ],
