@@ -5,19 +5,74 @@ from dataclasses import replace
 import numpy as np
 
 from engine.data.dataset import Dataset
-from engine.figures.marks import Axis, Bars, Figure, Plot, Region
+from engine.figures.marks import Axis, Bars, Figure, Handle, Line, Mark, Plot, Points, Region, Text
 from engine.figures.panel import Look
 from engine.figures.rework import each_plot
+from engine.figures.theme import Theme
 from engine.scene.scene import Scene
+from engine.studies.probes import PlacedProbe, placed_probes
 
 
 def overlaid(
     figure: Figure, scene: Scene, dataset: Dataset, look: Look, lit: Region | None
 ) -> Figure:
     """The figure with its overlays. With none it is the same object, which spares a redraw."""
-    if lit is None:
+    if lit is not None:
+        figure = each_plot(figure, lambda plot: _lit(plot, lit, look))
+    if dataset.lack or not any(plot.features for plot in figure.layout.plots()):
         return figure
-    return each_plot(figure, lambda plot: _lit(plot, lit, look))
+    probes = placed_probes(scene, dataset)
+    return each_plot(figure, lambda plot: _probed(plot, probes, look.theme))
+
+
+def _probed(plot: Plot, probes: list[PlacedProbe], theme: Theme) -> Plot:
+    """A line for each probe along one feature, or a pin on two, with a handle to drag it by."""
+    if not (plot.features and probes):
+        return plot
+    handles = [_handle(plot, probe) for probe in probes]
+    marks = [
+        mark
+        for probe, handle in zip(probes, handles, strict=True)
+        for mark in _probe_marks(plot, probe, handle, theme)
+    ]
+    return replace(plot, marks=(*plot.marks, *marks), handles=(*plot.handles, *handles))
+
+
+def _handle(plot: Plot, probe: PlacedProbe) -> Handle:
+    """A probe beyond the axes is held at their edge, from where it can be dragged back."""
+    point = probe.point
+    x, *y = (
+        min(max(point[feature], axis.low), axis.high)
+        for feature, axis in zip(plot.features, (plot.x, plot.y), strict=False)
+    )
+    return Handle(
+        x, y[0] if y else None, lambda *to: probe.moved(dict(zip(plot.features, to, strict=False)))
+    )
+
+
+def _probe_marks(plot: Plot, probe: PlacedProbe, handle: Handle, theme: Theme) -> list[Mark]:
+    """It is faint where the plot shows only its shadow, as it lies off the slice or the axes."""
+    shown = dict(zip(plot.features, (handle.x, handle.y), strict=False))
+    in_view = all(
+        value == shown.get(feature, probe.columns[feature].typical)
+        for feature, value in probe.placed.items()
+    )
+    marks: list[Mark] = []
+    y, colour = handle.y, theme.ink if in_view else theme.muted
+    if y is None:
+        y, ends = (
+            plot.y.high - 0.07 * (plot.y.high - plot.y.low),
+            np.array([plot.y.low, plot.y.high]),
+        )
+        marks.append(
+            Line(np.full(2, handle.x), ends, colour, 1.0, "solid" if in_view else "dotted")
+        )
+    size = 13.0 if plot.framed else 9.5
+    return [
+        *marks,
+        Points(np.array([handle.x]), np.array([y]), colour, size, edge=theme.paper),
+        Text(handle.x, y, probe.letter, theme.paper, size=0.64 * size, bold=True),
+    ]
 
 
 def _lit(plot: Plot, region: Region, look: Look) -> Plot:
