@@ -9,7 +9,7 @@ from engine.data.dataset import Dataset
 from engine.data.generators import functions, shapes, stories
 from engine.data.generators.dataset import GeneratedDataset
 from engine.data.generators.modified import Modified
-from engine.data.generators.process import Process
+from engine.data.generators.process import Draws, Process
 from engine.data.generators.signal import NoisySignal, Signal
 from engine.data.generators.typed import formula_signal
 from engine.data.painting.dataset import painted_dataset, sketch_signal
@@ -61,7 +61,18 @@ def _described(settings: GeneratedData | PaintedData, seed: int) -> Dataset:
     dataset = GeneratedDataset(process, settings.samples, seed, fingerprint)
     if isinstance(settings, SketchData) and settings.height_is_target:
         dataset.target_range = settings.bottom, settings.top
+    if isinstance(settings, SignalData) and dataset.classes and settings.threshold is not None:
+        dataset.notes = _lopsided(process)
     return dataset
+
+
+def _lopsided(process: Process) -> tuple[str, ...]:
+    """A note if the threshold leaves next to nothing in one class."""
+    shares = process.mean(process.draw(Draws.first(200, "balance")).x).mean(axis=0)
+    if shares.min() > 0.02:
+        return ()
+    common = process.classes[shares.argmax()]
+    return (f'Nearly every row is in the class "{common}". Move the threshold to balance them.',)
 
 
 def _process(settings: GeneratedData) -> Process:

@@ -139,7 +139,7 @@ class ToPoints(QWidget):
 
     def _convert(self) -> None:
         try:
-            self._document.edit(sample_as_points(self._document.sound_scene))
+            self._document.edit(sample_as_points(self._document.scene))
         except InputError as error:
             self._document.complain(error)
         else:

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Column, Dataset
-from engine.data.painting.text import MAX_POINTS, points_text, rounded
+from engine.data.painting.text import points_text, rounded
 from engine.errors import InputError
 from engine.scene.data.generated import LARGEST_BOUND
 from engine.scene.data.painted import PaintedData
@@ -14,17 +14,17 @@ _MARGIN = 0.25
 
 
 def as_points(dataset: Dataset, repeat: int = 0, wanted: tuple[str, ...] = ()) -> PaintedData:
-    """A training set's first rows, in two numeric features: the `wanted` ones, or the first."""
+    """A training set, in up to two numeric features: the `wanted` ones, or the first."""
     numeric = {c.name: index for index, c in enumerate(dataset.columns) if c.kind == "number"}
     names = tuple(name for name in dict.fromkeys([*wanted, *numeric]) if name in numeric)[:2]
     sets = dataset.training_sets(range(repeat, repeat + 1))
-    y = sets.y[0, :MAX_POINTS]
+    y = sets.y[0]
     if np.abs(y).max() > LARGEST_BOUND / 2:
         raise InputError(f"Painted values cannot go beyond {LARGEST_BOUND / 2:g}.")
     spread = float(np.ptp(y)) or 1.0
     if not dataset.classes:
         y = rounded(y, spread)
-    axes = [_axis(dataset.columns[numeric[n]], sets.x[0, :MAX_POINTS, numeric[n]]) for n in names]
+    axes = [_axis(dataset.columns[numeric[n]], sets.x[0, :, numeric[n]]) for n in names]
     if len(axes) == 1:
         ends = y.min() - _MARGIN * spread, y.max() + _MARGIN * spread
         bottom, top = dataset.target_range or rounded(np.array(ends), 100 * spread).tolist()

@@ -2,7 +2,9 @@
 
 from engine.data.load import load_dataset
 from engine.data.painting.conversion import as_points
+from engine.data.painting.text import MAX_POINTS
 from engine.scene.data import PaintedData, SketchData
+from engine.scene.data.generated import GeneratedData
 from engine.scene.panels.mosaic import MosaicSettings
 from engine.scene.panels.tubes import TubesSettings
 from engine.scene.scene import Changes, Scene
@@ -33,7 +35,9 @@ def points_drawn(scene: Scene, points: PaintedData) -> Changes:
 
 def sample_as_points(scene: Scene) -> Changes:
     """Replace generated data with the training set that is on show, in the features on show."""
-    dataset = load_dataset(scene.data, scene.seed)
+    assert isinstance(scene.data, GeneratedData)
+    first_rows = scene.data.model_copy(update={"samples": min(scene.data.samples, MAX_POINTS)})
+    dataset = load_dataset(first_rows, scene.seed)
     tubes, mosaic = scene.panel(TubesSettings), scene.panel(MosaicSettings)
     repeat = (tubes.sample or 1) - 1 if len(dataset.columns) == 1 else 0
     return {"data": as_points(dataset, repeat, (mosaic.across, mosaic.up))}

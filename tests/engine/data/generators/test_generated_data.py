@@ -182,6 +182,11 @@ def test_impossible_data_is_refused_on_loading(settings, key):
     assert caught.value.key == key
 
 
+def test_a_threshold_that_leaves_one_class_gets_a_note():
+    lopsided, even = (FormulaData(task="classification", threshold=t) for t in (-5, 4.5))
+    assert '"above"' in load_dataset(lopsided, 0).notes[0] and not load_dataset(even, 0).notes
+
+
 def test_the_normal_distribution_is_scipys():
     z = np.linspace(-10, 10, 9999)
     np.testing.assert_allclose(normal_cdf(z), stats.norm.cdf(z), atol=1e-12, rtol=0)
