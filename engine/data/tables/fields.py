@@ -192,7 +192,7 @@ class FieldReader:
                 f"In {quoted(name)}, spellings such as {quoted(spelling)} and {quoted(usual)} "
                 "count as one. To keep them apart, list it in data.categories."
             )
-        if guessed and len(levels) > _FEW:
+        if guessed and sum(level[:1].isdigit() for level in spread(levels, 4)) > 1:
             words = np.isnan(parse_numbers(levels, self.decimal or "point").values)
             if 0 < words.mean() < 0.5:
                 at = int(np.isin(values, np.flatnonzero(words)).argmax())

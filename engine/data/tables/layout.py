@@ -79,6 +79,8 @@ class _Body:
         later = rows[len(rows) // 2 :]
         self.fill = sorted(len(row.filled) for row in later)[len(later) // 2]
         self.width = sorted(len(row.cells) for row in later)[len(later) // 2]
+        self.widest = max(len(row.cells) for row in later)
+        self.first_line, self.last = later[0].line, later[-1]
         edge = _JUDGED_COLUMNS // 2
         places = [at for at in range(self.width) if at < edge or at >= self.width - edge]
         self.columns = {at: [_cell(row, at) for row in later] for at in places}
@@ -88,14 +90,22 @@ class _Body:
             if (known := [cell for cell in cells if cell not in NUMBER_MARKERS])
             and sum(map(_is_numeric, known)) > 0.6 * len(known)
         ]
+        self.with_units = {
+            at
+            for at in self.numeric
+            if any(_is_numeric(cell) and cell[-1].isalpha() for cell in self.columns[at])
+        }
 
     def is_full(self, row: Row) -> bool:
         return len(row.filled) > self.fill / 2
 
     def words(self, row: Row) -> list[bool]:
         """For each cell in a numeric column that says anything: whether it is no number."""
-        cells = (_cell(row, at) for at in self.numeric)
-        return [not _is_numeric(cell) for cell in cells if cell not in NUMBER_MARKERS]
+        return [
+            not _is_numeric(cell) or (cell[-1].isalpha() and at not in self.with_units)
+            for at in self.numeric
+            if (cell := _cell(row, at)) not in NUMBER_MARKERS
+        ]
 
     def is_data(self, row: Row) -> bool:
         words = self.words(row)
@@ -103,28 +113,26 @@ class _Body:
 
     def is_units(self, row: Row) -> bool:
         words = self.words(row)
-        recurs = any(
-            _cell(row, at) in set(cells) - NUMBER_MARKERS for at, cells in self.columns.items()
+        return bool(words) and all(words) and not self.shares_a_label(row)
+
+    def shares_a_label(self, row: Row) -> bool:
+        """Whether it has a category in common with the data, and so is data, however odd."""
+        own = row.line >= self.first_line
+        return any(
+            cells.count(cell) > own
+            for at, cells in self.columns.items()
+            if at not in self.numeric and (cell := _cell(row, at)) not in NUMBER_MARKERS
         )
-        return bool(words) and all(words) and not recurs
 
     def could_name(self, row: Row) -> bool:
         """Whether a row with no words above numbers is a header all the same."""
-        numbers = [cell for at in self.numeric if (cell := _cell(row, at))]
-        if len(numbers) > 1 and all(cell.isdecimal() for cell in numbers):
-            steps = {int(b) - int(a) for a, b in itertools.pairwise(numbers)}
-            counts_up = steps == {1} and numbers[0] == "0" and len(numbers) > 2
-            are_years = all(len(cell) == 4 and "1800" < cell < "2100" for cell in numbers)
-            if (counts_up and self._varies()) or (are_years and len(steps) == 1 and 0 not in steps):
-                return True
+        if _is_scale(row) and not _is_scale(self.last):
+            return True
         labels = [
             (_cell(row, at), cells) for at, cells in self.columns.items() if at not in self.numeric
         ]
         strangers = [cell not in cells for cell, cells in labels if cell and cell[0].isalpha()]
         return sum(strangers) > len(strangers) / 2
-
-    def _varies(self) -> bool:
-        return any(not cell.isdecimal() for at in self.numeric for cell in self.columns[at])
 
 
 def _guess_header(rows: Sequence[Row], body: _Body) -> Row | None:
@@ -137,14 +145,26 @@ def _guess_header(rows: Sequence[Row], body: _Body) -> Row | None:
     is_data = [body.is_data(row) for row in full]
     start = next((at for at in range(len(full)) if all(is_data[at : at + 3])), len(full))
     named = [row for row in full[:start] if any(body.words(row)) and not body.is_data(row)]
+    named = [row for row in named if row is full[0] or not body.shares_a_label(row)]
+    named = [row for row in named if len(row.filled) <= body.widest] or named
     if named:
         best = max(map(_naming_power, named))
         rivals = [row for row in named if _naming_power(row) == best]
-        # Of equals, the first that no gap parts from the last: details come above, units below.
-        lines = {row.line for row in rows}
-        return next(row for row in rivals if lines >= set(range(row.line, rivals[-1].line)))
+        # Of equals, the first that has units or plain data right below it.
+        plain = (r for r in full if body.shares_a_label(r) or all(map(_is_numeric, r.filled)))
+        below = {row.line for row in (*plain, rivals[-1])}
+        return next((row for row in rivals if row.line + 1 in below), rivals[-1])
     first = full[0]
     return first if any(body.words(first)) or body.could_name(first) else None
+
+
+def _is_scale(row: Row) -> bool:
+    """Whether its numbers go in even steps, as in a header of years, wavelengths or 0, 1, 2."""
+    numbers = [float(cell) for cell in row.filled if re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell)]
+    steps = {round(b - a, 6) for a, b in itertools.pairwise(numbers)}
+    are_years = all(number.is_integer() and 1800 < number < 2100 for number in numbers)
+    is_telling = are_years or len(numbers) > 4 or numbers[:3] == [0, 1, 2]
+    return is_telling and len(steps) == 1 and steps != {0}
 
 
 def _naming_power(row: Row) -> float:

@@ -144,4 +144,6 @@ def _known(field: Field) -> Floats:
 
 
 def _are_whole(values: Floats) -> bool:
-    return float(values[0]).is_integer() and bool((values == np.rint(values)).all())
+    if not float(values[0]).is_integer():
+        return False
+    return bool(((values == np.rint(values)) & (np.abs(values) < 2.0**64)).all())

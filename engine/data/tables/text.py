@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import csv
+import functools
 import io
 import itertools
 import re
@@ -82,20 +83,21 @@ def _rows(lines: Iterable[str], separator: Separator) -> Iterator[Row]:
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     elif separator == "gaps":
         lines = (re.sub(r"\s\s+", "\t", line.strip()) + "\n" for line in lines)
-    # An unclosed quote would swallow the rest in silence. It swallows this last line too.
-    reader = csv.reader(
-        itertools.chain(lines, ["\n"]), delimiter=_DELIMITERS[separator], skipinitialspace=True
-    )
-    row = Row(1, [])
+    parse = functools.partial(csv.reader, delimiter=_DELIMITERS[separator], skipinitialspace=True)
+    # The extra line makes an unclosed quote on the last one run over, like any other.
+    ahead, behind = itertools.tee(itertools.chain(lines, ["\n"]))
+    reader = parse(ahead)
     line = 1
     with contextlib.suppress(csv.Error):
         for cells in reader:
-            if row.cells:
-                yield row
-            row, line = Row(line, cells), reader.line_num + 1
-        if not row.cells:
-            return
-        line = row.line
+            spanned = list(itertools.islice(behind, reader.line_num + 1 - line))
+            if len(spanned) > 1:
+                # A stray quote would swallow rows in silence, so these must be quoted properly.
+                next(parse(spanned, strict=True))
+            if cells:
+                yield Row(line, cells)
+            line = reader.line_num + 1
+        return
     raise InputError(
         f"A cell on line {line:,} never ends: a closing quote is missing, or the file is cut off.",
         "data.path",

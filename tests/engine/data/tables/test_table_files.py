@@ -219,6 +219,13 @@ def test_guesses_are_noted_and_settings_overrule_them(opened):
         ("x,y\n1,a\n2,b\noops,a\n4,b\n5,a\n6,b\n7,a\n", ["x"], 7),
         ("x,y\n,0\n,1\n3,2\n4,3\n5,4\n6,5\n", ["x"], 6),
         ("Made by,me\n\nx,y\n1,2\n3,5\n4,4\n", ["x"], 3),
+        ("1st,2nd,3rd\n1,2,3\n4,5,7\n1,1,9\n", ["1st", "2nd"], 3),
+        ("0,1,2\n5,3,1\n7,2,4\n1,9,3\n", ["0", "1"], 3),
+        ("A, long, title\nx,y\n1,2\n3,4\n5,9\n", ["x"], 3),
+        ("By,me\nOn,2024-01-01\nx,y\n1,2\n3,4\n5,9\n4,4\n", ["x"], 4),
+        ("1,a\n2,b\noops,a\n4,b\n5,a\n6,b\n7,a\n", ["column 1"], 7),
+        ("x,y\n1,2\nlost,lost\n4,1\n5,9\n6,3\n7,7\n", ["x"], 5),
+        ("x,y\nm,kg\n1,2\n4,1\n5,9\n", ["x"], 3),
         ("# rooms,y\n1,2\n3,5\n4,4\n", ["# rooms"], 3),
     ],
 )
@@ -241,6 +248,8 @@ def test_headers(opened, content, names, rows):
         ("price\n1\n2\n5\n", 'only one column, "price"'),
         (CLEAN[:-14], "cut off: line 10 has 3 of 5"),
         ('x,y\n1,"a\n2,b\n3,a\n', "line 2 never ends"),
+        ('x,y\n"a,1\nb,2\nc"d,3\ne,4\n', "line 2 never ends"),
+        ('x,y\n1,a\n2,b\n3,"a', "line 4 never ends"),
         ("x,y\n1,a\n2,5,b\n3,a\n4,b\n", "Line 3 has 3 cells"),
     ],
 )
@@ -260,6 +269,14 @@ def test_tables_past_a_limit_are_refused(opened, monkeypatch, limit):
     monkeypatch.setattr(limits, f"MAX_{limit}", 4)
     with pytest.raises(InputError, match=f"{limit.lower()}; the limit is 4"):
         opened(CLEAN)
+
+
+@pytest.mark.parametrize("bulk_bytes", [0, 10**9])
+def test_a_cell_may_run_over_lines(opened, monkeypatch, bulk_bytes):
+    monkeypatch.setattr(text, "BULK_BYTES", bulk_bytes)
+    dataset = opened('x,y\n"a\nb, ""c""",1.5\nd,2\nd,\n')
+    assert dataset.columns[0].levels == ('a b, "c"', "d")
+    assert "Dropped 1 row with no target, first on line 5." in dataset.notes
 
 
 def test_a_huge_file_is_refused_unread(opened, monkeypatch):
