@@ -1,0 +1,136 @@
+"""The grower against scikit-learn, given the same row weights."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from engine.scene.models import Bagging, Boosting, Tree
+from tests.fitting import fitted
+
+STOPPING_RULES = st.fixed_dictionaries(
+    {},
+    optional={
+        "max_depth": st.integers(1, 6),
+        "min_samples_split": st.integers(2, 20) | st.sampled_from([0.05, 0.3]),
+        "min_samples_leaf": st.integers(1, 10) | st.sampled_from([0.04, 0.15]),
+        "min_weight_fraction_leaf": st.sampled_from([0.02, 0.1, 0.25]),
+        "max_leaf_nodes": st.integers(2, 12),
+        "min_impurity_decrease": st.sampled_from([0.0011, 0.0107, 0.0503]),
+        "ccp_alpha": st.sampled_from([0.0013, 0.0109, 0.0507]),
+    },
+)
+CRITERIA = st.sampled_from(
+    [("squared_error", 0), ("gini", 2), ("gini", 4), ("entropy", 2), ("entropy", 3)]
+)
+SEEDS = st.integers(0, 10_000)
+
+
+def sample(seed, rows, features, classes, missing=0.0, levels=4096):
+    """Inputs that float32 holds exactly, since scikit-learn rounds to it."""
+    random = np.random.default_rng(seed)
+    x = random.integers(0, levels, (rows, features)) / levels
+    y = np.sin(5 * x[:, 0]) + x[:, -1] + random.normal(0, 0.4, rows)
+    if classes:
+        y = np.digitize(y, np.quantile(y, np.linspace(0, 1, classes + 1)[1:-1])).astype(float)
+    x[random.random(x.shape) < missing] = np.nan
+    return x, y
+
+
+def reference(criterion, classes, x, y, weights, **rules):
+    kind = DecisionTreeClassifier if classes else DecisionTreeRegressor
+    tree = kind(criterion=criterion, **rules).fit(x, y, sample_weight=weights)
+    return tree, tree.predict_proba if classes else lambda x: tree.predict(x)[:, None]
+
+
+def node_gains(tree):
+    weighted = tree.impurity * tree.weighted_n_node_samples
+    gains = weighted - weighted[tree.children_left] - weighted[tree.children_right]
+    return np.where(tree.children_left < 0, 0.0, gains)
+
+
+def agree_until_a_tie(ours, theirs, x, weights):
+    """Walk both trees together. Returns whether every split divided the rows in the same way."""
+    forks, gains, alike = ours.forks, node_gains(theirs), True
+    waiting = [(0, 0, np.flatnonzero(weights))]
+    while waiting:
+        node, twin, rows = waiting.pop()
+        assert ours.nodes["rows"][node] == theirs.n_node_samples[twin] == len(rows)
+        assert ours.values[node] == pytest.approx(theirs.value[twin, 0])
+        assert ours.nodes["gain"][node] == pytest.approx(gains[twin], abs=1e-9)
+        child = int(forks["left"][node])
+        if child == node or theirs.children_left[twin] < 0:
+            alike &= (child == node) == (theirs.children_left[twin] < 0)
+            continue
+        value, other = x[rows, forks["feature"][node]], x[rows, theirs.feature[twin]]
+        left = np.where(
+            np.isnan(value), ours.nodes["missing_left"][node], value <= forks["threshold"][node]
+        )
+        twin_left = np.where(
+            np.isnan(other), theirs.missing_go_to_left[twin], other <= theirs.threshold[twin]
+        ).astype(bool)
+        twins = [theirs.children_left[twin], theirs.children_right[twin]]
+        alike &= forks["feature"][node] == theirs.feature[twin] and (left == twin_left).all()
+        if (left == twin_left).all() or (left != twin_left).all():
+            twins = twins if left[0] == twin_left[0] else twins[::-1]
+            waiting += [(child, twins[0], rows[left]), (child + 1, twins[1], rows[~left])]
+    return alike
+
+
+@given(SEEDS, CRITERIA, STOPPING_RULES, st.integers(1, 5), st.sampled_from([0.0, 0.0, 0.15]))
+def test_each_split_gains_what_scikit_learns_does(seed, task, rules, features, missing):
+    criterion, classes = task
+    if classes and features > 1:
+        # These two look ahead, so after a tie below a node they may rightly differ at the node.
+        rules = {key: rules[key] for key in rules.keys() - {"max_leaf_nodes", "ccp_alpha"}}
+    elif classes:
+        rules.pop("max_leaf_nodes", None)
+    x, y = sample(seed, 120, features, classes, missing)
+    trees = fitted(Bagging(n_estimators=1, criterion=criterion, **rules), x, y, classes, seed=seed)
+    weights = trees.draws()[0]
+    theirs, predict = reference(criterion, classes, x, y, weights, **rules)
+
+    if agree_until_a_tie(trees.forest, theirs.tree_, x, weights):
+        unseen, _ = sample(seed + 1, 300, features, classes, missing)
+        assert trees.total(unseen)[0] == pytest.approx(predict(unseen))
+
+
+@given(SEEDS, STOPPING_RULES)
+def test_with_no_ties_the_predictions_are_scikit_learns(seed, rules):
+    x, y = sample(seed, 80, 1, 0)
+    trees = fitted(Bagging(n_estimators=1, **rules), x, y, seed=seed)
+    _, predict = reference("squared_error", 0, x, y, trees.draws()[0], **rules)
+    unseen = np.arange(-100, 4200)[:, None] / 4096
+    assert trees.total(unseen)[0] == pytest.approx(predict(unseen))
+
+
+@pytest.mark.parametrize(("criterion", "classes"), [("gini", 2), ("gini", 3), ("entropy", 3)])
+@pytest.mark.parametrize("rules", [{"max_leaf_nodes": 7}, {"ccp_alpha": 0.012, "max_depth": 4}])
+def test_rules_that_look_ahead_match_on_classes(criterion, classes, rules):
+    x, y = sample(3, 1500, 3, classes)
+    trees = fitted(Bagging(n_estimators=1, criterion=criterion, **rules), x, y, classes)
+    theirs, predict = reference(criterion, classes, x, y, trees.draws()[0], **rules)
+    assert trees.total(x)[0] == pytest.approx(predict(x))
+    gains = trees.impurity_decrease()[0]
+    assert gains / gains.sum() == pytest.approx(theirs.feature_importances_)
+
+
+@given(SEEDS, st.sampled_from([0, 3]))
+def test_repeated_values_are_never_separated(seed, classes):
+    x, y = sample(seed, 150, 3, classes, levels=4)
+    _, predict = reference("gini" if classes else "squared_error", classes, x, y, None)
+    assert fitted(Tree(), x, y, classes).total(x)[0] == pytest.approx(predict(x))
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("rate", [0.1, 0.6])
+def test_boosting_agrees_stage_by_stage(classes, rate):
+    x, y = sample(5, 400, 3, classes)
+    settings = {"n_estimators": 25, "learning_rate": rate, "min_samples_leaf": 25}
+    kind = GradientBoostingClassifier if classes else GradientBoostingRegressor
+    theirs = kind(random_state=0, **settings).fit(x, y)
+    staged = theirs.staged_decision_function(x) if classes else theirs.staged_predict(x)
+    ours = fitted(Boosting(**settings), x, y, classes).each(x)[0].cumsum(axis=0)
+    assert ours == pytest.approx(np.reshape(list(staged), ours.shape), abs=1e-7)
