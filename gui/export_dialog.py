@@ -21,11 +21,10 @@ from PySide6.QtWidgets import (
 
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES
-from engine.export.request import MOVIES, Play, Request
+from engine.export.request import MOVIES, Request
 from engine.scene.edits import changed
 from engine.scheduler import State
 from engine.task import Progress, Stop
-from gui.board import Board
 from gui.export_form import ExportForm
 from gui.style import Role
 from gui.widgets import column, ems, label, row, shade
@@ -132,6 +131,7 @@ class ExportDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._folder = folder or Path()
         self.form = ExportForm(request, features)
         self.preview, self.text = _Preview(), QPlainTextEdit(readOnly=True)
@@ -142,13 +142,13 @@ class ExportDialog(QDialog):
         self._views.addWidget(self.text)
         self.status, self.problem = label(role="muted", wrap=True), label(role="problem", wrap=True)
         self.copy, self.save, close = map(QPushButton, ("&Copy", "&Save…", "Close"))
-        self.save.setDefault(True)
         side = QWidget()
         side.setFixedWidth(ems(21))
         buttons = row(self.copy, None, close, self.save, spacing=6)
         side.setLayout(column(self.form, None, self.problem, self.status, buttons, spacing=8))
         layout = row(self._views, side, spacing=14, margins=(14, 14, 14, 14))
         self.setLayout(layout)
+        self.save.setDefault(True)
         self.resize(QSizeF(ems(80), ems(40)).toSize().boundedTo(self.screen().availableSize()))
 
         self._previewing, self._writing = _Job(self), _Job(self)
@@ -257,20 +257,6 @@ class ExportDialog(QDialog):
         self.save.setEnabled(idle)
         is_one_piece = self.form.suffix not in MOVIES and not self.form.is_handout
         self.copy.setEnabled(idle and is_one_piece)
-
-
-def open_export(board: Board, panel: str | None) -> None:
-    """Offer to export a panel of the board, or all, as zoomed. What is playing is suggested."""
-    document = board.document
-    play = Play(document.player.key, ()) if document.player.key else None
-    document.player.stop()
-    zooms = {name: card.canvas.zoom for name, card in board.cards.items()}
-    request = Request(document.sound_scene, panel, play=play, zooms=zooms)
-    features = len(document.dataset.columns) if document.dataset else None
-    folder = document.path.parent if document.path else None
-    dialog = ExportDialog(request, board.window(), features, folder)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.show()
 
 
 def _write(request: Request, path: Path) -> None:

@@ -65,12 +65,13 @@ class MainWindow(QMainWindow):
 
     def export(self, panel: str | None = None) -> None:
         """Open the export dialog, for one panel or for them all."""
-        from engine.export.request import Request
+        from engine.export.request import Play, Request
         from gui.export_dialog import ExportDialog
 
+        play = Play(key, ()) if (key := self.document.player.key) else None
         self.document.player.stop()
         zooms = {name: card.canvas.zoom for name, card in self.board.cards.items()}
-        request = Request(self.document.sound_scene, panel, zooms=zooms)
+        request = Request(self.document.sound_scene, panel, play=play, zooms=zooms)
         features = len(self.document.dataset.columns) if self.document.dataset else None
         ExportDialog(request, self, features, self.files.folder).show()
 

@@ -88,9 +88,9 @@ def _covering(figure: Figure, other: Figure) -> Figure:
         )
         return replace(plot, x=_joined(plot.x, twin.x), y=_joined(plot.y, twin.y), marks=marks)
 
-    return replace(
-        each_plot(figure, widened), scale=figure.scale and _joined(figure.scale, other.scale)
-    )
+    scale = figure.scale and _joined(figure.scale, other.scale)
+    note = max(figure.note, other.note, key=len)
+    return replace(each_plot(figure, widened), scale=scale, note=note)
 
 
 def _joined(one: Ranged, other: object) -> Ranged:

@@ -52,8 +52,9 @@ def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
     most = max(1, int(0.22 * box.height / line))
     keys = legend_rows(figure.legend, box.width, most, sheet)
     keys_width, keys_height = legend_size(keys, sheet)
-    note = sheet.wrap(figure.note, SMALL, box.width, most)
-    note_height = (len(note) + 0.3) * line if note else 0
+    kept = len(sheet.wrap(figure.held_note, SMALL, box.width, most))
+    note = sheet.wrap(figure.note, SMALL, box.width, kept or most)
+    note_height = ((kept or len(note)) + 0.3) * line if kept or note else 0
     bar = bar_width(figure.scale, box.height, sheet) if figure.scale else 0
     inner = Box(box.left, box.top + keys_height, box.right - bar, box.bottom - note_height)
     plots, headings = place(figure.layout, inner, sheet)

@@ -42,6 +42,8 @@ class Band:
     colour: str
     opacity: float = 0.25
     label: str = ""
+    stacked: bool = False
+    """One layer of a stack, so it is read out as its thickness."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,3 +233,5 @@ class Figure:
     scale: Scale | None = None
     note: str = ""
     """With no plots, this is shown large in their place."""
+    held_note: str = ""
+    """During a drag, the note from before it, whose room is kept so that the plots stay put."""

@@ -40,7 +40,9 @@ def held(figure: Figure, earlier: Figure) -> Figure:
         )
         return _with(plot, x=_held_axis(plot.x, old.x), y=_held_axis(plot.y, old.y), marks=marks)
 
-    return _with(each_plot(figure, hold), scale=_held_scale(figure.scale, earlier.scale))
+    note = earlier.held_note or earlier.note
+    scale = _held_scale(figure.scale, earlier.scale)
+    return _with(each_plot(figure, hold), scale=scale, held_note=note * (note != figure.note))
 
 
 def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:

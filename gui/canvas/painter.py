@@ -7,15 +7,16 @@ from collections.abc import Iterable
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPixmap, QPolygonF, QTransform
 
 from engine.arrays import Floats
 from engine.figures.page.shapes import Area, Blocks, Box, Dots, Glyph, Label, Picture, Shape, Stroke
 from gui.canvas.lettering import font, measure
+from gui.canvas.strokes import dashed, overlapping, segments, thinned
 
 _Hint = QPainter.RenderHint
-_MOST_JOINED = 150
-"""Qt's stroker makes the best joins, but takes 50 ms over a jagged line of 500 points."""
+_MOST_JOINED, _PART = 150, 20
+"""The points up to which a line gets Qt's stroker, which makes the best joins, and in each go."""
 _MOST_SMOOTHED = 5000
 """The pixels that an area's edges may rise and fall before anti-aliasing them gets as slow."""
 
@@ -68,40 +69,26 @@ def _packed(kind: type, rows: Floats) -> "pg.Qt.internals.PrimitiveArray":
     return array
 
 
-def thinned(xy: Floats) -> Floats:
-    """A polyline without the points that move it by less than the eye can see."""
-    points = np.ascontiguousarray(xy).view(np.complex128).ravel()
-    while len(points) > 40:
-        before, after = points[1:-1:2] - points[:-2:2], points[2::2] - points[1:-1:2]
-        turn = before.conj() * after
-        needless = (np.abs(turn.imag) <= 0.08 * np.abs(before + after)) & (turn.real >= 0)
-        kept = np.ones(len(points), bool)
-        kept[1:-1:2] = ~needless
-        count, points = len(points), points[kept]
-        if len(points) > 0.8 * count:
-            break
-    return points.view(np.float64).reshape(-1, 2)
-
-
 def _stroke(painter: QPainter, stroke: Stroke) -> None:
     xy = thinned(stroke.xy)
     pen = QPen(_colour(stroke.colour, stroke.opacity), stroke.width)
     pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-    if stroke.dashes:
-        pen.setDashPattern(list(stroke.dashes))
-    if len(xy) <= _MOST_JOINED:
-        pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-        painter.strokePath(pg.arrayToQPath(xy[:, 0], xy[:, 1], connect="finite"), pen)
+    pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+    if not stroke.dashes and len(xy) <= _MOST_JOINED:
+        # The cost grows with the square of a path's width. Opaque parts can overlap unseen.
+        part = _PART if stroke.opacity == 1 else len(xy)
+        for start in range(0, max(len(xy) - 2, 1), part):
+            x, y = xy[start : start + part + 2].T
+            painter.strokePath(pg.arrayToQPath(x, y, connect="finite"), pen)
         return
-    segments = np.hstack([xy[:-1], xy[1:]])
-    if stroke.opacity == 1 and not stroke.dashes:
-        # Overlapping ends close the gaps at the corners.
-        step = segments[:, 2:] - segments[:, :2]
-        step *= (0.25 * stroke.width / np.maximum(np.hypot(*step.T), 1e-9))[:, None]
-        segments += np.hstack([-step, step])
-    lines = _packed(QLineF, segments[np.isfinite(segments.sum(axis=1))])
-    painter.setPen(pen)
-    if len(lines):
+    pieces = segments(xy, stroke.clip and stroke.clip.grown(stroke.width))
+    if stroke.dashes:
+        pieces = dashed(pieces, *(stroke.width * length for length in stroke.dashes))
+    elif stroke.opacity == 1:
+        pieces = overlapping(pieces, 0.3 * stroke.width)
+    if len(pieces):
+        lines = _packed(QLineF, pieces)
+        painter.setPen(pen)
         painter.drawLines(*lines.drawargs())
 
 
@@ -170,13 +157,25 @@ def _label(painter: QPainter, label: Label) -> None:
     # Qt's sizes are whole pixels. Rounding down keeps text within the room measured for it.
     pixels = int(label.size + 0.1)
     before = label.align * measure(label.text, label.bold) * pixels
-    painter.setFont(font(pixels, label.bold))
-    painter.setPen(_colour(label.colour))
     if label.upright:
-        painter.save()
-        painter.translate(round(label.x), round(label.y + before))
-        painter.rotate(-90)
-        painter.drawText(0, 0, label.text)
-        painter.restore()
+        image = _upright(label.text, label.colour, pixels, label.bold)
+        painter.drawImage(
+            round(label.x) - 2 * pixels, round(label.y + before) - image.height(), image
+        )
     else:
+        painter.setFont(font(pixels, label.bold))
+        painter.setPen(_colour(label.colour))
         painter.drawText(round(label.x - before), round(label.y), label.text)
+
+
+@functools.lru_cache(maxsize=64)
+def _upright(text: str, colour: str, pixels: int, bold: bool) -> QImage:
+    """Written level and then turned, as Qt spaces turned letters unevenly."""
+    length = math.ceil(measure(text, bold) * pixels) + 2
+    image = QImage(length, 3 * pixels + 1, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        painter.setFont(font(pixels, bold))
+        painter.setPen(_colour(colour))
+        painter.drawText(0, 2 * pixels, text)
+    return image.transformed(QTransform().rotate(-90))

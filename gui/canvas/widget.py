@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from engine.figures.arrange import Arrangement, arrange
 from engine.figures.marks import Figure, Handle, Plot, Region, Tube
 from engine.figures.page.placing import Placed
-from engine.figures.page.readout import card_shapes, handle_at, readings, spot_at
+from engine.figures.page.readout import card_shapes, handle_at, named, readings, spot_at
 from engine.figures.page.shapes import Box
 from engine.figures.page.sheet import Sheet
 from engine.figures.page.tubes import tube_picture
@@ -27,6 +27,8 @@ Tool = Callable[[Plot, float, float, Qt.MouseButton, Qt.KeyboardModifier], None]
 _Cursor = Qt.CursorShape
 _PIXELS_PER_POINT = 4 / 3
 _ZOOM_PER_NOTCH = 1.25
+_CRAMPED = (34, 21)
+"""Width and height in ems."""
 
 
 @dataclass
@@ -82,7 +84,7 @@ class Canvas(QWidget):
         self._invalidate()
 
     def look(self) -> Look:
-        em = self._text_size * _PIXELS_PER_POINT
+        em = self._em()
         return Look(self._theme, self.width() / em, self.height() / em)
 
     def reset_zoom(self) -> None:
@@ -106,9 +108,14 @@ class Canvas(QWidget):
         ratio = self.devicePixelRatioF()
         return Box(0, 0, self.width() * ratio, self.height() * ratio).snapped()
 
+    def _em(self) -> float:
+        """In a cramped panel the text gives way a little, to leave room for the plots."""
+        wanted = self._text_size * _PIXELS_PER_POINT
+        fitting = min(self.width() // _CRAMPED[0], self.height() // _CRAMPED[1])
+        return min(wanted, max(fitting, 0.8 * wanted))
+
     def _sheet(self) -> Sheet:
-        em = self._text_size * _PIXELS_PER_POINT * self.devicePixelRatioF()
-        return Sheet(self._theme, em, measure, live=True)
+        return Sheet(self._theme, self._em() * self.devicePixelRatioF(), measure, live=True)
 
     def _arrangement(self) -> Arrangement:
         sheet = self._sheet()
@@ -133,7 +140,9 @@ class Canvas(QWidget):
         painter.drawImage(0, 0, self._image)
         if self._pointer is not None and not self._drag and (placed := self._under(self._pointer)):
             at, sheet = self._on_page(self._pointer), self._sheet()
-            if not self._tool_for(placed) and (rows := readings(placed, *at, sheet)):
+            if not self._tool_for(placed) and (
+                rows := readings(named(placed, self._plots()), *at, sheet)
+            ):
                 paint_shapes(painter, card_shapes(rows, placed, *at, page, sheet))
 
     def _on_page(self, position: QPointF) -> tuple[float, float]:

@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QWheelEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from engine.export.formats import pdf_bytes
+from engine.export.options import ExportOptions
+from engine.export.pages import Page
 from engine.figures.marks import (
     Axis,
     Band,
@@ -19,12 +23,13 @@ from engine.figures.marks import (
     Points,
     Scale,
     Spot,
+    Text,
     Tube,
 )
 from engine.figures.page import tubes
 from engine.figures.theme import load_theme
 from gui.canvas import Canvas
-from gui.canvas.painter import thinned
+from gui.canvas.strokes import dashed, segments, thinned
 
 LEFT = Qt.MouseButton.LeftButton
 X = np.linspace(0, 10, 500)
@@ -92,9 +97,9 @@ def test_marks_are_painted_where_their_data_is(canvas, mark):
 
 
 def test_the_style_sets_the_paper_and_the_room(canvas):
-    canvas.set_style(load_theme("dark"), 15)
+    canvas.set_style(load_theme("dark"), 12)
     assert colour_at(canvas, 5, 5) == load_theme("dark").paper
-    assert canvas.look().width == pytest.approx(30)
+    assert canvas.look().width == pytest.approx(37.5)
 
 
 def test_hovering_draws_a_card_until_the_pointer_leaves(qtbot, canvas):
@@ -172,3 +177,41 @@ def test_thinning_keeps_a_line_within_half_a_pixel():
         kept = thinned(np.column_stack([90 * X, y]))
         assert len(kept) < 250
         assert np.abs(np.interp(90 * X, *kept.T) - y).max() < 0.5 * np.hypot(1, 200 / 90)
+
+
+def test_dashes_run_on_through_short_segments_and_skip_gaps():
+    xy = np.column_stack([np.arange(21.0), np.zeros(21)])
+    xy[15] = np.nan
+    pieces = dashed(segments(xy, None), 3, 2)
+    assert pieces[:, 0].tolist() == [0, 1, 2, 5, 6, 7, 10, 11, 12, 17, 18, 19]
+    assert (pieces[:, 2] - pieces[:, 0] == 1).all()
+    assert not len(dashed(segments(xy * np.nan, None), 3, 2))
+
+
+EXTREMES = [0.0, 1, -3, 1e-300, 1e150, -1e150, np.nan, np.inf, -np.inf]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_both_painters_take_any_numbers_at_any_size(canvas, seed):
+    random = np.random.default_rng(seed)
+    count = random.choice([0, 1, 2, 200])
+    a, b, c, d = random.choice(EXTREMES, (4, count))
+    kinds = random.choice(["number", "whole", "log", "date", "percent"], 2)
+    x, y = (Axis(*random.choice(EXTREMES[:6], 2).tolist(), "$a_$\x00", kind) for kind in kinds)
+    scale = Scale(*random.choice(EXTREMES[:6], 2).tolist(), "magma")
+    marks = (
+        Image(np.vstack([a, b]), (0, 1, 0, 1), scale, label="image"),
+        Tube(np.linspace(0, 1, count), np.vstack([a, b]), RED),
+        *(Line(a, b, RED, dash=dash, label="line") for dash in ("solid", "dashed")),
+        Band(a, b, c, RED, label="band", stacked=True),
+        Points(a, b, RED, label="points"),
+        Bars(a, b, c, d, RED, edge=RED, rounded=bool(seed % 2)),
+        Text(1, np.nan, "text", RED),
+    )
+    odd = Figure(Layout(((Plot("top", x, y, marks), None), (Layout(()),))), scale=scale)
+    canvas.resize(*random.choice([60, 130, 500], 2))
+    canvas.show_figure(odd)
+    QTest.mouseMove(canvas, canvas.rect().center() / 2)
+    assert canvas.grab().size() == canvas.size()
+    options = ExportOptions(width=random.choice([3.0, 12]).item(), height=3, dpi=50)
+    assert pdf_bytes([Page({"oob": lambda look: odd})], options).startswith(b"%PDF")

@@ -23,6 +23,7 @@ SCENE = validated(
 @pytest.fixture
 def dialog(qtbot, tmp_path):
     widget = ExportDialog(Request(SCENE, "oob"), folder=tmp_path)
+    widget.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
     qtbot.addWidget(widget)
     widget.show()
     settle(qtbot, widget)

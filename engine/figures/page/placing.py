@@ -12,6 +12,8 @@ from engine.figures.page.ticks import Values, share_of, ticks_for, value_of
 
 TICK = 3.0
 """The length of a tick, and of the gap after it, in points."""
+_SEPARATOR = " · "
+"""Where a subtitle is broken, if it has to be."""
 
 
 class Margins(NamedTuple):
@@ -65,6 +67,7 @@ class _Cell:
 def place(layout: Layout, box: Box, sheet: Sheet) -> tuple[list[Placed], list[Label]]:
     """The layout's plots within a box, and all their headings."""
     cell = _measured(layout, box.width, box.height, sheet)
+    _head(cell, box.width, sheet)
     area = Margins(*(-margin for margin in cell.margins)).around(box)
     parts = list(_placed(cell, area, cell.margins, sheet))
     plots = [part for part in parts if isinstance(part, Placed)]
@@ -75,31 +78,42 @@ def _measured(item: Plot | Layout | None, width: float, height: float, sheet: Sh
     """`width` and `height` are roughly the room that it will get."""
     if item is None:
         return _Cell(None, Margins(), [], [])
-    rows = []
     if isinstance(item, Plot):
-        margins = _axis_margins(item, width, height, sheet)
-    else:
-        columns = max(map(len, item.cells), default=0)
-        widths = _shares(item.widths, columns)
-        for row, share in zip(item.cells, _shares(item.heights, len(item.cells)), strict=True):
-            filled = zip((*row, *[None] * (columns - len(row))), widths, strict=True)
-            rows.append([_measured(c, width * part, height * share, sheet) for c, part in filled])
-        margins = Margins()
-        if columns:
-            first, last = _widest([row[0] for row in rows]), _widest([row[-1] for row in rows])
-            margins = Margins(
-                first.left, _widest(rows[0]).top, last.right, _widest(rows[-1]).bottom
-            )
-    heading = []
-    if item.title:
-        heading.append((item.title, TITLE, item.title_colour or sheet.theme.ink))
-    if item.subtitle:
-        lines = sheet.wrap(item.subtitle, SMALL, width - margins.left - sheet.em, most=2)
-        heading += [(line, SMALL, sheet.theme.muted) for line in lines]
-    if heading:
-        above = sum(sheet.line_height(font) for _, font, _ in heading) + 3 * sheet.point
-        margins = margins._replace(top=margins.top + above)
-    return _Cell(item, margins, heading, rows)
+        return _Cell(item, _axis_margins(item, width, height, sheet), [], [])
+    if not any(item.cells):
+        return _Cell(item, Margins(), [], [])
+    widths = _shares(item.widths, max(map(len, item.cells)))
+    rows = [
+        [
+            _measured(cell, width * part, height * share, sheet)
+            for part, cell in itertools.zip_longest(widths, row)
+        ]
+        for row, share in zip(item.cells, _shares(item.heights, len(item.cells)), strict=True)
+    ]
+    columns = [_widest(column) for column in zip(*rows, strict=True)]
+    taken = sum(column.left + column.right + sheet.em for column in columns) - sheet.em
+    for row in rows:
+        for cell, part, column in zip(row, widths, columns, strict=True):
+            _head(cell, (width - taken) * part + column.left + column.right, sheet)
+    top, bottom = _widest(rows[0]).top, _widest(rows[-1]).bottom
+    return _Cell(item, Margins(columns[0].left, top, columns[-1].right, bottom), [], rows)
+
+
+def _head(cell: _Cell, width: float, sheet: Sheet) -> None:
+    """Give a cell its title and subtitle, and room above it for them."""
+    item = cell.item
+    if item is None or not (item.title or item.subtitle):
+        return
+    subtitle, parts = item.subtitle, item.subtitle.split(_SEPARATOR)
+    if len(parts) > 1 and "\n" not in subtitle and sheet.width(subtitle, SMALL) > width:
+        half = (len(parts) + 1) // 2
+        subtitle = "\n".join(map(_SEPARATOR.join, (parts[:half], parts[half:])))
+    cell.heading = [(item.title, TITLE, item.title_colour or sheet.theme.ink)] * bool(item.title)
+    cell.heading += [
+        (line, SMALL, sheet.theme.muted) for line in sheet.wrap(subtitle, SMALL, width, 2)
+    ]
+    above = sum(sheet.line_height(font) for _, font, _ in cell.heading) + 3 * sheet.point
+    cell.margins = cell.margins._replace(top=cell.margins.top + above)
 
 
 def _axis_margins(plot: Plot, width: float, height: float, sheet: Sheet) -> Margins:

@@ -1,12 +1,12 @@
 """What lies under the pointer, and the card that says so."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Floats
-from engine.figures.marks import Band, ClassColours, Handle, Image, Line, Plot, Points, Spot
+from engine.figures.marks import Axis, Band, ClassColours, Handle, Image, Line, Plot, Points, Spot
 from engine.figures.page.placing import Placed
 from engine.figures.page.shapes import Blocks, Box, Dots, Shape
 from engine.figures.page.sheet import Font, Sheet
@@ -41,6 +41,18 @@ def handle_at(placed: Placed, across: float, down: float, sheet: Sheet) -> Handl
 
     nearest = min(placed.plot.handles, key=distance, default=None)
     return nearest if nearest and distance(nearest) <= _REACH * sheet.point else None
+
+
+def named(placed: Placed, plots: list[Placed]) -> Placed:
+    """The plot with the axis labels that it leaves to those linked with it."""
+
+    def labelled(axis: Axis, others: list[Axis]) -> Axis:
+        labels = (other.label for other in others if axis.link and other.link == axis.link)
+        return replace(axis, label=axis.label or next(filter(None, labels), ""))
+
+    x = labelled(placed.plot.x, [other.plot.x for other in plots])
+    y = labelled(placed.plot.y, [other.plot.y for other in plots])
+    return placed._replace(plot=replace(placed.plot, x=x, y=y))
 
 
 def readings(placed: Placed, across: float, down: float, sheet: Sheet) -> list[Reading]:
@@ -100,7 +112,8 @@ def _along_curves(placed: Placed, x: float, across: float) -> list[Reading]:
             level = isinstance(mark, Line) and len(mark.x) == 2 and mark.y[0] == mark.y[1]
             read_at += [] if level else [mark.x[index]]
             at = (across if level else placed.across(mark.x[index]), placed.down(ends[0]))
-            text = " to ".join(value_text(plot.y, end) for end in ends)
+            values = np.diff(ends) if isinstance(mark, Band) and mark.stacked else ends
+            text = " to ".join(value_text(plot.y, value) for value in values)
             rows.append(Reading(mark.label, text, mark.colour, at if len(ends) == 1 else None))
     position = min(read_at, key=lambda value: abs(value - x), default=x)
     return _coordinates(plot, position) + rows if rows else []

@@ -92,4 +92,4 @@ class Sheet:
                     lines.append(word)
                     used = self.width(word[:_LONGEST_LINE], font)
         lines[most - 1 :] = [" ".join(lines[most - 1 :])] * (len(lines) >= most)
-        return [self.elide(line.rstrip(" ·"), font, room) for line in lines]
+        return [self.elide(line.rstrip(), font, room) for line in lines]

@@ -28,6 +28,7 @@ from engine.figures.page.shapes import Area, Box, Label, Picture
 from engine.figures.page.sheet import BODY, SMALL, Sheet
 from engine.figures.page.ticks import ticks_for, value_of
 from engine.figures.page.zoom import moved, zoomed
+from engine.figures.rework import held
 from engine.figures.theme import load_theme
 
 SHEET = Sheet(load_theme(), 14, lambda text, bold: 0.5 * len(text))
@@ -142,6 +143,12 @@ def test_margins_hold_still_as_a_range_changes():
     assert len({arranged((plot(y=Axis(0, high)),)).plots[0].area for high in (1, 3, 12, 150)}) == 1
 
 
+def test_plots_stay_put_while_a_drag_changes_the_note():
+    before = Figure(Layout(((plot(),),)), note="Short.")
+    figures = [held(replace(before, note=note), before) for note in ("", "Short.", "Long. " * 90)]
+    assert len({arrange(figure, PAGE, SHEET).plots[0].area for figure in figures}) == 1
+
+
 def test_a_figure_without_plots_shows_its_note():
     assert (
         " ".join(label.text for label in arranged(note="Add a forest. " * 9).shapes)
@@ -218,10 +225,16 @@ def test_the_pointer_reads_what_is_under_it():
         Line(X, X / 2, "#000000", label="Mean"),
         Line(X, X, "#000000"),
         Band(X, X - 1, X + 1, "#000000", label="Band"),
+        Band(X, X, 2.5 * X, "#000000", label="Layer", stacked=True),
         Points(np.array([8.0]), np.array([1.5]), "#000000", label="Row"),
         spots=(Spot((0, 1, 0, 1), "<b>Here</b>"),),
     )
-    assert read(subject, 3.02, 9) == [("x", "3"), ("Mean", "1.5"), ("Band", "2 to 4")]
+    assert read(subject, 3.02, 9) == [
+        ("x", "3"),
+        ("Mean", "1.5"),
+        ("Band", "2 to 4"),
+        ("Layer", "4.5"),
+    ]
     assert read(subject, 8.01, 1.52) == [("Row", ""), ("x", "8"), ("y", "1.5")]
     assert read(subject, 0.5, 0.5) == [("<b>Here</b>", "")]
     image = Image(np.array([[1.0, 2], [3, 4]]), (0, 10, 0, 10), Scale(0, 4, "magma"), label="Fit")
