@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from gui.commands import MENUS, TOOLBAR, UNLABELLED, Command
-from gui.widgets import Button, ems, tip
+from gui.widgets import Button, ems, row, tip
 
 if TYPE_CHECKING:
     from gui.window import MainWindow
@@ -39,6 +39,7 @@ class Menus(QObject):
                     self.submenus[entry] = menu.addMenu(entry)
                 else:
                     menu.addSeparator()
+        self.middle = row(None, None)
         self.toolbar = QToolBar("Toolbar", window, movable=False)
         for name in TOOLBAR:
             if name == "|":
@@ -79,7 +80,8 @@ class Menus(QObject):
     def _tool(self, name: str) -> QWidget:
         if name == " ":
             stretch = QWidget()
-            stretch.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+            stretch.setLayout(self.middle)
+            stretch.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             return stretch
         if name == "view":
             return self._view_button()

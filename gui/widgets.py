@@ -1,7 +1,8 @@
 """Small widgets that the whole window shares. All of them show text as plain text."""
 
 import html
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QScrollArea,
     QSizePolicy,
     QToolButton,
@@ -45,7 +47,7 @@ def ems(count: float, widget: QWidget | None = None) -> int:
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """A label. The roles "muted", "heading", "title", "hint" and "problem" are styled."""
+    """A label, in one of the roles that the style sheet knows, such as "muted" or "title"."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     if wrap:
@@ -87,6 +89,9 @@ def _filled(layout: L, items: tuple[Item, ...], spacing: int, margins: Margins) 
 
 def discard(widget: QWidget) -> None:
     """Take a widget off the screen now, and delete it once its own handlers have returned."""
+    for field in widget.findChildren(QLineEdit):
+        # Or losing the focus would apply its text to whatever has taken the widget's place.
+        field.setModified(False)
     widget.hide()
     widget.deleteLater()
 
@@ -102,6 +107,22 @@ class Scroller(QScrollArea):
         self.content.setLayout(content)
         self.content.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setWidget(self.content)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        # Qt's order is that of creation, and these widgets come and go.
+        for first, second in itertools.pairwise(_tab_stops(self.content.layout())):
+            self.setTabOrder(first, second)
+        return super().focusNextPrevChild(forward)
+
+
+def _tab_stops(layout: QLayout | None) -> Iterator[QWidget]:
+    items = map(layout.itemAt, range(layout.count())) if layout else ()
+    for item in filter(None, items):
+        widget = item.widget()
+        if widget and widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            yield widget
+        else:
+            yield from _tab_stops(widget.layout() if widget else item.layout())
 
 
 class ElidedLabel(QLabel):

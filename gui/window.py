@@ -15,6 +15,7 @@ from gui.bridge import Bridge
 from gui.chooser import Chooser
 from gui.controls import Control
 from gui.controls.inputs import Field
+from gui.controls.typed import SliderControl
 from gui.document import Document
 from gui.files import Files
 from gui.help import Help
@@ -78,8 +79,8 @@ class MainWindow(QMainWindow):
     def invite(self) -> None:
         """Point a newcomer to the first slider worth dragging."""
         for card in self.sidebar.models.cards:
-            if control := card.form.controls.get("n_estimators"):
-                Invitation(control)
+            if isinstance(control := card.form.controls.get("n_estimators"), SliderControl):
+                Invitation(control, self.menus.middle)
                 return
 
     def choose_panel(self) -> None:

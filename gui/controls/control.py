@@ -43,12 +43,10 @@ class Control(QWidget):
     def set_colour(self, colour: str) -> None:
         """Take a model's colour, where there is anything to colour."""
 
-    def named(self, *inputs: QWidget) -> None:
-        """Tell screen readers what the inputs are. The first takes the control's focus."""
-        self.setFocusProxy(inputs[0])
-        for widget in inputs:
-            widget.setAccessibleName(self.caption.text())
-            widget.setAccessibleDescription(self.setting.help)
+    def named(self, widget: QWidget) -> None:
+        """Tell screen readers what an input is."""
+        widget.setAccessibleName(self.caption.text())
+        widget.setAccessibleDescription(self.setting.help)
 
     def edit(self, value: Any, gesture: object = None) -> bool:
         if self.document.player.key == self.key:

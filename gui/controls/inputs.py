@@ -27,7 +27,7 @@ class Slider(QSlider):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def sizeHint(self) -> QSize:
-        return QSize(120, self.fontMetrics().height() + 2)
+        return QSize(120, round(self.fontMetrics().height() * 0.4) * 2)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(40, self.sizeHint().height())
@@ -66,11 +66,11 @@ class Slider(QSlider):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for end, ink in ((self.width() - inset, shade(Role.Mid)), (knob.x(), colour)):
-                painter.setPen(QPen(ink, inset * 0.38, c=Qt.PenCapStyle.RoundCap))
+                painter.setPen(QPen(ink, inset * 0.46, c=Qt.PenCapStyle.RoundCap))
                 painter.drawLine(QPointF(inset / 2, inset), QPointF(end + inset / 2, inset))
             painter.setPen(Qt.PenStyle.NoPen)
             halo = mixed(paper, colour, 0.4) if self.hasFocus() else paper
-            for radius, fill in ((1.0, halo), (0.72, colour), (0.3, paper)):
+            for radius, fill in ((1.0, halo), (0.8, colour), (0.33, paper)):
                 painter.setBrush(fill)
                 painter.drawEllipse(knob, inset * radius, inset * radius)
 
@@ -87,7 +87,7 @@ class Switch(QAbstractButton):
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
 
     def sizeHint(self) -> QSize:
-        height = self.fontMetrics().height() + 3
+        height = self.fontMetrics().height()
         return QSize(round(height * 1.75), height)
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -118,7 +118,7 @@ class NumberControl(TextControl):
         if self.setting.words:
             self.words = Button("down", f"{self.caption.text()}: named values", self._offer_words)
             self.words.setProperty("role", "quiet")
-            self.line.addWidget(self.words)
+            self.line.insertWidget(1, self.words)
         self._fit_field()
 
     def from_text(self, text: str) -> Any:
@@ -154,7 +154,8 @@ class SliderControl(NumberControl):
         self.slider.sliderReleased.connect(self.document.end_drag)
         self.play = Button("play", f"Play {self.caption.text()}", self._toggle_play, role="quiet")
         self.document.player.changed.connect(self._show_playing)
-        self.body.addLayout(row(self.slider, self.play, spacing=2))
+        self.line.addWidget(self.play)
+        self.body.addWidget(self.slider)
         self.named(self.slider)
 
     def set_colour(self, colour: str) -> None:

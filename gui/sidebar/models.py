@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
@@ -18,6 +18,9 @@ from gui.widgets import Button, column, discard, label, row, tip
 
 
 class ModelsSection(QWidget):
+    added = Signal(object)
+    """The card of a model that the user has just added."""
+
     def __init__(self, document: Document, preferences: Preferences) -> None:
         super().__init__()
         self.document, self.preferences = document, preferences
@@ -38,7 +41,7 @@ class ModelsSection(QWidget):
 
     def _add(self, kind: str) -> None:
         if self.document.edit({f"models.{len(self.cards)}": {"kind": kind}}):
-            self.cards[-1].name.setFocus()
+            self.added.emit(self.cards[-1])
 
     def _follow_scene(self) -> None:
         scene = self.document.scene
@@ -77,7 +80,7 @@ class ModelCard(QFrame):
         self.form = Form(document, self.key, omit=Model.declared())
         heading = row(self.name, self.eye, self.more, spacing=1)
         body = column(self.form, margins=(6, 0, 1, 0))
-        self.setLayout(column(heading, body, spacing=2, margins=(7, 4, 5, 4)))
+        self.setLayout(column(heading, body, spacing=0, margins=(7, 4, 5, 3)))
 
     @property
     def model(self) -> Model:
@@ -137,6 +140,6 @@ class ModelCard(QFrame):
         self.name.selectAll()
 
     def _rename(self) -> None:
-        if self.name.isModified() and not self.isHidden():
+        if self.name.isModified():
             self._edit(".name", self.name.text().strip())
             self.name.put(self._name)

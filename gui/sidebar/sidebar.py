@@ -29,12 +29,13 @@ class Sidebar(QFrame):
         )
         self.scroller = Scroller(content)
         self.setLayout(column(self.scroller))
+        self.models.added.connect(self.reveal)
         # So that a click on any button ends the typing in a field.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def reveal(self, widget: QWidget) -> None:
         """Scroll to a widget, once the layout has made room for it."""
-        QTimer.singleShot(0, widget, lambda: self.scroller.ensureWidgetVisible(widget, 0, ems(5)))
+        QTimer.singleShot(30, widget, lambda: self.scroller.ensureWidgetVisible(widget, 0, ems(5)))
 
     def sizeHint(self) -> QSize:
         return QSize(ems(20), 0)

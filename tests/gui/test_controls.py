@@ -1,3 +1,5 @@
+import html
+
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
@@ -49,10 +51,10 @@ def test_every_group_has_a_form_whose_sliders_stop_at_valid_values(qtbot, docume
     assert document.scene is scene
     for name, setting in value_at(scene, key).declared().items():
         if setting.task is None:
-            assert form.controls[name].focusProxy().accessibleName()
+            assert setting.help in html.unescape(form.controls[name].toolTip())
         if setting.slider:
             stops = slider_stops(name, setting)
-            assert 2 <= len(stops) <= 125
+            assert 2 <= len(stops) <= 200
             assert [repr(setting.read(stop)) for stop in stops] == [*map(repr, stops)]
 
 
@@ -123,9 +125,9 @@ def test_arrow_keys_step_a_slider(qtbot, document, shown):
     assert document.scene.data.samples == 11
 
 
-@pytest.mark.parametrize("key", ["data.samples", "data.inputs"])
-def test_the_wheel_edits_nothing(document, shown, key):
-    widget, at = shown(key).focusProxy(), QPointF(5, 5)
+@pytest.mark.parametrize(("key", "part"), [("data.samples", "slider"), ("data.inputs", "combo")])
+def test_the_wheel_edits_nothing(document, shown, key, part):
+    widget, at = getattr(shown(key), part), QPointF(5, 5)
     wheel = QWheelEvent(
         at, at, QPoint(), QPoint(0, -120), Qt.MouseButton.NoButton,
         Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False,

@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
 
@@ -47,7 +47,7 @@ def drop(window, path):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path)])
     rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(window, QDragEnterEvent(QPoint(500, 300), *rest))
+    QApplication.sendEvent(window, QDragEnterEvent(QPointF(500, 300), *rest))
     QApplication.sendEvent(window, QDropEvent(QPointF(500, 300), *rest))
     QApplication.processEvents()
 
@@ -148,7 +148,7 @@ def test_unsaved_work_comes_back_after_a_kill_and_not_before(make_window, qtbot,
 def test_discarded_work_does_not_come_back(make_window, qtbot, when_asked, tmp_path):
     window, folder = make_window(), tmp_path / "preferences" / "unsaved"
     window.document.edit({"data.samples": 31})
-    qtbot.waitUntil(lambda: any(folder.glob("*.json")))
+    qtbot.waitUntil(lambda: any(folder.glob("[!.]*.json")))
     when_asked(answer(Answer.Discard))
     window.close()
     assert not any(folder.iterdir())

@@ -21,9 +21,13 @@ LONG_RUN = {
 def choose(qtbot, title):
     chooser = QApplication.activePopupWidget()
     assert isinstance(chooser, Chooser)
+    window = chooser.parent()
     (item,) = chooser.list.findItems(title, Qt.MatchFlag.MatchExactly)
     chooser.list.scrollToItem(item)
     qtbot.mouseClick(chooser.list.viewport(), LEFT, pos=chooser.list.visualItemRect(item).center())
+    # With no window manager, nothing gives the focus back after a pop-up.
+    with qtbot.waitActive(window):
+        window.activateWindow()
 
 
 def pick(menu, title):
@@ -42,9 +46,9 @@ def test_the_opening_scene_draws_four_panels_and_invites_a_drag(make_window, con
     assert all(any(figure(window, name).layout.plots()) for name in window.board.cards)
     qtbot.waitUntil(lambda: " of " in window.status.text.text())
     invitation = window.findChild(Invitation)
-    assert not window.sidebar.scroller.verticalScrollBar().isVisible()
+    assert invitation.sentence.isVisible() and invitation.tag.isVisible()
     qtbot.keyClick(control(window, "models.1.n_estimators").slider, Qt.Key.Key_Home)
-    assert not invitation.isVisible()
+    assert not invitation.sentence.isVisible()
 
 
 def test_the_picture_follows_a_drag_and_one_undo_takes_it_back(window, control, qtbot, settle):
