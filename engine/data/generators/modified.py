@@ -7,7 +7,7 @@ from engine.data.dataset import Column, Rows
 from engine.data.generators.process import Draws, Process, brier_noise
 from engine.scene.data.generated import GeneratedData
 
-_COPY_BLUR = 0.02
+COPY_BLUR = 0.02
 """How far a near copy strays, as a share of the original's range."""
 
 
@@ -46,7 +46,7 @@ class Modified:
         settings, first = self._settings, self._process.columns[0]
         columns = [Column(f"noise {n + 1}", 0.0, 1.0, 0.5) for n in range(settings.noise_columns)]
         if settings.near_copy:
-            margin = 2 * _COPY_BLUR * (first.high - first.low)
+            margin = 2 * COPY_BLUR * (first.high - first.low)
             span = first.low - margin, first.high + margin
             columns.append(Column(f"copy of {first.name}", *span, first.typical))
         if settings.decoy_levels:
@@ -58,7 +58,7 @@ class Modified:
         settings, first = self._settings, self._process.columns[0]
         decoys = [draws.uniform("noise columns", settings.noise_columns)]
         if settings.near_copy:
-            decoys.append(x[:, :1] + _COPY_BLUR * (first.high - first.low) * draws.normal("copy"))
+            decoys.append(x[:, :1] + COPY_BLUR * (first.high - first.low) * draws.normal("copy"))
         if settings.decoy_levels:
             decoys.append(np.floor(settings.decoy_levels * draws.uniform("decoy category")))
         return decoys

@@ -161,6 +161,9 @@ class Remote(Members):
     def oob_rise(self, train: Rows) -> Floats:
         return self._ask(Estimators.oob_rise, train)
 
+    def held_out_rise(self, test: Rows) -> Floats:
+        return self._ask(Estimators.held_out_rise, test)
+
     def _ask(self, method: Callable[..., Floats], *arguments: object) -> Floats:
         return processes.call(self.module, self.stop, _apply, self.packed, method, *arguments)
 

@@ -63,6 +63,9 @@ class Copies(Members):
                 rise[member] = self._rise(member, train.x[unseen], train.y[unseen])
         return rise
 
+    def held_out_rise(self, test: Rows) -> Floats:
+        return np.array([self._rise(member, test.x, test.y) for member in range(len(self.span))])
+
     def _rise(self, member: int, x: Floats, y: Floats) -> Floats:
         key = keys(self.problem.seed, "shuffle", self.repeat, self.span[member])
         shuffled = np.random.default_rng(key).permuted(x, axis=0)

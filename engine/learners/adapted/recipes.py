@@ -26,11 +26,13 @@ _ENSEMBLE = "sklearn.ensemble"
 
 @dataclass(frozen=True)
 class Recipe:
-    """A call of `module.name(**arguments)`. Arguments may be recipes themselves."""
+    """A call of `module.name(*leading, **arguments)`. Arguments may be recipes themselves."""
 
     module: str
     name: str
     arguments: dict[str, Any] = field(default_factory=dict)
+    leading: tuple[Any, ...] = ()
+    """Only for printing: the adapter chains and bags its estimators itself."""
 
     def build(self) -> Any:
         arguments = {
@@ -104,7 +106,15 @@ def _support_vectors(model: adapted.SupportVectors, classify: bool) -> Recipe:
 
 
 def _trees(model: TreeRules, role: str, state: int) -> Recipe:
-    rules = [name for name in TreeRules.model_fields if name not in Model.model_fields]
+    usual = {name: rule.default for name, rule in TreeRules.model_fields.items()}
+    # Compared as text, since 1 is a count and 1.0 a share. The ensembles have other defaults.
+    rules = [
+        name
+        for name in usual
+        if name not in Model.model_fields and repr(getattr(model, name)) != repr(usual[name])
+    ]
+    rules += ["max_depth"] * isinstance(model, BoostedTrees)
+    rules += ["max_features"] * isinstance(model, AveragedTrees)
     given = _picked(model, *rules, random_state=state)
     if model.max_features == "auto":
         given["max_features"] = "sqrt" if role == "Classifier" else 1.0
@@ -114,7 +124,8 @@ def _trees(model: TreeRules, role: str, state: int) -> Recipe:
     if isinstance(model, TargetTrees) and model.criterion == "entropy" and role == "Classifier":
         given["criterion"] = "entropy"
     if isinstance(model, AveragedTrees):
-        given |= _picked(model, "n_estimators", "bootstrap", "max_samples")
+        given |= _picked(model, "n_estimators", "bootstrap")
+        given |= _picked(model, "max_samples") if model.max_samples else {}
         family = "ExtraTrees" if isinstance(model, ExtraTrees) else "RandomForest"
         return Recipe(_ENSEMBLE, family + role, given)
     return Recipe("sklearn.tree", f"DecisionTree{role}", given)

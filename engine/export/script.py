@@ -1,0 +1,162 @@
+"""The scene as a short script that builds its data, and fits and scores scikit-learn's models."""
+
+import ast
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from engine.data.dataset import Dataset
+from engine.data.load import load_dataset
+from engine.errors import InputError
+from engine.export.script_data import generated_source, painted_source
+from engine.learners.adapted.encoding import MAX_LEVELS
+from engine.learners.adapted.members import random_state
+from engine.learners.adapted.recipes import Recipe, preparation_for, recipe_for
+from engine.scene.data import PaintedData, TableData
+from engine.scene.models import AveragedTrees, ExtraTrees, Model, TreeRules
+from engine.scene.scene import Scene
+
+_WIDTH = 100
+_PREPROCESSING = "sklearn.preprocessing"
+_HEADING = '''\
+"""A Forestscope scene in scikit-learn: the same rows, and the equivalent models.
+
+Errors are {measure}. Where a model draws random numbers, breaks ties or splits
+categories, its errors are close to Forestscope's rather than equal.
+"""'''
+_SCORING = """\
+for name, model in models.items():
+    model.fit(X_train, y_train)
+    print(name)
+    print(f"  training error: {{{error}(y_train, model.predict(X_train)):.6g}}")"""
+_TESTING = """
+    print(f"  test error: {{{error}(y_test, model.predict(X_test)):.6g}}")"""
+_DATA_IMPORTS = {
+    "zlib": "import zlib",
+    "Path": "from pathlib import Path",
+    "np": "import numpy as np",
+    "pd": "import pandas as pd",
+    "ndtr": "from scipy.special import ndtr",
+    "ndtri": "from scipy.special import ndtri",
+}
+
+
+def scene_script(scene: Scene) -> str:
+    """For a table, the script needs the rows that `write_script_rows` puts beside it."""
+    dataset = load_dataset(scene.data, scene.seed)
+    if dataset.lack:
+        raise InputError(dataset.lack)
+    error = "zero_one_loss" if dataset.classes else "mean_squared_error"
+    used: dict[str, set[str]] = defaultdict(set, {"sklearn.metrics": {error}})
+    named = list(zip(scene.model_names(), scene.models, strict=True))
+    entries = []
+    for name, model in [pair for pair in named if not pair[1].hidden] or named:
+        if dataset.classes and getattr(model, "voting", "") == "majority":
+            entries.append("    # scikit-learn averages probabilities; it cannot count votes.")
+        source = _source(_pipeline(model, dataset, scene.seed), used, 1, f"{name!r}: ")
+        entries.append(f"    {source},")
+    data = _data_source(scene, dataset)
+    parts = [
+        _HEADING.format(measure="misclassification rates" if dataset.classes else "mean squares"),
+        _imports(data, used),
+        data,
+        "\n".join(["models = {", *entries, "}"]),
+        (_SCORING + _TESTING * bool(len(dataset.test.y))).format(error=error),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def write_script_rows(scene: Scene, script: Path) -> None:
+    """If the scene's data is a table, write its tidied rows beside the script at this path."""
+    if isinstance(scene.data, TableData):
+        from engine.export.script_table import write_rows  # Late, because it brings pandas.
+
+        write_rows(load_dataset(scene.data, scene.seed), script)
+
+
+def _data_source(scene: Scene, dataset: Dataset) -> str:
+    if isinstance(scene.data, TableData):
+        from engine.export.script_table import table_source
+
+        return table_source(dataset)
+    if isinstance(scene.data, PaintedData):
+        return painted_source(dataset)
+    return generated_source(scene.data, dataset, scene.seed)
+
+
+def _imports(data: str, used: dict[str, set[str]]) -> str:
+    names = {node.id for node in ast.walk(ast.parse(data)) if isinstance(node, ast.Name)}
+    lines = [line for name, line in _DATA_IMPORTS.items() if name in names]
+    lines += [f"from {module} import {', '.join(sorted(used[module]))}" for module in sorted(used)]
+    return "\n".join(lines)
+
+
+def _pipeline(model: Model, dataset: Dataset, seed: int) -> Recipe:
+    """The model, after whatever the adapter would do to these columns."""
+    preparation = preparation_for(model)
+    levels = [at for at, column in enumerate(dataset.columns) if column.kind == "category"]
+    numbers = [at for at, column in enumerate(dataset.columns) if column.kind != "category"]
+    steps = []
+    if preparation.impute and any(
+        np.isnan(r.x[:, numbers]).any() for r in (dataset.train, dataset.test)
+    ):
+        steps.append(Recipe("sklearn.impute", "SimpleImputer", {"keep_empty_features": True}))
+    if preparation.scale:
+        steps.append(Recipe(_PREPROCESSING, "StandardScaler"))
+    if preparation.degree > 1:
+        given = {"degree": preparation.degree, "include_bias": False}
+        steps += [Recipe(_PREPROCESSING, "PolynomialFeatures", given), steps[-1]]
+    if levels:
+        given_levels = {
+            "handle_unknown": "ignore",
+            "max_categories": MAX_LEVELS,
+            "sparse_output": False,
+        }
+        parts = (
+            (_chained(steps) if steps else "passthrough", numbers),
+            (Recipe(_PREPROCESSING, "OneHotEncoder", given_levels), levels),
+        )
+        steps = [Recipe("sklearn.compose", "make_column_transformer", leading=parts)]
+    return _chained([*steps, _estimator(model, dataset, random_state(seed))])
+
+
+def _chained(steps: list[Recipe]) -> Recipe:
+    if len(steps) == 1:
+        return steps[0]
+    return Recipe("sklearn.pipeline", "make_pipeline", leading=tuple(steps))
+
+
+def _estimator(model: Model, dataset: Dataset, state: int) -> Recipe:
+    rows, role = len(dataset.train.y), "Classifier" if dataset.classes else "Regressor"
+    recipe = recipe_for(model, bool(dataset.classes), rows, state)
+    bagging = {"n_estimators": getattr(model, "bags", None), "random_state": state}
+    if isinstance(model, AveragedTrees) and model.max_samples and not model.bootstrap:
+        # scikit-learn's forests cannot subsample, but its bagging can.
+        shape = {*TreeRules.model_fields, "criterion"}
+        rules = {name: value for name, value in recipe.arguments.items() if name in shape}
+        family = "ExtraTree" if isinstance(model, ExtraTrees) else "DecisionTree"
+        recipe = Recipe("sklearn.tree", family + role, rules)
+        drawn = min(model.max_samples, rows)
+        bagging |= {"n_estimators": model.n_estimators, "bootstrap": False, "max_samples": drawn}
+    if not bagging["n_estimators"]:
+        return recipe
+    return Recipe("sklearn.ensemble", f"Bagging{role}", bagging, leading=(recipe,))
+
+
+def _source(value: object, used: dict[str, set[str]], depth: int, lead: str = "") -> str:
+    """A value as Python, on one line if it fits. Its imports are added to `used`."""
+    if isinstance(value, Recipe):
+        used[value.module].add(value.name)
+        lead += value.name
+        members = [("", part) for part in value.leading]
+        members += [(f"{name}=", part) for name, part in value.arguments.items()]
+    elif isinstance(value, tuple):
+        members = [("", part) for part in value]
+    else:
+        return lead + repr(value)
+    parts = [_source(part, used, depth + 1, name) for name, part in members]
+    flat, indent = f"{lead}({', '.join(parts)})", "    " * depth
+    if "\n" not in flat and len(indent + flat) < _WIDTH:
+        return flat
+    return f"{lead}(\n" + "".join(f"{indent}    {part},\n" for part in parts) + f"{indent})"

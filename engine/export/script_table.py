@@ -1,0 +1,60 @@
+"""A table for an exported script: its rows as we read them, and the lines that load them.
+
+No few lines of pandas read an untidy file as we do, so the script gets a tidy copy beside it.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from engine.arrays import Floats
+from engine.atomic import replacing
+from engine.data.dataset import Dataset
+from engine.export.numbers import inert
+
+ROWS_SUFFIX = ".rows.csv"
+
+
+def table_source(dataset: Dataset) -> str:
+    """Columns go by position, so that their names need not appear."""
+    count = len(dataset.columns)
+    text = [at for at, column in enumerate(dataset.columns) if column.kind == "category"]
+    text += [count] * bool(dataset.classes)
+    lines = [
+        "# The table as Forestscope read it: the features, the target, and whether the row is held",
+        "# out. Dates are in seconds since 1970.",
+        "table = pd.read_csv(",
+        f'    Path(__file__).with_suffix("{ROWS_SUFFIX}"),',
+        *([f"    dtype=dict.fromkeys({text}, str),"] if text else []),
+        '    keep_default_na=False, na_values=[""],',
+        ")",
+        "X, y, held_out = table.iloc[:, :-2], table.iloc[:, -2], table.iloc[:, -1]",
+    ]
+    if dataset.classes:
+        lines += [f"classes = {list(map(inert, dataset.classes))!r}", "y = y.map(classes.index)"]
+    lines.append(
+        "X_train, y_train, X_test, y_test = X[~held_out], y[~held_out], X[held_out], y[held_out]"
+    )
+    return "\n".join(lines)
+
+
+def write_rows(dataset: Dataset, script: Path) -> None:
+    """Write the rows that the script at this path loads."""
+    train, test = dataset.train, dataset.test
+    x, y = np.vstack([train.x, test.x]), np.concatenate([train.y, test.y])
+    cells = [
+        _cells(values, column.levels) for values, column in zip(x.T, dataset.columns, strict=True)
+    ]
+    cells += [_cells(y, dataset.classes), np.arange(len(y)) >= len(train.y)]
+    names = [*(column.name for column in dataset.columns), dataset.target, "held out"]
+    with replacing(script.with_suffix(ROWS_SUFFIX)) as draft:
+        pd.DataFrame(dict(enumerate(cells))).to_csv(
+            draft, header=list(map(inert, names)), index=False
+        )
+
+
+def _cells(values: Floats, labels: tuple[str, ...]) -> np.ndarray:
+    if not labels:
+        return values
+    return np.array([*map(inert, labels), ""], object)[np.nan_to_num(values, nan=-1).astype(int)]

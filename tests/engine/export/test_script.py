@@ -1,0 +1,172 @@
+import ast
+import csv
+import importlib.util
+import runpy
+import subprocess
+import sys
+from typing import get_args
+
+import numpy as np
+import pytest
+
+from engine.data.dataset import TrainingSets
+from engine.data.load import load_dataset
+from engine.errors import InputError
+from engine.export.render import render
+from engine.export.script import scene_script
+from engine.learners.registry import learner_for
+from engine.scene.adapted_models import OptionalBooster
+from engine.scene.data import Data
+from engine.scene.data.generated import GeneratedData, SignalData
+from engine.scene.edits import validated
+from engine.scene.scene import AnyModel
+from engine.task import Stop
+
+GENERATORS = [kind for kind in get_args(Data) if issubclass(kind, GeneratedData)]
+DECOYS = {"noise_columns": 2, "near_copy": True, "decoy_levels": 4, "flipped": 0.2}
+OWN_DRAWS = {"tree", "bagging", "forest", "extra_trees", "boosting"}
+
+
+@pytest.fixture
+def run(tmp_path, capsys):
+    """Export and run a scene's script. Gives its variables, and its errors for each model."""
+
+    def run(scene):
+        render(scene, tmp_path / "scene.py")
+        variables = runpy.run_path(str(tmp_path / "scene.py"))
+        lines = [line for line in capsys.readouterr().out.splitlines() if " error: " in line]
+        errors = [float(line.split(": ")[1]) for line in lines]
+        return variables, np.reshape(errors, (len(variables["models"]), -1))
+
+    return run
+
+
+def own_errors(scene):
+    data = load_dataset(scene.data, scene.seed)
+    parts = [rows for rows in (data.train, data.test) if len(rows.y)]
+
+    def error(answers, y):
+        return (
+            (answers.argmax(1) != y).mean() if data.classes else ((answers[:, 0] - y) ** 2).mean()
+        )
+
+    def errors(model):
+        learner, sets = learner_for(model, data, scene.seed), TrainingSets.of(data.train)
+        return [error(learner.predict(sets, Stop(), rows.x)[0][0], rows.y) for rows in parts]
+
+    return np.array([errors(model) for model in scene.models])
+
+
+def write_table(path, names=("size", "colour", "day", "y"), colours=("blue", "green", "red")):
+    random = np.random.default_rng(0)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, delimiter=";")
+        writer.writerow([*names, "label"])
+        for row in range(240):
+            size, colour = random.normal(), random.integers(3)
+            y = 2 * size + colour + random.normal()
+            cells = [f"{size:.4f}".replace(".", ","), colours[colour], f"2024-03-{row % 28 + 1:02}"]
+            cells[row % 2] = cells[row % 2] if row % 11 else "?"
+            writer.writerow([*cells, f"{y:.4f}".replace(".", ","), colours[np.digitize(y, [0, 2])]])
+    return {"kind": "table", "path": str(path)}
+
+
+@pytest.mark.parametrize("modified", [False, True])
+@pytest.mark.parametrize("kind", GENERATORS, ids=lambda kind: kind().kind)
+def test_a_generators_script_draws_the_very_same_rows(kind, modified, run):
+    data = {"kind": kind().kind, "samples": 50} | (DECOYS if modified else {})
+    if modified and issubclass(kind, SignalData):
+        task = "classification" if kind().task == "regression" else "regression"
+        data |= {"task": task, "correlation": 0.5, "noise_growth": 0.6, "outliers": 0.1}
+    scene = validated({"seed": 5, "data": data, "models": [{"kind": "ridge"}]})
+    variables, errors = run(scene)
+    dataset = load_dataset(scene.data, scene.seed)
+    for name, rows in (("train", dataset.train), ("test", dataset.test)):
+        drawn = np.column_stack([variables[f"X_{name}"], variables[f"y_{name}"]])
+        # Our normal quantiles have five decimals, so now and then a taxi's ride rounds otherwise.
+        same = np.isclose(drawn, np.column_stack([rows.x, rows.y]), atol=1e-4)
+        assert same.all() or (kind().kind == "taxi" and same.mean(axis=0).min() > 0.9)
+    assert errors == pytest.approx(own_errors(scene), rel=1e-3, abs=0.003)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"formula": "3sin(x1) + x2² if x3 > 0 else 2", "inputs": "normal", "correlation": 0.3},
+        {"formula": "7", "low": -3, "high": -1},
+        {"kind": "points"},
+        {"kind": "points", "holdout": 0.3},
+        {
+            "kind": "points",
+            "features": 2,
+            "task": "classification",
+            "points": "1 1 0, 2 3 1, 5 1 0",
+        },
+        {"kind": "table", "bundled": "wine", "holdout": 0},
+    ],
+)
+def test_other_data_gives_the_same_errors(data, run):
+    scene = validated({"data": data, "models": [{"kind": "linear"}, {"kind": "knn"}]})
+    assert run(scene)[1] == pytest.approx(own_errors(scene), rel=1e-5, abs=1e-9)
+
+
+@pytest.mark.parametrize("target", ["y", "label"])
+@pytest.mark.parametrize("kind", get_args(AnyModel), ids=lambda kind: kind().kind)
+def test_every_model_scores_as_in_the_app_on_an_untidy_table(kind, target, run, tmp_path):
+    if issubclass(kind, OptionalBooster) and not importlib.util.find_spec(kind().kind):
+        pytest.skip(f"{kind.title} is optional")
+    data = write_table(tmp_path / "table.csv") | {"target": target}
+    data["ignore"] = ["label" if target == "y" else "y"]
+    chosen = {"n_estimators": 25, "min_samples_leaf": 10, "alpha": 0.1}
+    model = {name: chosen[name] for name in chosen if name in kind.model_fields}
+    scene = validated({"data": data, "models": [{"kind": kind().kind, **model}]})
+    tolerance = 0.4 if kind().kind in OWN_DRAWS else 1e-4
+    assert run(scene)[1] == pytest.approx(own_errors(scene), rel=tolerance)
+
+
+def test_our_trees_match_where_nothing_is_random(run):
+    models = [{"kind": "tree", "max_depth": 3}, {"kind": "boosting", "max_depth": "none"}]
+    scene = validated({"data": {"samples": 40}, "models": models})
+    assert run(scene)[1] == pytest.approx(own_errors(scene), rel=1e-3)
+
+
+def test_bagged_and_subsampled_models_come_close(run):
+    models = [
+        {"kind": "knn", "bags": 30},
+        {"kind": "forest", "n_estimators": 30, "bootstrap": False, "max_samples": 0.5},
+        {"kind": "extra_trees", "n_estimators": 30, "max_samples": 100},
+    ]
+    scene = validated({"data": {"samples": 200}, "models": models})
+    assert run(scene)[1] == pytest.approx(own_errors(scene), rel=0.15)
+
+
+def test_users_text_stays_text(run, tmp_path):
+    odd = "\"\"\"'''\nraise SystemExit  # {x} \\"
+    names, colours = ("=1+1", "cost_$_per_$", "<b>x</b>", "y"), ("=2+2", "a');exit(3)#", 'z"""')
+    data = write_table(tmp_path / "table.csv", names, colours) | {"target": "label"}
+    model = {"kind": "linear", "name": odd}
+    scene = validated({"title": odd, "about": odd, "data": data, "models": [model]})
+    variables, errors = run(scene)
+    assert list(variables["models"]) == [odd]
+    assert errors == pytest.approx(own_errors(scene), abs=0.02)
+    script = scene_script(scene)
+    assert not any(isinstance(node, ast.Raise) for node in ast.walk(ast.parse(script)))
+    assert tmp_path.name not in script
+    with (tmp_path / "scene.rows.csv").open(newline="", encoding="utf-8") as file:
+        assert not any(cell.startswith("=") for row in csv.reader(file) for cell in row)
+
+
+def test_the_script_is_short_and_stands_alone(tmp_path):
+    render(validated({}), tmp_path / "scene.py")
+    text = (tmp_path / "scene.py").read_text("utf-8")
+    done = subprocess.run(
+        [sys.executable, "scene.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (done.stderr, done.stdout.count("test error")) == ("", 2)
+    assert len(text.splitlines()) < 70
+    assert "engine" not in text
+
+
+def test_an_empty_painting_has_no_script():
+    with pytest.raises(InputError, match="Paint"):
+        scene_script(validated({"data": {"kind": "points", "points": ""}}))
