@@ -16,6 +16,7 @@ from engine.figures.page.legend import (
 from engine.figures.page.placing import Placed, place
 from engine.figures.page.shapes import Box, Shape
 from engine.figures.page.sheet import SMALL, Font, Sheet
+from engine.figures.page.ticks import quietly
 from engine.figures.page.tracing import mark_shapes
 
 _MESSAGE = Font(12)
@@ -42,6 +43,7 @@ def panel_rows(names: Sequence[str], aspect: float) -> list[list[str]]:
     return min(map(split, range(1, len(names) + 1)), key=misfit, default=[])
 
 
+@quietly
 def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
     """Fit the figure to a box of the page."""
     box = box.grown(-0.6 * sheet.em)

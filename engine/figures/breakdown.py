@@ -66,7 +66,7 @@ def stacked(
     ):
         top = floor + np.maximum(height, 0.0)
         bands.append(
-            Band(x, floor, top, term.colour(colour, theme), _OPACITY[term.name], term.name)
+            Band(x, floor, top, term.colour(colour, theme), _OPACITY[term.name], term.name, True)
         )
         floor = top
     return list(bands)

@@ -1,5 +1,6 @@
 """A figure on the screen, and what the pointer does with it."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -128,6 +129,18 @@ class Canvas(QWidget):
         return self._arrangement().plots
 
     def _paint(self, painter: QPainter) -> None:
+        try:
+            self._draw(painter)
+        except Exception as failure:
+            # Let through Qt's own painting, it would crash the whole window.
+            sys.excepthook(type(failure), failure, failure.__traceback__)
+            painter.fillRect(self._surface.rect(), QColor(self._theme.paper))
+            if self.figure.layout.cells:
+                self.show_figure(
+                    Figure(note=f"Forestscope failed to draw this ({failure!r:.200}).")
+                )
+
+    def _draw(self, painter: QPainter) -> None:
         shapes, page, ratio = self._arrangement().shapes, self._page(), self.devicePixelRatioF()
         if not self._painted:
             if (self._image.width(), self._image.height()) != (page.width, page.height):

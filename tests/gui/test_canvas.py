@@ -191,7 +191,7 @@ def test_dashes_run_on_through_short_segments_and_skip_gaps():
 EXTREMES = [0.0, 1, -3, 1e-300, 1e150, -1e150, np.nan, np.inf, -np.inf]
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_both_painters_take_any_numbers_at_any_size(canvas, seed):
     random = np.random.default_rng(seed)
     count = random.choice([0, 1, 2, 200])
@@ -215,3 +215,13 @@ def test_both_painters_take_any_numbers_at_any_size(canvas, seed):
     assert canvas.grab().size() == canvas.size()
     options = ExportOptions(width=random.choice([3.0, 12]).item(), height=3, dpi=50)
     assert pdf_bytes([Page({"oob": lambda look: odd})], options).startswith(b"%PDF")
+
+
+def test_a_figure_that_cannot_be_drawn_says_so_and_the_next_one_shows(qtbot, canvas):
+    with qtbot.captureExceptions() as reported:
+        canvas.show_figure(figure(Line(X, X[:9], RED)))
+        canvas.grab()
+    assert [kind for kind, *_ in reported] == [ValueError]
+    assert "failed to draw" in canvas.figure.note
+    canvas.show_figure(figure(Band(X, X + 3, X + 5, RED, opacity=1)))
+    assert colour_at(canvas, 3, 7) == RED

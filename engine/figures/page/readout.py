@@ -10,7 +10,7 @@ from engine.figures.marks import Axis, Band, ClassColours, Handle, Image, Line, 
 from engine.figures.page.placing import Placed
 from engine.figures.page.shapes import Blocks, Box, Dots, Shape
 from engine.figures.page.sheet import Font, Sheet
-from engine.figures.page.ticks import number_text, value_text
+from engine.figures.page.ticks import number_text, quietly, value_text
 from engine.figures.page.tracing import glyph_for, positions
 
 _FONT = Font(9.5)
@@ -55,6 +55,7 @@ def named(placed: Placed, plots: list[Placed]) -> Placed:
     return placed._replace(plot=replace(placed.plot, x=x, y=y))
 
 
+@quietly
 def readings(placed: Placed, across: float, down: float, sheet: Sheet) -> list[Reading]:
     """A spot's text; or else a near point; or else the lines and bands there; or else the image."""
     spot = spot_at(placed, across, down)
@@ -121,7 +122,12 @@ def _along_curves(placed: Placed, x: float, across: float) -> list[Reading]:
 
 def _in_image(plot: Plot, x: float, y: float) -> list[Reading]:
     for mark in reversed(plot.marks):
-        if isinstance(mark, Image) and mark.label and _within(mark.extent, x, y):
+        if (
+            isinstance(mark, Image)
+            and mark.label
+            and mark.values.size
+            and _within(mark.extent, x, y)
+        ):
             left, right, bottom, top = mark.extent
             rows, columns = mark.values.shape[:2]
             row = min(int((y - bottom) / (top - bottom) * rows), rows - 1)

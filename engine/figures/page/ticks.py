@@ -16,6 +16,9 @@ from engine.figures.page.sheet import SMALL, Sheet
 Ticks = tuple[tuple[float, str], ...]
 Values = TypeVar("Values", float, Floats)
 
+quietly = np.errstate(over="ignore", invalid="ignore")
+"""For drawing: a number too large to place is merely off the page."""
+
 _EPOCH = datetime(1970, 1, 1)
 _DAY = 86_400
 _CLOCK_STEPS = (

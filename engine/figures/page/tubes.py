@@ -12,7 +12,7 @@ from engine.figures.page.placing import Placed
 from engine.figures.page.raster import looked_up, rgb
 from engine.figures.page.shapes import Box, Picture, Pixels
 from engine.figures.page.sheet import Sheet
-from engine.figures.page.ticks import value_of
+from engine.figures.page.ticks import quietly, value_of
 
 _STROKE = 0.7
 """The width of one curve, in points."""
@@ -35,12 +35,13 @@ def tube_picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
     return known[view]
 
 
+@quietly
 def _picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
     from engine.kernels.density import curve_density  # Importing numba would delay the window.
 
     area, count = placed.area, len(tube.curves)
     curves, left, right = _in_view(tube, placed, sheet.live)
-    if not curves.size:
+    if not curves.size or right - left < 1:
         return None
     rows = max(2, int(min(area.height, _MOST_LIVE_ROWS) if sheet.live else area.height))
     density = np.zeros((curves.shape[1], rows), np.float32)
