@@ -66,7 +66,7 @@ def compose(page: Page, options: ExportOptions, roomy: bool = False) -> list[Sha
     for name, cell in _cells(rows, box):
         heading = sheet.line_height(_PANEL_TITLE) + 0.3 * sheet.em if several else 0
         figure = page.panels[name](
-            Look(theme, cell.width / sheet.em, (cell.height - heading) / sheet.em)
+            Look(theme, cell.width / sheet.em, (cell.height - heading) / sheet.em, live=False)
         )
         if several and has_text(figure):
             inset = cell._replace(top=cell.top + 0.5 * sheet.em)

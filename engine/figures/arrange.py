@@ -38,7 +38,8 @@ def panel_rows(names: Sequence[str], aspect: float) -> list[list[str]]:
 
     def misfit(rows: list[list[str]]) -> float:
         shapes = (max(aspect, 0.01) * len(rows) / len(row) for row in rows for _ in row)
-        return sum(math.log(shape / _PANEL_ASPECT) ** 2 for shape in shapes)
+        uneven = len(rows[0]) != len(rows[-1])
+        return sum(math.log(shape / _PANEL_ASPECT) ** 2 for shape in shapes) + 0.6 * uneven
 
     return min(map(split, range(1, len(names) + 1)), key=misfit, default=[])
 

@@ -23,6 +23,8 @@ class Look:
     theme: Theme
     width: float = 60.0
     height: float = 36.0
+    live: bool = True
+    """False in a file, where there is nothing to click or drag."""
 
 
 @dataclass(frozen=True)

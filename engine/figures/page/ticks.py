@@ -97,8 +97,11 @@ def ticks_for(axis: Axis, length: float, across: bool, sheet: Sheet) -> Ticks:
         return _named(axis, length, across, sheet)
     # Evenly spaced ticks keep a calm distance, which grows a little with the plot.
     pitch = (2.6 if across else 1.5) * sheet.em + length / 16
+    most = max(length / pitch, 3)
+    if len(_shown(axis, next(_choices(axis, most), ()))) < 2:
+        most *= 2.5
     sparsest: Ticks = ()
-    for choice in _choices(axis, max(length / pitch, 3)):
+    for choice in _choices(axis, most):
         ticks = _shown(axis, choice)
         if len(ticks) < 2 and sparsest:
             break

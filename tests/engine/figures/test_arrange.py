@@ -91,6 +91,10 @@ def test_any_axis_gets_ticks_that_do_not_overlap(low, high, kind, length):
         assert (second - first) * length >= SHEET.width(before + after, SMALL) / 2
 
 
+def test_a_short_axis_still_has_a_scale():
+    assert labels(Axis(0.5, 8.5, kind="whole"), 130) == ["2", "4", "6", "8"]
+
+
 @given(st.floats(-1e6, 1e6), st.floats(1e-6, 1e12), st.booleans())
 def test_a_tick_says_where_it_is(low, width, across):
     axis = Axis(low, low + width)
@@ -165,6 +169,7 @@ def test_panels_tile_the_page_in_order():
     assert panel_rows(list("abcd"), 16 / 9) == [["a", "b"], ["c", "d"]]
     assert panel_rows(list("ab"), 16 / 9) == [["a", "b"]]
     assert panel_rows(list("ab"), 0.7) == [["a"], ["b"]]
+    assert panel_rows(list("abcd"), 0.75) == [["a", "b"], ["c", "d"]]
     assert panel_rows([], 1) == []
 
 
