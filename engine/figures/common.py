@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Column, Dataset
-from engine.figures.marks import Axis, Points
+from engine.figures.marks import Axis, Line, Points
 from engine.figures.theme import Theme
 
 MOST_POINTS = 1_500
@@ -85,6 +85,12 @@ def thinned(count: int, most: int = MOST_POINTS) -> slice:
 def point_size(count: int, largest: float = 6.0) -> float:
     """Smaller as there are more of them."""
     return float(np.clip(largest * (30 / max(count, 1)) ** 0.25, min(2.0, largest), largest))
+
+
+def error_bars(x: Floats, y: Floats, errors: Floats, colour: str) -> Line:
+    """An upright stroke from one error below each point to one above."""
+    ends = np.column_stack([y - errors, y + errors, np.full(len(x), np.nan)])
+    return Line(x.repeat(3), ends.ravel(), colour, 1.0)
 
 
 def class_points(

@@ -190,6 +190,8 @@ class Plot:
     """The data's features along x, and along y if there are two: where probes and paint can go."""
     spots: tuple[Spot, ...] = ()
     handles: tuple[Handle, ...] = ()
+    backdrop: int = 0
+    """How many of the first marks draw the scale itself, and so hold still when the axes do."""
 
 
 @dataclass(frozen=True, eq=False)

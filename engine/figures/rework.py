@@ -36,7 +36,7 @@ def held(figure: Figure, earlier: Figure) -> Figure:
             _with(mark, scale=_held_scale(mark.scale, next(scales, None)))
             if isinstance(mark, Image)
             else mark
-            for mark in plot.marks
+            for mark in (*old.marks[: plot.backdrop], *plot.marks[plot.backdrop :])
         )
         return _with(plot, x=_held_axis(plot.x, old.x), y=_held_axis(plot.y, old.y), marks=marks)
 

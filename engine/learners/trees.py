@@ -1,6 +1,6 @@
 """Fitted trees, and what can be asked of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -54,6 +54,11 @@ class Trees(Members):
             total += self.base[:, None]
         return total
 
+    def part(self, span: range) -> "Trees":
+        """Some of these members, to be asked for their answers."""
+        roots = self.forest.roots[:, span.start - self.span.start : span.stop - self.span.start]
+        return replace(self, forest=self.forest._replace(roots=roots.copy()), span=span)
+
     def draws(self) -> Ints | None:
         return self._draws
 
@@ -84,10 +89,10 @@ class Trees(Members):
 
     @cached_property
     def _draws(self) -> np.ndarray | None:
-        draws, replace = self.rules.draws, self.rules.with_replacement
-        if draws == self.rows and not replace:
+        draws, again = self.rules.draws, self.rules.with_replacement
+        if draws == self.rows and not again:
             return None
-        return bootstrap_draws(self.seed, self.repeats[:1], self.span, self.rows, draws, replace)[0]
+        return bootstrap_draws(self.seed, self.repeats[:1], self.span, self.rows, draws, again)[0]
 
     @property
     def _answering(self) -> Forest:

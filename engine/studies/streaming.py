@@ -1,5 +1,6 @@
 """Folding blocks of repeats or trees into a result, continuing from earlier work where possible."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any, Protocol, Self, TypeVar
 
@@ -24,7 +25,7 @@ def accumulate(
     task: Task,
     lineage: object,
     fresh: Callable[[], F],
-    work: Callable[[range], Any],
+    work: Callable[[range], Any] | list[Callable[[range], Any]],
     count: int,
     size: int,
     unit: str,
@@ -32,14 +33,19 @@ def accumulate(
     """Add `work(span)` for runs of `size` in 0..count, offering results on the way.
 
     Studies that differ only in `count` share a `lineage`. They are continued from the end of a whole
-    block, so that the sums are the very ones that a fresh run would make.
+    block, so that the sums are the very ones that a fresh run would make. A list of works is gone
+    through for each run, so that they all advance together.
     """
     key = repr(lineage)
     done, earlier = task.recall(key) or (0, None)
     done, fold = (done, earlier.copy()) if earlier and done <= count else (0, fresh())
     blocks = spans(count, size, done)
-    for span, part in zip(blocks, task.map(work, blocks), strict=True):
+    works = work if isinstance(work, list) else [work]
+    parts = task.map(lambda job: job[1](job[0]), itertools.product(blocks, works))
+    for (span, latest), part in zip(itertools.product(blocks, works), parts, strict=True):
         fold.add(part)
+        if latest is not works[-1]:
+            continue
         if span.stop == count - count % size and span.stop > 2 * size:
             task.remember(key, (span.stop, fold.copy()))
         if span.stop < count:

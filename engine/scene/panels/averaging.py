@@ -17,11 +17,11 @@ class AveragingSettings(PanelSettings):
     )  # fmt: skip
     repeats: int = repeat_count(200)
     rho: float = setting(
-        0.3, "Correlation ρ", "In the pure form, the correlation of any two of the normals.",
+        0.3, "Normals' ρ", "In the pure form, the correlation of any two of the normals.",
         low=0, high=1, slider=(0, 1), main=True,
     )  # fmt: skip
     count: int = setting(
-        100, "Averaged B", "In the pure form, how many normals are averaged.",
+        100, "Normals, B", "In the pure form, how many normals are averaged.",
         low=1, high=MAX_TREES, slider=(1, 500), log=True, main=True,
     )  # fmt: skip
     log_trees: bool = setting(True, "Log axis", "Space the trees by ratio.", visual=True)

@@ -1,4 +1,4 @@
-"""Probes: points in the feature space that a panel asks about, dragged in the tubes or the mosaic."""
+"""Probes: points that a panel asks about, which are dragged in the tubes or the mosaic."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -21,7 +21,7 @@ Place = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 def probe_place(label: str) -> Any:
     return setting(
         (), label,
-        "A point such as x1=2, x2=5, other features at their medians. Drag it in the tubes or mosaic.",
+        "A point such as x1=2, x2=5, the rest at their medians. Drag it in the tubes or mosaic.",
     )  # fmt: skip
 
 

@@ -29,7 +29,7 @@ class TradeoffSettings(PanelSettings):
 
     title = "Trade-off"
     parameter: str = setting(
-        "", "Sweep", 'A setting of the models, such as "max_depth", or of the data: "data.samples".',
+        "", "Sweep", 'A setting of the models or the data: "max_depth", say, or "data.samples".',
         picks="parameter", main=True,
     )  # fmt: skip
     values: Annotated[tuple[Value, ...], BeforeValidator(_read_values)] = setting(

@@ -1,0 +1,152 @@
+"""The dartboard: each refit is a dart, whose two coordinates are its errors at two probes."""
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset
+from engine.errors import NotApplicable
+from engine.figures.common import point_size, round_up, short, thinned
+from engine.figures.marks import Axis, Band, Figure, Key, Layout, Line, Mark, Plot, Points, Text
+from engine.figures.panel import Look, Panel, Series, View
+from engine.figures.theme import Theme
+from engine.scene.models import Model
+from engine.scene.panels.dartboard import DartboardSettings
+from engine.scene.scene import Scene
+from engine.studies.dartboard import DARTBOARD_KEYS, Darts, Throws
+from engine.studies.probes import placed_probes
+from engine.studies.slices import class_index
+
+_RINGS, _SECTORS = 4, 20
+_MARGIN = 1.17
+"""The plot's half-width in radii, which leaves room for the lettering round the rim."""
+_ON_BOARD = 0.97
+
+
+def _channel(scene: Scene, dataset: Dataset) -> int:
+    name = scene.panel(DartboardSettings).shown_class
+    return class_index(dataset, name, "panels.dartboard.shown_class")
+
+
+def _study(scene: Scene, dataset: Dataset, model: Model) -> Throws:
+    probes = placed_probes(scene, dataset, "dartboard")
+    points = tuple(probe.point for probe in probes)
+    with np.errstate(all="ignore"):
+        if dataset.truth and not np.isfinite(dataset.truth.mean(np.array(points))).all():
+            raise NotApplicable("The true function has no value at one of the probes. Move it.")
+    return Throws(
+        dataset, model, scene.seed, points, _channel(scene, dataset),
+        scene.panel(DartboardSettings).repeats, tuple(n for probe in probes for n in probe.notes),
+    )  # fmt: skip
+
+
+def _figure(view: View[Darts]) -> Figure:
+    theme, known = view.look.theme, view.dataset.truth is not None
+    reach = max(np.quantile(np.hypot(*one.result.errors.T), _ON_BOARD) for one in view.series)
+    radius = _RINGS * round_up(float(reach) / _RINGS)
+    across, side = _arrangement(len(view.series), view.look)
+    backdrop = _board(radius, side, theme)
+    boards = [_plot(one, backdrop, radius, side, theme) for one in view.series]
+    cells = [*boards, *[None] * (-len(boards) % across)]
+    rows = tuple(tuple(cells[i : i + across]) for i in range(0, len(cells), across))
+    keys = [Key("one refit", view.series[0].colour, "circle")]
+    if known:
+        keys += [Key("their mean", theme.ink, "diamond"), Key("truth", theme.warning, "circle")]
+    return Figure(Layout(rows), tuple(keys), note=_note(view))
+
+
+def _arrangement(count: int, look: Look) -> tuple[int, float]:
+    """How many boards in a row make them largest, and about how many ems wide each then is."""
+    sides = {
+        n: min(look.width / n - 1.5, (look.height - 4) / -(-count // n) - 3)
+        for n in range(1, count + 1)
+    }
+    return max(sides.items(), key=lambda pair: pair[1])
+
+
+def _board(radius: float, side: float, theme: Theme) -> tuple[Mark, ...]:
+    """Always the same number of marks, since they hold still together during a drag."""
+    turn = np.exp(1j * np.linspace(0, np.pi, 61))[::-1]
+    radii = radius * np.arange(_RINGS, 0, -1) / _RINGS
+    marks: list[Mark] = [
+        Band(
+            r * turn.real, -r * turn.imag, r * turn.imag, (theme.faint, theme.paper)[ring % 2], 0.9
+        )
+        for ring, r in enumerate(radii)
+    ]
+    marks += [_sector(index, radius, theme) for index in range(0, _SECTORS, 2)]
+    circle = np.exp(1j * np.linspace(0, 2 * np.pi, 121))
+    wires = np.concatenate([np.append(r * circle, np.nan) for r in radii[1:]])
+    wires = np.append(wires, radius * np.array([-1, 1, np.nan, -1j, 1j]))
+    marks.append(Line(wires.real, wires.imag, theme.muted, 0.5, opacity=0.55))
+    marks.append(Line(radius * circle.real, radius * circle.imag, theme.muted, 1.8))
+    size = 8.0 if side > 11 else 7.0
+    for ring, r in enumerate(radii):
+        at, text = r * np.exp(-0.25j * np.pi), f"{r:.4g}" * (side > 14 or ring % 2 == 0)
+        marks.append(Text(at.real, at.imag, text, theme.muted, (0.0, 1.0), size, offset=(1.0, 0.0)))
+    marks.append(Text(radius, 0, "A", theme.ink, (0.0, 0.5), size + 1, True, (3.0, 0.0)))
+    marks.append(Text(0, radius, "B", theme.ink, (0.5, 0.0), size + 1, True, (0.0, 1.0)))
+    return tuple(marks)
+
+
+def _sector(index: int, radius: float, theme: Theme) -> Band:
+    """A wedge, as the area between its lowest and highest edge at each x."""
+    angles = (index + np.linspace(-0.5, 0.5, 7)) * 2 * np.pi / _SECTORS
+    corners = np.concatenate([[0], radius * np.exp(1j * angles)])
+    corners = np.roll(corners, -corners.real.argmin())
+    far = corners.real.argmax()
+    edges = corners[: far + 1], np.append(corners[far:], corners[0])[::-1]
+    x = np.unique(corners.real)
+    low, high = (np.interp(x, edge.real, edge.imag) for edge in edges)
+    return Band(x, low, high, theme.muted, 0.07)
+
+
+def _plot(
+    one: Series[Darts], backdrop: tuple[Mark, ...], radius: float, side: float, theme: Theme
+) -> Plot:
+    darts, scale = one.result, float(np.clip(side / 18, 0.7, 1.25))
+    errors = darts.errors[thinned(len(darts.errors))]
+    size, crowded = scale * point_size(len(errors), 7.0), len(errors) > 400
+    marks: list[Mark] = [
+        Points(
+            *errors.T, one.colour, size, edge=None if crowded else theme.paper,
+            opacity=0.55 if crowded else 0.85, label=f"{one.name}, one refit",
+        )
+    ]  # fmt: skip
+    centre = np.zeros(1)
+    summary = f"variance {short(darts.variance.mean())}"
+    if darts.bias2 is not None:
+        x, y = darts.errors.mean(axis=0)[:, None]
+        marks += [
+            Line(_from_centre(x), _from_centre(y), theme.ink, 1.3),
+            Points(centre, centre, theme.warning, 8 * scale, edge=theme.paper, label="truth"),
+            Points(x, y, theme.ink, 9 * scale, "diamond", theme.paper, label=f"{one.name}, mean"),
+        ]
+        bias2 = short(max(darts.bias2.mean(), 0.0), darts.variance.mean() or None)
+        summary = f"bias² {bias2} · {summary}"
+    x_axis, y_axis = (
+        Axis(-_MARGIN * radius, _MARGIN * radius, f"error at {letter}", link=letter)
+        for letter in "AB"
+    )
+    return Plot(
+        f"board {one.index}", x_axis, y_axis, (*backdrop, *marks), one.name, summary, one.colour,
+        framed=False, square=True, backdrop=len(backdrop),
+    )  # fmt: skip
+
+
+def _from_centre(end: Floats) -> Floats:
+    return np.append(0.0, end)
+
+
+def _note(view: View[Darts]) -> str:
+    dataset = view.dataset
+    a, b = placed_probes(view.scene, dataset, "dartboard")
+    what = "Errors" if dataset.truth else "Predictions"
+    if dataset.classes:
+        what += f" {'in' if dataset.truth else 'of'} P({dataset.classes[_channel(view.scene, dataset)]})"
+    notes = [f"{what} at A ({a.text}) across and B ({b.text}) up."]
+    if not dataset.truth:
+        notes.append("The truth is unknown, so each board is centred on its mean over resamples.")
+    return " ".join([*notes, *view.series[0].result.notes])
+
+
+PANEL = Panel(_study, _figure, Darts.numbers, DARTBOARD_KEYS)

@@ -1,0 +1,126 @@
+"""The variance of an average of B correlated things, measured and by ρσ² + (1 − ρ)σ² / B."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset
+from engine.learners.learner import block_size, spans
+from engine.learners.registry import learner_for
+from engine.randomness import normal
+from engine.scene.models import Model
+from engine.studies.refits import subsample_notes
+from engine.studies.sweeps import SIZES
+from engine.studies.trials import Judge, Score, Trial, run_trials
+from engine.task import Progress, Task
+
+AVERAGING_KEYS = (
+    *("trees", "variance", "variance_se", "formula"),
+    *("rho", "member_variance", "floor", "ensemble_variance"),
+)
+DRAWS = 20_000
+
+_ROUND_SIZES = [digit * 10**power for power in range(5) for digit in (1, 2, 3, 5)]
+_LEAST_TREES, _LEAST_LIBRARY_MEMBERS = 100, 10
+_SECONDS_A_NORMAL = 4e-8
+
+
+@dataclass(frozen=True, eq=False)
+class Averaged:
+    """The variance measured at some sizes. `floor` (ρσ²) is NaN where members are not averaged."""
+
+    trees: tuple[int, ...]
+    variance: Floats
+    variance_se: Floats
+    member_variance: float
+    floor: float
+    size: int
+    """The one of `trees` that the model, or the setting, has."""
+    draws: tuple[Floats, ...] = ()
+    """In the pure form, draws of one normal and of the mean."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def rho(self) -> float:
+        return self.floor / self.member_variance if self.member_variance > 0 else np.nan
+
+    @property
+    def ensemble_variance(self) -> float:
+        return float(self.variance[self.trees.index(self.size)])
+
+    def formula(self, trees: Floats) -> Floats:
+        return self.floor + (self.member_variance - self.floor) / trees
+
+    def numbers(self) -> dict[str, Any]:
+        formula = self.formula(np.array(self.trees)) if np.isfinite(self.floor) else None
+        numbers = {key: getattr(self, key) for key in (*AVERAGING_KEYS, "notes")}
+        return numbers | {"formula": formula}
+
+
+@dataclass(frozen=True)
+class Averaging:
+    """A small ensemble is grown on beyond its size, to show what more members would do."""
+
+    dataset: Dataset
+    model: Model
+    seed: int
+    repeats: int
+
+    def run(self, task: Task) -> Averaged:
+        learner = learner_for(self.model, self.dataset, self.seed)
+        size, notes = learner.size, subsample_notes(self.dataset)
+        if learner.combines == "average":
+            name = next(name for name in SIZES if hasattr(self.model, name))
+            most = max(size, _LEAST_TREES if learner.paints_grids else _LEAST_LIBRARY_MEMBERS)
+            learner = learner_for(
+                self.model.model_copy(update={name: most}), self.dataset, self.seed
+            )
+        trees = tuple(sorted({size, learner.size, *(s for s in _ROUND_SIZES if s < learner.size)}))
+
+        def present(scores: list[list[Score]]) -> Averaged:
+            variance, errors = np.array(
+                [(s.parts.variance, s.parts.variance_se) for s in scores[0]]
+            ).T
+            member, shared = scores[0][0].member_variance, scores[0][0].shared_variance
+            return Averaged(trees, variance, errors, member, shared, size, notes=notes)
+
+        trial = Trial(Judge(self.dataset), learner, trees, trained=False)
+        return run_trials(task, replace(self, repeats=0), [trial], self.repeats, present)
+
+
+@dataclass(frozen=True)
+class PureAveraging:
+    """Draws of `count` standard normals, each √ρ of a shared one and √(1 − ρ) of its own."""
+
+    rho: float
+    count: int
+    seed: int
+
+    def run(self, task: Task) -> Averaged:
+        # The normals' own parts do not depend on rho, so they are drawn once for all its values.
+        key = ("means of normals", self.count, self.seed)
+        own = task.recall(key)
+        if own is None:
+            blocks, parts = spans(DRAWS, block_size(self.count * _SECONDS_A_NORMAL)), []
+            for span, part in zip(blocks, task.map(self._own_means, blocks), strict=True):
+                parts.append(part)
+                progress = Progress(span.stop, DRAWS, "draws")
+                task.offer(progress, lambda: self._averaged(np.concatenate(parts)))
+            own = np.concatenate(parts)
+            task.remember(key, own)
+        return self._averaged(own)
+
+    def _own_means(self, span: range) -> Floats:
+        draws = np.arange(span.start, span.stop)[:, None]
+        return normal(self.seed, "own part", draws, np.arange(self.count)).mean(axis=1)
+
+    def _averaged(self, own_means: Floats) -> Averaged:
+        draws = np.arange(len(own_means))
+        shared = np.sqrt(self.rho) * normal(self.seed, "shared part", draws)
+        owns = normal(self.seed, "own part", draws, 0), own_means
+        one, mean = (shared + np.sqrt(1 - self.rho) * own for own in owns)
+        variance = np.array([one.var(ddof=1), mean.var(ddof=1)])
+        errors = variance * np.sqrt(2 / (len(draws) - 1))
+        return Averaged((1, self.count), variance, errors, 1.0, self.rho, self.count, (one, mean))

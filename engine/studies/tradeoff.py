@@ -1,0 +1,138 @@
+"""A model's bias², variance and error at each value of one setting."""
+
+import functools
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset
+from engine.data.load import load_dataset
+from engine.errors import InputError, NotApplicable
+from engine.learners.registry import learner_for
+from engine.scene.data import Data
+from engine.scene.models import Model
+from engine.scene.panels.tradeoff import TradeoffSettings, Value
+from engine.scene.scene import Scene
+from engine.studies.decomposition import DECOMPOSITION_KEYS
+from engine.studies.refits import subsample_notes
+from engine.studies.sweeps import SIZES, Sweep
+from engine.studies.trials import Judge, Score, Trial, run_trials
+from engine.task import Task
+
+TRADEOFF_KEYS = ("values", *DECOMPOSITION_KEYS, "train_error", "rho", "best", "best_error")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What is fitted for one value: a model on some data, perhaps only its first `members`."""
+
+    data: Dataset | Data
+    model: Model
+    members: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    values: tuple[Value, ...]
+    terms: dict[str, Floats]
+    """By the report's keys, a number for each value; NaN where there is none."""
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls, values: tuple[Value, ...], scores: list[Score | None], notes: tuple[str, ...]
+    ) -> "Curves":
+        rows = [
+            score.parts.numbers() | {"train_error": score.train_error, "rho": score.rho}
+            if score
+            else {}
+            for score in scores
+        ]
+        keys = (*DECOMPOSITION_KEYS, "train_error", "rho")
+        return cls(values, {k: np.array([row.get(k) for row in rows], float) for k in keys}, notes)
+
+    def has(self, key: str) -> bool:
+        return bool(np.isfinite(self.terms[key]).any())
+
+    @property
+    def best(self) -> int | None:
+        """Where the error is least."""
+        return int(np.nanargmin(self.terms["error"])) if self.has("error") else None
+
+    def numbers(self) -> dict[str, Any]:
+        values = ["none" if value is None else value for value in self.values]
+        terms = {key: term if self.has(key) else None for key, term in self.terms.items()}
+        best = self.best
+        return {
+            "values": values,
+            **terms,
+            "best": None if best is None else values[best],
+            "best_error": None if best is None else self.terms["error"][best],
+            "notes": self.notes,
+        }
+
+
+@dataclass(frozen=True)
+class TradeOff:
+    """It does not hold the setting's present value, so changing that refits nothing."""
+
+    values: tuple[Value, ...]
+    variants: tuple[Variant | None, ...]
+    seed: int
+    repeats: int
+
+    @classmethod
+    def of(cls, scene: Scene, dataset: Dataset, model: Model) -> "TradeOff":
+        sweep = Sweep.of(scene, dataset)
+        owner = sweep.owner_for(next(i for i, other in enumerate(scene.models) if other is model))
+        variants: list[Variant | None] = [Variant(dataset, model)] * len(sweep.values)
+        if owner == "data":
+            sources = (sweep.variant(scene.data, value) for value in sweep.values)
+            variants = [data and Variant(data, model) for data in sources]
+        elif owner:
+            variants = [_model_variant(sweep, dataset, model, value) for value in sweep.values]
+        if not any(variants):
+            raise NotApplicable(f"It takes none of these values of {sweep.name}.")
+        return cls(sweep.values, tuple(variants), scene.seed, scene.panel(TradeoffSettings).repeats)
+
+    def run(self, task: Task) -> Curves:
+        judge = functools.cache(self._judge)
+        wanted: dict[tuple[Dataset | Data, Model], set[int | None]] = {}
+        for variant in filter(None, self.variants):
+            wanted.setdefault((variant.data, variant.model), set()).add(variant.members)
+        trials, places = [], {}
+        for (data, model), counts in wanted.items():
+            task.stop.check()
+            learner = learner_for(model, judge(data).dataset, self.seed)
+            sizes = sorted({count or learner.size for count in counts})
+            for count in counts:
+                places[Variant(data, model, count)] = (
+                    len(trials),
+                    sizes.index(count or learner.size),
+                )
+            trials.append(Trial(judge(data), learner, tuple(sizes)))
+        found = [variant and places[variant] for variant in self.variants]
+        values, notes = self.values, subsample_notes(trials[0].judge.dataset)
+
+        def present(scores: list[list[Score]]) -> Curves:
+            return Curves.of(values, [scores[at[0]][at[1]] if at else None for at in found], notes)
+
+        return run_trials(task, replace(self, repeats=0), trials, self.repeats, present)
+
+    def _judge(self, data: Dataset | Data) -> Judge:
+        try:
+            return Judge(data if isinstance(data, Dataset) else load_dataset(data, self.seed))
+        except InputError as error:
+            message = f"The sweep reaches data that cannot be made. {error}"
+            raise InputError(message, "panels.tradeoff.values") from None
+
+
+def _model_variant(sweep: Sweep, dataset: Dataset, model: Model, value: Value) -> Variant | None:
+    """An ensemble is grown once, at its largest, and scored on the way."""
+    members = None
+    if sweep.name in SIZES and isinstance(value, int):
+        members, value = value, max(other for other in sweep.values if isinstance(other, int))
+    varied = sweep.variant(model, value)
+    return varied and Variant(dataset, varied, members)

@@ -1,0 +1,215 @@
+"""Variants of a model or of its data, refitted side by side and scored over the inputs.
+
+This is the work behind the trade-off and averaging panels.
+"""
+
+import copy
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from engine.arrays import Flags, Floats
+from engine.data.dataset import Dataset, TrainingSets
+from engine.data.grid import Grid
+from engine.learners.learner import Learner, Members, Where, block_size
+from engine.learners.trees import Trees
+from engine.studies.decomposition import Decomposition, ScoredRows, Tally, Target
+from engine.studies.streaming import accumulate
+from engine.task import Stop, Task
+
+R = TypeVar("R")
+
+_MOST_POINTS = 2_000
+_FEWEST_POINTS = 200
+_SCORED_CELLS = 20_000
+_ANSWER_CELLS = 2**22
+_SECONDS_A_CELL = 1e-8
+
+
+@dataclass(frozen=True)
+class Score:
+    """A model's numbers at one size. The members' are NaN unless two or more are averaged."""
+
+    parts: Decomposition
+    train_error: float
+    member_variance: float
+    """σ²: the variance of one member's prediction."""
+    shared_variance: float
+    """ρσ²: the covariance of two members' predictions, which no averaging removes."""
+
+    @property
+    def rho(self) -> float:
+        return self.shared_variance / self.member_variance if self.member_variance > 0 else np.nan
+
+
+class Judge:
+    """The points at which a dataset's models are scored: test inputs, or a table's own rows."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        most = int(np.clip(_SCORED_CELLS // dataset.outputs, _FEWEST_POINTS, _MOST_POINTS))
+        self.dataset = dataset
+        self.table = None if dataset.truth else ScoredRows(dataset, most)
+        x = self.table.rows.x if self.table else dataset.test.x[:most]
+        self.where: Where = x
+        if not self.table and [column.kind for column in dataset.columns] == ["number"]:
+            x = np.sort(x, axis=0)
+            self.where = Grid((0,), (x[:, 0],), np.zeros(1))
+        self.target = self.table.target if self.table else Target.true(dataset, x)
+        # Trials come to the same repeats at about the same time, and share their drawing and sorting.
+        self.training_sets = functools.lru_cache(maxsize=2)(dataset.training_sets)
+
+
+class _Answers(NamedTuple):
+    """A trial's answers for a run of repeats."""
+
+    predictions: list[Floats]
+    """For each size, (sets, points, outputs)."""
+    train_errors: list[float]
+    """For each size, summed over the sets."""
+    within: Floats
+    """(sets, points): the variance among the members fitted to one set."""
+    counted: Flags | None
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One learner, scored after each of some ascending `sizes`, the last of which is all of it."""
+
+    judge: Judge
+    learner: Learner
+    sizes: tuple[int, ...]
+    trained: bool = True
+    """Whether the training error is wanted."""
+
+    def seconds_a_repeat(self) -> float:
+        learner, where, rows = self.learner, self.judge.where, self.judge.dataset.set_size
+        points = 0 if isinstance(where, Grid) and learner.paints_grids else len(where)
+        scoring = len(self.sizes) * self.judge.target.values.size * _SECONDS_A_CELL
+        return learner.size * learner.seconds(rows, points) + scoring
+
+    def answers(self, stop: Stop, repeats: range) -> _Answers:
+        learner, table = self.learner, self.judge.table
+        sets = self.judge.training_sets(repeats)
+        places = [self.judge.where, *[sets.x[:, :_MOST_POINTS]] * self.trained]
+        averages = learner.combines == "average" and learner.size > 1
+        totals: list[Floats] = [np.zeros(())] * len(places)
+        squares = np.zeros(())
+        predictions, train_errors = [], []
+        for members in learner.chunks(sets, stop, self._chunk_size(sets)):
+            if averages:
+                squares = squares + members.total(places[0], squared=True)
+            ends = sorted({members.span.stop, *(s for s in self.sizes if s - 1 in members.span)})
+            pieces = zip(ends, *(_subtotals(members, at, ends) for at in places), strict=True)
+            for end, *subtotals in pieces:
+                totals = [total + more for total, more in zip(totals, subtotals, strict=True)]
+                if end in self.sizes:
+                    predictions.append(learner.finish(totals[0], end))
+                    fitted = learner.finish(totals[1], end) if self.trained else None
+                    train_errors.append(self._train_error(fitted, sets))
+        within = np.full(predictions[0].shape[:2], np.nan)
+        if averages:
+            within = _summed((squares - totals[0] ** 2 / learner.size) / (learner.size - 1))
+        return _Answers(predictions, train_errors, within, table.unseen(sets) if table else None)
+
+    def _chunk_size(self, sets: TrainingSets) -> int | None:
+        """A library's stages are answered one by one, so only so many fit in memory."""
+        if self.learner.combines != "add" or self.learner.paints_grids or len(self.sizes) == 1:
+            return None
+        return max(1, _ANSWER_CELLS // (len(sets.x) * self.judge.target.values.size))
+
+    def _train_error(self, fitted: Floats | None, sets: TrainingSets) -> float:
+        if fitted is None:
+            return np.nan
+        observed = Target.observed(self.judge.dataset, sets.y[:, :_MOST_POINTS].ravel()).values
+        return float(_summed((fitted - observed.reshape(fitted.shape)) ** 2).mean(axis=1).sum())
+
+
+def _subtotals(members: Members, where: Where, ends: list[int]) -> Iterator[Floats]:
+    """The summed answers of the members up to each of `ends`, from the one before."""
+    first = members.span.start
+    runs = [range(*pair) for pair in itertools.pairwise([first, *ends])]
+    if len(runs) == 1:
+        return iter([members.total(where)])
+    if isinstance(members, Trees):
+        return (members.part(run).total(where) for run in runs)
+    answers = members.each(where)
+    return (answers[:, run.start - first : run.stop - first].sum(axis=1) for run in runs)
+
+
+def _summed(squares: Floats) -> Floats:
+    """Over the outputs, and for classes halved, as in the Brier score."""
+    return squares[..., 0] if squares.shape[-1] == 1 else squares.sum(axis=-1) / 2
+
+
+class _TrialSums:
+    def __init__(self, trial: Trial) -> None:
+        self._size = trial.learner.size
+        self._tallies = [Tally(trial.judge.target) for _ in trial.sizes]
+        self._train_errors = np.zeros(len(trial.sizes))
+        self._within = self._counts = np.zeros(len(trial.judge.where))
+        self._repeats = 0
+
+    def add(self, answers: _Answers) -> None:
+        for tally, predictions in zip(self._tallies, answers.predictions, strict=True):
+            tally.add(predictions, answers.counted)
+        counted = np.ones((len(answers.within), 1)) if answers.counted is None else answers.counted
+        self._within = self._within + (answers.within * counted).sum(axis=0)
+        self._counts = self._counts + counted.sum(axis=0)
+        self._train_errors = self._train_errors + answers.train_errors
+        self._repeats += len(answers.within)
+
+    def copy(self) -> "_TrialSums":
+        twin = copy.copy(self)
+        twin._tallies = [tally.copy() for tally in self._tallies]
+        return twin
+
+    def scores(self) -> list[Score]:
+        parts = [tally.decomposition() for tally in self._tallies]
+        known = np.isfinite(parts[-1].bias2_at)
+        within = np.mean(self._within[known] / self._counts[known]) if known.any() else np.nan
+        within = float(np.maximum(within, 0.0))
+        # Each member is paired with itself in the ensemble's variance, which adds within / B.
+        shared = parts[-1].variance - within / self._size
+        return [
+            Score(part, float(error) / self._repeats, shared + within, shared)
+            for part, error in zip(parts, self._train_errors, strict=True)
+        ]
+
+
+class _Sums(Generic[R]):
+    """Takes the trials' answers in turn."""
+
+    def __init__(self, trials: list[Trial], present: Callable[[list[list[Score]]], R]) -> None:
+        self._trials, self._present, self._added = list(map(_TrialSums, trials)), present, 0
+
+    def add(self, part: _Answers) -> None:
+        self._trials[self._added % len(self._trials)].add(part)
+        self._added += 1
+
+    def copy(self) -> "_Sums[R]":
+        twin = copy.copy(self)
+        twin._trials = [sums.copy() for sums in self._trials]
+        return twin
+
+    def result(self) -> R:
+        return self._present([sums.scores() for sums in self._trials])
+
+
+def run_trials(
+    task: Task,
+    lineage: object,
+    trials: list[Trial],
+    repeats: int,
+    present: Callable[[list[list[Score]]], R],
+) -> R:
+    """`present(scores by trial and size)`. Trials advance together, so a rough curve is whole."""
+    size = block_size(max(trial.seconds_a_repeat() for trial in trials) / 2)
+    works: list[Callable[[range], _Answers]] = [
+        functools.partial(trial.answers, task.stop) for trial in trials
+    ]
+    fresh = functools.partial(_Sums, trials, present)
+    return accumulate(task, lineage, fresh, works, repeats, size, "repeats").result()
