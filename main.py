@@ -66,9 +66,8 @@ def window(arguments: Sequence[str]) -> int:
 
     check_display()
 
-    from gui.app import run as run_window
-
     from engine.scene.steps import begun
+    from gui.app import run as run_window
 
     is_scene_file = options.source and options.source.lower().endswith(".toml")
     return run_window(begun(scene, options.step), Path(options.source) if is_scene_file else None)

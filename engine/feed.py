@@ -17,12 +17,16 @@ from engine.scheduler import Scheduler, State
 from engine.task import Progress
 from engine.work import Findings, Work
 
-SETTLE = 0.012
-"""Seconds for which a rough first picture waits, in case the finished one is about to come."""
+SETTLE = 0.016
+"""Seconds of work that go into a first picture, unless it is finished sooner."""
+LAST_STRETCH = 0.08
+"""The same when the work is nearly done, so that a mosaic is not drawn with tiles missing."""
+DRAWING = 0.03
+"""Seconds for which a picture is given a core to be drawn on."""
 GRACE = 0.2
 """Seconds for which a picture waits for a model that has nothing to show yet."""
 SHORT_GRACE = 0.03
-"""The same during a drag, for a model that missed the last picture too."""
+"""The same during a drag, for a model that missed the last two pictures."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +48,11 @@ class Frame:
     progress: Progress | None
     finished: bool
     seconds: float
-    numbers: Mapping[str, Any]
+    numbers: Findings
+
+    def is_of_step(self, scene: Scene) -> bool:
+        """Whether its numbers belong to the lesson's step that this scene is at."""
+        return _slide(self.numbers.scene) == _slide(scene)
 
 
 @dataclass(frozen=True)
@@ -66,8 +74,11 @@ class Feed:
         self.due = math.inf
         """When to call `advance` again, even with no news."""
         self._work: Work | None = None
-        self._late: set[int | str] = set()
-        self._next_picture = 0.0
+        self._begun: set[int | str] = set()
+        """The places whose studies are new in this work."""
+        self._missed: dict[int | str, int] = {}
+        """How many pictures in a row each place has been too late for."""
+        self._taken = self._next_picture = 0.0
         self._sources: tuple[Any, ...] = ()
         self._plain: Figure | None = None
         self._steady: Figure | None = None
@@ -76,6 +87,7 @@ class Feed:
         self._dressing: tuple[Any, ...] = ()
         self._dressed = self._shown = Figure()
         self._overlay_sources: tuple[Any, ...] = ()
+        self._slide: object = None
 
     def take(self, request: Request, dataset: Dataset) -> None:
         """Turn to a request, unless a drag would then never let this panel show anything."""
@@ -87,10 +99,13 @@ class Feed:
             self._work = Work(
                 self._scheduler, self.name, request.scene, dataset, self._notify, rough=True
             )
+            shared = earlier.runs.values() if earlier else ()
+            self._begun = {place for place, run in self._work.runs.items() if run not in shared}
             if earlier:
                 earlier.close()
         self._anchor = (self._anchor or self._steady) if request.dragging else None
         self.request, self.pictured, self.finished = request, False, False
+        self._taken = time.perf_counter()
 
     def pin(self, on: bool) -> None:
         self._pinned = self._steady if on else None
@@ -129,22 +144,30 @@ class Feed:
                 return self._refuse(failure.error, request, findings)
             self._sources = sources
         self.pictured, self.finished = True, findings.finished
-        return [self._frame(request, findings)] if self._dress(findings, look, lit) else []
+        # A new step's caption waits for numbers, even where the picture stays the same.
+        is_new = self._dress(findings, look, lit) or self._slide != _slide(request.scene)
+        return [self._frame(request, findings)] if is_new else []
 
     def _ready_at(self, work: Work, request: Request) -> float:
         """The time from which an unfinished picture is better than none."""
         awaited = work.awaited()
-        if self._plain and all(work.runs[place].state.result is None for place in work.runs):
+        if request.dragging and self._plain and self._begun and self._begun <= awaited.keys():
+            # With nothing new in it, a picture would only let the drag cancel this work too.
+            return math.inf
+        if self._plain and all(run.state.result is None for run in work.runs.values()):
             # Only a note could be drawn, so the old picture stays for longer.
             return request.made + 3 * GRACE
-        times = [self._next_picture if self.pictured else request.made + SETTLE]
+        nearly = all(run.state.nearly_done or run.state.finished for run in work.runs.values())
+        first = self._taken + (LAST_STRETCH if nearly else SETTLE)
+        times = [self._next_picture if self.pictured else first]
         for place, run in awaited.items():
-            hurried = request.dragging and place in self._late
+            hurried = request.dragging and self._missed.get(place, 0) >= 2
             times.append(run.began + (SHORT_GRACE if hurried else GRACE))
         return max(times)
 
     def _draw(self, findings: Findings, look: Look) -> State | None:
         """Make the plain figure. Gives the failure, if there is one."""
+        self._scheduler.pool.make_way(DRAWING)
         began, failure = time.thread_time(), None
         try:
             self._plain = findings.figure(look)
@@ -152,8 +175,10 @@ class Feed:
             failure = State.failed(raised)
             if not failure.error:
                 self._plain = Figure(note=failure.problem)
-        self._next_picture = time.perf_counter() + max(0.08, 10 * (time.thread_time() - began))
-        self._late = set(self._work.awaited()) if self._work else set()
+        now, spent = time.perf_counter(), time.thread_time() - began
+        self._next_picture = now + max(0.1, min((now - self._taken) / 2, 0.4), 10 * spent)
+        late = self._work.awaited() if self._work else {}
+        self._missed = {place: self._missed.get(place, 0) + 1 for place in late}
         return failure
 
     def _dress(self, findings: Findings, look: Look, lit: Region | None) -> bool:
@@ -189,11 +214,15 @@ class Feed:
 
     def _frame(self, request: Request, findings: Findings) -> Frame:
         seconds = time.perf_counter() - request.made
-        self._was_finished = self.finished
+        self._was_finished, self._slide = self.finished, _slide(request.scene)
         return Frame(
             request.generation, self.name, self._shown,
             findings.progress, self.finished, seconds, findings,
         )  # fmt: skip
+
+
+def _slide(scene: Scene) -> object:
+    return scene.shown_step and (scene.title, scene.shown_step)
 
 
 def _sources(findings: Findings, look: Look) -> tuple[Any, ...]:

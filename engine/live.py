@@ -6,6 +6,7 @@ work and makes every figure, so events are delivered in order and little needs a
 
 import functools
 import itertools
+import logging
 import math
 import sys
 import threading
@@ -130,8 +131,11 @@ class Live:
             self._news.clear()
             if self._closed:
                 break
-            if wanted := self._wanted:
-                due = self._turn(wanted)
+            try:
+                due = self._turn(self._wanted) if self._wanted else math.inf
+            except Exception:
+                logging.getLogger(__name__).exception("A picture was lost")
+                due = math.inf
         for feed in self._feeds.values():
             feed.pause()
         self._look_ahead([])
@@ -154,11 +158,13 @@ class Live:
         for feed in feeds:
             if self._wanted is not wanted and not (self._wanted and self._wanted.dragging):
                 return due
-            for event in feed.advance(self._lit):
-                self._send(event)
+            events = feed.advance(self._lit)
             if feed.request is not request and feed.pictured:
+                # First, so that the workers are on the next picture while this one is drawn.
                 feed.take(request, dataset)
                 self._news.set()
+            for event in events:
+                self._send(event)
         if self._answered is wanted and all(feed.finished for feed in feeds):
             self._settled = wanted
         if self._settled is wanted or time.perf_counter() > wanted.made + 1:
@@ -202,7 +208,7 @@ class Live:
         if load.announced != message:
             load.announced = message
             self._send(Busy(wanted.generation, message))
-            for feed in self._feeds.values():
+            for feed in () if wanted.dragging else self._feeds.values():
                 feed.pause()
         return math.inf
 

@@ -79,6 +79,8 @@ class Client:
     lane: Hashable
     served: float = 0.0
     last_seconds: float = 0.0
+    refining: bool = False
+    """It has something to show already, and far to go."""
     waiting: "deque[_Block]" = field(default_factory=deque)
 
 
@@ -113,6 +115,7 @@ class Pool:
         self._began: dict[_Block, float] = {}
         self._overtaking: set[Hashable] = set()
         self._closed = False
+        self._yielding_until = 0.0
         for _ in range(threads):
             threading.Thread(target=self._serve, name="worker", daemon=True).start()
 
@@ -139,6 +142,10 @@ class Pool:
         finally:
             for block in under_way:
                 self._withdraw(client, block)
+
+    def make_way(self, seconds: float) -> None:
+        """For a moment, leave a core free for drawing rather than refine what is being drawn."""
+        self._yielding_until = time.perf_counter() + seconds
 
     def close(self) -> None:
         with self._change:
@@ -191,16 +198,23 @@ class Pool:
             block.run(client)
         self._overtaking.discard(client.lane)
 
+    def _next_client(self) -> Client | None:
+        is_last_core = len(self._began) >= self.threads - 1
+        yielding = is_last_core and time.perf_counter() < self._yielding_until
+        eligible = (client for client in self._clients if not (yielding and client.refining))
+        return min(eligible, key=lambda client: client.served, default=None)
+
     def _serve(self) -> None:
         while self._serve_one():
             pass
 
     def _serve_one(self) -> bool:
         with self._change:
-            self._change.wait_for(lambda: self._clients or self._closed)
-            if self._closed:
+            while (client := self._next_client()) is None and not self._closed:
+                pause = self._yielding_until - time.perf_counter()
+                self._change.wait(max(pause, 0) if self._clients else None)
+            if client is None or self._closed:
                 return False
-            client = min(self._clients, key=lambda client: client.served)
             block = client.waiting.popleft()
             if not client.waiting:
                 del self._clients[client]

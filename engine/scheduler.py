@@ -15,6 +15,8 @@ from engine.pool import Client, Helpers, Pool, thread_count
 from engine.task import Block, Cancelled, Part, Progress, Study, Task
 
 CACHE_BYTES = 192 * 2**20
+NEARLY_DONE = 0.02
+"""Seconds of work left, on one core."""
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +32,7 @@ class State:
     error: InputError | None = None
     """Set when the problem is the user's to mend."""
     crashed: bool = False
+    nearly_done: bool = False
 
     @classmethod
     def failed(cls, failure: Exception) -> "State":
@@ -67,22 +70,25 @@ class Run(Task):
         self._scheduler = scheduler
         self._client = Client(self.stop, f"{type(study)} {type(getattr(study, 'model', None))}")
         self._next_offer = 0.0
+        self._progress: Progress | None = None
 
     def map(self, work: Callable[[Block], Part], blocks: Iterable[Block]) -> Iterator[Part]:
         return self._scheduler.pool.map(self._client, work, blocks)
 
     def offer(self, progress: Progress, result: Callable[[], object]) -> None:
         self.stop.check()
-        now = time.perf_counter()
+        self._progress, now = progress, time.perf_counter()
         if now < self._next_offer or not any(watcher.rough for watcher in self.watchers):
             return
         spent = time.thread_time()
         rough = result()
         spent = time.thread_time() - spent
         # Pictures change less and less as work goes on, so they come less and less often.
-        pause = max(0.06, min((now - self.began) / 2, 0.4), 10 * spent)
+        pause = max(0.004, min((now - self.began) / 2, 0.4), 10 * spent)
         self._next_offer = time.perf_counter() + pause
-        self._announce(State(rough, progress))
+        left = self._client.served * (progress.total / max(progress.done, 1) - 1)
+        self._client.refining = left > NEARLY_DONE
+        self._announce(State(rough, progress, nearly_done=left <= NEARLY_DONE))
 
     def recall(self, key: Hashable) -> Any:
         return self._scheduler.cache.get(f"part {key!r}")
@@ -108,7 +114,7 @@ class Run(Task):
         self._announce(state)
 
     def _completed(self) -> Progress | None:
-        last = self.state.progress
+        last = self._progress
         return last and Progress(last.total, last.total, last.unit)
 
     def _announce(self, state: State) -> None:

@@ -18,6 +18,9 @@ GESTURES = (
     ("Pan", "Drag"),
     ("Reset a zoom", "Double-click"),
     ("Open a scene, table or figure", "Drop it on the window"),
+    ("Presenting: turn, blank, leave", "Arrows or Page Up and Down; B; Esc"),
+    ("Presenting: new sample, pin, reset", "N, or Shift+N to play; P; R"),
+    ("Presenting: theme, text, pointer ring", "T; + and −; H"),
 )
 
 

@@ -11,6 +11,7 @@ from engine.errors import InputError
 from engine.scene.data import TableData
 from engine.scene.files import absolute
 from engine.scene.scene import Scene
+from engine.scene.steps import table_found
 from gui.chooser import Choice
 from gui.document import Document
 
@@ -56,8 +57,11 @@ class Tables(QObject):
 
     def review(self) -> None:
         """Change how the scene's table is read, or say where it has moved to."""
-        if isinstance(data := self._document.scene.data, TableData):
-            self._use(self._previewed(data))
+        scene = self._document.scene
+        if isinstance(scene.data, TableData) and (found := self._previewed(scene.data)):
+            has_moved = scene.data.path and not Path(scene.data.path).is_file()
+            steps = table_found(scene, scene.data.path, found.path) if has_moved else {}
+            self._document.edit({"data": found} | steps)
 
     def located(self, scene: Scene) -> Scene | None:
         """The scene, once the user has said where any missing table is. None if they will not."""

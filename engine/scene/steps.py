@@ -105,6 +105,15 @@ def with_step_removed(scene: Scene, index: int) -> Scene:
     return turned_to(rest, min(index, len(rest.steps) - 1)) if rest.steps else without_steps(rest)
 
 
+def table_found(scene: Scene, old: str, new: str) -> Changes:
+    """The changes that send whole steps after a table that has moved."""
+    return {
+        f"steps.{index}.changes": step.changes | {"data": data | {"path": new}}
+        for index, step in enumerate(scene.steps)
+        if isinstance(data := step.changes.get("data"), dict) and data.get("path") == old
+    }
+
+
 def _rewritten(scene: Scene, changes_for: Callable[[Scene], Changes]) -> Scene:
     """A step that does not fit the scene is left as it is, to be explained when it is shown."""
     steps = list(scene.steps)

@@ -42,7 +42,8 @@ class StepEditor(QFrame):
         self.lesson_title = self._line("Lesson title", lambda: "title")
         self.title = self._line("Step title", lambda: f"steps.{walk.index}.title")
         self.paragraphs = {name: self._paragraph(name) for name in _PARAGRAPHS}
-        self.steps = QListWidget(accessibleName="Steps")
+        self.steps = QListWidget()
+        self.steps.setAccessibleName("Steps")
         self.steps.setDragDropMode(QListWidget.DragDropMode.InternalMove)
         self.steps.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.steps.setMinimumHeight(ems(8))
@@ -108,7 +109,8 @@ class StepEditor(QFrame):
 
     def _paragraph(self, name: str) -> QPlainTextEdit:
         heading, prompt, lines = _PARAGRAPHS[name]
-        box = QPlainTextEdit(accessibleName=heading, placeholderText=prompt, tabChangesFocus=True)
+        box = QPlainTextEdit(placeholderText=prompt, tabChangesFocus=True)
+        box.setAccessibleName(heading)
         box.setFixedHeight(ems(1.25 * lines + 1.4))
         box.textChanged.connect(
             lambda: self._write(f"steps.{self._walk.index}.{name}", box.toPlainText())

@@ -21,7 +21,7 @@ from gui.widgets import Scroller, column, ems, label, shade
 TILE_EMS = 17.0
 PICTURE_SHAPE = 0.52
 PATIENCE_SECONDS = 0.5
-"""A thumbnail is taken as it is after this long, as a rough one looks much like the finished one."""
+"""A thumbnail is taken as it is after this long, since a rough one serves just as well."""
 
 
 class Tile(QAbstractButton):
@@ -77,10 +77,11 @@ class Gallery(QDialog):
     chosen = Signal(str)
 
     def __init__(self, parent: QWidget, theme: Theme) -> None:
-        super().__init__(parent, windowTitle="Lessons")
+        super().__init__(parent)
+        self.setWindowTitle("Lessons")
         self.theme = theme
         self.tiles = [Tile(name, number) for number, name in enumerate(lesson_names(), 1)]
-        self._grid = QGridLayout(spacing=10)
+        self._grid = QGridLayout(horizontalSpacing=10, verticalSpacing=10)
         self._grid.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignHCenter)
         self._grid.setContentsMargins(8, 4, 8, 14)
         self._columns = 0

@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QWidget
 from engine.errors import InputError
 from engine.scene.edits import setting_at, value_at
 from engine.scene.scene import Scene
+from engine.scene.settings import Setting
 from gui.controls import Control, control_for
+from gui.controls.typed import TextControl
 from gui.preferences import Preferences
 from gui.teaching.walk import Walk
 from gui.widgets import discard, row
@@ -43,7 +45,7 @@ class Knobs(QWidget):
         super().__init__()
         self._walk, self._preferences = walk, preferences
         self.controls: list[Control] = []
-        self._built: list[tuple[str, str, str | None, object]] = []
+        self._built: list[tuple[str, str, str | None, Setting]] = []
         self._line = row(spacing=24)
         self.setLayout(self._line)
         # Its room is kept during a question, so that the plots are ready at their final size.
@@ -80,7 +82,9 @@ class Knobs(QWidget):
                 discard(widget)
         document = self._walk.document
         self.controls = [control_for(document, *built[:3]) for built in self._built]
-        for control in self.controls:
-            self._line.addWidget(control, 1)
-        if 0 < len(self.controls) < USUAL_COUNT:
-            self._line.addStretch(USUAL_COUNT - len(self.controls))
+        # A stretched switch or list would sit nearer to the next label than to its own.
+        stretches = [int(isinstance(control, TextControl)) for control in self.controls]
+        for control, stretch in zip(self.controls, stretches, strict=True):
+            self._line.addWidget(control, stretch)
+        if self.controls and (len(self.controls) < USUAL_COUNT or not any(stretches)):
+            self._line.addStretch(1)

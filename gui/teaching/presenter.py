@@ -50,7 +50,7 @@ class Presenter(QObject):
             shortcut.deleteLater()
         self._desk_keys, self.has_desk = [], False
         self._walk.set_blank(False)
-        self._window.centralWidget().show()
+        self._show_desk(True)
         stage.hide()
         stage.deleteLater()
         self._window.activateWindow()
@@ -67,8 +67,7 @@ class Presenter(QObject):
             return
         audience = self.audience_screen()
         screen, self.has_desk = audience or self._window.screen(), audience is not None
-        # Hidden behind the stage, the window's plots would only cost frames.
-        self._window.centralWidget().setVisible(self.has_desk)
+        self._show_desk(self.has_desk)
         self.stage.knob_row.setVisible(not self.has_desk)
         self.stage.hide()
         self.stage.setWindowState(Qt.WindowState.WindowNoState)
@@ -77,6 +76,11 @@ class Presenter(QObject):
         self.stage.showFullScreen()
         (self._window if self.has_desk else self.stage).activateWindow()
         self.changed.emit()
+
+    def _show_desk(self, shown: bool) -> None:
+        """Behind the stage, the window's plots would only cost frames."""
+        if desk := self._window.centralWidget():
+            desk.setVisible(shown)
 
     def _clicker_keys(self) -> Keys:
         walk = self._walk

@@ -70,7 +70,7 @@ class Caption(QWidget):
 
 
 class Curtain(QWidget):
-    """Covers a board while a question is up. The panels work on beneath it, ready to be revealed."""
+    """Covers a board while a question is up. Beneath it the panels work on, to be ready."""
 
     def __init__(self, walk: Walk, board: Board, hint: str = "") -> None:
         super().__init__(board)

@@ -16,7 +16,7 @@ from gui.widgets import ElidedLabel, column, label, row
 
 SCREEN_EMS = (60, 44)
 """At the usual text size, the screen is at least so many ems wide and high."""
-PANEL_EMS = (29, 19)
+PANEL_EMS = (32, 24)
 """The room that each of several panels needs. Its text shrinks to give it that."""
 POINTS_PER_PIXEL = 0.75
 
@@ -28,7 +28,8 @@ class Stage(QFrame):
     closed = Signal()
 
     def __init__(self, walk: Walk, preferences: Preferences) -> None:
-        super().__init__(windowTitle="Forestscope: presenting")
+        super().__init__()
+        self.setWindowTitle("Forestscope: presenting")
         self._walk, self._preferences = walk, preferences
         self._em = 0
         self._plot_style: tuple[object, float] | None = None
@@ -48,7 +49,8 @@ class Stage(QFrame):
         layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(layout)
         self.halo = Halo(self)
-        self.cover = QFrame(self, styleSheet="background: black")
+        self.cover = QFrame(self)
+        self.cover.setStyleSheet("background: black")
         self.cover.setCursor(Qt.CursorShape.BlankCursor)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.board.installEventFilter(self)
@@ -73,13 +75,13 @@ class Stage(QFrame):
         self.closed.emit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize and watched is self.board:
-            self._style_plots()
-        elif event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+        if watched is self.board:
+            if event.type() == QEvent.Type.Resize:
+                self._style_plots()
+        elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
             # A control that was reached with Tab keeps the keys that work it.
-            if event.key() in _CONTROL_KEYS and watched is not self.board:
-                event.accept()
-                return True
+            event.setAccepted(event.key() in _CONTROL_KEYS)
+            return event.isAccepted()
         return False
 
     def _turn(self) -> None:
@@ -107,7 +109,7 @@ class Stage(QFrame):
 
     def _say(self) -> None:
         problem = self._walk.document.problem
-        is_shown = problem and problem.key in (control.key for control in self.knobs.controls)
+        is_shown = problem and problem.key in [control.key for control in self.knobs.controls]
         self.message.setText(self._walk.bridge.message or ("" if is_shown else str(problem or "")))
 
     def _scale(self) -> None:

@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.errors import InputError
 from engine.lessons import fill_caption
-from engine.live import Frame
 from engine.scene.scene import Scene, Step
 from engine.scene.steps import at_step, shown_index, turned_to
 from gui.bridge import Bridge
@@ -30,11 +29,10 @@ class Walk(QObject):
         self.blank = False
         self._revealed = False
         self._shown: tuple[int | None, tuple[Step, ...]] = (None, ())
-        self._outdated: list[Frame] = []
         self._ask_next = True
         self.document.changed.connect(self._follow)
         self.document.opened.connect(self._begin)
-        bridge.changed.connect(self._fill)
+        bridge.framed.connect(self._fill)
         self._follow()
 
     @property
@@ -106,20 +104,16 @@ class Walk(QObject):
             return
         if self.index != earlier[0] or self.count != len(earlier[1]):
             self._revealed = not ask
-            # These hold the last step's numbers, which this step's caption must not quote.
-            self._outdated = list(self.bridge.frames.values())
             self.turned.emit()
             if self.index is not None and self.index + 1 < self.count:
                 with contextlib.suppress(InputError):
                     self.bridge.live.prepare(at_step(scene, self.index + 1))
-        self._fill(waiting=True)
+        self._fill()
         self.changed.emit()
 
-    def _fill(self, waiting: bool = False) -> None:
-        if not waiting and self.bridge.settled:
-            self._outdated = []
-        frames = self.bridge.frames.items()
-        numbers = {name: frame.numbers for name, frame in frames if frame not in self._outdated}
+    def _fill(self, _: object = None) -> None:
+        frames, scene = self.bridge.frames.items(), self.document.scene
+        numbers = {name: frame.numbers for name, frame in frames if frame.is_of_step(scene)}
         caption = fill_caption(self.step.caption, numbers)
         if caption != self.caption:
             self.caption = caption

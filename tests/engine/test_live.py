@@ -179,6 +179,19 @@ def test_a_drag_gets_pictures_in_order_while_it_goes_on(rig):
     assert rig.depths == [1, 2]
 
 
+def test_dragging_a_slow_model_lets_each_fit_give_its_picture(rig):
+    rig.settle()
+    rig.held = {5}
+    rig.show({"models.1.max_depth": 5}, dragging=True)
+    until(lambda: 5 in rig.fitted)
+    rig.show({"models.1.max_depth": 6}, dragging=True)
+    until(lambda: len(rig.of(Loaded)) == 3)
+    rig.held = set()
+    until(lambda: rig.live.settled)
+    lines = [next(frame.figure.layout.plots()).marks[-1] for frame in rig.of(Frame)]
+    assert [list(line.y) for line in lines[-2:]] == [[1, 5], [1, 6]]
+
+
 def test_scales_hold_still_until_the_drag_ends(rig):
     rig.settle()
     for depth in (5, 9):

@@ -9,6 +9,7 @@ from engine.scene.steps import (
     at_step,
     begun,
     is_at_step,
+    table_found,
     turned_to,
     with_step_added,
     with_step_moved,
@@ -49,6 +50,13 @@ def test_steps_are_added_moved_and_removed():
     assert (scene.shown_step, at_step(scene, 3).seed) == (4, 9)
     scene = with_step_removed(scene, 3)
     assert (scene.shown_step, views(scene)) == (3, views(LESSON))
+
+
+def test_steps_follow_a_table_that_has_moved():
+    steps = [{}, {"changes": {"data.path": "other.csv"}}]
+    scene = begun(validated({"data": {"path": "old.csv"}, "steps": steps}))
+    scene = changed(scene, table_found(scene, "old.csv", "new.csv"))
+    assert [at_step(scene, index).data.path for index in (0, 1)] == ["new.csv", "other.csv"]
 
 
 def test_a_step_that_does_not_fit_is_named_and_spoils_no_other():

@@ -1,0 +1,180 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QApplication
+
+import engine.lessons
+from engine.outcome import finished
+from engine.scene.files import read_scene, scene_from_text
+from engine.scene.steps import at_step
+from gui.chooser import Chooser
+
+Key, LEFT, CTRL = Qt.Key, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
+
+TEXT = """
+title = "Trial"
+models = [{kind = "tree"}, {kind = "forest", n_estimators = 5}]
+panels.tubes.repeats = 10
+[[steps]]
+title = "First"
+caption = "Variance {tubes.0.variance:.3f}."
+notes = "Go slowly."
+controls = ["data.noise", "models.1.n_estimators", "models.9.gone"]
+[[steps]]
+title = "Second"
+question = "Will it fall?"
+caption = "Now {tubes.0.variance:.3f}."
+changes = {"data.samples" = 40}
+[[steps]]
+title = "Third"
+changes = {"panels.oob" = {}}
+"""
+LESSON = scene_from_text(TEXT)
+
+
+def variance(step):
+    return finished(at_step(LESSON, step)).report()["panels"]["tubes"][0]["variance"]
+
+
+def titles(window):
+    return [step.title for step in window.document.scene.steps]
+
+
+@pytest.fixture
+def window(make_window):
+    return make_window(LESSON)
+
+
+@pytest.fixture
+def stage(window, qtbot, settle):
+    qtbot.keyClick(window, Key.Key_F5)
+    shown = window.teaching.presenter.stage
+    qtbot.waitUntil(shown.isActiveWindow)
+    settle(window)
+    return shown
+
+
+def test_a_question_holds_back_the_picture_and_captions_quote_their_own_step(window, qtbot, settle):
+    bar, curtain, walk = window.teaching.bar, window.teaching.curtain, window.teaching.walk
+    assert bar.caption.text() == f"Variance {variance(0):.3f}."
+    assert [control.key for control in bar.knobs.controls] == [
+        "data.noise",
+        "models.1.n_estimators",
+    ]
+    said = []
+    walk.captioned.connect(lambda: said.append(walk.caption))
+    qtbot.keyClick(window, Key.Key_PageDown)
+    settle(window)
+    assert (curtain.isVisible(), bar.caption.text()) == (True, "")
+    qtbot.mouseClick(bar.reveal, LEFT)
+    qtbot.waitUntil(lambda: bar.caption.text() == f"Now {variance(1):.3f}.")
+    assert not curtain.isVisible()
+    assert f"Now {variance(0):.3f}." not in said
+    assert not window.document.dirty
+
+
+def test_a_changed_view_can_be_undone_into_or_kept(window, qtbot):
+    document, bar = window.document, window.teaching.bar
+    document.edit({"data.noise": 3})
+    qtbot.mouseClick(bar.forward, LEFT)
+    assert document.scene.data.noise == 1
+    document.undo()
+    assert (bar.title.text(), document.scene.data.noise, document.dirty) == ("First", 3, True)
+    qtbot.mouseClick(bar.keep, LEFT)
+    assert [at_step(document.scene, index).data.noise for index in range(3)] == [3, 1, 1]
+    assert not bar.keep.isVisible()
+
+
+def test_a_lesson_is_written_in_the_window_and_saved(make_window, qtbot, settle, tmp_path):
+    window = make_window()
+    qtbot.keyClick(window, Key.Key_K, CTRL)
+    editor = window.teaching.editor
+    qtbot.keyClicks(QApplication.focusWidget(), "Calm")
+    qtbot.keyClicks(editor.paragraphs["caption"], "<b>Error</b> ")
+    settle(window)
+    qtbot.mouseClick(editor.number, LEFT)
+    qtbot.keyClick(window.findChild(Chooser).list, Key.Key_Return)
+    window.document.edit({"models.0.max_depth": 2})
+    qtbot.mouseClick(editor.add, LEFT)
+    qtbot.keyClicks(editor.title, "Shallow")
+    qtbot.mouseClick(editor.earlier, LEFT)
+    window.document.save(tmp_path / "mine.toml")
+
+    saved = read_scene(tmp_path / "mine.toml")
+    assert [step.title for step in saved.steps] == ["Shallow", "Calm"]
+    assert [at_step(saved, index).models[0].max_depth for index in (0, 1)] == [2, None]
+    assert saved.steps[0].controls[0] == "models.0.max_depth"
+    assert saved.steps[1].caption.startswith("<b>Error</b> {")
+
+    qtbot.mouseClick(editor.remove, LEFT)
+    assert titles(window) == ["Calm"]
+    qtbot.waitUntil(lambda: window.teaching.walk.caption[-1].isdigit())
+    window.document.undo()
+    assert titles(window) == ["Shallow", "Calm"]
+
+
+def test_steps_are_dragged_into_order(window, qtbot):
+    window.teaching.toggle_editor()
+    steps = window.teaching.editor.steps
+    steps.model().moveRow(steps.rootIndex(), 0, steps.rootIndex(), 3)
+    qtbot.waitUntil(lambda: titles(window) == ["Second", "Third", "First"])
+    assert (steps.currentRow(), steps.item(2).text()) == (2, "3  First")
+
+
+def test_a_clicker_gives_the_whole_lesson(window, stage, qtbot, settle):
+    assert stage.isFullScreen()
+    assert not window.board.isVisible()
+    qtbot.mouseClick(stage.knobs.controls[0].slider, LEFT, pos=QPoint(5, 5))
+    assert window.document.scene.data.noise < 1
+    qtbot.keyClick(QApplication.focusWidget(), Key.Key_Right)
+    assert (stage.title.text(), stage.curtain.isVisible()) == ("Second", True)
+    qtbot.keyClick(stage, Key.Key_B)
+    assert stage.grab().toImage().pixelColor(stage.rect().center()) == QColor("black")
+    for _ in range(3):
+        qtbot.keyClick(stage, Key.Key_PageDown)
+    settle(window)
+    assert (stage.place.text(), stage.cover.isVisible()) == ("3 / 3", False)
+    assert all(card.frame.finished for card in stage.board.cards.values())
+    qtbot.keyClick(stage, Key.Key_PageUp)
+    assert (stage.title.text(), stage.curtain.isVisible()) == ("Second", False)
+    qtbot.keyClick(stage, Key.Key_Escape)
+    settle(window)
+    assert window.teaching.presenter.stage is None
+    assert window.board.cards["tubes"].isVisible()
+
+
+def test_a_second_screen_can_come_and_go(window, stage, qtbot, monkeypatch):
+    presenter, bar = window.teaching.presenter, window.teaching.bar
+    with monkeypatch.context() as patch:
+        patch.setattr(presenter, "audience_screen", window.screen)
+        QApplication.instance().screenAdded.emit(window.screen())
+        qtbot.waitUntil(lambda: presenter.has_desk and window.isActiveWindow())
+    assert bar.notes.isVisible()
+    assert bar.notes.text() == "Go slowly.\nNext: Second"
+    assert not stage.knobs.isVisible()
+    qtbot.keyClick(window, Key.Key_Right)
+    window.document.edit({"data.noise": 2})
+    presenter.place()
+    assert (stage.title.text(), stage.isFullScreen(), presenter.has_desk) == ("Second", True, False)
+    assert window.document.scene.data.noise == 2
+
+
+def test_the_pointer_is_ringed(stage, qtbot):
+    qtbot.mouseMove(stage.windowHandle(), QPoint(200, 150))
+    qtbot.waitUntil(stage.halo.isVisible)
+    assert stage.halo.geometry().center() == QPoint(200, 150)
+
+
+def test_a_new_lesson_file_appears_in_the_gallery(make_window, qtbot, monkeypatch, tmp_path):
+    (tmp_path / "order.txt").write_text("zebra 2 tubes\n")
+    for name in ("apple", "zebra"):
+        (tmp_path / f"{name}.toml").write_text(TEXT)
+    monkeypatch.setattr(engine.lessons, "LESSON_FOLDER", tmp_path)
+    window = make_window()
+    qtbot.keyClick(window, Key.Key_L, CTRL)
+    tiles = window.teaching.gallery.tiles
+    assert [tile.name for tile in tiles] == ["zebra", "apple"]
+    qtbot.waitUntil(lambda: not any(tile.picture.isNull() for tile in tiles), timeout=30_000)
+    assert tiles[0].picture.toImage() != tiles[1].picture.toImage()
+    qtbot.mouseClick(tiles[1], LEFT)
+    assert window.teaching.bar.title.text() == "First"
