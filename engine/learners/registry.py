@@ -3,6 +3,7 @@
 from engine.data.dataset import Dataset
 from engine.learners.grown import BoostedLearner, GrownLearner
 from engine.learners.learner import Learner
+from engine.scene.adapted_models import AdaptedModel
 from engine.scene.models import Boosting, GrownModel, Model
 
 
@@ -11,6 +12,7 @@ def learner_for(model: Model, dataset: Dataset, seed: int) -> Learner:
         return BoostedLearner(model, dataset, seed)
     if isinstance(model, GrownModel):
         return GrownLearner(model, dataset, seed)
+    assert isinstance(model, AdaptedModel)
     from engine.learners.adapter import adapted_learner  # Late: the first plot does not need it.
 
     return adapted_learner(model, dataset, seed)

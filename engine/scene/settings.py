@@ -36,7 +36,7 @@ class Setting:
     """Shown without unfolding."""
     task: TaskName | None = None
     """The only task to which it applies."""
-    picks: Literal["feature", "class", "parameter"] | None = None
+    picks: Literal["feature", "class", "parameter", "model parameter"] | None = None
     """Its text names one of the data's features or classes, or a numeric setting."""
     default: Any = None
     types: frozenset[type] = frozenset()

@@ -37,7 +37,7 @@ class Coefficients:
     def run(self, task: Task) -> Yardsticks:
         from engine.learners.coefficients import standardised_coefficients  # Slow to import.
 
-        linear, lasso = standardised_coefficients(self.dataset, self.seed)
+        linear, lasso = standardised_coefficients(self.dataset, self.seed, task.stop)
         return Yardsticks.of(self.dataset, linear=linear, lasso=lasso)
 
 

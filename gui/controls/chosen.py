@@ -97,6 +97,10 @@ class PickerControl(ChoiceControl):
         options: Options = [] if self.setting.default else [("Automatic", self.setting.default)]
         if self.setting.picks == "parameter":
             return options + _parameters(self.document.scene)
+        if self.setting.picks == "model parameter":
+            return options + [
+                pair for pair in _parameters(self.document.scene) if "." not in pair[1]
+            ]
         if dataset is None:
             return options
         features = (column.name for column in dataset.columns)

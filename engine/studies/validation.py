@@ -1,0 +1,87 @@
+"""Scoring a model on the rows that a search may use, and afterwards on rows that it never saw."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset, Rows, TrainingSets
+from engine.learners.learner import Learner
+from engine.randomness import uniform
+from engine.studies.error_curve import RunningError
+from engine.task import Stop
+
+MAX_ROWS = 20_000
+"""Of a larger table, a search takes this many rows, and as many for the test."""
+SET_ASIDE = 0.25
+_ANSWER_CELLS = 2**17
+
+
+class Fold(NamedTuple):
+    """Rows to fit to, and rows to score on; with none of those, the fit's own out-of-bag rows."""
+
+    fitted: TrainingSets
+    scored: Rows | None
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The rows that the search may use, and those kept from it."""
+
+    search: Rows
+    test: Rows
+    set_aside: bool
+    """Whether the test rows had to be taken from the training rows."""
+    thinned: bool
+
+    @classmethod
+    def of(cls, dataset: Dataset, seed: int) -> "Split":
+        train, test = dataset.train, dataset.test
+        queue = uniform(seed, "tuning rows", np.arange(len(train.y))).argsort()
+        set_aside = not len(test.y)
+        if set_aside:
+            unseen, queue = np.split(queue, [round(SET_ASIDE * len(queue))])
+            test = _taken(train, unseen)
+        test = _taken(test, np.arange(0, len(test.y), -(-len(test.y) // MAX_ROWS)))
+        return cls(_taken(train, np.sort(queue[:MAX_ROWS])), test, set_aside, len(queue) > MAX_ROWS)
+
+    def folds(self, count: int | None, by_class: bool, seed: int) -> list[Fold]:
+        """With no `count`, the one fit that is scored out of bag. Classes are dealt out evenly."""
+        if count is None:
+            return [Fold(TrainingSets.of(self.search), None)]
+        y = self.search.y
+        order = (by_class * y + uniform(seed, "folds", np.arange(len(y)))).argsort()
+        hands = [order[first::count] for first in range(min(count, len(y)))]
+        return [
+            Fold(
+                TrainingSets.of(_taken(self.search, np.setdiff1d(order, hand))),
+                _taken(self.search, hand),
+            )
+            for hand in hands
+        ]
+
+    def final(self) -> Fold:
+        return Fold(TrainingSets.of(self.search), self.test)
+
+
+def _taken(rows: Rows, which: Ints) -> Rows:
+    return Rows(rows.x[which], rows.y[which])
+
+
+def staged_errors(learner: Learner, fold: Fold, dataset: Dataset, stop: Stop) -> Floats:
+    """(2, members): the training and the validation error after each member, from one fit."""
+    x, y = fold.fitted.x[0], fold.fitted.y[0]
+    scored = fold.scored or Rows(x[:0], y)
+    averages, classify = learner.combines == "average", bool(dataset.classes)
+    training, validation = (RunningError(target, averages, classify) for target in (y, scored.y))
+    points = np.concatenate([x, scored.x])
+    size = max(1, _ANSWER_CELLS // (len(points) * dataset.outputs))
+    for members in learner.chunks(fold.fitted, stop, size):
+        answers = members.each(points)[0]
+        training.add(answers[:, : len(y)])
+        if fold.scored:
+            validation.add(answers[:, len(y) :])
+        else:
+            validation.add(answers, members.draws())
+    return np.array([training.staged().error, validation.staged().error])
