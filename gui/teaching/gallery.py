@@ -16,7 +16,7 @@ from engine.live import Event, Frame, Live
 from gui.canvas import Canvas
 from gui.canvas.lettering import font
 from gui.style import Role
-from gui.widgets import Scroller, column, ems, label, shade
+from gui.widgets import Scroller, column, ems, label, shade, tip
 
 TILE_EMS = 17.0
 PICTURE_SHAPE = 0.52
@@ -32,6 +32,7 @@ class Tile(QAbstractButton):
         self._title, self._about = f"{number}  {lesson.title or name}", lesson.about
         self.setAccessibleName(lesson.title or name)
         self.setAccessibleDescription(lesson.about)
+        self.setToolTip(tip(lesson.about))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
@@ -81,7 +82,8 @@ class Gallery(QDialog):
         self.setWindowTitle("Lessons")
         self.theme = theme
         self.tiles = [Tile(name, number) for number, name in enumerate(lesson_names(), 1)]
-        self._grid = QGridLayout(horizontalSpacing=10, verticalSpacing=10)
+        self._grid = QGridLayout()
+        self._grid.setSpacing(10)
         self._grid.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignHCenter)
         self._grid.setContentsMargins(8, 4, 8, 14)
         self._columns = 0

@@ -6,11 +6,13 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QDockWidget, QWidget
 
 from engine.lessons import load_lesson
+from engine.live import Frame
 from gui.teaching.bar import StepBar
 from gui.teaching.editor import StepEditor
 from gui.teaching.gallery import Gallery
 from gui.teaching.presenter import Presenter
 from gui.teaching.prose import Curtain
+from gui.teaching.stage import POINTS_PER_PIXEL
 from gui.teaching.walk import Walk
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ class Teaching(QObject):
         window.stage.addWidget(self.bar)
         self.walk.turned.connect(window.board.reset_zoom)
         self.presenter.changed.connect(self._follow_presenter)
+        window.bridge.framed.connect(self._fit_desk)
 
     @property
     def editing(self) -> bool:
@@ -84,3 +87,20 @@ class Teaching(QObject):
     def _follow_presenter(self) -> None:
         self.bar.set_lecturing(self.presenter.has_desk)
         self._window.menus.refresh()
+        self._window.board.set_style(
+            self._window.preferences.theme, self._window.preferences.text_size
+        )
+
+    def _fit_desk(self, frame: Frame) -> None:
+        """The lecturer sees the audience's figure, so its text shrinks to keep it in proportion."""
+        stage, preferences = self.presenter.stage, self._window.preferences
+        card = self._window.board.cards.get(frame.panel)
+        if (
+            stage
+            and self.presenter.has_desk
+            and card
+            and (look := stage.board.looks().get(card.name))
+        ):
+            em = min(card.canvas.width() / look.width, card.canvas.height() / look.height)
+            size = max(5, min(preferences.text_size, round(em * POINTS_PER_PIXEL)))
+            card.canvas.set_style(preferences.theme, size)
