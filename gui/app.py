@@ -1,17 +1,24 @@
 """Starting the application."""
 
+import gc
 import signal
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine.scene.scene import Scene
 from engine.sources import opening_scene
-from gui.window import MainWindow
+
+START_MILLISECONDS = 2500
 
 
 def run(scene: Scene, path: Path | None = None) -> int:
     """Show a scene until the window is closed. `path` is the file that it came from, if any."""
+    # Starting makes many lasting objects and little garbage, so collecting would only slow it.
+    gc.disable()
+    from gui.window import MainWindow
+
     app = QApplication.instance() or QApplication(["forestscope"])
     app.setApplicationName("Forestscope")
     QApplication.setStyle("Fusion")
@@ -23,4 +30,11 @@ def run(scene: Scene, path: Path | None = None) -> int:
         window.invite()
     window.files.recover(at_once=is_opening)
     window.show()
+    QTimer.singleShot(START_MILLISECONDS, _resume_collecting)
     return app.exec()
+
+
+def _resume_collecting() -> None:
+    """Later collections skip what is here now, which keeps their pauses short."""
+    gc.freeze()
+    gc.enable()

@@ -56,6 +56,8 @@ class Bridge(QObject):
         self._posted.connect(self._collect, Qt.ConnectionType.QueuedConnection)
         document.changed.connect(self.request)
         document.opened.connect(self._unpin)
+        # So that the kernels and the data load while the window is being built.
+        self.live.show(document.scene, {})
 
     @property
     def settled(self) -> bool:

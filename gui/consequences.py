@@ -14,11 +14,26 @@ def with_consequences(scene: Scene, changes: Changes) -> Changes:
     """`changes`, with a panel for new painted data, or a threshold that halves a formula's rows."""
     if "data" in changes or "data.features" in changes:
         changes = into_view(changed(scene, changes)) | changes
+    changes = _ranges_cleared(scene, changes) | changes
     turns = changes.get("data.task") == "classification" and "data.threshold" not in changes
     if not (turns and isinstance(scene.data, FormulaData) and scene.data.task == "regression"):
         return changes
     data = changed(scene, changes).data
     return changes | ({"data.threshold": median_threshold(data)} if data.kind == "formula" else {})
+
+
+def _ranges_cleared(scene: Scene, changes: Changes) -> Changes:
+    """Values that were chosen for one swept or searched setting do not suit another."""
+    cleared: Changes = {}
+    for panel, settings in scene.panels.items():
+        declared = settings.declared()
+        for name, setting in declared.items():
+            old = getattr(settings, name)
+            is_parameter = setting.picks in ("parameter", "model parameter")
+            if is_parameter and changes.get(f"panels.{panel}.{name}", old) != old:
+                ranges = declared.keys() & {"values", f"{name}_low", f"{name}_high"}
+                cleared |= {f"panels.{panel}.{it}": declared[it].default for it in ranges}
+    return cleared
 
 
 def misfits(scene: Scene, dataset: Dataset) -> Changes:

@@ -9,6 +9,7 @@ from engine.live import Frame
 from engine.scene.panels import PANELS
 from gui.bridge import Bridge
 from gui.widgets import Button, ElidedLabel, Scroller, column, ems, label, row
+from gui.wording import in_table_terms
 
 LONG_RUN_SECONDS = 1.0
 REFRESH_MILLISECONDS = 100
@@ -29,14 +30,15 @@ class Status(QStatusBar):
         self.text = ElidedLabel(role="muted")
         self.stop = Button("stop", "Stop", self.toggle, labelled=True, role="quiet")
         self.notes = Button("note", "Notes", self._show_notes, labelled=True, role="quiet")
-        self.first_note = ElidedLabel(role="muted")
+        self.last_note = ElidedLabel(role="muted")
         line = QWidget()
         line.setLayout(
-            row(self.text, self.stop, None, self.first_note, self.notes, margins=(9, 0, 6, 0))
+            row(self.text, self.stop, None, self.last_note, self.notes, margins=(9, 0, 6, 0))
         )
         self.addWidget(line, 1)
         self._starts: dict[str, tuple[float, int]] = {}
-        self._idle_at = time.monotonic()
+        self._taken: dict[str, float] = {}
+        self._scene, self._edited_at = self.document.scene, time.monotonic()
         # Text that changed with every frame could not be read, and would cost a layout each time.
         self._refreshing = QTimer(self, singleShot=True, interval=REFRESH_MILLISECONDS)
         self._refreshing.timeout.connect(self.refresh)
@@ -50,6 +52,7 @@ class Status(QStatusBar):
     def toggle(self) -> None:
         """Stop the work, or resume it."""
         if self.bridge.stopped:
+            self._starts.clear()
             self.bridge.resume()
         else:
             self.bridge.stop()
@@ -58,7 +61,7 @@ class Status(QStatusBar):
         stopped, settled = self.bridge.stopped, self.bridge.settled
         self.text.setText(self.bridge.message or self._progress())
         self.stop.show_as(*(("play", "Resume") if stopped else ("stop", "Stop")))
-        is_long = not settled and time.monotonic() > self._idle_at + LONG_RUN_SECONDS
+        is_long = not settled and time.monotonic() > self._edited_at + LONG_RUN_SECONDS
         self.stop.setVisible(stopped or (is_long and not self.bridge.message))
         self.setFixedHeight(self.stop.sizeHint().height() + 7)
         if not settled:
@@ -69,10 +72,15 @@ class Status(QStatusBar):
             self._refreshing.start()
 
     def _restart_clock(self) -> None:
-        self._starts.clear()
-        self._idle_at = time.monotonic()
+        if self.document.scene is not self._scene:
+            self._scene, self._edited_at = self.document.scene, time.monotonic()
+            self._starts.clear()
+            self._taken.clear()
 
     def _time(self, frame: Frame) -> None:
+        if frame.finished:
+            # The first only: later ones are the same result, redrawn.
+            self._taken.setdefault(frame.panel, frame.seconds)
         done = frame.progress.done if frame.progress else 0
         if frame.panel not in self._starts or done < self._starts[frame.panel][1]:
             self._starts[frame.panel] = time.monotonic(), done
@@ -91,7 +99,7 @@ class Status(QStatusBar):
         if self.bridge.stopped:
             return f"Stopped at {count}"
         if not going:
-            return f"{count}, {duration(max(frame.seconds for frame, _ in counted))}"
+            return f"{count}, {duration(max(self._taken.values()))}" if self._taken else count
         count = f"{PANELS[frame.panel].title}: {count}"
         began, had = self._starts.get(frame.panel, (time.monotonic(), 0))
         taken = time.monotonic() - began
@@ -100,15 +108,19 @@ class Status(QStatusBar):
         left = taken * (progress.total - progress.done) / (progress.done - had)
         return f"{count}, about {duration(max(left, 1)).replace('.0', '')} left"
 
+    def _notes(self) -> list[str]:
+        dataset = self.document.dataset
+        return [in_table_terms(note) for note in dataset.notes] if dataset else []
+
     def _count_notes(self) -> None:
-        notes = self.document.dataset.notes if self.document.dataset else ()
+        notes = self._notes()
         self.notes.show_as("note", f"{len(notes)} note{'s' * (len(notes) != 1)} on the data")
         self.notes.setVisible(bool(notes))
-        self.first_note.setText(notes[0] if notes else "")
+        # A table's notes end with what was left out, which matters more than how it was read.
+        self.last_note.setText(notes[-1] if notes else "")
 
     def _show_notes(self) -> None:
-        notes = self.document.dataset.notes if self.document.dataset else ()
-        popup = Notes(self, notes)
+        popup = Notes(self, self._notes())
         corner = self.notes.mapToGlobal(self.notes.rect().topRight())
         popup.move(corner - QPoint(popup.width(), popup.height() + 6))
         popup.show()
@@ -117,7 +129,7 @@ class Status(QStatusBar):
 class Notes(QFrame):
     """What was guessed, dropped or left out."""
 
-    def __init__(self, parent: QWidget, notes: tuple[str, ...]) -> None:
+    def __init__(self, parent: QWidget, notes: list[str]) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         lines = [label(note, wrap=True) for note in notes]

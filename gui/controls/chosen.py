@@ -17,6 +17,8 @@ Options = list[tuple[str, Any]]
 
 def spoken(word: str) -> str:
     """A setting's word as a label."""
+    if word in ("oob", "rbf"):
+        return word.upper()
     return word.replace("_", " ").capitalize() if word.islower() else word
 
 
@@ -95,12 +97,8 @@ class PickerControl(ChoiceControl):
     def options(self) -> Options:
         dataset = self.document.dataset
         options: Options = [] if self.setting.default else [("Automatic", self.setting.default)]
-        if self.setting.picks == "parameter":
-            return options + _parameters(self.document.scene)
-        if self.setting.picks == "model parameter":
-            return options + [
-                pair for pair in _parameters(self.document.scene) if "." not in pair[1]
-            ]
+        if self.setting.picks in ("parameter", "model parameter"):
+            return options + _parameters(self.document.scene, self.setting.picks == "parameter")
         if dataset is None:
             return options
         features = (column.name for column in dataset.columns)
@@ -108,8 +106,8 @@ class PickerControl(ChoiceControl):
         return options + [(name, name) for name in names]
 
 
-def _parameters(scene: Scene) -> Options:
-    groups = [("", model) for model in scene.models] + [("data.", scene.data)]
+def _parameters(scene: Scene, with_data: bool) -> Options:
+    groups = [("", model) for model in scene.models] + [("data.", scene.data)] * with_data
     labels = {
         prefix + name: f"Data: {declared.label.lower()}" if prefix else declared.label
         for prefix, group in groups

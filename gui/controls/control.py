@@ -64,7 +64,10 @@ class Control(QWidget):
 
     def complaint(self) -> str:
         problem = self.document.problem
-        return str(problem) if problem and problem.key == self.key else ""
+        if problem is None or problem.key != self.key:
+            return ""
+        message = str(problem).removeprefix(f"{self.key}: ")
+        return message.replace(self.key, self.setting.label)
 
     def show_complaint(self, complaint: str) -> None:
         # While new data is being checked a message stays, or it would flicker with every key.

@@ -30,9 +30,9 @@ class Form(QWidget):
         self._declared = {name: group.declared()[name] for name in names if name not in omit}
         self._colour: str | None = None
         self._folds, self._unfolded = folds, not folds
-        self._main, self._rest = column(spacing=3), column(spacing=3)
+        self._main, self._rest = column(spacing=5), column(spacing=5)
         self.fold = Button("right", "More", self.toggle, labelled=True, role="quiet")
-        self.setLayout(column(self._main, self.fold, self._rest, spacing=2))
+        self.setLayout(column(self._main, self.fold, self._rest, spacing=4))
         document.loaded.connect(self._arrange)
         document.failed.connect(self._reveal_problem)
         self._arrange()

@@ -23,6 +23,7 @@ class Slider(QSlider):
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self.colour: str | None = None
+        self._vague = False
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
@@ -31,6 +32,12 @@ class Slider(QSlider):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(40, self.sizeHint().height())
+
+    def set_vague(self, vague: bool) -> None:
+        """Grey the knob, for a value that has no place on the slider."""
+        if vague != self._vague:
+            self._vague = vague
+            self.update()
 
     def knob(self) -> QPointF:
         """The centre of the knob."""
@@ -61,7 +68,7 @@ class Slider(QSlider):
         event.ignore()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colour = QColor(self.colour or shade(Role.Accent))
+        colour = shade(Role.Mid) if self._vague else QColor(self.colour or shade(Role.Accent))
         knob, inset, paper = self.knob(), self.height() / 2, shade(Role.Base)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

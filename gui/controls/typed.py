@@ -91,7 +91,7 @@ class ListControl(TextControl):
 
     def arrange(self) -> None:
         super().arrange()
-        self.field.setPlaceholderText("automatic" if self.name == "values" else "none")
+        self.field.setPlaceholderText("automatic")
 
     def as_text(self) -> str:
         items = ("none" if item is None else str(item) for item in self.value or ())
@@ -99,9 +99,8 @@ class ListControl(TextControl):
 
     def from_text(self, text: str) -> Any:
         # Beside spaces or semicolons, a comma inside a number can only be its decimal mark.
-        if re.search(r";|[\d,]\s+[-\d.]", text) and not re.search(
-            r"[^\W\d]", text.replace("none", "")
-        ):
+        is_numbers = re.fullmatch(r"[-\d\s.,;/%]*", text.replace("none", ""))
+        if is_numbers and re.search(r"[;\s]", text.strip()):
             items = (str(typed(item.strip(","))) for item in re.split(r"[;\s]+", text))
             return ",".join(item.replace(",", ".") for item in items)
         return text
@@ -171,6 +170,7 @@ class SliderControl(NumberControl):
                 self.stops = slider_stops(self.name, self.setting, features)
                 self._features = features
                 self.slider.setMaximum(len(self.stops) - 1)
+            self.slider.set_vague(isinstance(self.value, str) and self.name != "max_features")
             if not self.slider.isSliderDown():
                 self.slider.setValue(self._place())
 

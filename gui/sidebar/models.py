@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
 from engine.scene.kinds import MODEL_KINDS
-from engine.scene.models import Model
+from engine.scene.models import GrownModel, Model
 from engine.scene.scene import MAX_MODELS
 from gui.chooser import Choice, Chooser, described
 from gui.controls import Form
@@ -33,11 +33,11 @@ class ModelsSection(QWidget):
         self._follow_scene()
 
     def choose(self) -> None:
-        choices = [
-            Choice(kind.title, described(kind), partial(self._add, name))
-            for name, kind in MODEL_KINDS.items()
-        ]
-        Chooser(self.add, choices)
+        trees, others = [Choice("Trees")], [Choice("To compare with")]
+        for name, kind in MODEL_KINDS.items():
+            choice = Choice(kind.title, described(kind), partial(self._add, name))
+            (trees if issubclass(kind, GrownModel) else others).append(choice)
+        Chooser(self.add, trees + others)
 
     def _add(self, kind: str) -> None:
         if self.document.edit({f"models.{len(self.cards)}": {"kind": kind}}):

@@ -84,11 +84,23 @@ def test_number_fields_read_what_people_type(qtbot, document, shown, key, text, 
 def test_a_bad_number_is_explained_beside_its_field(qtbot, document, shown, text):
     control = shown("data.noise")
     enter(qtbot, control.field, text)
-    assert "must be a number from 0" in control.message.text()
+    assert control.message.text().startswith("Noise must be a number from 0")
     assert control.field.text() == text
     assert not document.can_undo
     qtbot.keyClick(control.field, Qt.Key.Key_Escape)
     assert (control.field.text(), control.message.isVisible()) == ("1", False)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [("1,2,8", (1, 2, 8)), ("1, 2, none", (1, 2, None)), ("0,5; 1/4 1.0", (0.5, 0.25, 1.0))],
+)
+def test_a_list_takes_any_separator_and_goes_with_its_setting(qtbot, document, shown, text, values):
+    enter(qtbot, shown("panels.tradeoff.values").field, text)
+    assert repr(document.scene.panels["tradeoff"].values) == repr(values)
+    qtbot.keyClick(shown("panels.tradeoff.parameter").combo, Qt.Key.Key_End)
+    swept = document.scene.panels["tradeoff"]
+    assert (swept.parameter.startswith("data."), swept.values) == (True, ())
 
 
 def test_one_drag_is_one_undo_step_and_ends_at_none(qtbot, document, shown):

@@ -1,6 +1,6 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit, QSlider
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit, QSlider
 
 from engine.scene.kinds import DATA_KINDS
 from engine.sources import opening_scene
@@ -46,7 +46,7 @@ def test_the_opening_scene_draws_four_panels_and_invites_a_drag(make_window, con
     assert all(any(figure(window, name).layout.plots()) for name in window.board.cards)
     qtbot.waitUntil(lambda: " of " in window.status.text.text())
     invitation = window.findChild(Invitation)
-    assert invitation.sentence.isVisible() and invitation.tag.isVisible()
+    qtbot.waitUntil(lambda: invitation.sentence.isVisible() and invitation.tag.isVisible())
     qtbot.keyClick(control(window, "models.1.n_estimators").slider, Qt.Key.Key_Home)
     assert not invitation.sentence.isVisible()
 
@@ -72,13 +72,13 @@ def test_a_formula_applies_as_typed_and_a_bad_one_keeps_the_picture(window, cont
     formula, first = control(window, "data.formula"), window.document.scene.data.formula
     formula.field.setFocus()
     qtbot.keyClick(formula.field, Qt.Key.Key_End)
-    qtbot.keyClicks(formula.field, " + ")
     before = figure(window)
+    qtbot.keyClicks(formula.field, "+ ")
     settle(window)
     assert formula.message.isVisible()
     assert not window.banner.isVisible()
     assert figure(window) is before
-    assert formula.field.text() == f"{first} + "
+    assert formula.field.text() == f"{first}+ "
 
     window.document.edit({"data.noise": 2})
     settle(window)
@@ -87,7 +87,7 @@ def test_a_formula_applies_as_typed_and_a_bad_one_keeps_the_picture(window, cont
 
     qtbot.keyClicks(formula.field, "x3")
     settle(window)
-    assert window.document.scene.data.formula == f"{first} + x3"
+    assert window.document.scene.data.formula == f"{first}+ x3"
     assert len(window.document.dataset.columns) == 3
     assert not formula.message.isVisible()
     qtbot.keyClick(formula.field, "z", CTRL)
@@ -143,7 +143,8 @@ def test_notes_on_the_data_are_one_click_away(window, qtbot, settle):
     qtbot.mouseClick(window.status.notes, LEFT)
     notes = QApplication.activePopupWidget()
     assert isinstance(notes, Notes)
-    assert window.status.first_note.text() == window.document.dataset.notes[0]
+    assert window.document.dataset.notes[-1].startswith(window.status.last_note.text()[:-1])
+    assert len(notes.findChildren(QLabel)) == 1 + len(window.document.dataset.notes)
     notes.close()
 
 
