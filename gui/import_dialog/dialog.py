@@ -1,6 +1,5 @@
 """The dialog: it has settings read off the GUI thread, and shows what came of them."""
 
-import re
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,6 +27,7 @@ from gui.controls.inputs import Field
 from gui.import_dialog.form import GuessForm
 from gui.import_dialog.grids import ColumnsGrid, RowsGrid
 from gui.widgets import ElidedLabel, Scroller, column, ems, label, row
+from gui.wording import in_table_terms
 
 if TYPE_CHECKING:
     from engine.data.tables.preview import Preview
@@ -169,13 +169,13 @@ class ImportDialog(QDialog):
         self.rows.show_preview(preview)
         self._list_columns()
         notes = (note for note in preview.notes if not note.startswith(_SHOWN_ELSEWHERE))
-        self.notes.setPlainText("\n\n".join(map(_in_these_terms, notes)))
+        self.notes.setPlainText("\n\n".join(map(in_table_terms, notes)))
         problem, is_lost = preview.problem, isinstance(preview.problem, TableNotFound)
         self.form.setEnabled(not is_lost)
         if is_lost:
             self._ask_where(preview.settings, str(problem))
         elif problem:
-            self._complain(_in_these_terms(str(problem)), problem.key)
+            self._complain(in_table_terms(str(problem)), problem.key)
         else:
             self.banner.hide()
             self.form.blame(None)
@@ -227,16 +227,3 @@ def _preview(settings: TableData) -> "Preview":
     from engine.data.tables.preview import preview  # On the worker, as Arrow is slow to import.
 
     return preview(settings)
-
-
-def _in_these_terms(message: str) -> str:
-    """A message with the dialog's labels in place of the keys of a scene file."""
-    message = re.sub(r" \(data\.\w+[^)]*\)\.$", ".", message)
-    message = re.sub(r"list it in data\.(\w+)", r"set its type to \1", message)
-    message = re.sub(r'(data\.\w+) to "\w+" or "\w+"', r"\1", message)
-    labels = {f"data.{name}": setting.label for name, setting in TableData.declared().items()}
-    return re.sub(
-        r"(?<= )data\.\w+",
-        lambda key: f"the {labels[key[0]].lower()}" if key[0] in labels else key[0],
-        message,
-    )
