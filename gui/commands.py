@@ -52,6 +52,7 @@ MENUS: dict[str, list[Command | str]] = {
             "export", "&Export…", lambda w: w.export(w.board.maximised), ("Ctrl+E",), "export",
             "Make a figure, a film, a table of numbers or a script",
         ),
+        Command("script", "Export as s&cript…", lambda w: w.export(suffix=".py")),
         "",
         Command("quit", "&Quit", lambda w: w.close(), ("Ctrl+Q", "Ctrl+W")),
     ],

@@ -64,7 +64,7 @@ class MainWindow(QMainWindow):
         self._restyle()
         self._follow_document()
 
-    def export(self, panel: str | None = None) -> None:
+    def export(self, panel: str | None = None, suffix: str = ".pdf") -> None:
         """Open the export dialog, for one panel or for them all."""
         from engine.export.request import Play, Request
         from gui.export_dialog import ExportDialog
@@ -74,7 +74,9 @@ class MainWindow(QMainWindow):
         zooms = {name: card.canvas.zoom for name, card in self.board.cards.items()}
         request = Request(self.document.sound_scene, panel, play=play, zooms=zooms)
         features = len(self.document.dataset.columns) if self.document.dataset else None
-        ExportDialog(request, self, features, self.files.folder).show()
+        dialog = ExportDialog(request, self, features, self.files.folder)
+        dialog.form.format.setCurrentIndex(dialog.form.format.findData(suffix))
+        dialog.show()
 
     def invite(self) -> None:
         """Point a newcomer to the first slider worth dragging."""
