@@ -27,13 +27,13 @@ from engine.figures.marks import (
 )
 from engine.figures.page.ticks import share_of, value_of
 from engine.figures.panel import Panel, View
-from engine.figures.tuning_table import LINE_EMS, Searched, table, value_text
+from engine.figures.tuning_table import LINE_EMS, Searched, Table, one_word, value_text
 from engine.scene.panels.tuning import TuningSettings
 from engine.scene.scene import Scene
 from engine.studies.search_space import Range
 from engine.studies.tuning import TUNING_KEYS, Search, Trial, Trials
 
-_LEAST_PLOT = 8.0, 7.5
+_LEAST_PLOT = 6.0, 7.5
 """The width and height, in ems, below which a plot is not worth drawing."""
 _COLOURS = ("#fdf6d8", "#bfe0b4", "#62b6b7", "#3a7cae", "#303a7a")
 _ON_PALE, _ON_DEEP = "#1c2430", "#ffffff"
@@ -56,11 +56,12 @@ def _figure(view: View[Trials]) -> Figure:
     note = _note(searches)
     room = look.height - 3.0 - 1.2 * np.ceil(0.42 * len(note) / look.width)
     lines = max(2, min(6, int((0.42 * room / LINE_EMS - 2) / len(searches))))
-    listing, table_height = table(searches, lines, room, view)
-    size = look.width - 5, room - table_height
+    table = Table(searches, lines, (look.width - 5, room), view)
+    size = look.width - 5, room - table.height
     if size[1] < _LEAST_PLOT[1]:
         lines = max(1, int((room / LINE_EMS - 2) / len(searches)))
-        return Figure(Layout(((table(searches, lines, room, view)[0],),)), note=note)
+        table = Table(searches, lines, (look.width - 1, room), view)
+        return Figure(Layout(((table.plot(),),)), note=note)
 
     keys, scale = [Key("in use", theme.accent, "diamond")], None
     if view.scene.panel(TuningSettings).search == "heatmap":
@@ -78,7 +79,7 @@ def _figure(view: View[Trials]) -> Figure:
             searches, size, most, lambda one, size, at: _scatters(one, y_axis, size, at, view)
         )
         keys += [Key("its error", theme.accent, "dashed"), Key("best", theme.ink, "ring")]
-    layout = Layout(((plots,), (listing,)), heights=(size[1] - 5, table_height))
+    layout = Layout(((plots,), (table.plot(),)), heights=(size[1] - 5, table.height))
     return Figure(layout, tuple(keys), scale, note)
 
 
@@ -134,6 +135,8 @@ def _scatter(
 ) -> Plot:
     theme, ranking, span = view.look.theme, search.trials.ranking, search.trials.ranges[which]
     x_axis = _setting_axis(span)
+    if 0.46 * len(span.label) > size[0]:
+        x_axis = replace(x_axis, label=one_word(span.label).capitalize())
     x, y = np.array(search.trials.values, float)[:, which], search.errors
     dot = point_size(len(x), 6.0)
     best, used = ranking[:1], search.in_use
@@ -195,8 +198,9 @@ def _heatmap(search: Searched, scale: Scale, size: tuple[float, float], view: Vi
     y, x = np.divmod(np.arange(cells.size, dtype=float), cells.shape[1])
     marks: list[Mark] = [Image(cells, (x_axis.low, x_axis.high, y_axis.low, y_axis.high), scale)]
     texts = {trial: search.error_text(trials.validation_error[trial]) for trial in trials.ranking}
-    needed = 0.5 + 0.5 * max(map(len, texts.values()), default=0)
-    if (size[0] - 5) / cells.shape[1] >= needed and (size[1] - 5) / len(cells) >= 1.2:
+    needed = 0.5 + 0.42 * max(map(len, texts.values()), default=0)
+    lettered = (size[0] - 4) / cells.shape[1] >= needed and (size[1] - 5) / len(cells) >= 1.1
+    if lettered:
         middle = scale.low + 0.58 * (scale.high - scale.low)
         for trial, text in texts.items():
             colour = _ON_DEEP if search.errors[trial] > middle else _ON_PALE
@@ -206,7 +210,7 @@ def _heatmap(search: Searched, scale: Scale, size: tuple[float, float], view: Vi
     best, used, theme = trials.ranking[:1], search.in_use, view.look.theme
     marks += [
         Bars(x[best] - 0.48, x[best] + 0.48, y[best] - 0.47, y[best] + 0.47, None, _ON_PALE),
-        Points(x[used] - 0.4, y[used] + 0.25, theme.accent, 8.0, "diamond", theme.paper),
+        Points(x[used] - 0.4 * lettered, y[used], theme.accent, 7.0, "diamond", theme.paper),
     ]
     spots: list[Spot] = [
         search.spot(trial, (x[trial] - 0.5, x[trial] + 0.5, y[trial] - 0.5, y[trial] + 0.5))

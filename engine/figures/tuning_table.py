@@ -1,5 +1,6 @@
 """The tuning panel's table, and the words and clicks that it shares with the plots."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,21 @@ from engine.figures.panel import Series, View
 from engine.studies.tuning import Trial, Trials
 
 LINE_EMS = 1.45
+_LETTER_EMS = 0.42
+_RANK_EMS = 2.6
 _PARTS = ("Training", "Validation", "Test")
 
 
 def value_text(value: object) -> str:
     """As it would be typed, so that a share keeps its point."""
     if isinstance(value, float):
-        return repr(value).replace("e-0", "e-")
+        return "1.0" if value == 1 else f"{value:g}".replace("e-0", "e-")
     return f"{value:,}" if isinstance(value, int) else str(value).lower()
+
+
+def one_word(label: str) -> str:
+    word = label.removeprefix("Learning ").split()[0]
+    return word.lower() if len(word) > 1 else word
 
 
 class _Row(NamedTuple):
@@ -67,9 +75,9 @@ class Searched:
             return ""
         return short(1 - error / variance, like=1.0) if variance else "–"
 
-    def settings_text(self, values: tuple[object, ...]) -> str:
-        pairs = zip(self.trials.ranges, values, strict=True)
-        return ", ".join(f"{span.label} {value_text(value)}" for span, value in pairs)
+    def settings_text(self, values: tuple[object, ...], brief: bool = False) -> str:
+        labels = [one_word(span.label) if brief else span.label for span in self.trials.ranges]
+        return ", ".join(f"{a} {value_text(b)}" for a, b in zip(labels, values, strict=True))
 
     def spot(self, trial: int, extent: Extent) -> Spot:
         trials, measure = self.trials, self._measure
@@ -103,60 +111,77 @@ class Searched:
         return [*rows[: count - 1], _Row(label, self._now, errors, None, True)]
 
 
-def table(
-    searches: list[Searched], count: int, room: float, view: View[Trials]
-) -> tuple[Plot, float]:
-    """Up to `count` rows for each model within `room` ems, and the height that they take."""
-    theme, width = view.look.theme, max(view.look.width - 6, 10.0)
-    rows = [(search, row) for search in searches for row in search.rows(count)]
-    rows = rows[: max(1, int(room / LINE_EMS) - 2)]
-    measures = ["error"] if view.dataset.classes else ["RMSE", "R²"] if width >= 40 else ["RMSE"]
-    texts = [search.error_text(error) for search, row in rows for error in row.errors]
-    widths = [max(3.4 if len(measures) > 1 else 5.2, 1 + 0.52 * max(map(len, texts))), 3.2]
-    group = sum(widths[: len(measures)]) + 0.6 * (len(measures) > 1)
-    numbers_start = width - len(_PARTS) * group
-    names = min(0.55 * max(len(search.series.name) for search in searches) + 0.8, 0.2 * width)
+class Table:
+    """Up to `count` rows for each model, within `size` ems. When narrow, it sheds columns."""
 
-    def right_edge(part: int, measure: int) -> float:
-        return numbers_start + (part + 1) * group - sum(widths[measure + 1 : len(measures)]) - 0.3
-
-    marks: list[Mark] = []
-    for part, title in enumerate(_PARTS):
-        marks.append(
-            Text(right_edge(part, len(measures)), 1.45, title, theme.ink, (1, 0.5), bold=True)
-        )
-        marks += [
-            Text(right_edge(part, at), 0.5, name, theme.muted, (1, 0.5), 8)
-            for at, name in enumerate(measures)
+    def __init__(
+        self, searches: list[Searched], count: int, size: tuple[float, float], view: View[Trials]
+    ) -> None:
+        self._theme, self._width = view.look.theme, max(size[0], 10.0)
+        rows = [(search, row) for search in searches for row in search.rows(count)]
+        self._rows = rows[: max(1, int(size[1] / LINE_EMS) - 2)]
+        self.height = (len(self._rows) + 2) * LINE_EMS
+        names = max(len(search.series.name) for search in searches)
+        self._names = min(0.5 * names + 0.5, 0.16 * self._width)
+        digits = max(len(search.error_text(error)) for search, row in rows for error in row.errors)
+        # From the fullest table to the barest: parts, measures, and whether settings are brief.
+        measures = ("error",) if view.dataset.classes else ("RMSE", "R²")
+        forms = [
+            (_PARTS, measures, False),
+            (_PARTS, measures, True),
+            (_PARTS, measures[:1], True),
+            (_PARTS[1:], measures[:1], True),
         ]
-    spots = []
-    for line, (search, row) in enumerate(rows):
-        y, first = -line - 0.5, line == 0 or rows[line - 1][0] is not search
+        for form in forms:
+            self._parts, self._measures, self._brief = form
+            self._group = max(4.7, 1 + 0.5 * digits + 2.9 * (len(self._measures) - 1))
+            self._room = self._width - len(self._parts) * self._group - self._names - _RANK_EMS
+            words = (search.settings_text(row.values, self._brief) for search, row in rows)
+            if _LETTER_EMS * max(map(len, words)) <= self._room:
+                break
+
+    def plot(self) -> Plot:
+        theme, marks, spots = self._theme, list[Mark](), []
+        for part in self._parts:
+            marks.append(self._cell(part, self._measures[-1], 1.45, part, theme.ink, bold=True))
+            marks += [self._cell(part, name, 0.5, name, theme.muted) for name in self._measures]
+        for line, (search, row) in enumerate(self._rows):
+            y, series = -line - 0.5, search.series
+            if line == 0 or self._rows[line - 1][0] is not search:
+                marks += [
+                    Line(np.array([0, self._width]), np.full(2, y + 0.5), theme.muted, 0.5),
+                    Text(
+                        0, y, series.name, series.colour, (0, 0.5), bold=True, fit=self._names - 0.3
+                    ),
+                ]
+            marks += self._row(search, row, y)
+            extent = (0.0, self._width, y - 0.5, y + 0.5)
+            if row.trial is None:
+                spots.append(Spot(extent, f"{search.settings_text(row.values)}\nIn use"))
+            else:
+                spots.append(search.spot(row.trial, extent))
+        axes = Axis(0.0, self._width, follows=True), Axis(-len(self._rows), 2.0, follows=True)
+        return Plot("table", *axes, tuple(marks), framed=False, spots=tuple(spots))
+
+    def _row(self, search: Searched, row: _Row, y: float) -> Iterator[Mark]:
+        theme, start = self._theme, self._names + _RANK_EMS
         if row.in_use:
-            middle = np.array([y])
-            left, right = np.array([[names - 0.2], [width]])
-            marks.append(Bars(left, right, middle - 0.5, middle + 0.5, theme.accent, opacity=0.14))
-            marks.append(Points(left + 0.6, middle, theme.accent, 6.0, "diamond"))
-        if first:
-            marks.append(Line(np.array([0, width]), np.full(2, -float(line)), theme.muted, 0.5))
-            name = search.series
-            marks.append(Text(0, y, name.name, name.colour, (0, 0.5), bold=True, fit=names - 0.4))
-        marks.append(Text(names + 2.2, y, row.label, theme.muted, (1, 0.5)))
-        words, fit = search.settings_text(row.values), numbers_start - names - 2.8
-        if 0.5 * len(words) > fit:
-            words = ", ".join(map(value_text, row.values))
-        marks.append(Text(names + 2.8, y, words, theme.ink, (0, 0.5), fit=max(fit, 0.5)))
-        for part, (title, error) in enumerate(zip(_PARTS, row.errors, strict=True)):
-            cells = [search.error_text(error), search.score_text(error, title)][: len(measures)]
-            marks += [
-                Text(right_edge(part, at), y, cell, theme.ink, (1, 0.5), bold=title == "Test")
-                for at, cell in enumerate(cells)
-            ]
-        extent = (0.0, width, y - 0.5, y + 0.5)
-        if row.trial is None:
-            spots.append(Spot(extent, f"{search.settings_text(row.values)}\nIn use"))
-        else:
-            spots.append(search.spot(row.trial, extent))
-    axes = Axis(0.0, width, follows=True), Axis(-len(rows), 2.0, follows=True)
-    plot = Plot("table", *axes, tuple(marks), framed=False, spots=tuple(spots))
-    return plot, (len(rows) + 2) * LINE_EMS
+            left, right, middle = np.array([[self._names - 0.2], [self._width], [y]])
+            yield Bars(left, right, middle - 0.5, middle + 0.5, theme.accent, opacity=0.14)
+            yield Points(left + 0.6, middle, theme.accent, 6.0, "diamond")
+        yield Text(start - 0.5, y, row.label, theme.muted, (1, 0.5))
+        words = search.settings_text(row.values, self._brief)
+        yield Text(start, y, words, theme.ink, (0, 0.5), fit=max(self._room + 1, 0.5))
+        for part in self._parts:
+            error = row.errors[_PARTS.index(part)]
+            texts = search.error_text(error), search.score_text(error, part)
+            for measure, text in zip(self._measures, texts, strict=False):
+                yield self._cell(part, measure, y, text, theme.ink, bold=part == "Test")
+
+    def _cell(
+        self, part: str, measure: str, y: float, text: str, colour: str, bold: bool = False
+    ) -> Text:
+        after = self._group * self._parts[::-1].index(part) + 2.6 * self._measures[::-1].index(
+            measure
+        )
+        return Text(self._width - 0.3 - after, y, text, colour, (1, 0.5), bold=bold)
