@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.figures.common import short
-from engine.figures.marks import Axis, Bars, Extent, Line, Mark, Plot, Points, Spot, Text
+from engine.figures.common import one_bar, short
+from engine.figures.marks import Axis, Extent, Line, Mark, Plot, Points, Spot, Text
 from engine.figures.panel import Series, View
 from engine.studies.tuning import Trial, Trials
 
@@ -166,9 +166,8 @@ class Table:
     def _row(self, search: Searched, row: _Row, y: float) -> Iterator[Mark]:
         theme, start = self._theme, self._names + _RANK_EMS
         if row.in_use:
-            left, right, middle = np.array([[self._names - 0.2], [self._width], [y]])
-            yield Bars(left, right, middle - 0.5, middle + 0.5, theme.accent, opacity=0.14)
-            yield Points(left + 0.6, middle, theme.accent, 6.0, "diamond")
+            yield one_bar((self._names - 0.2, self._width, y - 0.5, y + 0.5), theme.accent, 0.14)
+            yield Points(np.array([self._names + 0.4]), np.array([y]), theme.accent, 6.0, "diamond")
         yield Text(start - 0.5, y, row.label, theme.muted, (1, 0.5))
         words = search.settings_text(row.values, self._brief)
         yield Text(start, y, words, theme.ink, (0, 0.5), fit=max(self._room + 1, 0.5))

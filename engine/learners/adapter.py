@@ -34,8 +34,8 @@ def adapted_learner(model: adapted.AdaptedModel, dataset: Dataset, seed: int) ->
     problem = Problem(model, dataset.columns, len(dataset.classes), seed)
     if isinstance(model, adapted.OptionalBooster) and not importlib.util.find_spec(model.kind):
         raise NotApplicable(
-            f"{model.title} is not installed. In Forestscope's folder and environment, run: "
-            f'pip install ".[{model.kind}]"'
+            f"{model.title} is not installed. Add it to Forestscope's environment and start again: "
+            f'pip install ".[{model.kind}]" in a checkout, or pipx inject forestscope {model.kind}.'
         )
     if isinstance(model, adapted.SklearnForest) and model.max_samples and not model.bootstrap:
         raise NotApplicable(
