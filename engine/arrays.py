@@ -10,4 +10,5 @@ Flags = NDArray[np.bool_]
 
 def writable(values: Floats) -> Floats:
     """The one layout that kernels are compiled for, copying only if need be."""
-    return np.require(values, np.float64, ["C", "W"])
+    values = np.ascontiguousarray(values, np.float64)
+    return values if values.flags.writeable else values.copy()

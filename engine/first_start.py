@@ -1,4 +1,4 @@
-"""Compiling the kernels in a child process, since in this one it would hold up the window."""
+"""Compiling the kernels in child processes, since in this one it would hold up the window."""
 
 import atexit
 import subprocess
@@ -7,30 +7,37 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-_COMMAND = "from engine.kernels.warm_up import compile_all; compile_all()"
+_PARTS = ("compile_grower", "compile_readers")
 _one_at_a_time = threading.Lock()
 _tried = threading.Event()
 
 
-def ensure_compiled(announce: Callable[[], None]) -> None:
+def ensure_compiled(announce: Callable[[], None] = lambda: None) -> None:
     """Wait until the kernels are in the cache, calling `announce` first if that will take a while.
 
-    If the child fails, they are compiled here when first called, which reports any error.
+    If a child fails, they are compiled here when first called, which reports any error.
     """
     if _tried.is_set():
         return
-    from engine.kernels.warm_up import is_compiled
+    from engine.kernels.compiler import cache_folder  # Importing numba is slow, too.
 
-    if not is_compiled():
+    done = cache_folder() / "complete"
+    if not done.exists():
         announce()
     with _one_at_a_time:
-        if not _tried.is_set() and not is_compiled():
-            child = subprocess.Popen(
-                [sys.executable, "-c", _COMMAND],
-                cwd=Path(__file__).parent.parent,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-            )
-            atexit.register(child.kill)
-            child.wait()
+        if not _tried.is_set() and not done.exists():
+            children = [_start(part) for part in _PARTS]
+            if not sum(child.wait() != 0 for child in children):
+                done.touch()
         _tried.set()
+
+
+def _start(part: str) -> "subprocess.Popen[bytes]":
+    child = subprocess.Popen(
+        [sys.executable, "-c", f"from engine.learners.warm_up import {part}; {part}()"],
+        cwd=Path(__file__).parent.parent,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+    )
+    atexit.register(child.kill)
+    return child

@@ -10,6 +10,7 @@ from engine.errors import InputError, NotApplicable
 from engine.figures.marks import Figure
 from engine.figures.overlays import overlaid
 from engine.figures.panel import Look
+from engine.first_start import ensure_compiled
 from engine.report import report
 from engine.scene.complaints import suggestion
 from engine.scene.edits import changed
@@ -26,6 +27,7 @@ class Outcome:
     def __init__(self, scene: Scene, names: list[str], stop: Stop, scheduler: Scheduler) -> None:
         self.scene, self.names = scene, names
         self.dataset: Dataset = load_dataset(scene.data, scene.seed)
+        ensure_compiled()
         self._stop, self._scheduler = stop, scheduler
         self._works: list[Work] = []
         self.numbers = self._finish(hidden_too=False)

@@ -4,6 +4,7 @@ With no generator state, asking for more rows, repeats or trees leaves the earli
 were, and the order in which threads ask makes no difference.
 """
 
+import functools
 import zlib
 from typing import Any
 
@@ -28,10 +29,15 @@ def fraction(key: Any) -> Any:
 
 def keys(seed: int, purpose: str, *address: ArrayLike) -> NDArray[np.uint64]:
     """One key for each address, such as (repeat, row, feature). The parts broadcast together."""
-    key = np.full(1, zlib.crc32(purpose.encode()), np.uint64)
-    for part in (seed, *address):
-        key = branch(key, np.atleast_1d(part).astype(np.uint64))
+    key = np.array([_first_key(seed, purpose)], np.uint64)
+    for part in address:
+        key = branch(key, np.array(part, ndmin=1).astype(np.uint64))
     return key
+
+
+@functools.lru_cache
+def _first_key(seed: int, purpose: str) -> int:
+    return int(branch(*np.array([[zlib.crc32(purpose.encode())], [seed]], np.uint64))[0])
 
 
 def uniform(seed: int, purpose: str, *address: ArrayLike) -> Floats:

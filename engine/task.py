@@ -39,7 +39,7 @@ class Progress:
 
 
 class Task:
-    """A study's handle on its surroundings. This plain one does everything on the caller's thread."""
+    """A study's handle on its surroundings. This plain one works on the caller's thread."""
 
     def __init__(self) -> None:
         self.stop = Stop()

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.dataset import Dataset
-from engine.figures.common import round_up, short
-from engine.figures.marks import Axis, Band, Bars, Key, Mark, Plot, Spot, Text
+from engine.figures.common import one_bar, round_up, short
+from engine.figures.marks import Axis, Band, Key, Mark, Plot, Spot, Text
 from engine.figures.panel import Look, Series
 from engine.figures.theme import Theme
 from engine.studies.decomposition import Decomposition
@@ -79,34 +78,34 @@ def stack_axis(series: list[Series[Refitted]]) -> Axis:
     return Axis(0.0, round_up(1.1 * highest), "error", link="error")
 
 
-def totals_plot(series: list[Series[Refitted]], dataset: Dataset, look: Look) -> Plot:
-    """A stacked bar for each model, with the sum written out."""
-    theme, marks, spots = look.theme, [], []
+def totals_plot(series: list[Series[Refitted]], look: Look) -> Plot:
+    """A stacked bar for each model, between its name and the sum written out."""
+    theme, marks, spots = look.theme, list[Mark](), []
     largest = max(np.nan_to_num([one.result.scored.error for one in series]))
     sums = [_sum_text(terms_of(one.result), one.result.scored, largest) for one in series]
-    room = max(look.width - 8.0, 10.0)
-    text_share = min(0.5 * max(map(len, sums)) / room, 0.8)
-    right = round_up(largest) / (1.0 - text_share)
+    name_ems = min(0.55 * max(len(one.name) for one in series) + 0.8, look.width / 4)
+    bar_ems = max(look.width - name_ems - 0.46 * max(map(len, sums)) - 1.5, 2.0)
+    em = round_up(largest) / bar_ems
     for row, (one, text) in enumerate(zip(series, sums, strict=True)):
         left, y = 0.0, -float(row)
         for term in terms_of(one.result):
             end = left + max(np.nan_to_num(term.total), 0.0)
-            sides = (np.array([side]) for side in (left, end, y - 0.32, y + 0.32))
-            marks.append(Bars(*sides, term.colour(one.colour, theme), opacity=_OPACITY[term.name]))
+            colour = term.colour(one.colour, theme)
+            marks.append(one_bar((left, end, y - 0.32, y + 0.32), colour, _OPACITY[term.name]))
             error = f" ± {short(term.error, term.total)}" if term.error else ""
             spots.append(
                 Spot((left, end, y - 0.5, y + 0.5), f"{term.name} {short(term.total)}{error}")
             )
             left = end
-        marks.append(Text(min(left, right), y, text, theme.ink, (0.0, 0.5), offset=(5.0, 0.0)))
-    names = tuple((-float(row), one.name) for row, one in enumerate(series))
-    return Plot(
-        "totals",
-        Axis(0.0, right, ticks=(), labelled=False),
-        Axis(0.5 - len(series), 0.5, ticks=names, follows=True),
-        tuple(marks),
-        spots=tuple(spots),
-    )
+        marks += [
+            Text(
+                -0.5 * em, y, one.name, one.colour, (1, 0.5), bold=True, fit=(name_ems - 0.5) * em
+            ),
+            Text(left, y, text, theme.ink, (0, 0.5), offset=(5, 0)),
+        ]
+    x_axis = Axis(-name_ems * em, (look.width - name_ems) * em, follows=True)
+    y_axis = Axis(0.5 - len(series), 0.5, follows=True)
+    return Plot("totals", x_axis, y_axis, tuple(marks), framed=False, spots=tuple(spots))
 
 
 def _sum_text(terms: list[Term], scored: Decomposition, like: float) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Column, Dataset
-from engine.figures.marks import Axis, Line, Points
+from engine.figures.marks import Axis, Bars, Extent, Line, Points
 from engine.figures.theme import Theme
 
 MOST_POINTS = 1_500
@@ -76,6 +76,11 @@ def target_axis(dataset: Dataset, channel: int, truth: Floats | None, noise: Flo
 
 def error_name(dataset: Dataset) -> str:
     return "error rate" if dataset.classes else "mean squared error"
+
+
+def one_bar(extent: Extent, colour: str, opacity: float = 1.0) -> Bars:
+    left, right, bottom, top = np.array(extent, float)[:, None]
+    return Bars(left, right, bottom, top, colour, opacity=opacity)
 
 
 def thinned(count: int, most: int = MOST_POINTS) -> slice:

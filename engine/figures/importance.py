@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset
-from engine.figures.common import inner_axis, round_up, short
+from engine.figures.common import inner_axis, one_bar, round_up, short
 from engine.figures.marks import Axis, Bars, Figure, Key, Layout, Line, Mark, Plot, Spot
 from engine.figures.panel import Panel, View
 from engine.scene.panels.importance import ImportanceSettings
@@ -76,10 +76,11 @@ def _figure(view: View[Assembled]) -> Figure:
     layout = Layout((tuple(plots),))
     if len(shown) < len(order):
         overview = Layout(((_overview(leader, order, first, len(shown), view),),))
+        ranks = f"Ranks {first + 1:,} to {first + len(shown):,}"
         layout = Layout(((layout,), (overview,)), heights=(room * per_row, 1.8))
         notes.insert(
             0,
-            f"Ranks {first + 1:,} to {first + len(shown):,} of {len(order):,}: click the strip to move.",
+            f"{ranks} of {len(order):,}: click the strip to move.",
         )
     if "impurity" not in next(iter(measures)):
         notes.insert(0, _rows_note(view, results))
@@ -125,7 +126,7 @@ def _plot(label: str, sets: list[_Set], shown: Ints, y_axis: Axis, view: View[As
         marks.append(Bars(np.minimum(values, 0), np.maximum(values, 0), bottom, top, bars.colour))
         if spread.any():
             ends = np.column_stack([values - spread, values + spread, np.full(len(shown), np.nan)])
-            marks.append(Line(ends.ravel(), middle.repeat(3), theme.ink, 0.9, opacity=0.75))
+            marks.append(Line(ends.ravel(), middle.repeat(3), theme.ink, 0.8, opacity=0.55))
     marks.append(Line(np.zeros(2), np.array([y_axis.low, y_axis.high]), theme.muted, 0.7))
     reach = round_up(1.02 * max(high, -low))
     left = -round_up(-low / reach * 10) * reach / 10 if low < -0.004 * reach else 0.0
@@ -148,9 +149,8 @@ def _overview(bars: _Set, order: Ints, first: int, count: int, view: View[Assemb
     """Every feature's bar in small, with the ranks on show picked out."""
     heights = np.maximum(bars.values[order], 0.0)
     heights, ranks = heights / (heights.max() or 1.0), np.arange(len(order), dtype=float)
-    window = (np.array([side]) for side in (float(first), float(first + count), 0.0, 1.0))
     marks = (
-        Bars(*window, view.look.theme.muted, opacity=0.2),
+        one_bar((first, first + count, 0, 1), view.look.theme.muted, 0.2),
         Bars(ranks, ranks + 1.0, np.zeros(len(order)), np.maximum(heights, 0.04), bars.colour),
     )
     step = max(1, len(order) // 100)

@@ -1,7 +1,5 @@
 """The mosaic: fits to fresh training sets as heatmaps, or maps of their mean, bias and variance."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from engine.arrays import Floats
@@ -141,7 +139,7 @@ class _Drawing:
             marks.append(Image(cells, (left, right, bottom, top), self.scale, label=label))
         marks += points[0] if points else []
         return Plot(
-            key, *self.axes, tuple(marks),
+            key, self.axes[0], self.axes[1], tuple(marks),
             framed=framed and not self.settings.art, square=True, features=self.grid.features,
         )  # fmt: skip
 

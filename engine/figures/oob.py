@@ -1,6 +1,6 @@
 """Out-of-bag, test and training error against the number of trees."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -69,8 +69,9 @@ class _Drawing:
         if lone := self._one_tree():
             marks += lone
             keys.append(Key("one of its trees", self.theme.muted, "solid", 0.6))
-        kind = "log" if self.settings.log_trees else "whole"
-        x_axis = Axis(1.0, self.most, "trees", kind, follows=True)
+        x_axis = Axis(
+            1.0, self.most, "trees", "log" if self.settings.log_trees else "whole", follows=True
+        )
         notes = dict.fromkeys(note for curve in self.curves for note in curve.notes)
         plot = Plot("curve", x_axis, self._y_axis(), tuple(marks))
         return Figure(Layout(((plot,),)), tuple(keys), note=" ".join(notes))
@@ -133,12 +134,13 @@ class _Drawing:
                 levels += [errors[min(settled + 2, len(errors) - 1)], errors[-1]]
         top = round_up(1.12 * np.nanmax(levels))
         classes = bool(self.dataset.classes)
-        top, kind = (min(top, 1.0), "percent") if classes else (top, "number")
+        top = min(top, 1.0) if classes else top
+        unit: Literal["percent", "number"] = "percent" if classes else "number"
         if self.settings.measure == "error":
-            return Axis(-0.02 * top, top, error_name(self.dataset), kind, grid=True)
+            return Axis(-0.02 * top, top, error_name(self.dataset), unit, grid=True)
         depth = top if classes else round_up(top / (self.curves[0].train_variance or 1.0))
         return Axis(
-            1.0 - depth, 1.0 + 0.02 * depth, "accuracy" if classes else "R²", kind, grid=True
+            1.0 - depth, 1.0 + 0.02 * depth, "accuracy" if classes else "R²", unit, grid=True
         )
 
 

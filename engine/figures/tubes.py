@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset
 from engine.figures.breakdown import stack_axis, stacked, term_keys, terms_of, totals_plot
 from engine.figures.common import feature_axis, inner_axis, point_size, target_axis, thinned
@@ -58,7 +58,8 @@ class _Drawing:
         self.column = view.dataset.columns[self.grid.features[0]]
         ticks = self.grid.ticks[0]
         self.x_axis = feature_axis(self.column, ticks, "x")
-        self.x, self.cells = ticks, slice(None)
+        self.x = ticks
+        self.cells: slice | Ints = slice(None)
         if self.column.kind == "category":
             # Each level is drawn as a short plateau.
             self.x = np.linspace(-0.5, len(ticks) - 0.5, max(2, 480 // len(ticks)) * len(ticks))
@@ -76,7 +77,7 @@ class _Drawing:
             layout = blocks[0] if len(blocks) == 1 else Layout(tuple((block,) for block in blocks))
         if self.settings.errors:
             bars = 1.3 * len(series)
-            totals = Layout(((totals_plot(series, self.dataset, look),),))
+            totals = Layout(((totals_plot(series, look),),))
             layout = Layout(
                 ((layout,), (totals,)), heights=(max(look.height - bars - 7, bars), bars)
             )
@@ -109,7 +110,7 @@ class _Drawing:
                 marks.append(Tube(self.x, curves, one.colour, 1.0 if alone else 0.8))
             if settings.band:
                 marks += self._band(curves, settings.band, one)
-        truth = self.truth and self.truth.values[self.cells, self.channel]
+        truth = self.truth.values[self.cells, self.channel] if self.truth else None
         if settings.truth and truth is not None:
             marks.append(Line(self.x, truth, self.theme.ink, 1.5, "dashed", label="truth"))
         for one in group:

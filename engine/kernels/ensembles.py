@@ -28,7 +28,8 @@ def grow_trees(
     """
     sets, members, parts = forest.roots.shape
     rows, boosting = work.rows, rules.learning_rate > 0.0
-    free_node = free_level = 0
+    # Not a literal 0, for which numba would compile the whole grower a second time.
+    free_node = free_level = len(counts[:0])
     for index in range(sets):
         x, y = training.x[index], training.y[index]
         for member in range(members):
@@ -55,8 +56,12 @@ def grow_trees(
                     find_leaves(forest, root, x, routes)
                     steps = forest.values[root:free_node, 0]
                     if rules.log_loss:
-                        _newton_steps(work, expected, part, routes.leaves, forest.nodes, root, steps)
-                    _advance(steps, rules.learning_rate, routes.leaves, root, scores[index, :, part])
+                        _newton_steps(
+                            work, expected, part, routes.leaves, forest.nodes, root, steps
+                        )
+                    _advance(
+                        steps, rules.learning_rate, routes.leaves, root, scores[index, :, part]
+                    )
     return free_node, free_level
 
 

@@ -56,7 +56,10 @@ def grow_tree(
                 if rules.classes and rules.criterion == SQUARED_ERROR:
                     gain *= 2.0  # Two classes are scanned as 0 and 1; Gini is twice that variance.
                 if gain * (1.0 + TIE) >= rules.min_gain:
-                    fork, arranged = forks[at(examined)], work.lines[line, bud["start"] : bud["end"]]
+                    fork, arranged = (
+                        forks[at(examined)],
+                        work.lines[line, bud["start"] : bud["end"]],
+                    )
                     node["gain"], fork["feature"] = gain, feature
                     if is_category[feature]:
                         fork["threshold"], node["first_level"] = np.nan, free_level
@@ -144,7 +147,9 @@ def _summarise(keys: Keys, work: Workspace, classes: int, value: Floats) -> tupl
 
 
 @step
-def _set_threshold(keys: Keys, cut: int, values: Floats, drawn: float, fork: Any, node: Any) -> None:
+def _set_threshold(
+    keys: Keys, cut: int, values: Floats, drawn: float, fork: Any, node: Any
+) -> None:
     below, above = values[row_of(keys[at(cut - 1)])], values[row_of(keys[at(cut)])]
     if np.isnan(above):
         fork["threshold"] = np.inf
@@ -177,8 +182,11 @@ def _list_levels(
                 level_keys[count] = sort_key(level, 0)
                 count += 1
     sort_keys(level_keys[:count], spare)
+    node["low_levels"] = 0
     for i in range(count):
         out[i] = rank_of(level_keys[i])
+        if out[i] < 64:
+            node["low_levels"] |= np.uint64(1) << np.uint64(out[i])
     node["level_count"] = count
     return count
 
@@ -230,7 +238,9 @@ def _prune(forks: Records, nodes: Records, buds: Records, root: int, leaf_cost: 
     for index in range(len(forks) - 1, -1, -1):
         left, profit = forks[index]["left"] - root, 0.0
         if left != index:
-            profit = nodes[index]["gain"] - leaf_cost + buds[left]["tally"] + buds[left + 1]["tally"]
+            profit = (
+                nodes[index]["gain"] - leaf_cost + buds[left]["tally"] + buds[left + 1]["tally"]
+            )
         buds[index]["tally"] = max(profit, 0.0)
     for index in range(len(forks)):
         left = forks[index]["left"] - root

@@ -52,13 +52,17 @@ def paint_leaves(
                         waiting = _push(stack, waiting, child, left, right, bottom, cut)
                         waiting = _push(stack, waiting, child + 1, left, right, cut, top)
                     else:
-                        side = goes_left(held[feature], threshold, forest.nodes[node], forest.levels)
+                        side = goes_left(
+                            held[feature], threshold, forest.nodes[node], forest.levels
+                        )
                         waiting = _push(stack, waiting, child + 1 - side, left, right, bottom, top)
         _running_sums(canvas)
 
 
 @step
-def _push(stack: Records, count: int, node: int, left: int, right: int, bottom: int, top: int) -> int:
+def _push(
+    stack: Records, count: int, node: int, left: int, right: int, bottom: int, top: int
+) -> int:
     patch = stack[at(count)]
     patch["node"], patch["left"], patch["right"] = node, left, right
     patch["bottom"], patch["top"] = bottom, top

@@ -32,7 +32,8 @@ FORK = np.dtype([("threshold", "f8"), ("feature", "u4"), ("left", "u4")], align=
 NODE = np.dtype(
     [
         ("gain", "f8"),  # the fall in impurity, times the node's weight
-        ("first_level", "i8"),  # where in `Forest.levels` the levels that go left are listed
+        ("low_levels", "u8"),  # a bit for each of the first 64 levels that goes left
+        ("first_level", "i4"),  # where in `Forest.levels` all the levels that go left are listed
         ("level_count", "i4"),
         ("rows", "i4"),
         ("weight", "i4"),

@@ -30,11 +30,17 @@ class Routes(NamedTuple):
 def goes_left(value: float, threshold: float, node: Any, levels: Floats) -> bool:
     if np.isnan(value):
         return node["missing_left"]
-    if np.isnan(threshold):
-        listed = levels[node["first_level"] : node["first_level"] + node["level_count"]]
-        place = count_up_to(listed, value)
-        return place > 0 and listed[at(place - 1)] == value
-    return value <= threshold
+    if not np.isnan(threshold):
+        return value <= threshold
+    if value < 64:
+        return bool((node["low_levels"] >> at(int(value))) & at(1))
+    return _is_listed(value, levels, node["first_level"], node["level_count"])
+
+
+@long_step
+def _is_listed(value: float, levels: Floats, first: int, count: int) -> bool:
+    place = count_up_to(levels[first : first + count], value)
+    return place > 0 and levels[first + place - 1] == value
 
 
 @long_step
@@ -79,7 +85,7 @@ def _push(stack: Records, waiting: int, node: int, start: int, end: int, line: i
 def add_answers(forest: Forest, x: Floats, routes: Routes, out: Floats) -> None:
     """Add each member's answers to `out` (sets, members, points, channels).
 
-    As in broadcasting, one set of points `x` serves all sets, and one member of `out` takes the sum.
+    As in broadcasting, one set of points serves all sets, and one member of `out` takes the sum.
     """
     sets, members, parts = forest.roots.shape
     values, leaves, width = forest.values, routes.leaves, forest.values.shape[1]

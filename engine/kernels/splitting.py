@@ -11,16 +11,14 @@ import numpy as np
 from engine.arrays import Floats
 from engine.kernels.categories import order_levels
 from engine.kernels.compiler import long_step, step
+from engine.kernels.criteria import NO_SPLIT, best_cut_of
 from engine.kernels.ordering import sort_keys
 from engine.kernels.records import (
     BEST,
-    GINI,
     MISSING_RANK,
     REARRANGED,
     SORTED,
     SPARE,
-    SQUARED_ERROR,
-    TIE,
     Keys,
     Records,
     Rules,
@@ -33,8 +31,6 @@ from engine.kernels.records import (
     row_of,
     sort_key,
 )
-
-NO_SPLIT = -1.0
 
 
 @step
@@ -83,8 +79,8 @@ def choose_split(
 
         while True:
             arranged = work.lines[line, start:end]
-            gain, cut = _scan(arranged, first, last, rules, work, weight, mean)
-            if gain > best_gain + TIE * abs(best_gain):
+            gain, cut = best_cut_of(arranged, first, last, rules, work, weight, mean)
+            if gain > best_gain:
                 best_gain, best_feature, best_cut, best_threshold = gain, feature, cut, threshold
                 best_line = line if line >= 0 else BEST
                 if line < 0:
@@ -97,51 +93,6 @@ def choose_split(
 
     _restore_features(work.features, tried)
     return best_gain, best_feature, best_line, best_cut, best_threshold
-
-
-@step
-def _scan(
-    keys: Keys, first: int, last: int, rules: Rules, work: Workspace, weight: int, mean: float
-) -> tuple[float, int]:
-    """The best gain, and its cut, among those that leave `first` to `last` rows on the left."""
-    first, last = max(first, rules.min_leaf), min(last, len(keys) - rules.min_leaf)
-    rows, terms, in_node, on_left = work.rows, work.terms, work.counts[0], work.counts[1]
-    left_sum = right_sum = node_score = 0.0
-    if rules.criterion != SQUARED_ERROR:
-        for label in range(rules.classes):
-            on_left[label] = 0
-            right_sum += terms[at(in_node[label])]
-        node_score = _purity(right_sum, weight, rules.criterion, terms)
-
-    best_gain, to_beat, best_cut, left_weight = NO_SPLIT, NO_SPLIT, 0, 0
-    for i in range(last):
-        row = rows[row_of(keys[i])]
-        left_weight += row["weight"]
-        right_weight = weight - left_weight
-        if rules.criterion == SQUARED_ERROR:
-            # Centred on the node's mean, so that a large offset in the target costs no precision.
-            left_sum += row["weight"] * (row["target"] - mean)
-            gain = left_sum * left_sum * weight / (left_weight * right_weight)
-        else:
-            # Only this row's class changes, so a step costs the same however many there are.
-            left = on_left[row["label"]]
-            right = in_node[row["label"]] - left
-            on_left[row["label"]] = left + row["weight"]
-            left_sum += terms[at(left + row["weight"])] - terms[at(left)]
-            right_sum += terms[at(right - row["weight"])] - terms[at(right)]
-            gain = _purity(left_sum, left_weight, rules.criterion, terms) - node_score
-            gain = max(gain + _purity(right_sum, right_weight, rules.criterion, terms), 0.0)
-        allowed = (i + 1 >= first) & (rank_of(keys[i]) != rank_of(keys[i + 1]))
-        allowed &= min(left_weight, right_weight) >= rules.min_leaf_weight
-        if allowed & (gain > to_beat):
-            best_gain, to_beat, best_cut = gain, gain * (1.0 + TIE), i + 1
-    return best_gain, best_cut
-
-
-@step
-def _purity(term_sum: float, weight: int, criterion: int, terms: Floats) -> float:
-    """Minus weight times impurity, but for a part that no split changes."""
-    return term_sum / weight if criterion == GINI else term_sum - terms[at(weight)]
 
 
 @step

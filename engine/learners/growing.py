@@ -55,8 +55,9 @@ def _sort(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
         np.cumsum(values[..., 1:] != values[..., :-1], axis=-1, out=rank[..., 1:])
         rank[np.isnan(values)] = records.MISSING_RANK
         np.put_along_axis(ranks[some], by_value, rank, axis=-1)
-        # Sorted again, so that tied rows come in the same order on every processor.
-        order[some] = np.sort(rank << 32 | by_value)
+        np.bitwise_or(rank << 32, by_value, out=order[some])
+        if (rank[..., -1] != rows - 1).any():
+            order[some].sort()  # So that tied rows come in the same order on every processor.
     return Training(writable(sets.x), writable(sets.y), order, ranks, is_category)
 
 

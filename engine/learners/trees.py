@@ -11,7 +11,7 @@ from engine.data.grid import Grid
 from engine.kernels.painting import PATCH, paint_leaves
 from engine.kernels.records import Forest, Rules
 from engine.kernels.routing import Routes, add_answers
-from engine.kernels.scoring import shuffled_rise
+from engine.kernels.shuffling import Walks, shuffled_rise
 from engine.learners.learner import Members, Where
 from engine.learners.sampling import bootstrap_draws, member_keys
 
@@ -82,8 +82,7 @@ class Trees(Members):
         shuffled_rise(
             self.forest, writable(rows.x), writable(rows.y), draws,
             member_keys(self.seed, self.repeats[:1], self.span, "shuffle")[0],
-            self.rules.classes > 0, np.empty((2, len(rows.y)), np.int64),
-            np.zeros(len(self.is_category), np.int64), rise,
+            self.rules.classes > 0, Walks.for_rows(*rows.x.shape), rise,
         )  # fmt: skip
         return rise
 

@@ -32,7 +32,7 @@ class Step(Settings):
     caption: str = ""
     """May hold numbers from the live result, such as `{tubes.0.variance:.2f}`."""
     question: str = ""
-    """If given, it is asked first, with the plots and the caption held back until the next click."""
+    """If given, it is asked first, and the plots and caption wait for the next click."""
     notes: str = ""
     changes: Changes = Field(default_factory=dict)
     """Applied to the lesson's own scene, not to the step before, so steps can be reordered."""
@@ -78,7 +78,9 @@ class Scene(Settings):
 
     def panel(self, kind: type[P]) -> P:
         """The settings of the panel of this kind, or its defaults if it is not shown."""
-        return next((panel for panel in self.panels.values() if type(panel) is kind), None) or kind()
+        return (
+            next((panel for panel in self.panels.values() if type(panel) is kind), None) or kind()
+        )
 
     def model_names(self) -> list[str]:
         """What each model is called, with repeated names numbered."""

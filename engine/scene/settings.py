@@ -148,7 +148,7 @@ class Settings(BaseModel):
 
 
 def _alternatives(annotation: Any) -> tuple[frozenset[type], tuple[str, ...]]:
-    """The plain types and the literal words in an annotation; neither, if it holds anything else."""
+    """The plain types and literal words in an annotation; neither, if it holds anything else."""
     options = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
     literals = [option for option in options if get_origin(option) is Literal]
     types = frozenset(options) - frozenset(literals)

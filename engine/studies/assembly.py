@@ -127,7 +127,8 @@ class _Sums:
 
     def result(self) -> Assembled:
         return Assembled(
-            self.curve and self.curve.result(), self.importance and self.importance.result()
+            self.curve.result() if self.curve else None,
+            self.importance.result() if self.importance else None,
         )
 
 

@@ -11,9 +11,11 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.data.dataset import Dataset, Rows, TrainingSets
+from engine.learners.learner import spans
 
 _MOST_GROUPS = 24
 _GROUP_CELLS = 2_000_000
+_BATCH_CELLS = 12_000
 _MOST_SCORED_ROWS = 2_000
 
 
@@ -40,7 +42,7 @@ class Target:
 
 
 class ScoredRows:
-    """A table's rows, thinned evenly if there are many. Each judges the models that never saw it."""
+    """A table's rows, thinned evenly if there are many. Each judges models that never saw it."""
 
     def __init__(self, dataset: Dataset, most: int = _MOST_SCORED_ROWS) -> None:
         train, test = dataset.train, dataset.test
@@ -106,7 +108,7 @@ DECOMPOSITION_KEYS = (
 
 
 class Tally:
-    """Running sums of predictions. Repeats are dealt into groups, for a jackknife over the groups."""
+    """Running sums of predictions. Repeats are dealt into groups, for a jackknife."""
 
     def __init__(self, target: Target) -> None:
         points, outputs = target.values.shape
@@ -156,9 +158,17 @@ class Tally:
             mean = self._origin + sums / counts[:, None]
             bias2_at, variance_at = self._terms(sums, squares, counts)
             known = np.isfinite(bias2_at)
-            without_each = self._terms(sums - parts[0], squares - parts[1], counts - parts[2])
-            steady = np.isfinite(without_each[0]).all(axis=0)
-            bias2s, variances = (_mean_where(term, steady) for term in without_each)
+            # A few groups at a time stay in the cache.
+            batches = spans(len(parts[0]), max(1, _BATCH_CELLS // sums.size))
+            rests = (
+                [
+                    whole - part[batch.start : batch.stop]
+                    for whole, part in zip((sums, squares, counts), parts, strict=True)
+                ]
+                for batch in batches
+            )
+            without_each = np.concatenate([self._terms(*rest) for rest in rests], axis=1)
+            bias2s, variances = _mean_where(without_each, np.isfinite(without_each[0]).all(axis=0))
             mistakes = _mean_where(self._mistakes / counts, known)
         noise_at = self._target.noise
         return Decomposition(
@@ -197,7 +207,7 @@ def _squared_length(vectors: Floats) -> Floats:
     )
 
 
-def _mean_where(values: Floats, chosen: Flags) -> Floats:
+def _mean_where(values: Floats, chosen: Any) -> Floats:
     """Along the last axis; NaN if nothing is chosen."""
     if chosen.all():
         return values.mean(axis=-1)

@@ -33,7 +33,7 @@ class RunningError:
         self._stages: tuple[Floats, ...] = ()
 
     def add(self, answers: Floats, draws: Ints | None = None) -> None:
-        """The next members' answers (members, rows, channels). Rows that they drew are passed over."""
+        """The next members' answers (members, rows, channels), but for the rows that they drew."""
         if self._totals is None:
             self._totals = np.zeros(answers.shape[1:])
         drawn = np.require(np.empty((0, 0)) if draws is None else draws, np.int32, ["C", "W"])
@@ -81,7 +81,7 @@ Answers = tuple[Floats, Floats, Ints | None]
 
 
 def answers_of(members: Members, dataset: Dataset, learner: Learner) -> Answers:
-    """What `CurveSums.add` needs from some members: on training rows, on test rows, and their draws."""
+    """Some members' answers on training rows and on test rows, and their draws."""
     train = members.each(dataset.train.x)[0]
     test = members.each(dataset.test.x)[0] if len(dataset.test.y) else train[:, :0]
     return train, test, members.draws() if learner.out_of_bag else None

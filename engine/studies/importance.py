@@ -10,6 +10,7 @@ import numpy as np
 from engine import randomness
 from engine.arrays import Floats
 from engine.data.dataset import Dataset, Rows
+from engine.kernels.shuffling import MOST_SHUFFLED
 from engine.learners.learner import Learner, Members, block_size, spans
 from engine.task import Task
 
@@ -132,4 +133,8 @@ def _notes(dataset: Dataset, learner: Learner) -> tuple[str, ...]:
         return ("The target never varies, so no feature matters.",)
     if not learner.out_of_bag and not len(dataset.test.y):
         return ("Permutation importance needs out-of-bag or held-out rows. Hold some out.",)
+    left_out = len(dataset.train.y) / np.e if learner.out_of_bag else len(dataset.test.y)
+    most = MOST_SHUFFLED if learner.combines == "average" else _MOST_SHUFFLED_ROWS
+    if left_out > most:
+        return (f"Each shuffle uses up to {most:,} of the unseen rows.",)
     return ()

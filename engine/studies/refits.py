@@ -113,7 +113,11 @@ class _Sums:
         self._scored = plan.target and Tally(plan.target)
         self._fits: tuple[Floats, ...] = ()
         self._room, self._channel = study.kept, study.channel
-        self._grid, self._truth, self._rows = grid, plan.truth, plan.table and plan.table.rows
+        self._grid, self._truth, self._rows = (
+            grid,
+            plan.truth,
+            plan.table.rows if plan.table else None,
+        )
         self._notes = subsample_notes(study.dataset)
 
     def add(self, part: tuple[Floats, Floats, Flags | None]) -> None:

@@ -89,7 +89,7 @@ def _telling_features(dataset: Dataset) -> list[int]:
         x = _standardised(np.where(np.isnan(x), [column.typical for column in dataset.columns], x))
         y = _standardised(Target.observed(dataset, dataset.train.y[::stride]).values)
         explained = ((x.T @ y) ** 2).sum(axis=1).round(9)
-    is_category = [column.kind == "category" for column in dataset.columns]
+    is_category = np.array([column.kind == "category" for column in dataset.columns])
     return np.lexsort((-explained, is_category)).tolist()
 
 

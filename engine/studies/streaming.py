@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable
 from typing import Any, Protocol, Self, TypeVar
 
-from engine.learners.learner import spans
 from engine.task import Progress, Task
 
 
@@ -30,24 +29,34 @@ def accumulate(
     size: int,
     unit: str,
 ) -> F:
-    """Add `work(span)` for runs of `size` in 0..count, offering results on the way.
+    """Add `work(span)` for runs through 0..count, at first of `size`, offering results on the way.
 
-    Studies that differ only in `count` share a `lineage`. They are continued from the end of a whole
-    block, so that the sums are the very ones that a fresh run would make. A list of works is gone
-    through for each run, so that they all advance together.
+    Studies that differ only in `count` share a `lineage`. They are continued from the end of a
+    whole block, so that the sums are the very ones that a fresh run would make. A list of works is
+    gone through for each run, so that they all advance together.
     """
     key = repr(lineage)
     done, earlier = task.recall(key) or (0, None)
     done, fold = (done, earlier.copy()) if earlier and done <= count else (0, fresh())
-    blocks = spans(count, size, done)
+    ends = _block_ends(size, count)
+    blocks = [range(a, min(b, count)) for a, b in itertools.pairwise(ends) if a >= done]
+    last_whole = ends[-1] if ends[-1] == count else ends[-2]
     works = work if isinstance(work, list) else [work]
     parts = task.map(lambda job: job[1](job[0]), itertools.product(blocks, works))
     for (span, latest), part in zip(itertools.product(blocks, works), parts, strict=True):
         fold.add(part)
         if latest is not works[-1]:
             continue
-        if span.stop == count - count % size and span.stop > 2 * size:
+        if span.stop == last_whole and span.stop > 2 * size:
             task.remember(key, (span.stop, fold.copy()))
         if span.stop < count:
             task.offer(Progress(span.stop, count, unit), fold.result)
     return fold
+
+
+def _block_ends(size: int, count: int) -> list[int]:
+    """Short blocks for a quick first picture, then longer ones, which cost less to hand round."""
+    ends = [0]
+    while ends[-1] < count:
+        ends.append(ends[-1] + size * (min(3, (len(ends) + 1) // 2) if size > 1 else 1))
+    return ends

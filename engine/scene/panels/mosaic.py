@@ -15,7 +15,7 @@ ColourMap = Literal["viridis", "cividis", "magma", "plasma", "turbo", "twilight"
 
 
 class MosaicSettings(PanelSettings):
-    """Each tile is a fit to a fresh training set: the more alike the tiles, the less variance."""
+    """Each tile is a fit to another sample: the more alike the tiles, the less variance."""
 
     title = "Mosaic"
     view: Literal["fits", "mean", "bias", "variance"] = setting(

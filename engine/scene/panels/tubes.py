@@ -13,7 +13,7 @@ from engine.scene.settings import setting
 
 
 class TubesSettings(PanelSettings):
-    """Each model refitted to many training sets: a wide tube is variance, a misplaced one bias."""
+    """Each model refitted to many samples: a wide tube is variance, a misplaced one bias."""
 
     title = "Prediction tubes"
     repeats: int = repeat_count(1000)

@@ -1,0 +1,131 @@
+"""Permutation importance, tree by tree.
+
+Each left-out row borrows its shuffled values from one donor row. Only a feature on the row's own
+path can change its answer, and only from the first node at which the donor's value goes the other
+way. So a row sends one walker down its path, and that sends another down each such detour.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Floats
+from engine.kernels.compiler import kernel, step
+from engine.kernels.records import Forest, Keys, Records, at, branch, fraction
+from engine.kernels.routing import goes_left
+from engine.kernels.scoring import Counts, loss_of
+
+WALKER = np.dtype(
+    [("node", "u4"), ("row", "u4"), ("donor", "u4"), ("feature", "u4"), ("leader", "u4")]
+)
+
+MOST_SHUFFLED = 20_000
+"""Rows shuffled for one tree. More would cost as much as growing it, and change no bar."""
+
+_TEAM = 128
+"""Rows that step in turn, so that their waits for memory overlap."""
+
+
+class Walks(NamedTuple):
+    """Room for the walks of so many rows."""
+
+    left_out: Keys  # (2, rows): the rows, and their donors
+    walkers: Records  # a team's leaders, then their detours
+    moving: NDArray[np.uint32]
+    diverted: NDArray[np.bool_]  # (team, features)
+    losses: Floats
+
+    @classmethod
+    def for_rows(cls, rows: int, features: int) -> "Walks":
+        most = _TEAM * (features + 1) + 1
+        return cls(
+            np.empty((2, rows), np.int64),
+            np.empty(most, WALKER),
+            np.empty(most, np.uint32),
+            np.zeros((_TEAM, features), np.bool_),
+            np.empty(_TEAM),
+        )
+
+
+@kernel
+def shuffled_rise(
+    forest: Forest, x: Floats, y: Floats, draws: Counts, member_keys: NDArray[np.uint64],
+    classify: bool, walks: Walks, out: Floats,
+) -> None:  # fmt: skip
+    """Add to `out` (members, features) each tree's rise in error on rows that it left out."""
+    walkers, losses = walks.walkers, walks.losses
+    for member in range(len(draws)):
+        count = _shuffle_left_out(draws[member], member_keys[member], walks.left_out)
+        for first in range(0, count, _TEAM):
+            leaders = min(_TEAM, count - first)
+            for i in range(leaders):
+                row, donor = walks.left_out[0, first + i], walks.left_out[1, first + i]
+                _place(walkers[i], forest.roots[0, member, 0], row, donor, x.shape[1], i)
+            everyone = _walk(forest, x, walks, 0, leaders, True)
+            _walk(forest, x, walks, leaders, everyone, False)
+            for i in range(everyone):
+                walker = walkers[i]
+                loss = loss_of(forest.values[walker["node"]], y[walker["row"]], classify)
+                if i < leaders:
+                    losses[i] = loss
+                else:
+                    out[member, walker["feature"]] += loss - losses[walker["leader"]]
+                    walks.diverted[walker["leader"], walker["feature"]] = False
+        for feature in range(out.shape[1]):
+            out[member, feature] /= count
+
+
+@step
+def _shuffle_left_out(draws: Counts, key: Any, left_out: Keys) -> int:
+    count = 0
+    for row in range(len(draws)):
+        left_out[0, at(count)] = row
+        count += draws[row] == 0
+    if count > MOST_SHUFFLED:
+        # Evenly spaced, from a random start, so that every row has the same chance.
+        start = fraction(key)
+        for i in range(MOST_SHUFFLED):
+            left_out[0, i] = left_out[0, int((i + start) * count / MOST_SHUFFLED)]
+        count = MOST_SHUFFLED
+    for i in range(count):
+        pick = at(int(fraction(branch(key, np.uint64(i))) * (i + 1)))
+        left_out[1, i] = left_out[1, pick]
+        left_out[1, pick] = left_out[0, i]
+    return count
+
+
+@step
+def _place(walker: Any, node: int, row: int, donor: int, feature: int, leader: int) -> None:
+    walker["node"], walker["row"], walker["donor"] = node, row, donor
+    walker["feature"], walker["leader"] = feature, leader
+
+
+@step
+def _walk(forest: Forest, x: Floats, walks: Walks, first: int, end: int, leading: bool) -> int:
+    """Take walkers first..end to their leaves. Leaders add detours; returns the new end."""
+    forks, walkers, moving, count = forest.forks, walks.walkers, walks.moving, end - first
+    for i in range(count):
+        moving[i] = first + i
+    while count:
+        still = 0
+        for i in range(count):
+            index = moving[i]
+            walker = walkers[index]
+            here, row, donor = walker["node"], walker["row"], walker["donor"]
+            threshold, feature = forks[here]["threshold"], forks[here]["feature"]
+            child, node = forks[here]["left"], forest.nodes[here]
+            source = row + (donor - row) * (feature == walker["feature"])
+            side = goes_left(x[at(source), feature], threshold, node, forest.levels)
+            moves = child != here
+            walker["node"] = child + (moves & (not side))
+            moving[at(still)] = index
+            still += moves
+            if leading:
+                other = goes_left(x[donor, feature], threshold, node, forest.levels)
+                turns = moves & (other != side) & (not walks.diverted[index, feature])
+                walks.diverted[index, feature] |= turns
+                _place(walkers[at(end)], child + side, row, donor, feature, index)
+                end += turns
+        count = still
+    return end

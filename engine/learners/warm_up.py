@@ -1,0 +1,39 @@
+"""Calling each kernel once on two rows, which compiles it. The two halves can run side by side."""
+
+import numpy as np
+
+from engine.data.dataset import Rows, TrainingSets
+from engine.data.fixed import FixedDataset, Heading
+from engine.data.grid import Grid
+from engine.kernels import records
+from engine.kernels.density import curve_density
+from engine.kernels.scoring import fold_errors
+from engine.learners.grown import GrownLearner
+from engine.learners.rules import rules_for
+from engine.learners.trees import Trees
+from engine.scene.models import Forest
+from engine.task import Stop
+
+_ROWS = Rows(np.array([[0.0], [1.0]]), np.zeros(2))
+_DATASET = FixedDataset("warm-up", [Heading("x")], _ROWS, target="y")
+
+
+def compile_grower() -> None:
+    GrownLearner(Forest(), _DATASET, 0).fit(TrainingSets.of(_ROWS), range(1), Stop())
+
+
+def compile_readers() -> None:
+    one_leaf = records.Forest(
+        roots=np.zeros((1, 1, 1), np.int64),
+        forks=np.zeros(1, records.FORK),
+        nodes=np.zeros(1, records.NODE),
+        values=np.zeros((1, 1)),
+        levels=np.zeros(0),
+    )
+    rules = rules_for(Forest(), _DATASET, 2)
+    trees = Trees(one_leaf, rules, 0, range(1), range(1), 2, np.zeros(1, bool))
+    trees.total(Grid.over(_DATASET, (0,)))
+    trees.oob_rise(_ROWS)
+    sums = np.zeros((2, 1)), np.zeros(2), np.zeros((1, 3))
+    fold_errors(trees.each(_ROWS.x)[0], _ROWS.y, np.zeros((1, 2), np.int32), True, False, *sums)
+    curve_density(np.zeros((1, 2)), 0.0, 1.0, np.zeros((2, 2), np.float32))
