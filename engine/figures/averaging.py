@@ -8,7 +8,6 @@ from engine.figures.common import error_bars, finite_range, inner_axis, round_up
 from engine.figures.marks import (
     Axis,
     Band,
-    Bars,
     Figure,
     Key,
     Layout,
@@ -26,8 +25,9 @@ from engine.scene.scene import Scene
 from engine.studies.averaging import AVERAGING_KEYS, Averaged, Averaging, PureAveraging
 
 _FORMULA = "ρσ² + (1 − ρ)σ² / B"
-_EDGES = np.linspace(-3.5, 3.5, 72)
-_PURE_REACH = 500
+_REACH = 3.5
+_EDGES = np.linspace(-_REACH, _REACH, 102)
+_MOST_NORMALS = 500
 
 
 def _study(scene: Scene, dataset: Dataset, model: Model) -> Averaging | PureAveraging:
@@ -134,7 +134,7 @@ def _pure(result: Averaged, settings: AveragingSettings, look: Look) -> Figure:
     )
     if look.width < 36:
         return Figure(histograms)
-    most = max(_PURE_REACH, count)
+    most = max(_MOST_NORMALS, count)
     sizes = np.array(result.trees, float)
     marks = _theory(result, "mean", colours[1], most)
     marks += [
@@ -157,11 +157,11 @@ def _histogram(result: Averaged, place: int, title: str, colour: str, theme: The
     top = 1.15 * expected.max()
     middles = (_EDGES[:-1] + _EDGES[1:]) / 2
     marks = (
-        Bars(_EDGES[:-1], _EDGES[1:], np.zeros(len(shares)), shares, colour, opacity=0.75),
+        Band(_EDGES.repeat(2)[1:-1], np.zeros(2 * len(shares)), shares.repeat(2), colour, 0.75),
         Line(middles, expected, theme.ink, 1.0, label="expected share"),
-        Text(_EDGES[-1], top, f"variance {short(draws.var(ddof=1))}", theme.ink, (1.0, 1.0), 10.0),
+        Text(_REACH, top, f"variance {short(draws.var(ddof=1))}", theme.ink, (1.0, 1.0), 10.0),
     )
-    x_axis = inner_axis(Axis(_EDGES[0], _EDGES[-1], "value", link="value"), 1 - place)
+    x_axis = inner_axis(Axis(-_REACH, _REACH, "value", link="value"), 1 - place)
     y_axis = Axis(0.0, top, kind="percent", ticks=(), labelled=False, follows=True)
     return Plot(f"histogram {place}", x_axis, y_axis, marks, title, title_colour=colour)
 

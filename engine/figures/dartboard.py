@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
 from engine.figures.common import point_size, round_up, short, thinned
@@ -19,7 +18,7 @@ from engine.studies.slices import class_index
 _RINGS, _SECTORS = 4, 20
 _MARGIN = 1.17
 """The plot's half-width in radii, which leaves room for the lettering round the rim."""
-_ON_BOARD = 0.97
+_ON_BOARD = 0.96
 
 
 def _channel(scene: Scene, dataset: Dataset) -> int:
@@ -104,24 +103,25 @@ def _plot(
     one: Series[Darts], backdrop: tuple[Mark, ...], radius: float, side: float, theme: Theme
 ) -> Plot:
     darts, scale = one.result, float(np.clip(side / 18, 0.7, 1.25))
-    errors = darts.errors[thinned(len(darts.errors))]
-    size, crowded = scale * point_size(len(errors), 7.0), len(errors) > 400
+    drawn = darts.errors[thinned(len(darts.errors))]
+    places, counts = np.unique(drawn[:, 0] + 1j * drawn[:, 1], return_counts=True)
+    # Darts in one hole, as a tree's probabilities of 0 and 1 are, make one larger dart.
+    size = scale * point_size(len(drawn), 7.0) * np.minimum(np.sqrt(counts), 6.0)
+    edge, opacity = (None, 0.55) if len(places) > 400 else (theme.paper, 0.85)
+    label = f"{one.name}, refit"
     marks: list[Mark] = [
-        Points(
-            *errors.T, one.colour, size, edge=None if crowded else theme.paper,
-            opacity=0.55 if crowded else 0.85, label=f"{one.name}, one refit",
-        )
-    ]  # fmt: skip
+        Points(places.real, places.imag, one.colour, size, "circle", edge, opacity, label)
+    ]
     centre = np.zeros(1)
     summary = f"variance {short(darts.variance.mean())}"
     if darts.bias2 is not None:
         x, y = darts.errors.mean(axis=0)[:, None]
         marks += [
-            Line(_from_centre(x), _from_centre(y), theme.ink, 1.3),
+            Line(np.append(0.0, x), np.append(0.0, y), theme.ink, 1.3),
             Points(centre, centre, theme.warning, 8 * scale, edge=theme.paper, label="truth"),
             Points(x, y, theme.ink, 9 * scale, "diamond", theme.paper, label=f"{one.name}, mean"),
         ]
-        bias2 = short(max(darts.bias2.mean(), 0.0), darts.variance.mean() or None)
+        bias2 = short(max(darts.bias2.mean(), 0.0), max(darts.bias2.mean(), darts.variance.mean()))
         summary = f"bias² {bias2} · {summary}"
     x_axis, y_axis = (
         Axis(-_MARGIN * radius, _MARGIN * radius, f"error at {letter}", link=letter)
@@ -133,16 +133,12 @@ def _plot(
     )  # fmt: skip
 
 
-def _from_centre(end: Floats) -> Floats:
-    return np.append(0.0, end)
-
-
 def _note(view: View[Darts]) -> str:
     dataset = view.dataset
     a, b = placed_probes(view.scene, dataset, "dartboard")
     what = "Errors" if dataset.truth else "Predictions"
     if dataset.classes:
-        what += f" {'in' if dataset.truth else 'of'} P({dataset.classes[_channel(view.scene, dataset)]})"
+        what += f" for P({dataset.classes[_channel(view.scene, dataset)]})"
     notes = [f"{what} at A ({a.text}) across and B ({b.text}) up."]
     if not dataset.truth:
         notes.append("The truth is unknown, so each board is centred on its mean over resamples.")

@@ -1,5 +1,6 @@
 """Marks that one panel puts on the others' plots."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from engine.figures.marks import Axis, Bars, Figure, Handle, Line, Mark, Plot, P
 from engine.figures.panel import Look
 from engine.figures.rework import each_plot
 from engine.figures.theme import Theme
+from engine.scene.panels.mosaic import MosaicSettings
 from engine.scene.scene import Scene
 from engine.studies.probes import PlacedProbe, placed_probes
 
@@ -19,21 +21,25 @@ def overlaid(
     """The figure with its overlays. With none it is the same object, which spares a redraw."""
     if lit is not None:
         figure = each_plot(figure, lambda plot: _lit(plot, lit, look))
-    if dataset.lack or not any(plot.features for plot in figure.layout.plots()):
+    plots = [plot for plot in figure.layout.plots() if plot.features]
+    is_art = scene.panel(MosaicSettings).art and not any(plot.framed for plot in plots)
+    probes = placed_probes(scene, dataset) if plots and not (dataset.lack or is_art) else []
+    if not probes:
         return figure
-    probes = placed_probes(scene, dataset)
-    return each_plot(figure, lambda plot: _probed(plot, probes, look.theme))
+    # Letters would hide much of a small tile, so most tiles get only dots.
+    lettered = [plot for plot in plots if plot.framed] or plots[:1]
+    return each_plot(figure, lambda plot: _probed(plot, probes, plot in lettered, look.theme))
 
 
-def _probed(plot: Plot, probes: list[PlacedProbe], theme: Theme) -> Plot:
+def _probed(plot: Plot, probes: list[PlacedProbe], lettered: bool, theme: Theme) -> Plot:
     """A line for each probe along one feature, or a pin on two, with a handle to drag it by."""
-    if not (plot.features and probes):
+    if not plot.features:
         return plot
     handles = [_handle(plot, probe) for probe in probes]
     marks = [
         mark
         for probe, handle in zip(probes, handles, strict=True)
-        for mark in _probe_marks(plot, probe, handle, theme)
+        for mark in _probe_marks(plot, probe, handle, lettered, theme)
     ]
     return replace(plot, marks=(*plot.marks, *marks), handles=(*plot.handles, *handles))
 
@@ -50,29 +56,24 @@ def _handle(plot: Plot, probe: PlacedProbe) -> Handle:
     )
 
 
-def _probe_marks(plot: Plot, probe: PlacedProbe, handle: Handle, theme: Theme) -> list[Mark]:
+def _probe_marks(
+    plot: Plot, probe: PlacedProbe, handle: Handle, lettered: bool, theme: Theme
+) -> Iterator[Mark]:
     """It is faint where the plot shows only its shadow, as it lies off the slice or the axes."""
     shown = dict(zip(plot.features, (handle.x, handle.y), strict=False))
     in_view = all(
         value == shown.get(feature, probe.columns[feature].typical)
         for feature, value in probe.placed.items()
     )
-    marks: list[Mark] = []
     y, colour = handle.y, theme.ink if in_view else theme.muted
     if y is None:
-        y, ends = (
-            plot.y.high - 0.07 * (plot.y.high - plot.y.low),
-            np.array([plot.y.low, plot.y.high]),
-        )
-        marks.append(
-            Line(np.full(2, handle.x), ends, colour, 1.0, "solid" if in_view else "dotted")
-        )
-    size = 13.0 if plot.framed else 9.5
-    return [
-        *marks,
-        Points(np.array([handle.x]), np.array([y]), colour, size, edge=theme.paper),
-        Text(handle.x, y, probe.letter, theme.paper, size=0.64 * size, bold=True),
-    ]
+        low, high = plot.y.low, plot.y.high
+        y, upright = high - 0.07 * (high - low), (np.full(2, handle.x), np.array([low, high]))
+        yield Line(*upright, colour, 1.0, "solid" if in_view else "dotted", 0.65)
+    size = (13.0 if plot.framed else 10.0) if lettered else 4.5
+    yield Points(np.array([handle.x]), np.array([y]), colour, size, edge=theme.paper)
+    if lettered:
+        yield Text(handle.x, y, probe.letter, theme.paper, size=0.64 * size, bold=True)
 
 
 def _lit(plot: Plot, region: Region, look: Look) -> Plot:

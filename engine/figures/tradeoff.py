@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats
-from engine.figures.common import finite_range, inner_axis, round_up, short
+from engine.figures.common import finite_range, inner_axis, one_bar, round_up, short
 from engine.figures.marks import (
     Axis,
     Band,
-    Bars,
     Dash,
     Figure,
     Key,
@@ -80,8 +79,11 @@ class _Drawing:
         look, groups = self.view.look, [[one] for one in self.swept]
         most = max(1, int((look.width - 3) // _NARROWEST_PLOT))
         rows = -(-len(groups) // most)
-        if self.settings.layout == "overlaid" or not rows or (rows > 1 and look.height < 13 * rows):
+        cramped = rows > 1 and look.height < 13 * rows
+        if self.settings.layout == "overlaid" or cramped or not rows:
             groups, rows = [self.swept], 1
+        if cramped and len(self.swept) > 2:
+            self.lines = ["error"]
         across = -(-len(groups) // rows)
         with_rho = self.settings.rho and look.height / rows >= 17
         with_rho = with_rho and any(one.result.has("rho") for one in self.swept)
@@ -89,7 +91,8 @@ class _Drawing:
         for first in range(0, len(groups), across):
             row = list(enumerate(groups[first : first + across]))
             cells.append(tuple(self._errors(group, place, with_rho) for place, group in row))
-            cells += [tuple(self._rho(group, place) for place, group in row)] * with_rho
+            if with_rho:
+                cells.append(tuple(self._rho(group, place) for place, group in row))
         layout = Layout(tuple(cells), heights=((3.6, 1.0) if with_rho else (1.0,)) * rows)
         return Figure(layout, tuple(self._legend(groups[0])), note=self._note())
 
@@ -103,7 +106,7 @@ class _Drawing:
         return Axis(0.0, round_up(1.1 * top), label, grid=True, link="error")
 
     def _errors(self, group: _Group, place: int, with_rho: bool) -> Plot:
-        marks = self._present(group, self.y_axis)
+        marks = self._present(group, self.y_axis, "now")
         if self.settings.terms and self.dataset.truth:
             noise = (group or self.references)[0].result.terms["noise"]
             x, noise = self._widened(noise)
@@ -147,18 +150,20 @@ class _Drawing:
         at = self.x[[best]], one.result.terms["error"][[best]]
         return [Points(*at, one.colour, 7.0), Points(*at, self.theme.ink, 13.0, "ring")]
 
-    def _present(self, group: _Group, y_axis: Axis) -> list[Mark]:
+    def _present(self, group: _Group, y_axis: Axis, label: str) -> list[Mark]:
         """A stripe at each model's present value."""
         places: dict[float | None, str] = {}
         for one in group:
             place = self.sweep.place(self.owners[one.index], self.dataset)
             places[place] = self.theme.muted if place in places else one.colour
         marks: list[Mark] = []
-        half = min(0.3, len(self.x) / 40)
+        half = min(0.3, len(self.x) / 36)
         for place, colour in places.items():
             if place is not None:
-                sides = np.array([[place - half], [place + half], [y_axis.low], [3 * y_axis.high]])
-                marks.append(Bars(*sides, colour, opacity=0.14))
+                marks.append(
+                    one_bar((place - half, place + half, 0, 9 * y_axis.high), colour, 0.14)
+                )
+                marks.append(Text(place, y_axis.high, label, colour, (0.5, 1.0), 8.0, True))
         return marks
 
     def _summary(self, one: Series[Curves]) -> str:
@@ -166,7 +171,7 @@ class _Drawing:
         summary, best = f"now {_value_text(now)}", one.result.best
         if best is None:
             return summary
-        summary += f" · best {self.texts[best]}: {short(one.result.terms['error'][best])}"
+        summary += f" · best {self.texts[best]}, error {short(one.result.terms['error'][best])}"
         wrong = one.result.terms["misclassification"][best]
         return f"{summary} ({wrong:.0%} wrong)" if np.isfinite(wrong) else summary
 
@@ -174,7 +179,7 @@ class _Drawing:
         rhos = np.array([one.result.terms["rho"] for one in self.swept])
         top = min(round_up(1.1 * finite_range(rhos)[1]), 1.05)
         y_axis = Axis(0.0, top, "ρ", grid=True, link="rho")
-        marks = self._present(group, y_axis)
+        marks = self._present(group, y_axis, "")
         for one in group:
             rho = one.result.terms["rho"]
             marks.append(Line(self.x, rho, one.colour, 1.6))
@@ -218,7 +223,7 @@ class _Drawing:
         keys = [Key(one.name, one.colour) for one in named]
         for key in (self.lines[-1], *self.lines[:-1]):
             keys.append(
-                Key(_NAMES[key], theme.ink, _STYLES[key][0], 0.35 if key == "variance" else 1)
+                Key(_NAMES[key], theme.ink, _STYLES[key][0], 0.45 if key == "variance" else 1)
             )
         if self.settings.terms and self.dataset.truth:
             keys.append(Key("noise", theme.muted, "fill", 0.25))

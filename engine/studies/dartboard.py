@@ -1,5 +1,6 @@
 """A model's errors at two probes, over many training sets."""
 
+import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -127,4 +128,4 @@ def _answers(learner: Learner, block: _Block, points: Floats) -> Floats:
 
 def _compact(trees: Trees) -> Trees:
     """Without the room that was set aside for nodes which never grew."""
-    return replace(trees, forest=Forest(*(array.copy() for array in trees.forest)))
+    return replace(trees, forest=Forest._make(map(copy.copy, trees.forest)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from engine.data.dataset import Column, Dataset
+from engine.scene.panels import PANELS
 from engine.scene.panels.probes import Probe, ProbedSettings
 from engine.scene.scene import Changes, Scene
 from engine.studies.slices import Slice
@@ -33,7 +34,7 @@ class PlacedProbe:
     @property
     def text(self) -> str:
         """Such as "x1 = 2.5, x2 = 7"."""
-        return ", ".join(self._entries(self.placed, " = "))
+        return ", ".join(self._entries(self.placed, " = ")).replace("= -", "= −")
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -53,10 +54,11 @@ class PlacedProbe:
 
 def placed_probes(scene: Scene, dataset: Dataset, panel: str | None = None) -> list[PlacedProbe]:
     """The probes of the named panel, or of all that are shown."""
+    panels = {panel: scene.panel(PANELS[panel])} if panel else scene.panels
     return [
         _placed(f"panels.{name}.{probe.name}", probe, getattr(settings, probe.name), dataset)
-        for name, settings in scene.panels.items()
-        if isinstance(settings, ProbedSettings) and panel in (None, name)
+        for name, settings in panels.items()
+        if isinstance(settings, ProbedSettings)
         for probe in settings.probes()
     ]
 

@@ -25,9 +25,9 @@ _PARAMETER, _VALUES = "panels.tradeoff.parameter", "panels.tradeoff.values"
 _USUAL_COUNT = 10
 _MOST_SAMPLES = 1_000
 _MOST_LIBRARY_MEMBERS = 200
-_ROW_COUNTS = {"min_samples_leaf": 0.5, "min_child_samples": 0.5, "min_samples_split": 1.0}
+_ROW_COUNTS = {"min_samples_leaf": 0.3, "min_child_samples": 0.3, "min_samples_split": 1.0}
 _ROW_COUNTS |= {"max_leaf_nodes": 1.0, "num_leaves": 1.0, "n_neighbors": 1.0}
-"""The share of the rows beyond which a setting makes no more difference."""
+"""The share of the rows beyond which a setting is not worth trying."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Sweep:
         return None
 
     def _amount(self, group: Settings | None, dataset: Dataset) -> float:
-        """The group's value as a number, with words and shares as the counts that they stand for."""
+        """The group's value as a number: words and shares as the counts that they stand for."""
         value = getattr(group, self.name, None)
         if self.name == "max_features" and isinstance(group, TreeRules):
             return features_per_split(group, dataset)

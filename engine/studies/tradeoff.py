@@ -38,6 +38,8 @@ class Curves:
     values: tuple[Value, ...]
     terms: dict[str, Floats]
     """By the report's keys, a number for each value; NaN where there is none."""
+    best: int | None
+    """Where the error is least."""
     notes: tuple[str, ...]
 
     @classmethod
@@ -51,15 +53,13 @@ class Curves:
             for score in scores
         ]
         keys = (*DECOMPOSITION_KEYS, "train_error", "rho")
-        return cls(values, {k: np.array([row.get(k) for row in rows], float) for k in keys}, notes)
+        terms = {key: np.array([row.get(key) for row in rows], float) for key in keys}
+        errors = np.where([bool(s and not s.outgrown) for s in scores], terms["error"], np.nan)
+        best = int(np.nanargmin(errors)) if np.isfinite(errors).any() else None
+        return cls(values, terms, best, notes)
 
     def has(self, key: str) -> bool:
         return bool(np.isfinite(self.terms[key]).any())
-
-    @property
-    def best(self) -> int | None:
-        """Where the error is least."""
-        return int(np.nanargmin(self.terms["error"])) if self.has("error") else None
 
     def numbers(self) -> dict[str, Any]:
         values = ["none" if value is None else value for value in self.values]
@@ -90,7 +90,7 @@ class TradeOff:
         variants: list[Variant | None] = [Variant(dataset, model)] * len(sweep.values)
         if owner == "data":
             sources = (sweep.variant(scene.data, value) for value in sweep.values)
-            variants = [data and Variant(data, model) for data in sources]
+            variants = [Variant(data, model) if data else None for data in sources]
         elif owner:
             variants = [_model_variant(sweep, dataset, model, value) for value in sweep.values]
         if not any(variants):
@@ -102,7 +102,8 @@ class TradeOff:
         wanted: dict[tuple[Dataset | Data, Model], set[int | None]] = {}
         for variant in filter(None, self.variants):
             wanted.setdefault((variant.data, variant.model), set()).add(variant.members)
-        trials, places = [], {}
+        trials: list[Trial] = []
+        places = {}
         for (data, model), counts in wanted.items():
             task.stop.check()
             learner = learner_for(model, judge(data).dataset, self.seed)
@@ -135,4 +136,4 @@ def _model_variant(sweep: Sweep, dataset: Dataset, model: Model, value: Value) -
     if sweep.name in SIZES and isinstance(value, int):
         members, value = value, max(other for other in sweep.values if isinstance(other, int))
     varied = sweep.variant(model, value)
-    return varied and Variant(dataset, varied, members)
+    return Variant(dataset, varied, members) if varied else None

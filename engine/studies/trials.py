@@ -7,7 +7,7 @@ import copy
 import functools
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -40,6 +40,8 @@ class Score:
     """σ²: the variance of one member's prediction."""
     shared_variance: float
     """ρσ²: the covariance of two members' predictions, which no averaging removes."""
+    outgrown: bool
+    """Part of a larger average, whose expected error is lower: if this one's is not, it is luck."""
 
     @property
     def rho(self) -> float:
@@ -59,7 +61,7 @@ class Judge:
             x = np.sort(x, axis=0)
             self.where = Grid((0,), (x[:, 0],), np.zeros(1))
         self.target = self.table.target if self.table else Target.true(dataset, x)
-        # Trials come to the same repeats at about the same time, and share their drawing and sorting.
+        # Trials reach the same repeats at about the same time, and share drawing and sorting them.
         self.training_sets = functools.lru_cache(maxsize=2)(dataset.training_sets)
 
 
@@ -88,32 +90,34 @@ class Trial:
     def seconds_a_repeat(self) -> float:
         learner, where, rows = self.learner, self.judge.where, self.judge.dataset.set_size
         points = 0 if isinstance(where, Grid) and learner.paints_grids else len(where)
+        points += min(rows, _MOST_POINTS) * self.trained
         scoring = len(self.sizes) * self.judge.target.values.size * _SECONDS_A_CELL
         return learner.size * learner.seconds(rows, points) + scoring
 
     def answers(self, stop: Stop, repeats: range) -> _Answers:
-        learner, table = self.learner, self.judge.table
+        learner, table, where = self.learner, self.judge.table, self.judge.where
         sets = self.judge.training_sets(repeats)
-        places = [self.judge.where, *[sets.x[:, :_MOST_POINTS]] * self.trained]
-        averages = learner.combines == "average" and learner.size > 1
-        totals: list[Floats] = [np.zeros(())] * len(places)
-        squares = np.zeros(())
+        spread = _Spread(sets, learner)
+        at_points, at_rows = np.zeros(()), np.zeros(())
         predictions, train_errors = [], []
         for members in learner.chunks(sets, stop, self._chunk_size(sets)):
-            if averages:
-                squares = squares + members.total(places[0], squared=True)
             ends = sorted({members.span.stop, *(s for s in self.sizes if s - 1 in members.span)})
-            pieces = zip(ends, *(_subtotals(members, at, ends) for at in places), strict=True)
-            for end, *subtotals in pieces:
-                totals = [total + more for total, more in zip(totals, subtotals, strict=True)]
+            for end, subtotal in zip(ends, spread.subtotals(members, where, ends), strict=True):
+                at_points = at_points + subtotal
                 if end in self.sizes:
-                    predictions.append(learner.finish(totals[0], end))
-                    fitted = learner.finish(totals[1], end) if self.trained else None
-                    train_errors.append(self._train_error(fitted, sets))
-        within = np.full(predictions[0].shape[:2], np.nan)
-        if averages:
-            within = _summed((squares - totals[0] ** 2 / learner.size) / (learner.size - 1))
-        return _Answers(predictions, train_errors, within, table.unseen(sets) if table else None)
+                    predictions.append(learner.finish(at_points, end))
+            if self.trained:
+                rows = sets.x[:, :_MOST_POINTS]
+                for end, subtotal in zip(ends, _subtotals(members, rows, ends), strict=True):
+                    at_rows = at_rows + subtotal
+                    if end in self.sizes:
+                        train_errors.append(self._train_error(learner.finish(at_rows, end), sets))
+        return _Answers(
+            predictions,
+            train_errors or [np.nan] * len(self.sizes),
+            spread.variance(at_points),
+            table.unseen(sets) if table else None,
+        )
 
     def _chunk_size(self, sets: TrainingSets) -> int | None:
         """A library's stages are answered one by one, so only so many fit in memory."""
@@ -121,11 +125,42 @@ class Trial:
             return None
         return max(1, _ANSWER_CELLS // (len(sets.x) * self.judge.target.values.size))
 
-    def _train_error(self, fitted: Floats | None, sets: TrainingSets) -> float:
-        if fitted is None:
-            return np.nan
+    def _train_error(self, fitted: Floats, sets: TrainingSets) -> float:
         observed = Target.observed(self.judge.dataset, sets.y[:, :_MOST_POINTS].ravel()).values
         return float(_summed((fitted - observed.reshape(fitted.shape)) ** 2).mean(axis=1).sum())
+
+
+class _Spread:
+    """Gathers the variance among averaged members, while their answers are summed."""
+
+    def __init__(self, sets: TrainingSets, learner: Learner) -> None:
+        self._size = learner.size if learner.combines == "average" else 1
+        self._typical = float(sets.y.mean())
+        self._centre, self._squares = 0.0, np.zeros(())
+
+    def subtotals(self, members: Members, where: Where, ends: list[int]) -> Iterator[Floats]:
+        if self._size > 1 and isinstance(members, Trees) and not members.by_vote:
+            # The squares ride along as further channels, so that each tree is walked once.
+            values = members.forest.values
+            width = values.shape[1]
+            self._centre = self._typical if width == 1 else 0.0
+            forest = members.forest._replace(
+                values=np.hstack([values, (values - self._centre) ** 2])
+            )
+            for both in _subtotals(replace(members, forest=forest), where, ends):
+                self._squares = self._squares + both[..., width:]
+                yield both[..., :width]
+            return
+        if self._size > 1:
+            self._squares = self._squares + members.total(where, squared=True)
+        yield from _subtotals(members, where, ends)
+
+    def variance(self, total: Floats) -> Floats:
+        """(sets, points), given the sum of all the answers."""
+        if self._size == 1:
+            return np.full(total.shape[:2], np.nan)
+        offset = total - self._size * self._centre
+        return _summed(self._squares - offset**2 / self._size) / (self._size - 1)
 
 
 def _subtotals(members: Members, where: Where, ends: list[int]) -> Iterator[Floats]:
@@ -147,7 +182,7 @@ def _summed(squares: Floats) -> Floats:
 
 class _TrialSums:
     def __init__(self, trial: Trial) -> None:
-        self._size = trial.learner.size
+        self._size, self._averages = trial.learner.size, trial.learner.combines == "average"
         self._tallies = [Tally(trial.judge.target) for _ in trial.sizes]
         self._train_errors = np.zeros(len(trial.sizes))
         self._within = self._counts = np.zeros(len(trial.judge.where))
@@ -175,8 +210,8 @@ class _TrialSums:
         # Each member is paired with itself in the ensemble's variance, which adds within / B.
         shared = parts[-1].variance - within / self._size
         return [
-            Score(part, float(error) / self._repeats, shared + within, shared)
-            for part, error in zip(parts, self._train_errors, strict=True)
+            Score(part, error, shared + within, shared, self._averages and part is not parts[-1])
+            for part, error in zip(parts, self._train_errors / self._repeats, strict=True)
         ]
 
 
@@ -207,7 +242,9 @@ def run_trials(
     present: Callable[[list[list[Score]]], R],
 ) -> R:
     """`present(scores by trial and size)`. Trials advance together, so a rough curve is whole."""
-    size = block_size(max(trial.seconds_a_repeat() for trial in trials) / 2)
+    seconds = max(trial.seconds_a_repeat() for trial in trials)
+    # A first picture needs two repeats, so they come together unless each is a large job.
+    size = max(block_size(seconds), 2 if seconds < 1 else 1)
     works: list[Callable[[range], _Answers]] = [
         functools.partial(trial.answers, task.stop) for trial in trials
     ]
