@@ -16,7 +16,7 @@ from engine.studies.probes import placed_probes
 from engine.studies.slices import class_index
 
 _RINGS, _SECTORS = 4, 20
-_MARGIN = 1.17
+_MARGIN = 1.15
 """The plot's half-width in radii, which leaves room for the lettering round the rim."""
 _ON_BOARD = 0.96
 

@@ -110,7 +110,8 @@ class Throws:
             task.offer(Progress(rest[0].start, self.repeats, "repeats"), darts)
         try:
             for span, (part, block) in zip(rest, task.map(throw, rest), strict=True):
-                if block and len(kept) == len(parts) and (room := room - footprint(block)) > 0:
+                room = room - footprint(block) if block else 0
+                if room > 0:
                     kept.append(block)
                 parts.append(part)
                 task.offer(Progress(span.stop, self.repeats, "repeats"), darts)

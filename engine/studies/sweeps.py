@@ -179,10 +179,11 @@ def _spread(low: float, high: float, log: bool, whole: bool) -> tuple[int | floa
             values = [rung for rung in rungs if low <= rung <= high]
             if len(values) <= _USUAL_COUNT + 1:
                 break
-        values += [high] * (whole and high > 1.15 * values[-1])
+        if whole and high > 1.3 * values[-1]:
+            values.append(high)
     else:
         steps = (digit * 10.0 ** np.floor(np.log10(high - low) - 1) for digit in (1, 2, 5, 10))
         step = next(step for step in steps if (high - low) / step <= _USUAL_COUNT + 2)
         multiples = np.arange(np.ceil(low / step - 1e-9), np.floor(high / step + 1e-9) + 1)
-        values = [float(f"{multiple * step:.10g}") for multiple in multiples]
+        values = [float(f"{multiple * step + 0.0:.10g}") for multiple in multiples]
     return tuple(dict.fromkeys(int(value) if whole else value for value in values))

@@ -1,6 +1,5 @@
 """A model's bias², variance and error at each value of one setting."""
 
-import functools
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -98,36 +97,41 @@ class TradeOff:
         return cls(sweep.values, tuple(variants), scene.seed, scene.panel(TradeoffSettings).repeats)
 
     def run(self, task: Task) -> Curves:
-        judge = functools.cache(self._judge)
+        judges, complaints = self._judges(task)
         wanted: dict[tuple[Dataset | Data, Model], set[int | None]] = {}
-        for variant in filter(None, self.variants):
-            wanted.setdefault((variant.data, variant.model), set()).add(variant.members)
+        for variant in self.variants:
+            if variant and variant.data in judges:
+                wanted.setdefault((variant.data, variant.model), set()).add(variant.members)
         trials: list[Trial] = []
-        places = {}
+        places: dict[Variant | None, tuple[int, int]] = {}
         for (data, model), counts in wanted.items():
-            task.stop.check()
-            learner = learner_for(model, judge(data).dataset, self.seed)
-            sizes = sorted({count or learner.size for count in counts})
-            for count in counts:
-                places[Variant(data, model, count)] = (
-                    len(trials),
-                    sizes.index(count or learner.size),
-                )
-            trials.append(Trial(judge(data), learner, tuple(sizes)))
-        found = [variant and places[variant] for variant in self.variants]
+            learner = learner_for(model, judges[data].dataset, self.seed)
+            sizes = {count or learner.size: Variant(data, model, count) for count in counts}
+            places |= {sizes[size]: (len(trials), at) for at, size in enumerate(sorted(sizes))}
+            trials.append(Trial(judges[data], learner, tuple(sorted(sizes))))
+        found = [places.get(variant) for variant in self.variants]
         values, notes = self.values, subsample_notes(trials[0].judge.dataset)
+        notes += tuple(f"Some values are left out. {complaint}" for complaint in complaints[:1])
 
         def present(scores: list[list[Score]]) -> Curves:
             return Curves.of(values, [scores[at[0]][at[1]] if at else None for at in found], notes)
 
         return run_trials(task, replace(self, repeats=0), trials, self.repeats, present)
 
-    def _judge(self, data: Dataset | Data) -> Judge:
-        try:
-            return Judge(data if isinstance(data, Dataset) else load_dataset(data, self.seed))
-        except InputError as error:
-            message = f"The sweep reaches data that cannot be made. {error}"
-            raise InputError(message, "panels.tradeoff.values") from None
+    def _judges(self, task: Task) -> tuple[dict[Dataset | Data, Judge], list[str]]:
+        """One for each of the data that can be made, and why any other cannot."""
+        judges, complaints = {}, []
+        for data in dict.fromkeys(variant.data for variant in self.variants if variant):
+            task.stop.check()
+            try:
+                dataset = data if isinstance(data, Dataset) else load_dataset(data, self.seed)
+                judges[data] = Judge(dataset)
+            except InputError as error:
+                complaints.append(str(error))
+        if not judges:
+            message = f"The data cannot be made with these values. {complaints[0]}"
+            raise InputError(message, "panels.tradeoff.values")
+        return judges, complaints
 
 
 def _model_variant(sweep: Sweep, dataset: Dataset, model: Model, value: Value) -> Variant | None:

@@ -237,8 +237,19 @@ def test_a_bad_sweep_names_its_cause(changes, cause):
         )
 
 
+def test_values_that_make_no_data_are_left_out():
+    scene = scene_of("tradeoff", PLANE, parameter="data.features", values=[1, 3], repeats=3)
+    report = finished(scene).report()
+    assert [error is None for error in report["panels"]["tradeoff"][0]["error"]] == [True, False]
+    assert "uses x2" in report["notes"][0]
+
+
 def test_every_slider_has_usual_values_that_it_accepts():
-    cases = [(WAVE, kind, "", group) for kind, group in KINDS["models"].items()]
+    cases = [
+        (WAVE | {"samples": samples}, kind, "", group)
+        for kind, group in KINDS["models"].items()
+        for samples in (2, 5000)
+    ]
     generators = {k: group for k, group in KINDS["data"].items() if "samples" in group.model_fields}
     cases += [({"kind": kind}, "tree", "data.", group) for kind, group in generators.items()]
     for data, model, prefix, group in cases:
