@@ -25,6 +25,7 @@ _FORMATS = {
 }  # fmt: skip
 _UNITS = {"width": "cm", "height": "cm", "text_size": "pt", "dpi": "dpi"}
 _HANDOUT, _CUSTOM = "handout", "custom"
+_STAGE = "panels.growth.stage"
 _MOST_FRAMES, _SAMPLES = 60, 12
 
 
@@ -45,7 +46,7 @@ class ExportForm(QWidget):
         formats = {key: name for key, name in _FORMATS.items() if key != ".mp4" or ffmpeg()}
         self.format = self._combo("&Format", formats, ".pdf")
         playable = dict(_playable(self._scene))
-        self.played = self._combo("&Play", playable, start.play and start.play.key)
+        self.played = self._combo("&Play", playable, start.play.key if start.play else _STAGE)
         self.first, self.last = self._combo("Fro&m", {}, None), self._combo("T&o", {}, None)
         presets = {name: name.capitalize() for name in (*PRESETS, _CUSTOM)}
         self.preset = self._combo("Si&ze", presets, self._preset_of(start.options))
@@ -143,6 +144,9 @@ class ExportForm(QWidget):
             ]
         else:
             self._values = slider_stops(key.rpartition(".")[2], declared, self._features)
+        if key == _STAGE:
+            trees = max(getattr(model, "n_estimators", 1) for model in self._scene.models)
+            self._values = [stage for stage in self._values if stage < trees] + [trees]
         for combo, place in ((self.first, 0), (self.last, len(self._values) - 1)):
             with QSignalBlocker(combo):
                 combo.clear()

@@ -79,6 +79,8 @@ def _covering(figure: Figure, other: Figure) -> Figure:
 
     def widened(plot: Plot) -> Plot:
         twin = others.get(plot.key, plot)
+        if twin.backdrop and twin.x.high > plot.x.high:
+            plot, twin = twin, plot
         scales = (mark.scale for mark in twin.marks if isinstance(mark, Heatmap))
         marks = tuple(
             replace(mark, scale=_joined(mark.scale, next(scales, None)))

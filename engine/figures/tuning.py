@@ -53,7 +53,7 @@ def _figure(view: View[Trials]) -> Figure:
     searches = [Searched(one, view) for one in view.series]
     measure = "error rate (%)" if view.dataset.classes else "RMSE"
     errors = np.concatenate([search.errors for search in searches])
-    note = _note(searches)
+    note = _note(searches, view.look.live)
     room = look.height - 3.0 - 1.2 * np.ceil(0.42 * len(note) / look.width)
     lines = max(2, min(6, int((0.42 * room / LINE_EMS - 2) / len(searches))))
     table = Table(searches, lines, (look.width - 5, room), view)
@@ -83,10 +83,10 @@ def _figure(view: View[Trials]) -> Figure:
     return Figure(layout, tuple(keys), scale, note)
 
 
-def _note(searches: list[Searched]) -> str:
+def _note(searches: list[Searched], live: bool) -> str:
     results = [search.trials for search in searches]
     notes = [note for result in results for note in (result.split.note, result.refusal) if note]
-    return " ".join(["Click a result to adopt it.", *dict.fromkeys(notes)])
+    return " ".join(["Click a result to adopt it."] * live + list(dict.fromkeys(notes)))
 
 
 def _tiled(

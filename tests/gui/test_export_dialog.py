@@ -4,9 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from engine.export.embedded import embedded_scene
-from engine.export.request import Request
-from engine.scene.edits import validated
+from engine.export.request import Play, Request
+from engine.scene.edits import changed, validated
 from gui.export_dialog import ExportDialog
+from gui.export_form import ExportForm
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE = 90_000
@@ -116,3 +117,10 @@ def test_the_window_offers_a_panel_as_it_is_zoomed(qtbot, window):
     request = dialog.form.request()
     assert (request.panel, request.zooms["oob"]) == ("oob", zoom)
     assert not dialog.isModal()
+
+
+def test_an_ensemble_is_offered_growing_to_its_last_tree(qtbot):
+    form = ExportForm(Request(changed(SCENE, {"panels.growth": {}}), "growth"), features=1)
+    qtbot.addWidget(form)
+    choose(form.format, "GIF")
+    assert form.request().play == Play("panels.growth.stage", tuple(range(1, 11)))

@@ -65,4 +65,8 @@ def axis_shapes(
         centre = max((top + bottom) / 2, room.top + sheet.width(text, BODY) / 2)
         labels.append(sheet.label(middle, centre, text, BODY, theme.ink, 0.5, True))
     under: list[Shape] = [Blocks(np.array(grid, float), theme.faint)] if grid else []
-    return [*under, Blocks(np.array(rules, float), theme.muted, opacity=0.75), *labels]
+    return [
+        *under,
+        Blocks(np.array(rules, float).reshape(-1, 4), theme.muted, opacity=0.75),
+        *labels,
+    ]

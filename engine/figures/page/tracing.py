@@ -50,7 +50,9 @@ def mark_shapes(mark: Mark, placed: Placed, sheet: Sheet) -> Iterator[Shape]:
             width = mark.width * sheet.point
             xy = positions(placed, mark.x, mark.y)
             # A line along the top or bottom edge keeps its full width.
-            clip = Box(area.left, area.top - width, area.right, area.bottom + width).snapped()
+            clip = Box(
+                area.left, area.top - width / 2, area.right, area.bottom + width / 2
+            ).snapped()
             yield Stroke(xy, mark.colour, width, DASHES[mark.dash], mark.opacity, clip)
         case Band():
             yield from _band(mark, placed)

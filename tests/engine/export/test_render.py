@@ -16,6 +16,7 @@ from engine.export.request import Play, Request
 from engine.outcome import finished
 from engine.scene.edits import changed, validated
 from engine.scene.files import scene_text
+from engine.scene.panels import PANELS
 from engine.sources import open_source
 from engine.task import Cancelled
 
@@ -214,3 +215,14 @@ def test_a_stopped_export_leaves_the_earlier_file(tmp_path):
     with pytest.raises(Cancelled):
         export(request, tmp_path / "a.png")
     assert (tmp_path / "a.png").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("panel", PANELS)
+def test_every_panel_exports_its_picture_and_its_numbers(tmp_path, panel):
+    scene = changed(SCENE, {"panels": {panel: {}}, "models.0": None})
+    render(scene, tmp_path / "panel.svg", options=SMALL)
+    render(scene, tmp_path / "panel.csv")
+    drawing = (tmp_path / "panel.svg").read_text("utf-8")
+    assert "<text" in drawing
+    assert "failed" not in drawing
+    assert "Forest," in (tmp_path / "panel.csv").read_text("utf-8-sig")
