@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
+from engine.data.grid import LINE_POINTS
 from engine.figures.common import one_bar, round_up, short
 from engine.figures.marks import Axis, Band, Key, Mark, Plot, Spot, Text
 from engine.figures.panel import Look, Series
@@ -30,21 +31,26 @@ class Term:
 def terms_of(result: Refitted) -> list[Term]:
     """The parts of the error in the order in which they are stacked."""
     drawn, scored = result.drawn, result.scored
-    variance = Term("variance", scored.variance, scored.variance_se, drawn.variance_at)
     if scored.noise is None or drawn.noise_at is None:
-        return [Term("bias² + noise", scored.bias2, scored.bias2_se, _binned(result)), variance]
-    bias2 = Term("bias²", scored.bias2, scored.bias2_se, drawn.bias2_at)
-    noise = [Term("noise", scored.noise, 0.0, drawn.noise_at)] if scored.noise else []
-    return [bias2, variance, *noise]
+        return [
+            Term("bias² + noise", scored.bias2, scored.bias2_se, _binned(result, scored.bias2_at)),
+            Term(
+                "variance", scored.variance, scored.variance_se, _binned(result, scored.variance_at)
+            ),
+        ]
+    return [
+        Term("bias²", scored.bias2, scored.bias2_se, drawn.bias2_at),
+        Term("variance", scored.variance, scored.variance_se, drawn.variance_at),
+        *[Term("noise", scored.noise, 0.0, drawn.noise_at)] * (scored.noise > 0),
+    ]
 
 
-def _binned(result: Refitted) -> Floats:
-    """The scored rows' bias² + noise, averaged over stretches of the grid's first feature."""
+def _binned(result: Refitted, values: Floats) -> Floats:
+    """The scored rows' `values`, averaged over stretches of the grid's feature or its levels."""
     assert result.rows is not None
-    ticks, values = result.grid.ticks[0], result.scored.bias2_at
-    x = result.rows.x[:, result.grid.features[0]]
+    ticks, x = result.grid.ticks[0], result.rows.x[:, result.grid.features[0]]
     known = np.isfinite(x + values)
-    count = len(ticks) if len(ticks) != 500 else int(np.clip(known.sum() // 8, 1, _BINS))
+    count = int(np.clip(known.sum() // 16, 1, _BINS)) if len(ticks) == LINE_POINTS else len(ticks)
     edges = np.linspace(ticks[0], ticks[-1], count + 1)[1:-1]
     bins = np.digitize(x[known], edges)
     means = np.bincount(bins, values[known], count) / np.maximum(np.bincount(bins, None, count), 1)
@@ -71,11 +77,11 @@ def stacked(
     return list(bands)
 
 
-def stack_axis(series: list[Series[Refitted]]) -> Axis:
+def stack_axis(series: list[Series[Refitted]], label: str) -> Axis:
     """High enough for all but the spikes at the edges."""
     tops = [np.nan_to_num(sum(term.along for term in terms_of(one.result))) for one in series]
     highest = max(np.sort(top)[int(0.96 * len(top))] for top in tops)
-    return Axis(0.0, round_up(1.1 * highest), "error", link="error")
+    return Axis(0.0, round_up(1.1 * highest), label, link="error")
 
 
 def totals_plot(series: list[Series[Refitted]], look: Look) -> Plot:
@@ -109,7 +115,13 @@ def totals_plot(series: list[Series[Refitted]], look: Look) -> Plot:
 
 
 def _sum_text(terms: list[Term], scored: Decomposition, like: float) -> str:
-    parts = " + ".join(short(max(term.total, 0.0), like) for term in terms)
+    parts = [short(max(term.total, 0.0), like) for term in terms]
+    total = short(scored.error, like)
+    shown = [
+        float(text.replace(",", "").replace("−", "-").replace("–", "nan"))
+        for text in (*parts, total)
+    ]
+    equals = "=" if np.isclose(sum(shown[:-1]), shown[-1], atol=0) else "≈"
     mistakes = scored.misclassification
     beside = "" if mistakes is None or np.isnan(mistakes) else f"   ({mistakes:.0%} wrong)"
-    return f"{parts} = {short(scored.error, like)}{beside}"
+    return f"{' + '.join(parts)} {equals} {total}{beside}"

@@ -174,7 +174,7 @@ def _rows_note(view: View[Assembled], results: list[Importance]) -> str:
     if held_out:
         others = len(held_out) < len(results)
         rows = f"{rows} ({', '.join(held_out)}: held-out)" if others else "held-out rows"
-    return f"On {rows}, ± one standard deviation."
+    return f"On {rows}, ± 1 s.d."
 
 
 PANEL = Panel(Assembly.for_scene, _figure, _numbers, ("impurity", "permutation"), _extras)

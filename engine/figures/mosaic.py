@@ -5,6 +5,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.dataset import Dataset, TrainingSets
 from engine.figures.common import (
+    MOST_POINTS,
     class_points,
     feature_axis,
     finite_range,
@@ -15,6 +16,7 @@ from engine.figures.common import (
     thinned,
 )
 from engine.figures.marks import ClassColours, Figure, Image, Key, Layout, Mark, Plot, Points, Scale
+from engine.figures.page.raster import palette
 from engine.figures.panel import Panel, Series, View
 from engine.scene.models import Model
 from engine.scene.panels.mosaic import MosaicSettings
@@ -24,6 +26,7 @@ from engine.studies.refits import OneFit, Refits, Refitted
 from engine.studies.slices import Slice, class_index, numbered_set
 
 _MOST_KEYS = 10
+_SHADES = 12
 
 
 def _slice(scene: Scene, dataset: Dataset) -> Slice:
@@ -64,8 +67,9 @@ class _Drawing:
             for feature, ticks, link in zip(self.grid.features, self.grid.ticks, "xy", strict=True)
         ]
         self.scale = self._scale()
-        tiles = range(self.settings.tiles**2 if self.settings.points else 0)
-        self.points = [self._points(numbered_set(self.dataset, tile + 1)) for tile in tiles]
+        side = self.settings.tiles if self.settings.view == "fits" else 1
+        numbers = range(1, side**2 + 1) if self.settings.points else ()
+        self.points = [self._points(numbered_set(self.dataset, n), side) for n in numbers]
 
     def figure(self) -> Figure:
         settings = self.settings
@@ -77,6 +81,10 @@ class _Drawing:
         if settings.truth and self.truth and settings.view in ("fits", "mean") and not settings.art:
             tile = self._tile("truth", self.truth.values, framed=True)
             blocks.insert(0, Layout(((tile,),), title="Truth", subtitle=" ", tight=True))
+        if not self.truth and settings.view == "fits" and settings.tiles > 1 and not settings.art:
+            rows = self._points(TrainingSets.of(self.dataset.train), 1)
+            tile = self._tile("rows", None, [rows], framed=True)
+            blocks.insert(0, Layout(((tile,),), title="The data", subtitle=" ", tight=True))
         layout = self._arranged(blocks)
         if settings.art:
             return Figure(layout)
@@ -165,23 +173,41 @@ class _Drawing:
         low, high = finite_range(self.truth.values if self.truth else dataset.train.y)
         return Scale(*padded(low, high, 0.0), settings.colours, dataset.target)
 
-    def _points(self, sets: TrainingSets) -> list[Points]:
-        side = self.settings.tiles if self.settings.view == "fits" else 1
-        some = thinned(sets.y.shape[1], 1500 // side**2)
-        x, y = sets.x[0, some][:, self.grid.features].T
-        size = point_size(len(x), 7.0 / side**0.6)
+    def _points(self, sets: TrainingSets, side: int) -> list[Points]:
+        """The first set's rows, coloured by their targets, for one of `side`² tiles."""
+        some = thinned(sets.y.shape[1], MOST_POINTS // side**2)
+        (x, y), targets = sets.x[0, some][:, self.grid.features].T, sets.y[0, some]
+        size, ink = point_size(len(x), 7.0 / side**0.6), self.theme.ink
         if self.dataset.classes:
-            return class_points(x, y, sets.y[0, some], self.dataset, self.theme, size)
-        return [Points(x, y, self.theme.paper, size, edge=self.theme.ink, label="training row")]
+            return class_points(x, y, targets, self.dataset, self.theme, size)
+        if (
+            side > 1
+            or self.settings.view not in ("fits", "mean")
+            or not isinstance(self.scale, Scale)
+        ):
+            return [Points(x, y, self.theme.paper, size, edge=ink, label="training row")]
+        table = palette(self.scale.colours)
+        shades = np.digitize(
+            targets, np.linspace(self.scale.low, self.scale.high, _SHADES + 1)[1:-1]
+        )
+        return [
+            Points(
+                x[shades == shade], y[shades == shade],
+                "#" + table[int((shade + 0.5) / _SHADES * 255), :3].tobytes().hex(), size,
+                edge=ink if size > 3.5 else None, label="training row",
+            )
+            for shade in np.unique(shades)
+        ]  # fmt: skip
 
     def _note(self) -> str:
-        across, up = (axis.label for axis in self.axes)
-        notes = [
-            f"{across} across, {up} up"
-            + ("; others at their medians." if len(self.dataset.columns) > 2 else ".")
-        ]
-        if not self.truth and self.settings.view == "fits" and self.settings.tiles > 1:
-            notes.append("The truth is unknown; tiles after the first are fits to resamples.")
+        settings, notes = self.settings, []
+        tiled = settings.view == "fits" and settings.tiles > 1
+        if tiled and self.truth and not settings.truth:
+            notes.append(f"{self.axes[0].label} across, {self.axes[1].label} up.")
+        if tiled and not self.truth:
+            notes.append("Fits to resamples: the truth is unknown.")
+        if len(self.dataset.columns) > 2:
+            notes.append("Other features are at their medians.")
         return " ".join([*notes, *self.view.series[0].result.notes])
 
 

@@ -88,7 +88,7 @@ class _Drawing:
         tubes = [self._tubes(group, place, first) for place, group in enumerate(groups)]
         if not self.settings.errors or self.view.look.height < 17:
             return Layout((tuple(tubes),))
-        y_axis = stack_axis(self.view.series)
+        y_axis = stack_axis(self.view.series, "Brier" if self.dataset.classes else "error")
         errors = [
             Plot(
                 f"errors {first + place}",
@@ -212,16 +212,12 @@ class _Drawing:
     def _note(self) -> str:
         notes = list(self.view.series[0].result.notes)
         if not self.truth:
-            notes.insert(
-                0, "Refits to resamples: the truth is unknown, so bias² and noise are one."
-            )
+            notes.insert(0, "Fits to resamples: the truth is unknown.")
         if len(self.dataset.columns) > 1:
             averaged = self.settings.others == "average"
             notes.append(
                 f"Other features are {'averaged over' if averaged else 'at their medians'}."
             )
-        if self.dataset.classes and self.settings.errors:
-            notes.append("The error is the Brier score.")
         return " ".join(notes)
 
 

@@ -88,7 +88,7 @@ class ImportanceSums:
         spread = np.sqrt(scatter / (self._count - 1)) if self._count > 1 else nothing
         notes = self._notes
         if (mean < 0).any():
-            notes += ("A negative importance is chance: shuffling that feature happened to help.",)
+            notes += ("A negative value is chance: the shuffle happened to help.",)
         return Importance(self._names, impurity, mean, spread, self._out_of_bag, notes)
 
 
