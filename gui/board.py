@@ -45,6 +45,7 @@ class Board(QFrame):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         set_flag(self, "bare", bare)
         bridge.framed.connect(self._show_frame)
+        bridge.changed.connect(self._show_waiting)
         document.changed.connect(self._follow_scene)
         self._follow_scene()
 
@@ -178,6 +179,10 @@ class Board(QFrame):
     def _show_frame(self, frame: Frame) -> None:
         if frame.panel in self.cards:
             self.cards[frame.panel].show_frame(frame)
+
+    def _show_waiting(self) -> None:
+        for card in self.cards.values():
+            card.show_waiting(self.bridge.message)
 
     def _close_panel(self, name: str) -> None:
         self.document.edit({f"panels.{name}": None})

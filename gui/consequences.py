@@ -5,6 +5,7 @@ from engine.data.load import median_threshold
 from engine.data.painting.scenes import into_view
 from engine.scene.data import FormulaData
 from engine.scene.edits import changed
+from engine.scene.panels.probes import ProbedSettings
 from engine.scene.scene import Changes, Scene
 
 _CRITERIA = {"regression": ("squared_error",), "classification": ("gini", "entropy")}
@@ -45,7 +46,16 @@ def misfits(scene: Scene, dataset: Dataset) -> Changes:
             value = getattr(settings, name)
             if declared.picks in names and value not in {declared.default, *names[declared.picks]}:
                 changes[f"panels.{panel}.{name}"] = declared.default
+        for probe in settings.probes() if isinstance(settings, ProbedSettings) else ():
+            if not all(_fits(entry, names["feature"]) for entry in getattr(settings, probe.name)):
+                changes[f"panels.{panel}.{probe.name}"] = ()
     for index, model in enumerate(scene.models):
         if getattr(model, "criterion", "auto") not in ("auto", *_CRITERIA[dataset.task]):
             changes[f"models.{index}.criterion"] = "auto"
     return changes
+
+
+def _fits(entry: str, features: set[str]) -> bool:
+    """Whether a probe's entry is a bare value or names a feature, whose name may hold a "="."""
+    names = [entry[:cut].strip() for cut, character in enumerate(entry) if character == "="]
+    return not names or not features.isdisjoint(names)

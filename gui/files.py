@@ -102,6 +102,8 @@ class Files(QObject):
         box.setWindowTitle("Unsaved changes")
         box.setWindowModality(Qt.WindowModality.WindowModal)
         box.setStandardButtons(_Answer.Save | _Answer.Discard | _Answer.Cancel)
+        box.button(_Answer.Discard).setText("&Don’t save")
+        box.button(_Answer.Save).setText("&Save")
         box.setDefaultButton(_Answer.Save)
         answer = box.exec()
         box.deleteLater()

@@ -11,7 +11,7 @@ from gui.widgets import column, label, row
 
 GESTURES = (
     ("Move a slider by steps", "Arrows, Page Up and Down"),
-    ("Type a number", "0.5, 0,5, 1/2, 50%, none"),
+    ("Type a number", "0.5 or 0,5 or 1/2 or 50% or none"),
     ("Drop what you typed", "Esc"),
     ("Maximise a panel", "Alt+1 to Alt+9, or double-click its title"),
     ("Zoom", "Wheel; with Shift across, with Ctrl up"),
@@ -30,11 +30,12 @@ class Help(QDialog):
         self.setWindowTitle("Keys and gestures")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         keys = [spelled(action) for action in actions if not action.shortcut().isEmpty()]
+        half = (len(keys) + 1) // 2
         lists = (
             column(label(heading, "heading"), _listed(pairs), None, spacing=10)
-            for heading, pairs in (("KEYS", keys), ("GESTURES", GESTURES))
+            for heading, pairs in (("KEYS", keys[:half]), ("", keys[half:]), ("GESTURES", GESTURES))
         )
-        self.setLayout(row(*lists, spacing=40, margins=(24, 20, 24, 20)))
+        self.setLayout(row(*lists, spacing=28, margins=(24, 20, 24, 20)))
 
 
 def _listed(pairs: Iterable[tuple[str, str]]) -> QFormLayout:

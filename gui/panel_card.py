@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QMenu, QProgressBar, QToolButton, QWidget
 
+from engine.figures.marks import Figure
 from engine.live import Frame
 from engine.scene.panels import PANELS
 from gui.canvas import Canvas
@@ -70,6 +71,12 @@ class PanelCard(QFrame):
         is_slow = not frame.finished and frame.seconds > SLOW_SECONDS
         share = progress.done / max(progress.total, 1) if progress and is_slow else 0
         self.progress.setValue(round(share * self.progress.maximum()))
+        set_flag(self.progress, "going", is_slow)
+
+    def show_waiting(self, message: str) -> None:
+        """Say why there is no picture yet, unless there is one."""
+        if self.frame is None and message != self.canvas.figure.note:
+            self.canvas.show_figure(Figure(note=message))
 
     def show_maximised(self, on: bool) -> None:
         verb = "restore" if on else "maximise"

@@ -36,6 +36,10 @@ class Status(QStatusBar):
             row(self.text, self.stop, None, self.last_note, self.notes, margins=(9, 0, 6, 0))
         )
         self.addWidget(line, 1)
+        # Or the plots would be resized each time that the button came and went.
+        policy = self.stop.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.stop.setSizePolicy(policy)
         self._starts: dict[str, tuple[float, int]] = {}
         self._taken: dict[str, float] = {}
         self._scene, self._edited_at = self.document.scene, time.monotonic()
@@ -63,7 +67,6 @@ class Status(QStatusBar):
         self.stop.show_as(*(("play", "Resume") if stopped else ("stop", "Stop")))
         is_long = not settled and time.monotonic() > self._edited_at + LONG_RUN_SECONDS
         self.stop.setVisible(stopped or (is_long and not self.bridge.message))
-        self.setFixedHeight(self.stop.sizeHint().height() + 7)
         if not settled:
             self._refreshing.start()
 

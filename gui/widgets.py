@@ -1,8 +1,9 @@
 """Small widgets that the whole window shares. All of them show text as plain text."""
 
+import functools
 import html
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
@@ -110,19 +111,21 @@ class Scroller(QScrollArea):
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         # Qt's order is that of creation, and these widgets come and go.
-        for first, second in itertools.pairwise(_tab_stops(self.content.layout())):
+        stops = [
+            widget
+            for widget in self.content.findChildren(QWidget)
+            if widget.isVisible() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+        ]
+        stops.sort(key=functools.cmp_to_key(self._reading_order))
+        for first, second in itertools.pairwise(stops):
             self.setTabOrder(first, second)
         return super().focusNextPrevChild(forward)
 
-
-def _tab_stops(layout: QLayout | None) -> Iterator[QWidget]:
-    items = map(layout.itemAt, range(layout.count())) if layout else ()
-    for item in filter(None, items):
-        widget = item.widget()
-        if widget and widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
-            yield widget
-        else:
-            yield from _tab_stops(widget.layout() if widget else item.layout())
+    def _reading_order(self, one: QWidget, other: QWidget) -> int:
+        # By position, as PySide keeps wrappers of deleted layout items and then mistakes other
+        # objects for them.
+        gap = one.mapTo(self, one.rect().center()) - other.mapTo(self, other.rect().center())
+        return gap.y() if abs(gap.y()) > one.height() / 2 else gap.x()
 
 
 class ElidedLabel(QLabel):

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QTimer
+from PySide6.QtCore import QMimeData, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
@@ -28,6 +28,9 @@ from gui.style import ICONS
 from gui.tables import Tables
 from gui.teaching import Teaching
 from gui.widgets import column
+
+SMALL_SCREEN = 900
+"""On one less high than this, a first window takes all the room."""
 
 
 class MainWindow(QMainWindow):
@@ -128,7 +131,10 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(QIcon(str(ICONS / "forestscope.svg")))
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self.preferences.geometry):
-            self.resize(self.screen().availableSize() * 0.92)
+            room = self.screen().availableSize()
+            self.resize(room * 0.9)
+            if room.height() < SMALL_SCREEN:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
         self.board.setFocus()
 
     def _connect(self) -> None:

@@ -3,7 +3,7 @@ import threading
 import time
 
 import pytest
-from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine.scene.edits import validated
@@ -47,6 +47,7 @@ def make_window(qtbot, tmp_path, settle):
         window = MainWindow(scene, path, tmp_path / "preferences")
         windows.append(window)
         if size:
+            window.setWindowState(Qt.WindowState.WindowNoState)
             window.resize(*size)
         with qtbot.waitActive(window):
             window.show()

@@ -27,8 +27,10 @@ def document(qapp):
 
 @pytest.fixture
 def shown(qtbot, document):
+    kept = []
+
     def show(key):
-        control = control_for(document, key)
+        kept.append(control := control_for(document, key))
         qtbot.addWidget(control)
         control.resize(260, control.sizeHint().height())
         control.show()

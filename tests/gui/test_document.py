@@ -98,11 +98,14 @@ def test_switching_to_classes_halves_the_rows_and_mends_the_criterion(document):
 
 def test_new_data_clears_only_the_names_that_are_gone(document):
     document.edit({"panels.tubes.feature": "x2", "panels.mosaic.across": "x1"})
+    document.edit({"panels.tree.probe": ["x2=3"]})
     document.edit({"data.formula": "x1 + x2 + x3"})
     load(document)
     assert document.scene.panels["tubes"].feature == "x2"
+    assert document.scene.panels["tree"].probe == ("x2=3",)
     document.edit({"data": {"kind": "taxi"}})
     load(document)
+    assert document.scene.panels["tree"].probe == ()
     assert document.scene.panels["tubes"].feature == document.scene.panels["mosaic"].across == ""
     document.undo()
     assert document.scene.panels["tubes"].feature == "x2"

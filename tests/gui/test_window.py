@@ -268,6 +268,14 @@ def test_every_input_is_named_and_reached_by_tab(window, qtbot):
     assert {it for it in inputs if it.isEnabled()} - grouped <= reached
 
 
+def test_tab_goes_down_the_sidebar_whenever_a_control_was_made(window, control, qtbot):
+    qtbot.mouseClick(window.sidebar.data.form.fold, LEFT)
+    qtbot.waitUntil(lambda: control(window, "data.high").y() > control(window, "data.low").y())
+    control(window, "data.low").field.setFocus()
+    qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
+    assert window.focusWidget() is control(window, "data.high").field
+
+
 def test_no_two_commands_share_a_key(window):
     keys = [key.toString() for it in window.menus.actions.values() for key in it.shortcuts()]
     assert len(keys) == len(set(keys))
