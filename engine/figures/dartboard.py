@@ -1,7 +1,10 @@
 """The dartboard: each refit is a dart, whose two coordinates are its errors at two probes."""
 
+import functools
+
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
 from engine.figures.common import point_size, round_up, short, thinned
@@ -41,7 +44,7 @@ def _study(scene: Scene, dataset: Dataset, model: Model) -> Throws:
 def _figure(view: View[Darts]) -> Figure:
     theme, known = view.look.theme, view.dataset.truth is not None
     reach = max(np.quantile(np.hypot(*one.result.errors.T), _ON_BOARD) for one in view.series)
-    radius = _RINGS * round_up(float(reach) / _RINGS)
+    radius = _RINGS * round_up(1.05 * float(reach) / _RINGS)
     across, side = _arrangement(len(view.series), view.look)
     backdrop = _board(radius, side, theme)
     boards = [_plot(one, backdrop, radius, side, theme) for one in view.series]
@@ -72,7 +75,8 @@ def _board(radius: float, side: float, theme: Theme) -> tuple[Mark, ...]:
         )
         for ring, r in enumerate(radii)
     ]
-    marks += [_sector(index, radius, theme) for index in range(0, _SECTORS, 2)]
+    x, low, high = radius * _shaded_sectors()
+    marks.append(Band(x, low, high, theme.muted, 0.07))
     circle = np.exp(1j * np.linspace(0, 2 * np.pi, 121))
     wires = np.concatenate([np.append(r * circle, np.nan) for r in radii[1:]])
     wires = np.append(wires, radius * np.array([-1, 1, np.nan, -1j, 1j]))
@@ -87,16 +91,19 @@ def _board(radius: float, side: float, theme: Theme) -> tuple[Mark, ...]:
     return tuple(marks)
 
 
-def _sector(index: int, radius: float, theme: Theme) -> Band:
-    """A wedge, as the area between its lowest and highest edge at each x."""
-    angles = (index + np.linspace(-0.5, 0.5, 7)) * 2 * np.pi / _SECTORS
-    corners = np.concatenate([[0], radius * np.exp(1j * angles)])
-    corners = np.roll(corners, -corners.real.argmin())
-    far = corners.real.argmax()
-    edges = corners[: far + 1], np.append(corners[far:], corners[0])[::-1]
-    x = np.unique(corners.real)
-    low, high = (np.interp(x, edge.real, edge.imag) for edge in edges)
-    return Band(x, low, high, theme.muted, 0.07)
+@functools.cache
+def _shaded_sectors() -> Floats:
+    """Every other wedge of the unit disc, as x and the lowest and highest y, parted by NaN."""
+    wedges = []
+    for index in range(0, _SECTORS, 2):
+        angles = (index + np.linspace(-0.5, 0.5, 7)) * 2 * np.pi / _SECTORS
+        corners = np.append(0, np.exp(1j * angles))
+        corners = np.roll(corners, -corners.real.argmin())
+        far, x = corners.real.argmax(), np.unique(corners.real)
+        edges = corners[: far + 1], np.append(corners[far:], corners[0])[::-1]
+        wedges += [np.array([x, *(np.interp(x, edge.real, edge.imag) for edge in edges)])]
+        wedges += [np.full((3, 1), np.nan)]
+    return np.hstack(wedges)
 
 
 def _plot(
@@ -140,6 +147,8 @@ def _note(view: View[Darts]) -> str:
     if dataset.classes:
         what += f" for P({dataset.classes[_channel(view.scene, dataset)]})"
     notes = [f"{what} at A ({a.text}) across and B ({b.text}) up."]
+    if dataset.classes:
+        notes.append("Darts in one hole make a larger dart.")
     if not dataset.truth:
         notes.append("The truth is unknown, so each board is centred on its mean over resamples.")
     return " ".join([*notes, *view.series[0].result.notes])
