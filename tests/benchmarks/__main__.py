@@ -1,0 +1,27 @@
+"""Time Forestscope beside its peers: `python -m tests.benchmarks [SECTION ...]`."""
+
+import argparse
+import importlib
+import os
+import platform
+
+from main import LIBRARY_THREADS
+
+SECTIONS = ("headline", "tables", "panels", "scaling", "matrix", "window")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; all if none")
+    sections = parser.parse_args().sections or SECTIONS
+    if unknown := set(sections) - set(SECTIONS):
+        parser.error(f"there is no section {unknown.pop()}")
+    # As in the application. Peers are given their threads by name.
+    os.environ.update(dict.fromkeys(LIBRARY_THREADS, "1"))
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for section in sections:
+        importlib.import_module(f"tests.benchmarks.{section}").run()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""Full-depth forests on large, wide, many-class and category-heavy tables."""
+
+import math
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tests.benchmarks import peers
+from tests.benchmarks.headline import dataset_of, scene_of
+from tests.benchmarks.timing import CORES, against, command, duration, heading, ours, row, timed
+
+CASES = [
+    # rows, columns, classes, levels in each column, trees
+    (50_000, 10, 0, 0, 40),
+    (50_000, 10, 2, 0, 40),
+    (554_238, 10, 0, 0, 20),
+    (554_238, 10, 2, 0, 20),
+    (200, 5_000, 0, 0, 300),
+    (20_000, 10, 50, 0, 40),
+    (20_000, 12, 0, 40, 40),
+]
+_MOST_FOR_SLOW_PEERS = 100_000
+
+
+def frame_of(rows, columns, classes, levels):
+    random = np.random.default_rng(rows)
+    x = random.random((rows, columns)).round(6)
+    if levels:
+        codes = random.integers(0, levels, x.shape)
+        x = random.random(levels)[codes]
+    y = 8 * np.cos(4 * x[:, 0] * x[:, 1]) + 9 * abs(x[:, 2] - 0.4) + 6 * x[:, 3] * x[:, 4]
+    y = (y + random.normal(0, 1.5, rows)).round(4)
+    frame = pd.DataFrame(np.char.add("level ", codes.astype(str)) if levels else x).add_prefix("v")
+    return frame.assign(
+        y=np.char.add("c", pd.qcut(y, classes, labels=False).astype(str)) if classes else y
+    )
+
+
+def run():
+    heading(
+        "Tables", "table", "trees", "Forestscope", "with importances", "scikit-learn",
+        "OOB error, ours / theirs", "LightGBM", "XGBoost", "ranger",
+    )  # fmt: skip
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{number}.csv") for number in range(len(CASES))]
+        for path, (*shape, trees) in zip(paths, CASES, strict=True):
+            frame_of(*shape).to_csv(path, index=False)
+            _compare(path, *shape, trees)
+        heading("The whole command, 554,238 × 10", "trees", "time", "peak memory")
+        for trees in (10, 100):
+            sets = ["--set", f"models.0.n_estimators={trees}", "--set", "data.holdout=0"]
+            seconds, peak = command("report", paths[2], "--target", "y", *sets)
+            row(trees, duration(seconds), f"{peak:,.0f} MB" if peak else "–")
+
+
+def _compare(path, rows, columns, classes, levels, trees):
+    data = {"kind": "table", "path": str(path), "target": "y", "holdout": 0}
+    train, tried = dataset_of(data).train, int(math.sqrt(columns))
+    model = {"kind": "forest", "n_estimators": trees}
+    own, report = ours(scene_of(data, model, oob={}))
+    both, _ = ours(scene_of(data, model, oob={}, importance={}))
+
+    # Categories go to the peers as codes, which is quicker for them than one column a level.
+    x, y = train.x, train.y.astype(int) if classes else train.y
+    forest = peers.sklearn_forest(trees, tried, classes, n_jobs=CORES, oob_score=True)
+    with warnings.catch_warnings(action="ignore"):
+        theirs, _ = timed(lambda: forest.fit(x, y))
+    voted = sum(np.bincount(drawn, minlength=rows) == 0 for drawn in forest.estimators_samples_) > 0
+    if classes:
+        error = np.mean(forest.oob_decision_function_.argmax(axis=1)[voted] != y[voted])
+    else:
+        error = np.mean((forest.oob_prediction_ - y)[voted] ** 2)
+    # The boosting libraries grow a tree for each class, and are slow at full depth.
+    few = max(2, trees // 10) if rows > _MOST_FOR_SLOW_PEERS or classes > 2 else trees
+    others = [
+        *(
+            peers.library_fit(peer, x, y, few, tried, bool(classes))
+            for peer in peers.LIBRARY_FORESTS
+        ),
+        peers.ranger(x[None], y, few, tried, classes=bool(classes)),
+    ]
+    kind = (
+        f"{classes} classes" if classes else f"{levels}-level categories" if levels else "numbers"
+    )
+    row(
+        f"{rows:,} × {columns:,}, {kind}", trees, duration(own), duration(both), against(theirs, own),
+        f"{report['panels']['oob'][0]['oob_error'][-1]:.3g} / {error:.3g}",
+        *(against(time and time * trees / few, own) + "*" * (few < trees) for time in others),
+    )  # fmt: skip
