@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Column, Dataset
+from engine.data.grid import Grid
 from engine.figures.marks import Axis, Bars, Extent, Line, Points
 from engine.figures.theme import Theme
 
@@ -55,6 +56,13 @@ def feature_axis(column: Column, ticks: Floats, link: str, labelled: bool = True
         names = tuple((float(index), name) for index, name in enumerate(column.levels))
         return Axis(-0.5, len(names) - 0.5, label, ticks=names, labelled=labelled, link=link)
     return Axis(ticks[0], ticks[-1], label, column.kind, labelled=labelled, link=link)
+
+
+def grid_extent(grid: Grid) -> Extent:
+    """The edges of a surface, whose ticks are the middles of its cells."""
+    across, up = grid.ticks
+    wide, tall = ((ticks[1] - ticks[0]) / 2 if len(ticks) > 1 else 0.5 for ticks in grid.ticks)
+    return across[0] - wide, across[-1] + wide, up[0] - tall, up[-1] + tall
 
 
 def inner_axis(axis: Axis, place: int) -> Axis:

@@ -9,6 +9,7 @@ from engine.figures.common import (
     class_points,
     feature_axis,
     finite_range,
+    grid_extent,
     padded,
     point_size,
     round_up,
@@ -142,9 +143,8 @@ class _Drawing:
             cells = values.reshape(*self.grid.shape, -1)
             if isinstance(self.scale, Scale):
                 cells = cells[..., min(self.channel, cells.shape[2] - 1)]
-            (left, right), (bottom, top) = (_edges(ticks) for ticks in self.grid.ticks)
             label = self.scale.label if isinstance(self.scale, Scale) else "probability"
-            marks.append(Image(cells, (left, right, bottom, top), self.scale, label=label))
+            marks.append(Image(cells, grid_extent(self.grid), self.scale, label=label))
         marks += points[0] if points else []
         return Plot(
             key, self.axes[0], self.axes[1], tuple(marks),
@@ -209,12 +209,6 @@ class _Drawing:
         if len(self.dataset.columns) > 2:
             notes.append("Other features are at their medians.")
         return " ".join([*notes, *self.view.series[0].result.notes])
-
-
-def _edges(ticks: Floats) -> tuple[float, float]:
-    """Ticks are the middles of cells."""
-    half = (ticks[1] - ticks[0]) / 2 if len(ticks) > 1 else 0.5
-    return ticks[0] - half, ticks[-1] + half
 
 
 def _nearly_most(values: Floats) -> float:
