@@ -146,7 +146,7 @@ class ExportForm(QWidget):
             self._values = slider_stops(key.rpartition(".")[2], declared, self._features)
         if key == _STAGE:
             trees = max(getattr(model, "n_estimators", 1) for model in self._scene.models)
-            self._values = [stage for stage in self._values if stage < trees] + [trees]
+            self._values = [stage for stage in self._values if (stage or 0) < trees] + [trees]
         for combo, place in ((self.first, 0), (self.last, len(self._values) - 1)):
             with QSignalBlocker(combo):
                 combo.clear()

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from engine.errors import InputError
 from engine.export.options import ExportOptions
 from engine.export.painter import measure
 from engine.export.request import Request
@@ -102,6 +103,10 @@ def has_text(figure: Figure) -> bool:
 def page_for(request: Request) -> Page:
     """The request's page, once its studies have finished. A lone panel goes without words."""
     outcome = finished(request.shown, [request.panel] if request.panel else None, request.stop)
+    if outcome.crashed:
+        # A picture of an error must not take the place of a good file.
+        problems = (problem for found in outcome.numbers.values() for problem in found.problems())
+        raise InputError(f"Nothing was exported. {' '.join(problems)}")
 
     def figure(name: str, look: Look) -> Figure:
         return zoomed(outcome.figure(name, look), request.zooms.get(name, {}))

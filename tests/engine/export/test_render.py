@@ -2,6 +2,7 @@ import csv
 import io
 import shutil
 import subprocess
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,6 +14,7 @@ from engine.export.embedded import embedded_scene
 from engine.export.options import ExportOptions
 from engine.export.render import export, render
 from engine.export.request import Play, Request
+from engine.figures import oob
 from engine.outcome import finished
 from engine.scene.edits import changed, validated
 from engine.scene.files import scene_text
@@ -226,3 +228,11 @@ def test_every_panel_exports_its_picture_and_its_numbers(tmp_path, panel):
     assert "<text" in drawing
     assert "failed" not in drawing
     assert "Forest," in (tmp_path / "panel.csv").read_text("utf-8-sig")
+
+
+def test_a_failed_panel_does_not_replace_a_good_file(tmp_path, monkeypatch):
+    (tmp_path / "a.png").write_text("earlier")
+    monkeypatch.setattr("engine.figures.oob.PANEL", replace(oob.PANEL, study=lambda *_: 1 / 0))
+    with pytest.raises(InputError, match="ZeroDivisionError"):
+        render(SCENE, tmp_path / "a.png")
+    assert (tmp_path / "a.png").read_text() == "earlier"
