@@ -49,7 +49,7 @@ class _Drawing:
         self.curves = [_curve(one.result) for one in view.series]
         wanted = {"train_error": self.settings.train, "test_error": self.settings.test}
         self.kinds = [kind for kind in _STYLES if wanted.get(kind, True)]
-        sizes = [getattr(one.model, "n_estimators", 1) for one in view.series]
+        sizes = [one.model.size for one in view.series]
         self.most = max(2, *sizes, *(len(curve.trees) for curve in self.curves))
 
     def figure(self) -> Figure:
@@ -87,7 +87,7 @@ class _Drawing:
 
     def _lines(self, one: Series[Assembled], curve: ErrorCurve) -> list[Mark]:
         marks: list[Mark] = []
-        single = len(curve.trees) == 1 and getattr(one.model, "n_estimators", 1) == 1
+        single = len(curve.trees) == 1 and one.model.size == 1
         for kind in self.kinds:
             (name, dash, width), x = _STYLES[kind], curve.trees.astype(float)
             values = self._measured(getattr(curve, kind), kind, curve)

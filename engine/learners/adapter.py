@@ -12,7 +12,7 @@ from engine.learners.adapted.estimators import STAGED
 from engine.learners.adapted.library import Estimators, Remote, RemoteStages, Stages, fit_packed
 from engine.learners.adapted.lines import Lines
 from engine.learners.adapted.members import Problem, softmax
-from engine.learners.adapted.recipes import preparation_for, recipe_for
+from engine.learners.adapted.recipes import recipe_for
 from engine.learners.learner import Learner, Members, Where, spans
 from engine.learners.rules import rules_for
 from engine.learners.sampling import bootstrap_draws
@@ -31,7 +31,7 @@ _WITH_GAIN = {"sklearn_tree", "sklearn_forest", *STAGED} - {"catboost"}
 
 def adapted_learner(model: adapted.AdaptedModel, dataset: Dataset, seed: int) -> Learner:
     """The learner for one of the adapted models. It imports no library until it fits."""
-    problem = Problem(model, dataset.columns, len(dataset.classes), seed)
+    problem = Problem.of(model, dataset, seed)
     if isinstance(model, adapted.OptionalBooster) and not importlib.util.find_spec(model.kind):
         raise NotApplicable(
             f"{model.title} is not installed. Add it to Forestscope's environment and start again: "
@@ -55,24 +55,20 @@ class Adapter(Learner):
     def __init__(self, problem: Problem) -> None:
         model = problem.model
         self._problem = problem
-        self._terms = preparation_for(model).terms(problem.columns)
         self._module = recipe_for(model, bool(problem.classes), 1, 0).module
         self._bags: int | None = getattr(model, "bags", None)
-        costs.refuse_if_hopeless(problem, self._terms, 1)
-        if isinstance(model, adapted.SklearnForest):
-            self.size, self.combines = model.n_estimators, "average"
-            self.out_of_bag = model.bootstrap
-        else:
-            self.size, self.out_of_bag = self._bags or 1, bool(self._bags)
-            self.combines = "average" if self._bags else "single"
+        costs.refuse_if_hopeless(problem, 1)
+        averages = self._bags or isinstance(model, adapted.SklearnForest)
+        self.size, self.combines = model.size, "average" if averages else "single"
+        self.out_of_bag = bool(self._bags or getattr(model, "bootstrap", False))
 
     def seconds(self, rows: int, points: int) -> float:
         cost = costs.line_seconds if self._batched(rows) else costs.library_seconds
-        return cost(self._problem, self._terms, rows, points)
+        return cost(self._problem, rows, points)
 
     def fit(self, sets: TrainingSets, span: range, stop: Stop) -> Members:
         rows = sets.x.shape[1]
-        costs.refuse_if_hopeless(self._problem, self._terms, rows)
+        costs.refuse_if_hopeless(self._problem, rows)
         stop.check()
         draws = None
         if self._bags:
@@ -89,7 +85,7 @@ class Adapter(Learner):
         linear = isinstance(
             self._problem.model, adapted.Linear | adapted.Polynomial | adapted.Ridge
         )
-        return linear and costs.line_seconds(self._problem, self._terms, rows, 0) < BATCHED_SECONDS
+        return linear and costs.line_seconds(self._problem, rows, 0) < BATCHED_SECONDS
 
     def _fit_remotely(
         self, kind: type, sets: TrainingSets, span: range, draws: Ints | None, stop: Stop
@@ -104,10 +100,10 @@ class Booster(Adapter):
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        self.size, self.combines = problem.model.model_dump()["n_estimators"], "add"
+        self.combines = "add"
 
     def fit(self, sets: TrainingSets, span: range, stop: Stop) -> RemoteStages:
-        costs.refuse_if_hopeless(self._problem, self._terms, sets.x.shape[1])
+        costs.refuse_if_hopeless(self._problem, sets.x.shape[1])
         return RemoteStages(*self._fit_remotely(Stages, sets, span, None, stop))
 
     def chunks(self, sets: TrainingSets, stop: Stop, size: int | None = None) -> Iterator[Members]:

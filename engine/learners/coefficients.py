@@ -28,8 +28,8 @@ def standardised_coefficients(
     of the feature. A category, or any feature among three classes or more, has no one direction:
     it gets the standard deviation of what it adds to the scores.
     """
-    problem = Problem(Linear(), dataset.columns, len(dataset.classes), seed)
-    costs.refuse_if_hopeless(problem, Preparation().terms(dataset.columns), len(dataset.train.y))
+    problem = Problem.of(Linear(), dataset, seed)
+    costs.refuse_if_hopeless(problem, len(dataset.train.y))
     return processes.call("sklearn.linear_model", stop or Stop(), _both, problem, dataset.train)
 
 

@@ -55,6 +55,15 @@ class Model(Settings):
     )
     hidden: bool = setting(False, "Hidden", "Keep the model but do not draw it.", visual=True)
 
+    @property
+    def size_setting(self) -> str:
+        """The setting that counts its members, if it has any. Raising it only adds members."""
+        return "bags" if getattr(self, "bags", None) else "n_estimators"
+
+    @property
+    def size(self) -> int:
+        return getattr(self, self.size_setting, 1)
+
 
 class TreeRules(Model):
     """When a tree stops growing."""

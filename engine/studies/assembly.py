@@ -64,7 +64,7 @@ class Assembly:
             return answers, leaning_of(members, dataset, learner) if self.importance else None
 
         if learner.combines == "average":
-            any_size = self.model.model_copy(update={"n_estimators": 0, "bags": 0})
+            any_size = self.model.model_copy(update={self.model.size_setting: 0})
             return accumulate(
                 task,
                 replace(self, model=any_size),

@@ -7,6 +7,7 @@ stands are tested: a test score beside every trial would become one more thing t
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -182,8 +183,11 @@ class _Scorer:
         """
         families: dict[str, list[int]] = defaultdict(list)
         for place, model in enumerate(models):
-            families[repr(model.model_copy(update={_size_setting(model): 1}))].append(place)
-        largest = [max((models[at] for at in family), key=_size) for family in families.values()]
+            families[repr(model.model_copy(update={model.size_setting: 1}))].append(place)
+        largest = [
+            max((models[at] for at in family), key=attrgetter("size"))
+            for family in families.values()
+        ]
         known = [self._task.recall((*self._key, model)) for model in largest]
         jobs = [
             (model, fold)
@@ -197,7 +201,7 @@ class _Scorer:
                 curves = np.average([next(parts) for _ in self.folds], axis=0, weights=weights)
                 if np.isfinite(curves).any():
                     self._task.remember((*self._key, model), curves)
-            yield from ((place, curves[:, _size(models[place]) - 1]) for place in family)
+            yield from ((place, curves[:, models[place].size - 1]) for place in family)
 
     def tested(self, model: Model) -> float:
         [curves] = self._task.map(self._errors, [(model, self._split.final())])
@@ -212,12 +216,4 @@ class _Scorer:
             return staged_errors(learner, fold, self._dataset, self._task.stop)
         except NotApplicable as reason:
             self.refusal = str(reason)
-            return np.full((2, _size(model)), np.nan)
-
-
-def _size_setting(model: Model) -> str:
-    return "bags" if getattr(model, "bags", None) else "n_estimators"
-
-
-def _size(model: Model) -> int:
-    return getattr(model, _size_setting(model), 1)
+            return np.full((2, model.size), np.nan)

@@ -16,8 +16,9 @@ _CALL = 6e-4
 """What scikit-learn spends on checking its inputs, however few they are."""
 
 
-def line_seconds(problem: Problem, terms: int, rows: int, points: int) -> float:
+def line_seconds(problem: Problem, rows: int, points: int) -> float:
     """One of many linear models that numpy fits together."""
+    terms = problem.terms
     answering = 2e-9 * points * (terms + 1) * max(1, 2 * problem.classes)
     if problem.classes:
         size = (terms + 1) * (1 if problem.classes == 2 else problem.classes)
@@ -32,9 +33,9 @@ def line_seconds(problem: Problem, terms: int, rows: int, points: int) -> float:
     return answering + 2e-6 * terms + rows * terms * (3e-8 + 1e-9 * min(rows, terms))
 
 
-def library_seconds(problem: Problem, terms: int, rows: int, points: int) -> float:
+def library_seconds(problem: Problem, rows: int, points: int) -> float:
     """One estimator, one tree of a forest, or one stage of a booster."""
-    model, depth = problem.model, math.log2(rows + 1)
+    model, terms, depth = problem.model, problem.terms, math.log2(rows + 1)
     channels = problem.classes if problem.classes > 2 else 1
     match model:
         case adapted.Neighbours():
@@ -74,9 +75,9 @@ def _tree_seconds(terms: int, rows: int, points: int, levels: float) -> float:
     return levels * (5e-9 * terms * rows * math.log2(rows + 1) + 5e-9 * points)
 
 
-def refuse_if_hopeless(problem: Problem, terms: int, rows: int) -> None:
+def refuse_if_hopeless(problem: Problem, rows: int) -> None:
     """Raise NotApplicable if one fit would not go into memory, or would take hours."""
-    model = problem.model
+    model, terms = problem.model, problem.terms
     degree = getattr(model, "degree", 1)
     remedy = "Lower the degree, or use" if degree > 1 else "Use"
     if degree > 1 and terms > MAX_POLYNOMIAL_TERMS:
@@ -89,7 +90,7 @@ def refuse_if_hopeless(problem: Problem, terms: int, rows: int) -> None:
             f"An SVM's time grows with the square of the rows, and {rows:,} is past its limit of "
             f"{MAX_SVM_ROWS:,}. Use fewer rows, hold more out, or choose a forest."
         )
-    if rows * terms > MAX_CELLS or library_seconds(problem, terms, rows, 0) > MAX_FIT_SECONDS:
+    if rows * terms > MAX_CELLS or library_seconds(problem, rows, 0) > MAX_FIT_SECONDS:
         raise NotApplicable(
             f"{rows:,} rows of {terms:,} terms are too many for this model. "
             f"{remedy} fewer rows or features, or choose a forest."

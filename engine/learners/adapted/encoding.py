@@ -28,7 +28,7 @@ class Preparation:
     def terms(self, columns: tuple[Column, ...]) -> int:
         """The most terms that these columns can become."""
         numbers = sum(column.kind != "category" for column in columns)
-        levels = sum(min(len(c.levels), MAX_LEVELS) for c in columns if c.kind == "category")
+        levels = sum(min(len(c.levels) + 1, MAX_LEVELS) for c in columns if c.kind == "category")
         return max(1, math.comb(numbers + self.degree, self.degree) - 1 + levels)
 
 

@@ -1,8 +1,9 @@
 """Members that a library fits. They live in another process, and `Remote` speaks for them here."""
 
 import functools
+import itertools
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ from engine.data.dataset import Rows, TrainingSets
 from engine.learners.adapted import processes
 from engine.learners.adapted.encoding import Encoder
 from engine.learners.adapted.estimators import STAGED, Fitted, Staged
-from engine.learners.adapted.members import Copies, Problem, points_at, random_state
+from engine.learners.adapted.members import Copies, Problem, random_state
 from engine.learners.adapted.recipes import preparation_for, recipe_for
 from engine.learners.learner import Members, Where, spans
 from engine.scene.adapted_models import SklearnForest
@@ -31,10 +32,16 @@ class _Set:
         return self.encoder(x[None])[0]
 
 
-def _terms_at(where: Where, sets: list[_Set]) -> Iterator[tuple[_Set, Floats]]:
-    points = points_at(where)
-    for index, one in enumerate(sets):
-        yield one, one.encode(points[index if len(points) > 1 else 0])
+def _for_each_set(
+    problem: Problem, sets: list[_Set], where: Where, answer: Callable[[list[Any], Floats], Any]
+) -> Floats:
+    """`answer(fits, terms)` for each set, stacked."""
+
+    def stacked(points: Floats) -> Floats:
+        pairs = zip(sets, itertools.cycle(points))
+        return np.array([answer(one.fits, one.encode(x)) for one, x in pairs])
+
+    return problem.at(where, stacked)
 
 
 def _estimator(problem: Problem, rows: int, repeat: int, member: int = 0) -> Any:
@@ -71,14 +78,15 @@ class Estimators(Copies):
         return [Fitted(tree, whole.present, whole.prior) for tree in forest.estimators_]
 
     def each(self, where: Where) -> Floats:
-        terms = _terms_at(where, self._sets)
-        return np.array([[self._answers(fit, z) for fit in one.fits] for one, z in terms])
+        return _for_each_set(
+            self.problem, self._sets, where, lambda fits, z: [self._answers(fit, z) for fit in fits]
+        )
 
     def total(self, where: Where, squared: bool = False) -> Floats:
-        terms, power = _terms_at(where, self._sets), 2 if squared else 1
-        return np.array(
-            [sum(self._answers(fit, z) ** power for fit in one.fits) for one, z in terms]
-        )
+        def summed(fits: list[Fitted], z: Floats) -> Any:
+            return sum(self._answers(fit, z) ** (2 if squared else 1) for fit in fits)
+
+        return _for_each_set(self.problem, self._sets, where, summed)
 
     def answer(self, member: int, x: Floats) -> Floats:
         first = self._sets[0]
@@ -101,13 +109,16 @@ class Stages:
     counts = None
 
     def __init__(self, problem: Problem, sets: TrainingSets, span: range, draws: None) -> None:
+        self._problem = problem
         self._sets = [_Set(problem, x) for x in sets.x]
         for one, x, y, repeat in zip(self._sets, sets.x, sets.y, sets.repeats, strict=True):
             booster = _estimator(problem, len(y), repeat).set_params(n_estimators=span.stop)
             one.fits = [STAGED[problem.model.kind].to(one.encode(x), y, problem.classes, booster)]
 
     def steps(self, where: Where, runs: list[range]) -> Floats:
-        return np.array([one.fits[0].steps(z, runs) for one, z in _terms_at(where, self._sets)])
+        return _for_each_set(
+            self._problem, self._sets, where, lambda fits, z: fits[0].steps(z, runs)
+        )
 
     def gains(self, span: range) -> Floats:
         encoder = self._sets[0].encoder

@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.dataset import TrainingSets
 from engine.learners.adapted.encoding import Encoder
-from engine.learners.adapted.members import Copies, Problem, points_at, softmax
+from engine.learners.adapted.members import Copies, Problem, softmax
 from engine.learners.adapted.recipes import CURVE_CUTOFF, LINE_CUTOFF, preparation_for
 from engine.learners.learner import Where, spans
 from engine.task import Stop
@@ -132,10 +132,12 @@ class Lines(Copies):
             self.coefficients = least_squares(z, sets.y, weights, alpha, cutoff)
 
     def each(self, where: Where) -> Floats:
-        return self._answers(self.coefficients, self._encode(points_at(where)))
+        return self.problem.at(where, lambda x: self._answers(self.coefficients, self._encode(x)))
 
     def total(self, where: Where, squared: bool = False) -> Floats:
-        z = self._encode(points_at(where))
+        return self.problem.at(where, lambda x: self._total(self._encode(x), squared))
+
+    def _total(self, z: Floats, squared: bool) -> Floats:
         if not (self.problem.classes or squared):
             # A sum of linear functions is the linear function of the summed coefficients.
             return self._answers(self.coefficients.sum(axis=1, keepdims=True), z)[:, 0]

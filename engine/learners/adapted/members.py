@@ -1,18 +1,20 @@
 """What the adapter's fitted models have in common."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.dataset import Column, Rows
+from engine.data.dataset import Column, Dataset, Rows
 from engine.data.grid import Grid
+from engine.learners.adapted.recipes import preparation_for
 from engine.learners.learner import Members, Where, spans
 from engine.randomness import keys
 from engine.scene.adapted_models import AdaptedModel
 
-_SHUFFLED_CELLS = 2**20
+_TERM_CELLS = 2**21
 
 
 @dataclass(frozen=True)
@@ -24,17 +26,28 @@ class Problem:
     classes: int
     """How many there are; 0 in regression."""
     seed: int
+    terms: int
+    """The most that the columns can become."""
+
+    @classmethod
+    def of(cls, model: AdaptedModel, dataset: Dataset, seed: int) -> "Problem":
+        terms = preparation_for(model).terms(dataset.columns)
+        return cls(model, dataset.columns, len(dataset.classes), seed, terms)
+
+    def at(self, where: Where, answer: Callable[[Floats], Floats]) -> Floats:
+        """`answer` at points (sets or 1, points, features), few enough at a time to encode."""
+        count = len(where) if isinstance(where, Grid) else where.shape[-2]
+        size, parts = max(1, _TERM_CELLS // self.terms), []
+        for first in range(0, max(count, 1), size):
+            some = slice(first, first + size)
+            points = where.points(some) if isinstance(where, Grid) else where[..., some, :]
+            parts.append(answer(points if points.ndim == 3 else points[None]))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-2)
 
 
 def random_state(seed: int, repeat: int = 0, member: int = 0) -> int:
     """A library's seed for one fit. All of them accept 31 bits."""
     return int(keys(seed, "library", repeat, member)[0] >> np.uint64(33))
-
-
-def points_at(where: Where) -> Floats:
-    """(sets or 1, points, features)."""
-    points = where.points() if isinstance(where, Grid) else where
-    return points if points.ndim == 3 else points[None]
 
 
 def softmax(scores: Floats, axis: int = -1) -> Floats:
@@ -70,7 +83,7 @@ class Copies(Members):
         key = keys(self.problem.seed, "shuffle", self.repeat, self.span[member])
         shuffled = np.random.default_rng(key).permuted(x, axis=0)
         errors = []
-        for features in spans(x.shape[1], max(1, _SHUFFLED_CELLS // x.size)):
+        for features in spans(x.shape[1], max(1, _TERM_CELLS // (len(x) * self.problem.terms))):
             copies = np.tile(x, (len(features), 1, 1))
             copies[np.arange(len(features)), :, features] = shuffled[:, features].T
             errors.append(self._errors(member, copies, y))

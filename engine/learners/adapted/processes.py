@@ -22,7 +22,8 @@ from engine.task import Cancelled, Stop
 
 T = TypeVar("T")
 
-MAX_PROCESSES = min(os.cpu_count() or 1, 4)
+MAX_PROCESSES = min((os.cpu_count() or 1) + 1, 4)
+"""One to spare, so that a quick model can get past slow ones."""
 POLL_SECONDS = 0.004
 GRACE_SECONDS = 0.7
 """How long cancelled work may run on before its process is ended: a new one is slow to start."""

@@ -19,6 +19,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from engine.data.dataset import Rows, TrainingSets
 from engine.data.fixed import FixedDataset, Heading
+from engine.data.grid import Grid
 from engine.errors import NotApplicable
 from engine.learners import adapter
 from engine.learners.adapted import processes
@@ -264,6 +265,14 @@ def test_shuffling_the_signal_raises_the_out_of_bag_error_most(model, classes):
     members, unseen = fitted(model, data), plain(classes, rows=150, seed=1).train
     for rise in (members.oob_rise(data.train).mean(0), members.held_out_rise(unseen).mean(0)):
         assert rise[0] > 4 * np.abs(rise[1:]).max()
+
+
+@pytest.mark.parametrize("kind", [models.Polynomial, models.Neighbours, models.SklearnBoosting])
+def test_many_terms_are_answered_in_batches_to_the_same_effect(kind):
+    data = plain(features=25 if kind is models.Polynomial else 300)
+    grid, members = Grid.over(data, (0, 1)), fitted(small(kind), data)
+    expected = members.each(grid.points()[::999])
+    assert members.each(grid)[:, :, ::999] == pytest.approx(expected)
 
 
 def test_a_member_depends_only_on_its_seed_repeat_and_place():
