@@ -13,7 +13,7 @@ _MOST_STAGES = 6
 
 
 class GrowthSettings(PanelSettings):
-    """An ensemble put together tree by tree: what each one is fitted to, and what they add up to."""
+    """An ensemble put together tree by tree: what each is fitted to, and what they add up to."""
 
     title = "Growth"
     stage: int = setting(

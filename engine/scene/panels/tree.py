@@ -21,7 +21,7 @@ class TreeSettings(ProbedSettings):
         low=1, high=MAX_TREES, slider=(1, 100), main=True,
     )  # fmt: skip
     model: int | None = setting(
-        None, "Model", "Whose tree is drawn, counted from 1; otherwise the first with trees.",
+        None, "Model", "Whose tree is drawn, counted from 1; otherwise the first ensemble.",
         low=1, high=100, slider=(1, 6),
     )  # fmt: skip
     levels: int = setting(

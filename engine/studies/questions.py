@@ -1,0 +1,120 @@
+"""The question that a node asks, in words that give the model's own answer when applied by hand."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from engine.arrays import Flags, Floats
+from engine.data.dataset import Column
+
+_DATE_FORMS = ((86_400, 10), (60, 16), (1, 19))
+"""Seconds in a unit, and the length of an ISO date that is written to that unit."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """Is the feature among `levels`, or else at most `threshold`? With no levels, is it missing?"""
+
+    feature: int
+    threshold: float
+    levels: frozenset[int] | None
+    missing_yes: bool
+    written: str = ""
+    """The threshold, with as few digits as keep every row on its side."""
+
+    @property
+    def asks_if_missing(self) -> bool:
+        return self.levels == frozenset()
+
+    def answers(self, values: Floats) -> Flags:
+        yes = values <= self.threshold if self.levels is None else np.isin(values, [*self.levels])
+        return yes | np.isnan(values) if self.missing_yes else yes
+
+    def condition(self, column: Column, room: int = 10_000) -> str:
+        """What follows the feature's name. A set is cut short at about `room` characters."""
+        if self.levels is None:
+            return f"≤ {self.written}"
+        return _membership(self.levels, column, room)
+
+
+Answered = tuple[Question, bool]
+
+
+def written_threshold(column: Column, threshold: float, below: float, above: float) -> str:
+    """A short form of the threshold that lies from `below` up to, but not at, `above`."""
+    if column.kind == "date":
+        return _written_date(threshold, below, above)
+    extent = column.high - column.low or abs(threshold) or 1.0
+    decimals = 3 - math.ceil(math.log10(min(extent, 1e300)))
+    decimals += round(threshold, decimals + 1) == threshold
+    while not below <= round(threshold, decimals) < above:
+        decimals += 1
+    return repr(round(threshold, decimals) + 0.0).removesuffix(".0").replace("-", "−")
+
+
+def _written_date(threshold: float, below: float, above: float) -> str:
+    """A day serves only if "up to that day" is right whether it means its start or its end."""
+    for unit, length in _DATE_FORMS:
+        start = threshold // unit * unit
+        if below <= start and start + unit <= above:
+            return _iso(start)[:length]
+    return _iso(threshold)
+
+
+def _iso(seconds: float) -> str:
+    return (datetime(1970, 1, 1) + timedelta(seconds=seconds)).isoformat(" ")
+
+
+def _membership(levels: frozenset[int], column: Column, room: int) -> str:
+    names = [column.levels[level] for level in sorted(levels)]
+    if len(names) < 2:
+        return f"is {names[0] if names else 'missing'}"
+    kept = max(1, int(np.searchsorted(np.cumsum([len(name) + 2 for name in names]), room)))
+    rest = [f"+{len(names) - kept}"] if kept < len(names) else []
+    return "in {" + ", ".join(names[:kept] + rest) + "}"
+
+
+def region_of(
+    path: Iterable[Answered], columns: tuple[Column, ...]
+) -> dict[int, tuple[float, float] | frozenset[int]]:
+    """The known values that give these answers. It is empty where only missing ones do."""
+    region: dict[int, tuple[float, float] | frozenset[int]] = {}
+    for question, yes in path:
+        column, levels = columns[question.feature], question.levels
+        everything = frozenset(range(len(column.levels))) or (-math.inf, math.inf)
+        so_far = region.get(question.feature, everything)
+        if isinstance(so_far, frozenset):
+            region[question.feature] = (
+                so_far & (levels or set()) if yes else so_far - {*(levels or ())}
+            )
+        else:
+            low, high = so_far
+            cut = question.threshold
+            region[question.feature] = (low, min(high, cut)) if yes else (max(low, cut), high)
+    return region
+
+
+def conditions(
+    path: list[Answered], columns: tuple[Column, ...], gappy: frozenset[int], room: int
+) -> Iterator[str]:
+    """One phrase for each feature on a path. `gappy` features have missing values."""
+    for feature, allowed in region_of(path, columns).items():
+        column, asked = columns[feature], [step for step in path if step[0].feature == feature]
+        written = {question.threshold: question.written for question, _ in asked}
+        if isinstance(allowed, frozenset):
+            empty, phrase = not allowed, f"{column.name} {_membership(allowed, column, room)}"
+        else:
+            low, high = (written.get(end, "") for end in allowed)
+            empty = allowed[0] >= allowed[1]
+            phrase = (
+                f"{column.name} is missing" if empty
+                else f"{low} < {column.name} ≤ {high}" if low and high
+                else f"{column.name} > {low}" if low
+                else f"{column.name} ≤ {high}" if high
+                else f"{column.name} is not missing"
+            )  # fmt: skip
+        takes_missing = all(question.missing_yes == yes for question, yes in asked)
+        yield phrase + " or missing" * (takes_missing and feature in gappy and not empty)
