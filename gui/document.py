@@ -170,7 +170,9 @@ class Document(QObject):
     def reject(self, error: InputError) -> None:
         """The scene has failed. If its data is why, go back to the last that loaded."""
         if self._sound is not None and self._sound is not self._history:
-            error = InputError(str(error), self._cause)
+            has_field = self._cause not in (None, "data")
+            message = str(error) if has_field else f"{error} The scene stays as it was."
+            error = InputError(message, self._cause)
             self._history = self._sound
             # Set first, so that the field at fault keeps what was typed.
             self.problem = error

@@ -15,7 +15,7 @@ class Invitation(QObject):
     def __init__(self, control: SliderControl, place: QBoxLayout) -> None:
         super().__init__(control)
         self._document, self._scene = control.document, control.document.scene
-        self.sentence, self.tag = ElidedLabel(_HINT, "lead"), label("drag me", "hint")
+        self.sentence, self.tag = ElidedLabel(_HINT, "lead"), label("drag me", "tag")
         place.insertWidget(1, self.sentence)
         control.line.insertSpacing(1, 8)
         control.line.insertWidget(2, self.tag)

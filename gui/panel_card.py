@@ -1,7 +1,7 @@
 """One panel on the board: its heading, its buttons and its canvas."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QProgressBar, QToolButton, QWidget
 
 from engine.figures.marks import Figure
@@ -9,10 +9,12 @@ from engine.live import Frame
 from engine.scene.panels import PANELS
 from gui.canvas import Canvas
 from gui.chooser import described
-from gui.widgets import Button, ElidedLabel, column, row, set_flag
+from gui.widgets import Button, ElidedLabel, column, ems, row, set_flag, tip
 
 SLOW_SECONDS = 0.15
 """Work that takes less gets no progress bar, which would only flicker."""
+ROOMY_EMS = 19
+"""A card less high than this gives the room of its sentence to the plots."""
 
 
 class PanelCard(QFrame):
@@ -33,6 +35,7 @@ class PanelCard(QFrame):
         self.canvas.setAccessibleName(f"{title}: the plots")
         self.canvas.setAccessibleDescription(described(PANELS[name]))
         self.title = ElidedLabel(title, "title")
+        self.title.setToolTip(tip(described(PANELS[name])))
         self.sentence = ElidedLabel(described(PANELS[name]), "muted")
         self.progress = QProgressBar(textVisible=False, maximum=1000, value=0)
         self.progress.setAccessibleName(f"{title}: progress")
@@ -61,8 +64,8 @@ class PanelCard(QFrame):
     def set_bare(self, bare: bool) -> None:
         """Leave only the title and the plots."""
         set_flag(self, "bare", bare)
-        for widget in (self.sentence, *self._buttons):
-            widget.setVisible(not bare)
+        for button in self._buttons:
+            button.setVisible(not bare)
 
     def show_frame(self, frame: Frame) -> None:
         if self.frame is None or frame.figure is not self.frame.figure:
@@ -81,6 +84,9 @@ class PanelCard(QFrame):
     def show_maximised(self, on: bool) -> None:
         verb = "restore" if on else "maximise"
         self.maximise.show_as(verb, f"{self.accessibleName()}: {verb}")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.sentence.setVisible(not self.property("bare") and self.height() > ems(ROOMY_EMS))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and event.position().y() < self.canvas.y():

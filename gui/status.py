@@ -58,7 +58,7 @@ class Status(QStatusBar):
         if self.bridge.stopped:
             self._starts.clear()
             self.bridge.resume()
-        else:
+        elif not self.bridge.settled:
             self.bridge.stop()
 
     def refresh(self) -> None:

@@ -66,15 +66,7 @@ class Tables(QObject):
     def located(self, scene: Scene) -> Scene | None:
         """The scene, once the user has said where any missing table is. None if they will not."""
         data = scene.data
-        if (
-            not isinstance(data, TableData)
-            or data.bundled
-            or data.pasted
-            or (
-                Path(data.path).is_file()
-                and (not data.sha256 or data.sha256 == data.content_hash())
-            )
-        ):
+        if not (isinstance(data, TableData) and _is_lost(data)):
             return scene
         found = self._previewed(data)
         return scene.model_copy(update={"data": found}) if found else None
@@ -88,3 +80,10 @@ class Tables(QObject):
     def _use(self, data: TableData | None) -> None:
         if data is not None:
             self._document.edit({"data": data})
+
+
+def _is_lost(data: TableData) -> bool:
+    """Whether its file has moved, or is not the one that a figure was made from."""
+    if data.bundled or data.pasted:
+        return False
+    return not Path(data.path).is_file() or bool(data.sha256 and data.sha256 != data.content_hash())

@@ -1,5 +1,6 @@
 """The main window. It only puts the parts together."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from PySide6.QtCore import QMimeData, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
-from engine.errors import TableNotFound
+from engine.errors import InputError, TableNotFound
 from engine.scene.scene import Scene
 from gui.banner import Banner
 from gui.board import Board
@@ -157,6 +158,8 @@ class MainWindow(QMainWindow):
     def _restyle(self) -> None:
         self.board.set_style(self.preferences.theme, self.preferences.text_size)
         self.menus.restyle()
+        # Stopped pictures would keep the old colours.
+        self.bridge.resume()
         width = self.sidebar.sizeHint().width()
         self._splitter.setSizes([width, self.width() - width])
 
@@ -177,11 +180,17 @@ class MainWindow(QMainWindow):
                 if self.sidebar.isAncestorOf(control):
                     self.sidebar.reveal(control)
                 return
-        offer = None
-        if self.document.scene.data.kind == "table" and (problem.key or "").startswith("data."):
-            verb = "Find" if isinstance(problem, TableNotFound) else "Review"
-            offer = f"{verb} the table…", self.tables.review
-        self.banner.say(str(problem), wrong=True, offer=offer)
+        self.banner.say(str(problem), wrong=True, offer=self._remedy(problem))
+
+    def _remedy(self, problem: InputError) -> tuple[str, Callable[[], object]] | None:
+        """A way to a setting at fault that is not on show."""
+        match (problem.key or "").split("."):
+            case ["data", _] if self.document.scene.data.kind == "table":
+                verb = "Find" if isinstance(problem, TableNotFound) else "Review"
+                return f"{verb} the table…", self.tables.review
+            case ["panels", name, _] if name in self.board.cards:
+                return "Show the setting", partial(self.board.show_settings, name)
+        return None
 
 
 def _file_in(dragged: QMimeData) -> Path | None:

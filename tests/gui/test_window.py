@@ -113,6 +113,19 @@ def test_a_failure_in_a_folded_setting_unfolds_it(window, control, settle):
     assert window.document.scene.data.low == 0
 
 
+def test_a_failure_in_a_closed_drawer_leads_to_its_setting(make_window, control, qtbot, settle):
+    window = make_window({"panels": {"tubes": {"repeats": 5, "feature": "age"}}})
+    assert '"age"' in window.banner.text.text()
+    qtbot.mouseClick(window.banner.button, LEFT)
+    qtbot.waitUntil(lambda: control(window, "panels.tubes.feature") is not None)
+    picker = control(window, "panels.tubes.feature")
+    assert picker.message.isVisible()
+    qtbot.keyClick(picker.combo, Qt.Key.Key_Home)
+    settle(window)
+    assert not (picker.message.isVisible() or window.banner.isVisible())
+    assert any(figure(window).layout.plots())
+
+
 def test_settings_follow_the_task_and_the_features(window, control, qtbot, settle):
     qtbot.mouseClick(window.sidebar.models.cards[1].form.fold, LEFT)
     assert control(window, "models.1.max_features").stops == [1, 2, None]
@@ -127,7 +140,7 @@ def test_settings_follow_the_task_and_the_features(window, control, qtbot, settl
 
 
 def test_every_kind_of_data_can_be_chosen(window, qtbot, settle):
-    window.document.edit({"panels": {"oob": {}}})
+    window.document.edit({"panels": {}})
     for name, kind in DATA_KINDS.items():
         qtbot.mouseClick(window.sidebar.data.kind, LEFT)
         choose(qtbot, "Iris flowers" if name == "table" else kind.title)
