@@ -95,7 +95,7 @@ class _Drawing:
         """The diagram above the answers."""
         rows, answers = len(self.view.series), self.settings.answers
         axis = 2.0 if self.dataset.classes else 3.2
-        strip = min(rows * np.clip(0.07 * room.height, 1.3, 3.0), 0.3 * room.height) * answers
+        strip = min(rows * min(max(0.07 * room.height, 1.3), 3.0), 0.3 * room.height) * answers
         if not self.words:
             strip = room.height - axis
         plots: list[Plot] = []

@@ -82,7 +82,7 @@ class Answers:
         choices, count, theme = shares.argmax(axis=1), len(shares), self.theme
         order = np.arange(count) if one.result.running else np.argsort(choices, kind="stable")
         left = np.argsort(order) / count
-        gap = min(0.12 / self.look.width, 0.3 / count) * (count < 2 * self.look.width)
+        gap = min(0.12 / self.look.width, 0.3 / count) * (count < 3 * self.look.width)
         half = min(0.38, 1.5 * len(self.series) / self.look.height)
         bottom, top = np.array([row - half]), np.array([row + half])
         tallies: list[Mark] = []
@@ -152,7 +152,6 @@ def first_splits_plot(series: list[Series[Polled]], dataset: Dataset, look: Look
         marks += [
             Text(share, y - thick / 2, f"{share:.0%}", theme.muted, (0, 0.5), 8, offset=(3, 0))
             for share, y in zip(lengths, top, strict=True)
-            if share
         ]
     spots = tuple(
         Spot(
