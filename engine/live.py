@@ -29,6 +29,8 @@ __all__ = ["Busy", "Event", "Failed", "Frame", "Live", "Loaded"]
 
 SLOW_LOAD = 0.25
 """Seconds after which loading data is worth a message."""
+LARGE_CELLS = 2_000_000
+"""Data larger than this needs the memory that earlier results are kept in."""
 COMPILING = "Compiling the tree grower for this computer. This happens only once…"
 
 
@@ -215,6 +217,9 @@ class Live:
     def _answer(self, request: Request, outcome: Dataset | InputError) -> None:
         self._answered = request
         if isinstance(outcome, Dataset):
+            is_new = self._good is None or self._good[1].fingerprint != outcome.fingerprint
+            if is_new and outcome.rows * len(outcome.columns) > LARGE_CELLS:
+                self._scheduler.cache.clear()
             self._good = request, outcome
             self._send(Loaded(request.generation, outcome))
             return

@@ -14,7 +14,7 @@ from engine.errors import InputError, NotApplicable
 from engine.pool import Client, Helpers, Pool, thread_count
 from engine.task import Block, Cancelled, Part, Progress, Study, Task
 
-CACHE_BYTES = 192 * 2**20
+CACHE_BYTES = 128 * 2**20
 NEARLY_DONE = 0.02
 """Seconds of work left, on one core."""
 

@@ -24,7 +24,9 @@ def opening_scene() -> Scene:
 def table_scene(settings: TableData) -> Scene:
     """A table alone gets a forest, its error against trees and its importances."""
     panels: dict[str, object] = {"oob": {}, "importance": {}}
-    return validated({"data": settings, "models": [{"kind": "forest", "colour": 1}], "panels": panels})
+    return validated(
+        {"data": settings, "models": [{"kind": "forest", "colour": 1}], "panels": panels}
+    )
 
 
 def open_source(

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import engine.lessons
 from main import run
 
 ROOT = Path(__file__).parent.parent
@@ -66,6 +67,18 @@ def test_a_lesson_gives_its_first_step_and_overrides_beat_steps(capsys):
     assert report(capsys, "lesson.toml --step 2")["data"]["rows"] == 14
     numbers = report(capsys, "lesson.toml --step 2 --set data.samples=9 --set models.2.max_depth=1")
     assert (numbers["data"]["rows"], len(numbers["panels"]["tubes"])) == (9, 3)
+
+
+def test_lessons_are_listed_in_order_and_open_by_name(capsys, monkeypatch):
+    folder = Path("lessons")
+    folder.mkdir()
+    (folder / "order.txt").write_text("# Teaching order\nzebra\n")
+    for name in ("apple", "zebra"):
+        (folder / f"{name}.toml").write_text(f'title = "All about {name}s"\n{LESSON}')
+    monkeypatch.setattr(engine.lessons, "LESSON_FOLDER", folder)
+    assert run(["lessons"]) == 0
+    assert capsys.readouterr().out == "zebra  All about zebras\napple  All about apples\n"
+    assert report(capsys, "zebra")["data"]["rows"] == 12
 
 
 @pytest.mark.parametrize(

@@ -14,13 +14,7 @@ GHOST_OPACITY = 0.55
 
 def each_plot(figure: Figure, change: Callable[[Plot], Plot]) -> Figure:
     """The figure with `change` applied to each of its plots."""
-
-    def visit(cell: Any) -> Any:
-        if isinstance(cell, Layout):
-            return _with(cell, cells=tuple(tuple(map(visit, row)) for row in cell.cells))
-        return cell and change(cell)
-
-    return _with(figure, layout=visit(figure.layout))
+    return _with(figure, layout=_visited(figure.layout, change))
 
 
 def held(figure: Figure, earlier: Figure) -> Figure:
@@ -66,6 +60,13 @@ def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
     if haunted is figure:
         return figure
     return replace(haunted, legend=(*figure.legend, Key("Pinned", theme.muted, "fill", 0.4)))
+
+
+def _visited(cell: Layout | Plot | None, change: Callable[[Plot], Plot]) -> Layout | Plot | None:
+    if not isinstance(cell, Layout):
+        return cell and change(cell)
+    rows = tuple(tuple(_visited(inner, change) for inner in row) for row in cell.cells)
+    return _with(cell, cells=rows)
 
 
 def _ghost(mark: Line | Band | Tube, theme: Theme) -> Line | Band | Tube:

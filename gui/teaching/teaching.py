@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 class Teaching(QObject):
     """The gallery and the editor are made when first wanted."""
 
+    walk: Walk
+    presenter: Presenter
+
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
         self._window = window
