@@ -56,9 +56,10 @@ def axis_shapes(
 
     half_line = sheet.line_height(BODY) / 2
     if x.label:
-        text = sheet.elide(x.label, BODY, area.width + 2 * margins.right)
+        text = sheet.elide(x.label, BODY, room.width)
+        centre = min((left + right) / 2, room.right - sheet.width(text, BODY) / 2)
         middle = bottom + margins.bottom - half_line
-        labels.append(sheet.label((left + right) / 2, middle, text, BODY, theme.ink, 0.5))
+        labels.append(sheet.label(centre, middle, text, BODY, theme.ink, 0.5))
     if y.label:
         text = sheet.elide(y.label, BODY, room.height)
         middle = left - margins.left + half_line
