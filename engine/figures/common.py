@@ -58,6 +58,15 @@ def feature_axis(column: Column, ticks: Floats, link: str, labelled: bool = True
     return Axis(ticks[0], ticks[-1], label, column.kind, labelled=labelled, link=link)
 
 
+def line_cells(column: Column, grid: Grid) -> tuple[Floats, slice | Ints]:
+    """Where a curve is drawn, and the grid's cell at each place. A level is a short plateau."""
+    ticks = grid.ticks[0]
+    if column.kind != "category":
+        return ticks, slice(None)
+    x = np.linspace(-0.5, len(ticks) - 0.5, max(2, 480 // len(ticks)) * len(ticks))
+    return x, np.clip(np.rint(x), 0, len(ticks) - 1).astype(int)
+
+
 def grid_extent(grid: Grid) -> Extent:
     """The edges of a surface, whose ticks are the middles of its cells."""
     across, up = grid.ticks

@@ -12,6 +12,7 @@ from engine.figures.common import (
     feature_axis,
     finite_range,
     grid_extent,
+    line_cells,
     padded,
     point_size,
     round_up,
@@ -141,13 +142,9 @@ class _Drawing:
 class _Lines(_Drawing):
     def __init__(self, view: View[Grown]) -> None:
         super().__init__(view)
-        self.x, self.cells = self.grid.ticks[0], slice(None)
-        if self.axes[0].ticks:
-            # Each level is drawn as a short plateau.
-            self.x = np.linspace(-0.5, len(self.x) - 0.5, max(2, 480 // len(self.x)) * len(self.x))
-            self.cells = np.clip(np.rint(self.x), 0, len(self.grid) - 1).astype(int)
+        self.x, self.cells = line_cells(self.dataset.columns[self.grid.features[0]], self.grid)
         truth, y = self.first.truth, self.rows.y
-        self.truth = truth and truth.values[self.cells, self.channel]
+        self.truth = truth.values[self.cells, self.channel] if truth else None
         self.y = (y == self.channel).astype(float) if self.dataset.classes else y
         self.y_axis = target_axis(self.dataset, self.channel, None, None)
         if self.truth is not None and not (self.dataset.classes or self.dataset.target_range):
@@ -253,7 +250,11 @@ class _Surfaces(_Drawing):
     def _member(self, one: Series[Grown], newest: Newest) -> Plot:
         assert self.scale is not None
         draws, key = newest.draws.astype(float), f"member {one.index}"
-        points = self.left_out(*self.at, draws, self.theme.ink) if self.settings.points else []
+        points = (
+            self.left_out(self.at[0], self.at[1], draws, self.theme.ink)
+            if self.settings.points
+            else []
+        )
         if newest.residuals is None:
             points += self._points(draws) if self.settings.points else []
             return self.titled_member(self._plot(key, newest.fit, self.scale, points), one, newest)

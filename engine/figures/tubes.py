@@ -4,10 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.figures.breakdown import stack_axis, stacked, term_keys, terms_of, totals_plot
-from engine.figures.common import feature_axis, inner_axis, point_size, target_axis, thinned
+from engine.figures.common import (
+    feature_axis,
+    inner_axis,
+    line_cells,
+    point_size,
+    target_axis,
+    thinned,
+)
 from engine.figures.marks import Band, Figure, Key, Layout, Line, Mark, Plot, Points, Tube
 from engine.figures.panel import Panel, Series, View
 from engine.scene.models import Model
@@ -58,12 +65,7 @@ class _Drawing:
         self.column = view.dataset.columns[self.grid.features[0]]
         ticks = self.grid.ticks[0]
         self.x_axis = feature_axis(self.column, ticks, "x")
-        self.x = ticks
-        self.cells: slice | Ints = slice(None)
-        if self.column.kind == "category":
-            # Each level is drawn as a short plateau.
-            self.x = np.linspace(-0.5, len(ticks) - 0.5, max(2, 480 // len(ticks)) * len(ticks))
-            self.cells = np.clip(np.rint(self.x), 0, len(ticks) - 1).astype(int)
+        self.x, self.cells = line_cells(self.column, self.grid)
 
     def figure(self) -> Figure:
         series, look = self.view.series, self.view.look
