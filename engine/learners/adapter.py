@@ -25,6 +25,8 @@ BATCHED_SECONDS = 0.1
 LIBRARY_BLOCK_SECONDS = 0.03
 """Enough work to be worth the trip to another process."""
 PREVIEW_SECONDS = 0.5
+MAX_SINGLE_TARGET = 1e15
+"""Sums of the squares of larger targets overflow in single precision."""
 
 _WITH_GAIN = {"sklearn_tree", "sklearn_forest", *STAGED} - {"catboost"}
 
@@ -104,6 +106,12 @@ class Booster(Adapter):
 
     def fit(self, sets: TrainingSets, span: range, stop: Stop) -> RemoteStages:
         costs.refuse_if_hopeless(self._problem, sets.x.shape[1])
+        model = self._problem.model
+        if isinstance(model, adapted.OptionalBooster) and abs(sets.y).max() > MAX_SINGLE_TARGET:
+            raise NotApplicable(
+                f"{model.title} works in single precision, and cannot fit a target beyond "
+                f"{MAX_SINGLE_TARGET:g}. Give the target in larger units."
+            )
         return RemoteStages(*self._fit_remotely(Stages, sets, span, None, stop))
 
     def chunks(self, sets: TrainingSets, stop: Stop, size: int | None = None) -> Iterator[Members]:

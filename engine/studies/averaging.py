@@ -12,7 +12,6 @@ from engine.learners.registry import learner_for
 from engine.randomness import normal
 from engine.scene.models import Model
 from engine.studies.refits import subsample_notes
-from engine.studies.sweeps import SIZES
 from engine.studies.trials import Judge, Score, Trial, run_trials
 from engine.task import Progress, Task
 
@@ -72,7 +71,7 @@ class Averaging:
         learner = learner_for(self.model, self.dataset, self.seed)
         size, notes = learner.size, subsample_notes(self.dataset)
         if learner.combines == "average":
-            name = next(name for name in SIZES if hasattr(self.model, name))
+            name = self.model.size_setting
             most = max(size, _LEAST_TREES if learner.paints_grids else _LEAST_LIBRARY_MEMBERS)
             learner = learner_for(
                 self.model.model_copy(update={name: most}), self.dataset, self.seed

@@ -16,7 +16,7 @@ from engine.scene.panels.tradeoff import TradeoffSettings, Value
 from engine.scene.scene import Scene
 from engine.studies.decomposition import DECOMPOSITION_KEYS
 from engine.studies.refits import subsample_notes
-from engine.studies.sweeps import SIZES, Sweep
+from engine.studies.sweeps import Sweep
 from engine.studies.trials import Judge, Score, Trial, run_trials
 from engine.task import Task
 
@@ -137,7 +137,7 @@ class TradeOff:
 def _model_variant(sweep: Sweep, dataset: Dataset, model: Model, value: Value) -> Variant | None:
     """An ensemble is grown once, at its largest, and scored on the way."""
     members = None
-    if sweep.name in SIZES and isinstance(value, int):
+    if sweep.name in ("bags", model.size_setting) and isinstance(value, int):
         members, value = value, max(other for other in sweep.values if isinstance(other, int))
     varied = sweep.variant(model, value)
     return Variant(dataset, varied, members) if varied else None

@@ -7,6 +7,9 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.learners.adapted.lines import ABSENT
 
+_NOTHING_TO_LEARN = ("worse than random", "either constant", "targets are equal")
+"""AdaBoost's and CatBoost's ways of saying that no split helps."""
+
 
 class Fitted:
     """An estimator that knows only the classes that are `present`, numbered from 0.
@@ -34,8 +37,7 @@ class Fitted:
         try:
             estimator.fit(z, target)
         except Exception as error:
-            # AdaBoost's and CatBoost's ways of saying that no split helps.
-            if not any(sign in str(error) for sign in ("worse than random", "either constant")):
+            if not any(sign in str(error) for sign in _NOTHING_TO_LEARN):
                 raise
             estimator = None
         return cls(estimator, present, prior)

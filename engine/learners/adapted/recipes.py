@@ -56,9 +56,9 @@ def recipe_for(model: Model, classify: bool, rows: int, state: int) -> Recipe:
     role = "Classifier" if classify else "Regressor"
     match model:
         case TreeRules():
-            return _trees(model, role, state)
+            return _trees(model, role, rows, state)
         case adapted.OptionalBooster():
-            return _optional_booster(model, role, state)
+            return _optional_booster(model, role, rows, state)
         case adapted.AdaBoost():
             depth = (1 if classify else 3) if model.max_depth == "auto" else model.max_depth
             tree = Recipe("sklearn.tree", f"DecisionTree{role}", {"max_depth": depth})
@@ -105,7 +105,7 @@ def _support_vectors(model: adapted.SupportVectors, classify: bool) -> Recipe:
     return Recipe("sklearn.compose", "TransformedTargetRegressor", parts)
 
 
-def _trees(model: TreeRules, role: str, state: int) -> Recipe:
+def _trees(model: TreeRules, role: str, rows: int, state: int) -> Recipe:
     usual = {name: rule.default for name, rule in TreeRules.model_fields.items()}
     # Compared as text, since 1 is a count and 1.0 a share. The ensembles have other defaults.
     rules = [
@@ -116,6 +116,9 @@ def _trees(model: TreeRules, role: str, state: int) -> Recipe:
     rules += ["max_depth"] * isinstance(model, BoostedTrees)
     rules += ["max_features"] * isinstance(model, AveragedTrees)
     given = _picked(model, *rules, random_state=state)
+    if model.max_leaf_nodes:
+        # scikit-learn sets memory aside for every leaf that is allowed.
+        given["max_leaf_nodes"] = min(model.max_leaf_nodes, rows + 1)
     if model.max_features == "auto":
         given["max_features"] = "sqrt" if role == "Classifier" else 1.0
     if isinstance(model, BoostedTrees):
@@ -131,9 +134,10 @@ def _trees(model: TreeRules, role: str, state: int) -> Recipe:
     return Recipe("sklearn.tree", f"DecisionTree{role}", given)
 
 
-def _optional_booster(model: adapted.OptionalBooster, role: str, state: int) -> Recipe:
+def _optional_booster(model: adapted.OptionalBooster, role: str, rows: int, state: int) -> Recipe:
     own = [name for name in type(model).model_fields if name not in Model.model_fields]
     given = _picked(model, *own, random_state=state)
+    given["subsample"] = min(max(model.subsample, 2 / rows), 1.0)  # An empty sample is an error.
     if isinstance(model, adapted.XGBoost):
         given |= {"max_depth": model.max_depth or 0, "n_jobs": 1}
         return Recipe("xgboost", f"XGB{role}", given)

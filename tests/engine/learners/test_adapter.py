@@ -226,6 +226,14 @@ def test_a_booster_that_stops_early_adds_nothing_more(kind):
     assert members.total(x).mean() == pytest.approx(5.5)
 
 
+@pytest.mark.parametrize("kind", [models.XGBoost, models.LightGBM, models.CatBoost])
+def test_optional_boosters_take_a_tiny_subsample_but_not_a_huge_target(kind):
+    data = plain(rows=10)
+    assert np.isfinite(predicted(small(kind, subsample=0.05, n_estimators=50), data)).all()
+    with pytest.raises(NotApplicable, match="larger units"):
+        predicted(small(kind), table(data.train.x, 1e55 * data.train.y))
+
+
 def test_the_forests_trees_are_those_of_one_whole_forest():
     data = plain()
     x, y = data.train.x, data.train.y
