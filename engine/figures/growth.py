@@ -31,6 +31,7 @@ from engine.figures.marks import (
     Plot,
     Points,
     Scale,
+    Text,
     Tube,
 )
 from engine.figures.panel import Panel, Series, View
@@ -42,6 +43,8 @@ from engine.studies.growth import GROWTH_KEYS, Grown, Growth, Newest, Stage
 from engine.studies.slices import Slice, class_index
 
 _MOST_KEYS = 8
+_MOST_NUMBERED = 15
+_ASPECT = 1.3
 
 
 def _study(scene: Scene, dataset: Dataset, model: Model) -> Growth:
@@ -77,12 +80,11 @@ class _Drawing:
     def figure(self) -> Figure:
         groups = [self.plots(one) for one in self.view.series]
         plots, look = [plot for group in groups for plot in group], self.view.look
-        aspect = 1.0 if len(self.axes) > 1 else 1.2
         choices = {1, len(plots), max(map(len, groups))} if self.first.newest else range(1, 7)
         across = max(
             sorted(choices),
             key=lambda n: min(
-                (look.width / n - 5) / aspect, (look.height - 3) / -(-len(plots) // n) - 7
+                (look.width / n - 5) / _ASPECT, (look.height - 3) / -(-len(plots) // n) - 7
             ),
         )
         cells = tuple(tuple(plots[i : i + across]) for i in range(0, len(plots), across))
@@ -113,11 +115,17 @@ class _Drawing:
         return point_size(len(draws), 6.0) * np.sqrt(draws)
 
     def left_out(self, x: Floats, y: Floats, draws: Floats, colour: str) -> list[Mark]:
+        """Rings for the rows that were not drawn. A few rows also get their numbers."""
         if draws.all():
             return []
         self.key(Key("left out", self.theme.muted, "ring"))
-        size = point_size(len(draws), 6.0)
-        return [Points(x[draws == 0], y[draws == 0], colour, size, "ring", label="left out")]
+        size, few = point_size(len(draws), 6.0), len(draws) <= _MOST_NUMBERED
+        rings = Points(x[draws == 0], y[draws == 0], colour, size, "ring", label="left out")
+        numbers = [
+            Text(x[row], y[row], str(row + 1), self.theme.ink, (0, 0), offset=(4, 2))
+            for row in range(len(draws) * few)
+        ]
+        return [rings, *numbers]
 
     def residual_reach(self) -> float:
         """Fixed by the data, so that the residuals are seen to shrink."""

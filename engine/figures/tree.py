@@ -128,21 +128,20 @@ class _Drawing:
     def _question(self) -> str:
         row = _row(self.scene, self.dataset)
         if row is not None:
-            actual = self._actual()
-            known = self.dataset.classes and actual
-            label = f", which is {self.dataset.classes[int(actual[1])]}" if known and actual else ""
+            classes, y = self.dataset.classes, self.dataset.train.y
+            label = f", which is {classes[int(y[row])]}" if classes else ""
             return f"Every tree's answer for training row {row + 1:,}{label}"
         probe = placed_probes(self.scene, self.dataset, "tree")[0]
         rest = ", the rest typical" * (len(probe.placed) < len(probe.columns))
         return f"Every tree's answer at {probe.text}{rest}"
 
-    def _actual(self) -> tuple[str, float] | None:
+    def _actual(self) -> float | None:
         dataset = self.dataset
         if (row := _row(self.scene, dataset)) is not None:
-            return f"the row's {dataset.target}", float(dataset.train.y[row])
+            return float(dataset.train.y[row])
         if dataset.truth is None or dataset.classes:
             return None
-        return "truth", float(dataset.truth.mean(np.array([_point(self.scene, dataset)]))[0, 0])
+        return float(dataset.truth.mean(np.array([_point(self.scene, dataset)]))[0, 0])
 
     def _legend(self) -> tuple[Key, ...]:
         theme, keys = self.theme, []
@@ -150,9 +149,14 @@ class _Drawing:
             named = enumerate(self.dataset.classes[:_MOST_KEYS])
             keys += [Key(name, theme.class_colour(label), "fill") for label, name in named]
         if self.settings.answers and not self.dataset.classes:
-            keys.append(Key("the model's answer", theme.ink))
-            if actual := self._actual():
-                keys.append(Key(actual[0], theme.ink, "dashed"))
+            keys.append(Key("all trees together", theme.ink))
+            if self._actual() is not None:
+                name = "truth" if self.settings.row is None else f"actual {self.dataset.target}"
+                keys.append(Key(name, theme.ink, "dashed"))
+        if self.settings.answers and self.outline and self.outline.size > 1:
+            keys.append(
+                Key("this tree", theme.accent, "triangle" if self.dataset.classes else "circle")
+            )
         if self.has_bars and len(self.rooted) > 1:
             keys += [Key(one.name, one.colour, "fill") for one in self.rooted]
         return tuple(keys)

@@ -28,12 +28,12 @@ class Answers:
         self.marks: list[Mark] = []
         self.spots: list[Spot] = []
 
-    def plot(self, title: str, actual: tuple[str, float] | None) -> Plot:
-        """`actual` names and gives what the answers are aiming at."""
+    def plot(self, title: str, actual: float | None) -> Plot:
+        """`actual` is what the answers are aiming at."""
         answers = [one.result.answers for one in self.series if one.result.answers is not None]
         x = Axis(0, 1, ticks=())
         if not self.dataset.classes:
-            aim = [actual[1]] if actual else []
+            aim = [] if actual is None else [actual]
             values = np.concatenate([self.dataset.train.y[thinned(len(self.dataset.train.y))], aim])
             low, high = np.quantile(values, [0.02, 0.98])
             every = np.concatenate([[low, high, *aim], *(each[:, 0] for each in answers)])
@@ -44,15 +44,15 @@ class Answers:
             assert prediction is not None
             if self.dataset.classes:
                 self._votes(one, each, -row)
-                said = f"{self.dataset.classes[prediction.argmax()]} {prediction.max():.0%}"
+                said = f"{self.dataset.classes[prediction.argmax()]} ({prediction.max():.0%})"
             else:
                 self._dots(one, each[:, 0], prediction[0], -row, x)
                 said = short(prediction[0], min(abs(prediction[0]), x.high - x.low) or None)
             names.append((-float(row), f"{one.name}: {said}"))
         y = Axis(0.5 - len(names), 0.5, ticks=tuple(names), follows=True)
-        if actual and not self.dataset.classes:
+        if actual is not None and not self.dataset.classes:
             ends = np.array([y.low, y.high])
-            self.marks.insert(0, Line(np.full(2, actual[1]), ends, self.theme.ink, 1.2, "dashed"))
+            self.marks.insert(0, Line(np.full(2, actual), ends, self.theme.ink, 1.2, "dashed"))
         return Plot("answers", x, y, tuple(self.marks), subtitle=title, spots=tuple(self.spots))
 
     def _dots(self, one: Series[Polled], values: Floats, mean: float, row: int, x: Axis) -> None:
@@ -90,7 +90,7 @@ class Answers:
             starts = left[choices == label]
             colour = theme.class_colour(label)
             self.marks.append(Bars(starts, starts + 1 / count - gap, bottom, top, colour))
-            text, room = f"{self.dataset.classes[label]} {len(starts):,}", len(starts) / count
+            text, room = f"{len(starts):,} for {self.dataset.classes[label]}", len(starts) / count
             if count > 1 and not one.result.running:
                 fits = 0.9 * text_width(text) + 1 < room * 0.7 * self.look.width
                 text = text if fits else f"{len(starts):,}" * (room * self.look.width > 3)
@@ -103,7 +103,7 @@ class Answers:
             at = left[[self.drawn[1]]] + 0.5 / count
             self.marks.append(Points(at, bottom, theme.accent, 8, "triangle", theme.paper))
         for tree in range(count)[thinned(count, _MOST_SPOTS)]:
-            said = f"{self.dataset.classes[choices[tree]]} {shares[tree].max():.0%}"
+            said = f"{self.dataset.classes[choices[tree]]} ({shares[tree].max():.0%})"
             self._add_spot(
                 one, tree, (left[tree], left[tree] + 1 / count, row - half, row + half), said
             )
