@@ -127,14 +127,14 @@ class Board(QFrame):
         names = list(self.document.scene.panels)
         if names == list(self.cards):
             return
-        earlier = self.cards
+        earlier, self.maximised = self.cards, None
         self.cards = {name: earlier.get(name) or self._new_card(name) for name in names}
         for name in earlier.keys() - names:
             self._drag(False)
             discard(earlier[name])
         if self.drawer and self.drawer.name not in names:
             self.show_settings(None)
-        self.maximise(None)
+        self._tile()
 
     def _new_card(self, name: str) -> PanelCard:
         card = PanelCard(name, self)

@@ -216,8 +216,10 @@ def test_a_panels_settings_leave_its_plot_in_view(window, control, qtbot, settle
     qtbot.keyClick(combo, Qt.Key.Key_End)
     settle(window)
     assert next(figure(window).layout.plots()).features == (1,)
+    qtbot.mouseClick(card.maximise, LEFT)
     qtbot.mouseClick(card.dismiss, LEFT)
     assert window.board.drawer is None
+    assert window.board.cards["oob"].isVisible()
 
 
 def test_new_sample_play_and_pin(window, qtbot, settle, monkeypatch):
