@@ -115,7 +115,7 @@ def totals_plot(series: list[Series[Refitted]], look: Look) -> Plot:
 
 
 def _sum_text(terms: list[Term], scored: Decomposition, like: float) -> str:
-    parts = [short(max(term.total, 0.0), like) for term in terms]
+    parts = [short(term.total, like) for term in terms]
     total = short(scored.error, like)
     shown = [
         float(text.replace(",", "").replace("−", "-").replace("–", "nan"))
