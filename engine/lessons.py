@@ -63,7 +63,9 @@ def fill_caption(text: str, numbers: Mapping[str, Any]) -> str:
         if not isinstance(value, Real) or not math.isfinite(value):
             return PENDING
         usual = ",.0f" if abs(float(value)) >= 100 else ".3g"
-        return re.sub(r"^-", "−", format(float(value), match[2] or usual))
+        # "z" drops the sign from a number that rounds to zero.
+        spec = re.sub(r"^\+?", r"\g<0>z", match[2] or usual)
+        return re.sub(r"^-", "−", format(float(value), spec))
 
     return _NUMBER.sub(filled, text)
 
