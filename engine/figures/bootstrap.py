@@ -29,9 +29,10 @@ from engine.studies.ensemble import member_word
 
 _STRENGTHS = (0.28, 0.6, 0.95)
 """For a row drawn once, twice, and more often."""
-_TIMES = ("drawn once", "twice", "3 times or more")
+_TIMES = ("drawn once", "twice", "more")
 _NARROWEST_CHIP = 1.3
-_NARROWEST_CELL = 0.4
+_NARROWEST_CELL = 0.3
+_LOWEST_CELL = 0.5
 _LARGEST_CELL = 5.0
 _MOST_SPOTS = 1_000
 
@@ -47,7 +48,7 @@ class _SampleTable:
         self.one, self.samples, self.theme = one, one.result, look.theme
         self.word = member_word(one.model)
         self.width, height = max(look.width - 8.5, 4.0), max(look.height - 5.5, 2.0)
-        self.counts = self.samples.counts[: min(settings.samples, int(height / _NARROWEST_CELL))]
+        self.counts = self.samples.counts[: min(settings.samples, int(height / _LOWEST_CELL))]
         self.line = min(height / len(self.counts), _LARGEST_CELL)
         self.lines = height / self.line
         self.places = self.samples.draws + 0.6 + max((self.counts == 0).sum(axis=1).max(), 2)
@@ -216,9 +217,7 @@ def _figure(view: View[Samples]) -> Figure:
         )
         kinds = sorted({one.result.with_replacement for one in series})
         keys += [Key(_formula(kind), theme.ink, "solid" if kind else "dashed") for kind in kinds]
-        keys += [Key("limit for large n", theme.muted, "dotted")] * series[
-            0
-        ].result.with_replacement
+        keys += [Key("large n", theme.muted, "dotted")] * series[0].result.with_replacement
     shown, rows = min(table.counts.shape[1] for table in tables), series[0].result.rows
     note = f"The first {shown:,} of {rows:,} rows are shown; the shares count them all."
     return Figure(layout, tuple(keys), note=note if shown < rows else "")

@@ -20,6 +20,8 @@ from engine.studies.slices import class_index
 from engine.studies.tree import OneTree, Outline
 
 _MOST_KEYS = 8
+_CRAMPED = 24.0
+"""In a panel with less height, the answers' heading and keys give way to the diagram."""
 
 
 def _row(scene: Scene, dataset: Dataset) -> int | None:
@@ -72,6 +74,7 @@ class _Drawing:
         self.boosted = self.study is not None and isinstance(self.study.model, Boosting)
         self.words = self.outline and Wording(self.outline, self.dataset, self.boosted)
         self.rooted = [one for one in view.series if one.result.first_splits is not None]
+        self.cramped = bool(self.words) and view.look.height < _CRAMPED
         self.has_bars = self.settings.first_splits and bool(self.rooted)
 
     def figure(self) -> Figure:
@@ -94,7 +97,7 @@ class _Drawing:
     def _main(self, room: Look) -> Layout | None:
         """The diagram above the answers."""
         rows, answers = len(self.view.series), self.settings.answers
-        axis = 2.0 if self.dataset.classes else 3.2
+        axis = (0.6 if self.dataset.classes else 1.8) + 1.4 * (not self.cramped)
         strip = min(rows * min(max(0.07 * room.height, 1.3), 3.0), 0.3 * room.height) * answers
         if not self.words:
             strip = room.height - axis
@@ -105,7 +108,8 @@ class _Drawing:
         if answers:
             drawn = (self.index or 0, self.outline.number - 1) if self.outline else (-1, 0)
             strips = Answers(self.view.series, self.dataset, replace(room, height=strip), drawn)
-            plots.append(strips.plot(self._question(), self._actual()))
+            title = "" if self.cramped else f"Every tree's answer {self._subject()}"
+            plots.append(strips.plot(title, self._actual()))
         if len(plots) < 2:
             return Layout((tuple(plots),)) if plots else None
         # An empty first column keeps the diagram from lining up with the answers' axis.
@@ -125,15 +129,15 @@ class _Drawing:
         colour = self.theme.model_colour(model.colour or 0)
         return Diagram(words, room, self.settings.levels, colour).plot(title, "")
 
-    def _question(self) -> str:
+    def _subject(self) -> str:
         row = _row(self.scene, self.dataset)
         if row is not None:
             classes, y = self.dataset.classes, self.dataset.train.y
             label = f", which is {classes[int(y[row])]}" if classes else ""
-            return f"Every tree's answer for training row {row + 1:,}{label}"
+            return f"for training row {row + 1:,}{label}"
         probe = placed_probes(self.scene, self.dataset, "tree")[0]
         rest = ", the rest typical" * (len(probe.placed) < len(probe.columns))
-        return f"Every tree's answer at {probe.text}{rest}"
+        return f"at {probe.text}{rest}"
 
     def _actual(self) -> float | None:
         dataset = self.dataset
@@ -143,17 +147,21 @@ class _Drawing:
             return None
         return float(dataset.truth.mean(np.array([_point(self.scene, dataset)]))[0, 0])
 
+    @property
+    def _actual_name(self) -> str:
+        return "truth" if self.settings.row is None else f"actual {self.dataset.target}"
+
     def _legend(self) -> tuple[Key, ...]:
         theme, keys = self.theme, []
         if self.settings.answers or (self.words and self.words.has_shares):
             named = enumerate(self.dataset.classes[:_MOST_KEYS])
             keys += [Key(name, theme.class_colour(label), "fill") for label, name in named]
-        if self.settings.answers and not self.dataset.classes:
+        explained = self.settings.answers and not self.cramped
+        if explained and not self.dataset.classes:
             keys.append(Key("all trees together", theme.ink))
             if self._actual() is not None:
-                name = "truth" if self.settings.row is None else f"actual {self.dataset.target}"
-                keys.append(Key(name, theme.ink, "dashed"))
-        if self.settings.answers and self.outline and self.outline.size > 1:
+                keys.append(Key(self._actual_name, theme.ink, "dashed"))
+        if explained and self.outline and self.outline.size > 1:
             keys.append(
                 Key("this tree", theme.accent, "triangle" if self.dataset.classes else "circle")
             )
@@ -163,7 +171,14 @@ class _Drawing:
 
     def _note(self) -> str:
         notes, words, settings = [], self.words, self.settings
-        if words and (leaf := words.outline.leaf):
+        if self.cramped and settings.answers:
+            dashed = not self.dataset.classes and self._actual() is not None
+            notes.append(
+                f"Each tree's answer {self._subject()}"
+                + f"; {self._actual_name} dashed" * dashed
+                + "."
+            )
+        elif words and (leaf := words.outline.leaf):
             notes.append(f"Path: {'; '.join(words.way_to(leaf, 24))} → {words.answer(leaf)}.")
         if self.index is None and (settings.diagram or settings.first_splits):
             notes.append("To see a tree's questions, add Tree, Forest or Boosting.")

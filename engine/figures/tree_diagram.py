@@ -15,7 +15,7 @@ _BRANCH = "panels.tree.branch"
 _LINE = 1.12
 _PADDING = 0.36
 _LEAST_DROP, _MOST_DROP = 1.45, 4.5
-_FOOT = 1.3
+_FOOT = 1.25
 """Room beneath the last level, for the count of folded leaves."""
 _LONGEST_NAME = 13.0
 _SMALLEST, _LARGEST = 0.86, 1.45
@@ -29,7 +29,7 @@ class _Plan:
 
     def __init__(self, words: Wording, look: Look, most_levels: int, wrapped: bool) -> None:
         self.words, self.wrapped, outline = words, wrapped, words.outline
-        self.lines = functools.cache(self._lines)
+        self.lines, self.width_of = functools.cache(self._lines), functools.cache(self._width_of)
         self.box_height = (2 + wrapped) * _LINE + 0.4 + 0.4 * words.has_shares
         self.head = 1.8 if outline.top else 0.2
         spare = look.height / _SMALLEST - self.head - _FOOT + _LEAST_DROP
@@ -46,7 +46,7 @@ class _Plan:
         tallest = look.height / (self.fixed + (self.tree.levels - 1) * _LEAST_DROP)
         self.scale = min(_LARGEST, look.width / (self.tree.width + 1), tallest)
 
-    def width_of(self, branch: str, is_open: bool) -> float:
+    def _width_of(self, branch: str, is_open: bool) -> float:
         *bold, small = self.lines(branch, is_open)
         widths = [min(text_width(bold[0]), _LONGEST_NAME * (2 - (self.wrapped or not is_open)))]
         widths += [min(text_width(line), 2 * _LONGEST_NAME) for line in bold[1:]]

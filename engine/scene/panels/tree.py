@@ -9,7 +9,7 @@ from engine.scene.panels.base import class_choice
 from engine.scene.panels.probes import Place, Probe, ProbedSettings, probe_place
 from engine.scene.settings import setting
 
-MOST_LEVELS = 7
+MOST_LEVELS = 6
 
 
 class TreeSettings(ProbedSettings):
