@@ -28,6 +28,7 @@ PREVIEW_SECONDS = 0.5
 MAX_SINGLE_TARGET = 1e15
 """Sums of the squares of larger targets overflow in single precision."""
 
+_TRIP_STAGES, _TRIP_CELLS = 16, 2**22
 _WITH_GAIN = {"sklearn_tree", "sklearn_forest", *STAGED} - {"catboost"}
 
 
@@ -123,9 +124,11 @@ class Booster(Adapter):
         ends = [self.size]
         while ends[0] * each > PREVIEW_SECONDS and ends[0] >= 4:
             ends.insert(0, ends[0] // 4)
+        # Each question sends all its points to another process, so it should cover several stages.
+        least = min(_TRIP_STAGES, _TRIP_CELLS // (sets.y.size * (self._problem.classes or 1)))
         for start, end in zip([0, *ends], ends, strict=False):
             stages = self.fit(sets, range(end), stop)
-            for span in spans(end, size or end, start):
+            for span in spans(end, max(size or end, least), start):
                 yield replace(stages, span=span)
 
     def predict(self, sets: TrainingSets, stop: Stop, *places: Where) -> list[Floats]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.errors import NotApplicable
 from engine.learners.adapted.lines import ABSENT
 
 _NOTHING_TO_LEARN = ("worse than random", "either constant", "targets are equal")
@@ -37,6 +38,9 @@ class Fitted:
         try:
             estimator.fit(z, target)
         except Exception as error:
+            if "Too few sampling units" in str(error):
+                message = "CatBoost drew no rows for a tree. Raise Subsample, or add rows."
+                raise NotApplicable(message) from None
             if not any(sign in str(error) for sign in _NOTHING_TO_LEARN):
                 raise
             estimator = None

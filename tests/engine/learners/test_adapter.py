@@ -203,8 +203,8 @@ def test_stages_add_up_to_the_librarys_own_predictions(kind, classes, monkeypatc
     data = plain(classes)
     model = small(kind) if kind is models.AdaBoost else small(kind, subsample=0.7)
     learner, x = adapted_learner(model, data, 0), data.train.x
-    chunks = list(learner.chunks(TrainingSets.of(data.train), Stop(), 3))
-    assert [len(chunk.span) for chunk in chunks] == [2, 3, 3]
+    chunks = list(learner.chunks(TrainingSets.of(data.train), Stop()))
+    assert [len(chunk.span) for chunk in chunks] == [2, 6]
     running = np.concatenate([chunk.each(x)[0] for chunk in chunks]).cumsum(axis=0)
     assert sum(chunk.total(x)[0] for chunk in chunks) == pytest.approx(running[-1], abs=1e-4)
     for count in (1, 4, 8):
@@ -227,9 +227,14 @@ def test_a_booster_that_stops_early_adds_nothing_more(kind):
 
 
 @pytest.mark.parametrize("kind", [models.XGBoost, models.LightGBM, models.CatBoost])
-def test_optional_boosters_take_a_tiny_subsample_but_not_a_huge_target(kind):
+def test_optional_boosters_fit_or_explain_a_tiny_subsample_and_a_huge_target(kind):
     data = plain(rows=10)
-    assert np.isfinite(predicted(small(kind, subsample=0.05, n_estimators=50), data)).all()
+    tiny = small(kind, subsample=0.05, n_estimators=50)
+    if kind is models.CatBoost:
+        with pytest.raises(NotApplicable, match="Raise Subsample"):
+            predicted(tiny, data)
+    else:
+        assert np.isfinite(predicted(tiny, data)).all()
     with pytest.raises(NotApplicable, match="larger units"):
         predicted(small(kind), table(data.train.x, 1e55 * data.train.y))
 
