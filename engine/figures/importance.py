@@ -54,6 +54,8 @@ def _figure(view: View[Assembled]) -> Figure:
     measures = _measures(view, settings)
     if not measures:
         return Figure(note=" ".join(notes) or "Shuffling the features…")
+    if settings.measure == "impurity" and any(result.impurity.any() for result in results):
+        notes = []  # They are about shuffling.
 
     # An ensemble's ranking is steadier than a lone tree's, so it sets the order.
     sets = next(iter(measures.values()))

@@ -48,7 +48,8 @@ class _Drawing:
         self.settings = view.scene.panel(OobSettings)
         self.curves = [_curve(one.result) for one in view.series]
         wanted = {"train_error": self.settings.train, "test_error": self.settings.test}
-        self.kinds = [kind for kind in _STYLES if wanted.get(kind, True)]
+        wanted["oob_error"] = self.settings.out_of_bag
+        self.kinds = [kind for kind in _STYLES if wanted[kind]]
         sizes = [one.model.size for one in view.series]
         self.most = max(2, *sizes, *(len(curve.trees) for curve in self.curves))
 

@@ -18,6 +18,7 @@ class OobSettings(PanelSettings):
         1, "Seeds", "Grow the ensemble with this many seeds, and shade the range of their curves.",
         low=1, high=50, slider=(1, 20), main=True,
     )  # fmt: skip
+    out_of_bag: bool = setting(True, "OOB error", "Draw the error on out-of-bag rows.", visual=True)
     test: bool = setting(True, "Test error", "Draw the error on unseen rows.", visual=True)
     train: bool = setting(True, "Training error", "Draw the error on training rows.", visual=True)
     log_trees: bool = setting(False, "Log axis", "Space the trees by ratio.", visual=True)
