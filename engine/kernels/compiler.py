@@ -6,6 +6,7 @@ import functools
 import hashlib
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -18,20 +19,26 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without the runtime there is no reference counting, which would cost more than a small tree does.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SCRATCH_VARIABLE = "FORESTSCOPE_SCRATCH_KERNELS"
 
 
 @functools.cache
 def cache_folder() -> Path:
     """A writable folder named after the kernels' source, since numba misses edits to a callee."""
+    if inherited := os.environ.get(_SCRATCH_VARIABLE):
+        return Path(inherited)
     here = Path(__file__).parent
     sources = [*sorted(here.glob("*.py")), here.parent / "randomness.py"]
-    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
+    # numba compiles afresh for each of these, so one's folder must not look complete to another.
+    installation = repr((here, sys.version_info[:2], numba.__version__)).encode()
+    digest = hashlib.sha256(installation + b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
     folder = platformdirs.user_cache_path("forestscope", appauthor=False) / "kernels" / digest
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     if os.access(folder, os.W_OK):
         return folder
-    scratch = tempfile.mkdtemp(prefix="forestscope-")
+    # The child processes that compile have to fill this same folder.
+    scratch = os.environ[_SCRATCH_VARIABLE] = tempfile.mkdtemp(prefix="forestscope-")
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     return Path(scratch)
 
