@@ -2,6 +2,7 @@
 
 import argparse
 import atexit
+import io
 import logging
 import os
 import sys
@@ -32,6 +33,9 @@ class Parser(argparse.ArgumentParser):
 
 def main() -> NoReturn:
     os.environ.update(dict.fromkeys(LIBRARY_THREADS, "1"))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected on Windows, it would take a code page that has no ρ, and other line ends.
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     status = 1
     # Registered first, so it runs last.
     atexit.register(lambda: _abandon_work(status))

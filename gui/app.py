@@ -4,7 +4,7 @@ import gc
 import signal
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine.scene.scene import Scene
@@ -19,6 +19,8 @@ def run(scene: Scene, path: Path | None = None) -> int:
     gc.disable()
     from gui.window import MainWindow
 
+    # Layouts take a point to be 4/3 of a pixel, which on macOS it otherwise is not.
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_Use96Dpi)
     app = QApplication.instance() or QApplication(["forestscope"])
     app.setApplicationName("Forestscope")
     QApplication.setStyle("Fusion")

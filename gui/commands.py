@@ -147,7 +147,7 @@ MENUS: dict[str, list[Command | str]] = {
                 w.board.maximised or w.board.drawer
             ),
         ),
-        Command("zoom", "Reset &zoom", lambda w: w.board.reset_zoom(), ("Ctrl+Shift+0",)),
+        Command("zoom", "Reset &zoom", lambda w: w.board.reset_zoom(), ("Alt+0",)),
     ],
     "&Help": [
         Command("keys", "&Keys and gestures", lambda w: w.show_help(), ("F1",)),
