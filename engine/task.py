@@ -67,7 +67,10 @@ class Task:
 
 
 class Study(Protocol[Result_co]):
-    """A frozen dataclass that holds a whole request. Studies with the same repr are the same."""
+    """A frozen dataclass that holds a whole request. Studies with the same repr are the same.
+
+    One that can need much memory also has `needs`: see `engine.budget`.
+    """
 
     def run(self, task: Task) -> Result_co:
         """The finished result. Rough ones go to `task.offer` on the way."""

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from engine.budget import afford
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
 from engine.figures.easel import easel
 from engine.figures.marks import Figure
 from engine.figures.panel import Look, Series, View, panel_named
+from engine.scene.models import check_criterion
 from engine.scene.scene import Scene
 from engine.scheduler import Run, Scheduler, State, Watcher
 from engine.task import Progress, Study
@@ -119,15 +121,13 @@ class Work:
         wanted = [
             index for index, model in enumerate(scene.models) if hidden_too or not model.hidden
         ]
-        for index in wanted:
-            with self._attempt(index):
-                if dataset.lack:
-                    raise NotApplicable(dataset.lack)
-                self._watch(index, panel_named(name).study(scene, dataset, scene.models[index]))
-        if self.runs:
-            with self._attempt("extras"):
-                for study in panel_named(name).extras(scene, dataset):
-                    self._watch(repr(study), study)
+        try:
+            studies = self._planned(wanted)
+            afford(getattr(study, "needs", tuple)() for study in studies.values())
+        except Exception as failure:
+            studies, self._refusals = {}, dict.fromkeys(wanted, State.failed(failure))
+        for place, study in studies.items():
+            self.runs[place] = scheduler.watch(study, self._watcher)
 
     def findings(self) -> Findings:
         states = {place: run.state for place, run in self.runs.items()} | self._refusals
@@ -143,8 +143,19 @@ class Work:
         for run in self.runs.values():
             self._scheduler.leave(run, self._watcher)
 
-    def _watch(self, place: int | str, study: Study[Any]) -> None:
-        self.runs[place] = self._scheduler.watch(study, self._watcher)
+    def _planned(self, wanted: list[int]) -> dict[int | str, Study[Any]]:
+        scene, dataset = self.scene, self.dataset
+        studies: dict[int | str, Study[Any]] = {}
+        for index in wanted:
+            with self._attempt(index):
+                if dataset.lack:
+                    raise NotApplicable(dataset.lack)
+                check_criterion(scene.models[index], dataset.task, f"models.{index}.criterion")
+                studies[index] = panel_named(self.name).study(scene, dataset, scene.models[index])
+        if studies and not any(state.error for state in self._refusals.values()):
+            with self._attempt("extras"):
+                studies |= {repr(it): it for it in panel_named(self.name).extras(scene, dataset)}
+        return studies
 
     @contextlib.contextmanager
     def _attempt(self, place: int | str) -> Iterator[None]:

@@ -5,10 +5,9 @@ from engine.data.load import median_threshold
 from engine.data.painting.scenes import into_view
 from engine.scene.data import FormulaData
 from engine.scene.edits import changed
+from engine.scene.models import CRITERIA
 from engine.scene.panels.probes import ProbedSettings
 from engine.scene.scene import Changes, Scene
-
-_CRITERIA = {"regression": ("squared_error",), "classification": ("gini", "entropy")}
 
 
 def with_consequences(scene: Scene, changes: Changes) -> Changes:
@@ -50,7 +49,7 @@ def misfits(scene: Scene, dataset: Dataset) -> Changes:
             if not all(_fits(entry, names["feature"]) for entry in getattr(settings, probe.name)):
                 changes[f"panels.{panel}.{probe.name}"] = ()
     for index, model in enumerate(scene.models):
-        if getattr(model, "criterion", "auto") not in ("auto", *_CRITERIA[dataset.task]):
+        if getattr(model, "criterion", "auto") not in ("auto", *CRITERIA[dataset.task]):
             changes[f"models.{index}.criterion"] = "auto"
     return changes
 

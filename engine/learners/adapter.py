@@ -14,10 +14,9 @@ from engine.learners.adapted.lines import Lines
 from engine.learners.adapted.members import Problem, softmax
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.learner import Learner, Members, Where, spans
-from engine.learners.rules import rules_for
 from engine.learners.sampling import bootstrap_draws
 from engine.scene import adapted_models as adapted
-from engine.scene.models import TargetTrees
+from engine.scene.models import check_criterion
 from engine.task import Stop
 
 BATCHED_SECONDS = 0.1
@@ -45,8 +44,7 @@ def adapted_learner(model: adapted.AdaptedModel, dataset: Dataset, seed: int) ->
             "scikit-learn's forest cannot subsample without bootstrap. "
             'Turn Bootstrap on, or set Rows per tree to "none".'
         )
-    if isinstance(model, TargetTrees):
-        rules_for(model, dataset, 2)  # Refuses what our own trees refuse, in the same words.
+    check_criterion(model, dataset.task)
     if model.kind in STAGED and not getattr(model, "bags", None):
         return Booster(problem)
     return Adapter(problem)

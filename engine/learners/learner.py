@@ -59,15 +59,12 @@ class Members(ABC):
         """The gain of the first set's splits, (members, features); None if there are no trees."""
         return None
 
-    def oob_rise(self, train: Rows) -> Floats:
-        """Each member's rise in out-of-bag error with each feature shuffled: (members, features).
+    def rise(self, rows: Rows, out_of_bag: bool) -> Floats:
+        """Each averaged member's rise in error with each feature shuffled: (members, features).
 
-        Only for learners that are `out_of_bag`. NaN for a member that left no row out.
+        `rows` are held out, or else the training rows, of which each member takes those that it
+        left `out_of_bag`. NaN for a member that left none.
         """
-        raise NotImplementedError
-
-    def held_out_rise(self, test: Rows) -> Floats:
-        """The same on rows that no member saw, for averaged members that leave none out."""
         raise NotImplementedError
 
 

@@ -3,9 +3,15 @@
 import math
 
 from engine.data.dataset import Dataset
-from engine.errors import InputError
 from engine.kernels.records import ENTROPY, GINI, SQUARED_ERROR, Rules
-from engine.scene.models import AveragedTrees, Boosting, ExtraTrees, TargetTrees, TreeRules
+from engine.scene.models import (
+    AveragedTrees,
+    Boosting,
+    ExtraTrees,
+    TargetTrees,
+    TreeRules,
+    check_criterion,
+)
 
 _SORTING_COST = 6
 """Sorting one feature at a node costs about as much as keeping this many in order."""
@@ -63,12 +69,7 @@ def _count(count_or_share: int | float, rows: int) -> int:
 
 
 def _criterion(model: TargetTrees, dataset: Dataset) -> int:
-    suited = ("gini", "entropy") if dataset.classes else ("squared_error",)
-    if model.criterion not in ("auto", *suited):
-        raise InputError(
-            f'The criterion "{model.criterion}" does not apply to {dataset.task}. '
-            f"Use {' or '.join(suited)}."
-        )
+    check_criterion(model, dataset.task)
     if model.criterion == "entropy":
         return ENTROPY
     return GINI if len(dataset.classes) > 2 else SQUARED_ERROR

@@ -70,14 +70,9 @@ class Trees(Members):
         gains = np.bincount(cell, self.forest.nodes["gain"][:end], len(self.span) * features)
         return gains.reshape(-1, features) / self.rules.draws
 
-    def oob_rise(self, train: Rows) -> Floats:
-        assert self._draws is not None
-        return self._rise(train, self._draws)
-
-    def held_out_rise(self, test: Rows) -> Floats:
-        return self._rise(test, np.zeros((len(self.span), len(test.y)), np.int32))
-
-    def _rise(self, rows: Rows, draws: np.ndarray) -> Floats:
+    def rise(self, rows: Rows, out_of_bag: bool) -> Floats:
+        draws = self._draws if out_of_bag else np.zeros((len(self.span), len(rows.y)), np.int32)
+        assert draws is not None
         rise = np.zeros((len(self.span), len(self.is_category)))
         shuffled_rise(
             self.forest, writable(rows.x), writable(rows.y), draws,

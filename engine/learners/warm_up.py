@@ -7,6 +7,7 @@ from engine.data.fixed import FixedDataset, Heading
 from engine.data.grid import Grid
 from engine.kernels import records
 from engine.kernels.density import curve_density
+from engine.kernels.moments import Moments, add_predictions, decompose
 from engine.kernels.scoring import fold_errors
 from engine.learners.grown import GrownLearner
 from engine.learners.rules import rules_for
@@ -33,7 +34,10 @@ def compile_readers() -> None:
     rules = rules_for(Forest(), _DATASET, 2)
     trees = Trees(one_leaf, rules, 0, range(1), range(1), 2, np.zeros(1, bool))
     trees.total(Grid.over(_DATASET, (0,)))
-    trees.oob_rise(_ROWS)
+    trees.rise(_ROWS, out_of_bag=True)
     sums = np.zeros((2, 1)), np.zeros(2), np.zeros((1, 3))
     fold_errors(trees.each(_ROWS.x)[0], _ROWS.y, np.zeros((1, 2), np.int32), True, False, *sums)
+    moments, cell = Moments.zeros(1, 1, 1), np.zeros((1, 1))
+    add_predictions(cell[None], cell > 0, 0, cell, cell, moments, cell[0])
+    decompose(moments, cell, moments, np.zeros((2, 1)), np.zeros((2, 1)))
     curve_density(np.zeros((1, 2)), 0.0, 1.0, np.zeros((2, 2), np.float32))

@@ -2,12 +2,14 @@
 
 from typing import Any, ClassVar, Literal
 
-from engine.scene.settings import Settings, setting
+from engine.errors import InputError
+from engine.scene.settings import Settings, TaskName, setting
 
 MAX_ROWS = 5_000_000
 MAX_TREES = 10_000
 
 Criterion = Literal["auto", "squared_error", "gini", "entropy"]
+CRITERIA = {"regression": ("squared_error",), "classification": ("gini", "entropy")}
 FeatureCount = int | float | Literal["auto", "sqrt", "log2"] | None
 
 
@@ -102,6 +104,16 @@ class TargetTrees(TreeRules):
     criterion: Criterion = setting(
         "auto", "Criterion", 'The impurity; "auto" is squared error for numbers, Gini for classes.'
     )
+
+
+def check_criterion(model: Model, task: TaskName, key: str | None = None) -> None:
+    """Raises InputError, blaming `key`, if the model's criterion is for the other task."""
+    if isinstance(model, TargetTrees) and model.criterion not in ("auto", *CRITERIA[task]):
+        raise InputError(
+            f'The criterion "{model.criterion}" does not apply to {task}. '
+            f"Use {' or '.join(CRITERIA[task])}.",
+            key,
+        )
 
 
 class Tree(TargetTrees):

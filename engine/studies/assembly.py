@@ -5,16 +5,19 @@ no member outlives its block unless the model has to be judged whole.
 """
 
 import copy
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Floats
+from engine.budget import Need
 from engine.data.dataset import Dataset, TrainingSets
 from engine.learners.learner import Learner, Members, block_size
 from engine.learners.registry import learner_for
 from engine.scene.models import Model
 from engine.scene.scene import Scene
+from engine.studies import memory
 from engine.studies.error_curve import Answers, CurveSums, ErrorCurve, answers_of
 from engine.studies.importance import (
     SHUFFLES,
@@ -50,6 +53,13 @@ class Assembly:
     @classmethod
     def for_scene(cls, scene: Scene, dataset: Dataset, model: Model) -> "Assembly":
         return cls(dataset, model, scene.seed, "oob" in scene.panels, "importance" in scene.panels)
+
+    def needs(self) -> Iterator[Need]:
+        dataset, rows = self.dataset, memory.training_rows(self.dataset)
+        yield from memory.fitting(dataset, self.model, rows, self.importance * self.model.size)
+        if self.curve:
+            # Sums with and without the bag, a copy of each to go on from, and answers on their way.
+            yield memory.predictions(dataset, 6 * dataset.rows, "rows")
 
     def run(self, task: Task) -> Assembled:
         dataset = self.dataset
@@ -93,7 +103,7 @@ class Assembly:
         rows, gains = shuffled_rows(self.dataset), sums.importance.gains
 
         def loss(x: Floats) -> float:
-            total = np.sum([members.total(x)[0] for members in whole], axis=0)
+            total = sum((members.total(x)[0] for members in whole), np.zeros(()))
             answer = learner.finish(total, learner.size)
             if self.dataset.classes:
                 return float((answer.argmax(axis=1) != rows.y).mean())
@@ -138,6 +148,9 @@ class Reseeded:
 
     assembly: Assembly
     count: int
+
+    def needs(self) -> Iterator[Need]:
+        return self.assembly.needs()
 
     def run(self, task: Task) -> list[ErrorCurve]:
         curves: list[ErrorCurve] = []

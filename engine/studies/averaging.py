@@ -1,18 +1,21 @@
 """The variance of an average of B correlated things, measured and by ρσ² + (1 − ρ)σ² / B."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats
+from engine.budget import Need
 from engine.data.dataset import Dataset
 from engine.learners.learner import block_size, spans
 from engine.learners.registry import learner_for
 from engine.randomness import normal
 from engine.scene.models import Model
+from engine.studies import memory
 from engine.studies.refits import subsample_notes
-from engine.studies.trials import Judge, Score, Trial, run_trials
+from engine.studies.trials import Judge, Score, Trial, run_trials, scoring
 from engine.task import Progress, Task
 
 AVERAGING_KEYS = (
@@ -66,6 +69,10 @@ class Averaging:
     model: Model
     seed: int
     repeats: int
+
+    def needs(self) -> Iterator[Need]:
+        yield from memory.refitting(self.dataset, self.model)
+        yield scoring(self.dataset.outputs, len(_ROUND_SIZES), "models")
 
     def run(self, task: Task) -> Averaged:
         learner = learner_for(self.model, self.dataset, self.seed)

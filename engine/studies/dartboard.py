@@ -1,12 +1,14 @@
 """A model's errors at two probes, over many training sets."""
 
 import copy
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats
+from engine.budget import Need
 from engine.cache import footprint
 from engine.data.dataset import Dataset
 from engine.kernels.records import Forest
@@ -14,6 +16,7 @@ from engine.learners.learner import Learner, block_size, spans
 from engine.learners.registry import learner_for
 from engine.learners.trees import Trees
 from engine.scene.models import Model
+from engine.studies import memory
 from engine.studies.refits import subsample_notes
 from engine.task import Progress, Task
 
@@ -76,6 +79,10 @@ class Throws:
     channel: int
     repeats: int
     notes: tuple[str, ...] = ()
+
+    def needs(self) -> Iterator[Need]:
+        yield from memory.refitting(self.dataset, self.model)
+        yield memory.predictions(self.dataset, 3 * len(self.probes) * self.repeats, "repeats")
 
     def run(self, task: Task) -> Darts:
         dataset, points = self.dataset, np.array(self.probes)

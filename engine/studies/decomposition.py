@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Flags, Floats
+from engine.arrays import Flags, Floats, writable
 from engine.data.dataset import Dataset, Rows, TrainingSets
-from engine.learners.learner import spans
+from engine.kernels.moments import Moments, add_predictions, decompose
 
 _MOST_GROUPS = 24
 _GROUP_CELLS = 2_000_000
-_BATCH_CELLS = 12_000
 _MOST_SCORED_ROWS = 2_000
 
 
@@ -112,14 +111,9 @@ class Tally:
 
     def __init__(self, target: Target) -> None:
         points, outputs = target.values.shape
-        groups = int(np.clip(_GROUP_CELLS // target.values.size, 4, _MOST_GROUPS))
-        self._target = target
-        self._scale = 0.5 if outputs > 1 else 1.0
-        # Sums are of differences from the first prediction, so that squaring loses no precision.
+        self._target = Target(writable(target.values), target.noise)
+        self._moments = Moments.zeros(jackknife_groups(target.values.size), points, outputs)
         self._origin = np.zeros((points, outputs))
-        self._sums = np.zeros((groups, points, outputs))
-        self._squares = np.zeros((groups, points))
-        self._counts = np.zeros((groups, 1))
         self._mistakes = np.zeros(points)
         self._repeats = 0
 
@@ -129,71 +123,43 @@ class Tally:
     def add(self, predictions: Floats, counted: Flags | None = None) -> None:
         """The next repeats' predictions (sets, points, outputs), perhaps only some `counted`."""
         if not self._repeats:
+            # Sums are of differences from the first prediction, so squaring loses no precision.
             self._origin = predictions[0].copy()
-            if counted is not None:
-                self._counts = np.zeros_like(self._squares)
-        weights = np.ones((len(predictions), 1)) if counted is None else counted
-        offsets = predictions - self._origin
-        if counted is not None:
-            offsets *= counted[..., None]
-        squares = _squared_length(offsets)
-        done, groups = 0, len(self._sums)
-        while done < len(predictions):
-            group = (self._repeats + done) % groups
-            count = min(groups - group, len(predictions) - done)
-            into, part = np.s_[group : group + count], np.s_[done : done + count]
-            self._sums[into] += offsets[part]
-            self._squares[into] += squares[part]
-            self._counts[into] += weights[part]
-            done += count
-        self._repeats += done
-        if predictions.shape[2] > 1:
-            right = self._target.values[np.arange(predictions.shape[1]), predictions.argmax(axis=2)]
-            self._mistakes += ((1.0 - right) * weights).sum(axis=0)
+        add_predictions(
+            writable(predictions), np.empty((0, 0), bool) if counted is None else counted,
+            self._repeats, self._origin, self._target.values, self._moments, self._mistakes,
+        )  # fmt: skip
+        self._repeats += len(predictions)
 
     def decomposition(self) -> Decomposition:
-        parts = [part[: self._repeats] for part in (self._sums, self._squares, self._counts)]
-        sums, squares, counts = (part.sum(axis=0) for part in parts)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            mean = self._origin + sums / counts[:, None]
-            bias2_at, variance_at = self._terms(sums, squares, counts)
-            known = np.isfinite(bias2_at)
-            # A few groups at a time stay in the cache.
-            batches = spans(len(parts[0]), max(1, _BATCH_CELLS // sums.size))
-            rests = (
-                [
-                    whole - part[batch.start : batch.stop]
-                    for whole, part in zip((sums, squares, counts), parts, strict=True)
-                ]
-                for batch in batches
-            )
-            without_each = np.concatenate([self._terms(*rest) for rest in rests], axis=1)
-            bias2s, variances = _mean_where(without_each, np.isfinite(without_each[0]).all(axis=0))
-            mistakes = _mean_where(self._mistakes / counts, known)
-        noise_at = self._target.noise
+        (points, outputs), noise_at = self._origin.shape, self._target.noise
+        parts = Moments(*(part[: self._repeats] for part in self._moments))
+        whole = Moments.zeros(1, points, outputs)
+        at, without_each = np.empty((2, points)), np.empty((2, len(parts.sums)))
+        decompose(parts, self._origin - self._target.values, whole, at, without_each)
+        scale = 0.5 if outputs > 1 else 1.0
+        (bias2_at, variance_at), (bias2s, variances) = scale * at, scale * without_each
+        if self._repeats < 3:
+            bias2s = variances = np.full(2, np.nan)
+        known, counts = np.isfinite(bias2_at), np.maximum(whole.counts[0], 1.0)
         return Decomposition(
-            mean=mean,
+            mean=self._origin + whole.sums[0] / counts[:, None],
             bias2_at=bias2_at,
             variance_at=variance_at,
             noise_at=noise_at,
-            bias2=float(_mean_where(bias2_at, known)),
-            variance=float(_mean_where(variance_at, known)),
-            noise=None if noise_at is None else float(_mean_where(noise_at, np.isfinite(noise_at))),
+            bias2=_mean_where(bias2_at, known),
+            variance=_mean_where(variance_at, known),
+            noise=None if noise_at is None else _mean_where(noise_at, np.isfinite(noise_at)),
             bias2_se=jackknife_error(bias2s),
             variance_se=jackknife_error(variances),
             error_se=jackknife_error(bias2s + variances),
-            misclassification=float(mistakes) if mean.shape[1] > 1 else None,
+            misclassification=_mean_where(self._mistakes / counts, known) if outputs > 1 else None,
         )
 
-    def _terms(self, sums: Floats, squares: Floats, counts: Floats) -> tuple[Floats, Floats]:
-        """Bias² and variance at each point; NaN where there are fewer than two predictions."""
-        counts = np.where(counts > 1, counts, np.nan)
-        offset = sums / counts[..., None]
-        variance = np.maximum(squares - counts * _squared_length(offset), 0.0) / (counts - 1)
-        offset += self._origin - self._target.values
-        # The mean of a few repeats is itself noisy, which would pass for bias.
-        bias2 = _squared_length(offset) - variance / counts
-        return self._scale * bias2, self._scale * variance
+
+def jackknife_groups(cells: int) -> int:
+    """Into how many groups repeats are dealt, when each gives so many numbers."""
+    return min(max(_GROUP_CELLS // cells, 4), _MOST_GROUPS)
 
 
 def jackknife_error(estimates: Floats) -> float:
@@ -201,14 +167,5 @@ def jackknife_error(estimates: Floats) -> float:
     return float(np.sqrt((len(estimates) - 1) * np.var(estimates)))
 
 
-def _squared_length(vectors: Floats) -> Floats:
-    return (
-        vectors[..., 0] ** 2 if vectors.shape[-1] == 1 else np.einsum("...k,...k", vectors, vectors)
-    )
-
-
-def _mean_where(values: Floats, chosen: Any) -> Floats:
-    """Along the last axis; NaN if nothing is chosen."""
-    if chosen.all():
-        return values.mean(axis=-1)
-    return values[..., chosen].mean(axis=-1) if chosen.any() else np.full(values.shape[:-1], np.nan)
+def _mean_where(values: Floats, chosen: Any) -> float:
+    return float(values[chosen].mean()) if chosen.any() else np.nan

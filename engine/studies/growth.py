@@ -1,17 +1,20 @@
 """An ensemble part-way through its growth, and the member that was added last."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.budget import Need
 from engine.data.dataset import Dataset, Rows
 from engine.data.grid import Grid
 from engine.errors import NotApplicable
 from engine.learners.learner import Members, Where, block_size, spans
 from engine.learners.trees import Trees
 from engine.scene.models import Model
+from engine.studies import memory
 from engine.studies.decomposition import Target
 from engine.studies.ensemble import Ensemble
 from engine.studies.refits import MOST_CELLS
@@ -77,6 +80,13 @@ class Growth:
     stages: tuple[int, ...]
     stepping: bool
     """Whether to look into the one stage's newest member."""
+
+    def needs(self) -> Iterator[Need]:
+        dataset, rows = self.dataset, memory.training_rows(self.dataset)
+        yield from memory.fitting(dataset, self.model, rows, 2 * max(self.stages))
+        cells = min(self.slice.cells(dataset), MOST_CELLS // dataset.outputs)
+        points = cells + dataset.rows * (self.stepping or not dataset.truth)
+        yield memory.predictions(dataset, 4 * points + len(self.stages) * cells, "rows")
 
     def run(self, task: Task) -> Grown:
         sums = _Sums(self, task)

@@ -51,12 +51,9 @@ Leaning = tuple[Floats | None, Floats | None]
 
 def leaning_of(members: Members, dataset: Dataset, learner: Learner) -> Leaning:
     """Breiman's measure is a mean over trees, so averaged members can be judged one by one."""
-    rise = None
-    if learner.out_of_bag:
-        rise = members.oob_rise(dataset.train)
-    elif learner.combines == "average" and len(dataset.test.y):
-        rise = members.held_out_rise(dataset.test)
-    return members.impurity_decrease(), rise
+    rows = dataset.train if learner.out_of_bag else dataset.test
+    apart = learner.combines == "average" and len(rows.y)
+    return members.impurity_decrease(), members.rise(rows, learner.out_of_bag) if apart else None
 
 
 class ImportanceSums:

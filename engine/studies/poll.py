@@ -1,16 +1,19 @@
 """What every member of a model answers for one point, and which feature each splits on first."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.budget import Need
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
 from engine.learners.learner import Members, block_size, spans
 from engine.learners.trees import Trees
 from engine.scene.models import AveragedTrees, GrownModel, Model
+from engine.studies import memory
 from engine.studies.ensemble import Ensemble
 from engine.task import Progress, Task
 
@@ -51,6 +54,11 @@ class Poll:
     model: Model
     seed: int
     point: tuple[float, ...] | None
+
+    def needs(self) -> Iterator[Need]:
+        dataset, size = self.dataset, self.model.size
+        yield from memory.fitting(dataset, self.model, memory.training_rows(dataset), size)
+        yield memory.predictions(dataset, 4 * size, "trees")
 
     def run(self, task: Task) -> Polled:
         dataset, model = self.dataset, self.model

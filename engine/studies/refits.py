@@ -1,19 +1,22 @@
 """One model fitted to many training sets, seen along a slice: the work behind tubes and mosaics."""
 
 import copy
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.data.dataset import Dataset, Rows, TrainingSets
+from engine.budget import Need
+from engine.data.dataset import Dataset, Rows
 from engine.data.grid import Grid
 from engine.errors import NotApplicable
 from engine.learners.learner import Learner, Where, block_size
 from engine.learners.registry import learner_for
 from engine.scene.models import Model
-from engine.studies.decomposition import Decomposition, ScoredRows, Tally, Target
+from engine.studies import memory
+from engine.studies.decomposition import Decomposition, ScoredRows, Tally, Target, jackknife_groups
 from engine.studies.slices import Slice, numbered_set
 from engine.studies.streaming import accumulate
 from engine.task import Task
@@ -52,6 +55,17 @@ class Refits:
     kept: int | None = None
     """How many fits to keep for drawing; all of them, unless given."""
     channel: int | None = None
+
+    def needs(self) -> Iterator[Need]:
+        cells = self.slice.cells(self.dataset)
+        yield from memory.refitting(self.dataset, self.model)
+        if cells * self.dataset.outputs <= MOST_CELLS:
+            groups = jackknife_groups(cells * self.dataset.outputs)
+            yield memory.predictions(self.dataset, 3 * groups * cells, "levels")
+            kept = min(self.kept or self.repeats, self.repeats)
+            outputs = self.dataset.outputs if self.channel is None else 1
+            fewer = "tiles" if self.kept else "repeats"
+            yield Need(3 * memory.FLOAT * kept * cells * outputs, fewer)
 
     def run(self, task: Task) -> Refitted:
         dataset = self.dataset
@@ -157,10 +171,11 @@ class OneFit:
     def run(self, task: Task) -> Floats:
         learner = learner_for(self.model, self.dataset, self.seed)
 
-        def fit(sets: TrainingSets) -> Floats:
+        def fit(number: int) -> Floats:
+            sets = numbered_set(self.dataset, number)
             return _mean(learner.predict(sets, task.stop, *self.slice.grids(self.dataset)))[0]
 
-        return next(task.map(fit, [numbered_set(self.dataset, self.number)]))
+        return next(task.map(fit, [self.number]))
 
 
 def subsample_notes(dataset: Dataset) -> tuple[str, ...]:

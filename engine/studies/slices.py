@@ -46,6 +46,10 @@ class Slice:
         rows = np.unique(np.linspace(0, len(x) - 1, _BACKGROUND_ROWS).astype(int))
         return [replace(grid, held=x[row]) for row in rows]
 
+    def cells(self, dataset: Dataset) -> int:
+        """How many points its grid has."""
+        return len(Grid.over(dataset, self.features))
+
     def truth(self, dataset: Dataset) -> Target | None:
         if dataset.truth is None:
             return None

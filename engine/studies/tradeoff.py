@@ -1,12 +1,15 @@
 """A model's bias², variance and error at each value of one setting."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats
+from engine.budget import Need, afford, total
 from engine.data.dataset import Dataset
+from engine.data.generators.dataset import TEST_ROWS
 from engine.data.load import load_dataset
 from engine.errors import InputError, NotApplicable
 from engine.learners.registry import learner_for
@@ -14,10 +17,11 @@ from engine.scene.data import Data
 from engine.scene.models import Model
 from engine.scene.panels.tradeoff import TradeoffSettings, Value
 from engine.scene.scene import Scene
+from engine.studies import memory
 from engine.studies.decomposition import DECOMPOSITION_KEYS
 from engine.studies.refits import subsample_notes
 from engine.studies.sweeps import Sweep
-from engine.studies.trials import Judge, Score, Trial, run_trials
+from engine.studies.trials import Judge, Score, Trial, run_trials, scoring
 from engine.task import Task
 
 TRADEOFF_KEYS = ("values", *DECOMPOSITION_KEYS, "train_error", "rho", "best", "best_error")
@@ -96,6 +100,10 @@ class TradeOff:
             raise NotApplicable(f"It takes none of these values of {sweep.name}.")
         return cls(sweep.values, tuple(variants), scene.seed, scene.panel(TradeoffSettings).repeats)
 
+    def needs(self) -> Iterator[Need]:
+        """Data that is swept is not yet made, so its needs are added when it is."""
+        return self._needs({data: data for data in self._sources if isinstance(data, Dataset)})
+
     def run(self, task: Task) -> Curves:
         judges, complaints = self._judges(task)
         wanted: dict[tuple[Dataset | Data, Model], set[int | None]] = {}
@@ -118,13 +126,34 @@ class TradeOff:
 
         return run_trials(task, replace(self, repeats=0), trials, self.repeats, present)
 
+    @property
+    def _sources(self) -> list[Dataset | Data]:
+        return list(dict.fromkeys(variant.data for variant in self.variants if variant))
+
+    def _needs(self, datasets: dict[Dataset | Data, Dataset]) -> Iterator[Need]:
+        made = [(datasets[it.data], it.model) for it in self.variants if it and it.data in datasets]
+        fits = (list(memory.refitting(dataset, model)) for dataset, model in made)
+        yield from max(fits, key=total, default=[])
+        yield from (scoring(dataset.outputs, 1, "values") for dataset, _ in made)
+        for dataset in datasets.values():
+            # Each keeps its test rows, and the last two training sets with their order.
+            cells = len(dataset.columns) * (TEST_ROWS + 5 * dataset.set_size)
+            yield Need(memory.FLOAT * cells, "values, rows or features")
+
     def _judges(self, task: Task) -> tuple[dict[Dataset | Data, Judge], list[str]]:
         """One for each of the data that can be made, and why any other cannot."""
-        judges, complaints = {}, []
-        for data in dict.fromkeys(variant.data for variant in self.variants if variant):
+        datasets, judges, complaints = {}, {}, []
+        for data in self._sources:
             task.stop.check()
             try:
                 dataset = data if isinstance(data, Dataset) else load_dataset(data, self.seed)
+                datasets[data] = dataset
+            except InputError as error:
+                complaints.append(str(error))
+        afford([self._needs(datasets)])
+        for data, dataset in datasets.items():
+            task.stop.check()
+            try:
                 judges[data] = Judge(dataset)
             except InputError as error:
                 complaints.append(str(error))

@@ -1,16 +1,19 @@
 """One tree of an ensemble, cut down to the part that can be drawn."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.budget import Need
 from engine.data.dataset import Dataset
 from engine.kernels.records import Forest
 from engine.learners.trees import Trees
 from engine.scene.models import Model
 from engine.scene.panels.tree import MOST_LEVELS
+from engine.studies import memory
 from engine.studies.ensemble import Ensemble
 from engine.studies.questions import Answered, Question, written_threshold
 from engine.task import Task
@@ -63,6 +66,10 @@ class OneTree:
     """The class whose tree is taken from a stage of boosting that has one for each."""
     branch: str
     point: tuple[float, ...] | None
+
+    def needs(self) -> Iterator[Need]:
+        rows = memory.training_rows(self.dataset)
+        return memory.fitting(self.dataset, self.model, rows, 2 * self.number)
 
     def run(self, task: Task) -> Outline:
         ensemble = Ensemble(task, self.dataset, self.model, self.seed)

@@ -13,11 +13,13 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from engine.arrays import Flags, Floats
+from engine.budget import Need
 from engine.data.dataset import Dataset, TrainingSets
 from engine.data.grid import Grid
 from engine.learners.learner import Learner, Members, Where, block_size
 from engine.learners.trees import Trees
-from engine.studies.decomposition import Decomposition, ScoredRows, Tally, Target
+from engine.studies.decomposition import Decomposition, ScoredRows, Tally, Target, jackknife_groups
+from engine.studies.memory import FLOAT
 from engine.studies.streaming import accumulate
 from engine.task import Stop, Task
 
@@ -65,6 +67,12 @@ class Judge:
         self.training_sets = functools.lru_cache(maxsize=2)(dataset.training_sets)
 
 
+def scoring(outputs: int, scores: int, remedy: str) -> Need:
+    """The memory for the running sums of so many scores, and for a copy to go on from."""
+    cells = min(max(_SCORED_CELLS, _FEWEST_POINTS * outputs), _MOST_POINTS * outputs)
+    return Need(2 * FLOAT * scores * jackknife_groups(cells) * (cells + _MOST_POINTS), remedy)
+
+
 class _Answers(NamedTuple):
     """A trial's answers for a run of repeats."""
 
@@ -91,8 +99,9 @@ class Trial:
         learner, where, rows = self.learner, self.judge.where, self.judge.dataset.set_size
         points = 0 if isinstance(where, Grid) and learner.paints_grids else len(where)
         points += min(rows, _MOST_POINTS) * self.trained
-        scoring = len(self.sizes) * self.judge.target.values.size * _SECONDS_A_CELL
-        return learner.size * learner.seconds(rows, points) + scoring
+        tallying = len(self.sizes) * self.judge.target.values.size * _SECONDS_A_CELL
+        drawing = rows * len(self.judge.dataset.columns) * _SECONDS_A_CELL
+        return learner.size * learner.seconds(rows, points) + tallying + drawing
 
     def answers(self, stop: Stop, repeats: range) -> _Answers:
         learner, table, where = self.learner, self.judge.table, self.judge.where

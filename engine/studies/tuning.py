@@ -13,14 +13,16 @@ from typing import Any, Self
 import numpy as np
 
 from engine.arrays import Floats
+from engine.budget import Need
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
 from engine.learners.registry import learner_for
 from engine.scene.models import Model
 from engine.scene.panels.tuning import TuningSettings
 from engine.scene.scene import Scene
+from engine.studies import memory
 from engine.studies.search_space import Range, Values, grid_points, random_points, ranges_for
-from engine.studies.validation import Fold, Split, staged_errors
+from engine.studies.validation import MAX_ROWS, Fold, Split, staged_errors
 from engine.task import Progress, Task
 
 MIN_ROWS = 4
@@ -48,7 +50,8 @@ class Trials:
     @property
     def ranking(self) -> list[int]:
         """The trials that have a score, best first. Rounding residue decides no tie."""
-        errors = self.validation_error.astype(np.float32)
+        digits, powers = np.frexp(self.validation_error)
+        errors = np.ldexp(digits.astype(np.float32).astype(float), powers)
         return errors.argsort(kind="stable")[: np.isfinite(errors).sum()].tolist()
 
     def settings(self, trial: int) -> dict[str, int | float]:
@@ -125,6 +128,11 @@ class Search:
         folded = not bootstraps if settings.validation == "auto" else settings.validation != "oob"
         return cls(dataset, blank, scene.seed, ranges, values, settings.folds if folded else None)
 
+    def needs(self) -> Iterator[Need]:
+        largest = self._candidate(tuple(map(max, zip(*self.values, strict=True))))
+        yield from _needs(self.dataset, largest, self.folds)
+        yield Need(2 * memory.FLOAT * len(self.values) * largest.size, "trials or trees")
+
     def run(self, task: Task) -> Trials:
         split = Split.of(self.dataset, self.seed)
         scorer = _Scorer(self.dataset, self.seed, split, self.folds, task)
@@ -160,11 +168,22 @@ class Trial:
     folds: int | None
     place: int
 
+    def needs(self) -> Iterator[Need]:
+        return _needs(self.dataset, self.model, self.folds)
+
     def run(self, task: Task) -> Verdict:
         split = Split.of(self.dataset, self.seed)
         scorer = _Scorer(self.dataset, self.seed, split, self.folds, task)
         [(_, (train_error, validation_error))] = scorer.validated([self.model])
         return Verdict(self.place, train_error, validation_error, scorer.tested(self.model))
+
+
+def _needs(dataset: Dataset, model: Model, folds: int | None) -> Iterator[Need]:
+    rows = min(memory.training_rows(dataset), MAX_ROWS)
+    yield from memory.fitting(dataset, model, rows)
+    yield memory.predictions(dataset, 6 * rows, "rows")._replace(lasting=False)
+    # Each fold has its own copy of the rows, and its own order of them.
+    yield Need(20 * (folds or 1) * rows * len(dataset.columns), "folds, rows or features")
 
 
 class _Scorer:

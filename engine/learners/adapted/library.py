@@ -169,11 +169,8 @@ class Remote(Members):
     def impurity_decrease(self) -> Floats | None:
         return self._ask(Estimators.impurity_decrease) if self.has_gain else None
 
-    def oob_rise(self, train: Rows) -> Floats:
-        return self._ask(Estimators.oob_rise, train)
-
-    def held_out_rise(self, test: Rows) -> Floats:
-        return self._ask(Estimators.held_out_rise, test)
+    def rise(self, rows: Rows, out_of_bag: bool) -> Floats:
+        return self._ask(Estimators.rise, rows, out_of_bag)
 
     def _ask(self, method: Callable[..., Floats], *arguments: object) -> Floats:
         return processes.call(self.module, self.stop, _apply, self.packed, method, *arguments)

@@ -37,7 +37,8 @@ class Problem:
     def at(self, where: Where, answer: Callable[[Floats], Floats]) -> Floats:
         """`answer` at points (sets or 1, points, features), few enough at a time to encode."""
         count = len(where) if isinstance(where, Grid) else where.shape[-2]
-        size, parts = max(1, _TERM_CELLS // self.terms), []
+        width = self.terms + getattr(self.model, "n_neighbors", 0)
+        size, parts = max(1, _TERM_CELLS // width), []
         for first in range(0, max(count, 1), size):
             some = slice(first, first + size)
             points = where.points(some) if isinstance(where, Grid) else where[..., some, :]
@@ -68,16 +69,14 @@ class Copies(Members):
     def draws(self) -> Ints | None:
         return self.counts
 
-    def oob_rise(self, train: Rows) -> Floats:
-        assert self.counts is not None
-        rise = np.full((len(self.span), train.x.shape[1]), np.nan)
-        for member, unseen in enumerate(self.counts == 0):
+    def rise(self, rows: Rows, out_of_bag: bool) -> Floats:
+        draws = self.counts if out_of_bag else np.zeros((len(self.span), len(rows.y)))
+        assert draws is not None
+        rise = np.full((len(self.span), rows.x.shape[1]), np.nan)
+        for member, unseen in enumerate(draws == 0):
             if unseen.any():
-                rise[member] = self._rise(member, train.x[unseen], train.y[unseen])
+                rise[member] = self._rise(member, rows.x[unseen], rows.y[unseen])
         return rise
-
-    def held_out_rise(self, test: Rows) -> Floats:
-        return np.array([self._rise(member, test.x, test.y) for member in range(len(self.span))])
 
     def _rise(self, member: int, x: Floats, y: Floats) -> Floats:
         key = keys(self.problem.seed, "shuffle", self.repeat, self.span[member])
