@@ -1,5 +1,6 @@
 """A scene as a file, in the format of its suffix."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -37,7 +38,7 @@ def export(request: Request, path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"Cannot tell what to write to {path}. End it in {', '.join(SUFFIXES)}.")
-    if not path.parent.is_dir():
+    if not os.path.isdir(path.parent):  # noqa: PTH112 (Path raises for a name that is too long)
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
     content = exported(request, suffix)
     request.stop.check()

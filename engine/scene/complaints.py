@@ -18,6 +18,7 @@ _COMPLAINTS = {
     "model_attributes_type": _NOT_A_GROUP,
     "tuple_type": "must be a list",
     "string_type": "must be text",
+    "string_unicode": "must be UTF-8 text",
 }
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import tomllib
+from collections.abc import ValuesView
 from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
@@ -14,6 +15,22 @@ from engine.scene.scene import Changes, Scene
 from engine.scene.settings import Setting, Settings
 
 FORMAT = Scene.model_fields["format"].default
+_DEEPEST = 20
+
+
+def read_toml(text: str) -> dict[str, Any]:
+    """Raises ValueError also for what is valid, but too deep or too large to be worked with."""
+    with contextlib.suppress(RecursionError):
+        raw = tomllib.loads(text)
+        level: list[Any] = [raw]
+        for _ in range(_DEEPEST):
+            if any(isinstance(value, int) and value.bit_length() > 1024 for value in level):
+                raise ValueError("a number is too large")
+            groups = [it.values() if isinstance(it, dict) else it for it in level]
+            level = [value for it in groups if isinstance(it, list | ValuesView) for value in it]
+        if not level:
+            return raw
+    raise ValueError("it is nested too deeply")
 
 
 def validated(raw: dict[str, Any]) -> Scene:
@@ -52,7 +69,7 @@ def value_at(scene: Scene, key: str) -> Any:
         if value is scene.panels and part in PANELS:
             value = scene.panel(PANELS[part])
             continue
-        members = _opened(value, key)
+        members = vars(value) if isinstance(value, Settings) else _opened(value, key)
         if isinstance(members, list):
             value = members[_index(part, len(members), key)]
         elif part in members:
@@ -172,7 +189,7 @@ def _annotation(path: list[str], group: Any, name: str) -> Any:
     match path:
         case []:
             kind = Scene
-        case ["data"] | ["models", _]:
+        case ["data"] | ["models", _] if isinstance(group, dict):
             kind = KINDS[path[0]].get(str(_kind_of(group)))
         case ["panels", panel]:
             kind = PANELS.get(panel)
@@ -197,8 +214,8 @@ def _from_text(text: str, annotation: Any, is_group: bool) -> Any:
 
 
 def _literal(text: str) -> Any:
-    with contextlib.suppress(ValueError, RecursionError):
-        return tomllib.loads(f"value = {text}")["value"]
+    with contextlib.suppress(ValueError):
+        return read_toml(f"value = {text}")["value"]
     return text
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import tomli_w
 
 from engine.atomic import replacing
 from engine.errors import InputError
-from engine.scene.edits import FORMAT, changed, plain, validated
+from engine.scene.edits import FORMAT, changed, plain, read_toml, validated
 from engine.scene.scene import Scene
 from engine.scene.steps import compact
 
@@ -46,11 +45,9 @@ def write_scene(scene: Scene, path: Path | str) -> None:
 def scene_from_text(text: str, folder: Path | None = None) -> Scene:
     """The scene in TOML text, with its table looked for from `folder`."""
     try:
-        raw = tomllib.loads(text)
+        raw = read_toml(text)
     except ValueError as error:
         raise InputError(f"This is not valid TOML: {error}.") from None
-    except RecursionError:
-        raise InputError("This is nested too deeply to be a scene.") from None
     if not raw:
         raise InputError("The scene is empty.")
     for step in _steps(raw):

@@ -109,7 +109,10 @@ def setting(default: Any, label: str, help: str, *, visual: bool = False, **deta
 class Settings(BaseModel):
     """A frozen group of settings."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    # With a least length, pydantic also refuses text that could not be saved as UTF-8.
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True, str_min_length=0
+    )
 
     @classmethod
     @functools.cache
