@@ -41,7 +41,7 @@ def terms_of(result: Refitted) -> list[Term]:
     return [
         Term("bias²", scored.bias2, scored.bias2_se, drawn.bias2_at),
         Term("variance", scored.variance, scored.variance_se, drawn.variance_at),
-        *[Term("noise", scored.noise, 0.0, drawn.noise_at)] * (scored.noise > 0),
+        *[Term("noise", scored.noise, 0.0, drawn.noise_at)] * bool(scored.noise > 0),
     ]
 
 

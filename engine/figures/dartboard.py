@@ -84,7 +84,7 @@ def _board(radius: float, side: float, theme: Theme) -> tuple[Mark, ...]:
     marks.append(Line(radius * circle.real, radius * circle.imag, theme.muted, 1.8))
     size = 8.0 if side > 11 else 7.0
     for ring, r in enumerate(radii):
-        at, text = r * np.exp(-0.25j * np.pi), f"{r:.4g}" * (side > 14 or ring % 2 == 0)
+        at, text = r * np.exp(-0.25j * np.pi), f"{r:.4g}" * bool(side > 14 or ring % 2 == 0)
         marks.append(Text(at.real, at.imag, text, theme.muted, (0.0, 1.0), size, offset=(1.0, 0.0)))
     marks.append(Text(radius, 0, "A", theme.ink, (0.0, 0.5), size + 1, True, (3.0, 0.0)))
     marks.append(Text(0, radius, "B", theme.ink, (0.5, 0.0), size + 1, True, (0.0, 1.0)))

@@ -148,7 +148,7 @@ class Diagram:
         marks: list[Mark] = []
         if self._is_folded(branch):
             behind = (left + 0.3, right - 0.3, bottom - 0.26, top - 1)
-            more = f"+{node.leaves:,}" + " leaves" * (
+            more = f"+{node.leaves:,}" + " leaves" * bool(
                 right - left > 2.6 + len(f"{node.leaves:,}") / 2
             )
             marks.append(_card(behind, theme.faint, theme.muted))

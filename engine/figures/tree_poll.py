@@ -93,10 +93,10 @@ class Answers:
             text, room = f"{len(starts):,} for {self.dataset.classes[label]}", len(starts) / count
             if count > 1 and not one.result.running:
                 fits = 0.9 * text_width(text) + 1 < room * 0.7 * self.look.width
-                text = text if fits else f"{len(starts):,}" * (room * self.look.width > 3)
+                text = text if fits else f"{len(starts):,}" * bool(room * self.look.width > 3)
                 middle, wide = starts.min() + room / 2, text_width(text) / self.look.width * 0.7
                 plate = (middle - wide, middle + wide, row - half, row + half)
-                tallies += [one_bar(plate, colour)] * (2 * wide < room)
+                tallies += [one_bar(plate, colour)] * bool(2 * wide < room)
                 tallies.append(Text(middle, row, text, theme.paper, bold=True))
         self.marks += tallies
         if one.index == self.drawn[0] and self.drawn[1] < count > 1:

@@ -10,6 +10,7 @@ import numpy as np
 from engine.arrays import Flags, Floats
 from engine.data.dataset import Dataset, Rows
 from engine.data.fixed import FixedDataset, Heading
+from engine.data.formula.tree import LARGEST_VALUE
 from engine.data.tables.fields import Field
 from engine.data.tables.limits import MAX_CLASSES
 from engine.data.tables.names import counted, listed, quoted
@@ -21,8 +22,6 @@ from engine.scene.data.table import TableData
 
 _NOTED_REPEATS = 0.01
 _MAX_COLUMN_NOTES = 20
-_MAX_SIZE = 1e150
-"""Squares of larger targets overflow."""
 _building = threading.Lock()
 
 
@@ -71,6 +70,8 @@ def _usable(table: Table, settings: TableData) -> _Usable:
     if not features:
         raise _no_features(roles)
     columns = [field.values if known.all() else field.values[known] for field in features]
+    for field, values in zip(features, columns, strict=True):
+        _check_size(field.name, values, "data.ignore")
     headings = [
         Heading(f.name, f.kind, tuple(f.levels.to_pylist()) if f.kind == "category" else ())
         for f in features
@@ -104,8 +105,7 @@ def _target(target: Field, known: Flags, roles: Roles) -> tuple[Floats, tuple[st
                 "needs classification. If it is meant to be numbers, list it in data.numbers.",
                 "data.task",
             )
-        if np.abs(y).max() > _MAX_SIZE:
-            raise InputError(f"The target {name} has values beyond {_MAX_SIZE:g}.", "data.target")
+        _check_size(target.name, y, "data.target")
         return y, ()
     values, indices = np.unique(y, return_inverse=True)
     if len(values) > MAX_CLASSES:
@@ -119,6 +119,16 @@ def _target(target: Field, known: Flags, roles: Roles) -> tuple[Floats, tuple[st
         message = f"The target {name} has only one class, {listed(classes)}; it needs at least two."
         raise InputError(message, "data.target")
     return indices.astype(float), classes
+
+
+def _check_size(name: str, values: Floats, key: str) -> None:
+    """The spread of a squared error takes a fourth power, which must not overflow."""
+    if (np.abs(values) > LARGEST_VALUE).any():
+        raise InputError(
+            f"The column {quoted(name)} has values beyond ±{LARGEST_VALUE:g}. Give it in larger "
+            "units or, if they stand for gaps, list them in data.missing.",
+            key,
+        )
 
 
 def _no_features(roles: Roles) -> InputError:

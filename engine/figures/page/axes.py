@@ -19,7 +19,7 @@ def axis_shapes(
     theme, thin, tick = sheet.theme, sheet.hairline, round(TICK * sheet.point)
     left, top, right, bottom = area
     # Names need no line beside them, unless it is the zero that bars start from.
-    rules = [(left - thin, top, left, bottom + thin)] * (y.ticks is None or x.low == 0)
+    rules = [(left - thin, top, left, bottom + thin)] * bool(y.ticks is None or x.low == 0)
     rules += [(left, bottom, right, bottom + thin)] * (x.ticks != ())
     grid = []
     labels: list[Shape] = []

@@ -176,7 +176,7 @@ def _aligned(values: list[float], step: float) -> list[str]:
     if 1e-4 <= largest < 1e9:
         texts = (f"{value:,.{max(places, 0)}f}" if value else "0" for value in values)
         # Years and other four-digit numbers read better without a separator.
-        return [text.replace("-", "−").replace(",", "," * (largest >= 1e4)) for text in texts]
+        return [text.replace("-", "−").replace(",", "," * bool(largest >= 1e4)) for text in texts]
     digits = math.floor(math.log10(largest)) + places
     mantissas = (f"{value:.{max(digits, 0)}e}".split("e") for value in values)
     return [f"{m}e{int(e)}".replace("-", "−") if float(m) else "0" for m, e in mantissas]
