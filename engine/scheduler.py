@@ -9,6 +9,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from engine.cache import Cache
 from engine.errors import InputError, NotApplicable
 from engine.pool import Client, Helpers, Pool, thread_count
@@ -181,4 +183,7 @@ def shared_scheduler() -> Scheduler:
 
 @functools.cache
 def _shared() -> Scheduler:
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse rather than handing
+    # them back to the system, whose fresh pages would cost more than the sums done in them.
+    np.empty(16 * 2**20, np.uint8)
     return Scheduler(thread_count())

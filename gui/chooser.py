@@ -1,5 +1,6 @@
 """A pop-up list in which each choice is described."""
 
+import functools
 import inspect
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -34,6 +35,7 @@ class Choice(NamedTuple):
     run: Callable[[], object] | None = None
 
 
+@functools.cache
 def described(kind: type) -> str:
     """The first paragraph of a class's docstring."""
     return " ".join((inspect.getdoc(kind) or "").partition("\n\n")[0].split())

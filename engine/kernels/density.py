@@ -7,6 +7,8 @@ from engine.arrays import Floats
 from engine.kernels.compiler import kernel, step
 from engine.kernels.records import at
 
+_single = np.float32
+
 _STRIP = 8
 """Columns handled together: one cache line of each curve, and a canvas that stays in cache."""
 
@@ -20,30 +22,32 @@ def curve_density(curves: Floats, low: float, high: float, out: NDArray[np.float
     lengthens, so that a tree's jumps are seen but do not drown its plateaus.
     """
     points, pixels = out.shape
-    scale = pixels / (high - low)
+    # All in single precision, as the canvas is: converting would cost a third of the time.
+    scale, ceiling = pixels / (high - low), _single(pixels - 1.01)
+    zero, half = _single(0.0), _single(0.5)
     for first in range(0, points, _STRIP):
         last = min(first + _STRIP, points)
         for curve in range(len(curves)):
+            there = _single((curves[curve, at(first)] - low) * scale)
             for point in range(first, last):
-                here = (curves[curve, at(point)] - low) * scale
-                there = (curves[curve, at(min(point + 1, points - 1))] - low) * scale
-                bottom, top = min(here, there) - 0.5, max(here, there) + 0.5
-                if here + there < np.inf and bottom < pixels and top > 0.0:
-                    ink = 0.35 + 0.65 / (top - bottom)
-                    _mark(out[at(point)], max(bottom, 0.0), ink)
-                    _mark(out[at(point)], min(top, pixels), -ink)
+                here = there
+                there = _single((curves[curve, at(min(point + 1, points - 1))] - low) * scale)
+                bottom, top = min(here, there) - half, max(here, there) + half
+                if np.isfinite(here + there) and bottom < ceiling and top > zero:
+                    ink = _single(0.35) + _single(0.65) / (top - bottom)
+                    _mark(out[at(point)], max(bottom, zero), ink)
+                    _mark(out[at(point)], min(top, ceiling), -ink)
         for point in range(first, last):
-            so_far = 0.0
+            so_far = zero
             for pixel in range(pixels):
                 so_far += out[point, pixel]
-                out[point, pixel] = max(so_far, 0.0)
+                out[point, pixel] = max(so_far, zero)
 
 
 @step
-def _mark(column: NDArray[np.float32], position: float, ink: float) -> None:
-    """Start `ink` at a position between pixels."""
-    pixel = int(position)
-    if pixel < len(column):
-        column[at(pixel)] += ink * (1.0 - (position - pixel))
-    if pixel + 1 < len(column):
-        column[at(pixel + 1)] += ink * (position - pixel)
+def _mark(column: NDArray[np.float32], position: np.float32, ink: np.float32) -> None:
+    """Start `ink` at a position between two pixels."""
+    pixel = np.int32(position)
+    late = ink * (position - _single(pixel))
+    column[at(pixel)] += ink - late
+    column[at(pixel + 1)] += late

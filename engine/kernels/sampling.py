@@ -34,3 +34,11 @@ def count_draws(
     """`out` is (members, rows)."""
     for member in range(len(member_keys)):
         draw_rows(member_keys[member], draws, with_replacement, out[member])
+
+
+@kernel
+def branch_keys(keys: NDArray[np.uint64], first: int, out: NDArray[np.uint64]) -> None:
+    """Set `out` (keys, branches) to each key's branches from `first` on."""
+    for index in range(len(keys)):
+        for offset in range(out.shape[1]):
+            out[index, offset] = branch(keys[index], np.uint64(first + offset))

@@ -11,7 +11,7 @@ Counts = NDArray[np.int32]
 
 
 @step
-def _likeliest(scores: Floats) -> int:
+def likeliest(scores: Floats) -> int:
     """The first class with the highest score. A single score is the log odds of class 1."""
     if len(scores) == 1:
         return int(scores[0] > TIE)
@@ -24,7 +24,7 @@ def _likeliest(scores: Floats) -> int:
 
 @step
 def loss_of(answer: Floats, y: float, classify: bool) -> float:
-    return 1.0 * (_likeliest(answer) != y) if classify else (answer[0] - y) ** 2
+    return 1.0 * (likeliest(answer) != y) if classify else (answer[0] - y) ** 2
 
 
 @summing_kernel

@@ -4,15 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine import randomness
-from engine.kernels.sampling import count_draws
+from engine.kernels.sampling import branch_keys, count_draws
 
 
 def member_keys(
     seed: int, repeats: range, span: range, purpose: str = "member"
 ) -> NDArray[np.uint64]:
     """(sets, members): all the randomness of each member."""
-    sets, members = np.arange(repeats.start, repeats.stop), np.arange(span.start, span.stop)
-    return randomness.keys(seed, purpose, sets[:, None], members)
+    keys = np.empty((len(repeats), len(span)), np.uint64)
+    branch_keys(randomness.keys(seed, purpose, np.array(repeats)), span.start, keys)
+    return keys
 
 
 def bootstrap_draws(

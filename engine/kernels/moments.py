@@ -1,0 +1,87 @@
+"""Sums of predictions over repeats, and the bias² and variance that follow from them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Flags, Floats
+from engine.kernels.compiler import kernel, step, summing_kernel
+from engine.kernels.scoring import likeliest
+
+
+class Moments(NamedTuple):
+    """By group of repeats and by point. Predictions are measured from an origin near them."""
+
+    sums: Floats  # (groups, points, outputs)
+    squares: Floats  # (groups, points)
+    counts: Floats  # (groups, points)
+
+    @classmethod
+    def zeros(cls, groups: int, points: int, outputs: int) -> "Moments":
+        return cls(np.zeros((groups, points, outputs)), *np.zeros((2, groups, points)))
+
+
+@kernel
+def add_predictions(
+    predictions: Floats, counted: Flags, first: int, origin: Floats, target: Floats,
+    moments: Moments, mistakes: Floats,
+) -> None:  # fmt: skip
+    """Deal repeats `first` onward into the groups. An empty `counted` counts every prediction."""
+    repeats, points, outputs = predictions.shape
+    for repeat in range(repeats):
+        group = (first + repeat) % len(moments.sums)
+        sums, squares, counts = moments.sums[group], moments.squares[group], moments.counts[group]
+        for point in range(points):
+            if len(counted) and not counted[repeat, point]:
+                continue
+            counts[point] += 1.0
+            for output in range(outputs):
+                offset = predictions[repeat, point, output] - origin[point, output]
+                sums[point, output] += offset
+                squares[point] += offset * offset
+            if outputs > 1:
+                mistakes[point] += 1.0 - target[point, likeliest(predictions[repeat, point])]
+
+
+@step
+def _terms(
+    whole: Moments, parts: Moments, group: int, share: float, gap: Floats, point: int
+) -> tuple[float, float]:
+    """Bias² and variance at a point, with `share` (0 or 1) of one group taken out."""
+    count = whole.counts[0, point] - share * parts.counts[group, point]
+    scatter = whole.squares[0, point] - share * parts.squares[group, point]
+    distance = 0.0
+    for output in range(gap.shape[1]):
+        mean = (whole.sums[0, point, output] - share * parts.sums[group, point, output]) / count
+        scatter -= count * mean * mean
+        distance += (mean + gap[point, output]) ** 2
+    variance = max(scatter, 0.0) / (count - 1.0) if count > 1.0 else np.nan
+    # The mean of a few repeats is itself noisy, which would pass for bias.
+    return distance - variance / count, variance
+
+
+@summing_kernel
+def decompose(parts: Moments, gap: Floats, whole: Moments, at: Floats, without: Floats) -> None:
+    """Set bias² and variance `at` each point (2, points), and their means `without` each group.
+
+    `gap` is the origin less the target. `whole`, of one group, gets the sum of the `parts`.
+    """
+    groups, points, outputs = parts.sums.shape
+    for group in range(groups):
+        for point in range(points):
+            whole.counts[0, point] += parts.counts[group, point]
+            whole.squares[0, point] += parts.squares[group, point]
+            for output in range(outputs):
+                whole.sums[0, point, output] += parts.sums[group, point, output]
+    for point in range(points):
+        at[0, point], at[1, point] = _terms(whole, parts, 0, 0.0, gap, point)
+    for group in range(groups):
+        bias2s = variances = known = 0.0
+        for point in range(points):
+            bias2, variance = _terms(whole, parts, group, 1.0, gap, point)
+            if np.isnan(bias2):
+                # Too few predictions are left here, so the point keeps its value from them all.
+                bias2, variance = at[0, point], at[1, point]
+            if np.isfinite(bias2):
+                bias2s, variances, known = bias2s + bias2, variances + variance, known + 1.0
+        without[0, group], without[1, group] = bias2s / known, variances / known
