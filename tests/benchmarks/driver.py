@@ -92,7 +92,9 @@ def stalls():
     longest = []
     yield longest
     timer.stop()
-    longest.append(max(b - a for a, b in zip(beats, [*beats[1:], time.perf_counter()], strict=True)))
+    longest.append(
+        max(b - a for a, b in zip(beats, [*beats[1:], time.perf_counter()], strict=True))
+    )
 
 
 def drag(window, key, sweeps=3):

@@ -13,11 +13,13 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from tests.benchmarks.timing import CORES, timed
 
 _RANGER = """
-a <- commandArgs(TRUE); n <- as.integer(a[2:8]); names(n) <- c("sets","rows","p","m","trees","mtry","cores")
+a <- commandArgs(TRUE); n <- as.integer(a[2:8])
+names(n) <- c("sets", "rows", "p", "m", "trees", "mtry", "cores")
 suppressMessages(library(ranger)); input <- file(a[1], "rb")
 block <- function(rows, columns) matrix(readBin(input, "double", rows * columns), rows, columns,
     byrow = TRUE, dimnames = list(NULL, paste0("v", 1:columns)))
-x <- block(n["sets"] * n["rows"], n["p"]); y <- block(n["sets"] * n["rows"], 1); at <- block(n["m"], n["p"])
+x <- block(n["sets"] * n["rows"], n["p"]); y <- block(n["sets"] * n["rows"], 1)
+at <- block(n["m"], n["p"])
 work <- function() for (set in 1:n["sets"]) {
     rows <- (set - 1) * n["rows"] + 1:n["rows"]
     fit <- ranger(x = x[rows, , drop = FALSE], y = if (a[9] == "True") factor(y[rows]) else y[rows],
@@ -25,7 +27,8 @@ work <- function() for (set in 1:n["sets"]) {
         importance = a[10], oob.error = n["m"] == 0, write.forest = n["m"] > 0, verbose = FALSE)
     if (n["m"] > 0) predict(fit, at, num.threads = n["cores"], verbose = FALSE)
 }
-times <- c(); while (length(times) < 9 && sum(times) < 2) times <- c(times, system.time(work())["elapsed"])
+times <- c()
+while (length(times) < 9 && sum(times) < 2) times <- c(times, system.time(work())["elapsed"])
 cat(median(times))
 """
 

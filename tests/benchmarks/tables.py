@@ -85,8 +85,10 @@ def _compare(path, rows, columns, classes, levels, trees):
     kind = (
         f"{classes} classes" if classes else f"{levels}-level categories" if levels else "numbers"
     )
+    oob = report["panels"]["oob"][0]["oob_error"][-1]
     row(
-        f"{rows:,} × {columns:,}, {kind}", trees, duration(own), duration(both), against(theirs, own),
-        f"{report['panels']['oob'][0]['oob_error'][-1]:.3g} / {error:.3g}",
+        f"{rows:,} × {columns:,}, {kind}", trees, duration(own), duration(both),
+        against(theirs, own),
+        f"{oob:.3g} / {error:.3g}",
         *(against(time and time * trees / few, own) + "*" * (few < trees) for time in others),
     )  # fmt: skip

@@ -1,0 +1,190 @@
+"""How the real window feels. Run it on a display of 1920 × 1080, or under xvfb-run."""
+
+import gc
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtWidgets import QApplication
+
+from engine.lessons import lesson_names, load_lesson
+from engine.scene.edits import setting_at, value_at
+from engine.scene.steps import turned_to
+from engine.sources import opening_scene
+from gui.controls.stops import nearest_stop, slider_stops
+from tests.benchmarks.driver import drag, first_picture, opened, pause, settle, stalls
+from tests.benchmarks.timing import MAIN, against, duration, heading, row, timed
+
+WAVE = {"models": [{"kind": "tree"}, {"kind": "bagging"}], "panels": {"tubes": {}}}
+FOUR = {name: {} for name in ("tubes", "mosaic", "oob", "importance")}
+HEAVY = {
+    "SVM and scikit-learn's forest, 4,000 rows": {
+        "data": {"kind": "friedman1", "samples": 4000},
+        "models": [{"kind": "svm"}, {"kind": "sklearn_forest"}],
+        "panels": FOUR,
+    },
+    "554,238 rows": {
+        "data": {"kind": "taxi", "samples": 554_238},
+        "models": [{"kind": "forest"}],
+        "panels": {"oob": {}, "importance": {}},
+    },
+}
+
+
+def run():
+    heading(
+        "Edit to first new picture, in every step of every lesson",
+        "mode",
+        "median",
+        "95th in 100",
+        "edits",
+        "slowest steps",
+    )
+    for presenting in (False, True):
+        _latency(presenting)
+    heading("Frames a second in a drag", "scene", "slider", "window", "presenter")
+    _drags()
+    heading("The rest", "measure", "result")
+    _tube_frame()
+    for name, scene in HEAVY.items():
+        with opened(scene, patience=0) as window, stalls() as longest:
+            for seed in range(1, 4):
+                settle(window, 3)
+                window.document.edit({"seed": seed})
+        row(f"longest stall: {name}", duration(longest[0]))
+    _starts()
+    _leaks()
+
+
+def _nudges(scene):
+    """For each slider that a step offers, the change to a stop beside its present one."""
+    for key in scene.steps[scene.shown_step - 1].controls:
+        setting = setting_at(scene, key)
+        if setting.slider:
+            stops = slider_stops(key.rpartition(".")[2], setting, 2)
+            place = nearest_stop(stops, value_at(scene, key), 2)
+            yield {key: stops[place - 1 if place else 1]}
+
+
+def _latency(presenting):
+    times = []
+    for name in lesson_names():
+        with opened(load_lesson(name), presenting, patience=3) as window:
+            lesson = window.document.scene
+            for index in range(len(lesson.steps)):
+                window.document.replace(turned_to(lesson, index))
+                for changes in _nudges(window.document.scene):
+                    settle(window, 3)
+                    if seconds := first_picture(window, changes):
+                        times.append((seconds, f"{name} {index + 1}"))
+    middle, high = np.quantile([seconds for seconds, _ in times], [0.5, 0.95])
+    worst = ", ".join(f"{step} ({duration(seconds)})" for seconds, step in sorted(times)[:-4:-1])
+    row(
+        "presenter" if presenting else "window", duration(middle), duration(high), len(times), worst
+    )
+
+
+def _drags():
+    for name, scene, key in [
+        ("tubes of 1,000 trees and 1,000 forests", WAVE, "data.noise"),
+        ("the same", WAVE, "models.1.n_estimators"),
+        ("the opening scene, four panels", dict(opening_scene()), "data.noise"),
+    ]:
+        rates = []
+        for presenting in (False, True):
+            with opened(
+                scene | {"steps": [{"controls": [key]}]} if presenting else scene, presenting
+            ) as window:
+                rates.append(f"{drag(window, key):.0f}")
+        row(name, key, *rates)
+
+
+def _tube_frame():
+    with opened(WAVE | {"models": [{"kind": "tree"}]}) as window:
+        card = window.board.cards["tubes"]
+        findings, canvas = card.frame.numbers, card.canvas
+
+        def frame():
+            canvas.show_figure(findings.figure(canvas.look()))
+            canvas.grab()
+
+        own, _ = timed(frame)
+        result, plot = findings.models[0].result, pg.PlotWidget()
+        plot.resize(canvas.size())
+
+        def one_by_one():
+            plot.clear()
+            for curve in result.fits[..., 0]:
+                plot.addItem(pg.PlotCurveItem(result.grid.ticks[0], curve, pen=(200, 90, 0, 20)))
+            plot.grab()
+
+        row("a frame of a 1,000-curve tube", duration(own))
+        row("the same curves one by one in pyqtgraph", against(timed(one_by_one)[0], own))
+        plot.deleteLater()
+        began = time.process_time()
+        pause(2)
+        row("CPU time in 2 idle seconds", duration(time.process_time() - began))
+
+
+def _start(folder, fresh_cache):
+    """Seconds from launch to the window's first paint, and to its first plot."""
+    places = [
+        "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME",
+        "XDG_STATE_HOME",
+        *["XDG_CACHE_HOME"] * fresh_cache,
+    ]
+    environment = os.environ | dict.fromkeys(places, folder)
+    command = [sys.executable, "-m", "tests.benchmarks.start"]
+    began = time.time()
+    done = subprocess.run(
+        command, cwd=MAIN.parent, env=environment, capture_output=True, check=True
+    )
+    return [float(moment) - began for moment in done.stdout.split()]
+
+
+def _starts():
+    with tempfile.TemporaryDirectory() as folder:
+        usual = np.median([_start(folder, False) for _ in range(5)], axis=0)
+        row("start to window, and to first plot", ", ".join(map(duration, usual)))
+        row("the same while the kernels compile", ", ".join(map(duration, _start(folder, True))))
+
+
+def _resident():
+    """Megabytes, where `ps` can tell."""
+    size = subprocess.run(["ps", "-o", "rss=", "-p", str(os.getpid())], capture_output=True).stdout
+    return f"{int(size) // 1024:,}"
+
+
+def _leaks():
+    chance, counts = random.Random(0), []
+    edits = {
+        "seed": range(1000), "data.samples": range(5, 200), "data.noise": np.arange(40) / 10,
+        "models.1.n_estimators": range(1, 300), "models.0.max_depth": range(1, 12),
+        "panels.tubes.repeats": range(2, 2000), "panels.mosaic": [None, {}],
+        "models.2": [{"kind": "boosting"}, {"kind": "linear"}],
+    }  # fmt: skip
+    with opened(opening_scene()) as window:
+        base = window.document.scene
+        for _ in range(5):
+            for _ in range(1000):
+                key = chance.choice(list(edits))
+                value = chance.choice(edits[key])
+                window.document.edit(
+                    {key: value.item() if isinstance(value, np.generic) else value}
+                )
+                pause(chance.choice([0.001, 0.005, 0.04]))
+            window.document.replace(base)
+            settle(window)
+            gc.collect()
+            counts.append((_resident(), threading.active_count(), len(QApplication.allWidgets())))
+    for name, values in zip(
+        ("MB in use", "threads", "widgets"), zip(*counts, strict=True), strict=True
+    ):
+        row(f"{name} after each 1,000 of 5,000 random edits", " → ".join(map(str, values)))
