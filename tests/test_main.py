@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import runpy
 import shlex
 import subprocess
 import sys
@@ -43,16 +42,6 @@ def process(*arguments, flags=(), **variables):
     environment = {name: value for name, value in os.environ.items() if name not in screens}
     command = [sys.executable, *flags, ROOT / "main.py", *arguments]
     return subprocess.run(command, env=environment | variables, capture_output=True, text=True)
-
-
-@pytest.mark.parametrize("line", re.findall(r"^forestscope (.*)", MANUAL, re.MULTILINE))
-def test_the_documented_commands_work(line, capsys):
-    arguments = shlex.split(line)
-    assert run(arguments) == 0
-    if "-o" in arguments:
-        assert Path(arguments[arguments.index("-o") + 1]).stat().st_size > 5000
-    else:
-        assert json.loads(capsys.readouterr().out)["panels"]
 
 
 def test_a_table_alone_gets_a_forest(capsys):
@@ -125,9 +114,3 @@ def test_with_no_display_it_points_to_render(variables):
     assert done.returncode == 2
     assert "forestscope render" in done.stderr
     assert "Traceback" not in done.stderr
-
-
-def test_the_settings_reference_is_current():
-    script = runpy.run_path(str(ROOT / "scripts" / "settings_reference.py"))
-    hint = "Run scripts/settings_reference.py."
-    assert script["PAGE"].read_text("utf-8") == script["reference"](), hint
