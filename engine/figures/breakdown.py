@@ -57,6 +57,11 @@ def _binned(result: Refitted, values: Floats) -> Floats:
     return means[np.digitize(ticks, edges)]
 
 
+def terms_text(result: Refitted) -> str:
+    bias, scored = "bias²" if result.truth else "bias² + noise", result.scored
+    return f"{bias} {short(max(scored.bias2, 0.0))} · variance {short(scored.variance)}"
+
+
 def term_keys(terms: list[Term], theme: Theme) -> list[Key]:
     return [Key(t.name, t.colour(theme.ink, theme), "fill", _OPACITY[t.name]) for t in terms]
 
@@ -89,7 +94,7 @@ def totals_plot(series: list[Series[Refitted]], look: Look) -> Plot:
     theme, marks, spots = look.theme, list[Mark](), []
     largest = max(np.nan_to_num([one.result.scored.error for one in series]))
     sums = [_sum_text(terms_of(one.result), one.result.scored, largest) for one in series]
-    name_ems = min(0.55 * max(len(one.name) for one in series) + 0.8, look.width / 4)
+    name_ems = min(0.6 * max(len(one.name) for one in series) + 0.8, look.width / 4)
     bar_ems = max(look.width - name_ems - 0.46 * max(map(len, sums)) - 1.5, 2.0)
     em = round_up(largest) / bar_ems
     for row, (one, text) in enumerate(zip(series, sums, strict=True)):

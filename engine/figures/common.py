@@ -8,12 +8,13 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Column, Dataset
 from engine.data.grid import Grid
-from engine.figures.marks import Axis, Bars, Extent, Line, Points
+from engine.figures.marks import Axis, Bars, Extent, Key, Line, Points
 from engine.figures.theme import Theme
 
 MOST_POINTS = 1_500
 """More than these only hide each other, so the points drawn are thinned."""
 
+_MOST_KEYS = 8
 _ROUND = (1.0, 1.2, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0, 10.0)
 
 
@@ -82,13 +83,24 @@ def inner_axis(axis: Axis, place: int) -> Axis:
 def target_axis(dataset: Dataset, channel: int, truth: Floats | None, noise: Floats | None) -> Axis:
     """The axis of predictions. It depends on the data alone, so a tube is seen to narrow on it."""
     if dataset.classes:
-        return Axis(-0.06, 1.06, f"P({dataset.classes[channel]})", link="target")
+        return Axis(-0.06, 1.06, f"P({class_name(dataset, channel)})", link="target")
     if dataset.target_range or truth is None or noise is None:
         low, high = dataset.target_range or padded(*finite_range(dataset.train.y))
     else:
         (low, high), margin = finite_range(truth), 2.5 * math.sqrt(finite_range(noise)[1])
         low, high = padded(low - margin, high + margin, 0.1)
     return Axis(low, high, dataset.target, link="target")
+
+
+def class_name(dataset: Dataset, label: int) -> str:
+    """A bare 0 or 1 says nothing in a legend, so a number comes with the target's name."""
+    name = dataset.classes[label]
+    return f"{dataset.target} = {name}" if name.isdigit() else name
+
+
+def class_keys(dataset: Dataset, theme: Theme) -> list[Key]:
+    labels = range(min(len(dataset.classes), _MOST_KEYS))
+    return [Key(class_name(dataset, it), theme.class_colour(it), "fill") for it in labels]
 
 
 def error_name(dataset: Dataset) -> str:

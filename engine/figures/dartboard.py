@@ -7,8 +7,9 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
-from engine.figures.common import point_size, round_up, short, thinned
+from engine.figures.common import class_name, point_size, round_up, short, thinned
 from engine.figures.marks import Axis, Band, Figure, Key, Layout, Line, Mark, Plot, Points, Text
+from engine.figures.page.ticks import number_text
 from engine.figures.panel import Look, Panel, Series, View
 from engine.figures.theme import Theme
 from engine.scene.models import Model
@@ -84,7 +85,7 @@ def _board(radius: float, side: float, theme: Theme) -> tuple[Mark, ...]:
     marks.append(Line(radius * circle.real, radius * circle.imag, theme.muted, 1.8))
     size = 8.0 if side > 11 else 7.0
     for ring, r in enumerate(radii):
-        at, text = r * np.exp(-0.25j * np.pi), f"{r:.4g}" * bool(side > 14 or ring % 2 == 0)
+        at, text = r * np.exp(-0.25j * np.pi), number_text(r) * bool(side > 14 or ring % 2 == 0)
         marks.append(Text(at.real, at.imag, text, theme.muted, (0.0, 1.0), size, offset=(1.0, 0.0)))
     marks.append(Text(radius, 0, "A", theme.ink, (0.0, 0.5), size + 1, True, (3.0, 0.0)))
     marks.append(Text(0, radius, "B", theme.ink, (0.5, 0.0), size + 1, True, (0.0, 1.0)))
@@ -145,7 +146,7 @@ def _note(view: View[Darts]) -> str:
     a, b = placed_probes(view.scene, dataset, "dartboard")
     what = "Errors" if dataset.truth else "Predictions"
     if dataset.classes:
-        what += f" for P({dataset.classes[_channel(view.scene, dataset)]})"
+        what += f" for P({class_name(dataset, _channel(view.scene, dataset))})"
     notes = [f"{what} at A ({a.text}) across and B ({b.text}) up."]
     if dataset.classes:
         notes.append("Darts in one hole make a larger dart.")

@@ -8,6 +8,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.data.tables.names import counted
 from engine.figures.common import (
+    class_keys,
     class_points,
     feature_axis,
     finite_range,
@@ -42,7 +43,6 @@ from engine.studies.ensemble import member_word
 from engine.studies.growth import GROWTH_KEYS, Grown, Growth, Newest, Stage
 from engine.studies.slices import Slice, class_index
 
-_MOST_KEYS = 8
 _MOST_NUMBERED = 15
 _ASPECT = 1.3
 
@@ -238,8 +238,8 @@ class _Surfaces(_Drawing):
             return
         colours = tuple(self.theme.class_colour(label) for label in range(dataset.outputs))
         self.scale = ClassColours(colours, dataset.classes)
-        for name, colour in zip(dataset.classes[:_MOST_KEYS], colours, strict=False):
-            self.key(Key(name, colour, "fill"))
+        for key in class_keys(dataset, self.theme):
+            self.key(key)
 
     def plots(self, one: Series[Grown]) -> list[Plot]:
         assert self.scale is not None
@@ -258,11 +258,9 @@ class _Surfaces(_Drawing):
     def _member(self, one: Series[Grown], newest: Newest) -> Plot:
         assert self.scale is not None
         draws, key = newest.draws.astype(float), f"member {one.index}"
-        points = (
-            self.left_out(self.at[0], self.at[1], draws, self.theme.ink)
-            if self.settings.points
-            else []
-        )
+        is_pale = self.dataset.classes or newest.residuals is not None
+        ring = self.theme.ink if is_pale else self.theme.paper
+        points = self.left_out(self.at[0], self.at[1], draws, ring) if self.settings.points else []
         if newest.residuals is None:
             points += self._points(draws) if self.settings.points else []
             return self.titled_member(self._plot(key, newest.fit, self.scale, points), one, newest)
@@ -290,7 +288,7 @@ class _Surfaces(_Drawing):
             if self.dataset.classes:
                 marks += class_points(x, y, self.rows.y[chosen], self.dataset, theme, size)
             else:
-                marks.append(Points(x, y, theme.paper, size, edge=theme.ink, label="row"))
+                marks.append(Points(x, y, theme.ink, size, edge=theme.paper, label="row"))
         return marks
 
     def _plot(

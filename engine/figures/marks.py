@@ -94,7 +94,7 @@ class ClassColours:
 
 @dataclass(frozen=True, eq=False)
 class Image:
-    """Cells (rows, columns), or (rows, columns, classes), with row 0 at the bottom. NaN is clear."""
+    """Cells (rows, columns), or (rows, columns, classes), from the bottom up. NaN is clear."""
 
     values: Floats
     extent: Extent
@@ -105,17 +105,19 @@ class Image:
 
 @dataclass(frozen=True, eq=False)
 class Tube:
-    """Many `curves` (curves, points) over evenly spaced `x`, drawn as one image of their density."""
+    """Many `curves` (curves, points) over evenly spaced `x`, drawn as an image of their density."""
 
     x: Floats
     curves: Floats
     colour: str
     opacity: float = 1.0
+    covers: bool = False
+    """Fades what lies beneath, or opposite colours would mix to grey."""
 
 
 @dataclass(frozen=True, eq=False)
 class Text:
-    """Text of one or more lines. `anchor` is the part of its box at (x, y): (0, 0) is bottom left."""
+    """One or more lines. `anchor` is the part of their box at (x, y): (0, 0) is bottom left."""
 
     x: float
     y: float

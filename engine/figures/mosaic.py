@@ -4,8 +4,10 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset, TrainingSets
+from engine.figures.breakdown import terms_text
 from engine.figures.common import (
     MOST_POINTS,
+    class_keys,
     class_points,
     feature_axis,
     finite_range,
@@ -13,10 +15,9 @@ from engine.figures.common import (
     padded,
     point_size,
     round_up,
-    short,
     thinned,
 )
-from engine.figures.marks import ClassColours, Figure, Image, Key, Layout, Mark, Plot, Points, Scale
+from engine.figures.marks import ClassColours, Figure, Image, Layout, Mark, Plot, Points, Scale
 from engine.figures.page.raster import palette
 from engine.figures.panel import Panel, Series, View
 from engine.scene.models import Model
@@ -26,7 +27,6 @@ from engine.studies.decomposition import DECOMPOSITION_KEYS
 from engine.studies.refits import OneFit, Refits, Refitted
 from engine.studies.slices import Slice, class_index, numbered_set
 
-_MOST_KEYS = 10
 _SHADES = 12
 
 
@@ -81,18 +81,17 @@ class _Drawing:
         blocks = [self._block(one) for one in self.view.series]
         if settings.truth and self.truth and settings.view in ("fits", "mean") and not settings.art:
             tile = self._tile("truth", self.truth.values, framed=True)
-            blocks.insert(0, Layout(((tile,),), title="Truth", subtitle=" ", tight=True))
+            blocks.insert(0, Layout(((tile,),), title="Truth", tight=True))
         if not self.truth and settings.view == "fits" and settings.tiles > 1 and not settings.art:
             rows = self._points(TrainingSets.of(self.dataset.train), 1)
             tile = self._tile("rows", None, [rows], framed=True)
-            blocks.insert(0, Layout(((tile,),), title="The data", subtitle=" ", tight=True))
+            blocks.insert(0, Layout(((tile,),), title="The data", tight=True))
         layout = self._arranged(blocks)
         if settings.art:
             return Figure(layout)
         if isinstance(self.scale, Scale):
             return Figure(layout, scale=self.scale, note=self._note())
-        named = zip(self.scale.names[:_MOST_KEYS], self.scale.colours, strict=False)
-        return Figure(layout, tuple(Key(*pair, "fill") for pair in named), note=self._note())
+        return Figure(layout, tuple(class_keys(self.dataset, self.theme)), note=self._note())
 
     def _arranged(self, blocks: list[Layout]) -> Layout:
         """In however many rows make the blocks largest."""
@@ -101,6 +100,10 @@ class _Drawing:
             range(1, count + 1),
             key=lambda n: min((look.width - 5) / n - 1, (look.height - 2) / -(-count // n) - 3.5),
         )
+        if across == count:
+            # One picture of the truth or the data needs less room than a model's many tiles.
+            tiles = [len(block.cells) for block in blocks]
+            return Layout((tuple(blocks),), tuple(1.0 if n == max(tiles) else 0.6 for n in tiles))
         cells = [*blocks, *[None] * (-count % across)]
         return Layout(tuple(tuple(cells[i : i + across]) for i in range(0, count, across)))
 
@@ -126,9 +129,7 @@ class _Drawing:
             cells = ((self._tile(f"{one.index} map", values, self.points[:1], True),),)
         if self.settings.art:
             return Layout(cells, tight=True)
-        scored = one.result.scored
-        bias = "bias²" if self.truth else "bias² + noise"
-        summary = f"{bias} {short(max(scored.bias2, 0.0))} · variance {short(scored.variance)}"
+        summary = terms_text(one.result)
         return Layout(cells, title=one.name, subtitle=summary, title_colour=one.colour, tight=True)
 
     def _tile(

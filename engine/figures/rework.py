@@ -4,7 +4,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from engine.figures.marks import Axis, Band, Figure, Image, Key, Layout, Line, Plot, Scale, Tube
+from engine.figures.marks import (
+    Axis,
+    Band,
+    Figure,
+    Image,
+    Key,
+    Layout,
+    Line,
+    Mark,
+    Plot,
+    Points,
+    Scale,
+    Tube,
+)
 from engine.figures.theme import Theme
 
 T = TypeVar("T")
@@ -45,7 +58,15 @@ def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
 
     def haunt(plot: Plot) -> Plot:
         old = before.get(plot.key)
-        if old is None or not plot.framed or not (_alike(plot.x, old.x) and _alike(plot.y, old.y)):
+        if old is None or not (_alike(plot.x, old.x) and _alike(plot.y, old.y)):
+            return plot
+        if plot.backdrop:
+            # The darts, on whichever of the two boards is the larger.
+            board = max(plot, old, key=lambda one: one.x.high)
+            darts = _ghost(old.marks[old.backdrop], theme)
+            marks = (*board.marks[: board.backdrop], darts, *plot.marks[plot.backdrop :])
+            return replace(plot, x=board.x, y=board.y, marks=marks)
+        if not plot.framed:
             return plot
         ghosts = [_ghost(mark, theme) for mark in old.marks if isinstance(mark, Line | Band | Tube)]
         if not ghosts:
@@ -69,7 +90,8 @@ def _visited(cell: Layout | Plot | None, change: Callable[[Plot], Plot]) -> Layo
     return _with(cell, cells=rows)
 
 
-def _ghost(mark: Line | Band | Tube, theme: Theme) -> Line | Band | Tube:
+def _ghost(mark: Mark, theme: Theme) -> Mark:
+    assert isinstance(mark, Line | Band | Tube | Points)
     ghost = replace(mark, colour=theme.muted, opacity=mark.opacity * GHOST_OPACITY)
     if isinstance(ghost, Tube) or not ghost.label:
         return ghost

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.data.dataset import Dataset
+from engine.figures.common import class_keys
 from engine.figures.marks import Figure, Key, Layout, Plot
 from engine.figures.panel import Look, Panel, View
 from engine.figures.tree_diagram import Diagram
@@ -19,7 +20,6 @@ from engine.studies.probes import placed_probes
 from engine.studies.slices import class_index
 from engine.studies.tree import OneTree, Outline
 
-_MOST_KEYS = 8
 _CRAMPED = 24.0
 """In a panel with less height, the answers' heading and keys give way to the diagram."""
 
@@ -154,8 +154,7 @@ class _Drawing:
     def _legend(self) -> tuple[Key, ...]:
         theme, keys = self.theme, []
         if self.settings.answers or (self.words and self.words.has_shares):
-            named = enumerate(self.dataset.classes[:_MOST_KEYS])
-            keys += [Key(name, theme.class_colour(label), "fill") for label, name in named]
+            keys += class_keys(self.dataset, theme)
         explained = self.settings.answers and not self.cramped
         if explained and not self.dataset.classes:
             keys.append(Key("all trees together", theme.ink))

@@ -6,7 +6,14 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.figures.breakdown import stack_axis, stacked, term_keys, terms_of, totals_plot
+from engine.figures.breakdown import (
+    stack_axis,
+    stacked,
+    term_keys,
+    terms_of,
+    terms_text,
+    totals_plot,
+)
 from engine.figures.common import (
     feature_axis,
     inner_axis,
@@ -24,7 +31,9 @@ from engine.studies.decomposition import DECOMPOSITION_KEYS
 from engine.studies.refits import OneFit, Refits, Refitted
 from engine.studies.slices import Slice, class_index, numbered_set
 
-_NARROWEST_PLOT = 11.0
+_NARROWEST_PLOT, _LOWEST_ROW = 11.0, 7.0
+_LETTERING = 10.0
+"""About how many ems of height the legend, titles, axis and note take."""
 
 
 def _slice(scene: Scene, dataset: Dataset) -> Slice:
@@ -66,6 +75,10 @@ class _Drawing:
         ticks = self.grid.ticks[0]
         self.x_axis = feature_axis(self.column, ticks, "x")
         self.x, self.cells = line_cells(self.column, self.grid)
+        self.bars = 1.15 * len(view.series)
+        self.room = view.look.height - _LETTERING - self.bars
+        # In a cramped panel the totals go under the titles, and leave the height to the tubes.
+        self.has_totals = self.settings.errors and self.room > 5
 
     def figure(self) -> Figure:
         series, look = self.view.series, self.view.look
@@ -73,22 +86,20 @@ class _Drawing:
             layout = self._block([series], 0)
         else:
             most = max(1, int((look.width - 3) // _NARROWEST_PLOT))
-            across = -(-len(series) // -(-len(series) // most))
+            rows = min(-(-len(series) // most), max(1, int(self.room // _LOWEST_ROW)))
+            across = -(-len(series) // rows)
             starts = range(0, len(series), across)
             blocks = [self._block([[one] for one in series[i : i + across]], i) for i in starts]
             layout = blocks[0] if len(blocks) == 1 else Layout(tuple((block,) for block in blocks))
-        if self.settings.errors:
-            bars = 1.3 * len(series)
+        if self.has_totals:
             totals = Layout(((totals_plot(series, look),),))
-            layout = Layout(
-                ((layout,), (totals,)), heights=(max(look.height - bars - 7, bars), bars)
-            )
+            layout = Layout(((layout,), (totals,)), heights=(self.room, self.bars))
         return Figure(layout, tuple(self._legend()), note=self._note())
 
     def _block(self, groups: list[list[Series[Refitted]]], first: int) -> Layout:
         """A row of tubes, and a row of errors beneath if there is room."""
         tubes = [self._tubes(group, place, first) for place, group in enumerate(groups)]
-        if not self.settings.errors or self.view.look.height < 17:
+        if not self.has_totals or self.room < _LOWEST_ROW:
             return Layout((tuple(tubes),))
         y_axis = stack_axis(self.view.series, "Brier" if self.dataset.classes else "error")
         errors = [
@@ -106,10 +117,11 @@ class _Drawing:
     def _tubes(self, group: list[Series[Refitted]], place: int, first: int) -> Plot:
         settings, alone = self.settings, len(group) == 1
         marks: list[Mark] = []
-        for one in group:
+        # The narrowest lies on top, where it hides the least.
+        for layer, one in enumerate(sorted(group, key=lambda one: -one.result.scored.variance)):
             curves = one.result.fits[:, self.cells, 0]
             if settings.tube:
-                marks.append(Tube(self.x, curves, one.colour, 1.0 if alone else 0.8))
+                marks.append(Tube(self.x, curves, one.colour, 1.0 if alone else 0.85, layer > 0))
             if settings.band:
                 marks += self._band(curves, settings.band, one)
         truth = self.truth.values[self.cells, self.channel] if self.truth else None
@@ -122,6 +134,7 @@ class _Drawing:
         return Plot(
             f"tubes {first + place}", self.x_axis, inner_axis(y_axis, place), tuple(marks),
             title=group[0].name if alone else "",
+            subtitle=terms_text(group[0].result) * (alone and settings.errors > self.has_totals),
             title_colour=group[0].colour,
             features=self.grid.features,
         )  # fmt: skip
@@ -206,10 +219,11 @@ class _Drawing:
             keys.append(Key("mean", series[0].colour))
         if settings.sample is not None:
             whole = not self.truth and settings.sample == 1 and not series[0].result.notes
-            keys.append(Key("the data" if whole else f"set {settings.sample}", ink, "circle"))
+            keys.append(Key("the data" if whole else f"sample {settings.sample}", ink, "circle"))
+            keys += [Key("its fit", ink)] * (settings.tube and not overlaid)
         if settings.band:
             keys.append(Key(f"middle {settings.band:.0%}", self.theme.muted, "dotted"))
-        return keys + (term_keys(terms_of(series[0].result), self.theme) if settings.errors else [])
+        return keys + (term_keys(terms_of(series[0].result), self.theme) if self.has_totals else [])
 
     def _note(self) -> str:
         notes = list(self.view.series[0].result.notes)

@@ -30,6 +30,7 @@ _PIXELS_PER_POINT = 4 / 3
 _ZOOM_PER_NOTCH = 1.25
 _CRAMPED = (34, 21)
 """Width and height in ems."""
+_LEGIBLE_PIXELS = 10
 
 
 @dataclass
@@ -69,6 +70,8 @@ class Canvas(QWidget):
     def show_figure(self, figure: Figure) -> None:
         self.figure = figure
         self._invalidate()
+        if self._lit is not None and not self._drag:
+            self._hover(self._pointer)
 
     def prepare(self, figure: Figure) -> None:
         """Count the tubes of a figure that is about to be shown. Call it off the GUI thread."""
@@ -110,10 +113,11 @@ class Canvas(QWidget):
         return Box(0, 0, self.width() * ratio, self.height() * ratio).snapped()
 
     def _em(self) -> float:
-        """In a cramped panel the text gives way a little, to leave room for the plots."""
+        """In a cramped panel the text gives way, to leave room for the plots."""
         wanted = self._text_size * _PIXELS_PER_POINT
         fitting = min(self.width() // _CRAMPED[0], self.height() // _CRAMPED[1])
-        return min(wanted, max(fitting, 0.8 * wanted))
+        least = min(0.8 * wanted, max(1.2 * fitting, _LEGIBLE_PIXELS))
+        return min(wanted, max(fitting, least))
 
     def _sheet(self) -> Sheet:
         return Sheet(self._theme, self._em() * self.devicePixelRatioF(), measure, live=True)

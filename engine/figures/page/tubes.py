@@ -61,7 +61,8 @@ def _picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
     indices = np.ascontiguousarray(levels.astype(np.uint8).T[::-1])
     row = area.height / rows
     box = Box(left, area.bottom - high * row, right, area.bottom - low * row)
-    return Picture(looked_up(_shades(tube.colour, tube.opacity), indices), box, True, area)
+    shades = _shades(tube.colour, tube.opacity, sheet.theme.paper if tube.covers else None)
+    return Picture(looked_up(shades, indices), box, True, area)
 
 
 def _in_view(tube: Tube, placed: Placed, live: bool) -> tuple[Floats, float, float]:
@@ -108,9 +109,14 @@ def _widened(density: np.ndarray, columns: int, rows: int) -> np.ndarray:
 
 
 @functools.lru_cache(maxsize=64)
-def _shades(colour: str, opacity: float) -> Pixels:
+def _shades(colour: str, opacity: float, backing: str | None) -> Pixels:
     """By the root of the density. Opacity builds as layers do, but a lone curve stays visible."""
     density = _DARKEST * np.linspace(0, 1, 256) ** 2
     table = np.tile(np.array([*rgb(colour), 0], np.uint8), (256, 1))
-    table[:, 3] = (255 * 0.88 * min(opacity, 1) * -np.expm1(-(density**0.8))).round()
+    alpha = 0.88 * min(opacity, 1) * -np.expm1(-(density**0.8))
+    if backing:
+        cover = 1 - (1 - alpha) ** 2.5
+        share = (alpha / np.maximum(cover, 1e-9))[:, None]
+        table[:, :3], alpha = (share * rgb(colour) + (1 - share) * rgb(backing)).round(), cover
+    table[:, 3] = (255 * alpha).round()
     return table
