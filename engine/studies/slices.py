@@ -12,6 +12,8 @@ from engine.studies.decomposition import Target
 
 _BACKGROUND_ROWS = 40
 _RANKING_ROWS = 1_000
+_MOST_LEVELS = 8
+"""A category with more makes a poor axis."""
 
 
 @dataclass(frozen=True)
@@ -85,16 +87,26 @@ def numbered_set(dataset: Dataset, number: int) -> TrainingSets:
 
 
 def _telling_features(dataset: Dataset) -> list[int]:
-    """Numbers before categories; in a table, those that alone explain the most come first."""
-    explained = np.zeros(len(dataset.columns))
-    if dataset.truth is None and len(dataset.columns) > 2:
-        stride = -(-len(dataset.train.y) // _RANKING_ROWS)
-        x = dataset.train.x[::stride]
-        x = _standardised(np.where(np.isnan(x), [column.typical for column in dataset.columns], x))
-        y = _standardised(Target.observed(dataset, dataset.train.y[::stride]).values)
-        explained = ((x.T @ y) ** 2).sum(axis=1).round(9)
+    """Numbers before categories. In a table, the best number and then what adds most to it."""
     is_category = np.array([column.kind == "category" for column in dataset.columns])
-    return np.lexsort((-explained, is_category)).tolist()
+    if dataset.truth is not None or len(dataset.columns) <= 2:
+        return np.argsort(is_category, kind="stable").tolist()
+    stride = -(-len(dataset.train.y) // _RANKING_ROWS)
+    raw = dataset.train.x[::stride]
+    raw = np.where(np.isnan(raw), [column.typical for column in dataset.columns], raw)
+    x = _standardised(raw)
+    y = _standardised(Target.observed(dataset, dataset.train.y[::stride]).values)
+    first = np.lexsort((-((x.T @ y) ** 2).sum(axis=1).round(9), is_category))[0]
+    rest = y - np.outer(x[:, first], x[:, first] @ y)
+    added = ((x.T @ rest) ** 2).sum(axis=1) * ~is_category
+    for feature in np.flatnonzero(is_category):
+        if (count := len(dataset.columns[feature].levels)) <= _MOST_LEVELS:
+            levels = raw[:, feature] == np.arange(count)[:, None]
+            added[feature] = ((levels @ rest).T ** 2 / levels.sum(axis=1).clip(1)).sum()
+    # A number makes the richer picture, so a category has to add twice as much.
+    added[is_category] /= 2
+    added[first] = np.inf
+    return np.lexsort((is_category, -added.round(9))).tolist()
 
 
 def _standardised(columns: Floats) -> Floats:
