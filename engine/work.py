@@ -41,12 +41,12 @@ class Findings(Mapping[str, Any]):
 
     @property
     def progress(self) -> Progress | None:
-        """That of the study which is furthest behind."""
-        known = [state.progress for state in self.states if state.progress]
-        least = min(known, key=lambda part: part.done / max(part.total, 1), default=None)
-        if least and least.done == least.total and not self.finished:
-            return replace(least, done=0)
-        return least
+        """That of the study which is furthest behind, or when all have finished the longest."""
+        going = [state for state in self.states if not state.finished] or self.states
+        known = [state.progress for state in going if state.progress]
+        return min(
+            known, key=lambda part: (part.done / max(part.total, 1), -part.total), default=None
+        )
 
     def figure(self, look: Look) -> Figure:
         """The panel's picture, with a note on whatever is missing from it."""

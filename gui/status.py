@@ -85,7 +85,8 @@ class Status(QStatusBar):
             # The first only: later ones are the same result, redrawn.
             self._taken.setdefault(frame.panel, frame.seconds)
         done = frame.progress.done if frame.progress else 0
-        if frame.panel not in self._starts or done < self._starts[frame.panel][1]:
+        # The pace is timed from the first progress, as getting started says little about it.
+        if not 0 < self._starts.get(frame.panel, (0.0, 0))[1] <= done:
             self._starts[frame.panel] = time.monotonic(), done
 
     def _progress(self) -> str:
