@@ -100,7 +100,7 @@ class Board(QFrame):
     def panel_choices(self) -> list[Choice]:
         """The panels that could be added."""
         return [
-            Choice(kind.title, described(kind), partial(self.document.edit, {f"panels.{name}": {}}))
+            Choice(kind.title, described(kind), partial(self._add_panel, name))
             for name, kind in PANELS.items()
             if name not in self.cards
         ]
@@ -183,6 +183,11 @@ class Board(QFrame):
     def _show_waiting(self) -> None:
         for card in self.cards.values():
             card.show_waiting(self.bridge.message)
+
+    def _add_panel(self, name: str) -> None:
+        """With its settings open, which is where one steps, sweeps or searches."""
+        if self.document.edit({f"panels.{name}": {}}):
+            self.show_settings(name)
 
     def _close_panel(self, name: str) -> None:
         self.document.edit({f"panels.{name}": None})

@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 from engine.data.tables.formats import BUNDLED, TABLE_SUFFIXES
 from engine.errors import InputError
 from engine.scene.data import TableData
+from engine.scene.edits import changed
 from engine.scene.files import absolute
-from engine.scene.scene import Scene
-from engine.scene.steps import table_found
+from engine.scene.scene import Changes, Scene
+from engine.scene.steps import begun, table_found
 from gui.chooser import Choice
 from gui.document import Document
 
@@ -59,9 +60,7 @@ class Tables(QObject):
         """Change how the scene's table is read, or say where it has moved to."""
         scene = self._document.scene
         if isinstance(scene.data, TableData) and (found := self._previewed(scene.data)):
-            has_moved = scene.data.path and not Path(scene.data.path).is_file()
-            steps = table_found(scene, scene.data.path, found.path) if has_moved else {}
-            self._document.edit({"data": found} | steps)
+            self._document.edit(_read_as(scene, scene.data, found))
 
     def located(self, scene: Scene) -> Scene | None:
         """The scene, once the user has said where any missing table is. None if they will not."""
@@ -69,7 +68,7 @@ class Tables(QObject):
         if not (isinstance(data, TableData) and _is_lost(data)):
             return scene
         found = self._previewed(data)
-        return scene.model_copy(update={"data": found}) if found else None
+        return changed(scene, _read_as(begun(scene), data, found)) if found else None
 
     def _previewed(self, data: TableData) -> TableData | None:
         # Imported late because it brings the table readers.
@@ -80,6 +79,12 @@ class Tables(QObject):
     def _use(self, data: TableData | None) -> None:
         if data is not None:
             self._document.edit({"data": data})
+
+
+def _read_as(scene: Scene, old: TableData, new: TableData) -> Changes:
+    """The changes to a table's new reading. If its file has moved, the steps follow it."""
+    has_moved = old.path and not Path(old.path).is_file()
+    return {"data": new} | (table_found(scene, old.path, new.path) if has_moved else {})
 
 
 def _is_lost(data: TableData) -> bool:

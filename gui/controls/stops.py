@@ -6,6 +6,8 @@ from fractions import Fraction
 from types import NoneType
 from typing import Any
 
+from engine.data.dataset import Dataset
+from engine.scene.scene import Scene
 from engine.scene.settings import Setting
 
 _DECADE = (10, 11, 12, 13, 14, 15, 16, 18, 20, 22, 25, 28, 30, 35, 40, 45, 50, 55, 60, 70, 80, 90)
@@ -14,14 +16,28 @@ _MOST_STOPS = 120
 Stop = int | float | None
 
 
-def slider_stops(name: str, setting: Setting, features: int | None = None) -> list[Stop]:
-    """Round values from one end of the slider to the other. `features` is the data's count."""
+def last_count(key: str, scene: Scene, dataset: Dataset | None) -> int | None:
+    """How many there are of what a setting counts, where that depends on the scene."""
+    match key.split("."):
+        case [*_, "max_features" | "first"] if dataset:
+            return len(dataset.columns)
+        case ["panels", _, "stage" | "tree"]:
+            return max((it.size for it in scene.models if not it.hidden), default=None)
+        case ["panels", _, "model"]:
+            return len(scene.models)
+        case ["panels", _, "row"] if dataset:
+            return len(dataset.train.y)
+    return None
+
+
+def slider_stops(name: str, setting: Setting, last: int | None = None) -> list[Stop]:
+    """Round values from one end of the slider to the other. A count may end at `last` instead."""
     assert setting.slider is not None
     low, high = setting.slider
     whole = int in setting.types and float(low).is_integer()
-    if features and name in ("max_features", "first") and whole:
-        high = features
-    logarithmic = setting.log or (name == "max_features" and high > _MOST_STOPS)
+    if last and whole:
+        high = last
+    logarithmic = setting.log or (last or 0) > _MOST_STOPS
     between = _by_ratio(low, high) if logarithmic and low > 0 else _by_step(low, high, whole)
     numbers = sorted({round(value) if whole else float(value) for value in (low, *between, high)})
     if NoneType not in setting.types:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu
 
 from gui.controls.control import Control
 from gui.controls.inputs import Field, Slider
-from gui.controls.stops import Stop, nearest_stop, shown, slider_stops, typed
+from gui.controls.stops import Stop, last_count, nearest_stop, shown, slider_stops, typed
 from gui.widgets import RESTYLED, Button, ems, row
 
 SWEEP_SECONDS = 6.0
@@ -146,7 +146,7 @@ class SliderControl(NumberControl):
     def arrange(self) -> None:
         super().arrange()
         self.stops: list[Stop] = []
-        self._features: int | None = None
+        self._last: int | None = None
         self.slider = Slider()
         self.slider.valueChanged.connect(self._slide)
         self.slider.sliderPressed.connect(self.document.begin_drag)
@@ -163,12 +163,11 @@ class SliderControl(NumberControl):
 
     def show_value(self) -> None:
         super().show_value()
-        dataset = self.document.dataset
-        features = len(dataset.columns) if dataset else None
+        last = last_count(self.key, self.document.scene, self.document.dataset)
         with QSignalBlocker(self.slider):
-            if not self.stops or features != self._features:
-                self.stops = slider_stops(self.name, self.setting, features)
-                self._features = features
+            if not self.stops or last != self._last:
+                self.stops = slider_stops(self.name, self.setting, last)
+                self._last = last
                 self.slider.setMaximum(len(self.stops) - 1)
             self.slider.set_vague(isinstance(self.value, str) and self.name != "max_features")
             if not self.slider.isSliderDown():
@@ -183,7 +182,7 @@ class SliderControl(NumberControl):
             return nearest_stop(self.stops, value)
         if value == "auto" and dataset and dataset.classes:
             value = "sqrt"
-        return nearest_stop(self.stops, value, self._features)
+        return nearest_stop(self.stops, value, self._last)
 
     def _slide(self, place: int) -> None:
         self.edit(self.stops[place])

@@ -28,9 +28,9 @@ from gui.teaching.walk import Walk
 from gui.widgets import Button, ElidedLabel, Scroller, column, discard, ems, label, row
 
 _PARAGRAPHS = {
-    "question": ("Question", "Asked first, with the plots hidden until the next click.", 2),
-    "caption": ("Caption", "What the picture shows.", 5),
-    "notes": ("Speaker's notes", "Seen only by you, beside a second screen.", 4),
+    "caption": ("Caption", "What the picture shows.", 4),
+    "question": ("Question, if any", "Asked first, with the plots hidden until the next click.", 2),
+    "notes": ("Speaker’s notes", "Seen only by you, beside a second screen.", 2),
 }
 """A step's longer texts: the heading, the prompt and the lines of each."""
 
@@ -52,7 +52,7 @@ class StepEditor(QFrame):
         self.add = Button("add", "Add this view as a step", self.add_step, labelled=True)
         self.earlier = Button("up", "Move the step earlier", partial(self._move, -1))
         self.later = Button("down", "Move the step later", partial(self._move, 1))
-        self.remove = Button("close", "Delete the step", self._remove)
+        self.remove = Button("delete", "Delete the step", self._remove)
         self.number = Button("add", "Live number", self._offer_numbers, True, "quiet")
         self.control = Button("add", "Control", self._offer_controls, True, "quiet")
         self._controls = column(spacing=0)
@@ -197,6 +197,7 @@ class StepEditor(QFrame):
                 for key in found:
                     mark = f"{{{key}}}"
                     name = key.split(".", 2)[2].replace(".-1", " (last)").replace(".", " of ")
+                    name = name.replace("bias2", "bias²").replace("_", " ")
                     title = f"{name} = {fill_caption(mark, {panel: frame.numbers})}"
                     choices.append(Choice(title, run=partial(self._insert, mark)))
         Chooser(self.number, choices or [Choice("No panel has numbers yet")])
