@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.data.dataset import Dataset
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES
 from engine.export.request import MOVIES, Request
@@ -94,6 +95,8 @@ class _Preview(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), shade(Role.AlternateBase))
             if self.image.isNull():
+                painter.setPen(shade(Role.PlaceholderText))
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No preview yet")
                 return
             room = QRectF(self.rect()).adjusted(14, 14, -14, -14)
             page = QRectF(room)
@@ -116,7 +119,7 @@ class _Preview(QWidget):
 class ExportDialog(QDialog):
     """Opens on `request`, whose scene it keeps: the window may go on being used meanwhile.
 
-    `features` is how many the data has, and `folder` is where saving starts.
+    `dataset` is its data, if that is loaded, and `folder` is where saving starts.
     """
 
     exported = Signal(object)
@@ -126,14 +129,14 @@ class ExportDialog(QDialog):
         self,
         request: Request,
         parent: QWidget | None = None,
-        features: int | None = None,
+        dataset: Dataset | None = None,
         folder: Path | None = None,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._folder = folder or Path()
-        self.form = ExportForm(request, features)
+        self.form = ExportForm(request, dataset)
         self.preview, self.text = _Preview(), QPlainTextEdit(readOnly=True)
         self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.text.setStyleSheet("font-family: monospace")

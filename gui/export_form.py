@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
+from engine.data.dataset import Dataset
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES
 from engine.export.options import PRESETS, ExportOptions
@@ -16,7 +17,7 @@ from engine.scene.panels import PANELS
 from engine.scene.scene import Scene
 from engine.scene.settings import Settings
 from gui.controls.inputs import Combo, Field, Switch
-from gui.controls.stops import shown, slider_stops
+from gui.controls.stops import last_count, shown, slider_stops
 from gui.widgets import label, row, tip
 
 _FORMATS = {
@@ -34,9 +35,9 @@ class ExportForm(QWidget):
 
     changed = Signal()
 
-    def __init__(self, start: Request, features: int | None) -> None:
+    def __init__(self, start: Request, dataset: Dataset | None) -> None:
         super().__init__()
-        self._start, self._features, self._scene = start, features, start.shown
+        self._start, self._dataset, self._scene = start, dataset, start.shown
         self._rows = QFormLayout(self)
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
@@ -143,10 +144,8 @@ class ExportForm(QWidget):
                 (self._scene.seed + step) % 2**32 for step in range(_SAMPLES)
             ]
         else:
-            self._values = slider_stops(key.rpartition(".")[2], declared, self._features)
-        if key == _STAGE:
-            trees = max(getattr(model, "n_estimators", 1) for model in self._scene.models)
-            self._values = [stage for stage in self._values if (stage or 0) < trees] + [trees]
+            last = last_count(key, self._scene, self._dataset)
+            self._values = slider_stops(key.rpartition(".")[2], declared, last)
         for combo, place in ((self.first, 0), (self.last, len(self._values) - 1)):
             with QSignalBlocker(combo):
                 combo.clear()

@@ -5,6 +5,7 @@ from pathlib import Path
 import platformdirs
 from PySide6.QtCore import QByteArray, QObject, QSettings, Signal
 
+from engine.export.options import ExportOptions
 from engine.figures.theme import Theme, load_theme
 from gui.style import apply_style
 from resources import FOLDER
@@ -18,7 +19,7 @@ MAX_RECENT = 10
 
 
 class Preferences(QObject):
-    """The theme, text size, geometry and recent files, kept in `folder`."""
+    """The theme, text size, geometry, export page and recent files, kept in `folder`."""
 
     restyled = Signal()
 
@@ -57,6 +58,17 @@ class Preferences(QObject):
     @geometry.setter
     def geometry(self, geometry: QByteArray) -> None:
         self._keep("geometry", geometry)
+
+    @property
+    def export_options(self) -> ExportOptions:
+        try:
+            return ExportOptions.model_validate_json(str(self._store.value("export")))
+        except ValueError:
+            return ExportOptions()
+
+    @export_options.setter
+    def export_options(self, options: ExportOptions) -> None:
+        self._keep("export", options.model_dump_json())
 
     @property
     def recent(self) -> list[Path]:

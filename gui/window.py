@@ -9,6 +9,8 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeyS
 from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from engine.errors import InputError, TableNotFound
+from engine.export.embedded import FIGURE_SUFFIXES
+from engine.export.options import ExportOptions
 from engine.scene.scene import Scene
 from gui.banner import Banner
 from gui.board import Board
@@ -30,6 +32,7 @@ from gui.tables import Tables
 from gui.teaching import Teaching
 from gui.widgets import column
 
+NEWS_MILLISECONDS = 4000
 SMALL_SCREEN = 900
 """On one less high than this, a first window takes all the room."""
 
@@ -76,9 +79,12 @@ class MainWindow(QMainWindow):
         play = Play(key, ()) if (key := self.document.player.key) else None
         self.document.player.stop()
         zooms = {name: card.canvas.zoom for name, card in self.board.cards.items()}
-        request = Request(self.document.sound_scene, panel, play=play, zooms=zooms)
-        features = len(self.document.dataset.columns) if self.document.dataset else None
-        dialog = ExportDialog(request, self, features, self.files.folder)
+        scene, options = self.document.sound_scene, self.preferences.export_options
+        request = Request(
+            scene, panel or self.board.maximised, None, options, play=play, zooms=zooms
+        )
+        dialog = ExportDialog(request, self, self.document.dataset, self.files.folder)
+        dialog.exported.connect(lambda path: self._exported(path, dialog.form.request().options))
         dialog.form.format.setCurrentIndex(dialog.form.format.findData(suffix))
         dialog.show()
 
@@ -119,6 +125,13 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
             # Later, as whatever the file was dragged from is frozen until this returns.
             QTimer.singleShot(0, self, partial(self.files.open, path))
+
+    def _exported(self, path: Path, options: ExportOptions) -> None:
+        """A figure is usually made again, so its page is kept and it joins the recent files."""
+        self.preferences.export_options = options
+        if path.suffix.lower() in FIGURE_SUFFIXES:
+            self.preferences.add_recent(path)
+        self.status.showMessage(f"Exported {path}", NEWS_MILLISECONDS)
 
     def _lay_out(self) -> None:
         stage = QWidget()

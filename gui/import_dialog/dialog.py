@@ -110,7 +110,6 @@ class ImportDialog(QDialog):
         for button in self.buttons.buttons():
             button.setIcon(QIcon())
         self.banner.dismiss.hide()
-        self.banner.button.setAutoDefault(False)
         self.search.setPlaceholderText("Find a column, a type or “left out”")
         self.search.setAccessibleName("Find a column")
         self.notes.setAccessibleName("Notes")

@@ -67,7 +67,9 @@ def _nudges(scene):
     for key in scene.steps[scene.shown_step - 1].controls:
         setting = setting_at(scene, key)
         if setting.slider:
-            stops = slider_stops(key.rpartition(".")[2], setting, 2)
+            stops = slider_stops(
+                name := key.rpartition(".")[2], setting, 2 * (name == "max_features")
+            )
             place = nearest_stop(stops, value_at(scene, key), 2)
             yield {key: stops[place - 1 if place else 1]}
 

@@ -120,7 +120,7 @@ def test_the_window_offers_a_panel_as_it_is_zoomed(qtbot, window):
 
 
 def test_an_ensemble_is_offered_growing_to_its_last_tree(qtbot):
-    form = ExportForm(Request(changed(SCENE, {"panels.growth": {}}), "growth"), features=1)
+    form = ExportForm(Request(changed(SCENE, {"panels.growth": {}}), "growth"), None)
     qtbot.addWidget(form)
     choose(form.format, "GIF")
     assert form.request().play == Play("panels.growth.stage", tuple(range(1, 11)))
