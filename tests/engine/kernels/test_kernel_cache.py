@@ -1,0 +1,35 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from engine.kernels import compiler
+
+fresh_folder = compiler.cache_folder.__wrapped__
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv(compiler._SCRATCH_VARIABLE, "")
+    monkeypatch.setattr(
+        compiler.platformdirs, "user_cache_path", lambda *_, **__: tmp_path / "home"
+    )
+    return tmp_path / "home"
+
+
+def test_another_numba_gets_a_folder_of_its_own(home, monkeypatch):
+    first = fresh_folder()
+    assert first.is_relative_to(home)
+    assert fresh_folder() == first
+    monkeypatch.setattr(compiler.numba, "__version__", "0.0")
+    assert fresh_folder() != first
+
+
+def test_with_no_writable_cache_children_share_a_temporary_one(home, pytestconfig):
+    home.write_text("A file, so that no folder can be made here.")
+    folder = fresh_folder()
+    assert os.access(folder, os.W_OK)
+    code = "from engine.kernels.compiler import cache_folder; (cache_folder() / 'mark').touch()"
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=pytestconfig.rootpath)
+    assert (folder / "mark").exists()
