@@ -78,7 +78,10 @@ class Setting:
         word = text.strip().lower()
         if str in self.types:
             return text
-        if word == "none" and word not in self.words:
+        for known in self.words:
+            if known.lower() == word:
+                return known
+        if word == "none":
             return None
         if bool in self.types:
             return _SWITCH_WORDS.get(word, text)

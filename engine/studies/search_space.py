@@ -11,6 +11,7 @@ from engine.errors import NotApplicable
 from engine.randomness import uniform
 from engine.scene.models import Model
 from engine.scene.panels.tuning import TuningSettings
+from engine.studies.memory import training_rows
 
 Values = tuple[int | float, ...]
 """One combination: a value for each range."""
@@ -124,7 +125,7 @@ def _range(
 
 def _usual_range(dataset: Dataset, model: Model, name: str) -> tuple[float, float] | None:
     """Where the slider's stretch would waste trials, or takes no account of the target's units."""
-    rows, boosted = len(dataset.train.y), "learning_rate" in model.declared()
+    rows, boosted = training_rows(dataset), "learning_rate" in model.declared()
     variance = 0.5 if dataset.classes else float(dataset.train.y.var()) or 1.0
     match name:
         case "n_estimators" | "bags":

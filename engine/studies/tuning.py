@@ -115,7 +115,7 @@ class Search:
 
     @classmethod
     def for_scene(cls, scene: Scene, dataset: Dataset, model: Model) -> Self:
-        if len(dataset.train.y) < MIN_ROWS:
+        if memory.training_rows(dataset) < MIN_ROWS:
             raise NotApplicable(f"Tuning needs at least {MIN_ROWS} training rows. Add some.")
         settings = scene.panel(TuningSettings)
         ranges = ranges_for(settings, dataset, model)

@@ -1,4 +1,7 @@
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -86,3 +89,14 @@ def test_the_earlier_file_is_untouched_until_the_new_one_is_complete(tmp_path):
 def test_an_impossible_place_is_explained(tmp_path, name):
     with pytest.raises(InputError, match="Cannot write"):
         write_scene(scene_from_text("seed = 1"), tmp_path / name)
+
+
+def test_dying_in_the_middle_of_a_save_leaves_the_earlier_file_whole(tmp_path):
+    scene, path = scene_from_text("seed = 1"), tmp_path / "scene.toml"
+    write_scene(scene, path)
+    script = (
+        "import os, sys; from engine.atomic import replacing\n"
+        "with replacing(sys.argv[1]) as draft: draft.write_text('seed ='); os._exit(9)"
+    )
+    done = subprocess.run([sys.executable, "-c", script, path], cwd=Path(__file__).parents[3])
+    assert (done.returncode, read_scene(path)) == (9, scene)
