@@ -141,7 +141,8 @@ def _assign(raw: dict[str, Any], key: str, value: Any) -> None:
         place: Any = part
         if isinstance(group, list):
             place = _index(part, len(group) + 1, key)
-            group += [{}] * (place == len(group))
+            if place == len(group):
+                group.append({})
         elif path[:depth] == ["panels"]:
             group.setdefault(part, {})
         elif part not in group:
@@ -152,7 +153,7 @@ def _assign(raw: dict[str, Any], key: str, value: Any) -> None:
     is_member = path in (["models"], ["panels"], ["steps"])
     removed = is_member and (value is None or value == "none")
     if isinstance(value, str):
-        value = _from_text(value, _annotation(path, group, name), is_member)
+        value = _from_text(value, _annotation(path, group, name), is_member or key == "data")
     if isinstance(group, list):
         index = _index(name, len(group) + (not removed), key)
         group[index : index + 1] = [] if removed else [value]

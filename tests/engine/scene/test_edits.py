@@ -30,6 +30,13 @@ def test_a_list_can_be_typed(text):
     assert changed(SCENE, {"data.kind": "table", "data.ignore": text}).data.ignore == ("a", "2020")
 
 
+def test_the_data_can_be_typed_whole():
+    data = changed(SCENE, {"data": '{kind="friedman1", samples=40}'}).data
+    assert (data.kind, data.samples) == ("friedman1", 40)
+    with pytest.raises(InputError, match="data must be a table of settings"):
+        changed(SCENE, {"data": "friedman1"})
+
+
 def test_untouched_groups_keep_their_identity():
     scene = changed(SCENE, {"models.1.n_estimators": 7})
     assert scene.data is SCENE.data
