@@ -104,7 +104,7 @@ def _cells(settings: TableData) -> Cells:
         from engine.data.tables.columnar import read_bundled
 
         return read_bundled(settings.bundled, settings)
-    from engine.data.tables.text import decoded, read_text
+    from engine.data.tables.text import ASSUMED_CODE_PAGE, code_page_note, decoded, read_text
 
     if settings.pasted:
         check_limit(len(settings.pasted), MAX_PASTED_CHARACTERS, "pasted characters")
@@ -125,6 +125,8 @@ def _cells(settings: TableData) -> Cells:
     data, encoding = decoded(data, settings.encoding)
     cells = read_text(data, settings)
     cells.found["encoding"] = encoding
+    if settings.encoding == "auto" and encoding == ASSUMED_CODE_PAGE:
+        cells.notes.append(code_page_note(data))
     return cells
 
 

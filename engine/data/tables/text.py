@@ -18,6 +18,7 @@ import pyarrow.csv
 from engine.data.tables.cells import Cells, gather, trimmed
 from engine.data.tables.layout import HEAD_ROWS, Layout, Row, find_layout
 from engine.data.tables.limits import check_shape
+from engine.data.tables.names import quoted
 from engine.data.tables.numbers import decimal_mark
 from engine.errors import InputError
 from engine.scene.data.table import Separator, TableData
@@ -25,8 +26,10 @@ from engine.scene.data.table import Separator, TableData
 BULK_BYTES = 100_000
 """From this size on, regular files go through Arrow's parser."""
 
-# A table has too few words to tell code pages apart, so only the commonest is a candidate.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+ASSUMED_CODE_PAGE = "cp1252"
+"""A table has too few words to tell code pages apart, so only the commonest is a candidate."""
+
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "gaps": "\t", "space": " "}
 _ENCODING_BYTES = 16_000_000
 _SAMPLE_CHARACTERS = 300_000
@@ -35,7 +38,8 @@ _SAMPLE_CHARACTERS = 300_000
 def decoded(data: bytes, encoding: str) -> tuple[bytes, str]:
     """A file's text as UTF-8, and the encoding that it was in."""
     if encoding == "auto":
-        guess = chardet.detect(data, max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS)
+        candidates = (*_ENCODINGS, ASSUMED_CODE_PAGE)
+        guess = chardet.detect(data, max_bytes=_ENCODING_BYTES, include_encodings=candidates)
         if guess["encoding"] is None:
             raise InputError(
                 "The file is binary, not a table. If it is text after all, set data.encoding.",
@@ -51,6 +55,18 @@ def decoded(data: bytes, encoding: str) -> tuple[bytes, str]:
         raise InputError(message, "data.encoding") from None
     except (LookupError, ValueError):
         raise InputError(f'There is no text encoding "{encoding}".', "data.encoding") from None
+
+
+def code_page_note(data: bytes) -> str:
+    """Quotes a word of the text that depends on the assumed code page, for a reader to judge."""
+    at = int((np.frombuffer(data, np.uint8) > 127).argmax())
+    nearby = data[max(0, at - 20) : at + 40].decode(errors="ignore")
+    word = next((word for word in re.split(r"[\n\r\t ,;|\"]", nearby) if not word.isascii()), "")
+    return (
+        f"The file does not name its encoding, and is read as Western European. If {quoted(word)} "
+        "is garbled, set data.encoding: cp1250 is Central European, cp1251 Cyrillic, cp932 "
+        "Japanese and gb18030 Chinese."
+    )
 
 
 def read_text(data: bytes, settings: TableData) -> Cells:

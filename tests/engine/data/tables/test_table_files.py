@@ -264,6 +264,20 @@ def test_a_wrong_encoding_is_named(opened, encoding, message):
         opened(CLEAN.encode("cp1252"), encoding=encoding)
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("город", "cp1251"), ("jakość", "cp1250"), ("都市", "cp932"), ("城市", "gb18030")],
+)
+def test_another_code_page_is_never_garbled_in_silence(opened, name, encoding):
+    content = f"{name},y\n1,a\n2,b\n4,a\n".encode(encoding)
+    guessed = opened(content)
+    advice = f'If "{guessed.columns[0].name}" is garbled, set data.encoding'
+    assert any(advice in note for note in guessed.notes)
+    told = opened(content, encoding=encoding)
+    assert told.columns[0].name == name
+    assert not any("garbled" in note for note in told.notes)
+
+
 @pytest.mark.parametrize("limit", ["ROWS", "COLUMNS", "CELLS"])
 def test_tables_past_a_limit_are_refused(opened, monkeypatch, limit):
     monkeypatch.setattr(limits, f"MAX_{limit}", 4)
