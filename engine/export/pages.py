@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from engine.errors import InputError
 from engine.export.options import ExportOptions
 from engine.export.painter import measure
 from engine.export.request import Request
@@ -16,7 +15,6 @@ from engine.figures.page.zoom import zoomed
 from engine.figures.panel import Look
 from engine.figures.theme import load_theme
 from engine.lessons import fill_caption
-from engine.outcome import finished
 from engine.scene.panels import PANELS
 
 _HEADING, _PANEL_TITLE, _CAPTION = Font(16, bold=True), Font(12, bold=True), Font(11.5)
@@ -102,11 +100,7 @@ def has_text(figure: Figure) -> bool:
 
 def page_for(request: Request) -> Page:
     """The request's page, once its studies have finished. A lone panel goes without words."""
-    outcome = finished(request.shown, [request.panel] if request.panel else None, request.stop)
-    if outcome.crashed:
-        # A picture of an error must not take the place of a good file.
-        problems = (problem for found in outcome.numbers.values() for problem in found.problems())
-        raise InputError(f"Nothing was exported. {' '.join(problems)}")
+    outcome = request.outcome()
 
     def figure(name: str, look: Look) -> Figure:
         return zoomed(outcome.figure(name, look), request.zooms.get(name, {}))

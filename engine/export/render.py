@@ -14,7 +14,6 @@ from engine.export.numbers import csv_bytes
 from engine.export.options import ExportOptions
 from engine.export.pages import Page, page_for
 from engine.export.request import MOVIES, SUFFIXES, Play, Request
-from engine.outcome import finished
 from engine.scene.scene import Scene
 from engine.task import Progress
 
@@ -58,8 +57,7 @@ def exported(request: Request, suffix: str) -> bytes:
     if request.play:
         raise InputError(f"Only a movie can play a setting. Write a {' or '.join(MOVIES)} file.")
     if suffix == ".csv":
-        names = [request.panel] if request.panel else None
-        return csv_bytes(finished(request.shown, names, request.stop))
+        return csv_bytes(request.outcome())
     if suffix == ".py":
         from engine.export.script import scene_script
 

@@ -7,12 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES
 from engine.export.options import ExportOptions
 from engine.figures.page.zoom import Zoom
-from engine.lessons import at_step
+from engine.outcome import Outcome, finished
 from engine.scene.scene import Scene
-from engine.scene.steps import without_steps
+from engine.scene.steps import at_step, without_steps
 from engine.task import Progress, Stop
 
 MOVIES = (".gif", ".mp4")
@@ -65,3 +66,11 @@ class Request:
         if self.step is None:
             return without_steps(self.scene)
         return at_step(self.scene, self.step)
+
+    def outcome(self) -> Outcome:
+        """Wait for the results. Those that a bug cut short must not replace a good file."""
+        outcome = finished(self.shown, [self.panel] if self.panel else None, self.stop)
+        if outcome.crashed:
+            problems = (text for found in outcome.numbers.values() for text in found.problems())
+            raise InputError(f"Nothing was exported. {' '.join(problems)}")
+        return outcome

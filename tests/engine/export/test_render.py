@@ -230,9 +230,10 @@ def test_every_panel_exports_its_picture_and_its_numbers(tmp_path, panel):
     assert "Forest," in (tmp_path / "panel.csv").read_text("utf-8-sig")
 
 
-def test_a_failed_panel_does_not_replace_a_good_file(tmp_path, monkeypatch):
-    (tmp_path / "a.png").write_text("earlier")
+@pytest.mark.parametrize("name", ["a.png", "a.csv"])
+def test_a_failed_panel_does_not_replace_a_good_file(tmp_path, monkeypatch, name):
+    (tmp_path / name).write_text("earlier")
     monkeypatch.setattr("engine.figures.oob.PANEL", replace(oob.PANEL, study=lambda *_: 1 / 0))
     with pytest.raises(InputError, match="ZeroDivisionError"):
-        render(SCENE, tmp_path / "a.png")
-    assert (tmp_path / "a.png").read_text() == "earlier"
+        render(SCENE, tmp_path / name)
+    assert (tmp_path / name).read_text() == "earlier"
