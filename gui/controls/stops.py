@@ -39,6 +39,9 @@ def slider_stops(name: str, setting: Setting, last: int | None = None) -> list[S
         high = last
     logarithmic = setting.log or (last or 0) > _MOST_STOPS
     between = _by_ratio(low, high) if logarithmic and low > 0 else _by_step(low, high, whole)
+    if setting.log and low == 0:
+        # No ratio leads away from zero, so the first few steps are cut finer instead.
+        between += [float(f"{between[1] * fifths / 5:.3g}") for fifths in range(30)]
     numbers = sorted({round(value) if whole else float(value) for value in (low, *between, high)})
     if NoneType not in setting.types:
         return [*numbers]

@@ -18,7 +18,7 @@ def sample_count(default: int, most: int = 1000) -> Any:
 def noise_level(default: float) -> Any:
     return setting(
         default, "Noise", "Standard deviation of the noise.",
-        low=0, high=1e9, slider=(0, 4 * default), main=True,
+        low=0, high=1e9, slider=(0, 4 * default), log=True, main=True,
     )  # fmt: skip
 
 
