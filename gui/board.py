@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QEvent, QRect, Qt, Signal
 from PySide6.QtWidgets import QFrame, QMenu
 
+from engine.data.painting.scenes import painted_panel
 from engine.figures.arrange import panel_rows
 from engine.figures.marks import Region
 from engine.figures.panel import Look
@@ -37,6 +38,7 @@ class Board(QFrame):
         self.maximised: str | None = None
         self.drawer: Drawer | None = None
         self._dragging = False
+        self._painted = painted_panel(document.scene)
         self._style: tuple[Theme, float] = (load_theme(), 10)
         self._empty = label("No panels are open. Choose “Add panel” to see the models.", "muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -47,6 +49,8 @@ class Board(QFrame):
         bridge.framed.connect(self._show_frame)
         bridge.changed.connect(self._show_waiting)
         document.changed.connect(self._follow_scene)
+        document.changed.connect(self._make_room_to_paint)
+        document.opened.connect(partial(self.maximise, None))
         self._follow_scene()
 
     def looks(self) -> dict[str, Look]:
@@ -135,6 +139,12 @@ class Board(QFrame):
         if self.drawer and self.drawer.name not in names:
             self.show_settings(None)
         self._tile()
+
+    def _make_room_to_paint(self) -> None:
+        """Taking up a brush maximises its panel. A lesson's steps lay themselves out."""
+        earlier, self._painted = self._painted, painted_panel(self.document.scene)
+        if self._painted not in (earlier, self.maximised) and not self.document.scene.steps:
+            self.maximise(self._painted if self._painted in self.cards else None)
 
     def _new_card(self, name: str) -> PanelCard:
         card = PanelCard(name, self)

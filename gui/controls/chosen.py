@@ -19,6 +19,8 @@ def spoken(word: str) -> str:
     """A setting's word as a label."""
     if word in ("oob", "rbf"):
         return word.upper()
+    if word == "auto":
+        return "Automatic"
     return word.replace("_", " ").capitalize() if word.islower() else word
 
 

@@ -105,6 +105,16 @@ def test_a_list_takes_any_separator_and_goes_with_its_setting(qtbot, document, s
     assert (swept.parameter.startswith("data."), swept.values) == (True, ())
 
 
+@pytest.mark.parametrize("key", ["panels.growth.stage", "panels.tree.tree"])
+def test_a_slider_through_the_trees_ends_at_the_last(qtbot, document, shown, key):
+    document.edit({key.rpartition(".")[0]: {}, "models": [{"kind": "boosting"}]})
+    slider = shown(key).slider
+    for trees in (7, 2000, 1):
+        document.edit({"models.0.n_estimators": trees, key: 2})
+        qtbot.keyClick(slider, Qt.Key.Key_End)
+        assert value_at(document.scene, key) == max(trees, 2)
+
+
 def test_one_drag_is_one_undo_step_and_ends_at_none(qtbot, document, shown):
     document.edit({"models.0.max_depth": 2})
     slider, seen = shown("models.0.max_depth").slider, []

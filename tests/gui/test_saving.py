@@ -11,6 +11,7 @@ import main
 from engine.export.render import render
 from engine.scene.edits import changed
 from engine.scene.files import read_scene, write_scene
+from engine.scene.steps import at_step
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 Answer = QMessageBox.StandardButton
@@ -161,3 +162,19 @@ def test_an_unreadable_copy_is_set_aside(window, tmp_path):
     window.files.recover(at_once=True)
     assert "could not be read" in window.banner.text.text()
     assert (folder / "old.unreadable").read_text() == "{"
+
+
+def test_finding_a_lessons_table_mends_every_step(window, tmp_path, when_asked, qtbot):
+    table, gone = tmp_path / "sales.csv", str(tmp_path / "gone" / "sales.csv")
+    table.write_text("size,price\n" + "".join(f"{n % 7}.5,{n}.25\n" for n in range(30)))
+    steps = [{}, {"changes": {"data": {"path": gone, "holdout": 0.5}}}]
+    lesson = changed(window.document.scene, {"data": {"path": gone}, "steps": steps})
+
+    def find(dialog):
+        dialog.change({"path": str(table)})
+        qtbot.waitUntil(dialog.use.isEnabled, timeout=60_000)
+        dialog.use.click()
+
+    when_asked(find)
+    assert window.files.open_scene(lesson)
+    assert [at_step(window.document.scene, step).data.path for step in (0, 1)] == [str(table)] * 2

@@ -1,4 +1,4 @@
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from engine.figures.marks import Bars
@@ -34,6 +34,10 @@ def test_a_node_lights_its_region_and_opens_on_a_click(make_window, settle, qtbo
     QTest.mouseClick(canvas, Qt.MouseButton.LeftButton, pos=at)
     settle(window)
     assert window.document.scene.panels["tree"].branch == spot.click["panels.tree.branch"]
+    lit = []
+    canvas.lit.connect(lit.append)
+    QTest.mouseMove(canvas, at + QPoint(1, 0))
+    assert not lit, "The redrawn diagram had already lit what is now under the pointer."
 
     canvas, at = middle_of(window, plot_of(window, "tree").spots[-2])
     QTest.mouseClick(canvas, Qt.MouseButton.LeftButton, pos=at)

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, 
 from engine.scene.kinds import DATA_KINDS
 from engine.sources import opening_scene
 from gui.chooser import Chooser
+from gui.export_dialog import ExportDialog
 from gui.invitation import Invitation
 from gui.preferences import THEMES
 from gui.status import Notes, duration
@@ -188,6 +189,7 @@ def test_panels_are_added_maximised_and_closed(window, qtbot, settle):
     choose(qtbot, "Importance")
     settle(window)
     assert any(figure(window, "importance").layout.plots())
+    assert board.drawer.name == "importance"
     boxes = [card.geometry() for card in board.cards.values()]
     assert all(board.rect().contains(box) for box in boxes)
     assert sum(one.intersects(other) for one in boxes for other in boxes) == len(boxes)
@@ -205,6 +207,32 @@ def test_panels_are_added_maximised_and_closed(window, qtbot, settle):
 
     qtbot.mouseClick(board.cards["tubes"].dismiss, LEFT)
     assert list(window.document.scene.panels) == list(board.cards) == ["oob", "importance"]
+
+
+def test_taking_up_a_brush_gives_its_panel_all_the_room(window):
+    for changes, panel in (
+        ({"data": {"kind": "points"}}, "tubes"),
+        ({"data.features": 2}, "mosaic"),
+    ):
+        window.document.edit(changes)
+        assert window.board.maximised == panel
+    window.board.step_back()
+    window.document.edit({"data.points": "1 1 1, 2 2 2"})
+    assert window.board.maximised is None
+
+
+def test_an_export_is_announced_and_its_page_kept_for_another_day(make_window, qtbot, tmp_path):
+    window, path = make_window(), tmp_path / "figure.svg"
+    window.export("oob")
+    dialog = window.findChild(ExportDialog)
+    dialog.form.preset.setCurrentText("Paper column")
+    with qtbot.waitSignal(dialog.exported, timeout=90_000):
+        dialog.write(path)
+    assert "figure.svg" in window.status.currentMessage()
+    later = make_window()
+    later.export()
+    assert later.findChild(ExportDialog).form.preset.currentText() == "Paper column"
+    assert later.preferences.recent == [path]
 
 
 def test_a_panels_settings_leave_its_plot_in_view(window, control, qtbot, settle):

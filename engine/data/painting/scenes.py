@@ -17,6 +17,13 @@ _POINTS_DRAWN: dict[str, Changes] = {
 }
 
 
+def painted_panel(scene: Scene) -> str | None:
+    """Where the scene's data is painted or sketched, if it is."""
+    if isinstance(scene.data, PaintedData):
+        return PAINTED_PANELS[scene.data.features]
+    return "tubes" if isinstance(scene.data, SketchData) else None
+
+
 def into_view(scene: Scene) -> Changes:
     """Open the panel in which the data is painted, with room to paint."""
     if isinstance(scene.data, SketchData):
