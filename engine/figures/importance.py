@@ -170,7 +170,9 @@ def _overview(bars: _Set, order: Ints, first: int, count: int, view: View[Assemb
 
 def _rows_note(view: View[Assembled], results: list[Importance]) -> str:
     held_out = [
-        one.name for one, its in zip(view.series, results, strict=True) if not its.out_of_bag
+        one.name
+        for one, its in zip(view.series, results, strict=True)
+        if not its.out_of_bag and len(view.dataset.test.y)
     ]
     rows = "out-of-bag rows"
     if held_out:

@@ -101,4 +101,4 @@ class Bootstrap:
         if hasattr(model, "subsample"):
             raise NotApplicable("Its library does not tell which rows it draws. Use Boosting.")
         remedy = "Set Bagged copies" if hasattr(model, "bags") else "Use Bagging or Forest"
-        raise NotApplicable(f"It is fitted once, to all the rows. {remedy} to draw samples.")
+        raise NotApplicable(f"Fitted once, to all the rows. {remedy} to draw samples.")

@@ -109,7 +109,7 @@ class _Sums:
         self.learner = self.ensemble.learner
         if self.learner.combines == "single":
             remedy = "Set Bagged copies" if hasattr(study.model, "bags") else "Use an ensemble"
-            raise NotApplicable(f"It is fitted in one go. {remedy} to see one grow.")
+            raise NotApplicable(f"Fitted in one go. {remedy} to see one grow.")
         self.grid = study.slice.grids(study.dataset)[0]
         if len(self.grid) * self.dataset.outputs > MOST_CELLS:
             raise NotApplicable("There are too many classes to draw here. Show a line instead.")

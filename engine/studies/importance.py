@@ -129,7 +129,7 @@ def _notes(dataset: Dataset, learner: Learner) -> tuple[str, ...]:
     if np.ptp(dataset.train.y) == 0:
         return ("The target never varies, so no feature matters.",)
     if not learner.out_of_bag and not len(dataset.test.y):
-        return ("Permutation importance needs out-of-bag or held-out rows. Hold some out.",)
+        return ("To shuffle for a model with no out-of-bag rows, hold some rows out.",)
     left_out = len(dataset.train.y) / np.e if learner.out_of_bag else len(dataset.test.y)
     most = MOST_SHUFFLED if learner.combines == "average" else _MOST_SHUFFLED_ROWS
     if left_out > most:

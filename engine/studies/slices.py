@@ -30,7 +30,7 @@ class Slice:
         if len(dataset.columns) < len(names):
             raise NotApplicable(
                 "This needs two features, and the data has one. Use x1 and x2 in a formula, or "
-                "choose other data."
+                "set Features to 2."
             )
         named = {key: dataset.feature_index(name, key) for key, name in names.items() if name}
         if len(set(named.values())) < len(named):
@@ -98,7 +98,8 @@ def _telling_features(dataset: Dataset) -> list[int]:
     y = _standardised(Target.observed(dataset, dataset.train.y[::stride]).values)
     first = np.lexsort((-((x.T @ y) ** 2).sum(axis=1).round(9), is_category))[0]
     rest = y - np.outer(x[:, first], x[:, first] @ y)
-    added = ((x.T @ rest) ** 2).sum(axis=1) * ~is_category
+    unshared = (1 - (x.T @ x[:, first]) ** 2).clip(0.01)
+    added = ((x.T @ rest) ** 2).sum(axis=1) / unshared * ~is_category
     for feature in np.flatnonzero(is_category):
         if (count := len(dataset.columns[feature].levels)) <= _MOST_LEVELS:
             levels = raw[:, feature] == np.arange(count)[:, None]

@@ -50,18 +50,19 @@ def axis_shapes(
         if y.grid:
             grid.append((left, at, right, at + thin))
         if y.labelled:
-            text = text if y.ticks is None else sheet.elide(text, SMALL, space)
+            text = text if y.ticks is None else sheet.abridge(text, SMALL, space)
             colour = theme.muted if y.ticks is None else theme.ink
             labels.append(sheet.label(edge, at + thin / 2, text, SMALL, colour, 1.0))
 
     half_line = sheet.line_height(BODY) / 2
     if x.label:
-        text = sheet.elide(x.label, BODY, room.width)
+        text = sheet.abridge(x.label, BODY, room.width)
         centre = min((left + right) / 2, room.right - sheet.width(text, BODY) / 2)
         middle = bottom + margins.bottom - half_line
         labels.append(sheet.label(centre, middle, text, BODY, theme.ink, 0.5))
     if y.label:
-        text = sheet.elide(y.label, BODY, room.height)
+        # It stops short of the corner, which a long label below may need.
+        text = sheet.abridge(y.label, BODY, room.height - 2 * half_line * bool(x.label))
         middle = left - margins.left + half_line
         centre = max((top + bottom) / 2, room.top + sheet.width(text, BODY) / 2)
         labels.append(sheet.label(middle, centre, text, BODY, theme.ink, 0.5, True))

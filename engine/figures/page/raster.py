@@ -69,5 +69,5 @@ def _class_pixels(shares: Floats, colours: tuple[str, ...], paper: str, opacity:
 def _class_table(colours: tuple[str, ...], paper: str, opacity: float) -> Pixels:
     """Short of the full colour even when sure, so that points of that colour show on it."""
     ramps = [palette((paper, colour), opacity) for colour in colours]
-    levels = [*np.linspace(25, 200, _CLEAR).astype(int), _CLEAR]
+    levels = [*np.linspace(20, 165, _CLEAR).astype(int), _CLEAR]
     return np.concatenate([ramp[levels] for ramp in ramps])

@@ -76,6 +76,14 @@ class Sheet:
         kept = bisect.bisect(lengths, room, key=lambda end: self.width(text[:end] + "…", font))
         return text[:kept].rstrip() + "…" if kept else ""
 
+    def abridge(self, name: str, font: Font, room: float) -> str:
+        """A name that is cut short keeps its end too, where long names tend to differ."""
+        if self.elide(name, font, room) == name:
+            return name
+        end = self.elide(name[::-1], font, 0.45 * room).rstrip("…")[::-1]
+        start = self.elide(name, font, room - self.width(end, font))
+        return start + end if start.endswith("…") else self.elide(name, font, room)
+
     def wrap(self, text: str, font: Font, room: float, most: int) -> list[str]:
         """The text in at most `most` lines, broken at spaces and its own line ends."""
         lines: list[str] = []

@@ -298,3 +298,11 @@ def test_colours_stay_apart_for_the_colour_blind(name, vision):
     for colours in (load_theme(name).models, load_theme(name).classes):
         pairs = itertools.combinations(map(lab, colours), 2)
         assert min(np.linalg.norm(one - other) for one, other in pairs) > 13
+
+
+def test_long_names_that_differ_only_at_their_ends_can_be_told_apart():
+    names = [f"Unemployment rate in February of that year, {who}" for who in ("men", "women")]
+    y = Axis(-1, 2, ticks=tuple(enumerate(names)))
+    texts = [label.text for label in of_kind(Label, arranged((plot(y=y),)))]
+    men, women = (text for text in texts if text.startswith("Unemployment"))
+    assert ("…" in men, men[-5:], women[-5:]) == (True, ", men", "women")

@@ -10,7 +10,7 @@ from engine.data.load import load_dataset
 from engine.errors import InputError
 from engine.figures.marks import Points
 from engine.figures.panel import Look, panel_named
-from engine.figures.rework import held
+from engine.figures.rework import held, with_ghosts
 from engine.figures.theme import load_theme
 from engine.learners import grown
 from engine.learners.registry import learner_for
@@ -315,6 +315,22 @@ def test_probes_take_levels_and_dates_and_outlast_their_data(table):
     assert probe.moved({1: -0.2}) == {probe.key: ["zone=a=x", "day=2024-03-01"]}
     notes = finished(changed(scene, {"data": WAVE})).report()["notes"]
     assert any('ignores "zone=b=x"' in note for note in notes)
+
+
+@pytest.mark.parametrize(("then", "now"), [(1, 9), (9, 1)])
+def test_pinned_darts_stay_on_a_board_with_room_for_both(then, now):
+    scene = scene_of("dartboard", repeats=30)
+    old, new = (
+        finished(changed(scene, {"data.noise": noise})).figure("dartboard", LOOK)
+        for noise in (then, now)
+    )
+    before, after, both = (
+        next(it.layout.plots()) for it in (old, new, with_ghosts(new, old, LOOK.theme))
+    )
+    ghosts, darts = both.marks[both.backdrop :][:2]
+    assert np.array_equal(ghosts.x, before.marks[before.backdrop].x)
+    assert darts is after.marks[after.backdrop]
+    assert both.x.high == max(before.x.high, after.x.high)
 
 
 def test_boards_share_one_scale_which_holds_still_in_a_drag():
