@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QSplitter, QWidget
 
 from engine.errors import InputError, TableNotFound
 from engine.export.embedded import FIGURE_SUFFIXES
@@ -112,6 +112,9 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self.preferences.geometry = self.saveGeometry()
+        # An export that went on would keep the program alive with no window.
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
         self.teaching.close()
         self.bridge.close()
         self.files.recovery.close()

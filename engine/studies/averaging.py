@@ -72,7 +72,8 @@ class Averaging:
 
     def needs(self) -> Iterator[Need]:
         yield from memory.refitting(self.dataset, self.model)
-        yield scoring(self.dataset.outputs, len(_ROUND_SIZES), "models")
+        sizes = sum(size < max(self.model.size, _LEAST_TREES) for size in _ROUND_SIZES) + 2
+        yield scoring(self.dataset.outputs, sizes, "trees")
 
     def run(self, task: Task) -> Averaged:
         learner = learner_for(self.model, self.dataset, self.seed)
