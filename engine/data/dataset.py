@@ -1,5 +1,6 @@
 """What every kind of data looks like to learners and studies."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -7,6 +8,9 @@ from typing import Literal, Protocol
 from engine.arrays import Floats, Ints
 from engine.errors import InputError
 from engine.scene.settings import TaskName
+from engine.wording import first_few
+
+ColumnKind = Literal["number", "category", "date"]
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,7 @@ class Column:
     high: float
     typical: float
     """The median, or the commonest level: where the feature is held while others vary."""
-    kind: Literal["number", "category", "date"] = "number"
+    kind: ColumnKind = "number"
     levels: tuple[str, ...] = ()
 
 
@@ -54,6 +58,11 @@ class Truth(Protocol):
 
     def noise(self, x: Floats) -> Floats:
         """(points,): the target's variance, or for classes half the sum of p(1 - p)."""
+
+
+def fingerprint_of(*parts: object) -> str:
+    """A short name for whatever these parts, known by their reprs, describe."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
 
 class Dataset(ABC):
@@ -102,7 +111,7 @@ class Dataset(ABC):
         """Where the named feature is. `key` is the setting to blame if there is none."""
         names = [column.name for column in self.columns]
         if name not in names:
-            known = ", ".join(names[:8]) + (", …" if len(names) > 8 else "")
+            known = first_few(names)
             raise InputError(f'There is no feature "{name}". The features are {known}.', key)
         return names.index(name)
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.data.dataset import Column, Dataset, Rows, TrainingSets
+from engine.data.dataset import Column, ColumnKind, Dataset, Rows, TrainingSets
 from engine.randomness import uniform
 
 MIN_TRAINING_ROWS = 2
@@ -20,7 +19,7 @@ class Heading:
     """What is known of a feature before its training rows are chosen."""
 
     name: str
-    kind: Literal["number", "category", "date"] = "number"
+    kind: ColumnKind = "number"
     levels: tuple[str, ...] = ()
 
 
@@ -46,7 +45,7 @@ class FixedDataset(Dataset):
         self._test = Rows(rows.x[held], rows.y[held])
         self._seed = seed
         self.fingerprint = f"{fingerprint}, {len(self._test.y)} held out, seed {seed}"
-        self.columns = _measured(headings, self._train.x)
+        self.columns = tuple(map(_column, headings, self._train.x.T))
         self.target = target
         self.classes = classes
         self.rows = len(rows.y)
@@ -79,10 +78,6 @@ def _held_out(y: Floats, has_classes: bool, share: float, seed: int) -> Flags:
     held = np.zeros(len(y), bool)
     held[queue[: min(round(share * len(y)), max(0, len(y) - MIN_TRAINING_ROWS))]] = True
     return held
-
-
-def _measured(headings: Sequence[Heading], x: Floats) -> tuple[Column, ...]:
-    return tuple(_column(heading, values) for heading, values in zip(headings, x.T, strict=True))
 
 
 def _column(heading: Heading, values: Floats) -> Column:

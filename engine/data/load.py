@@ -1,11 +1,10 @@
 """From the data settings of a scene to a Dataset."""
 
 import functools
-import hashlib
 from collections.abc import Callable
 from typing import Any
 
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, fingerprint_of
 from engine.data.generators import functions, shapes, stories
 from engine.data.generators.dataset import GeneratedDataset
 from engine.data.generators.modified import Modified
@@ -54,7 +53,7 @@ def median_threshold(settings: SignalData) -> float:
 @functools.lru_cache(maxsize=4)
 def _described(settings: GeneratedData | PaintedData, seed: int) -> Dataset:
     """Data that its settings describe in full, unlike a table, whose file may change."""
-    fingerprint = hashlib.sha256(f"{seed} {settings.model_dump_json()}".encode()).hexdigest()[:24]
+    fingerprint = fingerprint_of(seed, settings.model_dump_json())
     if isinstance(settings, PaintedData):
         return painted_dataset(settings, seed, fingerprint)
     process = Modified(_process(settings), settings)

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from engine.data.dataset import Dataset
-from engine.data.tables.names import counted
 from engine.figures.common import thinned
 from engine.figures.marks import (
     Axis,
@@ -26,6 +25,7 @@ from engine.scene.panels.bootstrap import BootstrapSettings
 from engine.scene.scene import Scene
 from engine.studies.bootstrap import BOOTSTRAP_KEYS, Bootstrap, Samples, expected_share
 from engine.studies.ensemble import member_word
+from engine.wording import counted
 
 _STRENGTHS = (0.28, 0.6, 0.95)
 """For a row drawn once, twice, and more often."""

@@ -6,7 +6,6 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.data.tables.names import counted
 from engine.figures.common import (
     class_keys,
     class_points,
@@ -42,6 +41,7 @@ from engine.scene.scene import Scene
 from engine.studies.ensemble import member_word
 from engine.studies.growth import GROWTH_KEYS, Grown, Growth, Newest, Stage
 from engine.studies.slices import Slice, class_index
+from engine.wording import counted
 
 _MOST_NUMBERED = 15
 _ASPECT = 1.3

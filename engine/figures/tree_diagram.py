@@ -4,12 +4,12 @@ import functools
 
 import numpy as np
 
-from engine.data.tables.names import counted
 from engine.figures.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
 from engine.figures.panel import Look
 from engine.figures.tree_layout import Unfolding, unfold
 from engine.figures.tree_words import Wording, text_width
 from engine.studies.questions import region_of
+from engine.wording import counted
 
 _BRANCH = "panels.tree.branch"
 _LINE = 1.12

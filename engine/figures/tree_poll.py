@@ -4,7 +4,6 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.data.tables.names import counted
 from engine.figures.common import finite_range, one_bar, padded, short, thinned
 from engine.figures.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
 from engine.figures.panel import Look, Series
@@ -13,6 +12,7 @@ from engine.scene.models import GrownModel
 from engine.scene.scene import Changes
 from engine.studies.ensemble import member_word
 from engine.studies.poll import Polled
+from engine.wording import counted
 
 _MOST_SPOTS = 300
 

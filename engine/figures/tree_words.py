@@ -7,10 +7,10 @@ import unicodedata
 import numpy as np
 
 from engine.data.dataset import Dataset
-from engine.data.tables.names import counted
 from engine.figures.common import finite_range, short
 from engine.studies.questions import conditions
 from engine.studies.tree import Outline
+from engine.wording import counted
 
 _READOUT_COLUMNS = 72
 _SET_CHARACTERS = 22

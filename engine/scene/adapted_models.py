@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
+from engine.scene.limits import MAX_ROWS
 from engine.scene.models import (
-    MAX_ROWS,
     MAX_TREES,
     AveragedTrees,
     BoostedTrees,
@@ -12,6 +12,7 @@ from engine.scene.models import (
     TargetTrees,
     depth_limit,
     features_per_split,
+    stage_share,
     step_size,
     tree_count,
 )
@@ -154,10 +155,7 @@ class OptionalBooster(Model):
 
     n_estimators: int = tree_count()
     learning_rate: float = step_size(0.1)
-    subsample: float = setting(
-        1.0, "Subsample", "The share of rows that each stage sees.",
-        low=0.05, high=1, slider=(0.05, 1),
-    )  # fmt: skip
+    subsample: float = stage_share(0.05)
 
 
 class XGBoost(OptionalBooster):
@@ -195,10 +193,7 @@ class CatBoost(OptionalBooster):
 
     title = "CatBoost"
     kind: Literal["catboost"] = "catboost"
-    learning_rate: float = setting(
-        0.1, "Learning rate", "The share of each tree's correction that is applied.",
-        low=0.0001, high=1, slider=(0.005, 1), log=True, main=True,
-    )  # fmt: skip
+    learning_rate: float = step_size(0.1, most=1)
     max_depth: int = setting(
         6, "Depth", "The questions between the root and a leaf.",
         low=1, high=16, slider=(1, 10), main=True,

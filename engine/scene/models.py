@@ -3,9 +3,9 @@
 from typing import Any, ClassVar, Literal
 
 from engine.errors import InputError
+from engine.scene.limits import MAX_FEATURES, MAX_ROWS
 from engine.scene.settings import Settings, TaskName, setting
 
-MAX_ROWS = 5_000_000
 MAX_TREES = 10_000
 
 Criterion = Literal["auto", "squared_error", "gini", "entropy"]
@@ -27,10 +27,17 @@ def depth_limit(default: int | None) -> Any:
     )  # fmt: skip
 
 
-def step_size(default: float) -> Any:
+def step_size(default: float, most: float = 2) -> Any:
     return setting(
         default, "Learning rate", "The share of each tree's correction that is applied.",
-        low=0.0001, high=2, slider=(0.005, 1), log=True, main=True,
+        low=0.0001, high=most, slider=(0.005, 1), log=True, main=True,
+    )  # fmt: skip
+
+
+def stage_share(least: float) -> Any:
+    return setting(
+        1.0, "Subsample", "The share of rows that each stage sees.",
+        low=least, high=1, slider=(0.05, 1),
     )  # fmt: skip
 
 
@@ -38,7 +45,7 @@ def features_per_split(default: FeatureCount, main: bool = False) -> Any:
     return setting(
         default, "Features per split",
         'Features tried at each split; "auto" is all for numbers and "sqrt" for classes.',
-        low=1, high=20_000, slider=(1, 50), main=main,
+        low=1, high=MAX_FEATURES, slider=(1, 50), main=main,
     )  # fmt: skip
 
 
@@ -168,10 +175,7 @@ class BoostedTrees(TreeRules):
     n_estimators: int = tree_count()
     learning_rate: float = step_size(0.1)
     max_depth: int | None = depth_limit(3)
-    subsample: float = setting(
-        1.0, "Subsample", "The share of rows that each stage sees.",
-        low=0.001, high=1, slider=(0.05, 1),
-    )  # fmt: skip
+    subsample: float = stage_share(0.001)
 
 
 class Boosting(BoostedTrees):

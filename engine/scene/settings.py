@@ -8,6 +8,8 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from engine.wording import joined
+
 TaskName = Literal["regression", "classification"]
 
 _SWITCH_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -60,8 +62,10 @@ class Setting:
             str: "text",
         }
         options = [phrase for kind, phrase in phrases.items() if kind in self.types]
-        options += [f'"{word}"' for word in self.words + ("none",) * (NoneType in self.types)]
-        return " or ".join(filter(None, [", ".join(options[:-1]), options[-1]]))
+        options += [f'"{word}"' for word in self.words]
+        if NoneType in self.types:
+            options.append('"none"')
+        return joined(options, "or")
 
     def read(self, given: Any) -> Any:
         """The value meant by `given`, which may be typed text. Raises ValueError if it is none."""

@@ -12,6 +12,7 @@ from engine.data.formula.tree import LARGEST_VALUE, Formula, Node
 from engine.data.grid import LINE_POINTS, SURFACE_POINTS
 from engine.errors import InputError
 from engine.randomness import uniform
+from engine.wording import shortened
 
 _SCATTERED = 500
 _MOST_CELLS = 2_000_000
@@ -53,10 +54,8 @@ def explain(formula: Formula, point: Floats, advice: str = "") -> InputError:
 def _failure(
     formula: Formula, node: Node, fault: str, point: Floats, reason: str, advice: str
 ) -> InputError:
-    text = formula.text[node.start : node.end]
-    message = (
-        f'"{text if len(text) <= 60 else text[:59] + "…"}" at character {node.start + 1} {fault}'
-    )
+    text = shortened(formula.text[node.start : node.end], 60)
+    message = f'"{text}" at character {node.start + 1} {fault}'
     used = sorted({int(part.value) for part in node.walk() if part.kind == "feature"})
     places = [f"x{n if formula.numbered else ''} = {point[n - 1]:.6g}" for n in used[:4]]
     if places:

@@ -10,7 +10,7 @@ from engine.data.formula.series import DOTS, MAX_NODES, written_out
 from engine.data.formula.tokens import KEY, Token, mistake, tokens_of
 from engine.data.formula.tree import Formula, Node
 from engine.errors import InputError
-from engine.scene.data.formula import MAX_FEATURES
+from engine.scene.limits import MAX_FEATURES
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 40

@@ -7,8 +7,8 @@ import numpy as np
 from engine.data.dataset import Dataset, Rows, TrainingSets
 from engine.data.generators.process import Draws, Process
 from engine.errors import InputError
+from engine.scene.limits import MAX_CELLS
 
-MAX_CELLS = 50_000_000
 TEST_ROWS = 2000
 _TEST_CELLS = 10_000_000
 _BATCH_CELLS = 2**16

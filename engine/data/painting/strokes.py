@@ -67,10 +67,8 @@ class _PointStroke:
 
     def _distances(self, start: Floats, end: Floats) -> Floats:
         """From each point to the line between two places, as seen on the screen."""
-        offsets, path = (
-            (self._places() - start) / self._brush.unit,
-            (end - start) / self._brush.unit,
-        )
+        offsets = (self._places() - start) / self._brush.unit
+        path = (end - start) / self._brush.unit
         along = np.clip(offsets @ path / (path @ path or 1), 0, 1)
         return np.hypot(*(offsets - along[:, None] * path).T)
 
@@ -94,20 +92,20 @@ class Place(_PointStroke):
     _grip: Floats
 
     def _paint(self, start: Floats, end: Floats) -> None:
-        if self._last is not None:
-            moving = 1 if self._brush.class_heights is not None else 2
-            if (start != end).any():
-                self._points[self._held, :moving] = self._settled((end + self._grip)[None])[
-                    0, :moving
-                ]
-            return
-        distances = self._distances(end, end)
+        if self._last is None:
+            self._pick_up(end)
+        elif (start != end).any():
+            moving = [ACROSS, UP] if self._brush.class_heights is None else [ACROSS]
+            self._points[self._held, moving] = self._settled((end + self._grip)[None])[0, moving]
+
+    def _pick_up(self, place: Floats) -> None:
+        distances = self._distances(place, place)
         if distances.min(initial=np.inf) <= _GRIP:
             self._held = int(distances.argmin())
-            self._grip = self._places()[self._held] - end
+            self._grip = self._places()[self._held] - place
         else:
             self._held, self._grip = len(self._points), np.zeros(2)
-            self._add(end[None])
+            self._add(place[None])
 
 
 class Spray(_PointStroke):

@@ -9,6 +9,7 @@ from engine.errors import InputError
 from engine.scene.data.generated import LARGEST_BOUND
 from engine.scene.data.named import MAX_CLASSES
 from engine.scene.data.painted import PaintedData, SketchData
+from engine.wording import exact_text
 
 MAX_POINTS = 1500
 """As many as a plot draws without thinning them."""
@@ -59,7 +60,7 @@ def read_heights(settings: SketchData) -> Floats:
 
 
 def numbers_text(numbers: list[float]) -> str:
-    return " ".join(repr(number + 0.0).removesuffix(".0") for number in numbers)
+    return " ".join(exact_text(number + 0.0) for number in numbers)
 
 
 def rounded(values: Floats, span: float) -> Floats:

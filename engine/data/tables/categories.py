@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.tables.arrow import Texts, distinct, texts
-from engine.data.tables.names import tidied
+from engine.wording import tidied
 
 _MAX_TIDIED = 5_000
 """More levels than this are names or sentences, which are not worth sorting one by one."""
@@ -51,7 +51,5 @@ def _is_plain(word: str) -> bool:
 
 def _natural(label: str) -> tuple[list[str], str]:
     """Sorts "2" before "10"."""
-    return [
-        part.zfill(20) if part.isdecimal() else part
-        for part in re.split(r"(\d+)", label.casefold())
-    ], label
+    parts = re.split(r"(\d+)", label.casefold())
+    return [part.zfill(20) if part.isdecimal() else part for part in parts], label

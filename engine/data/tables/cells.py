@@ -14,9 +14,10 @@ from engine.arrays import Flags, Ints
 from engine.data.tables.arrow import Texts, chosen, matching, texts
 from engine.data.tables.layout import Layout, Row
 from engine.data.tables.limits import check_shape
-from engine.data.tables.names import counted, tidied, unique_names
+from engine.data.tables.names import unique_names
 from engine.errors import InputError
 from engine.scene.data.table import TableData
+from engine.wording import counted, tidied
 
 _BATCH_CELLS = 100_000
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|insgesamt|totale|totaal|average|mean")
@@ -107,7 +108,8 @@ def _evened(rows: Iterable[Row], width: int, notes: list[str]) -> Iterator[Row]:
                 "data.separator",
             )
         else:
-            short += [row.line] * (1 < count < width)
+            if 1 < count < width:
+                short.append(row.line)
             yield Row(row.line, [*row.cells[:width], *[""] * (width - count)])
     if short:
         notes.append(

@@ -1,24 +1,23 @@
 """A table's settings in, a Dataset out."""
 
 import functools
-import hashlib
 import threading
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.data.dataset import Dataset, Rows
+from engine.data.dataset import Dataset, Rows, fingerprint_of
 from engine.data.fixed import FixedDataset, Heading
 from engine.data.formula.tree import LARGEST_VALUE
 from engine.data.tables.fields import Field
 from engine.data.tables.limits import MAX_CLASSES
-from engine.data.tables.names import counted, listed, quoted
 from engine.data.tables.roles import BY_CHOICE, Roles, assign_roles
 from engine.data.tables.table import Table, read_table
 from engine.errors import InputError
 from engine.randomness import branch
 from engine.scene.data.table import TableData
+from engine.wording import counted, listed, quoted
 
 _NOTED_REPEATS = 0.01
 _MAX_COLUMN_NOTES = 20
@@ -86,7 +85,7 @@ def _usable(table: Table, settings: TableData) -> _Usable:
         *_role_notes(roles, settings),
         *_row_notes(columns, y, known, table),
     )
-    fingerprint = hashlib.sha256(repr((table.fingerprint, roles, notes)).encode()).hexdigest()[:20]
+    fingerprint = fingerprint_of(table.fingerprint, roles, notes)
     return _Usable(fingerprint, headings, columns, y, target.name, classes, notes)
 
 
@@ -143,9 +142,9 @@ def _no_features(roles: Roles) -> InputError:
 
 
 def _role_notes(roles: Roles, settings: TableData) -> list[str]:
-    notes = (
-        [] if settings.target else [f"Guessed the target: {quoted(roles.target)} (data.target)."]
-    )
+    notes = []
+    if not settings.target:
+        notes.append(f"Guessed the target: {quoted(roles.target)} (data.target).")
     if settings.task == "auto":
         notes.append(f"Guessed the task: {roles.task} (data.task).")
     return notes + _left_out_notes(roles)

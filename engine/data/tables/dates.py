@@ -31,6 +31,7 @@ _PLACES: dict[DateOrder, tuple[int, int, int]] = {
     "dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)
 }  # fmt: skip
 """Where the year, the month and the day stand."""
+_HALVES = {"am": 0, "pm": 12, "": np.nan}
 _CENTURY_TURNS = 69
 """Two-digit years below this are in the 2000s, as in POSIX."""
 
@@ -83,11 +84,8 @@ def _readings(parts: pa.StructArray) -> dict[DateOrder, Floats]:
         [each(name, lambda text: len(text) if text.isdigit() else 0) for name in names]
     )
     named = [each(name, str.isalpha) > 0 for name in names[:2]]
-    hour, half = (
-        each("hour", _number),
-        each("half", lambda text: "ap".find(text[:1].lower() or "?")),
-    )
-    hour = np.where(half < 0, hour, hour % 12 + 12 * half)
+    hour, half = each("hour", _number), each("half", lambda text: _HALVES[text.lower()])
+    hour = np.where(np.isnan(half), hour, hour % 12 + half)
     time = (
         hour * 3600
         + each("minute", _number) * 60

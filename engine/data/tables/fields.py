@@ -3,22 +3,20 @@
 import functools
 import re
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 import pyarrow.compute as pc
 
 from engine.arrays import Flags, Floats, Ints
+from engine.data.dataset import ColumnKind
 from engine.data.tables.arrow import Texts, chosen, spread, texts, to_flags
 from engine.data.tables.categories import parse_levels
 from engine.data.tables.dates import from_serials, is_dotted, parse_dates, with_dashes
 from engine.data.tables.markers import MARKERS, NUMBER_MARKERS
-from engine.data.tables.names import counted, quoted
 from engine.data.tables.numbers import doubtful_cell, parse_clock, parse_numbers, plain_numbers
 from engine.errors import InputError
 from engine.scene.data.table import DateOrder, DecimalMark, TableData
-
-Kind = Literal["number", "category", "date"]
+from engine.wording import counted, exact_text, quoted
 
 PREVIEW_ROWS = 30
 _QUANTITY = re.compile(r"\D{0,25}\d.{0,50}")
@@ -31,7 +29,7 @@ class Field:
     """A column as read. `values` are as in a Dataset: floats, with NaN for missing."""
 
     name: str
-    kind: Kind
+    kind: ColumnKind
     values: Floats
     levels: Texts = None
     unit: str = ""
@@ -44,6 +42,10 @@ class Field:
     problem: InputError | None = None
     """Why it cannot be used until a setting is changed."""
 
+    def known(self) -> Floats:
+        """The values that are not missing."""
+        return self.values[~np.isnan(self.values)]
+
     def label(self, value: float) -> str:
         """One of `values`, as text."""
         if self.kind == "category":
@@ -51,7 +53,7 @@ class Field:
         if self.kind == "date":
             moment = str(np.datetime64(round(value), "s"))
             return moment.removesuffix("T00:00:00").replace("T", " ")
-        return f"{repr(float(value)).removesuffix('.0')} {self.unit}".strip()
+        return f"{exact_text(value)} {self.unit}".strip()
 
 
 @dataclass(frozen=True)
@@ -63,18 +65,18 @@ class FieldReader:
     decimal: DecimalMark | None
     date_order: DateOrder | None
 
-    def read(self, name: str, cells: Texts, kind: Kind | None) -> Field:
+    def read(self, name: str, cells: Texts, kind: ColumnKind | None) -> Field:
         """The column as the given kind, or else as the kind that fits."""
         found = None if kind == "category" else self._quantities(name, cells, kind)
         if found and found.kind == "number" and kind is None and _DATE_NAME.search(name):
-            known = found.values[~np.isnan(found.values)]
+            known = found.known()
             if len(known) and from_serials(known) is not None:
                 found = self._quantities(name, cells, "date")
         found = found or self._categories(name, cells, guessed=kind is None)
         found.first_cells = cells[:PREVIEW_ROWS].to_pylist()
         return found
 
-    def _quantities(self, name: str, cells: Texts, kind: Kind | None) -> Field | None:
+    def _quantities(self, name: str, cells: Texts, kind: ColumnKind | None) -> Field | None:
         usual = kind != "date" and self.decimal == "point" and self.settings.missing is None
         if usual and (plain := plain_numbers(cells)) is not None and np.isfinite(plain).all():
             return Field(name, "number", plain)
@@ -141,8 +143,10 @@ class FieldReader:
             orders = [order for order in orders if order != "ymd"]
         found = Field(name, "date", readings[orders[0]], orders=tuple(orders))
         differs = np.abs(readings[orders[0]] - readings[orders[-1]]) > 0
-        if not differs.any() or is_dotted(cells[int(differs.argmax())].as_py()):
-            found.orders = found.orders[: 1 if differs.any() or len(orders) == 1 else 0]
+        if not differs.any():
+            found.orders = found.orders if len(orders) == 1 else ()
+        elif is_dotted(cells[int(differs.argmax())].as_py()):
+            found.orders = found.orders[:1]
         else:
             found.problem = InputError(
                 f"{_place(name, cells, lines, int(differs.argmax()))} could have the day or the "
@@ -151,7 +155,9 @@ class FieldReader:
             )
         return found
 
-    def _settle_strays(self, found: Field, cells: Texts, lines: Ints, kind: Kind | None) -> bool:
+    def _settle_strays(
+        self, found: Field, cells: Texts, lines: Ints, kind: ColumnKind | None
+    ) -> bool:
         """Take the odd cells that do not fit as missing. False if they make it a column of text."""
         strays = ~np.isfinite(found.values)
         if not strays.any():

@@ -2,14 +2,14 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from engine.data.tables.markers import NUMBER_MARKERS
-from engine.data.tables.names import quoted
 from engine.errors import InputError
 from engine.scene.data.table import TableData
+from engine.wording import quoted
 
 HEAD_ROWS = 120
 """How many rows the guesses look at."""
@@ -48,8 +48,11 @@ class Layout:
     """The other rows before the data."""
 
 
-def find_layout(head: Sequence[Row], settings: TableData) -> Layout:
+def find_layout(all_rows: Iterable[Row], settings: TableData) -> Layout:
     """Guess what the settings leave open. Raises InputError if there are no cells."""
+    head = itertools.islice(
+        all_rows, HEAD_ROWS + (0 if settings.header == "auto" else settings.header)
+    )
     rows = [row for row in head if not row.is_decoration]
     if not rows:
         raise InputError("The table is empty.", "data.path")

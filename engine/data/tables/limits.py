@@ -1,10 +1,9 @@
 """How large a table may be."""
 
 from engine.errors import InputError
+from engine.scene.limits import MAX_CELLS, MAX_FEATURES, MAX_ROWS
 
-MAX_ROWS = 5_000_000
-MAX_COLUMNS = 20_000
-MAX_CELLS = 50_000_000
+MAX_COLUMNS = MAX_FEATURES
 MAX_CLASSES = 500
 MAX_FILE_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 200_000_000

@@ -1,4 +1,4 @@
-"""Column names: making them unique, finding them, and listing them in messages."""
+"""Column names: making them unique, and finding them."""
 
 import difflib
 import functools
@@ -7,15 +7,9 @@ import unicodedata
 from collections.abc import Sequence
 
 from engine.errors import InputError
+from engine.wording import listed, quoted, tidied
 
-_LISTED = 8
 _UNNAMED = re.compile(r"column \d+")
-_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\u200b\ufeff]")
-
-
-def tidied(text: str) -> str:
-    """Text without the differences that nobody can see."""
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def unique_names(header: Sequence[str]) -> list[str]:
@@ -78,22 +72,6 @@ class Names:
         for name in self._exact:
             loose.setdefault(_bare(name), []).append(name)
         return loose
-
-
-def quoted(text: str) -> str:
-    text = tidied(text[:200])
-    return f'"{text}"' if len(text) <= 70 else f'"{text[:69]}…"'
-
-
-def listed(names: Sequence[str]) -> str:
-    shown = [quoted(name) for name in names[:_LISTED]]
-    if len(names) > _LISTED:
-        shown.append(f"{len(names) - _LISTED:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _bare(name: str) -> str:

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from engine.data.dataset import ColumnKind
 from engine.data.tables.dataset import table_dataset
-from engine.data.tables.fields import Kind
-from engine.data.tables.names import Names, UnknownName, counted, quoted
+from engine.data.tables.names import Names, UnknownName
 from engine.data.tables.roles import Roles, assign_roles
 from engine.data.tables.table import TYPE_SETTINGS, Table, read_table
 from engine.errors import InputError
 from engine.scene.data.table import TableData
+from engine.wording import counted, quoted
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Preview:
         """The changes to `settings` that put a column back or leave it out."""
         return self._listing(settings, name, "keep" if used else "ignore", ("keep", "ignore"))
 
-    def typing(self, settings: TableData, name: str, kind: Kind) -> dict[str, Any]:
+    def typing(self, settings: TableData, name: str, kind: ColumnKind) -> dict[str, Any]:
         """The changes to `settings` that give a column a type."""
         changes = self._listing(settings, name, TYPE_SETTINGS[kind], TYPE_SETTINGS.values())
         return changes | ({"task": "auto"} if self.roles and self.roles.target == name else {})
@@ -60,7 +61,8 @@ def preview(settings: TableData) -> Preview:
             shown.problem = error
             return shown
         parts = [counted(dataset.rows, "row"), counted(len(dataset.columns), "feature")]
-        parts += [f"{len(dataset.classes)} classes"] if dataset.classes else []
+        if dataset.classes:
+            parts.append(f"{len(dataset.classes)} classes")
         shown.summary = ", ".join(parts)
         shown.notes += dataset.notes
         return shown

@@ -19,16 +19,8 @@ BY_CHOICE = "your choice"
 _ROW_NUMBERS = "row numbers"
 
 _TARGET_NAMES = (
-    "target",
-    "label",
-    "class",
-    "outcome",
-    "response",
-    "survived",
-    "species",
-    "diagnosis",
-    "y",
-)
+    "target", "label", "class", "outcome", "response", "survived", "species", "diagnosis", "y"
+)  # fmt: skip
 _CLASS_WORDS = {"class", "label", "category", "cluster", "type", "species", "digit", "cultivar"}
 _ID_WORDS = {"id", "no", "nr", "num", "number", "index", "idx", "key", "row", "rowid", "rownames"}
 _MEASURE = re.compile(r"x\d*|(?i:t|time|step|hour|day|week|month|year|age|dose|depth|size)s?")
@@ -77,7 +69,7 @@ def _guess_task(target: Field) -> TaskName:
     """Whole numbers are classes if there are two, or if they look like codes, not counts."""
     if target.kind == "category":
         return "classification"
-    values, counts = np.unique(_known(target), return_counts=True)
+    values, counts = np.unique(target.known(), return_counts=True)
     if target.kind == "date" or target.unit or not len(values) or not _are_whole(values):
         return "regression"
     recur = counts.mean() >= 3
@@ -99,7 +91,7 @@ def _useless(table: Table) -> dict[str, str]:
 
 
 def _why_useless(field: Field) -> str:
-    known = _known(field)
+    known = field.known()
     if not len(known):
         return "empty"
     # One value beside gaps still tells two kinds of row apart.
@@ -137,10 +129,6 @@ def _is_id_name(name: str) -> bool:
 
 def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-
-
-def _known(field: Field) -> Floats:
-    return field.values[~np.isnan(field.values)]
 
 
 def _are_whole(values: Floats) -> bool:

@@ -1,7 +1,6 @@
 """A file, read once into typed columns and kept for as long as it does not change."""
 
 import functools
-import hashlib
 import os
 import stat
 import threading
@@ -14,15 +13,21 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Ints
+from engine.data.dataset import ColumnKind, fingerprint_of
 from engine.data.tables.cells import Cells
-from engine.data.tables.fields import Field, FieldReader, Kind
+from engine.data.tables.fields import Field, FieldReader
 from engine.data.tables.layout import Row
 from engine.data.tables.limits import MAX_FILE_BYTES, MAX_PASTED_CHARACTERS, check_limit
-from engine.data.tables.names import Names, is_unnamed, listed, quoted
+from engine.data.tables.names import Names, is_unnamed
 from engine.errors import InputError, TableNotFound
 from engine.scene.data.table import TableData
+from engine.wording import listed, quoted
 
-TYPE_SETTINGS: dict[Kind, str] = {"number": "numbers", "date": "dates", "category": "categories"}
+TYPE_SETTINGS: dict[ColumnKind, str] = {
+    "number": "numbers",
+    "date": "dates",
+    "category": "categories",
+}
 """The setting that lists the columns of each type."""
 
 _NOT_ABOUT_READING = ("target", "task", "ignore", "keep", "holdout")
@@ -88,7 +93,7 @@ def _read(settings: TableData, stamp: tuple[int, ...]) -> Table:
     # Separators at the ends of lines, and the margins of a sheet, are no columns.
     fields = [f for f in fields if not is_unnamed(f.name) or not np.isnan(f.values).all()]
     return Table(
-        hashlib.sha256(repr((settings, stamp)).encode()).hexdigest()[:20],
+        fingerprint_of(settings, stamp),
         {field.name: field for field in fields},
         cells.lines,
         found,

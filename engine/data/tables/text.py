@@ -18,10 +18,10 @@ import pyarrow.csv
 from engine.data.tables.cells import Cells, gather, trimmed
 from engine.data.tables.layout import HEAD_ROWS, Layout, Row, find_layout
 from engine.data.tables.limits import check_shape
-from engine.data.tables.names import quoted
 from engine.data.tables.numbers import decimal_mark
 from engine.errors import InputError
 from engine.scene.data.table import Separator, TableData
+from engine.wording import quoted
 
 BULK_BYTES = 100_000
 """From this size on, regular files go through Arrow's parser."""
@@ -71,18 +71,17 @@ def code_page_note(data: bytes) -> str:
 
 def read_text(data: bytes, settings: TableData) -> Cells:
     """The cells in UTF-8 text."""
-    line_count = (data.count(b"\n") or data.count(b"\r")) + (not data.endswith((b"\n", b"\r")))
+    ends_line = data.endswith((b"\n", b"\r"))
+    line_count = (data.count(b"\n") or data.count(b"\r")) + (0 if ends_line else 1)
     check_shape(line_count - 1, 1)
     separator = _guess_separator(data) if settings.separator == "auto" else settings.separator
-    head_rows = HEAD_ROWS + (0 if settings.header == "auto" else settings.header)
-    head = list(itertools.islice(_rows(_lines(data), separator), head_rows))
-    layout = find_layout(head, settings)
+    layout = find_layout(_rows(_lines(data), separator), settings)
     check_shape(line_count - layout.first_line + 1, len(layout.header.cells))
     cells = _read_in_bulk(data, line_count, separator, layout, settings)
     if cells is None:
         rows = _rows(_lines(data), separator)
         if settings.last_line == "auto" and not settings.pasted:
-            rows = _unless_cut_off(rows, layout, data.endswith((b"\n", b"\r")))
+            rows = _unless_cut_off(rows, layout, ends_line)
         cells = gather(rows, layout, settings)
     # Where commas part the columns, 1.234 has a decimal point unless other numbers say otherwise.
     decimal = decimal_mark(cells.columns, settings, "point" if separator == "comma" else None)

@@ -2,7 +2,6 @@
 
 import datetime
 import io
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,12 +15,13 @@ from python_calamine import (
 
 from engine.data.tables.arrow import texts
 from engine.data.tables.cells import Cells, gather
-from engine.data.tables.layout import HEAD_ROWS, Row, find_layout
+from engine.data.tables.layout import Row, find_layout
 from engine.data.tables.limits import MAX_WORKBOOK_BYTES, check_limit, check_shape
 from engine.data.tables.names import Names
 from engine.data.tables.numbers import decimal_mark
 from engine.errors import InputError
 from engine.scene.data.table import TableData
+from engine.wording import exact_text
 
 
 def read_workbook(data: bytes, settings: TableData) -> Cells:
@@ -44,9 +44,7 @@ def read_workbook(data: bytes, settings: TableData) -> Cells:
     typed = {cell.strip() for row in sheet.iter_rows() for cell in row if type(cell) is str}
     decimal = decimal_mark([texts(sorted(typed))], settings)
     mark = "," if decimal == "comma" else "."
-    head_rows = HEAD_ROWS + (0 if settings.header == "auto" else settings.header)
-    head = list(itertools.islice(_rows(sheet, mark), head_rows))
-    cells = gather(_rows(sheet, mark), find_layout(head, settings), settings)
+    cells = gather(_rows(sheet, mark), find_layout(_rows(sheet, mark), settings), settings)
     cells.found |= {"sheet": sheet.name, "decimal": decimal}
     cells.sheets = tuple(names)
     return cells
@@ -87,7 +85,7 @@ def _rows(sheet: CalamineSheet, mark: str) -> Iterator[Row]:
 
 def _written(cell: Any, mark: str) -> str:
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0").replace(".", mark)
+        return exact_text(cell).replace(".", mark)
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, datetime.timedelta):

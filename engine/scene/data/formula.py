@@ -3,9 +3,8 @@
 from typing import Literal
 
 from engine.scene.data.generated import SignalData, bound, sample_count
+from engine.scene.limits import MAX_FEATURES
 from engine.scene.settings import setting
-
-MAX_FEATURES = 20_000
 
 
 class FormulaData(SignalData):

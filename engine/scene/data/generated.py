@@ -3,6 +3,7 @@
 import functools
 from typing import Any, ClassVar
 
+from engine.scene.limits import MAX_ROWS
 from engine.scene.settings import Setting, Settings, TaskName, setting
 
 LARGEST_BOUND = 1e12
@@ -11,7 +12,7 @@ LARGEST_BOUND = 1e12
 def sample_count(default: int, most: int = 1000) -> Any:
     return setting(
         default, "Samples", "Rows in each training set.",
-        low=2, high=5_000_000, slider=(2, most), log=True, main=True,
+        low=2, high=MAX_ROWS, slider=(2, most), log=True, main=True,
     )  # fmt: skip
 
 

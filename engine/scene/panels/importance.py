@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from engine.scene.limits import MAX_FEATURES
 from engine.scene.panels.base import PanelSettings
 from engine.scene.settings import setting
 
@@ -11,7 +12,8 @@ class ImportanceSettings(PanelSettings):
 
     title = "Importance"
     measure: Literal["permutation", "impurity", "both"] = setting(
-        "permutation", "Measure", "The rise in error when a feature is shuffled, or its splits' gain.",
+        "permutation", "Measure",
+        "The rise in error when a feature is shuffled, or its splits' gain.",
         main=True, visual=True,
     )  # fmt: skip
     linear: bool = setting(
@@ -22,5 +24,5 @@ class ImportanceSettings(PanelSettings):
     )
     first: int = setting(
         1, "From rank", "The rank of the top bar, for when the features do not all fit.",
-        low=1, high=20_000, slider=(1, 300), log=True, visual=True,
+        low=1, high=MAX_FEATURES, slider=(1, 300), log=True, visual=True,
     )  # fmt: skip

@@ -4,7 +4,8 @@ import re
 
 from pydantic import field_validator
 
-from engine.scene.models import MAX_ROWS, MAX_TREES
+from engine.scene.limits import MAX_ROWS
+from engine.scene.models import MAX_TREES
 from engine.scene.panels.base import class_choice
 from engine.scene.panels.probes import Place, Probe, ProbedSettings, probe_place
 from engine.scene.settings import setting
