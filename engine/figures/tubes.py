@@ -186,7 +186,7 @@ class _Drawing:
         y = (y == self.channel).astype(float) if self.dataset.classes else y
         # Off the slice, a point need not lie near any curve, so it is drawn more quietly.
         on_slice = len(self.dataset.columns) == 1
-        size = point_size(len(y), 6.5 if on_slice else 4.0)
+        size = point_size(len(y), 6.5 if on_slice and self.room > 2 * _LOWEST_ROW else 4.0)
         edge, opacity = (self.theme.paper, 1.0) if on_slice else (None, 0.35)
         return [
             Points(x, y, self.theme.ink, size, edge=edge, opacity=opacity, label="training row")

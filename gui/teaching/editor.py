@@ -60,10 +60,10 @@ class StepEditor(QFrame):
 
         details = column(label("Title", "muted"), self.title, spacing=3)
         for name, (heading, _, _) in _PARAGRAPHS.items():
-            details.addLayout(
-                row(label(heading, "muted"), None, *[self.number] * (name == "caption"))
-            )
+            details.addWidget(label(heading, "muted"))
             details.addWidget(self.paragraphs[name])
+            if name == "caption":
+                details.addLayout(row(None, self.number))
         details.addLayout(row(label("Controls", "muted"), None, self.control))
         details.addLayout(self._controls)
         self._details = QWidget()

@@ -178,3 +178,13 @@ def test_a_new_lesson_file_appears_in_the_gallery(make_window, qtbot, monkeypatc
     assert tiles[0].picture.toImage() != tiles[1].picture.toImage()
     qtbot.mouseClick(tiles[1], LEFT)
     assert window.teaching.bar.title.text() == "First"
+
+
+def test_a_new_step_is_titled_and_captioned_from_the_keyboard(window, qtbot):
+    qtbot.keyClick(window, "k", Qt.KeyboardModifier.ControlModifier)
+    QApplication.processEvents()
+    qtbot.keyClicks(window.focusWidget(), "Mine")
+    qtbot.keyClick(window.focusWidget(), Key.Key_Tab)
+    qtbot.keyClicks(window.focusWidget(), "My caption")
+    step = window.teaching.walk.step
+    assert (step.title, step.caption, step.question) == ("Mine", "My caption", "")

@@ -16,6 +16,7 @@ FONT_FILES = {False: font_files_ttf["SourceSansPro"], True: font_files_ttf["Sour
 
 LEADING = 1.25
 _HALF_CAPITAL = 0.33
+_SHORTEST_ABRIDGED = 14
 _LONGEST_LINE = 600
 
 
@@ -78,11 +79,11 @@ class Sheet:
 
     def abridge(self, name: str, font: Font, room: float) -> str:
         """A name that is cut short keeps its end too, where long names tend to differ."""
-        if self.elide(name, font, room) == name:
-            return name
+        if (cut := self.elide(name, font, room)) == name or len(cut) < _SHORTEST_ABRIDGED:
+            return cut
         end = self.elide(name[::-1], font, 0.45 * room).rstrip("…")[::-1]
         start = self.elide(name, font, room - self.width(end, font))
-        return start + end if start.endswith("…") else self.elide(name, font, room)
+        return start + end if start.endswith("…") else cut
 
     def wrap(self, text: str, font: Font, room: float, most: int) -> list[str]:
         """The text in at most `most` lines, broken at spaces and its own line ends."""
