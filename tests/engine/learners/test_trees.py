@@ -13,7 +13,7 @@ from engine.errors import InputError
 from engine.learners import rules
 from engine.learners.registry import learner_for
 from engine.learners.sampling import bootstrap_draws
-from engine.scene.models import Bagging, Boosting, ExtraTrees, Forest, Tree
+from engine.scene.models import Boosting, ExtraTrees, Forest, Tree
 from engine.task import Cancelled, Stop
 from tests.fitting import fitted, table
 
