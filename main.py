@@ -11,15 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from engine.errors import InputError
+from engine.library_threads import ONE_THREAD_EACH
 
 if TYPE_CHECKING:
     from engine.scene.scene import Scene
 
-# The engine has its own threads. A library's would fight them for the cores, and would add up
-# its sums in an order that depends on the machine.
-LIBRARY_THREADS = [
-    "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"
-]  # fmt: skip
 OTHER_COMMANDS = """commands that need no display (each takes --help):
   forestscope report SOURCE          print the numbers as JSON
   forestscope render SOURCE -o FILE  write a figure, in the format of its extension
@@ -32,7 +28,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def main() -> NoReturn:
-    os.environ.update(dict.fromkeys(LIBRARY_THREADS, "1"))
+    os.environ.update(ONE_THREAD_EACH)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected on Windows, it would take a code page that has no ρ, and other line ends.
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
@@ -70,10 +66,11 @@ def window(arguments: Sequence[str]) -> int:
 
     check_display()
 
+    from engine.scene.files import SCENE_SUFFIX
     from engine.scene.steps import begun
     from gui.app import run as run_window
 
-    is_scene_file = options.source and options.source.lower().endswith(".toml")
+    is_scene_file = (options.source or "").lower().endswith(SCENE_SUFFIX)
     return run_window(begun(scene, options.step), Path(options.source) if is_scene_file else None)
 
 
@@ -172,9 +169,9 @@ def _scene(options: argparse.Namespace, step: int | None) -> "Scene":
 
     if options.threads is not None:
         os.environ[THREADS_VARIABLE] = options.threads
-    thread_count()
+    thread_count()  # Refuses a bad number here, where it can be explained.
     scene = open_source(options.source, options.target, options.set, step)
-    at_step(scene, step or 0)
+    at_step(scene, step or 0)  # Likewise a step that is not there.
     return scene
 
 

@@ -14,8 +14,6 @@ from engine.scene.scene import Scene
 from engine.scene.steps import at_step
 from resources import FOLDER
 
-__all__ = ["at_step", "fill_caption", "lesson_cover", "lesson_names", "load_lesson"]
-
 LESSON_FOLDER = FOLDER / "lessons"
 PENDING = "…"
 

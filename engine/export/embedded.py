@@ -1,18 +1,18 @@
 """The scene that an exported figure carries, as one word in the file's own metadata."""
 
 import base64
+import contextlib
 import mmap
 import re
 import zlib
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.lessons import at_step
 from engine.scene.data.table import TableData
 from engine.scene.edits import difference
-from engine.scene.files import MAX_SCENE_BYTES, scene_from_text, scene_text
+from engine.scene.files import MAX_SCENE_BYTES, naming_failures, scene_from_text, scene_text
 from engine.scene.scene import Scene
-from engine.scene.steps import without_steps
+from engine.scene.steps import at_step, without_steps
 
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
 
@@ -29,26 +29,26 @@ def scene_token(scene: Scene) -> str:
 def embedded_scene(path: Path | str) -> Scene:
     """The scene in a PDF, SVG or PNG that Forestscope made. Its table is looked for beside it."""
     path = Path(path)
-    try:
-        with (
-            path.open("rb") as file,
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
-        ):
-            word = b"".join(_TOKEN.findall(content)[:1])
-        packed = base64.urlsafe_b64decode(word)
-        unpacker = zlib.decompressobj()
-        text = unpacker.decompress(packed, MAX_SCENE_BYTES).decode()
-        if not unpacker.eof:
-            raise ValueError
-        return scene_from_text(text, path.parent)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, zlib.error):
-        raise InputError(
-            f"{path.name} carries no scene: Forestscope did not make it, or it was changed since."
-        ) from None
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}", error.key) from None
+    with naming_failures(path):
+        if (text := _carried_text(path)) is not None:
+            return scene_from_text(text, path.parent)
+    raise InputError(
+        f"{path.name} carries no scene: Forestscope did not make it, or it was changed since."
+    )
+
+
+def _carried_text(path: Path) -> str | None:
+    """None if the file is empty, or its token is missing, damaged or too large."""
+    with (
+        contextlib.suppress(ValueError, zlib.error),
+        path.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        if token := _TOKEN.search(content):
+            unpacker = zlib.decompressobj()
+            text = unpacker.decompress(base64.urlsafe_b64decode(token[1]), MAX_SCENE_BYTES)
+            return text.decode() if unpacker.eof else None
+    return None
 
 
 def _public(scene: Scene) -> Scene:

@@ -90,7 +90,7 @@ def _covering(figure: Figure, other: Figure) -> Figure:
         )
         return replace(plot, x=_joined(plot.x, twin.x), y=_joined(plot.y, twin.y), marks=marks)
 
-    scale = figure.scale and _joined(figure.scale, other.scale)
+    scale = _joined(figure.scale, other.scale) if figure.scale else None
     note = max(figure.note, other.note, key=len)
     return replace(each_plot(figure, widened), scale=scale, note=note)
 

@@ -14,12 +14,10 @@ def csv_bytes(outcome: Outcome) -> bytes:
     """A row for each model and item, such as a feature or a forest size; a column for each key."""
     report, rows = outcome.report(), []
     for panel in outcome.names:
-        models = zip(outcome.scene.model_names(), report["panels"][panel], strict=True)
-        for model, entry in [
-            *models,
-            *(("", extra) for extra in report.get("extras", {}).get(panel, ())),
-        ]:
-            owner = {"panel": panel} if len(outcome.names) > 1 else {}
+        entries = list(zip(outcome.scene.model_names(), report["panels"][panel], strict=True))
+        entries += [("", extra) for extra in report.get("extras", {}).get(panel, ())]
+        owner = {"panel": panel} if len(outcome.names) > 1 else {}
+        for model, entry in entries:
             rows += [owner | {"model": model} | row for row in _rows(entry)]
     columns = list(dict.fromkeys(key for row in rows for key in row))
     text = io.StringIO()

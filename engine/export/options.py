@@ -22,12 +22,9 @@ class ExportOptions(Settings):
     width: float = setting(PRESETS["slide"][0], "Width", "In centimetres.", low=3, high=200)
     height: float = setting(PRESETS["slide"][1], "Height", "In centimetres.", low=3, high=200)
     text_size: float = setting(
-        PRESETS["slide"][2],
-        "Text size",
-        "In points. Lines and symbols grow with it.",
-        low=4,
-        high=72,
-    )
+        PRESETS["slide"][2], "Text size", "In points. Lines and symbols grow with it.",
+        low=4, high=72,
+    )  # fmt: skip
     dpi: int = setting(
         300, "Resolution", "Dots an inch of a PNG, and of the tubes and heatmaps in a PDF or SVG.",
         low=50, high=1200,

@@ -45,10 +45,8 @@ def compose(page: Page, options: ExportOptions, roomy: bool = False) -> list[Sha
         box = box.grown(-0.8 * sheet.em)
         title = list(_paragraph(page.title, _HEADING, box, sheet, most=2))
         caption = list(_paragraph(page.caption, _CAPTION, box, sheet, most=12))
-        above, below = (
-            len(title) * sheet.line_height(_HEADING),
-            len(caption) * sheet.line_height(_CAPTION),
-        )
+        above = len(title) * sheet.line_height(_HEADING)
+        below = len(caption) * sheet.line_height(_CAPTION)
         shapes += title + [line._replace(y=line.y + box.height - below) for line in caption]
         box = box._replace(
             top=box.top + above + 0.3 * sheet.em, bottom=box.bottom - below - 0.3 * sheet.em

@@ -122,7 +122,7 @@ def _artist(shape: Shape, points: float) -> Artist:
             return Text(
                 x, y, text, color=colour, fontproperties=_font(size * points, bold),
                 horizontalalignment=("left", "center", "right")[int(2 * align)],
-                rotation=90 * upright, rotation_mode="anchor", parse_math=False,
+                rotation=90 if upright else 0, rotation_mode="anchor", parse_math=False,
             )  # fmt: skip
 
 

@@ -62,7 +62,7 @@ def exported(request: Request, suffix: str) -> bytes:
         from engine.export.script import scene_script
 
         return scene_script(request.shown).encode()
-    options.page()
+    options.page()  # Refuses a page of too many pixels before any study starts.
     if request.handout:
         return pdf_bytes(_handout(request), options, scene_token(request.scene))
     page, token = page_for(request), scene_token(request.shown)

@@ -57,12 +57,13 @@ def scene_script(scene: Scene) -> str:
         source = _source(_pipeline(model, dataset, scene.seed), used, 1, f"{name!r}: ")
         entries.append(f"    {source},")
     data = _data_source(scene, dataset)
+    scoring = _SCORING + _TESTING if len(dataset.test.y) else _SCORING
     parts = [
         _HEADING.format(measure="misclassification rates" if dataset.classes else "mean squares"),
         _imports(data, used),
         data,
         "\n".join(["models = {", *entries, "}"]),
-        (_SCORING + _TESTING * bool(len(dataset.test.y))).format(error=error),
+        scoring.format(error=error),
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -98,15 +99,15 @@ def _pipeline(model: Model, dataset: Dataset, seed: int) -> Recipe:
     levels = [at for at, column in enumerate(dataset.columns) if column.kind == "category"]
     numbers = [at for at, column in enumerate(dataset.columns) if column.kind != "category"]
     steps = []
-    if preparation.impute and any(
-        np.isnan(r.x[:, numbers]).any() for r in (dataset.train, dataset.test)
-    ):
+    has_gaps = any(np.isnan(rows.x[:, numbers]).any() for rows in (dataset.train, dataset.test))
+    if preparation.impute and has_gaps:
         steps.append(Recipe("sklearn.impute", "SimpleImputer", {"keep_empty_features": True}))
     if preparation.scale:
         steps.append(Recipe(_PREPROCESSING, "StandardScaler"))
     if preparation.degree > 1:
         given = {"degree": preparation.degree, "include_bias": False}
-        steps += [Recipe(_PREPROCESSING, "PolynomialFeatures", given), steps[-1]]
+        steps.append(Recipe(_PREPROCESSING, "PolynomialFeatures", given))
+        steps.append(Recipe(_PREPROCESSING, "StandardScaler"))
     if levels:
         given_levels = {
             "handle_unknown": "ignore",

@@ -1,6 +1,8 @@
 """The part of an exported script that makes X_train, y_train, X_test and y_test.
 
 Users' text goes in only through repr, and a formula only as the tree that it was read into.
+The generators are restated as short formulas that need no Forestscope. A test runs each script and
+compares its rows with the generator's.
 """
 
 import textwrap
@@ -126,10 +128,9 @@ def _inputs(settings: SignalData, dataset: Dataset) -> list[str]:
     lines = []
     numbers = _draw("inputs", _OWN_INPUTS.get(settings.kind, len(columns)), normal)
     if rho := settings.correlation:
+        copula = f"2 * np.sin(np.pi * {rho} / 6)  # Gaussian copula."
         lines = [
-            f"rho = {rho}"
-            if normal
-            else f"rho = 2 * np.sin(np.pi * {rho} / 6)  # Gaussian copula.",
+            f"rho = {rho if normal else copula}",
             f"own = {numbers if normal else f'ndtri({numbers})'}",
             f"shared = {_draw('shared inputs', normal=True)}",
         ]

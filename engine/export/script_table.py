@@ -18,9 +18,9 @@ ROWS_SUFFIX = ".rows.csv"
 
 def table_source(dataset: Dataset) -> str:
     """Columns go by position, so that their names need not appear."""
-    count = len(dataset.columns)
     text = [at for at, column in enumerate(dataset.columns) if column.kind == "category"]
-    text += [count] * bool(dataset.classes)
+    if dataset.classes:
+        text.append(len(dataset.columns))
     lines = [
         "# The table as Forestscope read it: the features, the target, and whether the row is held",
         "# out. Dates are in seconds since 1970.",

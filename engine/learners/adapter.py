@@ -3,13 +3,14 @@
 import importlib.util
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, TrainingSets
 from engine.errors import NotApplicable
 from engine.learners.adapted import costs, processes
 from engine.learners.adapted.estimators import STAGED
-from engine.learners.adapted.library import Estimators, Remote, RemoteStages, Stages, fit_packed
+from engine.learners.adapted.library import Remote, RemoteStages, fit_packed
 from engine.learners.adapted.lines import Lines
 from engine.learners.adapted.members import Problem, softmax
 from engine.learners.adapted.recipes import recipe_for
@@ -18,6 +19,8 @@ from engine.learners.sampling import bootstrap_draws
 from engine.scene import adapted_models as adapted
 from engine.scene.models import check_criterion
 from engine.task import Stop
+
+R = TypeVar("R", bound=Remote)
 
 BATCHED_SECONDS = 0.1
 """A linear fit that is slower than this goes to scikit-learn, where it can be interrupted."""
@@ -59,8 +62,9 @@ class Adapter(Learner):
         self._module = recipe_for(model, bool(problem.classes), 1, 0).module
         self._bags: int | None = getattr(model, "bags", None)
         costs.refuse_if_hopeless(problem, 1)
-        averages = self._bags or isinstance(model, adapted.SklearnForest)
-        self.size, self.combines = model.size, "average" if averages else "single"
+        averages = bool(self._bags) or isinstance(model, adapted.SklearnForest)
+        self.size = model.size
+        self.combines = "average" if averages else "single"
         self.out_of_bag = bool(self._bags or getattr(model, "bootstrap", False))
 
     def seconds(self, rows: int, points: int) -> float:
@@ -76,7 +80,7 @@ class Adapter(Learner):
             draws = bootstrap_draws(self._problem.seed, sets.repeats, span, rows)
         if self._batched(rows):
             return Lines(self._problem, sets, span, draws, stop)
-        return Remote(*self._fit_remotely(Estimators, sets, span, draws, stop))
+        return self._fit_remotely(Remote, sets, span, draws, stop)
 
     def chunks(self, sets: TrainingSets, stop: Stop, size: int | None = None) -> Iterator[Members]:
         each = len(sets.x) * self.seconds(sets.x.shape[1], 0)
@@ -89,11 +93,13 @@ class Adapter(Learner):
         return linear and costs.line_seconds(self._problem, rows, 0) < BATCHED_SECONDS
 
     def _fit_remotely(
-        self, kind: type, sets: TrainingSets, span: range, draws: Ints | None, stop: Stop
-    ) -> tuple[str, Stop, range, bool, bytes, Ints | None]:
-        problem = self._problem
-        fitted = processes.call(self._module, stop, fit_packed, kind, problem, sets, span, draws)
-        return self._module, stop, span, problem.model.kind in _WITH_GAIN, *fitted
+        self, remote: type[R], sets: TrainingSets, span: range, draws: Ints | None, stop: Stop
+    ) -> R:
+        packed, counts = processes.call(
+            self._module, stop, fit_packed, remote.holds, self._problem, sets, span, draws
+        )
+        has_gain = self._problem.model.kind in _WITH_GAIN
+        return remote(self._module, stop, span, has_gain, packed, counts)
 
 
 class Booster(Adapter):
@@ -111,7 +117,7 @@ class Booster(Adapter):
                 f"{model.title} works in single precision, and cannot fit a target beyond "
                 f"{MAX_SINGLE_TARGET:g}. Give the target in larger units."
             )
-        return RemoteStages(*self._fit_remotely(Stages, sets, span, None, stop))
+        return self._fit_remotely(RemoteStages, sets, span, None, stop)
 
     def chunks(self, sets: TrainingSets, stop: Stop, size: int | None = None) -> Iterator[Members]:
         """A slow booster is first fitted with far fewer stages, which are the same as its first.
@@ -134,5 +140,6 @@ class Booster(Adapter):
         return [self.finish(stages.total(where), self.size) for where in places]
 
     def finish(self, total: Floats, count: int | Ints) -> Floats:
-        scores = self._problem.classes and not isinstance(self._problem.model, adapted.AdaBoost)
-        return softmax(total) if scores else total
+        if self._problem.classes and not isinstance(self._problem.model, adapted.AdaBoost):
+            return softmax(total)
+        return total

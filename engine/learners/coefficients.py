@@ -41,8 +41,9 @@ def _both(problem: Problem, train: Rows) -> tuple[Floats, Floats]:
     state = random_state(problem.seed)
     linear = recipe_for(problem.model, bool(problem.classes), len(y), state).build().fit(z, y)
     lasso = (_logistic_lasso if problem.classes else _lasso)(z, y, state)
-    return _by_column(linear.coef_, z, encoder, problem), _by_column(
-        lasso.coef_, z, encoder, problem
+    return (
+        _by_column(linear.coef_, z, encoder, problem),
+        _by_column(lasso.coef_, z, encoder, problem),
     )
 
 
@@ -67,7 +68,9 @@ def _logistic_lasso(z: Floats, y: Floats, state: int) -> Any:
     loss = np.zeros(PENALTIES)
     for left_out in np.array_split(rows, min(FOLDS, len(rows))):
         fitted_to, path = np.setdiff1d(rows, left_out), model()
-        for place, strength in enumerate(strengths if np.ptp(y[fitted_to]) else ()):
+        if not np.ptp(y[fitted_to]):
+            continue
+        for place, strength in enumerate(strengths):
             path.set_params(C=strength).fit(z[fitted_to], y[fitted_to])
             right = y[left_out, None] == path.classes_
             loss[place] += ((path.predict_proba(z[left_out]) - right) ** 2).sum()

@@ -1,8 +1,6 @@
 """Reading and changing a scene by dotted keys, such as "models.0.max_depth"."""
 
 import contextlib
-import tomllib
-from collections.abc import ValuesView
 from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
@@ -13,24 +11,9 @@ from engine.scene.kinds import KINDS
 from engine.scene.panels import PANELS
 from engine.scene.scene import Changes, Scene
 from engine.scene.settings import Setting, Settings
+from engine.scene.toml_text import read_toml
 
 FORMAT = Scene.model_fields["format"].default
-_DEEPEST = 20
-
-
-def read_toml(text: str) -> dict[str, Any]:
-    """Raises ValueError also for what is valid, but too deep or too large to be worked with."""
-    with contextlib.suppress(RecursionError):
-        raw = tomllib.loads(text)
-        level: list[Any] = [raw]
-        for _ in range(_DEEPEST):
-            if any(isinstance(value, int) and value.bit_length() > 1024 for value in level):
-                raise ValueError("a number is too large")
-            groups = [it.values() if isinstance(it, dict) else it for it in level]
-            level = [value for it in groups if isinstance(it, list | ValuesView) for value in it]
-        if not level:
-            return raw
-    raise ValueError("it is nested too deeply")
 
 
 def validated(raw: dict[str, Any]) -> Scene:
@@ -155,7 +138,7 @@ def _assign(raw: dict[str, Any], key: str, value: Any) -> None:
     if isinstance(value, str):
         value = _from_text(value, _annotation(path, group, name), is_member or key == "data")
     if isinstance(group, list):
-        index = _index(name, len(group) + (not removed), key)
+        index = _index(name, len(group) if removed else len(group) + 1, key)
         group[index : index + 1] = [] if removed else [value]
     elif name == "kind" and path and path[0] in KINDS:
         kept = _shared(group, KINDS[path[0]], value)

@@ -2,17 +2,16 @@
 
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
 from engine.atomic import replacing
 from engine.errors import InputError
-from engine.scene.edits import FORMAT, changed, plain, read_toml, validated
+from engine.scene.edits import FORMAT, changed, plain, validated
 from engine.scene.scene import Scene
 from engine.scene.steps import compact
+from engine.scene.toml_text import array_entry_text, read_toml, table_text
 
 SCENE_SUFFIX = ".toml"
 MAX_SCENE_BYTES = 16_000_000
@@ -21,15 +20,21 @@ MAX_SCENE_BYTES = 16_000_000
 def read_scene(path: Path | str) -> Scene:
     """The scene in a file. Raises InputError, naming the file, if there is none."""
     path = Path(path)
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_SCENE_BYTES + 1)
+    with naming_failures(path), path.open("rb") as file:
+        content = file.read(MAX_SCENE_BYTES + 1)
         _check_size(content)
-        return scene_from_text(content.decode("utf-8-sig"), path.parent)
+        with contextlib.suppress(UnicodeDecodeError):
+            return scene_from_text(content.decode("utf-8-sig"), path.parent)
+    raise InputError(f"{path.name} is not a scene file: it is not UTF-8 text.")
+
+
+@contextlib.contextmanager
+def naming_failures(path: Path) -> Iterator[None]:
+    """Turns a failure to read a scene from this file into an InputError that names the file."""
+    try:
+        yield
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path.name} is not a scene file: it is not UTF-8 text.") from None
     except InputError as error:
         raise InputError(f"{path.name}: {error}", error.key) from None
 
@@ -69,13 +74,13 @@ def scene_text(scene: Scene, folder: Path | None = None) -> str:
             del model["colour"]
     if folder is not None:
         _move_tables(raw, lambda path: _relative(path, folder))
-    raw = _spelled(raw)
-    # Written a table at a time, as the library would squeeze short ones into inline lists.
-    tables = {name: raw.pop(name, []) for name in ("data", "models", "panels", "steps")}
-    parts = [_toml(raw), _toml({"data": tables["data"]})]
-    parts += [_array_entry("models", model) for model in tables["models"]]
-    parts += [_toml({"panels": tables["panels"]})] if scene.panels else []
-    parts += [_array_entry("steps", step) for step in tables["steps"]]
+    data, models = raw.pop("data"), raw.pop("models")
+    panels, steps = raw.pop("panels", {}), raw.pop("steps", [])
+    parts = [table_text(raw), table_text({"data": data})]
+    parts += [array_entry_text("models", model) for model in models]
+    if panels:
+        parts.append(table_text({"panels": panels}))
+    parts += [array_entry_text("steps", step) for step in steps]
     return "\n".join(parts)
 
 
@@ -94,23 +99,6 @@ def _relative(path: str, folder: Path) -> str:
 def _check_size(content: bytes) -> None:
     if len(content) > MAX_SCENE_BYTES:
         raise InputError(f"A scene file may hold at most {MAX_SCENE_BYTES // 10**6} MB.")
-
-
-def _toml(table: dict[str, Any]) -> str:
-    return tomli_w.dumps(table, indent=2)
-
-
-def _array_entry(name: str, table: dict[str, Any]) -> str:
-    return f"[[{name}]]\n" + _toml({name: table}).removeprefix(f"[{name}]\n")
-
-
-def _spelled(value: Any) -> Any:
-    """TOML has no null, so None is spelled "none"."""
-    if isinstance(value, dict):
-        return {name: _spelled(member) for name, member in value.items()}
-    if isinstance(value, list):
-        return [_spelled(member) for member in value]
-    return "none" if value is None else value
 
 
 def _steps(raw: dict[str, Any]) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ from engine.data.dataset import Dataset, TrainingSets
 from engine.data.grid import Grid
 from engine.errors import InputError, NotApplicable
 from engine.studies.decomposition import Target
+from engine.wording import first_few
 
 _BACKGROUND_ROWS = 40
 _RANKING_ROWS = 1_000
@@ -74,7 +75,7 @@ def class_index(dataset: Dataset, name: str, key: str) -> int:
     if not (dataset.classes and name):
         return int(len(dataset.classes) == 2)
     if name not in dataset.classes:
-        known = ", ".join(dataset.classes[:8]) + (", …" if len(dataset.classes) > 8 else "")
+        known = first_few(dataset.classes)
         raise InputError(f'There is no class "{name}". The classes are {known}.', key)
     return dataset.classes.index(name)
 

@@ -5,7 +5,7 @@ import importlib
 import os
 import platform
 
-from main import LIBRARY_THREADS
+from engine.library_threads import ONE_THREAD_EACH
 
 SECTIONS = ("headline", "tables", "panels", "scaling", "matrix", "window")
 
@@ -17,7 +17,7 @@ def main():
     if unknown := set(sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown.pop()}")
     # As in the application. Peers are given their threads by name.
-    os.environ.update(dict.fromkeys(LIBRARY_THREADS, "1"))
+    os.environ.update(ONE_THREAD_EACH)
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for section in sections:
         importlib.import_module(f"tests.benchmarks.{section}").run()

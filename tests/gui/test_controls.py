@@ -144,6 +144,12 @@ def test_a_log_slider_gives_each_decade_the_same_room(shown):
     assert stops.index(100) - stops.index(10) == stops.index(10_000) - stops.index(1000)
 
 
+def test_the_noise_slider_is_finer_near_zero(shown):
+    stops = shown("data.noise").stops
+    assert [stop for stop in stops if 0.08 <= stop <= 0.12] == [0.08, 0.09, 0.1, 0.11, 0.12]
+    assert (stops[0], stops[-2:]) == (0, [3.95, 4])
+
+
 def test_arrow_keys_step_a_slider(qtbot, document, shown):
     qtbot.keyClick(shown("data.samples").slider, Qt.Key.Key_Right)
     assert document.scene.data.samples == 11

@@ -5,7 +5,7 @@ import itertools
 import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -52,7 +52,9 @@ def _estimator(problem: Problem, rows: int, repeat: int, member: int = 0) -> Any
 class Estimators(Copies):
     """A single model, bagged copies of one, or the trees of scikit-learn's forest."""
 
-    def __init__(self, problem: Problem, sets: TrainingSets, span: range, draws: Any) -> None:
+    def __init__(
+        self, problem: Problem, sets: TrainingSets, span: range, draws: Ints | None
+    ) -> None:
         super().__init__(problem, sets.repeats[0], span, None if draws is None else draws[0])
         self._sets = [_Set(problem, x) for x in sets.x]
         for index, (one, repeat) in enumerate(zip(self._sets, sets.repeats, strict=True)):
@@ -123,9 +125,10 @@ class Stages:
     def gains(self, span: range) -> Floats:
         encoder = self._sets[0].encoder
         booster: Staged = self._sets[0].fits[0]
+        if booster.estimator is None:
+            return np.zeros((len(span), len(self._problem.columns)))
         terms = len(encoder.sources())
-        gain = booster.stage_gain if booster.estimator is not None else lambda *_: np.zeros(terms)
-        return np.array([encoder.by_feature(gain(stage, terms)) for stage in span])
+        return np.array([encoder.by_feature(booster.stage_gain(stage, terms)) for stage in span])
 
 
 def fit_packed(
@@ -150,6 +153,7 @@ def _apply(packed: bytes, method: Callable[..., Floats], *arguments: object) -> 
 class Remote(Members):
     """Packed `Estimators`. Any process can unpack and question them."""
 
+    holds: ClassVar[type[Estimators | Stages]] = Estimators
     module: str
     stop: Stop
     span: range
@@ -178,6 +182,8 @@ class Remote(Members):
 
 class RemoteStages(Remote):
     """A run of packed `Stages`."""
+
+    holds = Stages
 
     def each(self, where: Where) -> Floats:
         return self._ask(Stages.steps, where, spans(self.span.stop, 1, self.span.start))

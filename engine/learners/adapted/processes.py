@@ -18,6 +18,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import IO, Any, TypeVar
 
 from engine.errors import NotApplicable
+from engine.library_threads import ONE_THREAD_EACH
 from engine.task import Cancelled, Stop
 
 T = TypeVar("T")
@@ -29,7 +30,6 @@ GRACE_SECONDS = 0.7
 """How long cancelled work may run on before its process is ended: a new one is slow to start."""
 
 _START = f"from {__name__} import serve; serve()"
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
@@ -41,7 +41,7 @@ class _Process:
     """A Python process that calls the functions that it is sent, one at a time."""
 
     def __init__(self) -> None:
-        settings = dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        settings = ONE_THREAD_EACH | {"PYTHONPATH": os.pathsep.join(sys.path)}
         self.child = subprocess.Popen(
             [sys.executable, "-P", "-W", "ignore", "-c", _START],
             stdin=subprocess.PIPE,
@@ -83,7 +83,7 @@ _places = threading.Semaphore(MAX_PROCESSES)
 
 
 @atexit.register
-def close_idle() -> None:
+def _close_idle() -> None:
     """End the processes that have no work. Busy ones end themselves when this one does."""
     with contextlib.suppress(IndexError):
         while True:

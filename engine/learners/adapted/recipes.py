@@ -107,14 +107,17 @@ def _support_vectors(model: adapted.SupportVectors, classify: bool) -> Recipe:
 
 def _trees(model: TreeRules, role: str, rows: int, state: int) -> Recipe:
     usual = {name: rule.default for name, rule in TreeRules.model_fields.items()}
-    # Compared as text, since 1 is a count and 1.0 a share. The ensembles have other defaults.
+    # Compared as text, since 1 is a count and 1.0 a share.
     rules = [
         name
         for name in usual
         if name not in Model.model_fields and repr(getattr(model, name)) != repr(usual[name])
     ]
-    rules += ["max_depth"] * isinstance(model, BoostedTrees)
-    rules += ["max_features"] * isinstance(model, AveragedTrees)
+    # The ensembles' defaults for these differ from a tree's, so they are always given.
+    if isinstance(model, BoostedTrees):
+        rules.append("max_depth")
+    if isinstance(model, AveragedTrees):
+        rules.append("max_features")
     given = _picked(model, *rules, random_state=state)
     if model.max_leaf_nodes:
         # scikit-learn sets memory aside for every leaf that is allowed.
@@ -128,7 +131,8 @@ def _trees(model: TreeRules, role: str, rows: int, state: int) -> Recipe:
         given["criterion"] = "entropy"
     if isinstance(model, AveragedTrees):
         given |= _picked(model, "n_estimators", "bootstrap")
-        given |= _picked(model, "max_samples") if model.max_samples else {}
+        if model.max_samples:
+            given["max_samples"] = model.max_samples
         family = "ExtraTrees" if isinstance(model, ExtraTrees) else "RandomForest"
         return Recipe(_ENSEMBLE, family + role, given)
     return Recipe("sklearn.tree", f"DecisionTree{role}", given)

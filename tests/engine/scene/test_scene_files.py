@@ -7,9 +7,9 @@ import pytest
 
 from engine.atomic import replacing
 from engine.errors import InputError
-from engine.lessons import at_step
 from engine.scene.edits import changed, validated
 from engine.scene.files import MAX_SCENE_BYTES, read_scene, scene_from_text, scene_text, write_scene
+from engine.scene.steps import at_step
 
 
 def test_a_saved_file_holds_only_what_was_set():
