@@ -50,7 +50,7 @@ class Board(QFrame):
         bridge.changed.connect(self._show_waiting)
         document.changed.connect(self._follow_scene)
         document.changed.connect(self._make_room_to_paint)
-        document.opened.connect(partial(self.maximise, None))
+        document.opened.connect(self._show_all)
         self._follow_scene()
 
     def looks(self) -> dict[str, Look]:
@@ -139,6 +139,10 @@ class Board(QFrame):
         if self.drawer and self.drawer.name not in names:
             self.show_settings(None)
         self._tile()
+
+    def _show_all(self) -> None:
+        """A method, as Qt would not disconnect a partial when a presenter's board is deleted."""
+        self.maximise(None)
 
     def _make_room_to_paint(self) -> None:
         """Taking up a brush maximises its panel. A lesson's steps lay themselves out."""
