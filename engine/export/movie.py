@@ -103,7 +103,10 @@ def _joined(one: Ranged, other: object) -> Ranged:
 
 def _title(scene: Scene, key: str) -> str:
     value = value_at(scene, key)
-    text = number_text(value) if type(value) in (int, float) else str(value).lower()
+    if type(value) in (int, float):
+        text = number_text(value)
+    else:
+        text = value if isinstance(value, str) else str(value).lower()
     return f"{setting_at(scene, key).label}: {text}"
 
 

@@ -11,6 +11,7 @@ from PIL import Image, ImageSequence
 
 from engine.errors import InputError
 from engine.export.embedded import embedded_scene
+from engine.export.formats import png_bytes
 from engine.export.options import ExportOptions
 from engine.export.render import export, render
 from engine.export.request import Play, Request
@@ -183,6 +184,18 @@ def test_a_gif_plays_a_setting_on_axes_that_hold_still(tmp_path):
     change = np.abs(frames[0] - frames[2]) > 60
     assert change[150:, 200:].any()
     assert not change[150:, :85].any()
+
+
+def test_a_movies_title_keeps_the_case_of_a_users_text(tmp_path, monkeypatch):
+    titles = []
+
+    def noting(page, options):
+        titles.append(page.title)
+        return png_bytes(page, SMALL)
+
+    monkeypatch.setattr("engine.export.movie.png_bytes", noting)
+    render(SCENE, tmp_path / "names.gif", "oob", play=Play.typed("models.1.name=RF,Big forest"))
+    assert titles == ["Name: RF", "Name: Big forest"]
 
 
 @needs("ffprobe")
