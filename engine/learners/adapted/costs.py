@@ -62,9 +62,9 @@ def library_seconds(problem: Problem, rows: int, points: int) -> float:
             tree = _tree_seconds(terms, rows, points, min(model.max_depth or depth, depth))
             return channels * (_CALL / 2 + tree)
         case adapted.SklearnTree() | adapted.SklearnForest():
-            return 2 * _CALL + _tree_seconds(
-                terms, rows, points, min(model.max_depth or depth, depth)
-            )
+            tree = _tree_seconds(terms, rows, points, min(model.max_depth or depth, depth))
+            # A count of draws may be far above the rows, and the library lists every one.
+            return 2 * _CALL + tree + 2e-8 * int(getattr(model, "max_samples", None) or 0)
     passes = 30 * channels if problem.classes else min(rows, terms) / 4
     if isinstance(model, adapted.Lasso):
         passes = 500 * channels if problem.classes else 20
