@@ -258,9 +258,8 @@ class _Surfaces(_Drawing):
     def _member(self, one: Series[Grown], newest: Newest) -> Plot:
         assert self.scale is not None
         draws, key = newest.draws.astype(float), f"member {one.index}"
-        is_pale = self.dataset.classes or newest.residuals is not None
-        ring = self.theme.ink if is_pale else self.theme.paper
-        points = self.left_out(self.at[0], self.at[1], draws, ring) if self.settings.points else []
+        ink = self.theme.ink
+        points = self.left_out(self.at[0], self.at[1], draws, ink) if self.settings.points else []
         if newest.residuals is None:
             points += self._points(draws) if self.settings.points else []
             return self.titled_member(self._plot(key, newest.fit, self.scale, points), one, newest)
@@ -288,7 +287,7 @@ class _Surfaces(_Drawing):
             if self.dataset.classes:
                 marks += class_points(x, y, self.rows.y[chosen], self.dataset, theme, size)
             else:
-                marks.append(Points(x, y, theme.ink, size, edge=theme.paper, label="row"))
+                marks.append(Points(x, y, theme.paper, size, edge=theme.ink, label="row"))
         return marks
 
     def _plot(

@@ -170,6 +170,7 @@ class ImportDialog(QDialog):
         notes = (note for note in preview.notes if not note.startswith(_SHOWN_ELSEWHERE))
         self.notes.setPlainText("\n\n".join(map(in_table_terms, notes)))
         problem, is_lost = preview.problem, isinstance(preview.problem, TableNotFound)
+        was_lost = not self.form.isEnabled()
         self.form.setEnabled(not is_lost)
         if is_lost:
             self._ask_where(preview.settings, str(problem))
@@ -179,6 +180,8 @@ class ImportDialog(QDialog):
             self.banner.hide()
             self.form.blame(None)
             self.use.setEnabled(True)
+            if was_lost:
+                self.use.setFocus()
 
     def _complain(self, message: str, key: str | None) -> None:
         self.banner.say(message, wrong=True)

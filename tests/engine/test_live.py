@@ -18,7 +18,7 @@ from engine.live import Busy, Failed, Frame, Live, Loaded
 from engine.outcome import finished
 from engine.report import report_text
 from engine.scene.edits import changed, validated
-from engine.scheduler import Scheduler
+from engine.scheduler import Scheduler, State
 from engine.task import Cancelled, Progress, Stop
 
 LOOK = Look(load_theme())
@@ -285,3 +285,14 @@ def test_waiting_for_an_outcome_can_be_stopped(rig):
     with pytest.raises(Cancelled):
         finished(SCENE, stop=stop, scheduler=rig.scheduler)
     until(lambda: len(rig.cancelled) == 2)
+
+
+def test_progress_is_that_of_the_work_still_going():
+    done = State(progress=Progress(5, 5, "shuffles"), finished=True)
+    trees = Progress(100, 100, "trees")
+    for other, expected in (
+        (State(), None),
+        (State(progress=trees), trees),
+        (State(progress=trees, finished=True), trees),
+    ):
+        assert engine.work.Findings("oob", None, None, {0: done, 1: other}, {}).progress == expected

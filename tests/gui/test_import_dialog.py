@@ -175,9 +175,9 @@ def test_a_moved_table_is_asked_for_and_checked(
         wait(dialog)
         while dialog.banner.isVisible() and len(offers) < 3:
             offers.append(dialog.banner.button.text())
-            qtbot.mouseClick(dialog.banner.button, LEFT)
+            qtbot.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
             wait(dialog)
-        dialog.accept() if dialog.use.isEnabled() else dialog.reject()
+        dialog.accept() if dialog.focusWidget() is dialog.use else dialog.reject()
 
     when_asked(find)
     assert window.files.open_scene(scene)
