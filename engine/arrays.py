@@ -1,4 +1,6 @@
-"""Short names for the array types in signatures."""
+"""Short names for the array types in signatures, and two everyday uses of arrays."""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,3 +14,8 @@ def writable(values: Floats) -> Floats:
     """The one layout that kernels are compiled for, copying only if need be."""
     values = np.ascontiguousarray(values, np.float64)
     return values if values.flags.writeable else values.copy()
+
+
+def thinned(count: int, most: int) -> slice:
+    """An even choice of at most `most` among `count`."""
+    return slice(None, None, max(1, math.ceil(count / most)))

@@ -33,6 +33,9 @@ class Rows:
     x: Floats
     y: Floats
 
+    def taken(self, which: slice | Ints) -> "Rows":
+        return Rows(self.x[which], self.y[which])
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingSets:
@@ -103,13 +106,17 @@ class Dataset(ABC):
         return "classification" if self.classes else "regression"
 
     @property
+    def feature_names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @property
     def outputs(self) -> int:
         """The length of one prediction: 1, or a probability for each class."""
         return len(self.classes) or 1
 
     def feature_index(self, name: str, key: str | None = None) -> int:
         """Where the named feature is. `key` is the setting to blame if there is none."""
-        names = [column.name for column in self.columns]
+        names = self.feature_names
         if name not in names:
             known = first_few(names)
             raise InputError(f'There is no feature "{name}". The features are {known}.', key)

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.data.gaussian import normal_cdf
-from engine.figures.common import error_bars, finite_range, inner_axis, round_up, short
+from engine.figures.common import error_bars, finite_range, round_up, short, unlabelled
 from engine.figures.marks import (
     Axis,
     Band,
@@ -161,7 +161,9 @@ def _histogram(result: Averaged, place: int, title: str, colour: str, theme: The
         Line(middles, expected, theme.ink, 1.0, label="expected share"),
         Text(_REACH, top, f"variance {short(draws.var(ddof=1))}", theme.ink, (1.0, 1.0), 10.0),
     )
-    x_axis = inner_axis(Axis(-_REACH, _REACH, "value", link="value"), 1 - place)
+    x_axis = Axis(-_REACH, _REACH, "value", link="value")
+    if place == 0:
+        x_axis = unlabelled(x_axis)
     y_axis = Axis(0.0, top, kind="percent", ticks=(), labelled=False, follows=True)
     return Plot(f"histogram {place}", x_axis, y_axis, marks, title, title_colour=colour)
 

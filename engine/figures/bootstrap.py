@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.arrays import thinned
 from engine.data.dataset import Dataset
-from engine.figures.common import thinned
+from engine.figures.common import MOST_POINTS
 from engine.figures.marks import (
     Axis,
     Bars,
@@ -132,8 +133,11 @@ class _SampleTable:
                 heading(0.6, "rows drawn"),
                 heading(self.samples.draws + 1.2, "left out"),
             ]
-        step = next(step for step in (1, 2, 5, 10) if step * self.cell >= 1.5 + (self.places > 99))
-        numbers = range(step, self.counts.shape[1] + (self.cell > 1), step)
+        number_width = 2.5 if self.places > 99 else 1.5
+        step = next(step for step in (1, 2, 5, 10) if step * self.cell >= number_width)
+        # Over a narrow last cell, a number would run into the heading beside it.
+        last = self.counts.shape[1] if self.cell > 1 else self.counts.shape[1] - 1
+        numbers = range(step, last + 1, step)
         return marks + [heading(number, str(number), 0.5) for number in numbers]
 
     def _readout(self, tree: int, row: int, times: int) -> str:
@@ -162,11 +166,10 @@ def _share_plot(series: list[Series[Samples]], look: Look) -> Plot:
             )
             text = f"{samples.limit:.1%}"
             marks.append(Text(most, samples.limit, text, theme.muted, (1, 1), 8.5, offset=(0, -2)))
-        levels, counts = np.unique(samples.shares[thinned(len(samples.shares))], return_counts=True)
-        x, sizes = (
-            np.full(len(levels), float(samples.draws)),
-            3 + 9 * np.sqrt(counts / counts.max()),
-        )
+        some = thinned(len(samples.shares), MOST_POINTS)
+        levels, counts = np.unique(samples.shares[some], return_counts=True)
+        x = np.full(len(levels), float(samples.draws))
+        sizes = 3 + 9 * np.sqrt(counts / counts.max())
         name = member_word(one.model)
         marks.append(Points(x, levels, one.colour, sizes, opacity=0.35, label=f"some {name}s"))
         mean = samples.shares.mean(keepdims=True)
@@ -198,7 +201,9 @@ def _figure(view: View[Samples]) -> Figure:
     settings, look, series = view.scene.panel(BootstrapSettings), view.look, _merged(view.series)
     width, height = look.width, look.height - 3.5
     beside = width > 1.1 * height
-    curve = min(0.3 * width, 24.0) * settings.share if beside else 0.4 * height * settings.share
+    curve = 0.0
+    if settings.share:
+        curve = min(0.3 * width, 24.0) if beside else 0.4 * height
     width, height = (width - curve - 1, height) if beside else (width, height - curve)
     room = replace(look, width=width, height=height / len(series))
     tables = [_SampleTable(one, settings, room) for one in series]
@@ -217,7 +222,8 @@ def _figure(view: View[Samples]) -> Figure:
         )
         kinds = sorted({one.result.with_replacement for one in series})
         keys += [Key(_formula(kind), theme.ink, "solid" if kind else "dashed") for kind in kinds]
-        keys += [Key("large n", theme.muted, "dotted")] * series[0].result.with_replacement
+        if series[0].result.with_replacement:
+            keys.append(Key("large n", theme.muted, "dotted"))
     shown, rows = min(table.counts.shape[1] for table in tables), series[0].result.rows
     note = f"The first {shown:,} of {rows:,} rows are shown; the shares count them all."
     return Figure(layout, tuple(keys), note=note if shown < rows else "")

@@ -38,11 +38,13 @@ def terms_of(result: Refitted) -> list[Term]:
                 "variance", scored.variance, scored.variance_se, _binned(result, scored.variance_at)
             ),
         ]
-    return [
+    terms = [
         Term("bias²", scored.bias2, scored.bias2_se, drawn.bias2_at),
         Term("variance", scored.variance, scored.variance_se, drawn.variance_at),
-        *[Term("noise", scored.noise, 0.0, drawn.noise_at)] * bool(scored.noise > 0),
     ]
+    if scored.noise > 0:
+        terms.append(Term("noise", scored.noise, 0.0, drawn.noise_at))
+    return terms
 
 
 def _binned(result: Refitted, values: Floats) -> Floats:

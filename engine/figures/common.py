@@ -1,15 +1,19 @@
 """Axes, ranges and marks that several figures share."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Column, Dataset
 from engine.data.grid import Grid
-from engine.figures.marks import Axis, Bars, Extent, Key, Line, Points
+from engine.figures.marks import Axis, Bars, Extent, Key, Line
 from engine.figures.theme import Theme
+
+T = TypeVar("T")
 
 MOST_POINTS = 1_500
 """More than these only hide each other, so the points drawn are thinned."""
@@ -50,13 +54,33 @@ def short(value: float, like: float | None = None) -> str:
     return f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
 
 
-def feature_axis(column: Column, ticks: Floats, link: str, labelled: bool = True) -> Axis:
+def setting_text(value: object) -> str:
+    """A setting's value as it would be typed, so that a share keeps its point."""
+    if isinstance(value, float):
+        return "1.0" if value == 1 else f"{value:g}".replace("e-0", "e-")
+    return f"{value:,}" if isinstance(value, int) else str(value).lower()
+
+
+def in_rows(items: Sequence[T], across: int) -> tuple[tuple[T, ...], ...]:
+    """The last row may be short."""
+    return tuple(tuple(items[first : first + across]) for first in range(0, len(items), across))
+
+
+def feature_axis(column: Column, ticks: Floats, link: str) -> Axis:
     """The axis of a feature over a grid's ticks."""
-    label = column.name if labelled else ""
+
     if column.kind == "category":
         names = tuple((float(index), name) for index, name in enumerate(column.levels))
-        return Axis(-0.5, len(names) - 0.5, label, ticks=names, labelled=labelled, link=link)
-    return Axis(ticks[0], ticks[-1], label, column.kind, labelled=labelled, link=link)
+        return Axis(-0.5, len(names) - 0.5, column.name, ticks=names, link=link)
+    return Axis(ticks[0], ticks[-1], column.name, column.kind, link=link)
+
+
+def grid_axes(dataset: Dataset, grid: Grid) -> list[Axis]:
+    """One for each of the grid's features."""
+    return [
+        feature_axis(dataset.columns[feature], ticks, link)
+        for feature, ticks, link in zip(grid.features, grid.ticks, "xy", strict=False)
+    ]
 
 
 def line_cells(column: Column, grid: Grid) -> tuple[Floats, slice | Ints]:
@@ -68,16 +92,13 @@ def line_cells(column: Column, grid: Grid) -> tuple[Floats, slice | Ints]:
     return x, np.clip(np.rint(x), 0, len(ticks) - 1).astype(int)
 
 
-def grid_extent(grid: Grid) -> Extent:
-    """The edges of a surface, whose ticks are the middles of its cells."""
-    across, up = grid.ticks
-    wide, tall = ((ticks[1] - ticks[0]) / 2 if len(ticks) > 1 else 0.5 for ticks in grid.ticks)
-    return across[0] - wide, across[-1] + wide, up[0] - tall, up[-1] + tall
+def unlabelled(axis: Axis) -> Axis:
+    return replace(axis, label="", labelled=False)
 
 
 def inner_axis(axis: Axis, place: int) -> Axis:
     """Of plots that share an axis, only the first labels it."""
-    return replace(axis, label="", labelled=False) if place else axis
+    return unlabelled(axis) if place else axis
 
 
 def target_axis(dataset: Dataset, channel: int, truth: Floats | None, noise: Floats | None) -> Axis:
@@ -112,10 +133,6 @@ def one_bar(extent: Extent, colour: str, opacity: float = 1.0) -> Bars:
     return Bars(left, right, bottom, top, colour, opacity=opacity)
 
 
-def thinned(count: int, most: int = MOST_POINTS) -> slice:
-    return slice(None, None, max(1, -(-count // most)))
-
-
 def point_size(count: int, largest: float = 6.0) -> float:
     """Smaller as there are more of them."""
     return float(np.clip(largest * (30 / max(count, 1)) ** 0.25, min(2.0, largest), largest))
@@ -125,16 +142,3 @@ def error_bars(x: Floats, y: Floats, errors: Floats, colour: str) -> Line:
     """An upright stroke from one error below each point to one above."""
     ends = np.column_stack([y - errors, y + errors, np.full(len(x), np.nan)])
     return Line(x.repeat(3), ends.ravel(), colour, 1.0)
-
-
-def class_points(
-    x: Floats, y: Floats, labels: Ints | Floats, dataset: Dataset, theme: Theme, size: float
-) -> list[Points]:
-    """Training points in the colours of their classes."""
-    return [
-        Points(
-            x[labels == label], y[labels == label], theme.class_colour(label), size,
-            edge=theme.ink, label=dataset.classes[label],
-        )
-        for label in np.unique(labels).astype(int)
-    ]  # fmt: skip

@@ -1,13 +1,14 @@
 """The dartboard: each refit is a dart, whose two coordinates are its errors at two probes."""
 
 import functools
+import math
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, thinned
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
-from engine.figures.common import class_name, point_size, round_up, short, thinned
+from engine.figures.common import MOST_POINTS, class_name, in_rows, point_size, round_up, short
 from engine.figures.marks import Axis, Band, Figure, Key, Layout, Line, Mark, Plot, Points, Text
 from engine.figures.page.ticks import number_text
 from engine.figures.panel import Look, Panel, Series, View
@@ -49,18 +50,17 @@ def _figure(view: View[Darts]) -> Figure:
     across, side = _arrangement(len(view.series), view.look)
     backdrop = _board(radius, side, theme)
     boards = [_plot(one, backdrop, radius, side, theme) for one in view.series]
-    cells = [*boards, *[None] * (-len(boards) % across)]
-    rows = tuple(tuple(cells[i : i + across]) for i in range(0, len(cells), across))
+
     keys = [Key("one refit", view.series[0].colour, "circle")]
     if known:
         keys += [Key("their mean", theme.ink, "diamond"), Key("truth", theme.warning, "circle")]
-    return Figure(Layout(rows), tuple(keys), note=_note(view))
+    return Figure(Layout(in_rows(boards, across)), tuple(keys), note=_note(view))
 
 
 def _arrangement(count: int, look: Look) -> tuple[int, float]:
     """How many boards in a row make them largest, and about how many ems wide each then is."""
     sides = {
-        n: min(look.width / n - 1.5, (look.height - 4) / -(-count // n) - 3)
+        n: min(look.width / n - 1.5, (look.height - 4) / math.ceil(count / n) - 3)
         for n in range(1, count + 1)
     }
     return max(sides.items(), key=lambda pair: pair[1])
@@ -85,7 +85,8 @@ def _board(radius: float, side: float, theme: Theme) -> tuple[Mark, ...]:
     marks.append(Line(radius * circle.real, radius * circle.imag, theme.muted, 1.8))
     size = 8.0 if side > 11 else 7.0
     for ring, r in enumerate(radii):
-        at, text = r * np.exp(-0.25j * np.pi), number_text(r) * bool(side > 14 or ring % 2 == 0)
+        at = r * np.exp(-0.25j * np.pi)
+        text = number_text(r) if side > 14 or ring % 2 == 0 else ""
         marks.append(Text(at.real, at.imag, text, theme.muted, (0.0, 1.0), size, offset=(1.0, 0.0)))
     marks.append(Text(radius, 0, "A", theme.ink, (0.0, 0.5), size + 1, True, (3.0, 0.0)))
     marks.append(Text(0, radius, "B", theme.ink, (0.5, 0.0), size + 1, True, (0.0, 1.0)))
@@ -111,7 +112,7 @@ def _plot(
     one: Series[Darts], backdrop: tuple[Mark, ...], radius: float, side: float, theme: Theme
 ) -> Plot:
     darts, scale = one.result, float(np.clip(side / 18, 0.7, 1.25))
-    drawn = darts.errors[thinned(len(darts.errors))]
+    drawn = darts.errors[thinned(len(darts.errors), MOST_POINTS)]
     places, counts = np.unique(drawn[:, 0] + 1j * drawn[:, 1], return_counts=True)
     # Darts in one hole, as a tree's probabilities of 0 and 1 are, make one larger dart.
     size = scale * point_size(len(drawn), 7.0) * np.minimum(np.sqrt(counts), 6.0)

@@ -13,7 +13,7 @@ from engine.figures.panel import Panel, View
 from engine.scene.panels.importance import ImportanceSettings
 from engine.scene.scene import Scene
 from engine.studies.assembly import Assembled, Assembly
-from engine.studies.importance import Importance
+from engine.studies.importance import IMPORTANCE_KEYS, Importance
 from engine.studies.yardsticks import Coefficients, TrueImportance
 
 _FEWEST_ROWS = 5
@@ -32,10 +32,12 @@ class _Set:
 
 def _extras(scene: Scene, dataset: Dataset) -> list[Coefficients | TrueImportance]:
     settings = scene.panel(ImportanceSettings)
-    return [
-        *[Coefficients(dataset, scene.seed)] * settings.linear,
-        *[TrueImportance(dataset, scene.seed)] * settings.truth,
-    ]
+    studies: list[Coefficients | TrueImportance] = []
+    if settings.linear:
+        studies.append(Coefficients(dataset, scene.seed))
+    if settings.truth:
+        studies.append(TrueImportance(dataset, scene.seed))
+    return studies
 
 
 def _importance(result: Assembled) -> Importance:
@@ -80,10 +82,7 @@ def _figure(view: View[Assembled]) -> Figure:
         overview = Layout(((_overview(leader, order, first, len(shown), view),),))
         ranks = f"Ranks {first + 1:,} to {first + len(shown):,}"
         layout = Layout(((layout,), (overview,)), heights=(room * per_row, 1.8))
-        notes.insert(
-            0,
-            f"{ranks} of {len(order):,}: click the strip to move.",
-        )
+        notes.insert(0, f"{ranks} of {len(order):,}: click the strip to move.")
     if "impurity" not in next(iter(measures)):
         notes.insert(0, _rows_note(view, results))
     keys = {
@@ -142,9 +141,10 @@ def _plot(label: str, sets: list[_Set], shown: Ints, y_axis: Axis, view: View[As
 
 
 def _reading(bars: _Set, feature: int) -> str:
-    known = bars.spread is not None and np.isfinite(bars.spread[feature])
-    spread = f" ± {short(bars.spread[feature])}" if known and bars.spread is not None else ""
-    return f"{bars.name}: {short(bars.values[feature])}{spread}"
+    reading = f"{bars.name}: {short(bars.values[feature])}"
+    if bars.spread is None or not np.isfinite(bars.spread[feature]):
+        return reading
+    return f"{reading} ± {short(bars.spread[feature])}"
 
 
 def _overview(bars: _Set, order: Ints, first: int, count: int, view: View[Assembled]) -> Plot:
@@ -181,4 +181,4 @@ def _rows_note(view: View[Assembled], results: list[Importance]) -> str:
     return f"On {rows}, ± 1 s.d."
 
 
-PANEL = Panel(Assembly.for_scene, _figure, _numbers, ("impurity", "permutation"), _extras)
+PANEL = Panel(Assembly.for_scene, _figure, _numbers, IMPORTANCE_KEYS, _extras)

@@ -1,25 +1,24 @@
 """The mosaic: fits to fresh training sets as heatmaps, or maps of their mean, bias and variance."""
 
+import math
+
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, thinned
 from engine.data.dataset import Dataset, TrainingSets
 from engine.figures.breakdown import terms_text
 from engine.figures.common import (
     MOST_POINTS,
     class_keys,
-    class_points,
-    feature_axis,
-    finite_range,
-    grid_extent,
-    padded,
+    grid_axes,
+    in_rows,
     point_size,
     round_up,
-    thinned,
 )
-from engine.figures.marks import ClassColours, Figure, Image, Layout, Mark, Plot, Points, Scale
+from engine.figures.marks import ClassColours, Figure, Layout, Plot, Points, Scale
 from engine.figures.page.raster import palette
 from engine.figures.panel import Panel, Series, View
+from engine.figures.surfaces import class_points, prediction_scale, surface
 from engine.scene.models import Model
 from engine.scene.panels.mosaic import MosaicSettings
 from engine.scene.scene import Scene
@@ -63,14 +62,13 @@ class _Drawing:
         first = view.series[0].result
         self.grid, self.truth = first.grid, first.truth
         self.channel = class_index(self.dataset, self.settings.shown_class, "")
-        self.axes = [
-            feature_axis(self.dataset.columns[feature], ticks, link)
-            for feature, ticks, link in zip(self.grid.features, self.grid.ticks, "xy", strict=True)
-        ]
+        self.axes = grid_axes(self.dataset, self.grid)
         self.scale = self._scale()
         side = self.settings.tiles if self.settings.view == "fits" else 1
-        numbers = range(1, side**2 + 1) if self.settings.points else ()
-        self.points = [self._points(numbered_set(self.dataset, n), side) for n in numbers]
+        self.points = [
+            self._points(numbered_set(self.dataset, tile + 1), side) if self.settings.points else []
+            for tile in range(side**2)
+        ]
 
     def figure(self) -> Figure:
         settings = self.settings
@@ -80,11 +78,11 @@ class _Drawing:
             )
         blocks = [self._block(one) for one in self.view.series]
         if settings.truth and self.truth and settings.view in ("fits", "mean") and not settings.art:
-            tile = self._tile("truth", self.truth.values, framed=True)
+            tile = self._tile("truth", self.truth.values, [], framed=True)
             blocks.insert(0, Layout(((tile,),), title="Truth", tight=True))
         if not self.truth and settings.view == "fits" and settings.tiles > 1 and not settings.art:
             rows = self._points(TrainingSets.of(self.dataset.train), 1)
-            tile = self._tile("rows", None, [rows], framed=True)
+            tile = self._tile("rows", None, rows, framed=True)
             blocks.insert(0, Layout(((tile,),), title="The data", tight=True))
         layout = self._arranged(blocks)
         if settings.art:
@@ -98,57 +96,46 @@ class _Drawing:
         look, count = self.view.look, len(blocks)
         across = max(
             range(1, count + 1),
-            key=lambda n: min((look.width - 5) / n - 1, (look.height - 2) / -(-count // n) - 3.5),
+            key=lambda n: min(
+                (look.width - 5) / n - 1, (look.height - 2) / math.ceil(count / n) - 3.5
+            ),
         )
         if across == count:
             # One picture of the truth or the data needs less room than a model's many tiles.
             tiles = [len(block.cells) for block in blocks]
             return Layout((tuple(blocks),), tuple(1.0 if n == max(tiles) else 0.6 for n in tiles))
-        cells = [*blocks, *[None] * (-count % across)]
-        return Layout(tuple(tuple(cells[i : i + across]) for i in range(0, count, across)))
+        return Layout(in_rows(blocks, across))
 
     def _block(self, one: Series[Refitted]) -> Layout:
-        drawn, side = one.result.drawn, self.settings.tiles
         if self.settings.view == "fits":
-            own = _own_fits(self.view.scene, self.dataset, one.model)
-            fits = dict(enumerate(one.result.fits)) | {
-                t: self.view.extra(s) for t, s in own.items()
-            }
-            tiles = [
-                self._tile(
-                    f"{one.index} {tile}", fits.get(tile), self.points[tile : tile + 1], side == 1
-                )
-                for tile in range(side**2)
-            ]
-            cells = tuple(tuple(tiles[i : i + side]) for i in range(0, side**2, side))
+            cells = in_rows(self._fits(one), self.settings.tiles)
         else:
-            values = {"mean": drawn.mean, "variance": drawn.variance_at[:, None]}.get(
-                self.settings.view
-            )
-            values = self._bias(one) if values is None else values
-            cells = ((self._tile(f"{one.index} map", values, self.points[:1], True),),)
+            cells = ((self._tile(f"{one.index} map", self._map(one), self.points[0], True),),)
         if self.settings.art:
             return Layout(cells, tight=True)
         summary = terms_text(one.result)
         return Layout(cells, title=one.name, subtitle=summary, title_colour=one.colour, tight=True)
 
-    def _tile(
-        self,
-        key: str,
-        values: Floats | None,
-        points: list[list[Points]] | None = None,
-        framed: bool = False,
-    ) -> Plot:
-        marks: list[Mark] = []
-        if values is not None:
-            cells = values.reshape(*self.grid.shape, -1)
-            if isinstance(self.scale, Scale):
-                cells = cells[..., min(self.channel, cells.shape[2] - 1)]
-            label = self.scale.label if isinstance(self.scale, Scale) else "probability"
-            marks.append(Image(cells, grid_extent(self.grid), self.scale, label=label))
-        marks += points[0] if points else []
+    def _fits(self, one: Series[Refitted]) -> list[Plot]:
+        fits: dict[int, Floats | None] = dict(enumerate(one.result.fits))
+        for tile, study in _own_fits(self.view.scene, self.dataset, one.model).items():
+            fits[tile] = self.view.extra(study)
+        alone = self.settings.tiles == 1
+        return [
+            self._tile(f"{one.index} {tile}", fits.get(tile), points, alone)
+            for tile, points in enumerate(self.points)
+        ]
+
+    def _map(self, one: Series[Refitted]) -> Floats:
+        if self.settings.view == "bias":
+            return self._bias(one)
+        drawn = one.result.drawn
+        return drawn.mean if self.settings.view == "mean" else drawn.variance_at[:, None]
+
+    def _tile(self, key: str, values: Floats | None, points: list[Points], framed: bool) -> Plot:
+        images = [] if values is None else [surface(values, self.grid, self.scale, self.channel)]
         return Plot(
-            key, self.axes[0], self.axes[1], tuple(marks),
+            key, self.axes[0], self.axes[1], (*images, *points),
             framed=framed and not self.settings.art, square=True, features=self.grid.features,
         )  # fmt: skip
 
@@ -168,11 +155,7 @@ class _Drawing:
             return Scale(-top, top, "RdBu_r", "mean − truth")
         if dataset.classes and settings.shown_class:
             return Scale(0.0, 1.0, settings.colours, f"P({settings.shown_class})")
-        if dataset.classes:
-            colours = tuple(self.theme.class_colour(label) for label in range(dataset.outputs))
-            return ClassColours(colours, dataset.classes)
-        low, high = finite_range(self.truth.values if self.truth else dataset.train.y)
-        return Scale(*padded(low, high, 0.0), settings.colours, dataset.target)
+        return prediction_scale(dataset, self.truth, settings.colours, self.theme)
 
     def _points(self, sets: TrainingSets, side: int) -> list[Points]:
         """The first set's rows, coloured by their targets, for one of `side`² tiles."""

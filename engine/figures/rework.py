@@ -49,7 +49,8 @@ def held(figure: Figure, earlier: Figure) -> Figure:
 
     note = earlier.held_note or earlier.note
     scale = _held_scale(figure.scale, earlier.scale)
-    return _with(each_plot(figure, hold), scale=scale, held_note=note * (note != figure.note))
+    held_note = "" if note == figure.note else note
+    return _with(each_plot(figure, hold), scale=scale, held_note=held_note)
 
 
 def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
@@ -85,7 +86,7 @@ def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
 
 def _visited(cell: Layout | Plot | None, change: Callable[[Plot], Plot]) -> Layout | Plot | None:
     if not isinstance(cell, Layout):
-        return cell and change(cell)
+        return change(cell) if cell else None
     rows = tuple(tuple(_visited(inner, change) for inner in row) for row in cell.cells)
     return _with(cell, cells=rows)
 

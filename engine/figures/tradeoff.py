@@ -1,11 +1,21 @@
 """The trade-off: the parts of the error at each value of one setting, with ρ beneath."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Floats
-from engine.figures.common import finite_range, inner_axis, one_bar, round_up, short
+from engine.figures.common import (
+    finite_range,
+    in_rows,
+    inner_axis,
+    one_bar,
+    round_up,
+    setting_text,
+    short,
+    unlabelled,
+)
 from engine.figures.marks import (
     Axis,
     Band,
@@ -21,7 +31,7 @@ from engine.figures.marks import (
     Text,
 )
 from engine.figures.panel import Panel, Series, View
-from engine.scene.panels.tradeoff import TradeoffSettings, Value
+from engine.scene.panels.tradeoff import TradeoffSettings
 from engine.studies.sweeps import Sweep
 from engine.studies.tradeoff import TRADEOFF_KEYS, Curves, TradeOff
 
@@ -46,10 +56,6 @@ _STYLES: dict[str, tuple[Dash, float, float]] = {
 _Group = list[Series[Curves]]
 
 
-def _value_text(value: Value) -> str:
-    return "none" if value is None else f"{value:,}" if type(value) is int else str(value)
-
-
 class _Drawing:
     """The values are evenly spaced, so that counts, shares and words can lie on one axis."""
 
@@ -63,10 +69,10 @@ class _Drawing:
         self.swept = [one for one in view.series if one.index in self.owners]
         self.references = [one for one in view.series if one.index not in self.owners]
         self.bias = "bias2" if view.dataset.truth else "bias2_plus_noise"
-        self.lines = [self.bias, "variance"] * self.settings.terms
-        self.lines += ["train_error"] * self.settings.train + ["error"]
+        self.lines = [self.bias, "variance"] if self.settings.terms else []
+        self.lines += ["train_error", "error"] if self.settings.train else ["error"]
         self.x = np.arange(len(self.sweep.values), dtype=float)
-        self.texts = [_value_text(value) for value in self.sweep.values]
+        self.texts = [setting_text(value) for value in self.sweep.values]
         if not self.sweep.setting.takes_fraction:
             self.texts = [text.removesuffix(".0") for text in self.texts]
         self.x_axis = Axis(
@@ -78,18 +84,18 @@ class _Drawing:
     def figure(self) -> Figure:
         look, groups = self.view.look, [[one] for one in self.swept]
         most = max(1, int((look.width - 3) // _NARROWEST_PLOT))
-        rows = -(-len(groups) // most)
+        rows = math.ceil(len(groups) / most)
         cramped = rows > 1 and look.height < 13 * rows
         if self.settings.layout == "overlaid" or cramped or not rows:
             groups, rows = [self.swept], 1
         if cramped and len(self.swept) > 2:
             self.lines = ["error"]
-        across = -(-len(groups) // rows)
+        across = math.ceil(len(groups) / rows)
         with_rho = self.settings.rho and look.height / rows >= 17
         with_rho = with_rho and any(one.result.has("rho") for one in self.swept)
         cells: list[tuple[Plot, ...]] = []
-        for first in range(0, len(groups), across):
-            row = list(enumerate(groups[first : first + across]))
+        for some in in_rows(groups, across):
+            row = list(enumerate(some))
             cells.append(tuple(self._errors(group, place, with_rho) for place, group in row))
             if with_rho:
                 cells.append(tuple(self._rho(group, place) for place, group in row))
@@ -119,7 +125,7 @@ class _Drawing:
         marks += [mark for one in group for mark in self._best(one)]
         alone = group[0] if len(group) == 1 else None
         return Plot(
-            f"errors {alone and alone.index}", inner_axis(self.x_axis, with_rho),
+            f"errors {alone and alone.index}", unlabelled(self.x_axis) if with_rho else self.x_axis,
             inner_axis(self.y_axis, place), tuple(marks),
             alone.name if alone else "", self._summary(alone) if alone else "",
             alone.colour if alone else None, spots=self._spots(group, self.y_axis),
@@ -168,7 +174,7 @@ class _Drawing:
 
     def _summary(self, one: Series[Curves]) -> str:
         now = getattr(self.sweep.owners[self.owners[one.index]], self.sweep.name)
-        summary, best = f"now {_value_text(now)}", one.result.best
+        summary, best = f"now {setting_text(now)}", one.result.best
         if best is None:
             return summary
         summary += f" · best {self.texts[best]}, error {short(one.result.terms['error'][best])}"
@@ -194,28 +200,33 @@ class _Drawing:
 
     def _spots(self, group: _Group, y_axis: Axis) -> tuple[Spot, ...]:
         owners = [self.owners[one.index] for one in group]
+        other_bias = "bias2_plus_noise" if self.dataset.truth else "bias2"
+        in_full = [key for key in _NAMES if key != other_bias]
         spots = []
         for at, value in enumerate(self.sweep.values):
             lines = [f"{self.sweep.setting.label} {self.texts[at]}"]
             if len(group) == 1:
-                lines += self._readings(group[0], at, list(_NAMES))
+                lines += self._readings(group[0], at, in_full, with_errors=True)
             for one in self.references if len(group) == 1 else self.view.series:
                 readings = self._readings(one, at, ["error", self.bias, "variance", "rho"])
                 lines.append(f"{one.name}: {', '.join(readings)}")
             click = self.sweep.adopting(value, owners) or None
-            lines += ["Click to set it"] * bool(click)
+            if click:
+                lines.append("Click to set it")
             spots.append(Spot((at - 0.5, at + 0.5, 0.0, y_axis.high), "\n".join(lines), click))
         return tuple(spots)
 
-    def _readings(self, one: Series[Curves], at: int, keys: list[str]) -> list[str]:
+    def _readings(
+        self, one: Series[Curves], at: int, keys: list[str], with_errors: bool = False
+    ) -> list[str]:
         readings = []
         for key in keys:
             value, errors = one.result.terms[key][at], self._standard_errors(one, key)
-            if np.isfinite(value) and (key == self.bias or not key.startswith("bias2")):
-                spread = (
-                    f" ± {short(errors[at], value)}" if errors is not None and len(keys) > 4 else ""
-                )
-                readings.append(f"{_NAMES[key]} {short(value)}{spread}")
+            if np.isfinite(value):
+                reading = f"{_NAMES[key]} {short(value)}"
+                if with_errors and errors is not None:
+                    reading += f" ± {short(errors[at], value)}"
+                readings.append(reading)
         return readings
 
     def _legend(self, group: _Group) -> list[Key]:

@@ -45,7 +45,7 @@ def _drawn_model(scene: Scene) -> int | None:
     """The one asked for, or else the first ensemble that has enough trees, or else a tree."""
     settings = scene.panel(TreeSettings)
     sizes = {
-        index: getattr(model, "n_estimators", 1)
+        index: model.size
         for index, model in enumerate(scene.models)
         if isinstance(model, GrownModel) and not model.hidden
     }
@@ -60,7 +60,7 @@ def _extras(scene: Scene, dataset: Dataset) -> list[OneTree]:
         return []
     model = scene.models[index]
     part = class_index(dataset, settings.shown_class, "panels.tree.shown_class")
-    number, point = min(settings.tree, getattr(model, "n_estimators", 1)), _point(scene, dataset)
+    number, point = min(settings.tree, model.size), _point(scene, dataset)
     return [OneTree(dataset, model, scene.seed, number, part, settings.branch, point)]
 
 
@@ -72,7 +72,7 @@ class _Drawing:
         self.study = next(iter(_extras(view.scene, view.dataset)), None)
         self.outline: Outline | None = view.extra(self.study) if self.study else None
         self.boosted = self.study is not None and isinstance(self.study.model, Boosting)
-        self.words = self.outline and Wording(self.outline, self.dataset, self.boosted)
+        self.words = Wording(self.outline, self.dataset, self.boosted) if self.outline else None
         self.rooted = [one for one in view.series if one.result.first_splits is not None]
         self.cramped = bool(self.words) and view.look.height < _CRAMPED
         self.has_bars = self.settings.first_splits and bool(self.rooted)
@@ -84,11 +84,12 @@ class _Drawing:
         taken = 1.5 * math.ceil(keys / width) + 1.2 * math.ceil(0.42 * len(note) / width)
         room = replace(look, width=width, height=max(look.height - 1.6 - taken, 6.0))
         bars = min(0.27 * width, 18.0) if self.words or settings.answers else width
-        rest = replace(room, width=width - (bars + 1) * self.has_bars)
+        rest = replace(room, width=width - (bars + 1)) if self.has_bars else room
         main = self._main(rest)
         if not self.has_bars:
-            empty = "Turn on Diagram, Answers or First splits." * (not main and not note)
-            return Figure(main or Layout(()), legend, note=note or empty)
+            if main is None:
+                note = note or "Turn on Diagram, Answers or First splits."
+            return Figure(main or Layout(()), legend, note=note)
         splits = first_splits_plot(self.rooted, self.dataset, replace(room, width=bars))
         if main is None:
             return Figure(Layout(((splits,),)), legend, note=note)
@@ -97,13 +98,14 @@ class _Drawing:
     def _main(self, room: Look) -> Layout | None:
         """The diagram above the answers."""
         rows, answers = len(self.view.series), self.settings.answers
-        axis = (0.6 if self.dataset.classes else 1.8) + 1.4 * (not self.cramped)
-        strip = min(rows * min(max(0.07 * room.height, 1.3), 3.0), 0.3 * room.height) * answers
+        axis = (0.6 if self.dataset.classes else 1.8) + (0.0 if self.cramped else 1.4)
+        strip = min(rows * min(max(0.07 * room.height, 1.3), 3.0), 0.3 * room.height)
         if not self.words:
             strip = room.height - axis
         plots: list[Plot] = []
         if self.words:
-            height = max(room.height - 1.7 - (strip + axis + 0.6) * answers, 3.0)
+            beneath = strip + axis + 0.6 if answers else 0.0
+            height = max(room.height - 1.7 - beneath, 3.0)
             plots.append(self._diagram(self.words, replace(room, height=height)))
         if answers:
             drawn = (self.index or 0, self.outline.number - 1) if self.outline else (-1, 0)
@@ -120,14 +122,15 @@ class _Drawing:
         assert self.index is not None and self.study is not None
         outline, model = words.outline, self.scene.models[self.index]
         title = self.scene.model_names()[self.index]
-        title += f", tree {outline.number:,} of {outline.size:,}" * (outline.size > 1)
+        if outline.size > 1:
+            title += f", tree {outline.number:,} of {outline.size:,}"
         if self.boosted and self.dataset.classes:
             classes = self.dataset.classes
             title += f", for {classes[self.study.part if len(classes) > 2 else 1]}"
         leaves = outline.nodes[""].leaves
         title += f" · {leaves:,} leaves, depth {outline.depth}" if leaves > 1 else " · one leaf"
         colour = self.theme.model_colour(model.colour or 0)
-        return Diagram(words, room, self.settings.levels, colour).plot(title, "")
+        return Diagram(words, room, self.settings.levels, colour).plot(title)
 
     def _subject(self) -> str:
         row = _row(self.scene, self.dataset)
@@ -136,7 +139,7 @@ class _Drawing:
             label = f", which is {classes[int(y[row])]}" if classes else ""
             return f"for training row {row + 1:,}{label}"
         probe = placed_probes(self.scene, self.dataset, "tree")[0]
-        rest = ", the rest typical" * (len(probe.placed) < len(probe.columns))
+        rest = ", the rest typical" if len(probe.placed) < len(probe.columns) else ""
         return f"at {probe.text}{rest}"
 
     def _actual(self) -> float | None:
@@ -171,12 +174,10 @@ class _Drawing:
     def _note(self) -> str:
         notes, words, settings = [], self.words, self.settings
         if self.cramped and settings.answers:
-            dashed = not self.dataset.classes and self._actual() is not None
-            notes.append(
-                f"Each tree's answer {self._subject()}"
-                + f"; {self._actual_name} dashed" * dashed
-                + "."
-            )
+            caption = f"Each tree's answer {self._subject()}"
+            if not self.dataset.classes and self._actual() is not None:
+                caption += f"; {self._actual_name} dashed"
+            notes.append(f"{caption}.")
         elif words and (leaf := words.outline.leaf):
             notes.append(f"Path: {'; '.join(words.way_to(leaf, 24))} → {words.answer(leaf)}.")
         if self.index is None and (settings.diagram or settings.first_splits):

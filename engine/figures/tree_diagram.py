@@ -9,7 +9,7 @@ from engine.figures.panel import Look
 from engine.figures.tree_layout import Unfolding, unfold
 from engine.figures.tree_words import Wording, text_width
 from engine.studies.questions import region_of
-from engine.wording import counted
+from engine.wording import counted, shortened
 
 _BRANCH = "panels.tree.branch"
 _LINE = 1.12
@@ -30,7 +30,7 @@ class _Plan:
     def __init__(self, words: Wording, look: Look, most_levels: int, wrapped: bool) -> None:
         self.words, self.wrapped, outline = words, wrapped, words.outline
         self.lines, self.width_of = functools.cache(self._lines), functools.cache(self._width_of)
-        self.box_height = (2 + wrapped) * _LINE + 0.4 + 0.4 * words.has_shares
+        self.box_height = (3 if wrapped else 2) * _LINE + 0.4 + (0.4 if words.has_shares else 0.0)
         self.head = 1.8 if outline.top else 0.2
         spare = look.height / _SMALLEST - self.head - _FOOT + _LEAST_DROP
         levels = min(most_levels, max(1, int(spare / (self.box_height + _LEAST_DROP)) - 1))
@@ -48,7 +48,8 @@ class _Plan:
 
     def _width_of(self, branch: str, is_open: bool) -> float:
         *bold, small = self.lines(branch, is_open)
-        widths = [min(text_width(bold[0]), _LONGEST_NAME * (2 - (self.wrapped or not is_open)))]
+        holds_condition = is_open and not self.wrapped
+        widths = [min(text_width(bold[0]), _LONGEST_NAME * (2 if holds_condition else 1))]
         widths += [min(text_width(line), 2 * _LONGEST_NAME) for line in bold[1:]]
         return max(*widths, min(_SMALL * text_width(small), _LONGEST_NAME)) + 2 * _PADDING
 
@@ -59,7 +60,7 @@ class _Plan:
             return words.answer(branch), rows
         name, condition = words.rule(branch)
         if not self.wrapped and text_width(name) > _LONGEST_NAME:
-            name = name[: int(len(name) * _LONGEST_NAME / text_width(name)) - 1] + "…"
+            name = shortened(name, int(len(name) * _LONGEST_NAME / text_width(name)))
         rule = (name, condition) if self.wrapped else (f"{name} {condition}",)
         return *rule, rows if words.has_shares else f"{rows} · {words.answer(branch)}"
 
@@ -67,7 +68,7 @@ class _Plan:
         """Level by level and the fullest first, but with the point's path a level ahead."""
         outline = self.words.outline
         on_path = outline.leaf is not None and outline.leaf.startswith(branch)
-        return 2 * len(branch) - 3 * on_path, -outline.nodes[branch].rows
+        return 2 * len(branch) - (3 if on_path else 0), -outline.nodes[branch].rows
 
 
 class Diagram:
@@ -85,7 +86,7 @@ class Diagram:
         self.head = plan.head + 0.3 * (self.height - plan.fixed - drops * self.drop)
         self.stretch = min(1.8, (self.width - 1) / plan.tree.width)
 
-    def plot(self, title: str, subtitle: str) -> Plot:
+    def plot(self, title: str) -> Plot:
         tree = self.plan.tree
         marks: list[Mark] = [mark for fork in sorted(tree.opened) for mark in self._edges(fork)]
         marks += [mark for branch in tree.middles for mark in self._box(branch)]
@@ -94,7 +95,7 @@ class Diagram:
             self._add_way_back(marks, spots)
         return Plot(
             "diagram", Axis(0, self.width, follows=True), Axis(-self.height, 0, follows=True),
-            tuple(marks), title, subtitle, self.colour, framed=False, spots=tuple(spots),
+            tuple(marks), title, title_colour=self.colour, framed=False, spots=tuple(spots),
         )  # fmt: skip
 
     def _sides(self, branch: str) -> tuple[float, float, float, float]:
@@ -102,7 +103,7 @@ class Diagram:
         middle = self.width / 2 + (plan.tree.middles[branch] - plan.tree.width / 2) * self.stretch
         half = plan.width_of(branch, branch in plan.tree.opened) / 2
         top = -self.head - level * (plan.box_height + self.drop)
-        spared = _LINE * (plan.wrapped and branch not in plan.tree.opened)
+        spared = _LINE if plan.wrapped and branch not in plan.tree.opened else 0.0
         return middle - half, middle + half, top - plan.box_height + spared, top
 
     def _on_path(self, branch: str) -> bool:
@@ -123,16 +124,16 @@ class Diagram:
             start = (left + right) / 2 + side * min(0.5, abs(end - (left + right) / 2))
             x = start + (end - start) * _CURVE**2 * (3 - 2 * _CURVE)
             y = bottom - self.drop * (1.5 * _CURVE * (1 - _CURVE) + _CURVE**3)
-            width = (
-                0.7 + 3.0 * nodes[fork + turn].rows / nodes[self.outline.top].rows
-            ) * self.plan.scale
+            share = nodes[fork + turn].rows / nodes[self.outline.top].rows
+            width = (0.7 + 3.0 * share) * self.plan.scale
             if self._on_path(fork + turn):
                 lines.append(Line(x, y, theme.accent, max(width, 2.0)))
             else:
                 lines.append(Line(x, y, theme.muted, width, opacity=0.5))
-            words = [word] * (fork == self.outline.top)
+            words = [word] if fork == self.outline.top else []
             gappy = question.feature in self.outline.gappy and not question.asks_if_missing
-            words += ["missing"] * (gappy and question.missing_yes == (turn == "y"))
+            if gappy and question.missing_yes == (turn == "y"):
+                words.append("missing")
             if words:
                 at, anchor = (x[6], 0.5) if abs(end - start) > 4 else (x[6], 0.5 - 0.5 * side)
                 size, text = 0.78 * self.size, " or ".join(words)
@@ -148,9 +149,9 @@ class Diagram:
         marks: list[Mark] = []
         if self._is_folded(branch):
             behind = (left + 0.3, right - 0.3, bottom - 0.26, top - 1)
-            more = f"+{node.leaves:,}" + " leaves" * bool(
-                right - left > 2.6 + len(f"{node.leaves:,}") / 2
-            )
+            more = f"+{node.leaves:,}"
+            if right - left > 2.1 + len(more) / 2:
+                more += " leaves"
             marks.append(_card(behind, theme.faint, theme.muted))
             marks.append(Text(middle, bottom - 0.8, more, theme.muted, size=0.76 * self.size))
         if self._on_path(branch):
@@ -161,7 +162,8 @@ class Diagram:
         edge = None if self._on_path(branch) else theme.muted if is_open else colour
         marks.append(_card(sides, theme.paper))
         marks.append(_card(sides, colour, None, strength * (0.3 if is_open else 1.0)))
-        marks += [_card(sides, None, edge)] if edge else []
+        if edge:
+            marks.append(_card(sides, None, edge))
         *bold, small = self.plan.lines(branch, is_open)
         for place, line in enumerate([*bold, small]):
             is_bold = place < len(bold)
@@ -204,12 +206,12 @@ class Diagram:
         elif branch and self.outline.nodes[branch].question:
             click, hint = {_BRANCH: branch}, "Click to open this branch"
         region = region_of(self.outline.path(branch), self.words.dataset.columns)
-        extent = (left, right, bottom - _FOOT * self._is_folded(branch), top)
+        extent = (left, right, bottom - _FOOT if self._is_folded(branch) else bottom, top)
         return Spot(extent, self.words.readout(branch, hint), click, region)
 
     def _add_way_back(self, marks: list[Mark], spots: list[Spot]) -> None:
         theme, size, start = self.theme, 0.9 * self.size, 0.1
-        buttons = (("Whole tree", ""), ("Up", self.outline.top[:-1])) * self.look.live
+        buttons = [("Whole tree", ""), ("Up", self.outline.top[:-1])] if self.look.live else []
         for name, branch in buttons:
             sides = (start, start + 0.9 * text_width(name) + 1.2, -1.45, -0.1)
             marks.append(_card(sides, theme.faint))

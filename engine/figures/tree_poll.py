@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, thinned
 from engine.data.dataset import Dataset
-from engine.figures.common import finite_range, one_bar, padded, short, thinned
+from engine.figures.common import MOST_POINTS, finite_range, one_bar, padded, short
 from engine.figures.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
 from engine.figures.panel import Look, Series
 from engine.figures.tree_words import text_width
@@ -34,7 +34,8 @@ class Answers:
         x = Axis(0, 1, ticks=())
         if not self.dataset.classes:
             aim = [] if actual is None else [actual]
-            values = np.concatenate([self.dataset.train.y[thinned(len(self.dataset.train.y))], aim])
+            targets = self.dataset.train.y
+            values = np.concatenate([targets[thinned(len(targets), MOST_POINTS)], aim])
             low, high = np.quantile(values, [0.02, 0.98])
             every = np.concatenate([[low, high, *aim], *(each[:, 0] for each in answers)])
             x = Axis(*padded(*finite_range(every), 0.04), follows=True)
@@ -62,7 +63,7 @@ class Answers:
         if not one.result.running:
             lifts = _piled(np.rint((values - x.low) / step))
             lifts *= min(0.45 * len(self.series) / self.look.height, 0.36 / (lifts.max() or 1))
-        some, y = thinned(len(values)), row + lifts
+        some, y = thinned(len(values), MOST_POINTS), row + lifts
         size = float(np.clip(1.1 * self.look.height / len(self.series), 4.0, 6.5))
         self.marks.append(Points(values[some], y[some], one.colour, size, opacity=0.6))
         ends = np.array([row - 0.44, row + 0.44])
@@ -82,7 +83,7 @@ class Answers:
         choices, count, theme = shares.argmax(axis=1), len(shares), self.theme
         order = np.arange(count) if one.result.running else np.argsort(choices, kind="stable")
         left = np.argsort(order) / count
-        gap = min(0.12 / self.look.width, 0.3 / count) * (count < 3 * self.look.width)
+        gap = min(0.12 / self.look.width, 0.3 / count) if count < 3 * self.look.width else 0.0
         half = min(0.38, 1.5 * len(self.series) / self.look.height)
         bottom, top = np.array([row - half]), np.array([row + half])
         tallies: list[Mark] = []
@@ -92,14 +93,15 @@ class Answers:
             self.marks.append(Bars(starts, starts + 1 / count - gap, bottom, top, colour))
             text, room = f"{len(starts):,} for {self.dataset.classes[label]}", len(starts) / count
             if count > 1 and not one.result.running:
-                fits = 0.9 * text_width(text) + 1 < room * 0.7 * self.look.width
-                text = text if fits else f"{len(starts):,}" * bool(room * self.look.width > 3)
+                if 0.9 * text_width(text) + 1 >= room * 0.7 * self.look.width:
+                    text = f"{len(starts):,}" if room * self.look.width > 3 else ""
                 middle, wide = starts.min() + room / 2, text_width(text) / self.look.width * 0.7
                 plate = (middle - wide, middle + wide, row - half, row + half)
-                tallies += [one_bar(plate, colour)] * bool(2 * wide < room)
+                if 2 * wide < room:
+                    tallies.append(one_bar(plate, colour))
                 tallies.append(Text(middle, row, text, theme.paper, bold=True))
         self.marks += tallies
-        if one.index == self.drawn[0] and self.drawn[1] < count > 1:
+        if one.index == self.drawn[0] and count > 1 and self.drawn[1] < count:
             at = left[[self.drawn[1]]] + 0.5 / count
             self.marks.append(Points(at, bottom, theme.accent, 8, "triangle", theme.paper))
         for tree in range(count)[thinned(count, _MOST_SPOTS)]:
@@ -116,7 +118,7 @@ class Answers:
         click: Changes | None = None
         if isinstance(one.model, GrownModel):
             click = {"panels.tree.model": one.index + 1, "panels.tree.tree": tree + 1}
-        hint = "\nClick to draw this tree" * bool(click)
+        hint = "\nClick to draw this tree" if click else ""
         self.spots.append(Spot(extent, f"{one.name}, {who}: {said}{hint}", click))
 
 

@@ -56,7 +56,8 @@ class Wording:
         if size > 10 * spread:
             digits = min(15, 3 + int(np.log10(size / spread)))
             return f"{value[0]:.{max(digits, len(f'{size:.0f}'))}g}".replace("-", "−")
-        return "+" * bool(self.boosted and value[0] > 0) + short(value[0], min(size, spread))
+        sign = "+" if self.boosted and value[0] > 0 else ""
+        return sign + short(value[0], min(size, spread))
 
     def way_to(self, branch: str, room: int = 40) -> list[str]:
         path = self.outline.path(branch)
@@ -70,7 +71,7 @@ class Wording:
             lines += _wrapped(f"{column.name} {question.condition(column, 300)}?", 5)
             if question.feature in self.outline.gappy and not question.asks_if_missing:
                 lines.append(f"A missing value counts as {'yes' if question.missing_yes else 'no'}")
-        draws = f", drawn {node.draws:,} times in all" * (node.draws != node.rows)
+        draws = f", drawn {node.draws:,} times in all" if node.draws != node.rows else ""
         lines.append(counted(node.rows, "row") + draws)
         if self.has_shares:
             likeliest = [i for i in np.argsort(-node.value, kind="stable")[:5] if node.value[i]]

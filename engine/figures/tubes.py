@@ -1,10 +1,11 @@
 """Prediction tubes: every refit along one feature, with the parts of the error beneath."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, thinned
 from engine.data.dataset import Dataset
 from engine.figures.breakdown import (
     stack_axis,
@@ -15,12 +16,13 @@ from engine.figures.breakdown import (
     totals_plot,
 )
 from engine.figures.common import (
+    MOST_POINTS,
     feature_axis,
     inner_axis,
     line_cells,
     point_size,
     target_axis,
-    thinned,
+    unlabelled,
 )
 from engine.figures.marks import Band, Figure, Key, Layout, Line, Mark, Plot, Points, Tube
 from engine.figures.panel import Panel, Series, View
@@ -86,8 +88,8 @@ class _Drawing:
             layout = self._block([series], 0)
         else:
             most = max(1, int((look.width - 3) // _NARROWEST_PLOT))
-            rows = min(-(-len(series) // most), max(1, int(self.room // _LOWEST_ROW)))
-            across = -(-len(series) // rows)
+            rows = min(math.ceil(len(series) / most), max(1, int(self.room // _LOWEST_ROW)))
+            across = math.ceil(len(series) / rows)
             starts = range(0, len(series), across)
             blocks = [self._block([[one] for one in series[i : i + across]], i) for i in starts]
             layout = blocks[0] if len(blocks) == 1 else Layout(tuple((block,) for block in blocks))
@@ -111,7 +113,7 @@ class _Drawing:
             )
             for place, group in enumerate(groups)
         ]
-        tubes = [replace(plot, x=inner_axis(plot.x, 1)) for plot in tubes]
+        tubes = [replace(plot, x=unlabelled(plot.x)) for plot in tubes]
         return Layout((tuple(tubes), tuple(errors)), heights=(3.4, 1.0))
 
     def _tubes(self, group: list[Series[Refitted]], place: int, first: int) -> Plot:
@@ -131,10 +133,11 @@ class _Drawing:
             marks += self._lines(one, alone)
         marks += self._points()
         y_axis = target_axis(self.dataset, self.channel, truth, self._noise())
+        subtitled = alone and settings.errors and not self.has_totals
         return Plot(
             f"tubes {first + place}", self.x_axis, inner_axis(y_axis, place), tuple(marks),
             title=group[0].name if alone else "",
-            subtitle=terms_text(group[0].result) * (alone and settings.errors > self.has_totals),
+            subtitle=terms_text(group[0].result) if subtitled else "",
             title_colour=group[0].colour,
             features=self.grid.features,
         )  # fmt: skip
@@ -143,8 +146,9 @@ class _Drawing:
         """How far predictions may stray from the truth: by noise, and by the features not drawn."""
         if self.truth is None or self.truth.noise is None:
             return None
-        unseen = 0.12 * self.dataset.test.y.var() * (len(self.dataset.columns) > 1)
-        return self.truth.noise + unseen
+        if len(self.dataset.columns) == 1:
+            return self.truth.noise
+        return self.truth.noise + 0.12 * self.dataset.test.y.var()
 
     def _band(self, curves: Floats, share: float, one: Series[Refitted]) -> list[Mark]:
         # Sorting along the last axis is several times quicker than np.quantile.
@@ -181,7 +185,7 @@ class _Drawing:
         if self.settings.sample is None:
             return []
         sets = numbered_set(self.dataset, self.settings.sample)
-        some = thinned(sets.y.shape[1])
+        some = thinned(sets.y.shape[1], MOST_POINTS)
         x, y = sets.x[0, some, self.grid.features[0]], sets.y[0, some]
         y = (y == self.channel).astype(float) if self.dataset.classes else y
         # Off the slice, a point need not lie near any curve, so it is drawn more quietly.
@@ -220,7 +224,8 @@ class _Drawing:
         if settings.sample is not None:
             whole = not self.truth and settings.sample == 1 and not series[0].result.notes
             keys.append(Key("the data" if whole else f"sample {settings.sample}", ink, "circle"))
-            keys += [Key("its fit", ink)] * (settings.tube and not overlaid)
+            if settings.tube and not overlaid:
+                keys.append(Key("its fit", ink))
         if settings.band:
             keys.append(Key(f"middle {settings.band:.0%}", self.theme.muted, "dotted"))
         return keys + (term_keys(terms_of(series[0].result), self.theme) if self.has_totals else [])

@@ -1,6 +1,7 @@
 """Tuning: every trial as a point or a cell, above a table of the best. A click adopts one."""
 
 import contextlib
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -9,7 +10,14 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
-from engine.figures.common import finite_range, inner_axis, padded, point_size
+from engine.figures.common import (
+    finite_range,
+    in_rows,
+    inner_axis,
+    padded,
+    point_size,
+    setting_text,
+)
 from engine.figures.marks import (
     Axis,
     Bars,
@@ -27,11 +35,11 @@ from engine.figures.marks import (
 )
 from engine.figures.page.ticks import share_of, value_of
 from engine.figures.panel import Panel, View
-from engine.figures.tuning_table import LINE_EMS, Searched, Table, one_word, value_text
+from engine.figures.tuning_table import LINE_EMS, Searched, Table, one_word
 from engine.scene.panels.tuning import TuningSettings
 from engine.scene.scene import Scene
 from engine.studies.search_space import Range
-from engine.studies.tuning import TUNING_KEYS, Search, Trial, Trials
+from engine.studies.tuning import TUNING_KEYS, Appraisal, Search, Trials
 
 _LEAST_PLOT = 6.0, 7.5
 """The width and height, in ems, below which a plot is not worth drawing."""
@@ -39,13 +47,13 @@ _COLOURS = ("#fdf6d8", "#bfe0b4", "#62b6b7", "#3a7cae", "#303a7a")
 _ON_PALE, _ON_DEEP = "#1c2430", "#ffffff"
 
 
-def _extras(scene: Scene, dataset: Dataset) -> Iterator[Trial]:
+def _extras(scene: Scene, dataset: Dataset) -> Iterator[Appraisal]:
     for place, model in enumerate(scene.models):
         # The model's own search gives the reason.
         with contextlib.suppress(NotApplicable):
             folds = Search.for_scene(scene, dataset, model).folds
             if not model.hidden:
-                yield Trial(dataset, model, scene.seed, folds, place)
+                yield Appraisal(dataset, model, scene.seed, folds, place)
 
 
 def _figure(view: View[Trials]) -> Figure:
@@ -86,7 +94,9 @@ def _figure(view: View[Trials]) -> Figure:
 def _note(searches: list[Searched], live: bool) -> str:
     results = [search.trials for search in searches]
     notes = [note for result in results for note in (result.split.note, result.refusal) if note]
-    return " ".join(["Click a result to adopt it."] * live + list(dict.fromkeys(notes)))
+    if live:
+        notes.insert(0, "Click a result to adopt it.")
+    return " ".join(dict.fromkeys(notes))
 
 
 def _tiled(
@@ -98,13 +108,13 @@ def _tiled(
     """A cell for each model, in as many rows as make its plots largest."""
 
     def cell(rows: int) -> tuple[float, float]:
-        return size[0] / -(-len(searches) // rows), size[1] / rows
+        return size[0] / math.ceil(len(searches) / rows), size[1] / rows
 
     rows = max(
         range(1, len(searches) + 1),
         key=lambda rows: min(cell(rows)[0] / plots_each, cell(rows)[1] - 5),
     )
-    across = -(-len(searches) // rows)
+    across = math.ceil(len(searches) / rows)
     cells = [
         replace(
             draw(search, cell(rows), place % across),
@@ -114,7 +124,7 @@ def _tiled(
         )
         for place, search in enumerate(searches)
     ]
-    return Layout(tuple(tuple(cells[at : at + across]) for at in range(0, len(cells), across)))
+    return Layout(in_rows(cells, across))
 
 
 def _scatters(
@@ -188,7 +198,7 @@ def _heatmap(search: Searched, scale: Scale, size: tuple[float, float], view: Vi
             -0.5,
             len(its) - 0.5,
             span.label,
-            ticks=tuple(enumerate(map(value_text, its))),
+            ticks=tuple(enumerate(map(setting_text, its))),
             follows=True,
         )
         for span, its in zip(trials.ranges, ticks, strict=True)
@@ -208,9 +218,10 @@ def _heatmap(search: Searched, scale: Scale, size: tuple[float, float], view: Vi
                 Text(x[trial], y[trial], text, colour, size=8, bold=trial == trials.ranking[0])
             )
     best, used, theme = trials.ranking[:1], search.in_use, view.look.theme
+    aside = 0.4 if lettered else 0.0
     marks += [
         Bars(x[best] - 0.48, x[best] + 0.48, y[best] - 0.47, y[best] + 0.47, None, _ON_PALE),
-        Points(x[used] - 0.4 * lettered, y[used], theme.accent, 7.0, "diamond", theme.paper),
+        Points(x[used] - aside, y[used], theme.accent, 7.0, "diamond", theme.paper),
     ]
     spots: list[Spot] = [
         search.spot(trial, (x[trial] - 0.5, x[trial] + 0.5, y[trial] - 0.5, y[trial] + 0.5))

@@ -5,22 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.figures.common import one_bar, short
+from engine.figures.common import one_bar, setting_text, short
 from engine.figures.marks import Axis, Extent, Line, Mark, Plot, Points, Spot, Text
 from engine.figures.panel import Series, View
-from engine.studies.tuning import Trial, Trials
+from engine.studies.tuning import Appraisal, Trials
 
 LINE_EMS = 1.45
 _LETTER_EMS = 0.42
 _RANK_EMS = 2.6
 _PARTS = ("Training", "Validation", "Test")
-
-
-def value_text(value: object) -> str:
-    """As it would be typed, so that a share keeps its point."""
-    if isinstance(value, float):
-        return "1.0" if value == 1 else f"{value:g}".replace("e-0", "e-")
-    return f"{value:,}" if isinstance(value, int) else str(value).lower()
 
 
 def one_word(label: str) -> str:
@@ -45,7 +38,7 @@ class Searched:
         self._classes = bool(view.dataset.classes)
         folds = self.trials.folds
         self._verdict = view.extra(
-            Trial(view.dataset, series.model, view.scene.seed, folds, series.index)
+            Appraisal(view.dataset, series.model, view.scene.seed, folds, series.index)
         )
         self._now = tuple(getattr(series.model, span.name) for span in self.trials.ranges)
         # Compared as text, since 1 is a count and 1.0 a share.
@@ -77,7 +70,7 @@ class Searched:
 
     def settings_text(self, values: tuple[object, ...], brief: bool = False) -> str:
         labels = [one_word(span.label) if brief else span.label for span in self.trials.ranges]
-        return ", ".join(f"{a} {value_text(b)}" for a, b in zip(labels, values, strict=True))
+        return ", ".join(f"{a} {setting_text(b)}" for a, b in zip(labels, values, strict=True))
 
     def spot(self, trial: int, extent: Extent) -> Spot:
         trials, measure = self.trials, self._measure
@@ -180,7 +173,6 @@ class Table:
     def _cell(
         self, part: str, measure: str, y: float, text: str, colour: str, bold: bool = False
     ) -> Text:
-        after = self._group * self._parts[::-1].index(part) + 2.6 * self._measures[::-1].index(
-            measure
-        )
+        after = self._group * self._parts[::-1].index(part)
+        after += 2.6 * self._measures[::-1].index(measure)
         return Text(self._width - 0.3 - after, y, text, colour, (1, 0.5), bold=bold)

@@ -48,7 +48,7 @@ def adapted_learner(model: adapted.AdaptedModel, dataset: Dataset, seed: int) ->
             'Turn Bootstrap on, or set Rows per tree to "none".'
         )
     check_criterion(model, dataset.task)
-    if model.kind in STAGED and not getattr(model, "bags", None):
+    if model.kind in STAGED and not model.bagged:
         return Booster(problem)
     return Adapter(problem)
 

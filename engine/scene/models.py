@@ -1,6 +1,6 @@
 """Settings of the models that the compiled grower fits. Names and meanings are scikit-learn's."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from engine.errors import InputError
 from engine.scene.limits import MAX_FEATURES, MAX_ROWS
@@ -65,13 +65,21 @@ class Model(Settings):
     hidden: bool = setting(False, "Hidden", "Keep the model but do not draw it.", visual=True)
 
     @property
+    def bagged(self) -> bool:
+        """Whether it is a library's model, fitted to each of several bootstrap samples."""
+        return bool(getattr(self, "bags", None))
+
+    @property
     def size_setting(self) -> str:
         """The setting that counts its members, if it has any. Raising it only adds members."""
-        return "bags" if getattr(self, "bags", None) else "n_estimators"
+        return "bags" if self.bagged else "n_estimators"
 
     @property
     def size(self) -> int:
         return getattr(self, self.size_setting, 1)
+
+    def resized(self, size: int) -> Self:
+        return self.model_copy(update={self.size_setting: size})
 
 
 class TreeRules(Model):

@@ -18,7 +18,7 @@ from engine.learners.registry import learner_for
 from engine.scene.models import Model
 from engine.scene.scene import Scene
 from engine.studies import memory
-from engine.studies.error_curve import Answers, CurveSums, ErrorCurve, answers_of
+from engine.studies.error_curve import Answers, CurveSums, ErrorCurve, answers_of, mean_error
 from engine.studies.importance import (
     SHUFFLES,
     Importance,
@@ -56,7 +56,8 @@ class Assembly:
 
     def needs(self) -> Iterator[Need]:
         dataset, rows = self.dataset, memory.training_rows(self.dataset)
-        yield from memory.fitting(dataset, self.model, rows, self.importance * self.model.size)
+        kept_stages = self.model.size if self.importance else 0
+        yield from memory.fitting(dataset, self.model, rows, kept_stages)
         if self.curve:
             # Sums with and without the bag, a copy of each to go on from, and answers on their way.
             yield memory.predictions(dataset, 6 * dataset.rows, "rows")
@@ -66,7 +67,9 @@ class Assembly:
         learner = learner_for(self.model, dataset, self.seed)
         sets = TrainingSets.of(dataset.train, self.repeat)
         rows = len(dataset.train.y)
-        points = self.curve * (rows + len(dataset.test.y)) + self.importance * 3 * rows
+        points = rows + len(dataset.test.y) if self.curve else 0
+        if self.importance:
+            points += 3 * rows
         size = block_size(learner.seconds(rows, points))
 
         def examine(members: Members) -> _Part:
@@ -74,10 +77,9 @@ class Assembly:
             return answers, leaning_of(members, dataset, learner) if self.importance else None
 
         if learner.combines == "average":
-            any_size = self.model.model_copy(update={self.model.size_setting: 0})
             return accumulate(
                 task,
-                replace(self, model=any_size),
+                replace(self, model=self.model.resized(0)),
                 lambda: _Sums(self, learner),
                 lambda span: examine(learner.fit(sets, span, task.stop)),
                 learner.size,
@@ -104,12 +106,10 @@ class Assembly:
 
         def loss(x: Floats) -> float:
             total = sum((members.total(x)[0] for members in whole), np.zeros(()))
-            answer = learner.finish(total, learner.size)
-            if self.dataset.classes:
-                return float((answer.argmax(axis=1) != rows.y).mean())
-            return float(((answer[:, 0] - rows.y) ** 2).mean())
+            return mean_error(learner.finish(total, learner.size), rows.y, self.dataset)
 
-        used = np.flatnonzero(np.ones(rows.x.shape[1]) if gains is None else gains).tolist()
+        # Shuffling a feature that no split uses changes nothing.
+        used = list(range(rows.x.shape[1])) if gains is None else np.flatnonzero(gains).tolist()
         seconds = learner.size * learner.seconds(2, len(rows.y)) + 1e-4 * len(whole)
         rises = whole_model_rises(task, self.seed, rows.x, loss, used, seconds)
         for done, rise in enumerate(rises, 1):
@@ -131,8 +131,8 @@ class _Sums:
 
     def copy(self) -> "_Sums":
         twin = copy.copy(self)
-        twin.curve = self.curve and self.curve.copy()
-        twin.importance = self.importance and self.importance.copy()
+        twin.curve = self.curve.copy() if self.curve else None
+        twin.importance = self.importance.copy() if self.importance else None
         return twin
 
     def result(self) -> Assembled:

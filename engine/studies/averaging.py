@@ -15,7 +15,7 @@ from engine.randomness import normal
 from engine.scene.models import Model
 from engine.studies import memory
 from engine.studies.refits import subsample_notes
-from engine.studies.trials import Judge, Score, Trial, run_trials, scoring
+from engine.studies.trials import Judge, Score, Trial, correlation, run_trials, scoring
 from engine.task import Progress, Task
 
 AVERAGING_KEYS = (
@@ -46,7 +46,7 @@ class Averaged:
 
     @property
     def rho(self) -> float:
-        return self.floor / self.member_variance if self.member_variance > 0 else np.nan
+        return correlation(self.floor, self.member_variance)
 
     @property
     def ensemble_variance(self) -> float:
@@ -79,18 +79,15 @@ class Averaging:
         learner = learner_for(self.model, self.dataset, self.seed)
         size, notes = learner.size, subsample_notes(self.dataset)
         if learner.combines == "average":
-            name = self.model.size_setting
             most = max(size, _LEAST_TREES if learner.paints_grids else _LEAST_LIBRARY_MEMBERS)
-            learner = learner_for(
-                self.model.model_copy(update={name: most}), self.dataset, self.seed
-            )
+            learner = learner_for(self.model.resized(most), self.dataset, self.seed)
         trees = tuple(sorted({size, learner.size, *(s for s in _ROUND_SIZES if s < learner.size)}))
 
         def present(scores: list[list[Score]]) -> Averaged:
-            variance, errors = np.array(
-                [(s.parts.variance, s.parts.variance_se) for s in scores[0]]
-            ).T
-            member, shared = scores[0][0].member_variance, scores[0][0].shared_variance
+            [by_size] = scores
+            variance = np.array([score.parts.variance for score in by_size])
+            errors = np.array([score.parts.variance_se for score in by_size])
+            member, shared = by_size[0].member_variance, by_size[0].shared_variance
             return Averaged(trees, variance, errors, member, shared, size, notes=notes)
 
         trial = Trial(Judge(self.dataset), learner, trees, trained=False)

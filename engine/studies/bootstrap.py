@@ -12,7 +12,7 @@ from engine.errors import NotApplicable
 from engine.learners.learner import block_size, spans
 from engine.learners.rules import sampling_of
 from engine.learners.sampling import bootstrap_draws
-from engine.scene.adapted_models import SklearnForest
+from engine.scene.adapted_models import Baggable, SklearnForest
 from engine.scene.models import AveragedTrees, Boosting, GrownModel, Model
 from engine.scene.panels.bootstrap import MOST_SAMPLES
 from engine.studies.ensemble import Ensemble
@@ -45,8 +45,8 @@ class Samples:
 
     @property
     def limit(self) -> float:
-        """What the expected share tends to as rows and draws grow together."""
-        return -math.expm1(-self.draws / self.rows) if self.with_replacement else self.expected
+        """With replacement, what the expected share tends to as rows and draws grow together."""
+        return -math.expm1(-self.draws / self.rows)
 
     def numbers(self) -> dict[str, Any]:
         values = (self.rows, self.draws, self.expected, float(self.shares.mean()), self.shares)
@@ -79,7 +79,9 @@ class Bootstrap:
             counts, shares = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
             return Samples(rows, draws, again, counts, shares)
 
-        seconds = ensemble.learner.seconds(rows, 0) * by_fitting + _SECONDS_A_DRAW * (rows + draws)
+        seconds = _SECONDS_A_DRAW * (rows + draws)
+        if by_fitting:
+            seconds += ensemble.learner.seconds(rows, 0)
         blocks, parts = spans(size, block_size(seconds)), []
         for span, part in zip(blocks, task.map(draw, blocks), strict=True):
             parts.append(part)
@@ -88,7 +90,7 @@ class Bootstrap:
 
     def _sampling(self, rows: int) -> tuple[int, bool]:
         model = self.model
-        if getattr(model, "bags", None):
+        if model.bagged:
             return rows, True
         if isinstance(model, GrownModel | SklearnForest):
             draws, again = sampling_of(model, rows)
@@ -100,5 +102,5 @@ class Bootstrap:
             raise NotApplicable("Every stage sees every row. Lower Subsample to draw samples.")
         if hasattr(model, "subsample"):
             raise NotApplicable("Its library does not tell which rows it draws. Use Boosting.")
-        remedy = "Set Bagged copies" if hasattr(model, "bags") else "Use Bagging or Forest"
+        remedy = "Set Bagged copies" if isinstance(model, Baggable) else "Use Bagging or Forest"
         raise NotApplicable(f"Fitted once, to all the rows. {remedy} to draw samples.")

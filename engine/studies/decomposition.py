@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, writable
+from engine.arrays import Flags, Floats, thinned, writable
 from engine.data.dataset import Dataset, Rows, TrainingSets
 from engine.kernels.moments import Moments, add_predictions, decompose
 
@@ -45,13 +45,11 @@ class ScoredRows:
 
     def __init__(self, dataset: Dataset, most: int = _MOST_SCORED_ROWS) -> None:
         train, test = dataset.train, dataset.test
-        stride = -(-(len(train.y) + len(test.y)) // most)
-        self.rows = Rows(
-            np.concatenate([train.x[::stride], test.x[::stride]]),
-            np.concatenate([train.y[::stride], test.y[::stride]]),
-        )
+        some = thinned(len(train.y) + len(test.y), most)
+        train, test = train.taken(some), test.taken(some)
+        self.rows = Rows(np.concatenate([train.x, test.x]), np.concatenate([train.y, test.y]))
         self.target = Target.observed(dataset, self.rows.y)
-        self._stride = stride
+        self._stride = some.step
 
     def unseen(self, sets: TrainingSets) -> Flags:
         """(sets, rows): whether each set lacks each row."""
@@ -139,7 +137,7 @@ class Tally:
         decompose(parts, self._origin - self._target.values, whole, at, without_each)
         scale = 0.5 if outputs > 1 else 1.0
         (bias2_at, variance_at), (bias2s, variances) = scale * at, scale * without_each
-        if self._repeats < 3:
+        if self._repeats < 3:  # With one left out, no variance could be taken.
             bias2s = variances = np.full(2, np.nan)
         known, counts = np.isfinite(bias2_at), np.maximum(whole.counts[0], 1.0)
         return Decomposition(

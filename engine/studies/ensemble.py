@@ -8,15 +8,14 @@ from engine.data.dataset import Dataset, TrainingSets
 from engine.learners.learner import Members
 from engine.learners.registry import learner_for
 from engine.learners.trees import Trees
-from engine.scene.models import AveragedTrees, BoostedTrees, Model, Tree
+from engine.scene.models import Model, Tree
 from engine.task import Task
 
 
 def member_word(model: Model) -> str:
     """What one of the model's members is called."""
-    if isinstance(model, Tree | AveragedTrees | BoostedTrees):
-        return "tree"
-    return "fit" if getattr(model, "bags", None) or not hasattr(model, "n_estimators") else "tree"
+    has_trees = isinstance(model, Tree) or hasattr(model, "n_estimators")
+    return "tree" if has_trees and not model.bagged else "fit"
 
 
 class Ensemble:

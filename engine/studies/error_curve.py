@@ -11,7 +11,16 @@ from engine.data.dataset import Dataset
 from engine.kernels.scoring import fold_errors
 from engine.learners.learner import Learner, Members
 
-CURVE_KEYS = ("trees", "oob_error", "coverage", "test_error", "train_error")
+CURVE_KEYS = (
+    "trees", "oob_error", "coverage", "test_error", "train_error", "one_member", "noise_floor",
+)  # fmt: skip
+
+
+def mean_error(predictions: Floats, y: Floats, dataset: Dataset) -> float:
+    """The share misclassified, or the mean squared error, of predictions (rows, outputs)."""
+    if dataset.classes:
+        return float((predictions.argmax(axis=1) != y).mean())
+    return float(((predictions[:, 0] - y) ** 2).mean())
 
 
 class StagedErrors(NamedTuple):
@@ -73,8 +82,7 @@ class ErrorCurve:
         return np.arange(1, len(self.train_error) + 1)
 
     def numbers(self) -> dict[str, Any]:
-        keys = (*CURVE_KEYS, "one_member", "noise_floor", "notes")
-        return {key: getattr(self, key) for key in keys}
+        return {key: getattr(self, key) for key in (*CURVE_KEYS, "notes")}
 
 
 Answers = tuple[Floats, Floats, Ints | None]
@@ -91,37 +99,39 @@ class CurveSums:
     def __init__(self, dataset: Dataset, learner: Learner) -> None:
         self._averages, classify = learner.combines == "average", bool(dataset.classes)
         self._out_of_bag = learner.out_of_bag
-        targets = dataset.train.y, dataset.test.y, dataset.train.y
-        self._errors = [RunningError(y, self._averages, classify) for y in targets]
-        self._variances = [float(y.var()) if len(y) else np.nan for y in targets[:2]]
+        train, test = dataset.train.y, dataset.test.y
+        self._train = RunningError(train, self._averages, classify)
+        self._test = RunningError(test, self._averages, classify)
+        self._oob = RunningError(train, self._averages, classify)
+        self._train_variance = float(train.var())
+        self._test_variance = float(test.var()) if len(test) else np.nan
         self._floor = _noise_floor(dataset)
         self._notes = _notes(dataset, learner)
 
     def add(self, answers: Answers) -> None:
         on_train, on_test, draws = answers
-        train, test, oob = self._errors
-        train.add(on_train)
-        test.add(on_test)
+        self._train.add(on_train)
+        self._test.add(on_test)
         if self._out_of_bag:
-            oob.add(on_train, draws)
+            self._oob.add(on_train, draws)
 
     def copy(self) -> "CurveSums":
         twin = copy.copy(self)
-        twin._errors = [errors.copy() for errors in self._errors]
+        twin._train, twin._test, twin._oob = self._train.copy(), self._test.copy(), self._oob.copy()
         return twin
 
     def result(self) -> ErrorCurve:
-        train, test = (errors.staged() for errors in self._errors[:2])
+        train, test = self._train.staged(), self._test.staged()
         nothing = np.full(len(train.error), np.nan)
-        oob = self._errors[2].staged() if self._out_of_bag else StagedErrors(*[nothing] * 3)
+        oob = self._oob.staged() if self._out_of_bag else StagedErrors(nothing, nothing, nothing)
         alone = oob.alone if np.isnan(test.alone).all() else test.alone
         alone = alone[~np.isnan(alone)]
         return ErrorCurve(
             oob.error, oob.coverage, test.error, train.error,
             one_member=float(alone.mean()) if self._averages and len(alone) else np.nan,
             noise_floor=self._floor,
-            train_variance=self._variances[0],
-            test_variance=self._variances[1],
+            train_variance=self._train_variance,
+            test_variance=self._test_variance,
             notes=self._notes,
         )  # fmt: skip
 

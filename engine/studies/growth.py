@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, thinned
 from engine.budget import Need
 from engine.data.dataset import Dataset, Rows
 from engine.data.grid import Grid
 from engine.errors import NotApplicable
 from engine.learners.learner import Members, Where, block_size, spans
 from engine.learners.trees import Trees
+from engine.scene.adapted_models import Baggable
 from engine.scene.models import Model
 from engine.studies import memory
 from engine.studies.decomposition import Target
 from engine.studies.ensemble import Ensemble
+from engine.studies.error_curve import mean_error
 from engine.studies.refits import MOST_CELLS
 from engine.studies.slices import Slice
 from engine.task import Progress, Task
@@ -85,7 +87,7 @@ class Growth:
         dataset, rows = self.dataset, memory.training_rows(self.dataset)
         yield from memory.fitting(dataset, self.model, rows, 2 * max(self.stages))
         cells = min(self.slice.cells(dataset), MOST_CELLS // dataset.outputs)
-        points = cells + dataset.rows * (self.stepping or not dataset.truth)
+        points = cells + dataset.rows if self.stepping or not dataset.truth else cells
         yield memory.predictions(dataset, 4 * points + len(self.stages) * cells, "rows")
 
     def run(self, task: Task) -> Grown:
@@ -108,18 +110,18 @@ class _Sums:
         self.ensemble = Ensemble(task, study.dataset, study.model, study.seed)
         self.learner = self.ensemble.learner
         if self.learner.combines == "single":
-            remedy = "Set Bagged copies" if hasattr(study.model, "bags") else "Use an ensemble"
+            remedy = "Set Bagged copies" if isinstance(study.model, Baggable) else "Use an ensemble"
             raise NotApplicable(f"Fitted in one go. {remedy} to see one grow.")
         self.grid = study.slice.grids(study.dataset)[0]
         if len(self.grid) * self.dataset.outputs > MOST_CELLS:
             raise NotApplicable("There are too many classes to draw here. Show a line instead.")
         train, test = self.dataset.train, self.dataset.test
-        self.shown = slice(None, None, -(-len(train.y) // _MOST_ROWS))
+        self.shown = thinned(len(train.y), _MOST_ROWS)
         self.rows = Rows(train.x[self.shown].copy(), train.y[self.shown].copy())
         self.places: list[Where] = [self.grid, test.x if len(test.y) else self.rows.x[:1]]
         if self.learner.combines == "add":
             self.places.append(self.rows.x)
-        points = len(test.y) + len(self.grid) * (not self.learner.paints_grids)
+        points = len(test.y) + (0 if self.learner.paints_grids else len(self.grid))
         self.block = block_size(self.learner.seconds(len(train.y), points))
         self.lineage = replace(study, stages=(), stepping=False)
 
@@ -144,11 +146,8 @@ class _Sums:
 
     def stage(self, count: int, totals: list[Floats]) -> Stage:
         on_grid, on_test = (self.learner.finish(total, count) for total in totals[:2])
-        y, error = self.dataset.test.y, np.nan
-        if len(y):
-            wrong = on_test.argmax(axis=1) != y if self.dataset.classes else on_test[:, 0] - y
-            error = float((wrong**2).mean())
-        return Stage(count, on_grid, error)
+        y = self.dataset.test.y
+        return Stage(count, on_grid, mean_error(on_test, y, self.dataset) if len(y) else np.nan)
 
     def step(self, count: int) -> tuple[Stage, Newest]:
         member = self.ensemble.member(count - 1)
@@ -187,9 +186,8 @@ class _Sums:
         """Boosting's predictions after `count` stages. Before any, it predicts the mean."""
         if count:
             return self.learner.finish(total, count)
-        y, outputs = self.dataset.train.y, self.dataset.outputs
-        mean = np.bincount(y.astype(int), None, outputs) / len(y) if outputs > 1 else y.mean()
-        return np.full((points, outputs), mean)
+        mean = Target.observed(self.dataset, self.dataset.train.y).values.mean(axis=0)
+        return np.tile(mean, (points, 1))
 
     def _fitted_residuals(self, stage: Trees) -> Floats:
         """The mean residual of each cell's leaf, before the learning rate shrinks it."""
@@ -201,6 +199,7 @@ class _Sums:
         total: Any = sum(run.total(train.x)[0] for run in self.ensemble.stages(range(count)))
         observed = Target.observed(self.dataset, train.y).values
         residuals = observed - self._boosted(total, count, len(train.y))
+        # With each node's number as its value, a tree answers with the row's leaf.
         numbered = stage.forest._replace(values=np.arange(float(nodes))[:, None])
         leaves = replace(stage, forest=numbered).each(train.x)[0, 0].astype(int)
         drawn, parts = stage.draws(), leaves.shape[1]

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from engine import randomness
-from engine.arrays import Floats
+from engine.arrays import Floats, thinned
 from engine.data.dataset import Dataset, Rows
 from engine.kernels.shuffling import MOST_SHUFFLED
 from engine.learners.learner import Learner, Members, block_size, spans
 from engine.task import Task
 
+IMPORTANCE_KEYS = ("impurity", "permutation", "permutation_spread", "permutation_rows")
 SHUFFLES = 5
 _MOST_SHUFFLED_ROWS = 2_000
 
@@ -52,17 +53,18 @@ Leaning = tuple[Floats | None, Floats | None]
 def leaning_of(members: Members, dataset: Dataset, learner: Learner) -> Leaning:
     """Breiman's measure is a mean over trees, so averaged members can be judged one by one."""
     rows = dataset.train if learner.out_of_bag else dataset.test
-    apart = learner.combines == "average" and len(rows.y)
+    apart = learner.combines == "average" and len(rows.y) > 0
     return members.impurity_decrease(), members.rise(rows, learner.out_of_bag) if apart else None
 
 
 class ImportanceSums:
     def __init__(self, dataset: Dataset, learner: Learner) -> None:
-        self._names = tuple(column.name for column in dataset.columns)
+        self._names = dataset.feature_names
         self._out_of_bag = learner.out_of_bag
         self._notes = _notes(dataset, learner)
         self.gains: Floats | None = None
-        self._count, self._rise, self._squares = 0, *np.zeros((2, len(self._names)))
+        self._count = 0
+        self._rise, self._squares = np.zeros((2, len(self._names)))
 
     def add(self, leaning: Leaning) -> None:
         gains, rises = leaning
@@ -121,8 +123,7 @@ def whole_model_rises(
 
 def shuffled_rows(dataset: Dataset) -> Rows:
     """The held-out rows on which a whole model is judged, thinned evenly if there are many."""
-    stride = max(1, -(-len(dataset.test.y) // _MOST_SHUFFLED_ROWS))
-    return Rows(dataset.test.x[::stride], dataset.test.y[::stride])
+    return dataset.test.taken(thinned(len(dataset.test.y), _MOST_SHUFFLED_ROWS))
 
 
 def _notes(dataset: Dataset, learner: Learner) -> tuple[str, ...]:

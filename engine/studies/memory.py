@@ -34,7 +34,7 @@ def fitting(dataset: Dataset, model: Model, rows: int, kept_stages: int = 0) -> 
     yield Need(member + 2 * FLOAT * rows * trees, rows_or_classes, lasting=False)
     stages = "trees or rows, or less depth"
     if isinstance(model, GrownModel):
-        yield Need(boosted * min(kept_stages, model.size) * member, stages)
+        yield Need(min(kept_stages, model.size) * member if boosted else 0, stages)
     elif boosted or isinstance(model, AdaBoost):
         yield Need(_LIBRARY_COPIES * getattr(model, "n_estimators", 1) * member, stages)
     elif isinstance(model, SklearnForest):

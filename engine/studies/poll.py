@@ -84,9 +84,9 @@ class Poll:
                 prediction = learner.finish(each.sum(axis=0), len(each))
                 each = learner.finish(each.cumsum(axis=0), len(each)) if running else each
             if len(roots := np.concatenate(firsts)):
-                shares = np.bincount(roots[roots >= 0], None, len(dataset.columns)) / len(roots)
-            names = tuple(column.name for column in dataset.columns)
-            return Polled(names, dataset.classes, each, prediction, running, shares)
+                counts = np.bincount(roots[roots >= 0], minlength=len(dataset.columns))
+                shares = counts / len(roots)
+            return Polled(dataset.feature_names, dataset.classes, each, prediction, running, shares)
 
         for end, answer, first in parts:
             answers.append(answer)
@@ -95,6 +95,7 @@ class Poll:
         return result()
 
     def _ask(self, members: Members) -> tuple[int, Floats, Ints]:
+        """How far these members reach, their answers, and their roots' features or else -1."""
         answers = members.each(np.array([self.point]))[0, :, 0] if self.point else np.empty(0)
         if not isinstance(members, Trees):
             return members.span.stop, answers, np.empty(0, int)

@@ -10,6 +10,7 @@ from engine.scene.panels import PANELS
 from engine.scene.panels.probes import Probe, ProbedSettings
 from engine.scene.scene import Changes, Scene
 from engine.studies.slices import Slice
+from engine.wording import listed
 
 _EPOCH = datetime(1970, 1, 1)
 _DAY = 86_400
@@ -39,7 +40,7 @@ class PlacedProbe:
     @property
     def notes(self) -> tuple[str, ...]:
         """What the panel has to say about it."""
-        ignored = ", ".join(f'"{entry:.40}"' for entry in self.ignored[:3])
+        ignored = listed(self.ignored)
         sentence = f"Probe {self.letter} ignores {ignored}: the data has no such feature or value."
         return (sentence,) if ignored else ()
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.data.dataset import Column
+from engine.wording import exact_text
 
 _DATE_FORMS = ((86_400, 10), (60, 16), (1, 19))
 """Seconds in a unit, and the length of an ISO date that is written to that unit."""
@@ -49,10 +50,11 @@ def written_threshold(column: Column, threshold: float, below: float, above: flo
         return _written_date(threshold, below, above)
     extent = column.high - column.low or abs(threshold) or 1.0
     decimals = 3 - math.ceil(math.log10(min(extent, 1e300)))
-    decimals += round(threshold, decimals + 1) == threshold
+    if round(threshold, decimals + 1) == threshold:  # One more digit makes it exact.
+        decimals += 1
     while not below <= round(threshold, decimals) < above:
         decimals += 1
-    return repr(round(threshold, decimals) + 0.0).removesuffix(".0").replace("-", "−")
+    return exact_text(round(threshold, decimals) + 0.0).replace("-", "−")
 
 
 def _written_date(threshold: float, below: float, above: float) -> str:
@@ -83,13 +85,11 @@ def region_of(
     """The known values that give these answers. It is empty where only missing ones do."""
     region: dict[int, tuple[float, float] | frozenset[int]] = {}
     for question, yes in path:
-        column, levels = columns[question.feature], question.levels
+        column, levels = columns[question.feature], question.levels or frozenset()
         everything = frozenset(range(len(column.levels))) or (-math.inf, math.inf)
         so_far = region.get(question.feature, everything)
         if isinstance(so_far, frozenset):
-            region[question.feature] = (
-                so_far & (levels or set()) if yes else so_far - {*(levels or ())}
-            )
+            region[question.feature] = so_far & levels if yes else so_far - levels
         else:
             low, high = so_far
             cut = question.threshold
@@ -109,12 +109,13 @@ def conditions(
         else:
             low, high = (written.get(end, "") for end in allowed)
             empty = allowed[0] >= allowed[1]
-            phrase = (
-                f"{column.name} is missing" if empty
-                else f"{low} < {column.name} ≤ {high}" if low and high
-                else f"{column.name} > {low}" if low
-                else f"{column.name} ≤ {high}" if high
-                else f"{column.name} is not missing"
-            )  # fmt: skip
+            phrase = f"{column.name} is missing" if empty else _between(column.name, low, high)
         takes_missing = all(question.missing_yes == yes for question, yes in asked)
-        yield phrase + " or missing" * (takes_missing and feature in gappy and not empty)
+        yield f"{phrase} or missing" if takes_missing and feature in gappy and not empty else phrase
+
+
+def _between(name: str, low: str, high: str) -> str:
+    """Either end may be blank, for none."""
+    if low:
+        return f"{low} < {name} ≤ {high}" if high else f"{name} > {low}"
+    return f"{name} ≤ {high}" if high else f"{name} is not missing"

@@ -12,6 +12,8 @@ from engine.randomness import uniform
 from engine.scene.models import Model
 from engine.scene.panels.tuning import TuningSettings
 from engine.studies.memory import training_rows
+from engine.studies.sweeps import root_impurity
+from engine.wording import quoted
 
 Values = tuple[int | float, ...]
 """One combination: a value for each range."""
@@ -47,7 +49,7 @@ class Range:
 
     def randomly(self, seed: int, count: int) -> list[int | float]:
         # Each whole number owns the stretch that rounds to it, so the ends get their fair share.
-        reach = 0.5 * self.whole
+        reach = 0.5 if self.whole else 0.0
         shares = uniform(seed, f"tuning {self.name}", np.arange(count))
         return self.at(shares, self.low - reach, self.high + reach)
 
@@ -100,7 +102,7 @@ def _range(
     if not (declared and declared.slider and declared.task in (None, dataset.task)):
         own = [one.label for one in model.declared().values() if one.slider]
         raise NotApplicable(
-            f'This model has no numeric setting "{name:.40}" to search. '
+            f"This model has no numeric setting {quoted(name)} to search. "
             f"Choose from {', '.join(own)}."
         )
     usual = _usual_range(dataset, model, name) or declared.slider
@@ -126,7 +128,7 @@ def _range(
 def _usual_range(dataset: Dataset, model: Model, name: str) -> tuple[float, float] | None:
     """Where the slider's stretch would waste trials, or takes no account of the target's units."""
     rows, boosted = training_rows(dataset), "learning_rate" in model.declared()
-    variance = 0.5 if dataset.classes else float(dataset.train.y.var()) or 1.0
+    variance = root_impurity(dataset)
     match name:
         case "n_estimators" | "bags":
             return 5, 500 if model.kind == "boosting" else 200

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, thinned
 from engine.data.dataset import Dataset, TrainingSets
 from engine.data.grid import Grid
 from engine.errors import InputError, NotApplicable
@@ -92,15 +92,15 @@ def _telling_features(dataset: Dataset) -> list[int]:
     is_category = np.array([column.kind == "category" for column in dataset.columns])
     if dataset.truth is not None or len(dataset.columns) <= 2:
         return np.argsort(is_category, kind="stable").tolist()
-    stride = -(-len(dataset.train.y) // _RANKING_ROWS)
-    raw = dataset.train.x[::stride]
-    raw = np.where(np.isnan(raw), [column.typical for column in dataset.columns], raw)
+    rows = dataset.train.taken(thinned(len(dataset.train.y), _RANKING_ROWS))
+    raw = np.where(np.isnan(rows.x), [column.typical for column in dataset.columns], rows.x)
     x = _standardised(raw)
-    y = _standardised(Target.observed(dataset, dataset.train.y[::stride]).values)
+    y = _standardised(Target.observed(dataset, rows.y).values)
     first = np.lexsort((-((x.T @ y) ** 2).sum(axis=1).round(9), is_category))[0]
+    # One step of forward selection: how much of what `first` leaves each other would explain.
     rest = y - np.outer(x[:, first], x[:, first] @ y)
     unshared = (1 - (x.T @ x[:, first]) ** 2).clip(0.01)
-    added = ((x.T @ rest) ** 2).sum(axis=1) / unshared * ~is_category
+    added = np.where(is_category, 0.0, ((x.T @ rest) ** 2).sum(axis=1) / unshared)
     for feature in np.flatnonzero(is_category):
         if (count := len(dataset.columns[feature].levels)) <= _MOST_LEVELS:
             levels = raw[:, feature] == np.arange(count)[:, None]

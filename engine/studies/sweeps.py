@@ -9,12 +9,14 @@ import numpy as np
 from engine.data.dataset import Dataset
 from engine.errors import InputError, NotApplicable
 from engine.learners.rules import features_per_split
+from engine.rounding import by_ratio, by_step
 from engine.scene.complaints import suggestion
 from engine.scene.kinds import KINDS
 from engine.scene.models import GrownModel, TreeRules
 from engine.scene.panels.tradeoff import TradeoffSettings, Value
 from engine.scene.scene import Changes, Scene
 from engine.scene.settings import Setting, Settings
+from engine.wording import quoted
 
 S = TypeVar("S", bound=Settings)
 
@@ -23,6 +25,8 @@ SIZES = ("n_estimators", "bags")
 
 _PARAMETER, _VALUES = "panels.tradeoff.parameter", "panels.tradeoff.values"
 _USUAL_COUNT = 10
+_LADDERS = ((1, 1.5, 2, 3, 4, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3), (1,))
+"""The round values in one decade, from the finest choice to the coarsest."""
 _MOST_SAMPLES = 1_000
 _MOST_LIBRARY_MEMBERS = 200
 _ROW_COUNTS = {"min_samples_leaf": 0.3, "min_child_samples": 0.3, "min_samples_split": 1.0}
@@ -66,9 +70,10 @@ class Sweep:
     def place(self, owner: str, dataset: Dataset) -> float | None:
         """Where the owner's present value lies, counting the values from 0; None if beyond them."""
         group = self.owners[owner]
-        now = getattr(group, self.name)
-        if repr(now) in (texts := [repr(value) for value in self.values]):
-            return float(texts.index(repr(now)))
+        # Compared as text, since 1 is a count and 1.0 a share.
+        now, texts = repr(getattr(group, self.name)), [repr(value) for value in self.values]
+        if now in texts:
+            return float(texts.index(now))
         amounts = np.array([self._amount(self.variant(group, v), dataset) for v in self.values])
         order = np.argsort(amounts)[: np.isfinite(amounts).sum()]
         amount = self._amount(group, dataset)
@@ -86,6 +91,11 @@ class Sweep:
         if self.name == "max_samples" and group and value is None:
             return dataset.set_size
         return value if isinstance(value, int | float) else np.nan
+
+
+def root_impurity(dataset: Dataset) -> float:
+    """About what a tree has to remove, which gives pruning settings their scale."""
+    return 0.5 if dataset.classes else float(dataset.train.y.var()) or 1.0
 
 
 def _numeric(kind: type[Settings]) -> list[str]:
@@ -124,7 +134,7 @@ def _owners(scene: Scene, dataset: Dataset, prefix: str, name: str) -> dict[str,
         whose = "This data has no" if prefix == "data" else "No model here has the"
         raise NotApplicable(f'{whose} setting "{given}". Choose another to sweep.')
     raise InputError(
-        f'There is no numeric setting "{given:.60}" to sweep. {suggestion(given, known)}',
+        f"There is no numeric setting {quoted(given)} to sweep. {suggestion(given, known)}",
         _PARAMETER,
     )
 
@@ -146,7 +156,7 @@ def _usual_values(
     """About ten round values. They do not depend on the present one, so a click refits nothing."""
     rows, whole = dataset.set_size, int in setting.types
     if name in ("ccp_alpha", "min_impurity_decrease"):
-        impurity = 0.5 if dataset.classes else float(dataset.train.y.var()) or 1.0
+        impurity = root_impurity(dataset)
         return 0.0, *_spread(impurity * 1e-4, impurity / 3, log=True, whole=False)
     if setting.slider is None:
         raise NotApplicable(f'Type the values of "{name}" to try.')
@@ -172,18 +182,12 @@ def _spread(low: float, high: float, log: bool, whole: bool) -> tuple[int | floa
     if whole and high - low < _USUAL_COUNT + 2:
         return tuple(range(int(low), int(high) + 1))
     if log:
-        powers = range(int(np.floor(np.log10(low))), int(np.log10(high)) + 1)
-        ladders = ((1, 1.5, 2, 3, 4, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3), (1,))
-        for ladder in ladders:
-            rungs = [float(f"{digit}e{power}") for power in powers for digit in ladder]
-            values = [rung for rung in rungs if low <= rung <= high]
+        for digits in _LADDERS:
+            values = by_ratio(low, high, digits)
             if len(values) <= _USUAL_COUNT + 1:
                 break
         if whole and high > 1.3 * values[-1]:
             values.append(high)
     else:
-        steps = (digit * 10.0 ** np.floor(np.log10(high - low) - 1) for digit in (1, 2, 5, 10))
-        step = next(step for step in steps if (high - low) / step <= _USUAL_COUNT + 2)
-        multiples = np.arange(np.ceil(low / step - 1e-9), np.floor(high / step + 1e-9) + 1)
-        values = [float(f"{multiple * step + 0.0:.10g}") for multiple in multiples]
+        values = by_step(low, high, (high - low) / (_USUAL_COUNT + 2))
     return tuple(dict.fromkeys(int(value) if whole else value for value in values))

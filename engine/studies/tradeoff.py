@@ -24,7 +24,8 @@ from engine.studies.sweeps import Sweep
 from engine.studies.trials import Judge, Score, Trial, run_trials, scoring
 from engine.task import Task
 
-TRADEOFF_KEYS = ("values", *DECOMPOSITION_KEYS, "train_error", "rho", "best", "best_error")
+_TERMS = (*DECOMPOSITION_KEYS, "train_error", "rho")
+TRADEOFF_KEYS = ("values", *_TERMS, "best", "best_error")
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,8 @@ class Curves:
             else {}
             for score in scores
         ]
-        keys = (*DECOMPOSITION_KEYS, "train_error", "rho")
-        terms = {key: np.array([row.get(key) for row in rows], float) for key in keys}
+
+        terms = {key: np.array([row.get(key) for row in rows], float) for key in _TERMS}
         errors = np.where([bool(s and not s.outgrown) for s in scores], terms["error"], np.nan)
         best = int(np.nanargmin(errors)) if np.isfinite(errors).any() else None
         return cls(values, terms, best, notes)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.budget import Need
 from engine.data.dataset import Dataset
 from engine.kernels.records import Forest
@@ -52,7 +52,7 @@ class Outline:
 
     def numbers(self) -> dict[str, Any]:
         root = self.nodes[""]
-        first = root.question and self.names[root.question.feature]
+        first = self.names[root.question.feature] if root.question else None
         return {"tree": self.number, "leaves": root.leaves, "depth": self.depth, "first": first}
 
 
@@ -81,7 +81,7 @@ class OneTree:
         task.stop.check()
         asked = {node.question.feature for node in reader.nodes.values() if node.question}
         gappy = frozenset(feature for feature in asked if np.isnan(reader.values(feature)).any())
-        names = tuple(column.name for column in self.dataset.columns)
+        names = self.dataset.feature_names
         return Outline(reader.nodes, top, leaf, trees.span.stop, size, reader.depth, gappy, names)
 
 
@@ -105,7 +105,8 @@ class _Reader:
 
     def read(self, opened: str, point: tuple[float, ...] | None) -> tuple[str, str | None]:
         """Keep the levels beneath the opened branch, the way to it, and the point's whole path."""
-        self.tables += [np.array([point])] if point else []
+        if point:
+            self.tables.append(np.array([point]))
         rows = np.arange(sum(map(len, self.tables)))
         probe, leaf = rows[-1] if point else -1, None
         opened = self._reachable(opened)
@@ -140,7 +141,8 @@ class _Reader:
         index = self.root
         for length, turn in enumerate(branch):
             if self.leaves[index] > 1:
-                index = self._children(index)[turn == "n"]
+                yes, no = self._children(index)
+                index = yes if turn == "y" else no
             if self.leaves[index] == 1:
                 return branch[:length]
         return branch
@@ -162,7 +164,7 @@ class _Reader:
             levels = frozenset(listed.astype(int).tolist())
         return Question(feature, threshold, levels, bool(facts["missing_left"]))
 
-    def _worded(self, question: Question, values: Floats, yes: Any) -> Question:
+    def _worded(self, question: Question, values: Floats, yes: Flags) -> Question:
         if question.levels is not None:
             return question
         below = np.fmax.reduce(values[yes], initial=-np.inf)

@@ -47,19 +47,25 @@ class Score:
 
     @property
     def rho(self) -> float:
-        return self.shared_variance / self.member_variance if self.member_variance > 0 else np.nan
+        return correlation(self.shared_variance, self.member_variance)
+
+
+def correlation(covariance: float, variance: float) -> float:
+    """Of two things with the same variance; NaN if they never vary."""
+    return covariance / variance if variance > 0 else np.nan
 
 
 class Judge:
     """The points at which a dataset's models are scored: test inputs, or a table's own rows."""
 
     def __init__(self, dataset: Dataset) -> None:
-        most = int(np.clip(_SCORED_CELLS // dataset.outputs, _FEWEST_POINTS, _MOST_POINTS))
+        most = _scored_points(dataset.outputs)
         self.dataset = dataset
         self.table = None if dataset.truth else ScoredRows(dataset, most)
         x = self.table.rows.x if self.table else dataset.test.x[:most]
         self.where: Where = x
         if not self.table and [column.kind for column in dataset.columns] == ["number"]:
+            # In order, one feature's values make a grid, which trees answer far sooner.
             x = np.sort(x, axis=0)
             self.where = Grid((0,), (x[:, 0],), np.zeros(1))
         self.target = self.table.target if self.table else Target.true(dataset, x)
@@ -67,9 +73,13 @@ class Judge:
         self.training_sets = functools.lru_cache(maxsize=2)(dataset.training_sets)
 
 
+def _scored_points(outputs: int) -> int:
+    return min(max(_SCORED_CELLS // outputs, _FEWEST_POINTS), _MOST_POINTS)
+
+
 def scoring(outputs: int, scores: int, remedy: str) -> Need:
     """The memory for the running sums of so many scores, and for a copy to go on from."""
-    cells = min(max(_SCORED_CELLS, _FEWEST_POINTS * outputs), _MOST_POINTS * outputs)
+    cells = _scored_points(outputs) * outputs
     return Need(2 * FLOAT * scores * jackknife_groups(cells) * (cells + _MOST_POINTS), remedy)
 
 
@@ -98,7 +108,8 @@ class Trial:
     def seconds_a_repeat(self) -> float:
         learner, where, rows = self.learner, self.judge.where, self.judge.dataset.set_size
         points = 0 if isinstance(where, Grid) and learner.paints_grids else len(where)
-        points += min(rows, _MOST_POINTS) * self.trained
+        if self.trained:
+            points += min(rows, _MOST_POINTS)
         tallying = len(self.sizes) * self.judge.target.values.size * _SECONDS_A_CELL
         drawing = rows * len(self.judge.dataset.columns) * _SECONDS_A_CELL
         return learner.size * learner.seconds(rows, points) + tallying + drawing

@@ -83,7 +83,7 @@ class Summary:
     @classmethod
     def of(cls, split: Split) -> Self:
         rows, unseen = len(split.search.y), len(split.test.y)
-        sample = f"The search uses a sample of {rows:,} rows. " * split.thinned
+        sample = f"The search uses a sample of {rows:,} rows. " if split.thinned else ""
         source = "training rows set aside" if split.set_aside else "rows"
         note = f"{sample}Test scores are from {unseen:,} {source} that the search never saw."
         return cls(float(split.search.y.var()), float(split.test.y.var()), note)
@@ -124,7 +124,7 @@ class Search:
             values = grid_points(ranges, settings.steps)
         else:
             values = random_points(ranges, scene.seed, settings.trials)
-        bootstraps = getattr(blank, "bags", None) or getattr(blank, "bootstrap", False)
+        bootstraps = blank.bagged or getattr(blank, "bootstrap", False)
         folded = not bootstraps if settings.validation == "auto" else settings.validation != "oob"
         return cls(dataset, blank, scene.seed, ranges, values, settings.folds if folded else None)
 
@@ -143,7 +143,7 @@ class Search:
             train, validation = errors.copy()
             return Trials(
                 self.ranges, self.values, train, validation, test_error, self.folds, summary,
-                scorer.refusal and f"Some trials were left out. {scorer.refusal}",
+                f"Some trials were left out. {scorer.refusal}" if scorer.refusal else "",
             )  # fmt: skip
 
         for done, (trial, scores) in enumerate(scorer.validated(models), 1):
@@ -159,7 +159,7 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Appraisal:
     """One model, scored as a search would score it and then tested."""
 
     dataset: Dataset
@@ -202,7 +202,7 @@ class _Scorer:
         """
         families: dict[str, list[int]] = defaultdict(list)
         for place, model in enumerate(models):
-            families[repr(model.model_copy(update={model.size_setting: 1}))].append(place)
+            families[repr(model.resized(1))].append(place)
         largest = [
             max((models[at] for at in family), key=attrgetter("size"))
             for family in families.values()

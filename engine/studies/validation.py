@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, thinned
 from engine.data.dataset import Dataset, Rows, TrainingSets
 from engine.learners.learner import Learner
 from engine.randomness import uniform
@@ -42,31 +42,29 @@ class Split:
         set_aside = not len(test.y)
         if set_aside:
             unseen, queue = np.split(queue, [round(SET_ASIDE * len(queue))])
-            test = _taken(train, unseen)
-        test = _taken(test, np.arange(0, len(test.y), -(-len(test.y) // MAX_ROWS)))
-        return cls(_taken(train, np.sort(queue[:MAX_ROWS])), test, set_aside, len(queue) > MAX_ROWS)
+            test = train.taken(unseen)
+        test = test.taken(thinned(len(test.y), MAX_ROWS))
+        return cls(train.taken(np.sort(queue[:MAX_ROWS])), test, set_aside, len(queue) > MAX_ROWS)
 
     def folds(self, count: int | None, by_class: bool, seed: int) -> list[Fold]:
         """With no `count`, the one fit that is scored out of bag. Classes are dealt out evenly."""
         if count is None:
             return [Fold(TrainingSets.of(self.search), None)]
         y = self.search.y
-        order = (by_class * y + uniform(seed, "folds", np.arange(len(y)))).argsort()
+        lots = uniform(seed, "folds", np.arange(len(y)))
+        # Lots are below 1, so they only shuffle the rows within each class.
+        order = (y + lots if by_class else lots).argsort()
         hands = [order[first::count] for first in range(min(count, len(y)))]
         return [
             Fold(
-                TrainingSets.of(_taken(self.search, np.setdiff1d(order, hand))),
-                _taken(self.search, hand),
+                TrainingSets.of(self.search.taken(np.setdiff1d(order, hand))),
+                self.search.taken(hand),
             )
             for hand in hands
         ]
 
     def final(self) -> Fold:
         return Fold(TrainingSets.of(self.search), self.test)
-
-
-def _taken(rows: Rows, which: Ints) -> Rows:
-    return Rows(rows.x[which], rows.y[which])
 
 
 def staged_errors(learner: Learner, fold: Fold, dataset: Dataset, stop: Stop) -> Floats:

@@ -21,7 +21,7 @@ class Yardsticks:
 
     @classmethod
     def of(cls, dataset: Dataset, **measures: Floats) -> "Yardsticks":
-        return cls(tuple(column.name for column in dataset.columns), measures)
+        return cls(dataset.feature_names, measures)
 
     def numbers(self) -> dict[str, Any]:
         return {key: by_name(self.names, values) for key, values in self.measures.items()}

@@ -7,10 +7,13 @@ from types import NoneType
 from typing import Any
 
 from engine.data.dataset import Dataset
+from engine.rounding import by_ratio, by_step
 from engine.scene.scene import Scene
 from engine.scene.settings import Setting
 
-_DECADE = (10, 11, 12, 13, 14, 15, 16, 18, 20, 22, 25, 28, 30, 35, 40, 45, 50, 55, 60, 70, 80, 90)
+_DECADE = (
+    1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 2.8, 3, 3.5, 4, 4.5, 5, 5.5, 6, 7, 8, 9,
+)  # fmt: skip
 _MOST_STOPS = 120
 
 Stop = int | float | None
@@ -38,7 +41,10 @@ def slider_stops(name: str, setting: Setting, last: int | None = None) -> list[S
     if last and whole:
         high = last
     logarithmic = setting.log or (last or 0) > _MOST_STOPS
-    between = _by_ratio(low, high) if logarithmic and low > 0 else _by_step(low, high, whole)
+    if logarithmic and low > 0:
+        between = by_ratio(low, high, _DECADE)
+    else:
+        between = by_step(low, high, max((high - low) / _MOST_STOPS, 1 if whole else 1e-12))
     if setting.log and low == 0:
         # No ratio leads away from zero, so the first few steps are cut finer instead.
         between += [float(f"{between[1] * fifths / 5:.3g}") for fifths in range(30)]
@@ -75,18 +81,3 @@ def typed(text: str) -> Any:
         if slash:
             return float(Fraction(str(float(top))) / Fraction(str(float(bottom))))
     return text
-
-
-def _by_ratio(low: float, high: float) -> list[float]:
-    powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)))
-    values = (float(f"{digits}e{power}") for power in powers for digits in _DECADE)
-    return [value for value in values if low < value < high]
-
-
-def _by_step(low: float, high: float, whole: bool) -> list[float]:
-    least = max((high - low) / _MOST_STOPS, 1 if whole else 1e-12)
-    power = math.floor(math.log10(least))
-    digit = next(digit for digit in (1, 2, 5, 10) if digit * 10.0**power >= least)
-    step = digit * 10.0**power
-    places = range(math.ceil(low / step), math.floor(high / step) + 1)
-    return [float(f"{place * digit}e{power}") for place in places]

@@ -21,7 +21,7 @@ def _feature_count(least: int, help: str) -> Any:
 def _scatter(default: float) -> Any:
     return setting(
         default, "Noise", "Standard deviation of the scatter around each class's shape.",
-        low=0.02, high=10, slider=(0.02, 3 * default), main=True,
+        low=0.02, high=10, slider=(0.02, round(3 * default, 6)), main=True,
     )  # fmt: skip
 
 
