@@ -163,7 +163,8 @@ def folder(tmp_path, monkeypatch):
 def wander(window, seed, folder, qtbot):
     walker, order = Walker(window, seed, folder), random.Random(seed)
     timer = QTimer(interval=10)
-    timer.timeout.connect(walker._answer)
+    # A timer does not fire again while its own handler is inside a further dialog.
+    timer.timeout.connect(lambda: QTimer.singleShot(0, timer, walker._answer))
     timer.start()
     try:
         for step in range(STEPS):
