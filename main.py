@@ -66,12 +66,13 @@ def window(arguments: Sequence[str]) -> int:
 
     check_display()
 
+    from engine.export.embedded import FIGURE_SUFFIXES
     from engine.scene.files import SCENE_SUFFIX
     from engine.scene.steps import begun
     from gui.app import run as run_window
 
-    is_scene_file = (options.source or "").lower().endswith(SCENE_SUFFIX)
-    return run_window(begun(scene, options.step), Path(options.source) if is_scene_file else None)
+    holds_scene = (options.source or "").lower().endswith((SCENE_SUFFIX, *FIGURE_SUFFIXES))
+    return run_window(begun(scene, options.step), Path(options.source) if holds_scene else None)
 
 
 def report(arguments: Sequence[str]) -> int:

@@ -40,7 +40,7 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """A panel's picture, `seconds` after it was asked for. `numbers` are for `fill_caption`."""
+    """A panel's picture, `seconds` after its work began. `numbers` are for `fill_caption`."""
 
     generation: int
     panel: str
@@ -213,7 +213,7 @@ class Feed:
         return events
 
     def _frame(self, request: Request, findings: Findings) -> Frame:
-        seconds = time.perf_counter() - request.made
+        seconds = time.perf_counter() - self._taken
         self._was_finished, self._slide = self.finished, _slide(request.scene)
         return Frame(
             request.generation, self.name, self._shown,

@@ -14,6 +14,7 @@ from engine.live import Frame
 from engine.scene.panels import PANELS
 from engine.scene.scene import Changes
 from gui.bridge import Bridge
+from gui.canvas import Canvas
 from gui.chooser import Choice, described
 from gui.controls import Form
 from gui.document import Document
@@ -28,7 +29,6 @@ class Board(QFrame):
     """Only panels that can be seen do any work. A `bare` board has no buttons, for an audience."""
 
     export_wanted = Signal(str)
-    card_added = Signal(object)
     arranged = Signal()
 
     def __init__(self, document: Document, bridge: Bridge, bare: bool = False) -> None:
@@ -74,8 +74,8 @@ class Board(QFrame):
         self._tile()
 
     def maximise_at(self, place: int) -> None:
-        for name in list(self.cards)[place : place + 1]:
-            self.maximise(name)
+        if place < len(self.cards):
+            self.maximise(list(self.cards)[place])
 
     def step_back(self) -> None:
         """Close the drawer, or if there is none bring back all the panels."""
@@ -134,7 +134,6 @@ class Board(QFrame):
         earlier, self.maximised = self.cards, None
         self.cards = {name: earlier.get(name) or self._new_card(name) for name in names}
         for name in earlier.keys() - names:
-            self._drag(False)
             discard(earlier[name])
         if self.drawer and self.drawer.name not in names:
             self.show_settings(None)
@@ -157,6 +156,7 @@ class Board(QFrame):
         card.maximise_wanted.connect(self.maximise)
         card.export_wanted.connect(self.export_wanted)
         card.close_wanted.connect(self._close_panel)
+        card.hidden.connect(self._let_go)
         card.canvas.set_style(*self._style)
         self.document.brushwork.serve(card.canvas)
         card.canvas.resized.connect(self.bridge.request)
@@ -165,7 +165,6 @@ class Board(QFrame):
         card.canvas.lit.connect(self._light)
         if name in self.bridge.frames:
             card.show_frame(self.bridge.frames[name])
-        self.card_added.emit(card)
         return card
 
     def _tile(self) -> None:
@@ -210,9 +209,15 @@ class Board(QFrame):
         self.document.edit(changes)
 
     def _drag(self, on: bool) -> None:
-        if on != self._dragging:
-            self._dragging = on
-            (self.document.begin_drag if on else self.document.end_drag)()
+        was, self._dragging = self._dragging, on
+        if on and not was:
+            self.document.begin_drag()
+        elif was and not on:
+            self.document.end_drag()
+
+    def _let_go(self, canvas: Canvas) -> None:
+        self._drag(False)
+        self.document.brushwork.release(canvas)
 
     def _light(self, region: Region | None) -> None:
         self.bridge.live.light(region)

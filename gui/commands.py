@@ -49,7 +49,7 @@ MENUS: dict[str, list[Command | str]] = {
         Command("save", "&Save", lambda w: w.files.save(), (Key.Save,)),
         Command("save_as", "Save &as…", lambda w: w.files.save_as(), ("Ctrl+Shift+S",)),
         Command(
-            "export", "&Export…", lambda w: w.export(w.board.maximised), ("Ctrl+E",), "export",
+            "export", "&Export…", lambda w: w.export(), ("Ctrl+E",), "export",
             "Make a figure, a film, a table of numbers or a script",
         ),
         Command("script", "Export as s&cript…", lambda w: w.export(suffix=".py")),

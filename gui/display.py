@@ -32,6 +32,8 @@ def check_display() -> None:
 
 
 def _advice() -> str:
+    if sys.platform != "linux":
+        return HEADLESS
     packages = " ".join((FOLDER / "debian_packages.txt").read_text("utf-8").split())
     install = f"On Debian or Ubuntu, Qt's libraries come with: sudo apt-get install {packages}\n"
-    return install * (sys.platform == "linux") + HEADLESS
+    return install + HEADLESS

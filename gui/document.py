@@ -71,9 +71,9 @@ class Document(QObject):
         return self._history.scene
 
     @property
-    def sound_scene(self) -> Scene:
-        """The latest scene whose data is known to load, if there has been one."""
-        return (self._sound or self._history).scene
+    def sound(self) -> History:
+        """The latest state whose data is known to load, if there has been one."""
+        return self._sound or self._history
 
     @property
     def path(self) -> Path | None:
@@ -110,13 +110,19 @@ class Document(QObject):
         """Change the whole scene, as one undo step."""
         self._step(scene, None, None)
 
-    def open(self, scene: Scene, path: Path | None = None, saved: bool = True) -> None:
-        """Start a new history. Work that is not `saved` is kept even if its data fails."""
+    def open(
+        self, scene: Scene, path: Path | None = None, saved: bool = True, undoable: bool = False
+    ) -> None:
+        """Start a new history, which leads back to the present scene only if it is `undoable`.
+
+        Work that is not `saved` is kept even if its data fails.
+        """
         self.player.stop()
         scene = begun(scene)
         if not saved:
             self._sound = None
-        self._move(History(scene, scene if saved else None, path))
+        past = (*self._history.past, self.scene) if undoable else ()
+        self._move(History(scene, scene if saved else None, path, past))
         self.opened.emit()
 
     def save(self, path: Path) -> None:

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, QRectF, QSizeF, Qt, QTimer, Signal
+from PySide6.QtCore import QRectF, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -24,63 +23,14 @@ from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES
 from engine.export.request import MOVIES, Request
 from engine.scene.edits import changed
-from engine.scheduler import State
-from engine.task import Progress, Stop
+from engine.task import Progress
 from gui.export_form import ExportForm
+from gui.job import Job, Work
 from gui.style import Role
 from gui.widgets import column, ems, label, row, shade
 
 _PREVIEW_PIXELS, _PREVIEW_LETTERS = 1600, 20_000
-_TYPING_MILLISECONDS, _WATCH_MILLISECONDS = 150, 30
-
-
-class _Job(QObject):
-    """One piece of work at a time on a thread of its own. Starting another gives up the first."""
-
-    failed = Signal(str)
-    progressed = Signal(object)
-
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self._stop = Stop()
-        self._future: Future[Any] | None = None
-        self._progress: list[Progress] = []
-        # Watched and not signalled, so that the thread never touches a dialog that has gone.
-        self._watch = QTimer(self, interval=_WATCH_MILLISECONDS)
-        self._watch.timeout.connect(self._check)
-
-    @property
-    def running(self) -> bool:
-        return self._future is not None
-
-    def start(
-        self, work: Callable[[Request], Any], request: Request, then: Callable[[Any], None]
-    ) -> None:
-        self.cancel()
-        self._stop, self._progress, self._then = Stop(), [], then
-        thread = ThreadPoolExecutor(1, "export")
-        self._future = thread.submit(
-            work, replace(request, stop=self._stop, announce=self._progress.append)
-        )
-        thread.shutdown(wait=False)
-        self._watch.start()
-
-    def cancel(self) -> None:
-        self._stop.set()
-        self._watch.stop()
-        self._future = None
-
-    def _check(self) -> None:
-        future = self._future
-        if future and future.done():
-            self.cancel()
-            if isinstance(failure := future.exception(), Exception):
-                state = State.failed(failure)
-                self.failed.emit(str(state.error or state.problem))
-            else:
-                self._then(future.result())
-        elif self._progress:
-            self.progressed.emit(self._progress[-1])
+_TYPING_MILLISECONDS = 150
 
 
 class _Preview(QWidget):
@@ -154,7 +104,7 @@ class ExportDialog(QDialog):
         self.save.setDefault(True)
         self.resize(QSizeF(ems(80), ems(40)).toSize().boundedTo(self.screen().availableSize()))
 
-        self._previewing, self._writing = _Job(self), _Job(self)
+        self._previewing, self._writing = Job(self), Job(self)
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         self._pause.timeout.connect(self._refresh)
         self.form.changed.connect(self._pause.start)
@@ -182,8 +132,8 @@ class ExportDialog(QDialog):
 
     def done(self, result: int) -> None:
         self._pause.stop()
-        self._previewing.cancel()
-        self._writing.cancel()
+        self._previewing.close()
+        self._writing.close()
         super().done(result)
 
     def _request(self) -> Request | None:
@@ -201,7 +151,9 @@ class ExportDialog(QDialog):
         self.preview.update()
         if request := self._request():
             suffix = self.form.suffix
-            self._previewing.start(lambda it: _previewed(it, suffix), request, self._show_preview)
+            self._previewing.start(
+                _on(request, lambda it: _previewed(it, suffix)), self._show_preview
+            )
             self._say("Finishing the results…")
 
     def _show_preview(self, content: QImage | str) -> None:
@@ -243,7 +195,7 @@ class ExportDialog(QDialog):
     def _begin(self, work: Callable[[Request], Any], finish: Callable[[Any], None]) -> None:
         if request := self._request():
             self.problem.clear()
-            self._writing.start(work, request, finish)
+            self._writing.start(_on(request, work), finish)
             self._say("Exporting…")
 
     def _show_progress(self, progress: Progress) -> None:
@@ -260,6 +212,10 @@ class ExportDialog(QDialog):
         self.save.setEnabled(idle)
         is_one_piece = self.form.suffix not in MOVIES and not self.form.is_handout
         self.copy.setEnabled(idle and is_one_piece)
+
+
+def _on(request: Request, work: Callable[[Request], Any]) -> Work:
+    return lambda stop, announce: work(replace(request, stop=stop, announce=announce))
 
 
 def _write(request: Request, path: Path) -> None:
@@ -296,6 +252,6 @@ def _summary(request: Request, suffix: str) -> str:
     if request.play:
         return f"{len(request.play.values)} frames. This is the last."
     if suffix in FIGURE_SUFFIXES:
-        size = f"{page.width:,} × {page.height:,} pixels. " * (suffix == ".png")
+        size = f"{page.width:,} × {page.height:,} pixels. " if suffix == ".png" else ""
         return f"{size}The file carries its scene: drop it on the window to reopen it."
     return ""

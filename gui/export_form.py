@@ -15,10 +15,10 @@ from engine.export.request import MOVIES, Play, Request, ffmpeg
 from engine.scene.edits import setting_at
 from engine.scene.panels import PANELS
 from engine.scene.scene import Scene
-from engine.scene.settings import Settings
 from gui.controls.inputs import Combo, Field, Switch
 from gui.controls.stops import last_count, shown, slider_stops
 from gui.widgets import label, row, tip
+from gui.wording import titled_groups
 
 _FORMATS = {
     ".pdf": "PDF", ".svg": "SVG", ".png": "PNG", ".gif": "GIF movie", ".mp4": "MP4 movie",
@@ -42,7 +42,8 @@ class ExportForm(QWidget):
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         parts = {None: "Whole layout"} | {name: PANELS[name].title for name in self._scene.panels}
-        parts |= {_HANDOUT: "Lesson handout"} if start.scene.steps else {}
+        if start.scene.steps:
+            parts[_HANDOUT] = "Lesson handout"
         self.part = self._combo("&What", parts, _HANDOUT if start.handout else start.panel)
         formats = {key: name for key, name in _FORMATS.items() if key != ".mp4" or ffmpeg()}
         self.format = self._combo("&Format", formats, ".pdf")
@@ -167,12 +168,8 @@ class ExportForm(QWidget):
 
 def _playable(scene: Scene) -> Iterator[tuple[str, str]]:
     """The key and name of every setting that has a slider, and of the sample itself."""
-    groups: list[tuple[str, str, Settings]] = [("data", "Data", scene.data)]
-    for index, (model, name) in enumerate(zip(scene.models, scene.model_names(), strict=True)):
-        groups += [] if model.hidden else [(f"models.{index}", name, model)]
-    groups += [(f"panels.{name}", panel.title, panel) for name, panel in scene.panels.items()]
     yield "seed", "New samples"
-    for key, owner, group in groups:
+    for key, owner, group in titled_groups(scene):
         for name, declared in group.declared().items():
-            if declared.slider:
+            if declared.slider and not getattr(group, "hidden", False):
                 yield f"{key}.{name}", f"{owner}: {declared.label}"

@@ -1,15 +1,18 @@
 """Opening and saving scenes, with nothing lost on the way."""
 
+import contextlib
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES, embedded_scene
+from engine.scene.edits import difference, setting_at
 from engine.scene.files import SCENE_SUFFIX, read_scene
 from engine.scene.scene import Scene
+from engine.sources import opening_scene
 from gui.banner import Banner
 from gui.document import Document
 from gui.preferences import Preferences
@@ -22,6 +25,9 @@ _FIGURE_PATTERNS = " ".join(f"*{suffix}" for suffix in FIGURE_SUFFIXES)
 
 
 class Files(QObject):
+    figure_opened = Signal(object)
+    """The Path of the figure whose scene is now in the window."""
+
     def __init__(
         self,
         document: Document,
@@ -45,9 +51,11 @@ class Files(QObject):
     def open_scene(self, scene: Scene, path: Path | None = None) -> bool:
         """Put another scene in the window, unless the user would rather keep this one."""
         located = self._tables.located(scene)
-        if located is None or not self.may_discard():
+        # Never into a file's history, where one undo and a save would overwrite the file.
+        undoable = path is None and self._is_first_try()
+        if located is None or not (undoable or self.may_discard()):
             return False
-        self._document.open(located, path, saved=located is scene)
+        self._document.open(located, path, saved=located is scene, undoable=undoable)
         if path:
             self._preferences.add_recent(path)
         return True
@@ -66,7 +74,8 @@ class Files(QObject):
             if suffix == SCENE_SUFFIX:
                 self.open_scene(read_scene(path), path.absolute())
             elif suffix in FIGURE_SUFFIXES:
-                self.open_scene(embedded_scene(path))
+                if self.open_scene(embedded_scene(path)):
+                    self.figure_opened.emit(path)
             else:
                 self._tables.open(path)
         except InputError as error:
@@ -118,12 +127,21 @@ class Files(QObject):
 
     def recover(self, at_once: bool) -> None:
         """Bring back the work of a window that died, or offer to."""
-        for file in self.recovery.abandoned()[:1]:
-            if at_once:
-                self._restore(file)
-            else:
-                offer = "Bring it back", partial(self._restore, file)
-                self._banner.say("Forestscope last closed with unsaved work.", offer=offer)
+        files = self.recovery.abandoned()
+        if files and at_once:
+            self._restore(files[0])
+        elif files:
+            offer = "Bring it back", partial(self._restore, files[0])
+            self._banner.say("Forestscope last closed with unsaved work.", offer=offer)
+
+    def _is_first_try(self) -> bool:
+        """Whether this is the opening scene with one slider moved, as the first screen invites."""
+        scene = self._document.scene
+        moved = difference(opening_scene(), scene)
+        if self._document.path is None and len(moved) == 1:
+            with contextlib.suppress(InputError):
+                return setting_at(scene, next(iter(moved))).slider is not None
+        return False
 
     def _restore(self, file: Path) -> None:
         try:

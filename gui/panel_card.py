@@ -1,7 +1,7 @@
 """One panel on the board: its heading, its buttons and its canvas."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QMouseEvent, QResizeEvent
+from PySide6.QtGui import QHideEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QProgressBar, QToolButton, QWidget
 
 from engine.figures.marks import Figure
@@ -18,12 +18,14 @@ ROOMY_EMS = 19
 
 
 class PanelCard(QFrame):
-    """Each signal carries the panel's name."""
+    """Each request carries the panel's name."""
 
     settings_wanted = Signal(str)
     maximise_wanted = Signal(str)
     export_wanted = Signal(str)
     close_wanted = Signal(str)
+    hidden = Signal(object)
+    """Its canvas, which will now never hear the end of a drag."""
 
     def __init__(self, name: str, parent: QWidget) -> None:
         super().__init__(parent)
@@ -87,6 +89,9 @@ class PanelCard(QFrame):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.sentence.setVisible(not self.property("bare") and self.height() > ems(ROOMY_EMS))
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.hidden.emit(self.canvas)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and event.position().y() < self.canvas.y():

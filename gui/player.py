@@ -42,10 +42,10 @@ class Player(QObject):
         if self.key:
             self.stop()
         else:
-            self.play("seed", iter(self.next_seed, None), SAMPLE_SECONDS)
+            self.play("seed", iter(self._next_seed, None), SAMPLE_SECONDS)
 
     def next_sample(self) -> None:
-        self._document.edit({"seed": self.next_seed()})
+        self._document.edit({"seed": self._next_seed()})
 
     def stop(self) -> None:
         if self.key is not None:
@@ -54,7 +54,7 @@ class Player(QObject):
             self._document.end_drag()
             self.changed.emit()
 
-    def next_seed(self) -> int:
+    def _next_seed(self) -> int:
         return (self._document.scene.seed + 1) % 2**32
 
     def _present_owner(self) -> object:
@@ -72,9 +72,7 @@ class Player(QObject):
     def _advance(self) -> None:
         if self._present_owner() != self._owner:
             self.stop()
-        if (
-            self.key
-            and not self.waiting
-            and not self._document.edit({self.key: next(self._values)})
-        ):
-            self.stop()
+        elif self.key and not self.waiting:
+            is_accepted = self._document.edit({self.key: next(self._values)})
+            if not is_accepted:
+                self.stop()

@@ -64,7 +64,9 @@ class Recovery(QObject):
                 self._lock.unlock()
                 return
             self._hold()
-            kept = {"scene": scene_text(document.sound_scene), "path": str(document.path or "")}
+            # Both from one state, or a scene could come back under the next file's name.
+            sound = document.sound
+            kept = {"scene": scene_text(sound.scene), "path": str(sound.path or "")}
             with replacing(self._file) as draft:
                 draft.write_text(json.dumps(kept), "utf-8")
         except (InputError, OSError) as error:

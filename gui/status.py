@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QFrame, QStatusBar, QWidget
 
 from engine.live import Frame
 from engine.scene.panels import PANELS
+from engine.wording import counted
 from gui.bridge import Bridge
-from gui.widgets import Button, ElidedLabel, Scroller, column, ems, label, row
+from gui.widgets import Button, ElidedLabel, Scroller, column, ems, keep_room, label, row
 from gui.wording import in_table_terms
 
 LONG_RUN_SECONDS = 1.0
@@ -19,7 +20,7 @@ def duration(seconds: float) -> str:
     if seconds < 0.9995:
         return f"{seconds * 1000:.0f} ms"
     if seconds < 90:
-        return f"{seconds:.{int(seconds < 10)}f} s"
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
@@ -37,9 +38,7 @@ class Status(QStatusBar):
         )
         self.addWidget(line, 1)
         # Or the plots would be resized each time that the button came and went.
-        policy = self.stop.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        self.stop.setSizePolicy(policy)
+        keep_room(self.stop)
         self._starts: dict[str, tuple[float, int]] = {}
         self._taken: dict[str, float] = {}
         self._scene, self._edited_at = self.document.scene, time.monotonic()
@@ -64,7 +63,10 @@ class Status(QStatusBar):
     def refresh(self) -> None:
         stopped, settled = self.bridge.stopped, self.bridge.settled
         self.text.setText(self.bridge.message or self._progress())
-        self.stop.show_as(*(("play", "Resume") if stopped else ("stop", "Stop")))
+        if stopped:
+            self.stop.show_as("play", "Resume")
+        else:
+            self.stop.show_as("stop", "Stop")
         is_long = not settled and time.monotonic() > self._edited_at + LONG_RUN_SECONDS
         self.stop.setVisible(stopped or (is_long and not self.bridge.message))
         if not settled:
@@ -92,12 +94,14 @@ class Status(QStatusBar):
     def _progress(self) -> str:
         """The panel that has furthest to go, or when all have finished the first."""
         frames = [self.bridge.frames.get(name) for name in self.document.scene.panels]
-        counted = [(frame, frame.progress) for frame in frames if frame and frame.progress]
-        if not counted:
-            return "Stopped" if self.bridge.stopped else "" if self.bridge.settled else "Working…"
-        going = [pair for pair in counted if not pair[0].finished]
+        measured = [(frame, frame.progress) for frame in frames if frame and frame.progress]
+        if not measured and self.bridge.stopped:
+            return "Stopped"
+        if not measured:
+            return "" if self.bridge.settled else "Working…"
+        going = [pair for pair in measured if not pair[0].finished]
         frame, progress = min(
-            going, key=lambda pair: pair[1].done / max(pair[1].total, 1), default=counted[0]
+            going, key=lambda pair: pair[1].done / max(pair[1].total, 1), default=measured[0]
         )
         count = f"{progress.done:,} of {progress.total:,} {progress.unit}"
         if self.bridge.stopped:
@@ -118,7 +122,7 @@ class Status(QStatusBar):
 
     def _count_notes(self) -> None:
         notes = self._notes()
-        self.notes.show_as("note", f"{len(notes)} note{'s' * (len(notes) != 1)} on the data")
+        self.notes.show_as("note", f"{counted(len(notes), 'note')} on the data")
         self.notes.setVisible(bool(notes))
         # A table's notes end with what was left out, which matters more than how it was read.
         self.last_note.setText(notes[-1] if notes else "")

@@ -19,6 +19,12 @@ from gui.document import Document
 TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
 
 
+def ask_for_file(parent: QWidget, title: str, start: str = "") -> str:
+    """The name of a table's file, or nothing if the user cancels."""
+    kinds = f"Tables ({TABLE_PATTERNS});;All files (*)"
+    return QFileDialog.getOpenFileName(parent, title, start, kinds)[0]
+
+
 class Tables(QObject):
     """The models and panels stay as they are, and the change is one undo step."""
 
@@ -39,9 +45,7 @@ class Tables(QObject):
         ]
 
     def browse(self) -> None:
-        kinds = f"Tables ({TABLE_PATTERNS});;All files (*)"
-        name, _ = QFileDialog.getOpenFileName(self._window, "Open a table", "", kinds)
-        if name:
+        if name := ask_for_file(self._window, "Open a table"):
             self.open(Path(name))
 
     def open(self, path: Path) -> None:

@@ -97,6 +97,20 @@ def discard(widget: QWidget) -> None:
     widget.deleteLater()
 
 
+def clear(layout: QLayout) -> None:
+    """Discard everything in a layout."""
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            discard(widget)
+
+
+def keep_room(widget: QWidget) -> None:
+    """Have a widget take up its room even while it is hidden."""
+    policy = widget.sizePolicy()
+    policy.setRetainSizeWhenHidden(True)
+    widget.setSizePolicy(policy)
+
+
 class Scroller(QScrollArea):
     """A column that scrolls up and down only."""
 

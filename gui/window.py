@@ -9,7 +9,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeyS
 from PySide6.QtWidgets import QDialog, QMainWindow, QSplitter, QWidget
 
 from engine.errors import InputError, TableNotFound
-from engine.export.embedded import FIGURE_SUFFIXES
+from engine.export.embedded import FIGURE_SUFFIXES, embedded_framing
 from engine.export.options import ExportOptions
 from engine.scene.scene import Scene
 from gui.banner import Banner
@@ -51,10 +51,14 @@ class MainWindow(QMainWindow):
     teaching: Teaching
 
     def __init__(self, scene: Scene, path: Path | None = None, folder: Path | None = None) -> None:
-        """`folder` is where preferences and unsaved work are kept, if not in the usual place."""
+        """`path` is the scene file or the figure that the scene came from.
+
+        `folder` is where preferences and unsaved work are kept, if not in the usual place.
+        """
         super().__init__()
+        is_figure = path is not None and path.suffix.lower() in FIGURE_SUFFIXES
         self.preferences = Preferences(folder, self)
-        self.document = Document(scene, path.absolute() if path else None, self)
+        self.document = Document(scene, path.absolute() if path and not is_figure else None, self)
         self.bridge = Bridge(self.document, self)
         self.banner = Banner()
         self.tables = Tables(self.document, self)
@@ -70,6 +74,8 @@ class MainWindow(QMainWindow):
         self._connect()
         self._restyle()
         self._follow_document()
+        if path and is_figure:
+            self._frame_like(path)
 
     def export(self, panel: str | None = None, suffix: str = ".pdf") -> None:
         """Open the export dialog, for one panel or for them all."""
@@ -79,7 +85,7 @@ class MainWindow(QMainWindow):
         play = Play(key, ()) if (key := self.document.player.key) else None
         self.document.player.stop()
         zooms = {name: card.canvas.zoom for name, card in self.board.cards.items()}
-        scene, options = self.document.sound_scene, self.preferences.export_options
+        scene, options = self.document.sound.scene, self.preferences.export_options
         request = Request(
             scene, panel or self.board.maximised, None, options, play=play, zooms=zooms
         )
@@ -136,6 +142,13 @@ class MainWindow(QMainWindow):
             self.preferences.add_recent(path)
         self.status.showMessage(f"Exported {path}", NEWS_MILLISECONDS)
 
+    def _frame_like(self, figure: Path) -> None:
+        """Show the panel that a figure shows, and offer its page for the next export."""
+        if framing := embedded_framing(figure):
+            self.preferences.export_options = framing.options
+            if framing.panel in self.board.cards:
+                self.board.maximise(framing.panel)
+
     def _lay_out(self) -> None:
         stage = QWidget()
         stage.setLayout(self.stage)
@@ -162,6 +175,7 @@ class MainWindow(QMainWindow):
         document.opened.connect(board.reset_zoom)
         for signal in (document.opened, document.player.changed, board.arranged):
             signal.connect(self.menus.refresh)
+        self.files.figure_opened.connect(self._frame_like)
         board.export_wanted.connect(self.export)
         self.preferences.restyled.connect(self._restyle)
         recent, panels = submenus["Open &recent"], submenus["&Panels"]

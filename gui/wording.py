@@ -1,8 +1,20 @@
-"""The engine's messages name the keys of a scene file. The window says what its labels say."""
+"""The engine names things by the keys of a scene file. The window says what its labels say."""
 
 import re
+from collections.abc import Iterator
 
 from engine.scene.data import TableData
+from engine.scene.scene import Scene
+from engine.scene.settings import Settings
+
+
+def titled_groups(scene: Scene) -> Iterator[tuple[str, str, Settings]]:
+    """The key, title and settings of the data, of each model and of each panel."""
+    yield "data", "Data", scene.data
+    for index, (model, name) in enumerate(zip(scene.models, scene.model_names(), strict=True)):
+        yield f"models.{index}", name, model
+    for name, panel in scene.panels.items():
+        yield f"panels.{name}", panel.title, panel
 
 
 def in_table_terms(message: str) -> str:

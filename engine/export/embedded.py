@@ -1,4 +1,4 @@
-"""The scene that an exported figure carries, as one word in the file's own metadata."""
+"""The scene and the framing that an exported figure carries, each one word in its metadata."""
 
 import base64
 import contextlib
@@ -7,7 +7,10 @@ import re
 import zlib
 from pathlib import Path
 
+from pydantic import BaseModel, ValidationError
+
 from engine.errors import InputError
+from engine.export.options import ExportOptions
 from engine.scene.data.table import TableData
 from engine.scene.edits import difference
 from engine.scene.files import MAX_SCENE_BYTES, naming_failures, scene_from_text, scene_text
@@ -16,35 +19,54 @@ from engine.scene.steps import at_step, without_steps
 
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
 
-_PREFIX = "forestscope-scene:"
-_TOKEN = re.compile(_PREFIX.encode() + rb"([\w=-]+)\.")
+
+class Framing(BaseModel, frozen=True):
+    """Which panel a figure shows, if only one, and on what page."""
+
+    panel: str | None
+    options: ExportOptions
 
 
 def scene_token(scene: Scene) -> str:
     """The scene without the speaker's notes, and with any table known only by name and hash."""
-    packed = zlib.compress(scene_text(_public(scene)).encode(), level=9)
-    return f"{_PREFIX}{base64.urlsafe_b64encode(packed).decode()}."
+    return _token("scene", scene_text(_public(scene)))
+
+
+def figure_tokens(scene: Scene, framing: Framing) -> str:
+    return f"{scene_token(scene)} {_token('framing', framing.model_dump_json())}"
 
 
 def embedded_scene(path: Path | str) -> Scene:
     """The scene in a PDF, SVG or PNG that Forestscope made. Its table is looked for beside it."""
     path = Path(path)
     with naming_failures(path):
-        if (text := _carried_text(path)) is not None:
+        if (text := _carried_text(path, "scene")) is not None:
             return scene_from_text(text, path.parent)
     raise InputError(
         f"{path.name} carries no scene: Forestscope did not make it, or it was changed since."
     )
 
 
-def _carried_text(path: Path) -> str | None:
+def embedded_framing(path: Path) -> Framing | None:
+    """None if it is missing or damaged, since the scene opens well enough without it."""
+    with contextlib.suppress(OSError, ValidationError):
+        return Framing.model_validate_json(_carried_text(path, "framing") or "")
+    return None
+
+
+def _token(kind: str, text: str) -> str:
+    packed = zlib.compress(text.encode(), level=9)
+    return f"forestscope-{kind}:{base64.urlsafe_b64encode(packed).decode()}."
+
+
+def _carried_text(path: Path, kind: str) -> str | None:
     """None if the file is empty, or its token is missing, damaged or too large."""
     with (
         contextlib.suppress(ValueError, zlib.error),
         path.open("rb") as file,
         mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
     ):
-        if token := _TOKEN.search(content):
+        if token := re.search(rf"forestscope-{kind}:([\w=-]+)\.".encode(), content):
             unpacker = zlib.decompressobj()
             text = unpacker.decompress(base64.urlsafe_b64decode(token[1]), MAX_SCENE_BYTES)
             return text.decode() if unpacker.eof else None

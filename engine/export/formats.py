@@ -21,7 +21,7 @@ _MAKER = "Forestscope"
 
 
 def pdf_bytes(pages: Iterable[Page], options: ExportOptions, token: str = "") -> bytes:
-    """`token` is the scene that the file carries, from `scene_token`."""
+    """`token` is what the file carries, from `figure_tokens`."""
     # Composed first: a page may wait for its studies, and must not hold up other painters then.
     composed = [compose(page, options) for page in pages]
     file = io.BytesIO()

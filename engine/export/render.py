@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine.atomic import replacing
 from engine.errors import InputError
-from engine.export.embedded import scene_token
+from engine.export.embedded import Framing, figure_tokens
 from engine.export.formats import pdf_bytes, png_bytes, svg_bytes
 from engine.export.movie import movie_bytes
 from engine.export.numbers import csv_bytes
@@ -63,9 +63,10 @@ def exported(request: Request, suffix: str) -> bytes:
 
         return scene_script(request.shown).encode()
     options.page()  # Refuses a page of too many pixels before any study starts.
+    framing = Framing(panel=request.panel, options=options)
     if request.handout:
-        return pdf_bytes(_handout(request), options, scene_token(request.scene))
-    page, token = page_for(request), scene_token(request.shown)
+        return pdf_bytes(_handout(request), options, figure_tokens(request.scene, framing))
+    page, token = page_for(request), figure_tokens(request.shown, framing)
     if suffix == ".pdf":
         return pdf_bytes([page], options, token)
     return (png_bytes if suffix == ".png" else svg_bytes)(page, options, token)

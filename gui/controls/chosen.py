@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QToolButton
 
 from engine.scene.scene import Scene
+from engine.scene.settings import Settings
 from gui.controls.control import Control
 from gui.controls.inputs import Combo, Switch
 from gui.widgets import row
@@ -80,7 +81,7 @@ class ChoiceControl(Control):
 
     def options(self) -> Options:
         words: Options = [(spoken(word), word) for word in self.setting.words]
-        return words + [("None", None)] * (NoneType in self.setting.types)
+        return [*words, ("None", None)] if NoneType in self.setting.types else words
 
     def show_value(self) -> None:
         options = self.options()
@@ -96,6 +97,9 @@ class ChoiceControl(Control):
 class PickerControl(ChoiceControl):
     """One of the data's features or classes, or one of the scene's numeric settings."""
 
+    def basis(self) -> object:
+        return self.options()
+
     def options(self) -> Options:
         dataset = self.document.dataset
         options: Options = [] if self.setting.default else [("Automatic", self.setting.default)]
@@ -109,7 +113,9 @@ class PickerControl(ChoiceControl):
 
 
 def _parameters(scene: Scene, with_data: bool) -> Options:
-    groups = [("", model) for model in scene.models] + [("data.", scene.data)] * with_data
+    groups: list[tuple[str, Settings]] = [("", model) for model in scene.models]
+    if with_data:
+        groups.append(("data.", scene.data))
     labels = {
         prefix + name: f"Data: {declared.label.lower()}" if prefix else declared.label
         for prefix, group in groups

@@ -14,12 +14,16 @@ from gui.widgets import ElidedLabel, column, label, set_flag, tip
 class Control(QWidget):
     """Edits one key of a document, and follows it in place."""
 
+    stretches = False
+    """Whether it has any use for more width."""
+
     def __init__(self, document: Document, key: str, title: str | None = None) -> None:
         super().__init__()
         self.document, self.key = document, key
         self.name = key.rpartition(".")[2]
         self.setting = setting_at(document.scene, key)
         self.value: Any = None
+        self._state: object = None
         self.caption = ElidedLabel(title or self.setting.label)
         self.caption.setToolTip("")
         self.message = label(role="problem", wrap=True)
@@ -29,7 +33,7 @@ class Control(QWidget):
         self.setToolTip(tip(f"{self.setting.help}\n({self.name})"))
         self.build()
         for signal in (document.changed, document.loaded, document.failed):
-            signal.connect(self.refresh)
+            signal.connect(self._follow)
         self.refresh()
 
     def build(self) -> None:
@@ -39,6 +43,10 @@ class Control(QWidget):
     def show_value(self) -> None:
         """Make the inputs agree with `value`, without editing."""
         raise NotImplementedError
+
+    def basis(self) -> object:
+        """Whatever else `show_value` depends on."""
+        return None
 
     def set_colour(self, colour: str) -> None:
         """Take a model's colour, where there is anything to colour."""
@@ -54,13 +62,21 @@ class Control(QWidget):
         return self.document.edit({self.key: value}, gesture)
 
     def refresh(self) -> None:
+        self._state = None
+        self._follow()
+
+    def _follow(self) -> None:
         try:
             self.value = value_at(self.document.scene, self.key)
         except InputError:
             # Its model or kind of data has gone, and the control is about to follow.
             return
-        self.show_value()
-        self.show_complaint(self.complaint())
+        # Most edits are another control's. The repr tells the count 1 from the share 1.0.
+        state = repr(self.value), self.basis(), self.document.problem
+        if state != self._state or self.message.text():
+            self._state = state
+            self.show_value()
+            self.show_complaint(self.complaint())
 
     def complaint(self) -> str:
         problem = self.document.problem
@@ -71,7 +87,7 @@ class Control(QWidget):
 
     def show_complaint(self, complaint: str) -> None:
         # While new data is being checked a message stays, or it would flicker with every key.
-        is_checked = self.document.sound_scene is self.document.scene
+        is_checked = self.document.sound.scene is self.document.scene
         if complaint != self.message.text() and (complaint or is_checked):
             self.message.setText(complaint)
             self.message.setVisible(bool(complaint))

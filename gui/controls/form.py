@@ -5,11 +5,16 @@ from collections.abc import Collection
 from PySide6.QtWidgets import QWidget
 
 from engine.scene.edits import value_at
-from engine.scene.settings import Settings
+from engine.scene.settings import Setting, Settings
 from gui.controls.control import Control
 from gui.controls.factory import control_for
 from gui.document import Document
 from gui.widgets import Button, column
+
+
+def in_order(group: Settings) -> dict[str, Setting]:
+    """An ensemble's size is declared after its trees' rules, but is what one reaches for first."""
+    return dict(sorted(group.declared().items(), key=lambda item: item[0] != "n_estimators"))
 
 
 class Form(QWidget):
@@ -25,9 +30,7 @@ class Form(QWidget):
         group: Settings = value_at(document.scene, key)
         self.document, self.key, self.kind = document, key, type(group)
         self.controls: dict[str, Control] = {}
-        # An ensemble's size is declared after its trees' rules, but is what one reaches for first.
-        names = sorted(group.declared(), key=lambda name: name != "n_estimators")
-        self._declared = {name: group.declared()[name] for name in names if name not in omit}
+        self._declared = {name: it for name, it in in_order(group).items() if name not in omit}
         self._colour: str | None = None
         self._folds, self._unfolded = folds, not folds
         self._main, self._rest = column(spacing=5), column(spacing=5)
@@ -63,14 +66,18 @@ class Form(QWidget):
             applies = declared.task in (None, task)
             # The threshold is set on a switch of task, which should be seen to happen.
             is_main = declared.main or name == "threshold" or not self._folds
-            folded += applies and not is_main
+            if applies and not is_main:
+                folded += 1
             wanted = applies and (is_main or self._unfolded)
             if wanted and name not in self.controls:
                 self._add(name, is_main)
             if name in self.controls:
                 self.controls[name].setVisible(wanted)
         self.fold.setVisible(self._folds and folded > 0)
-        self.fold.show_as(*(("down", "Fewer") if self._unfolded else ("right", f"{folded} more")))
+        if self._unfolded:
+            self.fold.show_as("down", "Fewer")
+        else:
+            self.fold.show_as("right", f"{folded} more")
 
     def _add(self, name: str, is_main: bool) -> None:
         layout = self._main if is_main else self._rest
@@ -82,7 +89,9 @@ class Form(QWidget):
 
     def _reveal_problem(self) -> None:
         problem = self.document.problem
-        owner, _, name = (problem.key or "" if problem else "").rpartition(".")
+        if problem is None:
+            return
+        owner, _, name = (problem.key or "").rpartition(".")
         if owner == self.key and name in self._declared and not self._unfolded:
             control = self.controls.get(name)
             if control is None or control.isHidden():

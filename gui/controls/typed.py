@@ -22,6 +22,7 @@ class TextControl(Control):
     """Applied on Enter or on leaving. Text that fails stays, with its message, to be put right."""
 
     role = ""
+    stretches = True
 
     def build(self) -> None:
         self.field = Field(self.role)
@@ -109,10 +110,13 @@ class ListControl(TextControl):
 class NumberControl(TextControl):
     """A number, or one of the setting's words."""
 
+    stretches = False
+    field_ems, gap = 6.5, 8
+
     def arrange(self) -> None:
         self.field.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.field.setAccessibleDescription(f"{self.setting.help} Takes {self.setting.expected}.")
-        self.line = row(self.caption, None, self.field, spacing=1)
+        self.line = row(self.caption, None, self.field, spacing=self.gap)
         self.body.addLayout(self.line)
         if self.setting.words:
             self.words = Button("down", f"{self.caption.text()}: named values", self._offer_words)
@@ -128,13 +132,15 @@ class NumberControl(TextControl):
             self._fit_field()
 
     def _fit_field(self) -> None:
-        self.field.setFixedWidth(ems(4.6 if self.role else 6.5, self))
+        self.field.setFixedWidth(ems(self.field_ems, self))
 
     def _offer_words(self) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for word in self.setting.words + ("none",) * (NoneType in self.setting.types):
+        for word in self.setting.words:
             menu.addAction(word, partial(self.edit, word))
+        if NoneType in self.setting.types:
+            menu.addAction("none", partial(self.edit, "none"))
         menu.popup(self.words.mapToGlobal(self.words.rect().bottomLeft()))
 
 
@@ -142,6 +148,8 @@ class SliderControl(NumberControl):
     """A number with a slider, which can play by itself."""
 
     role = "bare"
+    stretches = True
+    field_ems, gap = 4.6, 1
 
     def arrange(self) -> None:
         super().arrange()
@@ -160,6 +168,12 @@ class SliderControl(NumberControl):
     def set_colour(self, colour: str) -> None:
         self.slider.colour = colour
         self.slider.update()
+
+    def basis(self) -> object:
+        dataset = self.document.dataset
+        last = last_count(self.key, self.document.scene, dataset)
+        shares_of = dataset.fingerprint if dataset and self.setting.takes_fraction else None
+        return last, shares_of, self.slider.isSliderDown()
 
     def show_value(self) -> None:
         super().show_value()

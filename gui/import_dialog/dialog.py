@@ -1,6 +1,5 @@
 """The dialog: it has settings read off the GUI thread, and shows what came of them."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,28 +10,28 @@ from PySide6.QtWidgets import (
     QApplication,
     QDialog,
     QDialogButtonBox,
-    QFileDialog,
     QPlainTextEdit,
     QPushButton,
     QWidget,
 )
 
-from engine.data.tables.formats import TABLE_SUFFIXES
 from engine.errors import TableNotFound
 from engine.scene.data.table import TableData
 from engine.scene.files import absolute
-from engine.scheduler import State
 from gui.banner import Banner
 from gui.controls.inputs import Field
 from gui.import_dialog.form import GuessForm
 from gui.import_dialog.grids import ColumnsGrid, RowsGrid
+from gui.job import Job
+from gui.tables import ask_for_file
 from gui.widgets import ElidedLabel, Scroller, column, ems, label, row
 from gui.wording import in_table_terms
 
 if TYPE_CHECKING:
     from engine.data.tables.preview import Preview
 
-_WATCH_MILLISECONDS = 15
+_OPENING_MILLISECONDS = 80
+"""The dialog is drawn before the first reading, whose imports hold up every other thread."""
 _SHOWN_ELSEWHERE = ("Guessed", "Read as")
 _Button = QDialogButtonBox.StandardButton
 
@@ -51,18 +50,17 @@ class ImportDialog(QDialog):
         self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel)
         self.use = self.buttons.button(_Button.Ok)
-        self._reader = ThreadPoolExecutor(1, "import")
-        self._reading: Future[Preview] | None = None
+        self._reading = Job(self)
+        self._opening = QTimer(self, singleShot=True, interval=_OPENING_MILLISECONDS)
         self._accept_when_read = False
-        # Watched and not signalled, so that the thread never touches a dialog that has gone.
-        self._watch = QTimer(self, interval=_WATCH_MILLISECONDS)
         self._lay_out()
         self._connect()
-        self.change({})
+        self._show_reading()
+        self._opening.start()
 
     @property
     def busy(self) -> bool:
-        return self._reading is not None
+        return self._opening.isActive() or self._reading.running
 
     def chosen(self) -> TableData:
         """With the target named, as the user has confirmed it, and the hash no longer needed."""
@@ -77,12 +75,7 @@ class ImportDialog(QDialog):
             setting = TableData.declared()[name := next(iter(changes))]
             self._complain(f"{setting.label} must be {setting.expected}.", f"data.{name}")
             return
-        if self._reading:
-            self._reading.cancel()
-        self._reading = self._reader.submit(_preview, self.settings)
-        self._watch.start()
-        self.name.setText(self.settings.source_name)
-        self.summary.setText("Reading…")
+        self._read()
 
     def accept(self) -> None:
         """Only what has been read without a problem is accepted."""
@@ -92,9 +85,9 @@ class ImportDialog(QDialog):
             super().accept()
 
     def done(self, result: int) -> None:
-        self._watch.stop()
+        self._opening.stop()
         self.form.blockSignals(True)
-        self._reader.shutdown(wait=False, cancel_futures=True)
+        self._reading.close()
         super().done(result)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -137,7 +130,8 @@ class ImportDialog(QDialog):
         self.form.inputs["target"].setFocus()
 
     def _connect(self) -> None:
-        self._watch.timeout.connect(self._collect)
+        self._opening.timeout.connect(self._read)
+        self._reading.failed.connect(self._fail)
         self.form.edited.connect(self.change)
         self.columns.columns.ticked.connect(self._tick)
         self.columns.typed.connect(self._type)
@@ -147,19 +141,20 @@ class ImportDialog(QDialog):
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
 
-    def _collect(self) -> None:
-        reading = self._reading
-        if reading is None or not reading.done():
-            return
-        self._reading = None
-        self._watch.stop()
-        if isinstance(failure := reading.exception(), Exception):
-            self.summary.clear()
-            self._complain(State.failed(failure).problem, None)
-        else:
-            self._show(reading.result())
-        if self._accept_when_read:
-            self.accept()
+    def _read(self) -> None:
+        self._opening.stop()
+        settings = self.settings
+        self._reading.start(lambda *_: _preview(settings), self._show)
+        self._show_reading()
+
+    def _show_reading(self) -> None:
+        self.name.setText(self.settings.source_name)
+        self.summary.setText("Reading…")
+
+    def _fail(self, message: str) -> None:
+        self._accept_when_read = False
+        self.summary.clear()
+        self._complain(message, None)
 
     def _show(self, preview: "Preview") -> None:
         self.preview = preview
@@ -182,6 +177,8 @@ class ImportDialog(QDialog):
             self.use.setEnabled(True)
             if was_lost:
                 self.use.setFocus()
+        if self._accept_when_read:
+            self.accept()
 
     def _complain(self, message: str, key: str | None) -> None:
         self.banner.say(message, wrong=True)
@@ -215,11 +212,10 @@ class ImportDialog(QDialog):
             self.change(self.preview.typing(self.settings, name, kind))
 
     def _browse(self) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
-        name, _ = QFileDialog.getOpenFileName(
-            self, "Choose the table", self.settings.path, f"Tables ({patterns});;All files (*)"
-        )
-        self.change({"path": absolute(name), "pasted": "", "bundled": None} if name else {})
+        if path := ask_for_file(self, "Choose the table", self.settings.path):
+            self.change({"path": absolute(path), "pasted": "", "bundled": None})
+        else:
+            self._read()
 
     def _paste(self) -> None:
         self.change({"pasted": QApplication.clipboard().text()})

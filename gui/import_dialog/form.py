@@ -87,9 +87,10 @@ class GuessForm(QWidget):
         for name, widget in self.inputs.items():
             set_flag(widget, "wrong", key == f"data.{name}")
 
-    def commit_typing(self) -> bool:
-        """Apply any text that has been typed but not entered. Whether there was some."""
-        return any([self._enter(name) for name in _TYPED])  # noqa: C419 (all must be entered)
+    def commit_typing(self) -> None:
+        """Apply any text that has been typed but not entered."""
+        for name in _TYPED:
+            self._enter(name)
 
     def _add(self, name: str) -> None:
         setting = TableData.declared()[name]
@@ -111,24 +112,23 @@ class GuessForm(QWidget):
             self._offered[name] = options
             combo.clear()
             combo.addItems(["", *options.values()])
-        combo.setItemText(0, _guess(guess and options.get(guess, guess)))
+        combo.setItemText(0, _guess(options.get(guess, guess) if guess else None))
         combo.setCurrentIndex(list(options).index(value) + 1 if value else 0)
 
     def _choose(self, name: str, index: int) -> None:
         value = list(self._offered[name])[index - 1] if index else _default(name)
         self.edited.emit({name: value} | ({"task": "auto"} if name == "target" else {}))
 
-    def _enter(self, name: str) -> bool:
+    def _enter(self, name: str) -> None:
         field = self.inputs[name]
         if not isinstance(field, Field) or not field.isModified():
-            return False
+            return
         field.setModified(False)
         text = field.text().strip()
         value: Any = text
         if name == "missing":
             value = [] if text == "nothing" else [m for m in re.split(r"\s*[,;]\s*", text) if m]
         self.edited.emit({name: value if text else _default(name)})
-        return True
 
 
 def _default(name: str) -> Any:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 import numpy as np
-import shiboken6
 from PySide6.QtCore import QObject, Qt, Signal
 
 from engine.arrays import Floats
@@ -72,6 +71,12 @@ class Brushwork(QObject):
         self._canvases.add(canvas)
         self._arm()
 
+    def release(self, canvas: Canvas) -> None:
+        """End the stroke on this canvas, if there is one."""
+        if canvas is self._pressed_on:
+            self._pressed_on = self._stroke = None
+            self._document.end_drag()
+
     def _arm(self) -> None:
         for canvas in self._canvases:
             canvas.tool = None if self.tool == LOOK else partial(self._follow, canvas)
@@ -80,7 +85,7 @@ class Brushwork(QObject):
         self, canvas: Canvas, plot: Plot, x: float, y: float, buttons: Qt.MouseButton, _: object
     ) -> None:
         if not buttons:
-            self._release()
+            self.release(canvas)
             return
         place = np.array([y, x] if plot.features == (1, 0) else [x, y])
         try:
@@ -96,7 +101,6 @@ class Brushwork(QObject):
 
     def _press(self, canvas: Canvas, plot: Plot, erasing: bool) -> None:
         self._pressed_on = canvas
-        canvas.destroyed.connect(self._release)
         self._document.begin_drag()
         scene = self._document.scene
         self._painted = data = scene.data
@@ -118,13 +122,6 @@ class Brushwork(QObject):
             )
             self._stroke = _POINT_STROKES["erase" if erasing else self.tool](data, brush)
             self._document.edit(points_drawn(scene, data))
-
-    def _release(self) -> None:
-        if self._pressed_on is not None:
-            if shiboken6.isValid(self._pressed_on):
-                self._pressed_on.destroyed.disconnect(self._release)
-            self._pressed_on = self._stroke = None
-            self._document.end_drag()
 
 
 def _em_on(canvas: Canvas, plot: Plot) -> Floats:

@@ -23,6 +23,8 @@ class DataSection(QWidget):
         self.kind = Button("down", "Kind of data", self.choose, labelled=True, role="chooser")
         self.kind.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
         self.kind.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.kind.setAccessibleDescription("The kind of data")
+        self.kind.setToolTip(tip("Choose a generator, open a table or paint points"))
         self.about = label(role="muted", wrap=True)
         self.columns = Button("table", "Columns and target…", tables.review, labelled=True)
         self.tools = column(self.columns)
@@ -66,11 +68,9 @@ class DataSection(QWidget):
         about = "" if data.kind == "formula" else described(type(data))
         if isinstance(data, TableData):
             about = data.source_name
-            if dataset and self.document.sound_scene.data is data:
+            if dataset and self.document.sound.scene.data is data:
                 about += f"\n{dataset.rows:,} rows, predicting {dataset.target}"
         self.kind.show_as("down", data.title)
-        self.kind.setAccessibleDescription("The kind of data")
-        self.kind.setToolTip(tip("Choose a generator, open a table or paint points"))
         self.about.setText(about)
         self.about.setVisible(bool(about))
         self.columns.setVisible(isinstance(data, TableData))

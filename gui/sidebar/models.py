@@ -46,16 +46,24 @@ class ModelsSection(QWidget):
     def _follow_scene(self) -> None:
         scene = self.document.scene
         while len(self.cards) > len(scene.models):
-            discard(self.cards.pop())
+            self._remove_card(-1)
         for index, (model, name) in enumerate(zip(scene.models, scene.model_names(), strict=True)):
-            if index == len(self.cards) or self.cards[index].form.kind is not type(model):
-                for earlier in self.cards[index : index + 1]:
-                    self._stack.removeWidget(earlier)
-                    discard(earlier)
-                self.cards[index : index + 1] = [ModelCard(self.document, self.preferences, index)]
-                self._stack.insertWidget(index, self.cards[index])
+            if index == len(self.cards):
+                self._insert_card(index)
+            elif self.cards[index].form.kind is not type(model):
+                self._remove_card(index)
+                self._insert_card(index)
             self.cards[index].show_model(model, name)
         self.add.setEnabled(len(self.cards) < MAX_MODELS)
+
+    def _insert_card(self, index: int) -> None:
+        self.cards.insert(index, ModelCard(self.document, self.preferences, index))
+        self._stack.insertWidget(index, self.cards[index])
+
+    def _remove_card(self, index: int) -> None:
+        card = self.cards.pop(index)
+        self._stack.removeWidget(card)
+        discard(card)
 
 
 class ModelCard(QFrame):
@@ -98,9 +106,10 @@ class ModelCard(QFrame):
             self.name.setStyleSheet(f"color: {colour};")
             self.form.set_colour(colour)
             self.update()
-        self.eye.show_as(
-            *(("hidden", f"Show {name}") if model.hidden else ("shown", f"Hide {name}"))
-        )
+        if model.hidden:
+            self.eye.show_as("hidden", f"Show {name}")
+        else:
+            self.eye.show_as("shown", f"Hide {name}")
         self.form.setVisible(not model.hidden)
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -31,7 +31,7 @@ class StepBar(QFrame):
         self.keep.setToolTip("Make the present view this step's own")
         self.edit = Button("settings", "Edit steps", edit, labelled=True, role="quiet")
         self.caption = Caption(walk, most_lines=4)
-        self.knobs = Knobs(walk, preferences)
+        self.knobs = Knobs(walk, preferences, steps_only=True)
         self.notes = label(role="notes", wrap=True)
         self._below = QWidget()
         self._below.setLayout(column(self.knobs))

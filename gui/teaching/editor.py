@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QPlainTextEd
 
 from engine.errors import InputError
 from engine.lessons import fill_caption
-from engine.scene.edits import difference, setting_at, value_at
+from engine.scene.edits import difference, setting_at
 from engine.scene.panels import PANELS
 from engine.scene.scene import Scene
 from engine.scene.steps import (
@@ -25,7 +25,8 @@ from gui.chooser import Choice, Chooser
 from gui.controls.inputs import Field
 from gui.teaching.knobs import USUAL_COUNT, knob_title, main_keys
 from gui.teaching.walk import Walk
-from gui.widgets import Button, ElidedLabel, Scroller, column, discard, ems, label, row
+from gui.widgets import Button, ElidedLabel, Scroller, clear, column, ems, label, row
+from gui.wording import titled_groups
 
 _PARAGRAPHS = {
     "caption": ("Caption", "What the picture shows.", 4),
@@ -164,8 +165,7 @@ class StepEditor(QFrame):
 
     def _list_controls(self, keys: list[str]) -> None:
         self._listed = keys
-        while (item := self._controls.takeAt(0)) and (widget := item.widget()):
-            discard(widget)
+        clear(self._controls)
         for key in keys:
             title = key
             with contextlib.suppress(InputError):
@@ -193,7 +193,8 @@ class StepEditor(QFrame):
         for panel, frame in self._walk.bridge.frames.items():
             for index, model in enumerate(scene.model_names()):
                 found = list(_numbers(frame.numbers.get(str(index), {}), f"{panel}.{index}"))[:20]
-                choices += [Choice(f"{PANELS[panel].title}: {model}")] * bool(found)
+                if found:
+                    choices.append(Choice(f"{PANELS[panel].title}: {model}"))
                 for key in found:
                     mark = f"{{{key}}}"
                     name = key.split(".", 2)[2].replace(".-1", " (last)").replace(".", " of ")
@@ -209,11 +210,8 @@ class StepEditor(QFrame):
 
 def _settings(scene: Scene) -> Iterator[tuple[str, list[str]]]:
     """The keys that a step may offer as controls, under headings."""
-    groups = {"data": "Data"}
-    groups |= {f"models.{index}": name for index, name in enumerate(scene.model_names())}
-    groups |= {f"panels.{name}": PANELS[name].title for name in scene.panels}
-    for key, heading in groups.items():
-        declared = value_at(scene, key).declared().items()
+    for key, heading, group in titled_groups(scene):
+        declared = group.declared().items()
         names = [name for name, it in declared if it.main or it.slider or bool in it.types]
         yield heading, [f"{key}.{name}" for name in names]
 

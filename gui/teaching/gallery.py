@@ -1,6 +1,7 @@
 """The built-in lessons, each with a thumbnail of its own real result."""
 
 import contextlib
+import math
 import time
 from dataclasses import replace
 
@@ -107,7 +108,7 @@ class Gallery(QDialog):
         self._timer.timeout.connect(self._develop)
         room = parent.screen().availableSize() * 0.92
         across = max(1, min(5, (room.width() - 40) // (ems(TILE_EMS) + 10)))
-        down = -(-len(self.tiles) // across)
+        down = math.ceil(len(self.tiles) / across)
         height = down * (ems(TILE_EMS * PICTURE_SHAPE + 6.6) + 10) + ems(4.2)
         self.resize(across * (ems(TILE_EMS) + 10) + 30, min(height, room.height()))
 
@@ -172,7 +173,7 @@ def _wordless(layout: Layout) -> Layout:
 
     def strip(cell: Plot | Layout | None) -> Plot | Layout | None:
         if not isinstance(cell, Plot):
-            return cell and _wordless(cell)
+            return None if cell is None else _wordless(cell)
         marks = tuple(mark for mark in cell.marks if not isinstance(mark, Text))
         return replace(cell, marks=marks, title="", subtitle="", framed=False)
 

@@ -9,10 +9,10 @@ from engine.scene.edits import setting_at, value_at
 from engine.scene.scene import Scene
 from engine.scene.settings import Setting
 from gui.controls import Control, control_for
-from gui.controls.typed import TextControl
+from gui.controls.form import in_order
 from gui.preferences import Preferences
 from gui.teaching.walk import Walk
-from gui.widgets import discard, row
+from gui.widgets import clear, keep_room, row
 
 USUAL_COUNT = 3
 
@@ -30,28 +30,28 @@ def main_keys(scene: Scene) -> list[str]:
     """What to offer when a scene has no steps: the data's main sliders, and one of each model's."""
 
     def sliders(key: str) -> list[str]:
-        declared = value_at(scene, key).declared().items()
-        names = [name for name, setting in declared if setting.main and setting.slider]
-        return [f"{key}.{name}" for name in sorted(names, key=lambda name: name != "n_estimators")]
+        declared = in_order(value_at(scene, key)).items()
+        return [f"{key}.{name}" for name, setting in declared if setting.main and setting.slider]
 
     shown = [f"models.{index}" for index, model in enumerate(scene.models) if not model.hidden]
     return (sliders("data")[:2] + [key for model in shown for key in sliders(model)[:1]])[:4]
 
 
 class Knobs(QWidget):
-    """A row of controls. A key that the view no longer has is left out."""
+    """A row of controls. A key that the view no longer has is left out.
 
-    def __init__(self, walk: Walk, preferences: Preferences) -> None:
+    A scene with no steps gets its `main_keys`, unless the row is for `steps_only`.
+    """
+
+    def __init__(self, walk: Walk, preferences: Preferences, steps_only: bool = False) -> None:
         super().__init__()
-        self._walk, self._preferences = walk, preferences
+        self._walk, self._preferences, self._steps_only = walk, preferences, steps_only
         self.controls: list[Control] = []
         self._built: list[tuple[str, str, str | None, Setting]] = []
         self._line = row(spacing=24)
         self.setLayout(self._line)
         # Its room is kept during a question, so that the plots are ready at their final size.
-        policy = self.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        self.setSizePolicy(policy)
+        keep_room(self)
         for signal in (walk.changed, walk.document.changed, preferences.restyled):
             signal.connect(self.refresh)
 
@@ -60,7 +60,8 @@ class Knobs(QWidget):
 
     def refresh(self) -> None:
         scene, wanted = self._walk.document.scene, []
-        for key in self._walk.step.controls if scene.steps else main_keys(scene):
+        keys = self._walk.step.controls if scene.steps or self._steps_only else main_keys(scene)
+        for key in keys:
             with contextlib.suppress(InputError):
                 wanted.append(
                     (key, knob_title(scene, key), self._colour(key), setting_at(scene, key))
@@ -77,14 +78,11 @@ class Knobs(QWidget):
         return self._preferences.theme.model_colour(model.colour)
 
     def _rebuild(self) -> None:
-        while item := self._line.takeAt(0):
-            if widget := item.widget():
-                discard(widget)
+        clear(self._line)
         document = self._walk.document
         self.controls = [control_for(document, *built[:3]) for built in self._built]
-        # A stretched switch or list would sit nearer to the next label than to its own.
-        stretches = [int(isinstance(control, TextControl)) for control in self.controls]
-        for control, stretch in zip(self.controls, stretches, strict=True):
-            self._line.addWidget(control, stretch)
-        if self.controls and (len(self.controls) < USUAL_COUNT or not any(stretches)):
+        # A stretched switch, list or box would sit nearer to the next label than to its own.
+        for control in self.controls:
+            self._line.addWidget(control, 1 if control.stretches else 0)
+        if len(self.controls) < USUAL_COUNT or not any(it.stretches for it in self.controls):
             self._line.addStretch(1)

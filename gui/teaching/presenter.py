@@ -100,7 +100,7 @@ class Presenter(QObject):
             ("PgDown",): walk.forward,
             ("PgUp",): walk.back,
             ("F5", "Shift+F5"): self.stop,
-            ("N",): lambda: document.edit({"seed": document.player.next_seed()}),
+            ("N",): document.player.next_sample,
             ("Shift+N",): document.player.toggle_samples,
             ("P",): lambda: bridge.pin(not bridge.pinned),
             ("R",): lambda: walk.go(walk.index or 0, ask=False),

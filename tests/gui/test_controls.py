@@ -203,3 +203,11 @@ def test_other_edits_leave_half_typed_text_alone(qtbot, document, shown):
     qtbot.keyClicks(field, "0,")
     document.edit({"data.samples": 30})
     assert (field.text(), field.cursorPosition()) == ("0,", 2)
+
+
+def test_a_control_is_redrawn_only_for_what_it_shows(shown, document, monkeypatch):
+    control, drawn = shown("models.1.max_features"), []
+    monkeypatch.setattr(control, "show_value", lambda: drawn.append(repr(control.value)))
+    for changes in ({"models.1.max_features": 1}, {"seed": 3}, {"models.1.max_features": 1.0}):
+        document.edit(changes)
+    assert drawn == ["1", "1.0"]

@@ -179,3 +179,14 @@ def test_undo_or_closing_the_panel_ends_a_stroke(studio, qtbot):
     studio.document.edit({"panels.tubes": None})
     qtbot.waitUntil(lambda: not studio.document.dragging)
     qtbot.mouseRelease(studio.window, LEFT)
+
+
+def test_hiding_the_panel_ends_a_stroke(studio):
+    studio = studio()
+    studio.document.edit({"panels.oob": {}})
+    studio.settle(studio.window)
+    studio.stroke((5, 3.5), (5, 5), release=False)
+    assert studio.document.dragging
+    studio.window.board.maximise("oob")
+    assert not studio.document.dragging
+    studio.qtbot.mouseRelease(studio.canvas, LEFT)

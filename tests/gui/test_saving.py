@@ -8,10 +8,14 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
 
 import main
+from engine.export.options import ExportOptions
 from engine.export.render import render
+from engine.lessons import lesson_names, load_lesson
 from engine.scene.edits import changed
 from engine.scene.files import read_scene, write_scene
 from engine.scene.steps import at_step
+from engine.sources import open_source, opening_scene
+from gui.export_dialog import ExportDialog
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 Answer = QMessageBox.StandardButton
@@ -178,3 +182,47 @@ def test_finding_a_lessons_table_mends_every_step(window, tmp_path, when_asked, 
     when_asked(find)
     assert window.files.open_scene(lesson)
     assert [at_step(window.document.scene, step).data.path for step in (0, 1)] == [str(table)] * 2
+
+
+@pytest.mark.parametrize(("name", "dropped"), [("a.pdf", True), ("a.svg", True), ("a.png", False)])
+def test_a_figure_reopens_at_its_panel_and_its_page(make_window, tmp_path, name, dropped):
+    window, path, page = make_window(), tmp_path / name, ExportOptions.preset("paper column")
+    scene = window.document.scene
+    render(scene, path, "oob", options=page)
+    if dropped:
+        drop(window, path)
+    else:
+        window = make_window(open_source(path), path)
+    assert (window.document.scene, window.document.path) == (scene, None)
+    assert window.board.maximised == "oob"
+    window.export()
+    request = window.findChild(ExportDialog).form.request()
+    assert (request.panel, request.options) == ("oob", page)
+
+
+def test_a_lesson_opens_unasked_after_the_first_drag_and_can_be_undone(make_window, when_asked):
+    window, lesson = make_window(opening_scene(), wait=False), load_lesson(lesson_names()[0])
+    document = window.document
+    document.edit({"models.1.n_estimators": 1})
+    tried = document.scene
+    assert window.files.open_scene(lesson)
+    assert (document.scene.title, document.dirty) == (lesson.title, False)
+    document.undo()
+    assert (document.scene, document.dirty) == (tried, True)
+
+    when_asked(answer(Answer.Cancel))
+    assert not window.files.open_scene(lesson, Path("lesson.toml"))
+    for start, changes in ((tried, {"data.noise": 2}), (opening_scene(), {"data.formula": "x1"})):
+        document.replace(changed(start, changes))
+        when_asked(answer(Answer.Cancel))
+        assert not window.files.open_scene(lesson)
+
+
+def test_unsaved_work_never_comes_back_under_another_files_name(window, tmp_path):
+    document, recovery = window.document, window.files.recovery
+    document.open(changed(document.scene, {"data.samples": 31}), tmp_path / "other.toml")
+    document.edit({"title": "Edited while its data loads"})
+    recovery.write()
+    (copy,) = (tmp_path / "preferences" / "unsaved").glob("*.json")
+    scene, path = recovery.claim(copy)
+    assert (scene.data.samples, path) == (20, None)

@@ -188,3 +188,17 @@ def test_a_new_step_is_titled_and_captioned_from_the_keyboard(window, qtbot):
     qtbot.keyClicks(window.focusWidget(), "My caption")
     step = window.teaching.walk.step
     assert (step.title, step.caption, step.question) == ("Mine", "My caption", "")
+
+
+def test_leaving_the_stage_in_mid_drag_ends_the_drag(window, stage, qtbot):
+    stage.board.cards["tubes"].canvas.dragging.emit(True)
+    assert window.document.dragging
+    qtbot.keyClick(stage, Key.Key_Escape)
+    assert not window.document.dragging
+
+
+def test_a_box_on_the_stage_stays_beside_its_label(window, stage, settle):
+    window.document.edit({"steps.0.controls": ["seed", "data.noise"]})
+    settle(window)
+    seed = stage.knobs.controls[0]
+    assert 0 < seed.field.x() - seed.caption.geometry().right() < 20

@@ -1,7 +1,11 @@
+import threading
+import time
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit, QSlider
 
+import engine.live
 from engine.scene.kinds import DATA_KINDS
 from engine.sources import opening_scene
 from gui.chooser import Chooser
@@ -329,3 +333,20 @@ def test_no_two_commands_share_a_key(window):
 )
 def test_durations_read_naturally(seconds, text):
     assert duration(seconds) == text
+
+
+def test_waiting_for_the_compiler_is_not_counted_as_run_time(make_window, monkeypatch, qtbot):
+    compile_kernels, compiled = engine.live.ensure_compiled, threading.Event()
+
+    def compile_slowly(announce):
+        compiled.wait()
+        compile_kernels(announce)
+
+    monkeypatch.setattr(engine.live, "ensure_compiled", compile_slowly)
+    window, starts = make_window(wait=False), []
+    window.bridge.framed.connect(lambda frame: starts.append(time.perf_counter() - frame.seconds))
+    qtbot.waitUntil(lambda: bool(window.bridge.message))
+    compiled_at = time.perf_counter()
+    compiled.set()
+    qtbot.waitUntil(lambda: bool(starts), timeout=120_000)
+    assert starts[0] > compiled_at
