@@ -70,6 +70,7 @@ class MainWindow(QMainWindow):
         self.stage.setStretchFactor(self.board, 1)
         self.teaching = Teaching(self)
         self.menus = Menus(self)
+        self._state: object = None
         self._lay_out()
         self._connect()
         self._restyle()
@@ -196,9 +197,13 @@ class MainWindow(QMainWindow):
     def _follow_document(self) -> None:
         document = self.document
         name = document.path.name if document.path else document.scene.title or "Untitled"
-        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Forestscope")
-        self.setWindowModified(document.dirty)
-        self.menus.refresh()
+        state = name, document.dirty, document.can_undo, document.can_redo
+        # A drag changes nothing else here, and each new title is a call to the window system.
+        if state != self._state or not document.dragging:
+            self._state = state
+            self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Forestscope")
+            self.setWindowModified(document.dirty)
+            self.menus.refresh()
         if self.banner.is_complaint and not document.problem:
             self.banner.hide()
 
