@@ -48,14 +48,18 @@ def terms_of(result: Refitted) -> list[Term]:
 
 
 def _binned(result: Refitted, values: Floats) -> Floats:
-    """The scored rows' `values`, averaged over stretches of the grid's feature or its levels."""
+    """The scored rows' `values`, averaged over stretches of the grid's feature or its levels.
+
+    A stretch with no rows has no known error, so it gets NaN and is left blank.
+    """
     assert result.rows is not None
     ticks, x = result.grid.ticks[0], result.rows.x[:, result.grid.features[0]]
     known = np.isfinite(x + values)
     count = int(np.clip(known.sum() // 16, 1, _BINS)) if len(ticks) == LINE_POINTS else len(ticks)
     edges = np.linspace(ticks[0], ticks[-1], count + 1)[1:-1]
     bins = np.digitize(x[known], edges)
-    means = np.bincount(bins, values[known], count) / np.maximum(np.bincount(bins, None, count), 1)
+    rows = np.bincount(bins, minlength=count)
+    means = np.bincount(bins, values[known], count) / np.where(rows, rows, np.nan)
     return means[np.digitize(ticks, edges)]
 
 

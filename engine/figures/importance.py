@@ -83,8 +83,7 @@ def _figure(view: View[Assembled]) -> Figure:
         ranks = f"Ranks {first + 1:,} to {first + len(shown):,}"
         layout = Layout(((layout,), (overview,)), heights=(room * per_row, 1.8))
         notes.insert(0, f"{ranks} of {len(order):,}: click the strip to move.")
-    if "impurity" not in next(iter(measures)):
-        notes.insert(0, _rows_note(view, results))
+    notes.insert(0, _shuffling_note(view) if "shuffled" in next(iter(measures)) else "")
     keys = {
         bars.name: Key(bars.name, bars.colour, "fill")
         for sets in measures.values()
@@ -168,17 +167,22 @@ def _overview(bars: _Set, order: Ints, first: int, count: int, view: View[Assemb
     return Plot("overview", x_axis, Axis(0.0, 1.0), marks, framed=False, spots=spots)
 
 
-def _rows_note(view: View[Assembled], results: list[Importance]) -> str:
-    held_out = [
-        one.name
-        for one, its in zip(view.series, results, strict=True)
-        if not its.out_of_bag and len(view.dataset.test.y)
-    ]
-    rows = "out-of-bag rows"
-    if held_out:
-        others = len(held_out) < len(results)
-        rows = f"{rows} ({', '.join(held_out)}: held-out)" if others else "held-out rows"
-    return f"On {rows}, ± 1 s.d."
+def _shuffling_note(view: View[Assembled]) -> str:
+    """Which rows were shuffled, and what the whiskers are the spread of."""
+    found = {one.name: _importance(one.result) for one in view.series}
+    found = {name: its for name, its in found.items() if not np.isnan(its.permutation).all()}
+    if not found:
+        return ""
+    held_out = [name for name, its in found.items() if not its.out_of_bag]
+    whole = [name for name, its in found.items() if not its.by_member]
+
+    def either(usual: str, other: str, exceptions: list[str]) -> str:
+        if len(exceptions) == len(found):
+            return other
+        return f"{usual} ({', '.join(exceptions)}: {other})" if exceptions else usual
+
+    rows = either("out-of-bag rows", "held-out rows", held_out)
+    return f"On {rows}, ± 1 s.d. over {either('trees', 'shuffles', whole)}."
 
 
 PANEL = Panel(Assembly.for_scene, _figure, _numbers, IMPORTANCE_KEYS, _extras)

@@ -10,6 +10,7 @@ from engine.figures.breakdown import terms_text
 from engine.figures.common import (
     MOST_POINTS,
     class_keys,
+    class_name,
     grid_axes,
     in_rows,
     point_size,
@@ -152,7 +153,8 @@ class _Drawing:
             top = round_up(
                 max(_nearly_most(abs(self._bias(one)[:, self.channel])) for one in series)
             )
-            return Scale(-top, top, "RdBu_r", "mean − truth")
+            of = f" P({class_name(dataset, self.channel)})" if dataset.classes else ""
+            return Scale(-top, top, "RdBu_r", f"mean{of} − truth")
         if dataset.classes and settings.shown_class:
             return Scale(0.0, 1.0, settings.colours, f"P({settings.shown_class})")
         return prediction_scale(dataset, self.truth, settings.colours, self.theme)
@@ -189,7 +191,9 @@ class _Drawing:
         if tiled and self.truth and not settings.truth:
             notes.append(f"{self.axes[0].label} across, {self.axes[1].label} up.")
         if tiled and not self.truth:
-            notes.append("Fits to resamples: the truth is unknown.")
+            whole = self.dataset.set_size == len(self.dataset.train.y)
+            fitted = "the data (first tile) and to resamples" if whole else "resamples"
+            notes.append(f"Fits to {fitted}: the truth is unknown.")
         if len(self.dataset.columns) > 2:
             notes.append("Other features are at their medians.")
         return " ".join([*notes, *self.view.series[0].result.notes])

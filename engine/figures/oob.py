@@ -13,13 +13,17 @@ from engine.scene.models import Model
 from engine.scene.panels.oob import OobSettings
 from engine.scene.scene import Scene
 from engine.studies.assembly import Assembled, Assembly, Reseeded
+from engine.studies.ensemble import member_word
 from engine.studies.error_curve import CURVE_KEYS, ErrorCurve
+from engine.wording import counted
 
 _STYLES: dict[str, tuple[str, Dash, float]] = {
     "train_error": ("training", "dotted", 1.3),
     "test_error": ("test", "dashed", 1.5),
     "oob_error": ("out of bag", "solid", 2.2),
 }
+_SEED_OPACITY = 0.45
+_MOST_SEED_POINTS = 400
 
 
 def _reseeded(scene: Scene, dataset: Dataset, model: Model) -> Reseeded:
@@ -51,6 +55,8 @@ class _Drawing:
         wanted["oob_error"] = self.settings.out_of_bag
         self.kinds = [kind for kind in _STYLES if wanted[kind]]
         sizes = [one.model.size for one in view.series]
+        words = {member_word(one.model) for one in view.series if one.model.size > 1}
+        self.members = "members" if len(words) > 1 else f"{min(words, default='tree')}s"
         self.most = max(2, *sizes, *(len(curve.trees) for curve in self.curves))
 
     def figure(self) -> Figure:
@@ -65,13 +71,22 @@ class _Drawing:
             marks.append(Band(self._ends(), edge, level, self.theme.muted, 0.13))
             marks.append(Line(self._ends(), level, self.theme.muted, 0.6, label="noise floor"))
             keys.append(Key("noise floor", self.theme.muted, "fill", 0.25))
-        for one, curve in zip(self.view.series, self.curves, strict=True):
-            marks += self._band(one, curve) + self._lines(one, curve)
+        pairs = list(zip(self.view.series, self.curves, strict=True))
+        if seeds := [mark for one, curve in pairs for mark in self._seeds(one, curve)]:
+            marks += seeds
+            others, colour = counted(self.settings.seeds - 1, "other seed"), pairs[0][0].colour
+            keys.append(Key(others, colour, "solid", _SEED_OPACITY))
+            keys.append(Key("their range", colour, "fill", 0.2))
+        marks += [mark for one, curve in pairs for mark in self._lines(one, curve)]
         if lone := self._one_tree():
             marks += lone
-            keys.append(Key("one of its trees", self.theme.muted, "solid", 0.6))
+            keys.append(Key(f"one of its {self.members}", self.theme.muted, "solid", 0.6))
         x_axis = Axis(
-            1.0, self.most, "trees", "log" if self.settings.log_trees else "whole", follows=True
+            1.0,
+            self.most,
+            self.members,
+            "log" if self.settings.log_trees else "whole",
+            follows=True,
         )
         notes = dict.fromkeys(note for curve in self.curves for note in curve.notes)
         plot = Plot("curve", x_axis, self._y_axis(), tuple(marks))
@@ -98,7 +113,8 @@ class _Drawing:
                 marks.append(Line(x, values, one.colour, width, dash, label=f"{one.name}, {name}"))
         return marks
 
-    def _band(self, one: Series[Assembled], curve: ErrorCurve) -> list[Mark]:
+    def _seeds(self, one: Series[Assembled], curve: ErrorCurve) -> list[Mark]:
+        """The other seeds' curves, each with its own dips, on the range of them all."""
         others = self.view.extra(_reseeded(self.view.scene, self.dataset, one.model))
         if not others or len(curve.trees) < 2:
             return []
@@ -106,8 +122,14 @@ class _Drawing:
         errors = np.array([getattr(run, kind)[: len(curve.trees)] for run in (curve, *others)])
         values = self._measured(errors, kind, curve)
         label = f"{one.name}, {len(errors)} seeds"
+        x = curve.trees.astype(float)
+        # Curves grow smooth as trees are added, so ever fewer of the later sizes are needed.
+        some = np.unique(np.geomspace(1, len(x), _MOST_SEED_POINTS).round().astype(int)) - 1
+        parted = np.column_stack([values[1:, some], np.full(len(others), np.nan)])
+        along = np.tile(np.append(x[some], np.nan), len(others))
         return [
-            Band(curve.trees.astype(float), values.min(0), values.max(0), one.colour, 0.2, label)
+            Band(x, values.min(0), values.max(0), one.colour, 0.12, label),
+            Line(along, parted.ravel(), one.colour, 0.7, opacity=_SEED_OPACITY),
         ]
 
     def _one_tree(self) -> list[Mark]:
@@ -115,10 +137,12 @@ class _Drawing:
         if any(one.model.kind == "tree" for one in self.view.series):
             return []
         kind = "test_error" if len(self.dataset.test.y) else "oob_error"
+        alone = len(self.curves) == 1
         return [
             Line(
                 self._ends(), self._measured(np.full(2, curve.one_member), kind, curve),
-                one.colour, 1.0, opacity=0.5, label=f"{one.name}, one of its trees",
+                self.theme.muted if alone else one.colour, 1.0, opacity=0.6,
+                label=f"{one.name}, one of its {self.members}",
             )
             for one, curve in zip(self.view.series, self.curves, strict=True)
             if np.isfinite(curve.one_member)

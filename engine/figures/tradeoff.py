@@ -1,4 +1,4 @@
-"""The trade-off: the parts of the error at each value of one setting, with ρ beneath."""
+"""The trade-off: the parts of the error at each value of one setting, with variance and ρ apart."""
 
 import math
 from dataclasses import replace
@@ -36,6 +36,8 @@ from engine.studies.sweeps import Sweep
 from engine.studies.tradeoff import TRADEOFF_KEYS, Curves, TradeOff
 
 _NARROWEST_PLOT = 14.0
+_HEIGHT_FOR_RHO, _HEIGHT_FOR_VARIANCE = 17.0, 28.0
+"""The ems that a row of plots needs, to have these beneath it."""
 _NAMES = {
     "error": "error",
     "bias2": "bias²",
@@ -54,6 +56,11 @@ _STYLES: dict[str, tuple[Dash, float, float]] = {
     "train_error": ("dotted", 1.4, 1.0),
 }
 _Group = list[Series[Curves]]
+
+
+def _above(plot: Plot) -> Plot:
+    """The plot beneath it labels the axis that they share."""
+    return replace(plot, x=unlabelled(plot.x))
 
 
 class _Drawing:
@@ -90,17 +97,33 @@ class _Drawing:
             groups, rows = [self.swept], 1
         if cramped and len(self.swept) > 2:
             self.lines = ["error"]
-        across = math.ceil(len(groups) / rows)
-        with_rho = self.settings.rho and look.height / rows >= 17
-        with_rho = with_rho and any(one.result.has("rho") for one in self.swept)
-        cells: list[tuple[Plot, ...]] = []
-        for some in in_rows(groups, across):
-            row = list(enumerate(some))
-            cells.append(tuple(self._errors(group, place, with_rho) for place, group in row))
-            if with_rho:
-                cells.append(tuple(self._rho(group, place) for place, group in row))
-        layout = Layout(tuple(cells), heights=((3.6, 1.0) if with_rho else (1.0,)) * rows)
+        details = self._details(look.height / rows)
+        if details and len(groups) == 1 and look.width > max(1.4 * look.height, 36):
+            layout = self._beside(groups[0])
+        else:
+            layout = self._beneath(in_rows(groups, math.ceil(len(groups) / rows)), details)
         return Figure(layout, tuple(self._legend(groups[0])), note=self._note())
+
+    def _details(self, height: float) -> list[str]:
+        """The terms that get plots of their own. Beside the error, they are too small to see."""
+        averaged = any(one.result.has("rho") for one in self.swept)
+        if not (self.settings.rho and averaged) or height < _HEIGHT_FOR_RHO:
+            return []
+        return ["variance", "rho"] if height >= _HEIGHT_FOR_VARIANCE else ["rho"]
+
+    def _beside(self, group: _Group) -> Layout:
+        variance, rho = (self._detail(key, group, 0) for key in ("variance", "rho"))
+        details = Layout(((_above(variance),), (rho,)))
+        return Layout(((self._errors(group, 0), details),), widths=(3.0, 2.0))
+
+    def _beneath(self, rows: tuple[tuple[_Group, ...], ...], details: list[str]) -> Layout:
+        cells: list[tuple[Plot, ...]] = []
+        for groups in rows:
+            row = list(enumerate(groups))
+            stack = [tuple(self._errors(group, place) for place, group in row)]
+            stack += [tuple(self._detail(key, group, at) for at, group in row) for key in details]
+            cells += [*(tuple(map(_above, plots)) for plots in stack[:-1]), stack[-1]]
+        return Layout(tuple(cells), heights=(2.2, *(1.0 for _ in details)) * len(rows))
 
     def _error_axis(self) -> Axis:
         """High enough for all the errors, unless a wild few would flatten the rest."""
@@ -111,7 +134,7 @@ class _Drawing:
         label = "Brier score" if self.dataset.classes else "squared error"
         return Axis(0.0, round_up(1.1 * top), label, grid=True, link="error")
 
-    def _errors(self, group: _Group, place: int, with_rho: bool) -> Plot:
+    def _errors(self, group: _Group, place: int) -> Plot:
         marks = self._present(group, self.y_axis, "now")
         if self.settings.terms and self.dataset.truth:
             noise = (group or self.references)[0].result.terms["noise"]
@@ -125,7 +148,7 @@ class _Drawing:
         marks += [mark for one in group for mark in self._best(one)]
         alone = group[0] if len(group) == 1 else None
         return Plot(
-            f"errors {alone and alone.index}", unlabelled(self.x_axis) if with_rho else self.x_axis,
+            f"errors {alone.index if alone else None}", self.x_axis,
             inner_axis(self.y_axis, place), tuple(marks),
             alone.name if alone else "", self._summary(alone) if alone else "",
             alone.colour if alone else None, spots=self._spots(group, self.y_axis),
@@ -140,12 +163,17 @@ class _Drawing:
         marks: list[Mark] = []
         for key in self.lines:
             (dash, width, opacity), values = _STYLES[key], one.result.terms[key]
-            if (errors := self._standard_errors(one, key)) is not None:
-                marks.append(Band(self.x, values - errors, values + errors, one.colour, 0.16))
+            marks += self._error_band(one, key)
             marks.append(Line(self.x, values, one.colour, width, dash, opacity))
             if key == "error" or len(self.x) == 1:
                 marks.append(Points(self.x, values, one.colour, 5.5, edge=self.theme.paper))
         return marks
+
+    def _error_band(self, one: Series[Curves], key: str) -> list[Mark]:
+        values, errors = one.result.terms[key], self._standard_errors(one, key)
+        if errors is None:
+            return []
+        return [Band(self.x, values - errors, values + errors, one.colour, 0.16)]
 
     def _standard_errors(self, one: Series[Curves], key: str) -> Floats | None:
         return one.result.terms.get(f"{key.removesuffix('_plus_noise')}_se")
@@ -181,20 +209,22 @@ class _Drawing:
         wrong = one.result.terms["misclassification"][best]
         return f"{summary} ({wrong:.0%} wrong)" if np.isfinite(wrong) else summary
 
-    def _rho(self, group: _Group, place: int) -> Plot:
-        rhos = np.array([one.result.terms["rho"] for one in self.swept])
-        top = min(round_up(1.1 * finite_range(rhos)[1]), 1.05)
-        y_axis = Axis(0.0, top, "ρ", grid=True, link="rho")
+    def _detail(self, key: str, group: _Group, place: int) -> Plot:
+        """The variance or ρ, on a scale of its own."""
+        values = np.array([one.result.terms[key] for one in self.swept])
+        most = 1.05 if key == "rho" else self.y_axis.high
+        top = min(round_up(1.1 * finite_range(values)[1]), most)
+        y_axis = Axis(0.0, top, _NAMES[key], grid=True, link=key)
         marks = self._present(group, y_axis, "")
         for one in group:
-            rho = one.result.terms["rho"]
-            marks.append(Line(self.x, rho, one.colour, 1.6))
-            marks.append(Points(self.x, rho, one.colour, 4.0))
-        if not any(one.result.has("rho") for one in group):
+            marks += self._error_band(one, key)
+            marks.append(Line(self.x, one.result.terms[key], one.colour, 2.0))
+            marks.append(Points(self.x, one.result.terms[key], one.colour, 5.0))
+        if key == "rho" and not any(one.result.has(key) for one in group):
             marks.append(Text(self.x.mean(), top / 2, "nothing is averaged", self.theme.muted))
             y_axis = replace(y_axis, grid=False)
         return Plot(
-            f"rho {group[0].index}", self.x_axis, inner_axis(y_axis, place), tuple(marks),
+            f"{key} {group[0].index}", self.x_axis, inner_axis(y_axis, place), tuple(marks),
             spots=self._spots(group, y_axis),
         )  # fmt: skip
 

@@ -20,11 +20,12 @@ from engine.figures.common import (
     feature_axis,
     inner_axis,
     line_cells,
+    one_bar,
     point_size,
     target_axis,
     unlabelled,
 )
-from engine.figures.marks import Band, Figure, Key, Layout, Line, Mark, Plot, Points, Tube
+from engine.figures.marks import Axis, Band, Figure, Key, Layout, Line, Mark, Plot, Points, Tube
 from engine.figures.panel import Panel, Series, View
 from engine.scene.models import Model
 from engine.scene.panels.tubes import TubesSettings
@@ -34,6 +35,9 @@ from engine.studies.refits import OneFit, Refits, Refitted
 from engine.studies.slices import Slice, class_index, numbered_set
 
 _NARROWEST_PLOT, _LOWEST_ROW = 11.0, 7.0
+_ROOM_FOR_ERRORS = 11.5
+"""With fewer ems of height for the plots, the tubes get them all."""
+_BEYOND_OPACITY = 0.13
 _LETTERING = 10.0
 """About how many ems of height the legend, titles, axis and note take."""
 
@@ -77,6 +81,7 @@ class _Drawing:
         ticks = self.grid.ticks[0]
         self.x_axis = feature_axis(self.column, ticks, "x")
         self.x, self.cells = line_cells(self.column, self.grid)
+        self.reaches = self.settings.reach > 0 and self.column.kind != "category"
         self.bars = 1.15 * len(view.series)
         self.room = view.look.height - _LETTERING - self.bars
         # In a cramped panel the totals go under the titles, and leave the height to the tubes.
@@ -101,7 +106,7 @@ class _Drawing:
     def _block(self, groups: list[list[Series[Refitted]]], first: int) -> Layout:
         """A row of tubes, and a row of errors beneath if there is room."""
         tubes = [self._tubes(group, place, first) for place, group in enumerate(groups)]
-        if not self.has_totals or self.room < _LOWEST_ROW:
+        if not self.has_totals or self.room < _ROOM_FOR_ERRORS:
             return Layout((tuple(tubes),))
         y_axis = stack_axis(self.view.series, "Brier" if self.dataset.classes else "error")
         errors = [
@@ -118,21 +123,28 @@ class _Drawing:
 
     def _tubes(self, group: list[Series[Refitted]], place: int, first: int) -> Plot:
         settings, alone = self.settings, len(group) == 1
-        marks: list[Mark] = []
+        truth = self.truth.values[self.cells, self.channel] if self.truth else None
+        y_axis = target_axis(self.dataset, self.channel, truth, self._noise())
+        marks = self._beyond(y_axis) if self.reaches else []
+        outlines: list[Mark] = []
         # The narrowest lies on top, where it hides the least.
         for layer, one in enumerate(sorted(group, key=lambda one: -one.result.scored.variance)):
             curves = one.result.fits[:, self.cells, 0]
             if settings.tube:
                 marks.append(Tube(self.x, curves, one.colour, 1.0 if alone else 0.85, layer > 0))
             if settings.band:
-                marks += self._band(curves, settings.band, one)
-        truth = self.truth.values[self.cells, self.channel] if self.truth else None
+                band = self._band(curves, settings.band, one)
+                marks.append(band)
+                outlines += [
+                    Line(self.x, y, one.colour, 2.0, "dotted") for y in (band.low, band.high)
+                ]
+        # After all the tubes, as one that covers another would fade its outline.
+        marks += outlines
         if settings.truth and truth is not None:
             marks.append(Line(self.x, truth, self.theme.ink, 1.5, "dashed", label="truth"))
         for one in group:
             marks += self._lines(one, alone)
         marks += self._points()
-        y_axis = target_axis(self.dataset, self.channel, truth, self._noise())
         subtitled = alone and settings.errors and not self.has_totals
         return Plot(
             f"tubes {first + place}", self.x_axis, inner_axis(y_axis, place), tuple(marks),
@@ -142,6 +154,16 @@ class _Drawing:
             features=self.grid.features,
         )  # fmt: skip
 
+    def _beyond(self, y_axis: Axis) -> list[Mark]:
+        """Shade on both sides of the training range, tall enough for an axis that is held."""
+        spare = 9 * (y_axis.high - y_axis.low)
+        bottom, top = y_axis.low - spare, y_axis.high + spare
+        sides = (self.x[0], self.column.low), (self.column.high, self.x[-1])
+        return [
+            one_bar((left, right, bottom, top), self.theme.muted, _BEYOND_OPACITY)
+            for left, right in sides
+        ]
+
     def _noise(self) -> Floats | None:
         """How far predictions may stray from the truth: by noise, and by the features not drawn."""
         if self.truth is None or self.truth.noise is None:
@@ -150,13 +172,12 @@ class _Drawing:
             return self.truth.noise
         return self.truth.noise + 0.12 * self.dataset.test.y.var()
 
-    def _band(self, curves: Floats, share: float, one: Series[Refitted]) -> list[Mark]:
+    def _band(self, curves: Floats, share: float, one: Series[Refitted]) -> Band:
         # Sorting along the last axis is several times quicker than np.quantile.
         ranked = np.sort(curves.T.astype(np.float32 if len(curves) > 2000 else float, order="C"))
         outside = round((1.0 - share) / 2 * (len(curves) - 1))
         low, high = ranked[:, outside].astype(float), ranked[:, -1 - outside].astype(float)
-        band = Band(self.x, low, high, one.colour, 0.14, f"{one.name}, middle {share:.0%}")
-        return [band, *(Line(self.x, edge, one.colour, 0.9, "dotted") for edge in (low, high))]
+        return Band(self.x, low, high, one.colour, 0.14, f"{one.name}, middle {share:.0%}")
 
     def _lines(self, one: Series[Refitted], alone: bool) -> list[Mark]:
         """The highlighted fit and the mean. On its own tube, each is set off by a pale edge."""
@@ -228,6 +249,8 @@ class _Drawing:
                 keys.append(Key("its fit", ink))
         if settings.band:
             keys.append(Key(f"middle {settings.band:.0%}", self.theme.muted, "dotted"))
+        if self.reaches:
+            keys.append(Key("beyond the data", self.theme.muted, "fill", 2 * _BEYOND_OPACITY))
         return keys + (term_keys(terms_of(series[0].result), self.theme) if self.has_totals else [])
 
     def _note(self) -> str:

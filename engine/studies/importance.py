@@ -28,7 +28,8 @@ class Importance:
     """Relative to the largest."""
     permutation: Floats
     spread: Floats
-    """The standard deviation of `permutation` over trees, or over shuffles of a whole model."""
+    """The standard deviation of `permutation`: `by_member`, or over shuffles of a whole model."""
+    by_member: bool
     out_of_bag: bool
     notes: tuple[str, ...]
 
@@ -61,6 +62,7 @@ class ImportanceSums:
     def __init__(self, dataset: Dataset, learner: Learner) -> None:
         self._names = dataset.feature_names
         self._out_of_bag = learner.out_of_bag
+        self._by_member = learner.combines == "average"
         self._notes = _notes(dataset, learner)
         self.gains: Floats | None = None
         self._count = 0
@@ -88,7 +90,9 @@ class ImportanceSums:
         notes = self._notes
         if (mean < 0).any():
             notes += ("A negative value is chance: the shuffle happened to help.",)
-        return Importance(self._names, impurity, mean, spread, self._out_of_bag, notes)
+        return Importance(
+            self._names, impurity, mean, spread, self._by_member, self._out_of_bag, notes
+        )
 
 
 def whole_model_rises(

@@ -15,7 +15,7 @@ class OobSettings(PanelSettings):
         main=True, visual=True,
     )  # fmt: skip
     seeds: int = setting(
-        1, "Seeds", "Grow the ensemble with this many seeds, and shade the range of their curves.",
+        1, "Seeds", "Grow the ensemble with this many seeds, and draw the curve of each.",
         low=1, high=50, slider=(1, 20), main=True,
     )  # fmt: skip
     out_of_bag: bool = setting(True, "OOB error", "Draw the error on out-of-bag rows.", visual=True)

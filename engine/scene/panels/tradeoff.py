@@ -45,5 +45,5 @@ class TradeoffSettings(PanelSettings):
     terms: bool = setting(True, "Terms", "Draw bias², variance and noise.", visual=True)
     train: bool = setting(True, "Training error", "Draw the error on training rows.", visual=True)
     rho: bool = setting(
-        True, "Correlation", "Draw ρ beneath, for ensembles that average.", visual=True
+        True, "Correlation", "Draw ρ and variance apart, for ensembles that average.", visual=True
     )
