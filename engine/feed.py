@@ -17,11 +17,11 @@ from engine.scheduler import Scheduler, State
 from engine.task import Progress
 from engine.work import Findings, Work
 
-SETTLE = 0.016
+SETTLE = 0.01
 """Seconds of work that go into a first picture, unless it is finished sooner."""
 LAST_STRETCH = 0.08
 """The same when the work is nearly done, so that a mosaic is not drawn with tiles missing."""
-DRAWING = 0.03
+DRAWING = 0.05
 """Seconds for which a picture is given a core to be drawn on."""
 GRACE = 0.2
 """Seconds for which a picture waits for a model that has nothing to show yet."""

@@ -127,7 +127,7 @@ class Pool:
         """`work(block)` for each block, in order, with only a few under way at a time."""
         remaining = iter(blocks)
         under_way: deque[_Block] = deque()
-        ahead = min(self.threads + 1, 8)
+        ahead = min(max(self.threads, 2), 8)
         try:
             for count in itertools.count():
                 for argument in itertools.islice(remaining, max(0, ahead - len(under_way))):
@@ -144,7 +144,7 @@ class Pool:
                 self._withdraw(client, block)
 
     def make_way(self, seconds: float) -> None:
-        """For a moment, leave a core free for drawing rather than refine what is being drawn."""
+        """For a moment, keep two cores for drawing and for first pictures, not for refining."""
         self._yielding_until = time.perf_counter() + seconds
 
     def close(self) -> None:
@@ -199,8 +199,8 @@ class Pool:
         self._overtaking.discard(client.lane)
 
     def _next_client(self) -> Client | None:
-        is_last_core = len(self._began) >= self.threads - 1
-        yielding = is_last_core and time.perf_counter() < self._yielding_until
+        is_scarce = self.threads - len(self._began) <= 2
+        yielding = is_scarce and time.perf_counter() < self._yielding_until
         eligible = (client for client in self._clients if not (yielding and client.refining))
         return min(eligible, key=lambda client: client.served, default=None)
 

@@ -49,6 +49,8 @@ def report_text(numbers: Any, indent: str = "") -> str:
 
 def _plain(value: Any) -> Any:
     """Arrays as lists, and None for whatever is not a finite number."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
+        return np.where(np.isfinite(value), value.astype(object), np.array(None)).tolist()
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):

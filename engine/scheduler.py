@@ -89,8 +89,8 @@ class Run(Task):
         pause = max(0.004, min((now - self.began) / 2, 0.4), 10 * spent)
         self._next_offer = time.perf_counter() + pause
         left = self._client.served * (progress.total / max(progress.done, 1) - 1)
-        self._client.refining = left > NEARLY_DONE
-        self._announce(State(rough, progress, nearly_done=left <= NEARLY_DONE))
+        self._client.refining = left > NEARLY_DONE or progress.is_telling
+        self._announce(State(rough, progress, nearly_done=not self._client.refining))
 
     def recall(self, key: Hashable) -> Any:
         return self._scheduler.cache.get(f"part {key!r}")

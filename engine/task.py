@@ -37,6 +37,11 @@ class Progress:
     total: int
     unit: str
 
+    @property
+    def is_telling(self) -> bool:
+        """Whether the picture already looks like the finished one."""
+        return self.unit == "repeats" and self.done >= 150
+
 
 class Task:
     """A study's handle on its surroundings. This plain one works on the caller's thread."""

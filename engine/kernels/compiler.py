@@ -43,10 +43,10 @@ def cache_folder() -> Path:
     return Path(scratch)
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def kernel(function: Function) -> Function:
     """Compile a function that Python calls. Give it the same array types every time."""
     numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS, **options)(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
 def step(function: Function, inlined: bool = True) -> Function:
@@ -58,8 +58,3 @@ def step(function: Function, inlined: bool = True) -> Function:
 def long_step(function: Function) -> Function:
     """A step that is left as a call, since copies of it would only slow the compiler."""
     return step(function, inlined=False)
-
-
-def summing_kernel(function: Function) -> Function:
-    """A kernel whose sums may be regrouped, so that they use the processor's vector lanes."""
-    return kernel(function, fastmath={"reassoc"})

@@ -1,4 +1,4 @@
-"""Counting many curves into one image."""
+"""Counting many curves into one image, and colouring it."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,11 +37,10 @@ def curve_density(curves: Floats, low: float, high: float, out: NDArray[np.float
                     ink = _single(0.35) + _single(0.65) / (top - bottom)
                     _mark(out[at(point)], max(bottom, zero), ink)
                     _mark(out[at(point)], min(top, ceiling), -ink)
-        for point in range(first, last):
-            so_far = zero
-            for pixel in range(pixels):
-                so_far += out[point, pixel]
-                out[point, pixel] = max(so_far, zero)
+        # Across the strip, so that no sum has to wait for the one before.
+        for pixel in range(1, pixels):
+            for point in range(first, last):
+                out[at(point), at(pixel)] += out[at(point), at(pixel - 1)]
 
 
 @step
@@ -51,3 +50,34 @@ def _mark(column: NDArray[np.float32], position: np.float32, ink: np.float32) ->
     late = ink * (position - _single(pixel))
     column[at(pixel)] += ink - late
     column[at(pixel + 1)] += late
+
+
+@kernel
+def shade_density(
+    density: NDArray[np.float32],
+    darkest: float,
+    shades: NDArray[np.uint32],
+    out: NDArray[np.uint32],
+) -> tuple[int, int]:
+    """Colour `out` (pixels from high to low, points) by the root of the density.
+
+    Returns the run of its rows that holds any ink. `density` is left holding the shades' numbers.
+    """
+    points, pixels = density.shape
+    last = _single(len(shades) - 1)
+    scale = _single(last * last / darkest)
+    top, bottom = pixels, 0
+    for first in range(0, points, _STRIP):
+        strip = density[first : first + _STRIP]
+        for point in range(len(strip)):
+            for pixel in range(pixels):
+                strip[point, pixel] = min(np.sqrt(abs(strip[point, pixel]) * scale), last)
+        for row in range(pixels):
+            inked = 0
+            for point in range(len(strip)):
+                shade = np.int32(strip[point, at(pixels - 1 - row)])
+                out[row, at(first + point)] = shades[at(shade)]
+                inked |= shade
+            if inked:
+                top, bottom = min(top, row), max(bottom, row + 1)
+    return top, bottom

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.kernels.compiler import kernel, step, summing_kernel
+from engine.kernels.compiler import kernel, step
 from engine.kernels.scoring import likeliest
 
 
@@ -31,6 +31,16 @@ def add_predictions(
     for repeat in range(repeats):
         group = (first + repeat) % len(moments.sums)
         sums, squares, counts = moments.sums[group], moments.squares[group], moments.counts[group]
+        if outputs == 1 and not len(counted):
+            # The usual case by itself, since it then vectorises.
+            values, start = predictions[repeat].reshape(points), origin.reshape(points)
+            total = sums.reshape(points)
+            for point in range(points):
+                offset = values[point] - start[point]
+                total[point] += offset
+                squares[point] += offset * offset
+                counts[point] += 1.0
+            continue
         for point in range(points):
             if len(counted) and not counted[repeat, point]:
                 continue
@@ -60,7 +70,7 @@ def _terms(
     return distance - variance / count, variance
 
 
-@summing_kernel
+@kernel
 def decompose(parts: Moments, gap: Floats, whole: Moments, at: Floats, without: Floats) -> None:
     """Set bias² and variance `at` each point (2, points), and their means `without` each group.
 

@@ -16,7 +16,7 @@ def paint_leaves(
     forest: Forest, features: tuple[int, int], across: Floats, up: Floats, held: Floats,
     stack: Records, out: Floats,
 ) -> None:  # fmt: skip
-    """Sum each set's trees into zeroed `out` (sets, len(up) + 1, len(across) + 1, channels).
+    """Sum each set's trees into zeroed `out` (sets, len(up), len(across) + 1, channels).
 
     A leaf is a rectangle, so it is enough to mark its corners and to take running sums at the end.
     `features` are those across and up; for a line, the second is -1 and `up` has one element.
@@ -82,7 +82,7 @@ def _ticks_up_to(ticks: Floats, threshold: float) -> int:
 
 @step
 def _running_sums(canvas: Floats) -> None:
-    for row in range(len(canvas) - 1):
+    for row in range(len(canvas)):
         for channel in range(canvas.shape[2]):
             so_far = 0.0
             for column in range(canvas.shape[1]):

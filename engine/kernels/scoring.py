@@ -4,10 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats
-from engine.kernels.compiler import step, summing_kernel
+from engine.kernels.compiler import kernel, step
 from engine.kernels.records import TIE
 
 Counts = NDArray[np.int32]
+_Sums = tuple[float, float, float, float]
+"""The ensemble's loss and the rows that it covers; then the same for one member."""
 
 
 @step
@@ -27,7 +29,7 @@ def loss_of(answer: Floats, y: float, classify: bool) -> float:
     return 1.0 * (likeliest(answer) != y) if classify else (answer[0] - y) ** 2
 
 
-@summing_kernel
+@kernel
 def fold_errors(
     answers: Floats, y: Floats, draws: Counts, averages: bool, classify: bool, totals: Floats,
     votes: Floats, out: Floats,
@@ -38,31 +40,55 @@ def fold_errors(
     ensemble's mean loss over the rows that have a vote, their share, and the member's own loss.
     """
     for member in range(len(answers)):
-        loss = own_loss = covered = voted = 0.0
+        drawn = draws[member] if len(draws) else draws.reshape(0)
         if classify:
-            for row in range(len(y)):
-                if len(draws) == 0 or draws[member, row] == 0:
-                    for channel in range(totals.shape[1]):
-                        totals[row, channel] += answers[member, row, channel]
-                    votes[row] += 1.0
-                    own_loss += loss_of(answers[member, row], y[row], True)
-                    voted += 1.0
-                if votes[row]:
-                    loss += loss_of(totals[row], y[row], True)
-                    covered += 1.0
+            sums = _add_scores(answers[member], y, drawn, totals, votes)
+        elif averages:
+            sums = _add_to_mean(answers[member, :, 0], y, drawn, totals[:, 0], votes)
         else:
-            # Flat and free of branches, so that it vectorises.
-            answer, total = answers[member].reshape(len(y)), totals.reshape(len(y))
-            for row in range(len(y)):
-                say = 1.0 if len(draws) == 0 else 1.0 * (draws[member, row] == 0)
-                total[row] += say * answer[row]
-                votes[row] += say
-                has_vote = min(votes[row], 1.0)
-                prediction = total[row] / max(votes[row], 1.0) if averages else total[row]
-                miss, own_miss = prediction - y[row], answer[row] - y[row]
-                loss += has_vote * miss * miss
-                own_loss += say * own_miss * own_miss
-                covered += has_vote
-                voted += say
+            sums = _add_to_sum(answers[member, :, 0], y, totals[:, 0])
+        loss, covered, own_loss, voted = sums
         out[member, 0], out[member, 1] = loss / covered, covered / len(y)
         out[member, 2] = own_loss / voted
+
+
+@step
+def _add_scores(scores: Floats, y: Floats, drawn: Counts, totals: Floats, votes: Floats) -> _Sums:
+    loss = covered = own_loss = voted = 0.0
+    for row in range(len(y)):
+        if len(drawn) == 0 or drawn[row] == 0:
+            for channel in range(totals.shape[1]):
+                totals[row, channel] += scores[row, channel]
+            votes[row] += 1.0
+            own_loss += loss_of(scores[row], y[row], True)
+            voted += 1.0
+        if votes[row]:
+            loss += loss_of(totals[row], y[row], True)
+            covered += 1.0
+    return loss, covered, own_loss, voted
+
+
+@step
+def _add_to_mean(answer: Floats, y: Floats, drawn: Counts, total: Floats, votes: Floats) -> _Sums:
+    """Free of branches, since whether a row was drawn is a coin flip."""
+    loss = covered = own_loss = voted = 0.0
+    for row in range(len(y)):
+        say = 1.0 if len(drawn) == 0 else 1.0 * (drawn[row] == 0)
+        total[row] += say * answer[row]
+        votes[row] += say
+        has_vote = min(votes[row], 1.0)
+        loss += has_vote * (total[row] / max(votes[row], 1.0) - y[row]) ** 2
+        own_loss += say * (answer[row] - y[row]) ** 2
+        covered += has_vote
+        voted += say
+    return loss, covered, own_loss, voted
+
+
+@step
+def _add_to_sum(answer: Floats, y: Floats, total: Floats) -> _Sums:
+    """A stage of boosting speaks for every row, and has no loss of its own."""
+    loss = 0.0
+    for row in range(len(y)):
+        total[row] += answer[row]
+        loss += (total[row] - y[row]) ** 2
+    return loss, float(len(y)), np.nan, 0.0

@@ -19,7 +19,7 @@ from engine.task import Stop
 Where = Grid | Floats
 """A grid, (points, features) shared by all sets, or (sets, points, features)."""
 
-BLOCK_SECONDS = 0.003
+BLOCK_SECONDS = 0.005
 """Long enough to hide the cost of a call, short enough to stream and to cancel."""
 
 

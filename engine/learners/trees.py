@@ -118,7 +118,7 @@ class Trees(Members):
     def _paint(self, forest: Forest, grid: Grid) -> Floats:
         features = (int(grid.features[0]), int((*grid.features, -1)[1]))
         across, up = (writable(ticks) for ticks in (*grid.ticks, np.zeros(1))[:2])
-        canvas = np.zeros((len(self.repeats), len(up) + 1, len(across) + 1, self._channels))
+        canvas = np.zeros((len(self.repeats), len(up), len(across) + 1, self._channels))
         stack = np.empty(len(across) + len(up) + 2, PATCH)
         paint_leaves(forest, features, across, up, writable(grid.held), stack, canvas)
-        return canvas[:, :-1, :-1].reshape(len(self.repeats), len(grid), self._channels)
+        return canvas[:, :, :-1].reshape(len(self.repeats), len(grid), self._channels)

@@ -6,9 +6,10 @@ from engine.data.dataset import Rows, TrainingSets
 from engine.data.fixed import FixedDataset, Heading
 from engine.data.grid import Grid
 from engine.kernels import records
-from engine.kernels.density import curve_density
+from engine.kernels.density import curve_density, shade_density
 from engine.kernels.moments import Moments, add_predictions, decompose
 from engine.kernels.scoring import fold_errors
+from engine.kernels.thinning import thin_polyline
 from engine.learners.grown import GrownLearner
 from engine.learners.rules import rules_for
 from engine.learners.trees import Trees
@@ -40,4 +41,7 @@ def compile_readers() -> None:
     moments, cell = Moments.zeros(1, 1, 1), np.zeros((1, 1))
     add_predictions(cell[None], cell > 0, 0, cell, cell, moments, cell[0])
     decompose(moments, cell, moments, np.zeros((2, 1)), np.zeros((2, 1)))
-    curve_density(np.zeros((1, 2)), 0.0, 1.0, np.zeros((2, 2), np.float32))
+    density = np.zeros((2, 2), np.float32)
+    curve_density(np.zeros((1, 2)), 0.0, 1.0, density)
+    shade_density(density, 1.0, np.zeros(1, np.uint32), np.zeros((2, 2), np.uint32))
+    thin_polyline(np.zeros((1, 2)), 1.0, np.zeros((1, 2)))

@@ -40,15 +40,12 @@ class RunningError:
         self._totals: Floats | None = None
         self._votes = np.zeros(len(y))
         self._stages: tuple[Floats, ...] = ()
-        # An empty array of its own may land just before the sums. The kernel then fears an overlap
-        # and adds in another order, so the last digits would differ from run to run.
-        self._no_draws = self._y.view(np.int32)[:0].reshape(0, 0)
 
     def add(self, answers: Floats, draws: Ints | None = None) -> None:
         """The next members' answers (members, rows, channels), but for the rows that they drew."""
         if self._totals is None:
             self._totals = np.zeros(answers.shape[1:])
-        drawn = self._no_draws if draws is None else np.require(draws, np.int32, ["C", "W"])
+        drawn = np.require(np.empty((0, 0)) if draws is None else draws, np.int32, ["C", "W"])
         stages = np.empty((len(answers), 3))
         fold_errors(
             writable(answers), self._y, drawn, self._averages, self._classify, self._totals,

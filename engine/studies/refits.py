@@ -24,7 +24,8 @@ from engine.task import Task
 MOST_CELLS = 2_000_000
 """Grid points times classes, in one picture."""
 
-_SECONDS_A_CELL = 8e-9
+_SECONDS_A_CELL = 2.5e-8
+"""To sum a prediction, keep it and draw it."""
 _SECONDS_A_DRAW = 3e-8
 
 
@@ -76,7 +77,7 @@ class Refits:
             sets = dataset.training_sets(repeats)
             predictions = learner.predict(sets, task.stop, *plan.grids, *plan.scored_at)
             drawn = _mean(predictions[: len(plan.grids)])
-            scored = predictions[-1] if plan.scored_at else drawn
+            scored = _mean(predictions[len(plan.grids) :]) if plan.scored_at else drawn
             return drawn, scored, plan.table.unseen(sets) if plan.table else None
 
         size = block_size(plan.seconds_a_repeat(learner))
@@ -103,7 +104,7 @@ class _Plan:
         self.target: Target | None = None
         if self.table:
             self.scored_at, self.target = [self.table.rows.x], self.table.target
-        elif drawn.reach and not drawn.averaged:
+        elif drawn.reach:
             standard = replace(drawn, reach=0.0)
             self.scored_at, self.target = [*standard.grids(dataset)], standard.truth(dataset)
 
@@ -124,7 +125,7 @@ class _Sums:
         study, grid = plan.study, plan.grids[0]
         nothing = Target(np.zeros((len(grid), study.dataset.outputs)), None)
         self._drawn = Tally(plan.truth or nothing)
-        self._scored = plan.target and Tally(plan.target)
+        self._scored = Tally(plan.target) if plan.target else None
         self._fits: tuple[Floats, ...] = ()
         self._room, self._channel = study.kept, study.channel
         self._grid, self._truth, self._rows = (
@@ -141,12 +142,17 @@ class _Sums:
             self._scored.add(scored, unseen)
         if self._room != 0:
             fits = drawn[: self._room]
-            self._fits += (fits if self._channel is None else fits[..., [self._channel]],)
-            self._room = self._room and self._room - len(fits)
+            whole = self._channel is None or fits.shape[2] == 1
+            self._fits += (fits if whole else fits[..., [self._channel]],)
+            if self._room is not None:
+                self._room -= len(fits)
 
     def copy(self) -> "_Sums":
         twin = copy.copy(self)
-        twin._drawn, twin._scored = self._drawn.copy(), self._scored and self._scored.copy()
+        twin._drawn, twin._scored = (
+            self._drawn.copy(),
+            self._scored.copy() if self._scored else None,
+        )
         return twin
 
     def result(self) -> Refitted:

@@ -58,5 +58,5 @@ def _block_ends(size: int, count: int) -> list[int]:
     """Short blocks for a quick first picture, then longer ones, which cost less to hand round."""
     ends = [0]
     while ends[-1] < count:
-        ends.append(ends[-1] + size * (min(3, (len(ends) + 1) // 2) if size > 1 else 1))
+        ends.append(ends[-1] + size * (min(2, (len(ends) + 1) // 2) if size > 1 else 1))
     return ends

@@ -70,7 +70,7 @@ def _packed(kind: type, rows: Floats) -> "pg.Qt.internals.PrimitiveArray":
 
 
 def _stroke(painter: QPainter, stroke: Stroke) -> None:
-    xy = thinned(stroke.xy)
+    xy = thinned(stroke.xy) if len(stroke.xy) > _PART else stroke.xy
     pen = QPen(_colour(stroke.colour, stroke.opacity), stroke.width)
     pen.setCapStyle(Qt.PenCapStyle.FlatCap)
     pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)

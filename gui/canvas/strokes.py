@@ -2,26 +2,19 @@
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, writable
 from engine.figures.page.shapes import Box
 
-_UNSEEN = 0.08
-"""Pixels by which one round of thinning may move a line."""
+_UNSEEN = 0.15
+"""Pixels by which thinning may move a line."""
 
 
 def thinned(xy: Floats) -> Floats:
     """A polyline without the points that move it by less than the eye can see."""
-    points = np.ascontiguousarray(xy).view(np.complex128).ravel()
-    while len(points) > 60:
-        before, after = points[1:-1:2] - points[:-2:2], points[2::2] - points[1:-1:2]
-        turn = before.conj() * after
-        needless = (np.abs(turn.imag) <= _UNSEEN * np.abs(before + after)) & (turn.real >= 0)
-        kept = np.ones(len(points), bool)
-        kept[1:-1:2] = ~needless
-        count, points = len(points), points[kept]
-        if len(points) > 0.8 * count:
-            break
-    return points.view(np.float64).reshape(-1, 2)
+    from engine.kernels.thinning import thin_polyline  # Importing numba would delay the window.
+
+    kept = np.empty(xy.shape)
+    return kept[: thin_polyline(writable(xy), _UNSEEN, kept)]
 
 
 def segments(xy: Floats, within: Box | None) -> Floats:

@@ -5,6 +5,7 @@ import importlib
 import os
 import platform
 
+from engine.first_start import ensure_compiled
 from engine.library_threads import ONE_THREAD_EACH
 
 SECTIONS = ("headline", "tables", "panels", "scaling", "matrix", "window")
@@ -19,6 +20,7 @@ def main():
     # As in the application. Peers are given their threads by name.
     os.environ.update(ONE_THREAD_EACH)
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    ensure_compiled()
     for section in sections:
         importlib.import_module(f"tests.benchmarks.{section}").run()
 

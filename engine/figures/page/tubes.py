@@ -9,14 +9,14 @@ import numpy as np
 from engine.arrays import Floats
 from engine.figures.marks import Tube
 from engine.figures.page.placing import Placed
-from engine.figures.page.raster import looked_up, rgb
+from engine.figures.page.raster import rgb
 from engine.figures.page.shapes import Box, Picture, Pixels
 from engine.figures.page.sheet import Sheet
 from engine.figures.page.ticks import quietly, value_of
 
 _STROKE = 0.7
 """The width of one curve, in points."""
-_LIVE_POINTS, _FILE_POINTS = 100_000, 8_000_000
+_LIVE_POINTS, _FILE_POINTS = 12_000, 8_000_000
 """How many points a tube's curves may be interpolated to, for sharp edges."""
 _MOST_LIVE_POINTS, _MOST_LIVE_ROWS = 2_500_000, 640
 _DARKEST = 6.0
@@ -37,7 +37,8 @@ def tube_picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
 
 @quietly
 def _picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
-    from engine.kernels.density import curve_density  # Importing numba would delay the window.
+    # Importing numba would delay the window.
+    from engine.kernels.density import curve_density, shade_density
 
     area, count = placed.area, len(tube.curves)
     curves, left, right = _in_view(tube, placed, sheet.live)
@@ -49,20 +50,16 @@ def _picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
     stroke = _STROKE * sheet.point
     thickness = max(1, int(stroke * rows / area.height))
     density = _widened(density, int(stroke * len(density) / (right - left)), thickness)
-    used = np.flatnonzero(density.max(axis=0) > 1e-3)
-    if not len(used):
-        return None
-
-    low, high = max(used[0] - 1, 0), min(used[-1] + 2, rows)
     # What counts as well filled: one curve among few, and a fixed share of them among many.
     full = 0.55 + 0.3 * count**0.5 + 5 * count * thickness / rows
-    levels = density[:, low:high] * np.float32(255**2 / (_DARKEST * full))
-    np.sqrt(np.minimum(levels, 255**2, out=levels), out=levels)
-    indices = np.ascontiguousarray(levels.astype(np.uint8).T[::-1])
-    row = area.height / rows
-    box = Box(left, area.bottom - high * row, right, area.bottom - low * row)
     shades = _shades(tube.colour, tube.opacity, sheet.theme.paper if tube.covers else None)
-    return Picture(looked_up(shades, indices), box, True, area)
+    words = np.empty(density.shape[::-1], np.uint32)
+    top, bottom = shade_density(density, _DARKEST * full, shades.view(np.uint32).ravel(), words)
+    if top >= bottom:
+        return None
+    top, bottom, row = max(top - 1, 0), min(bottom + 1, rows), area.height / rows
+    box = Box(left, area.top + top * row, right, area.top + bottom * row)
+    return Picture(words[top:bottom, :, None].view(np.uint8), box, True, area)
 
 
 def _in_view(tube: Tube, placed: Placed, live: bool) -> tuple[Floats, float, float]:
@@ -105,7 +102,7 @@ def _widened(density: np.ndarray, columns: int, rows: int) -> np.ndarray:
         for shift in range(1, (cells + 1) // 2):
             total[:-shift] += source[shift:]
         density = np.moveaxis(total, 0, axis)
-    return density / max(columns, 1)
+    return np.ascontiguousarray(density / max(columns, 1))
 
 
 @functools.lru_cache(maxsize=64)
