@@ -75,7 +75,7 @@ def shade_density(
         for row in range(pixels):
             inked = 0
             for point in range(len(strip)):
-                shade = np.int32(strip[point, at(pixels - 1 - row)])
+                shade = int(strip[point, at(pixels - 1 - row)])
                 out[row, at(first + point)] = shades[at(shade)]
                 inked |= shade
             if inked:

@@ -142,8 +142,9 @@ class _Sums:
             self._scored.add(scored, unseen)
         if self._room != 0:
             fits = drawn[: self._room]
-            whole = self._channel is None or fits.shape[2] == 1
-            self._fits += (fits if whole else fits[..., [self._channel]],)
+            if self._channel is not None and fits.shape[2] > 1:
+                fits = fits[..., [self._channel]]
+            self._fits += (fits,)
             if self._room is not None:
                 self._room -= len(fits)
 
