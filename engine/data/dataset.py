@@ -1,6 +1,7 @@
 """What every kind of data looks like to learners and studies."""
 
 import hashlib
+import functools
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -48,9 +49,15 @@ class TrainingSets:
     source: Ints | None = None
     """For resamples, (sets, rows) positions in `Dataset.train`."""
 
+    @staticmethod
+    @functools.lru_cache(maxsize=1)
+    def _of(rows: Rows, repeat: int) -> "TrainingSets":
+        return TrainingSets(rows.x[None], rows.y[None], range(repeat, repeat + 1))
+
     @classmethod
     def of(cls, rows: Rows, repeat: int = 0) -> "TrainingSets":
-        return cls(rows.x[None], rows.y[None], range(repeat, repeat + 1))
+        """The latest is handed out again, so that models and edits share one sorting of it."""
+        return cls._of(rows, repeat)
 
 
 class Truth(Protocol):

@@ -28,17 +28,18 @@ def accumulate(
     count: int,
     size: int,
     unit: str,
+    first: int | None = None,
 ) -> F:
-    """Add `work(span)` for runs through 0..count, at first of `size`, offering results on the way.
+    """Add `work(span)` for runs of about `size` through 0..count, offering results on the way.
 
     Studies that differ only in `count` share a `lineage`. They are continued from the end of a
     whole block, so that the sums are the very ones that a fresh run would make. A list of works is
-    gone through for each run, so that they all advance together.
+    gone through for each run, so that they all advance together; the `first` run may be shorter.
     """
     key = repr(lineage)
     done, earlier = task.recall(key) or (0, None)
     done, fold = (done, earlier.copy()) if earlier and done <= count else (0, fresh())
-    ends = _block_ends(size, count)
+    ends = _block_ends(first or size, size, count)
     blocks = [range(a, min(b, count)) for a, b in itertools.pairwise(ends) if a >= done]
     last_whole = ends[-1] if ends[-1] == count else ends[-2]
     works = work if isinstance(work, list) else [work]
@@ -54,9 +55,9 @@ def accumulate(
     return fold
 
 
-def _block_ends(size: int, count: int) -> list[int]:
+def _block_ends(first: int, size: int, count: int) -> list[int]:
     """Short blocks for a quick first picture, then longer ones, which cost less to hand round."""
-    ends = [0]
+    ends, longest = [0], 2 * size if size > 1 else 1
     while ends[-1] < count:
-        ends.append(ends[-1] + size * (min(2, (len(ends) + 1) // 2) if size > 1 else 1))
+        ends.append(ends[-1] + min(max(first, ends[-1]), longest))
     return ends

@@ -262,11 +262,12 @@ def run_trials(
     present: Callable[[list[list[Score]]], R],
 ) -> R:
     """`present(scores by trial and size)`. Trials advance together, so a rough curve is whole."""
-    seconds = max(trial.seconds_a_repeat() for trial in trials)
+    seconds = [trial.seconds_a_repeat() for trial in trials]
     # A first picture needs two repeats, so they come together unless each is a large job.
-    size = max(block_size(seconds), 2 if seconds < 1 else 1)
+    least = 2 if max(seconds) < 1 else 1
+    first, size = (max(block_size(cost), least) for cost in (sum(seconds), max(seconds)))
     works: list[Callable[[range], _Answers]] = [
         functools.partial(trial.answers, task.stop) for trial in trials
     ]
     fresh = functools.partial(_Sums, trials, present)
-    return accumulate(task, lineage, fresh, works, repeats, size, "repeats").result()
+    return accumulate(task, lineage, fresh, works, repeats, size, "repeats", first).result()

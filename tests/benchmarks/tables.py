@@ -3,6 +3,7 @@
 import math
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,8 @@ CASES = [
     (20_000, 10, 50, 0, 40),
     (20_000, 12, 0, 40, 40),
 ]
-_MOST_FOR_SLOW_PEERS = 100_000
+_MOST_FOR_LIGHTGBM = 100_000
+"""Above this, one of its trees takes longer than our whole forest."""
 
 
 def frame_of(rows, columns, classes, levels):
@@ -42,7 +44,7 @@ def frame_of(rows, columns, classes, levels):
 def run():
     heading(
         "Tables", "table", "trees", "Forestscope", "with importances", "scikit-learn",
-        "OOB error, ours / theirs", "LightGBM", "XGBoost", "ranger",
+        "OOB error, ours / theirs", "LightGBM*", "XGBoost*", "ranger*",
     )  # fmt: skip
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{number}.csv") for number in range(len(CASES))]
@@ -73,14 +75,15 @@ def _compare(path, rows, columns, classes, levels, trees):
         error = np.mean(forest.oob_decision_function_.argmax(axis=1)[voted] != y[voted])
     else:
         error = np.mean((forest.oob_prediction_ - y)[voted] ** 2)
-    # The boosting libraries grow a tree for each class, and are slow at full depth.
-    few = max(2, trees // 10) if rows > _MOST_FOR_SLOW_PEERS or classes > 2 else trees
+    # These take minutes at full depth, so they are timed on a few trees and on twice as many.
+    fits = [partial(peers.library_fit, peer, x, y) for peer in peers.LIBRARY_FORESTS]
+    if rows > _MOST_FOR_LIGHTGBM:
+        fits[0] = lambda *_, **__: None
     others = [
-        *(
-            peers.library_fit(peer, x, y, few, tried, bool(classes))
-            for peer in peers.LIBRARY_FORESTS
-        ),
-        peers.ranger(x[None], y, few, tried, classes=bool(classes)),
+        _extrapolated(partial(fit, features=tried, classes=bool(classes)), few, trees)
+        for fit, few in zip(
+            [*fits, partial(peers.ranger, x[None], y)], (2, 2, trees // 10), strict=True
+        )
     ]
     kind = (
         f"{classes} classes" if classes else f"{levels}-level categories" if levels else "numbers"
@@ -90,5 +93,10 @@ def _compare(path, rows, columns, classes, levels, trees):
         f"{rows:,} × {columns:,}, {kind}", trees, duration(own), duration(both),
         against(theirs, own),
         f"{oob:.3g} / {error:.3g}",
-        *(against(time and time * trees / few, own) + "*" * (few < trees) for time in others),
+        *(against(time, own) for time in others),
     )  # fmt: skip
+
+
+def _extrapolated(seconds_for, few, trees):
+    first = seconds_for(few)
+    return first and first + max(seconds_for(2 * few) - first, 0) * (trees - few) / few

@@ -38,6 +38,8 @@ HEAVY = {
 
 
 def run():
+    heading("A long sitting", "measure", "result")
+    _leaks()
     heading(
         "Edit to first new picture, in every step of every lesson",
         "mode",
@@ -59,7 +61,6 @@ def run():
                 window.document.edit({"seed": seed})
         row(f"longest stall: {name}", duration(longest[0]))
     _starts()
-    _leaks()
 
 
 def _nudges(scene):
@@ -109,6 +110,10 @@ def _drags():
 
 def _tube_frame():
     with opened(WAVE | {"models": [{"kind": "tree"}]}) as window:
+        pause(1)
+        began = time.process_time()
+        pause(2)
+        row("CPU time in 2 idle seconds", duration(time.process_time() - began))
         card = window.board.cards["tubes"]
         findings, canvas = card.frame.numbers, card.canvas
 
@@ -129,9 +134,6 @@ def _tube_frame():
         row("a frame of a 1,000-curve tube", duration(own))
         row("the same curves one by one in pyqtgraph", against(timed(one_by_one)[0], own))
         plot.deleteLater()
-        began = time.process_time()
-        pause(2)
-        row("CPU time in 2 idle seconds", duration(time.process_time() - began))
 
 
 def _start(folder, fresh_cache):
