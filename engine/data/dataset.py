@@ -1,7 +1,7 @@
 """What every kind of data looks like to learners and studies."""
 
-import hashlib
 import functools
+import hashlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal, Protocol
