@@ -129,6 +129,9 @@ class Scheduler:
     """One pool, one cache, and a thread to drive each running study."""
 
     def __init__(self, threads: int, cache_bytes: int = CACHE_BYTES) -> None:
+        # Once glibc has freed a block this large, it keeps smaller ones for reuse instead of
+        # handing them back to the system, whose fresh pages cost more than the sums done in them.
+        np.empty(16 * 2**20, np.uint8)
         self.pool = Pool(threads)
         self.helpers = Helpers()
         self.cache = Cache(cache_bytes)
@@ -183,7 +186,4 @@ def shared_scheduler() -> Scheduler:
 
 @functools.cache
 def _shared() -> Scheduler:
-    # Once glibc has freed a block this large, it keeps smaller ones for reuse rather than handing
-    # them back to the system, whose fresh pages would cost more than the sums done in them.
-    np.empty(16 * 2**20, np.uint8)
     return Scheduler(thread_count())

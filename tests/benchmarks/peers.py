@@ -28,7 +28,7 @@ work <- function() for (set in 1:n["sets"]) {
     if (n["m"] > 0) predict(fit, at, num.threads = n["cores"], verbose = FALSE)
 }
 times <- c()
-while (length(times) < 9 && sum(times) < 2) times <- c(times, system.time(work())["elapsed"])
+while (length(times) < 25 && sum(times) < 2) times <- c(times, system.time(work())["elapsed"])
 cat(median(times))
 """
 

@@ -82,7 +82,7 @@ def _compare(path, rows, columns, classes, levels, trees):
     others = [
         _extrapolated(partial(fit, features=tried, classes=bool(classes)), few, trees)
         for fit, few in zip(
-            [*fits, partial(peers.ranger, x[None], y)], (2, 2, trees // 10), strict=True
+            [*fits, partial(peers.ranger, x[None], y)], (2, trees // 4, trees // 10), strict=True
         )
     ]
     kind = (

@@ -1,5 +1,6 @@
 """Clocks and tables for the benchmarks."""
 
+import contextlib
 import itertools
 import statistics
 import subprocess
@@ -18,7 +19,7 @@ MAIN = Path(__file__).parents[2] / "main.py"
 _seeds = itertools.count(1000)
 
 
-def timed(work, patience=2.0, most=9):
+def timed(work, patience=2.0, most=25):
     """The median time of `work()`, run until `patience` seconds are spent, and its last result."""
     times = []
     while len(times) < most and sum(times) < patience:
@@ -28,17 +29,16 @@ def timed(work, patience=2.0, most=9):
     return statistics.median(times), result
 
 
-def report_of(scene, threads=CORES):
-    """From a scene to its finished numbers, with a new seed and an empty cache."""
-    scheduler = Scheduler(threads)
-    try:
-        return finished(validated(scene | {"seed": next(_seeds)}), scheduler=scheduler).report()
-    finally:
-        scheduler.close()
-
-
 def ours(scene, threads=CORES, patience=2.0):
-    return timed(lambda: report_of(scene, threads), patience)
+    """From a scene to its finished numbers, each time with a new seed and an empty cache."""
+    scheduler = Scheduler(threads)
+
+    def report():
+        scheduler.cache.clear()
+        return finished(validated(scene | {"seed": next(_seeds)}), scheduler=scheduler).report()
+
+    with contextlib.closing(scheduler):
+        return timed(report, patience)
 
 
 def command(*arguments):
