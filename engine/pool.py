@@ -38,37 +38,44 @@ def thread_count() -> int:
     return int(asked)
 
 
+_Inbox = queue.SimpleQueue[Callable[[], None] | None]
+
+
 class Helpers:
     """Gives each call a thread at once, reusing idle ones: starting one costs a frame dearly."""
 
     def __init__(self) -> None:
-        self._calls: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._inboxes: list[_Inbox] = []
+        # A stack, since the thread that worked last still has its memory at hand.
+        self._idle: list[_Inbox] = []
         self._lock = threading.Lock()
-        self._threads = self._idle = 0
 
     @property
     def busy(self) -> bool:
-        return self._idle < self._threads
+        return len(self._idle) < len(self._inboxes)
 
     def call(self, function: Callable[[], None]) -> None:
         with self._lock:
             if self._idle:
-                self._idle -= 1
+                inbox = self._idle.pop()
             else:
-                self._threads += 1
-                threading.Thread(target=self._serve, name="study", daemon=True).start()
-        self._calls.put(function)
+                inbox = queue.SimpleQueue()
+                self._inboxes.append(inbox)
+                threading.Thread(
+                    target=self._serve, args=[inbox], name="study", daemon=True
+                ).start()
+        inbox.put(function)
 
     def close(self) -> None:
-        for _ in range(self._threads):
-            self._calls.put(None)
+        for inbox in list(self._inboxes):
+            inbox.put(None)
 
-    def _serve(self) -> None:
-        while function := self._calls.get():
+    def _serve(self, inbox: _Inbox) -> None:
+        while function := inbox.get():
             function()
             del function
             with self._lock:
-                self._idle += 1
+                self._idle.append(inbox)
 
 
 @dataclass(eq=False)

@@ -179,7 +179,7 @@ class Document(QObject):
             has_field = self._cause not in (None, "data")
             message = str(error) if has_field else f"{error} The scene stays as it was."
             error = InputError(message, self._cause)
-            self._history = self._sound
+            self._history = self._sound = _with_later_edits(self._sound, self._history)
             # Set first, so that the field at fault keeps what was typed.
             self.problem = error
             self.changed.emit()
@@ -197,3 +197,11 @@ class Document(QObject):
         if known and (known.seed, known.data) == (history.scene.seed, history.scene.data):
             self._sound = history
         self.changed.emit()
+
+
+def _with_later_edits(sound: History, failed: History) -> History:
+    """The last history that loaded, plus whatever else was edited while the failed data loaded."""
+    if not any(scene is sound.scene for scene in failed.past[:-1]):
+        return sound
+    kept = changed(failed.scene, {"data": sound.scene.data, "seed": sound.scene.seed})
+    return sound if kept == sound.scene else sound.then(kept, None)

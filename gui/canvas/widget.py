@@ -250,6 +250,9 @@ class Canvas(QWidget):
         else:
             event.ignore()
 
+    def hideEvent(self, event: QEvent) -> None:
+        self._drag = None  # The release will never come.
+
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(None)
 

@@ -1,6 +1,7 @@
 """A real window, and a log of the new pictures that it paints."""
 
 import contextlib
+import gc
 import tempfile
 import time
 from pathlib import Path
@@ -65,7 +66,10 @@ def opened(scene, presenting=False, patience=60.0):
             window.teaching.presenter.toggle()
         pause(0.2)
         settle(window, patience)
+        gc.collect()
+        gc.freeze()  # As the application does once it has started.
         yield window
+        gc.unfreeze()
         window.files.may_discard = lambda: True
         window.close()
         window.deleteLater()

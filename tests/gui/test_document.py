@@ -109,3 +109,13 @@ def test_new_data_clears_only_the_names_that_are_gone(document):
     assert document.scene.panels["tubes"].feature == document.scene.panels["mosaic"].across == ""
     document.undo()
     assert document.scene.panels["tubes"].feature == "x2"
+
+
+def test_edits_made_while_bad_data_loads_are_kept(document):
+    document.edit({"data.formula": "log(x1 - 5) + x2"})
+    document.edit({"models.0.max_depth": 3})
+    load(document)
+    assert (document.scene.data.formula, document.scene.models[0].max_depth) == ("x1 + x2", 3)
+    assert document.problem is not None
+    document.undo()
+    assert document.scene.models[0].max_depth is None
