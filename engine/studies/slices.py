@@ -14,6 +14,8 @@ from engine.wording import first_few
 _BACKGROUND_ROWS = 40
 _RANKING_ROWS = 1_000
 _FEWEST_STEPS = 10
+_MOST_LEVELS = 8
+"""A category with more makes a poor axis."""
 
 
 @dataclass(frozen=True)
@@ -95,16 +97,20 @@ def _telling_features(dataset: Dataset) -> list[int]:
     raw = np.where(np.isnan(rows.x), [column.typical for column in dataset.columns], rows.x)
     x = _standardised(raw)
     y = _standardised(Target.observed(dataset, rows.y).values)
-    # A few values make a poor picture, however much they explain.
-    steps = (np.diff(np.sort(raw, axis=0), axis=0) > 0).sum(axis=0)
-    coarseness = np.where(is_category, 2, steps < _FEWEST_STEPS)
-    first = np.lexsort((-((x.T @ y) ** 2).sum(axis=1).round(9), coarseness))[0]
+    is_coarse = (np.diff(np.sort(raw, axis=0), axis=0) > 0).sum(axis=0) < _FEWEST_STEPS
+    first = np.lexsort((-((x.T @ y) ** 2).sum(axis=1).round(9), is_coarse, is_category))[0]
     # One step of forward selection: how much of what `first` leaves each other would explain.
     rest = y - np.outer(x[:, first], x[:, first] @ y)
     unshared = (1 - (x.T @ x[:, first]) ** 2).clip(0.01)
-    added = ((x.T @ rest) ** 2).sum(axis=1) / unshared
+    added = np.where(is_category, 0.0, ((x.T @ rest) ** 2).sum(axis=1) / unshared)
+    for feature in np.flatnonzero(is_category):
+        if (count := len(dataset.columns[feature].levels)) <= _MOST_LEVELS:
+            levels = raw[:, feature] == np.arange(count)[:, None]
+            added[feature] = ((levels @ rest).T ** 2 / levels.sum(axis=1).clip(1)).sum()
+    # Many values make the richer picture, so a feature with few has to add twice as much.
+    added[is_category | is_coarse] /= 2
     added[first] = np.inf
-    return np.lexsort((-added.round(9), coarseness)).tolist()
+    return np.lexsort((is_category, -added.round(9))).tolist()
 
 
 def _standardised(columns: Floats) -> Floats:
