@@ -1,4 +1,4 @@
-"""Files that ship with the application: lessons, themes and icons."""
+"""Files that ship with the application: lessons, themes, icons and the typeface."""
 
 from pathlib import Path
 

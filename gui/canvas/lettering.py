@@ -4,7 +4,7 @@ import functools
 
 from PySide6.QtGui import QFont, QFontDatabase, QFontMetricsF
 
-from engine.figures.page.sheet import FONT_FAMILY, FONT_FILES
+from engine.figures.page.sheet import FONT_FAMILY, FONT_FOLDER
 
 _MEASURED_AT = 200
 
@@ -12,8 +12,8 @@ _MEASURED_AT = 200
 @functools.cache
 def font_family() -> str:
     """The family's name, once it has been loaded. Needs an application."""
-    for file in FONT_FILES.values():
-        QFontDatabase.addApplicationFont(file)
+    for file in sorted(FONT_FOLDER.glob("*.ttf")):
+        QFontDatabase.addApplicationFont(str(file))
     return FONT_FAMILY
 
 

@@ -5,13 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from font_source_sans_pro import font_files_ttf
-
 from engine.figures.page.shapes import Label
 from engine.figures.theme import Theme
+from resources import FOLDER
 
 FONT_FAMILY = "Source Sans Pro"
-FONT_FILES = {False: font_files_ttf["SourceSansPro"], True: font_files_ttf["SourceSansProSemibold"]}
+FONT_FOLDER = FOLDER / "fonts"
+FONT_FILES = {
+    False: str(FONT_FOLDER / "SourceSansPro-Regular.ttf"),
+    True: str(FONT_FOLDER / "SourceSansPro-Semibold.ttf"),
+}
 """By whether the text is bold."""
 
 LEADING = 1.25
