@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from engine.errors import InputError
-from engine.library_threads import ONE_THREAD_EACH
+from engine.runtime.library_threads import ONE_THREAD_EACH
 
 if TYPE_CHECKING:
     from engine.scene.scene import Scene
@@ -62,14 +62,14 @@ def window(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments)
     scene = _scene(options, options.step)
 
-    from gui.display import check_display
+    from gui.shell.display import check_display
 
     check_display()
 
     from engine.export.embedded import FIGURE_SUFFIXES
     from engine.scene.files import SCENE_SUFFIX
     from engine.scene.steps import begun
-    from gui.app import run as run_window
+    from gui.shell.app import run as run_window
 
     holds_scene = (options.source or "").lower().endswith((SCENE_SUFFIX, *FIGURE_SUFFIXES))
     return run_window(begun(scene, options.step), Path(options.source) if holds_scene else None)
@@ -81,8 +81,8 @@ def report(arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments)
     scene = _scene(options, options.step or 0)
 
-    from engine.outcome import finished
-    from engine.report import report_text
+    from engine.runtime.outcome import finished
+    from engine.runtime.report import report_text
     from engine.scene.steps import at_step
 
     outcome = finished(at_step(scene, options.step or 0), options.panel)
@@ -128,7 +128,7 @@ def render(arguments: Sequence[str]) -> int:
 def lessons(arguments: Sequence[str]) -> int:
     Parser("forestscope lessons", description="List the built-in lessons.").parse_args(arguments)
 
-    from engine.lessons import lesson_names, load_lesson
+    from engine.scene.lessons import lesson_names, load_lesson
 
     names = lesson_names()
     for name in names:
@@ -164,7 +164,7 @@ def _step_index(text: str) -> int:
 
 
 def _scene(options: argparse.Namespace, step: int | None) -> "Scene":
-    from engine.pool import THREADS_VARIABLE, thread_count
+    from engine.runtime.pool import THREADS_VARIABLE, thread_count
     from engine.scene.steps import at_step
     from engine.sources import open_source
 
@@ -178,7 +178,7 @@ def _scene(options: argparse.Namespace, step: int | None) -> "Scene":
 
 def _abandon_work(status: int) -> None:
     """Leave at once if a library is still fitting: tearing it down under that fit could crash."""
-    scheduler = sys.modules.get("engine.scheduler")
+    scheduler = sys.modules.get("engine.runtime.scheduler")
     if scheduler and scheduler.shared_scheduler().busy:
         logging.shutdown()
         os._exit(status)

@@ -7,11 +7,11 @@ from pathlib import Path
 from engine.data.tables.formats import TABLE_SUFFIXES
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES, embedded_scene
-from engine.lessons import lesson_names, load_lesson
-from engine.scene.complaints import suggestion
 from engine.scene.data.table import TableData
 from engine.scene.edits import changed, difference, validated
 from engine.scene.files import SCENE_SUFFIX, absolute, read_scene
+from engine.scene.lessons import lesson_names, load_lesson
+from engine.scene.messages import suggestion
 from engine.scene.scene import Changes, Scene
 from engine.scene.steps import at_step, without_steps
 from resources import FOLDER

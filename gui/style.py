@@ -7,8 +7,8 @@ from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
-from engine.figures.theme import Theme
-from gui.canvas.lettering import font_family
+from engine.plotting.theme import Theme
+from gui.lettering import font_family
 from resources import FOLDER
 
 ICONS = FOLDER / "icons"

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT))
 
 from engine.sources import opening_scene  # noqa: E402
-from gui.window import MainWindow  # noqa: E402
+from gui.shell.window import MainWindow  # noqa: E402
 from main import run  # noqa: E402
 
 FOLDER = ROOT / "docs" / "pictures"

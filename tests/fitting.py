@@ -5,9 +5,9 @@ import numpy as np
 from engine.data.dataset import Rows, TrainingSets
 from engine.data.fixed import FixedDataset, Heading
 from engine.learners.registry import learner_for
-from engine.outcome import finished
+from engine.runtime.outcome import finished
+from engine.runtime.task import Stop
 from engine.scene.edits import validated
-from engine.task import Stop
 
 
 def table(x, y, classes=0, levels=None, holdout=0.0, seed=0):

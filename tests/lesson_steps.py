@@ -1,7 +1,7 @@
 """The built-in lessons, made quick enough to go through every step."""
 
-from engine.lessons import load_lesson
 from engine.scene.edits import changed, difference
+from engine.scene.lessons import load_lesson
 from engine.scene.steps import at_step, without_steps
 
 _MOST = {"repeats": 6, "trials": 4, "seeds": 2}

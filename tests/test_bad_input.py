@@ -10,9 +10,9 @@ import pytest
 
 from engine.errors import InputError
 from engine.export.embedded import scene_token
-from engine.lessons import LESSON_FOLDER, lesson_names
 from engine.scene.files import scene_text
 from engine.scene.kinds import DATA_KINDS, MODEL_KINDS
+from engine.scene.lessons import LESSON_FOLDER, lesson_names
 from engine.scene.panels import PANELS
 from engine.scene.scene import Scene, Step
 from engine.scene.steps import at_step, begun

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-import engine.lessons
+import engine.scene.lessons
 from main import run
 
 ROOT = Path(__file__).parent.parent
@@ -64,7 +64,7 @@ def test_lessons_are_listed_in_order_and_open_by_name(capsys, monkeypatch):
     (folder / "order.txt").write_text("# Teaching order\nzebra\n")
     for name in ("apple", "zebra"):
         (folder / f"{name}.toml").write_text(f'title = "All about {name}s"\n{LESSON}')
-    monkeypatch.setattr(engine.lessons, "LESSON_FOLDER", folder)
+    monkeypatch.setattr(engine.scene.lessons, "LESSON_FOLDER", folder)
     assert run(["lessons"]) == 0
     assert capsys.readouterr().out == "zebra  All about zebras\napple  All about apples\n"
     assert report(capsys, "zebra")["data"]["rows"] == 12

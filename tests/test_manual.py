@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-import gui.app
-import gui.display
-from engine.lessons import lesson_names
+import gui.shell.app
+import gui.shell.display
 from engine.scene.files import scene_from_text
+from engine.scene.lessons import lesson_names
 from engine.scene.panels import PANELS
 from main import run
 
@@ -47,8 +47,8 @@ def test_the_documented_commands_work_in_order(page, tmp_path, monkeypatch, caps
     Path("scene.toml").write_text(blocks("docs/scenes.md", "toml")[0], "utf-8")
     Path("sales.csv").write_text(SALES, "utf-8")
     opened = []
-    monkeypatch.setattr(gui.display, "check_display", lambda: None)
-    monkeypatch.setattr(gui.app, "run", lambda scene, path: opened.append(scene) or 0)
+    monkeypatch.setattr(gui.shell.display, "check_display", lambda: None)
+    monkeypatch.setattr(gui.shell.app, "run", lambda scene, path: opened.append(scene) or 0)
     for arguments in commands(page):
         assert run(arguments) == 0, (arguments, capsys.readouterr().err)
         printed = capsys.readouterr().out

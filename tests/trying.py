@@ -9,9 +9,9 @@ from engine.export.numbers import csv_bytes
 from engine.export.options import ExportOptions
 from engine.export.pages import Page, compose
 from engine.export.painter import painted, painting
-from engine.figures.page.shapes import Label
-from engine.outcome import finished
-from engine.report import report_text
+from engine.plotting.page.shapes import Label
+from engine.runtime.outcome import finished
+from engine.runtime.report import report_text
 from engine.scene.edits import validated
 from engine.scene.kinds import MODEL_KINDS
 from engine.scene.panels import PANELS

@@ -13,9 +13,9 @@ from matplotlib.backends.backend_pdf import PdfPages
 from engine.export.options import ExportOptions
 from engine.export.pages import Page, compose
 from engine.export.painter import WEIGHTS, painted, painting
-from engine.figures.page.shapes import Label, Shape
-from engine.figures.page.sheet import FONT_FAMILY, FONT_FILES
-from engine.figures.theme import load_theme
+from engine.plotting.page.shapes import Label, Shape
+from engine.plotting.page.sheet import FONT_FAMILY, FONT_FILES
+from engine.plotting.theme import load_theme
 
 _MAKER = "Forestscope"
 

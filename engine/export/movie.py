@@ -15,15 +15,14 @@ from engine.errors import InputError
 from engine.export.formats import png_bytes
 from engine.export.pages import Page, has_text, page_for
 from engine.export.request import Play, Request, ffmpeg
-from engine.figures.marks import Axis, Figure, Plot, Scale
-from engine.figures.marks import Image as Heatmap
-from engine.figures.page.ticks import number_text
-from engine.figures.panel import Look
-from engine.figures.rework import each_plot, held
-from engine.figures.theme import load_theme
+from engine.plotting.marks import Axis, Figure, Plot, Scale
+from engine.plotting.marks import Image as Heatmap
+from engine.plotting.page.ticks import number_text
+from engine.plotting.theme import Look, load_theme
+from engine.plotting.transforms import each_plot, held
+from engine.runtime.task import Progress
 from engine.scene.edits import changed, setting_at, value_at
 from engine.scene.scene import Scene
-from engine.task import Progress
 
 Ranged = TypeVar("Ranged", Axis, Scale)
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from engine.errors import InputError
-from engine.figures.page.shapes import Box
+from engine.plotting.page.shapes import Box
 from engine.scene.settings import Settings, setting
 
 PRESETS = {

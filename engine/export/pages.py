@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 from engine.export.options import ExportOptions
 from engine.export.painter import measure
 from engine.export.request import Request
-from engine.figures.arrange import arrange, panel_rows
-from engine.figures.marks import Figure
-from engine.figures.page.shapes import Box, Label, Shape
-from engine.figures.page.sheet import Font, Sheet
-from engine.figures.page.zoom import zoomed
-from engine.figures.panel import Look
-from engine.figures.theme import load_theme
-from engine.lessons import fill_caption
+from engine.plotting.arrange import arrange, panel_rows
+from engine.plotting.marks import Figure
+from engine.plotting.page.shapes import Box, Label, Shape
+from engine.plotting.page.sheet import Font, Sheet
+from engine.plotting.page.zoom import zoomed
+from engine.plotting.theme import Look, load_theme
+from engine.scene.lessons import fill_caption
 from engine.scene.panels import PANELS
 
 _HEADING, _PANEL_TITLE, _CAPTION = Font(16, bold=True), Font(12, bold=True), Font(11.5)

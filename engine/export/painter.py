@@ -21,8 +21,8 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from PIL import Image
 
-from engine.figures.page.shapes import Area, Blocks, Box, Dots, Label, Picture, Shape, Stroke
-from engine.figures.page.sheet import FONT_FAMILY, FONT_FILES
+from engine.plotting.page.shapes import Area, Blocks, Box, Dots, Label, Picture, Shape, Stroke
+from engine.plotting.page.sheet import FONT_FAMILY, FONT_FILES
 
 WEIGHTS = {False: 400, True: 700}
 _FALLBACKS = (

@@ -14,8 +14,8 @@ from engine.export.numbers import csv_bytes
 from engine.export.options import ExportOptions
 from engine.export.pages import Page, page_for
 from engine.export.request import MOVIES, SUFFIXES, Play, Request
+from engine.runtime.task import Progress
 from engine.scene.scene import Scene
-from engine.task import Progress
 
 
 def render(

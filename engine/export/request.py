@@ -10,11 +10,11 @@ from typing import Any
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES
 from engine.export.options import ExportOptions
-from engine.figures.page.zoom import Zoom
-from engine.outcome import Outcome, finished
+from engine.plotting.page.zoom import Zoom
+from engine.runtime.outcome import Outcome, finished
+from engine.runtime.task import Progress, Stop
 from engine.scene.scene import Scene
 from engine.scene.steps import at_step, without_steps
-from engine.task import Progress, Stop
 
 MOVIES = (".gif", ".mp4")
 SUFFIXES = (*FIGURE_SUFFIXES, *MOVIES, ".csv", ".py")

@@ -16,9 +16,9 @@ from engine.learners.adapted.members import Problem, softmax
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.learner import Learner, Members, Where, spans
 from engine.learners.sampling import bootstrap_draws
+from engine.runtime.task import Stop
 from engine.scene import adapted_models as adapted
 from engine.scene.models import check_criterion
-from engine.task import Stop
 
 R = TypeVar("R", bound=Remote)
 

@@ -10,8 +10,8 @@ from engine.learners.adapted import costs, processes
 from engine.learners.adapted.encoding import Encoder, Preparation
 from engine.learners.adapted.members import Problem, random_state
 from engine.learners.adapted.recipes import recipe_for
+from engine.runtime.task import Stop
 from engine.scene.adapted_models import Linear
-from engine.task import Stop
 
 FOLDS = 5
 PENALTIES = 10

@@ -16,7 +16,7 @@ from engine.kernels.ensembles import grow_trees
 from engine.kernels.ordering import RADIX
 from engine.kernels.records import Forest, Rules, Training, Workspace
 from engine.kernels.routing import Routes
-from engine.task import Stop
+from engine.runtime.task import Stop
 
 _SORT_CELLS = 500_000
 """Values sorted at a time, which bounds the temporary arrays."""

@@ -12,8 +12,8 @@ from engine.learners.learner import Learner, block_size, spans
 from engine.learners.rules import rules_for
 from engine.learners.sampling import member_keys
 from engine.learners.trees import Trees
+from engine.runtime.task import Stop
 from engine.scene.models import AveragedTrees, BoostedTrees, TreeRules
-from engine.task import Stop
 
 _LEAST_SHARE = float(np.finfo(np.float64).eps)
 """The starting probability of a class that a training set lacks."""

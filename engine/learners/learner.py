@@ -14,7 +14,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Rows, TrainingSets
 from engine.data.grid import Grid
-from engine.task import Stop
+from engine.runtime.task import Stop
 
 Where = Grid | Floats
 """A grid, (points, features) shared by all sets, or (sets, points, features)."""

@@ -13,8 +13,8 @@ from engine.kernels.thinning import thin_polyline
 from engine.learners.grown import GrownLearner
 from engine.learners.rules import rules_for
 from engine.learners.trees import Trees
+from engine.runtime.task import Stop
 from engine.scene.models import Forest
-from engine.task import Stop
 
 _ROWS = Rows(np.array([[0.0], [1.0]]), np.zeros(2))
 _DATASET = FixedDataset("warm-up", [Heading("x")], _ROWS, target="y")

@@ -6,8 +6,8 @@ from typing import Any, get_args, get_origin
 from pydantic import ValidationError
 
 from engine.errors import InputError
-from engine.scene.complaints import explained, suggestion
 from engine.scene.kinds import KINDS
+from engine.scene.messages import explained, suggestion
 from engine.scene.panels import PANELS
 from engine.scene.scene import Changes, Scene
 from engine.scene.settings import Setting, Settings

@@ -9,7 +9,8 @@ from pydantic import Field, SerializeAsAny, create_model, field_validator
 from engine.scene.adapted_models import AdaptedModel
 from engine.scene.data import Data, FormulaData
 from engine.scene.models import Forest, GrownModel, Model, Tree
-from engine.scene.panels import PANELS, PanelSettings
+from engine.scene.panel_settings import PanelSettings
+from engine.scene.panels import PANELS
 from engine.scene.settings import Settings, setting
 
 AnyModel = GrownModel | AdaptedModel

@@ -10,9 +10,19 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPixmap, QPolygonF, QTransform
 
 from engine.arrays import Floats
-from engine.figures.page.shapes import Area, Blocks, Box, Dots, Glyph, Label, Picture, Shape, Stroke
-from gui.canvas.lettering import font, measure
+from engine.plotting.page.shapes import (
+    Area,
+    Blocks,
+    Box,
+    Dots,
+    Glyph,
+    Label,
+    Picture,
+    Shape,
+    Stroke,
+)
 from gui.canvas.strokes import dashed, overlapping, segments, thinned
+from gui.lettering import font, measure
 
 _Hint = QPainter.RenderHint
 _MOST_JOINED, _PART = 150, 20

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats, writable
-from engine.figures.page.shapes import Box
+from engine.plotting.page.shapes import Box
 
 _UNSEEN = 0.15
 """Pixels by which thinning may move a line."""

@@ -8,19 +8,18 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from engine.figures.arrange import Arrangement, arrange
-from engine.figures.marks import Figure, Handle, Plot, Region, Tube
-from engine.figures.page.placing import Placed
-from engine.figures.page.readout import card_shapes, handle_at, named, readings, spot_at
-from engine.figures.page.shapes import Box
-from engine.figures.page.sheet import Sheet
-from engine.figures.page.tubes import tube_picture
-from engine.figures.page.zoom import Zoom, axis_names, moved, zoomed
-from engine.figures.panel import Look
-from engine.figures.theme import Theme, load_theme
-from gui.canvas.lettering import measure
+from engine.plotting.arrange import Arrangement, arrange
+from engine.plotting.marks import Figure, Handle, Plot, Region, Tube
+from engine.plotting.page.placing import Placed
+from engine.plotting.page.readout import card_shapes, handle_at, named, readings, spot_at
+from engine.plotting.page.shapes import Box
+from engine.plotting.page.sheet import Sheet
+from engine.plotting.page.tubes import tube_picture
+from engine.plotting.page.zoom import Zoom, axis_names, moved, zoomed
+from engine.plotting.theme import Look, Theme, load_theme
 from gui.canvas.painter import paint_shapes
 from gui.canvas.surface import Surface
+from gui.lettering import measure
 
 Tool = Callable[[Plot, float, float, Qt.MouseButton, Qt.KeyboardModifier], None]
 """Called on each press, move and release in a plot of features. A release has no buttons."""

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from engine.errors import InputError
 from engine.scene.edits import setting_at, value_at
 from gui.controls.inputs import Field
-from gui.document import Document
+from gui.state.document import Document
 from gui.widgets import ElidedLabel, column, label, set_flag, tip
 
 

@@ -11,7 +11,7 @@ from gui.controls.typed import (
     SliderControl,
     TextControl,
 )
-from gui.document import Document
+from gui.state.document import Document
 
 
 def control_for(

@@ -8,7 +8,7 @@ from engine.scene.edits import value_at
 from engine.scene.settings import Setting, Settings
 from gui.controls.control import Control
 from gui.controls.factory import control_for
-from gui.document import Document
+from gui.state.document import Document
 from gui.widgets import Button, column
 
 

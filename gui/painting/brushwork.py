@@ -12,15 +12,15 @@ from engine.data.load import load_dataset
 from engine.data.painting import strokes
 from engine.data.painting.scenes import PAINTED_PANELS, points_drawn
 from engine.errors import InputError
-from engine.figures.easel import class_heights, is_paintable
-from engine.figures.marks import Plot
+from engine.plotting.marks import Plot
+from engine.plotting.paintable import class_heights, is_paintable
 from engine.scene.data import PaintedData, SketchData
 from engine.scene.panels import PANELS
 from gui.canvas import Canvas
 from gui.widgets import ems
 
 if TYPE_CHECKING:
-    from gui.document import Document
+    from gui.state.document import Document
 
 LOOK = "look"
 """The tool that paints nothing, and leaves the pointer to read values and to zoom."""

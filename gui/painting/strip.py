@@ -15,9 +15,9 @@ from engine.scene.data.generated import LARGEST_BOUND, GeneratedData
 from engine.scene.data.named import MAX_CLASSES
 from engine.scene.settings import Setting
 from gui.controls.inputs import Field
-from gui.document import Document
 from gui.painting.brushwork import LOOK
-from gui.preferences import Preferences
+from gui.state.document import Document
+from gui.state.preferences import Preferences
 from gui.widgets import Button, column, label, row, tip
 
 _HINTS = {

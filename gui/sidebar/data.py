@@ -9,8 +9,8 @@ from engine.scene.data import TableData
 from engine.scene.kinds import DATA_KINDS
 from gui.chooser import Choice, Chooser, described
 from gui.controls import Form
-from gui.document import Document
-from gui.tables import Tables
+from gui.shell.tables import Tables
+from gui.state.document import Document
 from gui.widgets import Button, column, discard, label, row, tip
 
 

@@ -12,8 +12,8 @@ from engine.scene.scene import MAX_MODELS
 from gui.chooser import Choice, Chooser, described
 from gui.controls import Form
 from gui.controls.inputs import Field
-from gui.document import Document
-from gui.preferences import Preferences
+from gui.state.document import Document
+from gui.state.preferences import Preferences
 from gui.widgets import Button, column, discard, label, row, tip
 
 

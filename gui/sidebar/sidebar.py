@@ -3,12 +3,12 @@
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
-from gui.document import Document
 from gui.painting.strip import PaintStrip, ToPoints
-from gui.preferences import Preferences
+from gui.shell.tables import Tables
 from gui.sidebar.data import DataSection
 from gui.sidebar.models import ModelsSection
-from gui.tables import Tables
+from gui.state.document import Document
+from gui.state.preferences import Preferences
 from gui.widgets import Scroller, column, ems
 
 

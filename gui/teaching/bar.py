@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from engine.scene.steps import is_at_step, snapshot
-from gui.preferences import Preferences
+from gui.state.preferences import Preferences
 from gui.teaching.knobs import Knobs
 from gui.teaching.prose import Caption
 from gui.teaching.walk import Walk

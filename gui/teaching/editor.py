@@ -10,8 +10,8 @@ from PySide6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
 from engine.errors import InputError
-from engine.lessons import fill_caption
 from engine.scene.edits import difference, setting_at
+from engine.scene.lessons import fill_caption
 from engine.scene.panels import PANELS
 from engine.scene.scene import Scene
 from engine.scene.steps import (

@@ -10,12 +10,12 @@ from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QPen, 
 from PySide6.QtWidgets import QAbstractButton, QDialog, QGridLayout, QSizePolicy, QWidget
 
 from engine.errors import InputError
-from engine.figures.marks import Figure, Layout, Plot, Text
-from engine.figures.theme import Theme
-from engine.lessons import lesson_cover, lesson_names, load_lesson
-from engine.live import Event, Frame, Live
+from engine.plotting.marks import Figure, Layout, Plot, Text
+from engine.plotting.theme import Theme
+from engine.runtime.live import Event, Frame, Live
+from engine.scene.lessons import lesson_cover, lesson_names, load_lesson
 from gui.canvas import Canvas
-from gui.canvas.lettering import font
+from gui.lettering import font
 from gui.style import Role
 from gui.widgets import Scroller, column, ems, label, shade, tip
 

@@ -10,7 +10,7 @@ from engine.scene.scene import Scene
 from engine.scene.settings import Setting
 from gui.controls import Control, control_for
 from gui.controls.form import in_order
-from gui.preferences import Preferences
+from gui.state.preferences import Preferences
 from gui.teaching.walk import Walk
 from gui.widgets import clear, keep_room, row
 

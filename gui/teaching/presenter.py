@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence, QScreen, QShortcut
 from PySide6.QtWidgets import QMainWindow, QWidget
 
-from gui.preferences import THEMES, Preferences
+from gui.state.preferences import THEMES, Preferences
 from gui.teaching.stage import Stage
 from gui.teaching.walk import Walk
 

@@ -6,8 +6,8 @@ from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from gui.board import Board
-from gui.canvas.lettering import font
+from gui.board.board import Board
+from gui.lettering import font
 from gui.style import Role
 from gui.teaching.walk import Walk
 from gui.widgets import shade

@@ -4,10 +4,10 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QSizePolicy, QWidget
 
-from engine.figures.arrange import panel_rows
-from gui.board import Board
-from gui.canvas.lettering import font_family
-from gui.preferences import USUAL_TEXT_SIZE, Preferences
+from engine.plotting.arrange import panel_rows
+from gui.board.board import Board
+from gui.lettering import font_family
+from gui.state.preferences import USUAL_TEXT_SIZE, Preferences
 from gui.teaching.knobs import Knobs
 from gui.teaching.pointer import Halo
 from gui.teaching.prose import Caption, Curtain

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QDockWidget, QWidget
 
-from engine.lessons import load_lesson
-from engine.live import Frame
+from engine.runtime.live import Frame
+from engine.scene.lessons import load_lesson
 from gui.teaching.bar import StepBar
 from gui.teaching.editor import StepEditor
 from gui.teaching.gallery import Gallery
@@ -16,7 +16,7 @@ from gui.teaching.stage import POINTS_PER_PIXEL
 from gui.teaching.walk import Walk
 
 if TYPE_CHECKING:
-    from gui.window import MainWindow
+    from gui.shell.window import MainWindow
 
 
 class Teaching(QObject):

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, Signal
 
 from engine.errors import InputError
-from engine.lessons import fill_caption
+from engine.scene.lessons import fill_caption
 from engine.scene.scene import Scene, Step
 from engine.scene.steps import at_step, shown_index, turned_to
-from gui.bridge import Bridge
+from gui.state.bridge import Bridge
 
 
 class Walk(QObject):

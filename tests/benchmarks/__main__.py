@@ -5,8 +5,8 @@ import importlib
 import os
 import platform
 
-from engine.first_start import ensure_compiled
-from engine.library_threads import ONE_THREAD_EACH
+from engine.runtime.first_start import ensure_compiled
+from engine.runtime.library_threads import ONE_THREAD_EACH
 
 SECTIONS = ("headline", "tables", "panels", "scaling", "matrix", "window")
 

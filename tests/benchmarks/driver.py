@@ -14,7 +14,7 @@ from engine.scene.edits import validated
 from engine.scene.steps import begun
 from gui.canvas import Canvas
 from gui.controls import Control
-from gui.window import MainWindow
+from gui.shell.window import MainWindow
 
 APP = QApplication.instance() or QApplication([])
 APP.setStyle("Fusion")

@@ -8,10 +8,10 @@ import sys
 import time
 from pathlib import Path
 
-from engine.outcome import finished
-from engine.pool import thread_count
+from engine.runtime.outcome import finished
+from engine.runtime.pool import thread_count
+from engine.runtime.scheduler import Scheduler
 from engine.scene.edits import validated
-from engine.scheduler import Scheduler
 
 CORES = thread_count()
 MAIN = Path(__file__).parents[2] / "main.py"

@@ -13,8 +13,8 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QApplication
 
-from engine.lessons import lesson_names, load_lesson
 from engine.scene.edits import setting_at, value_at
+from engine.scene.lessons import lesson_names, load_lesson
 from engine.scene.steps import turned_to
 from engine.sources import opening_scene
 from gui.controls.stops import nearest_stop, slider_stops

@@ -6,10 +6,10 @@ from engine.export.options import ExportOptions
 from engine.export.pages import compose, page_for
 from engine.export.render import render
 from engine.export.request import Request
-from engine.figures.page.shapes import Label
-from engine.lessons import PENDING, lesson_cover, lesson_names, load_lesson
-from engine.outcome import finished
+from engine.plotting.page.shapes import Label
+from engine.runtime.outcome import finished
 from engine.scene.edits import setting_at
+from engine.scene.lessons import PENDING, lesson_cover, lesson_names, load_lesson
 from engine.scene.steps import at_step, without_steps
 from tests.lesson_steps import quick_lesson
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from engine.lessons import load_lesson
-from engine.outcome import finished
+from engine.runtime.outcome import finished
 from engine.scene.edits import changed
+from engine.scene.lessons import load_lesson
 from engine.scene.steps import at_step
 
 

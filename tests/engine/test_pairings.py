@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError
-from engine.outcome import finished
-from engine.report import report_text
+from engine.runtime.outcome import finished
+from engine.runtime.report import report_text
+from engine.runtime.scheduler import Scheduler
 from engine.scene.edits import validated
 from engine.scene.kinds import DATA_KINDS, MODEL_KINDS
 from engine.scene.panels import PANELS
-from engine.scheduler import Scheduler
 from tests.fitting import numbers
 from tests.trying import ends, faults, model, panel, pasted, tiny, untidy
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine.scene.edits import validated
 from gui.controls import Control
-from gui.window import MainWindow
+from gui.shell.window import MainWindow
 
 SMALL_SCENE = {
     "data": {"formula": "3*sin(x1) + x2", "samples": 20},

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from engine.export.formats import pdf_bytes
 from engine.export.options import ExportOptions
 from engine.export.pages import Page
-from engine.figures.marks import (
+from engine.plotting.marks import (
     Axis,
     Band,
     Bars,
@@ -26,8 +26,8 @@ from engine.figures.marks import (
     Text,
     Tube,
 )
-from engine.figures.page import tubes
-from engine.figures.theme import load_theme
+from engine.plotting.page import tubes
+from engine.plotting.theme import load_theme
 from gui.canvas import Canvas
 from gui.canvas.strokes import dashed, segments, thinned
 

@@ -10,7 +10,7 @@ from engine.scene.kinds import DATA_KINDS, MODEL_KINDS
 from engine.scene.panels import PANELS
 from gui.controls import Form, control_for
 from gui.controls.stops import slider_stops
-from gui.document import Document
+from gui.state.document import Document
 
 LEFT = Qt.MouseButton.LeftButton
 GROUPS = (

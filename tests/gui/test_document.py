@@ -6,7 +6,7 @@ from engine.data.load import load_dataset
 from engine.errors import InputError
 from engine.scene.edits import validated
 from engine.scene.files import read_scene
-from gui.document import Document
+from gui.state.document import Document
 
 
 def load(document):

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from engine.export.embedded import embedded_scene
 from engine.export.request import Play, Request
 from engine.scene.edits import changed, validated
-from gui.export_dialog import ExportDialog
-from gui.export_form import ExportForm
+from gui.dialogs.export_dialog import ExportDialog
+from gui.dialogs.export_form import ExportForm
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE = 90_000

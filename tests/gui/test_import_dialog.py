@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from engine.scene.data import TableData
 from engine.scene.edits import validated
-from gui.import_dialog import ImportDialog
+from gui.dialogs.import_dialog import ImportDialog
 
 LEFT = Qt.MouseButton.LeftButton
 SALES = "Sales\nid;size;town;y\n" + "".join(

@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 
 from engine.data.load import load_dataset
 from engine.data.painting.text import MAX_POINTS, read_points
-from engine.figures.easel import is_paintable
-from engine.figures.marks import Line, Points
+from engine.plotting.marks import Line, Points
+from engine.plotting.paintable import is_paintable
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 MODELS = [{"kind": "tree"}, {"kind": "forest", "n_estimators": 300}]

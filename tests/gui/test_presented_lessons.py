@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from engine.lessons import PENDING, lesson_names
+from engine.scene.lessons import PENDING, lesson_names
 from tests.lesson_steps import quick_lesson
 
 

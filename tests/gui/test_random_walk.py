@@ -19,14 +19,14 @@ from PySide6.QtWidgets import (
 
 from engine.export.options import ExportOptions
 from engine.export.render import render
-from engine.lessons import lesson_names, load_lesson
-from engine.outcome import finished
+from engine.runtime.outcome import finished
+from engine.runtime.scheduler import Scheduler
 from engine.scene.edits import validated
 from engine.scene.files import write_scene
-from engine.scheduler import Scheduler
+from engine.scene.lessons import lesson_names, load_lesson
 from gui.canvas import Canvas
 from gui.chooser import Chooser
-from gui.export_dialog import ExportDialog
+from gui.dialogs.export_dialog import ExportDialog
 from tests.trying import model, panel, tiny, untidy
 
 STEPS = int(os.environ.get("WALK_STEPS", 60))

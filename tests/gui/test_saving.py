@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
 import main
 from engine.export.options import ExportOptions
 from engine.export.render import render
-from engine.lessons import lesson_names, load_lesson
 from engine.scene.edits import changed
 from engine.scene.files import read_scene, write_scene
+from engine.scene.lessons import lesson_names, load_lesson
 from engine.scene.steps import at_step
 from engine.sources import open_source, opening_scene
-from gui.export_dialog import ExportDialog
+from gui.dialogs.export_dialog import ExportDialog
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 Answer = QMessageBox.StandardButton
@@ -25,8 +25,8 @@ import sys
 from pathlib import Path
 from PySide6.QtCore import QCoreApplication
 from engine.scene.scene import Scene
-from gui.document import Document
-from gui.recovery import Recovery
+from gui.state.document import Document
+from gui.state.recovery import Recovery
 
 app = QCoreApplication()
 document = Document(Scene())

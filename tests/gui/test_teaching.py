@@ -3,8 +3,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication
 
-import engine.lessons
-from engine.outcome import finished
+import engine.scene.lessons
+from engine.runtime.outcome import finished
 from engine.scene.files import read_scene, scene_from_text
 from engine.scene.steps import at_step
 from gui.chooser import Chooser
@@ -169,7 +169,7 @@ def test_a_new_lesson_file_appears_in_the_gallery(make_window, qtbot, monkeypatc
     (tmp_path / "order.txt").write_text("zebra 2 tubes\n")
     for name in ("apple", "zebra"):
         (tmp_path / f"{name}.toml").write_text(TEXT)
-    monkeypatch.setattr(engine.lessons, "LESSON_FOLDER", tmp_path)
+    monkeypatch.setattr(engine.scene.lessons, "LESSON_FOLDER", tmp_path)
     window = make_window()
     qtbot.keyClick(window, Key.Key_L, CTRL)
     tiles = window.teaching.gallery.tiles

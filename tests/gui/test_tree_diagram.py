@@ -1,7 +1,7 @@
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from engine.figures.marks import Bars
+from engine.plotting.marks import Bars
 
 SCENE = {
     "data": {"formula": "3*sin(x) + x", "samples": 60},

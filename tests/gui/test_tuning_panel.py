@@ -1,6 +1,6 @@
 from PySide6.QtCore import Qt
 
-from gui.export_dialog import ExportDialog
+from gui.dialogs.export_dialog import ExportDialog
 
 SCENE = {
     "data": {"samples": 60},

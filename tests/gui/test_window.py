@@ -5,14 +5,14 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QLineEdit, QSlider
 
-import engine.live
+import engine.runtime.live
 from engine.scene.kinds import DATA_KINDS
 from engine.sources import opening_scene
 from gui.chooser import Chooser
-from gui.export_dialog import ExportDialog
-from gui.invitation import Invitation
-from gui.preferences import THEMES
-from gui.status import Notes, duration
+from gui.dialogs.export_dialog import ExportDialog
+from gui.shell.invitation import Invitation
+from gui.shell.status import Notes, duration
+from gui.state.preferences import THEMES
 
 LEFT = Qt.MouseButton.LeftButton
 CTRL = Qt.KeyboardModifier.ControlModifier
@@ -258,7 +258,7 @@ def test_new_sample_play_and_pin(window, qtbot, settle, monkeypatch):
     def marks():
         return sum(len(plot.marks) for plot in figure(window, "oob").layout.plots())
 
-    monkeypatch.setattr("gui.player.SAMPLE_SECONDS", 0.01)
+    monkeypatch.setattr("gui.state.player.SAMPLE_SECONDS", 0.01)
     before = marks()
     qtbot.mouseClick(window.menus.buttons["pin"], LEFT)
     qtbot.keyClick(window, "r", CTRL)
@@ -336,13 +336,13 @@ def test_durations_read_naturally(seconds, text):
 
 
 def test_waiting_for_the_compiler_is_not_counted_as_run_time(make_window, monkeypatch, qtbot):
-    compile_kernels, compiled = engine.live.ensure_compiled, threading.Event()
+    compile_kernels, compiled = engine.runtime.live.ensure_compiled, threading.Event()
 
     def compile_slowly(announce):
         compiled.wait()
         compile_kernels(announce)
 
-    monkeypatch.setattr(engine.live, "ensure_compiled", compile_slowly)
+    monkeypatch.setattr(engine.runtime.live, "ensure_compiled", compile_slowly)
     window, starts = make_window(wait=False), []
     window.bridge.framed.connect(lambda frame: starts.append(time.perf_counter() - frame.seconds))
     qtbot.waitUntil(lambda: bool(window.bridge.message))

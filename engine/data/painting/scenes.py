@@ -3,10 +3,10 @@
 from engine.data.load import load_dataset
 from engine.data.painting.conversion import as_points
 from engine.data.painting.text import MAX_POINTS
+from engine.panels.mosaic.settings import MosaicSettings
+from engine.panels.tubes.settings import TubesSettings
 from engine.scene.data import PaintedData, SketchData
 from engine.scene.data.generated import GeneratedData
-from engine.scene.panels.mosaic import MosaicSettings
-from engine.scene.panels.tubes import TubesSettings
 from engine.scene.scene import Changes, Scene
 
 PAINTED_PANELS = {1: "tubes", 2: "mosaic"}

@@ -17,8 +17,8 @@ from engine.learners.adapted.estimators import STAGED, Fitted, Staged
 from engine.learners.adapted.members import Copies, Problem, random_state
 from engine.learners.adapted.recipes import preparation_for, recipe_for
 from engine.learners.learner import Members, Where, spans
+from engine.runtime.task import Stop
 from engine.scene.adapted_models import SklearnForest
-from engine.task import Stop
 
 
 class _Set:

@@ -12,7 +12,7 @@ from engine.learners.adapted.encoding import Encoder
 from engine.learners.adapted.members import Copies, Problem, softmax
 from engine.learners.adapted.recipes import CURVE_CUTOFF, LINE_CUTOFF, preparation_for
 from engine.learners.learner import Where, spans
-from engine.task import Stop
+from engine.runtime.task import Stop
 
 ABSENT = -1e4
 """The score of a class that the training rows lack. Its probability is exactly zero."""

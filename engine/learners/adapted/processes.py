@@ -18,8 +18,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import IO, Any, TypeVar
 
 from engine.errors import NotApplicable
-from engine.library_threads import ONE_THREAD_EACH
-from engine.task import Cancelled, Stop
+from engine.runtime.library_threads import ONE_THREAD_EACH
+from engine.runtime.task import Cancelled, Stop
 
 T = TypeVar("T")
 

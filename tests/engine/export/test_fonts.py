@@ -1,7 +1,7 @@
 import pytest
 from fontTools.ttLib import TTFont
 
-from engine.figures.page.sheet import FONT_FILES
+from engine.plotting.page.sheet import FONT_FILES
 
 
 @pytest.mark.parametrize("bold", [False, True])

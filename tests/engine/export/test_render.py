@@ -15,13 +15,13 @@ from engine.export.formats import png_bytes
 from engine.export.options import ExportOptions
 from engine.export.render import export, render
 from engine.export.request import Play, Request
-from engine.figures import oob
-from engine.outcome import finished
+from engine.panels.oob import figure as oob
+from engine.runtime.outcome import finished
+from engine.runtime.task import Cancelled
 from engine.scene.edits import changed, validated
 from engine.scene.files import scene_text
 from engine.scene.panels import PANELS
 from engine.sources import open_source
-from engine.task import Cancelled
 
 SMALL = ExportOptions(width=12.7, height=10.16, dpi=60, text_size=8)
 AWKWARD = "=cost_$_per_$ <b>&"
@@ -246,7 +246,9 @@ def test_every_panel_exports_its_picture_and_its_numbers(tmp_path, panel):
 @pytest.mark.parametrize("name", ["a.png", "a.csv"])
 def test_a_failed_panel_does_not_replace_a_good_file(tmp_path, monkeypatch, name):
     (tmp_path / name).write_text("earlier")
-    monkeypatch.setattr("engine.figures.oob.PANEL", replace(oob.PANEL, study=lambda *_: 1 / 0))
+    monkeypatch.setattr(
+        "engine.panels.oob.figure.PANEL", replace(oob.PANEL, study=lambda *_: 1 / 0)
+    )
     with pytest.raises(InputError, match="ZeroDivisionError"):
         render(SCENE, tmp_path / name)
     assert (tmp_path / name).read_text() == "earlier"

@@ -15,12 +15,12 @@ from engine.errors import InputError
 from engine.export.render import render
 from engine.export.script import scene_script
 from engine.learners.registry import learner_for
+from engine.runtime.task import Stop
 from engine.scene.adapted_models import OptionalBooster
 from engine.scene.data import Data
 from engine.scene.data.generated import GeneratedData, SignalData
 from engine.scene.edits import validated
 from engine.scene.scene import AnyModel
-from engine.task import Stop
 
 GENERATORS = [kind for kind in get_args(Data) if issubclass(kind, GeneratedData)]
 DECOYS = {"noise_columns": 2, "near_copy": True, "decoy_levels": 4, "flipped": 0.2}

@@ -29,8 +29,8 @@ from engine.learners.adapted.recipes import recipe_for
 from engine.learners.adapter import adapted_learner
 from engine.learners.coefficients import standardised_coefficients
 from engine.learners.sampling import bootstrap_draws
+from engine.runtime.task import Cancelled, Stop
 from engine.scene import adapted_models as models
-from engine.task import Cancelled, Stop
 
 KINDS = get_args(models.AdaptedModel)
 BOOSTERS = [kind for kind in KINDS if kind().kind in adapter.STAGED]
@@ -345,7 +345,7 @@ from engine.data.load import load_dataset
 from engine.learners.adapter import adapted_learner
 from engine.scene.adapted_models import Linear, Neighbours
 from engine.scene.data import FormulaData
-from engine.task import Stop
+from engine.runtime.task import Stop
 data = load_dataset(FormulaData(), 0)
 for model in Linear(), Neighbours():
     adapted_learner(model, data, 0).predict(data.training_sets(range(3)), Stop(), data.train.x)

@@ -13,8 +13,8 @@ from engine.errors import InputError
 from engine.learners import rules
 from engine.learners.registry import learner_for
 from engine.learners.sampling import bootstrap_draws
+from engine.runtime.task import Cancelled, Stop
 from engine.scene.models import Boosting, ExtraTrees, Forest, Tree
-from engine.task import Cancelled, Stop
 from tests.fitting import fitted, table
 
 BLANK = np.nan

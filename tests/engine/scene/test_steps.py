@@ -1,9 +1,9 @@
 import pytest
 
 from engine.errors import InputError
-from engine.lessons import fill_caption
 from engine.scene.edits import changed, validated
 from engine.scene.files import scene_from_text, scene_text
+from engine.scene.lessons import fill_caption
 from engine.scene.steps import (
     adds_nothing,
     at_step,

@@ -10,13 +10,13 @@ from engine.data.painting.strokes import Brush, Erase, Place, Sketch, Spray
 from engine.data.painting.text import MAX_POINTS, read_points
 from engine.errors import InputError
 from engine.learners.registry import learner_for
+from engine.runtime.task import Stop
 from engine.scene.data import PaintedData, SketchData
 from engine.scene.data.generated import GeneratedData
 from engine.scene.edits import changed, validated
 from engine.scene.files import scene_from_text, scene_text
 from engine.scene.kinds import DATA_KINDS
 from engine.scene.models import Forest, Tree
-from engine.task import Stop
 
 BRUSH = Brush(np.array([0.3, 0.3]))
 

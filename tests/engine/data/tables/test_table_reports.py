@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine.outcome import finished
+from engine.runtime.outcome import finished
 from engine.scene.edits import validated
 
 

@@ -1,0 +1,30 @@
+"""What predictions are judged against."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """What predictions at some points are judged against.
+
+    That is the truth, with its `noise`; or where none is known the observed targets, with None.
+    """
+
+    values: Floats
+    """(points, outputs)"""
+    noise: Floats | None
+
+    @classmethod
+    def true(cls, dataset: Dataset, x: Floats) -> "Target":
+        assert dataset.truth is not None
+        return cls(dataset.truth.mean(x), dataset.truth.noise(x))
+
+    @classmethod
+    def observed(cls, dataset: Dataset, y: Floats) -> "Target":
+        values = y[:, None] == np.arange(dataset.outputs) if dataset.classes else y[:, None]
+        return cls(values.astype(float), None)

@@ -1,1 +1,0 @@
-"""What each panel shows: results in, marks out."""

@@ -1,0 +1,27 @@
+"""Settings of the bootstrap panel."""
+
+from typing import Literal
+
+from engine.scene.panel_settings import PanelSettings
+from engine.scene.settings import setting
+
+MOST_SAMPLES = 100
+
+
+class BootstrapSettings(PanelSettings):
+    """The rows that each tree drew, how often it drew them, and the rows that it left out."""
+
+    title = "Bootstrap"
+    samples: int = setting(
+        8, "Samples shown", "How many trees' samples are drawn. The numbers cover all the trees.",
+        low=1, high=MOST_SAMPLES, slider=(1, 40), main=True, visual=True,
+    )  # fmt: skip
+    view: Literal["auto", "draws", "counts"] = setting(
+        "auto", "Show",
+        'Each draw by its row number, or a grid of counts; "auto" lists the draws if they fit.',
+        main=True, visual=True,
+    )  # fmt: skip
+    share: bool = setting(
+        True, "Share in bag", "Draw the trees' share of the rows against its formula.",
+        main=True, visual=True,
+    )  # fmt: skip

@@ -1,0 +1,159 @@
+"""The dartboard: each refit is a dart, whose two coordinates are its errors at two probes."""
+
+import functools
+import math
+
+import numpy as np
+
+from engine.arrays import Floats, thinned
+from engine.data.dataset import Dataset
+from engine.data.probes import placed_probes
+from engine.data.slices import class_index
+from engine.errors import NotApplicable
+from engine.panels.dartboard.settings import DartboardSettings
+from engine.panels.dartboard.study import DARTBOARD_KEYS, Darts, Throws
+from engine.plotting.common import MOST_POINTS, class_name, in_rows, point_size, round_up, short
+from engine.plotting.marks import Axis, Band, Figure, Key, Layout, Line, Mark, Plot, Points, Text
+from engine.plotting.page.ticks import number_text
+from engine.plotting.theme import Look, Theme
+from engine.runtime.panel import Panel, Series, View
+from engine.scene.models import Model
+from engine.scene.scene import Scene
+
+_RINGS, _SECTORS = 4, 20
+_MARGIN = 1.15
+"""The plot's half-width in radii, which leaves room for the lettering round the rim."""
+_ON_BOARD = 0.96
+
+
+def _channel(scene: Scene, dataset: Dataset) -> int:
+    name = scene.panel(DartboardSettings).shown_class
+    return class_index(dataset, name, "panels.dartboard.shown_class")
+
+
+def _study(scene: Scene, dataset: Dataset, model: Model) -> Throws:
+    probes = placed_probes(scene, dataset, "dartboard")
+    points = tuple(probe.point for probe in probes)
+    with np.errstate(all="ignore"):
+        if dataset.truth and not np.isfinite(dataset.truth.mean(np.array(points))).all():
+            raise NotApplicable("The true function has no value at one of the probes. Move it.")
+    return Throws(
+        dataset, model, scene.seed, points, _channel(scene, dataset),
+        scene.panel(DartboardSettings).repeats, tuple(n for probe in probes for n in probe.notes),
+    )  # fmt: skip
+
+
+def _figure(view: View[Darts]) -> Figure:
+    theme, known = view.look.theme, view.dataset.truth is not None
+    reach = max(np.quantile(np.hypot(*one.result.errors.T), _ON_BOARD) for one in view.series)
+    radius = _RINGS * round_up(1.05 * float(reach) / _RINGS)
+    across, side = _arrangement(len(view.series), view.look)
+    backdrop = _board(radius, side, theme)
+    boards = [_plot(one, backdrop, radius, side, theme) for one in view.series]
+
+    keys = [Key("one refit", view.series[0].colour, "circle")]
+    if known:
+        keys += [Key("their mean", theme.ink, "diamond"), Key("truth", theme.warning, "circle")]
+    return Figure(Layout(in_rows(boards, across)), tuple(keys), note=_note(view))
+
+
+def _arrangement(count: int, look: Look) -> tuple[int, float]:
+    """How many boards in a row make them largest, and about how many ems wide each then is."""
+    sides = {
+        n: min(look.width / n - 1.5, (look.height - 4) / math.ceil(count / n) - 3)
+        for n in range(1, count + 1)
+    }
+    return max(sides.items(), key=lambda pair: pair[1])
+
+
+def _board(radius: float, side: float, theme: Theme) -> tuple[Mark, ...]:
+    """Always the same number of marks, since they hold still together during a drag."""
+    turn = np.exp(1j * np.linspace(0, np.pi, 61))[::-1]
+    radii = radius * np.arange(_RINGS, 0, -1) / _RINGS
+    marks: list[Mark] = [
+        Band(
+            r * turn.real, -r * turn.imag, r * turn.imag, (theme.faint, theme.paper)[ring % 2], 0.9
+        )
+        for ring, r in enumerate(radii)
+    ]
+    x, low, high = radius * _shaded_sectors()
+    marks.append(Band(x, low, high, theme.muted, 0.07))
+    circle = np.exp(1j * np.linspace(0, 2 * np.pi, 121))
+    wires = np.concatenate([np.append(r * circle, np.nan) for r in radii[1:]])
+    wires = np.append(wires, radius * np.array([-1, 1, np.nan, -1j, 1j]))
+    marks.append(Line(wires.real, wires.imag, theme.muted, 0.5, opacity=0.55))
+    marks.append(Line(radius * circle.real, radius * circle.imag, theme.muted, 1.8))
+    size = 8.0 if side > 11 else 7.0
+    for ring, r in enumerate(radii):
+        at = r * np.exp(-0.25j * np.pi)
+        text = number_text(r) if side > 14 or ring % 2 == 0 else ""
+        marks.append(Text(at.real, at.imag, text, theme.muted, (0.0, 1.0), size, offset=(1.0, 0.0)))
+    marks.append(Text(radius, 0, "A", theme.ink, (0.0, 0.5), size + 1, True, (3.0, 0.0)))
+    marks.append(Text(0, radius, "B", theme.ink, (0.5, 0.0), size + 1, True, (0.0, 1.0)))
+    return tuple(marks)
+
+
+@functools.cache
+def _shaded_sectors() -> Floats:
+    """Every other wedge of the unit disc, as x and the lowest and highest y, parted by NaN."""
+    wedges = []
+    for index in range(0, _SECTORS, 2):
+        angles = (index + np.linspace(-0.5, 0.5, 7)) * 2 * np.pi / _SECTORS
+        corners = np.append(0, np.exp(1j * angles))
+        corners = np.roll(corners, -corners.real.argmin())
+        far, x = corners.real.argmax(), np.unique(corners.real)
+        edges = corners[: far + 1], np.append(corners[far:], corners[0])[::-1]
+        wedges += [np.array([x, *(np.interp(x, edge.real, edge.imag) for edge in edges)])]
+        wedges += [np.full((3, 1), np.nan)]
+    return np.hstack(wedges)
+
+
+def _plot(
+    one: Series[Darts], backdrop: tuple[Mark, ...], radius: float, side: float, theme: Theme
+) -> Plot:
+    darts, scale = one.result, float(np.clip(side / 18, 0.7, 1.25))
+    drawn = darts.errors[thinned(len(darts.errors), MOST_POINTS)]
+    places, counts = np.unique(drawn[:, 0] + 1j * drawn[:, 1], return_counts=True)
+    # Darts in one hole, as a tree's probabilities of 0 and 1 are, make one larger dart.
+    size = scale * point_size(len(drawn), 7.0) * np.minimum(np.sqrt(counts), 6.0)
+    edge, opacity = (None, 0.55) if len(places) > 400 else (theme.paper, 0.85)
+    label = f"{one.name}, refit"
+    marks: list[Mark] = [
+        Points(places.real, places.imag, one.colour, size, "circle", edge, opacity, label)
+    ]
+    centre = np.zeros(1)
+    summary = f"variance {short(darts.variance.mean())}"
+    if darts.bias2 is not None:
+        x, y = darts.errors.mean(axis=0)[:, None]
+        marks += [
+            Line(np.append(0.0, x), np.append(0.0, y), theme.ink, 1.3),
+            Points(centre, centre, theme.warning, 8 * scale, edge=theme.paper, label="truth"),
+            Points(x, y, theme.ink, 9 * scale, "diamond", theme.paper, label=f"{one.name}, mean"),
+        ]
+        bias2 = short(max(darts.bias2.mean(), 0.0), max(darts.bias2.mean(), darts.variance.mean()))
+        summary = f"bias² {bias2} · {summary}"
+    x_axis, y_axis = (
+        Axis(-_MARGIN * radius, _MARGIN * radius, f"error at {letter}", link=letter)
+        for letter in "AB"
+    )
+    return Plot(
+        f"board {one.index}", x_axis, y_axis, (*backdrop, *marks), one.name, summary, one.colour,
+        framed=False, square=True, backdrop=len(backdrop),
+    )  # fmt: skip
+
+
+def _note(view: View[Darts]) -> str:
+    dataset = view.dataset
+    a, b = placed_probes(view.scene, dataset, "dartboard")
+    what = "Errors" if dataset.truth else "Predictions"
+    if dataset.classes:
+        what += f" for P({class_name(dataset, _channel(view.scene, dataset))})"
+    notes = [f"{what} at A ({a.text}) across and B ({b.text}) up."]
+    if dataset.classes:
+        notes.append("Darts in one hole make a larger dart.")
+    if not dataset.truth:
+        notes.append("The truth is unknown, so each board is centred on its mean over resamples.")
+    return " ".join([*notes, *view.series[0].result.notes])
+
+
+PANEL = Panel(_study, _figure, Darts.numbers, DARTBOARD_KEYS)

@@ -1,0 +1,214 @@
+"""An ensemble part-way through its growth, and the member that was added last."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, thinned
+from engine.data.dataset import Dataset, Rows
+from engine.data.grid import Grid
+from engine.data.slices import Slice
+from engine.data.target import Target
+from engine.errors import NotApplicable
+from engine.learners.learner import Members, Where, block_size, spans
+from engine.learners.trees import Trees
+from engine.runtime.budget import Need
+from engine.runtime.task import Progress, Task
+from engine.scene.adapted_models import Baggable
+from engine.scene.models import Model
+from engine.stats import memory
+from engine.stats.ensemble import Ensemble
+from engine.stats.error_curve import mean_error
+from engine.stats.refits import MOST_CELLS
+
+GROWTH_KEYS = ("stages", "test_error")
+
+_MOST_ROWS = 1_500
+_RECENT_MEMBERS = 60
+_BLOCKS_TO_STEP_BACK = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """The ensemble's first `count` members."""
+
+    count: int
+    prediction: Floats
+    """(cells, outputs)."""
+    test_error: float
+
+
+@dataclass(frozen=True, eq=False)
+class Newest:
+    """The last member of a stage."""
+
+    fit: Floats
+    """(cells, outputs). In boosting, the residuals that it predicts."""
+    draws: Ints
+    """How often it drew each of the rows shown."""
+    earlier: Floats
+    """(curves, cells, outputs): the members just before it, or in boosting their sum."""
+    residuals: Floats | None = None
+    """(rows shown, outputs): what boosting had left to explain."""
+    shrunk: bool = False
+    """Whether `fit` is only the step that it took, as a library's own tree is hidden."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grown:
+    grid: Grid
+    truth: Target | None
+    rows: Rows
+    """The training rows, thinned for drawing."""
+    size: int
+    stages: list[Stage]
+    newest: Newest | None
+
+    def numbers(self) -> dict[str, Any]:
+        return {
+            "stages": [stage.count for stage in self.stages],
+            "test_error": [stage.test_error for stage in self.stages],
+        }
+
+
+@dataclass(frozen=True)
+class Growth:
+    dataset: Dataset
+    model: Model
+    seed: int
+    slice: Slice
+    stages: tuple[int, ...]
+    stepping: bool
+    """Whether to look into the one stage's newest member."""
+
+    def needs(self) -> Iterator[Need]:
+        dataset, rows = self.dataset, memory.training_rows(self.dataset)
+        yield from memory.fitting(dataset, self.model, rows, 2 * max(self.stages))
+        cells = min(self.slice.cells(dataset), MOST_CELLS // dataset.outputs)
+        points = cells + dataset.rows if self.stepping or not dataset.truth else cells
+        yield memory.predictions(dataset, 4 * points + len(self.stages) * cells, "rows")
+
+    def run(self, task: Task) -> Grown:
+        sums = _Sums(self, task)
+        size = sums.learner.size
+        counts = sorted({min(count, size) for count in self.stages})
+        if self.stepping:
+            stage, newest = sums.step(counts[0])
+            stages = [stage]
+        else:
+            stages, newest = [sums.stage(count, sums.totals(count)) for count in counts], None
+        return Grown(sums.grid, self.slice.truth(self.dataset), sums.rows, size, stages, newest)
+
+
+class _Sums:
+    """The members' summed answers on the grid, at the test rows and at the rows shown."""
+
+    def __init__(self, study: Growth, task: Task) -> None:
+        self.task, self.dataset = task, study.dataset
+        self.ensemble = Ensemble(task, study.dataset, study.model, study.seed)
+        self.learner = self.ensemble.learner
+        if self.learner.combines == "single":
+            remedy = "Set Bagged copies" if isinstance(study.model, Baggable) else "Use an ensemble"
+            raise NotApplicable(f"Fitted in one go. {remedy} to see one grow.")
+        self.grid = study.slice.grids(study.dataset)[0]
+        if len(self.grid) * self.dataset.outputs > MOST_CELLS:
+            raise NotApplicable("There are too many classes to draw here. Show a line instead.")
+        train, test = self.dataset.train, self.dataset.test
+        self.shown = thinned(len(train.y), _MOST_ROWS)
+        self.rows = Rows(train.x[self.shown].copy(), train.y[self.shown].copy())
+        self.places: list[Where] = [self.grid, test.x if len(test.y) else self.rows.x[:1]]
+        if self.learner.combines == "add":
+            self.places.append(self.rows.x)
+        points = len(test.y) + (0 if self.learner.paints_grids else len(self.grid))
+        self.block = block_size(self.learner.seconds(len(train.y), points))
+        self.lineage = replace(study, stages=(), stepping=False)
+
+    def totals(self, count: int) -> list[Floats]:
+        """Of the first `count` members, going on from a whole block that was summed before."""
+        totals: list[Floats] = [np.zeros(())] * len(self.places)
+        if self.learner.combines == "add":
+            parts = self.task.map(self._answers, self.ensemble.stages(range(count)))
+        else:
+            done = count - count % self.block
+            while done and (earlier := self.task.recall((self.lineage, done))) is None:
+                done -= self.block
+            totals = earlier if done else totals
+            blocks = spans(count, self.block, done)
+            parts = self.task.map(lambda span: self._answers(self.ensemble.fit(span)), blocks)
+        for end, answers in parts:
+            totals = _added(totals, answers)
+            if count - end < _BLOCKS_TO_STEP_BACK * self.block:
+                self._keep(end, totals)
+            self.task.offer(Progress(end, count, "trees"), lambda: None)
+        return totals
+
+    def stage(self, count: int, totals: list[Floats]) -> Stage:
+        on_grid, on_test = (self.learner.finish(total, count) for total in totals[:2])
+        y = self.dataset.test.y
+        return Stage(count, on_grid, mean_error(on_test, y, self.dataset) if len(y) else np.nan)
+
+    def step(self, count: int) -> tuple[Stage, Newest]:
+        member = self.ensemble.member(count - 1)
+        before, (_, answers) = self.totals(count - 1), self._answers(member)
+        totals = _added(before, answers)
+        if self.block == 1:
+            self._keep(count, totals)
+        stage, drawn = self.stage(count, totals), member.draws()
+        draws = np.ones(len(self.rows.y), int) if drawn is None else drawn[0, self.shown].copy()
+        if self.learner.combines == "average":
+            return stage, Newest(answers[0], draws, self._recent(count - 1))
+        on_grid, _, on_rows = (
+            self._boosted(total, count - 1, len(place))
+            for total, place in zip(before, self.places, strict=True)
+        )
+        residuals = Target.observed(self.dataset, self.rows.y).values - on_rows
+        if isinstance(member, Trees):
+            return stage, Newest(self._fitted_residuals(member), draws, on_grid[None], residuals)
+        return stage, Newest(stage.prediction - on_grid, draws, on_grid[None], residuals, True)
+
+    def _answers(self, members: Members) -> tuple[int, list[Floats]]:
+        return members.span.stop, [members.total(place)[0] for place in self.places]
+
+    def _keep(self, count: int, totals: list[Floats]) -> None:
+        if self.learner.combines == "average" and count % self.block == 0:
+            self.task.remember((self.lineage, count), totals)
+
+    def _recent(self, count: int) -> Floats:
+        """As many of the last members as can be fitted again at once."""
+        span = range(max(0, count - min(_RECENT_MEMBERS, 4 * (self.block - 1))), count)
+        if not span or len(self.grid.features) > 1:
+            return np.empty((0, len(self.grid), self.dataset.outputs))
+        return self.ensemble.fit(span).each(self.grid)[0]
+
+    def _boosted(self, total: Floats, count: int, points: int) -> Floats:
+        """Boosting's predictions after `count` stages. Before any, it predicts the mean."""
+        if count:
+            return self.learner.finish(total, count)
+        mean = Target.observed(self.dataset, self.dataset.train.y).values.mean(axis=0)
+        return np.tile(mean, (points, 1))
+
+    def _fitted_residuals(self, stage: Trees) -> Floats:
+        """The mean residual of each cell's leaf, before the learning rate shrinks it."""
+        stage = replace(stage, base=None)
+        if not self.dataset.classes:
+            return stage.total(self.grid)[0] / stage.rules.learning_rate
+        # For classes a leaf keeps only its Newton step, so the mean is taken again.
+        train, count, nodes = self.dataset.train, stage.span.start, len(stage.forest.values)
+        total: Any = sum(run.total(train.x)[0] for run in self.ensemble.stages(range(count)))
+        observed = Target.observed(self.dataset, train.y).values
+        residuals = observed - self._boosted(total, count, len(train.y))
+        # With each node's number as its value, a tree answers with the row's leaf.
+        numbered = stage.forest._replace(values=np.arange(float(nodes))[:, None])
+        leaves = replace(stage, forest=numbered).each(train.x)[0, 0].astype(int)
+        drawn, parts = stage.draws(), leaves.shape[1]
+        weighted = residuals[:, -parts:] * (1 if drawn is None else drawn[0, :, None])
+        sums = np.bincount(leaves.ravel(), weighted.ravel(), nodes)
+        means = stage.forest._replace(values=(sums / stage.forest.nodes["weight"])[:, None])
+        fit = replace(stage, forest=means).total(self.grid)[0]
+        return fit if parts > 1 else np.hstack([-fit, fit])
+
+
+def _added(totals: list[Floats], answers: list[Floats]) -> list[Floats]:
+    return [total + answer for total, answer in zip(totals, answers, strict=True)]

@@ -1,0 +1,84 @@
+"""The growth panel over two features."""
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.panels.growth.drawing import GrowthDrawing
+from engine.panels.growth.study import Grown, Newest
+from engine.plotting.common import (
+    class_keys,
+    point_size,
+)
+from engine.plotting.marks import (
+    ClassColours,
+    Key,
+    Mark,
+    Plot,
+    Points,
+    Scale,
+)
+from engine.plotting.surfaces import class_points, prediction_scale, surface
+from engine.runtime.panel import Series, View
+
+
+class GrowthSurfaces(GrowthDrawing):
+    scale: Scale | ClassColours
+
+    def __init__(self, view: View[Grown]) -> None:
+        super().__init__(view)
+        self.scale = prediction_scale(self.dataset, self.first.truth, "viridis", self.theme)
+        for key in class_keys(self.dataset, self.theme):
+            self.key(key)
+
+    def plots(self, one: Series[Grown]) -> list[Plot]:
+        newest, everyone = one.result.newest, np.ones(len(self.rows.y))
+        points = self._points(everyone) if self.settings.points else []
+        plots = [
+            self.titled_stage(
+                self._plot(f"whole {one.index} {i}", stage.prediction, self.scale, points),
+                one,
+                stage,
+            )
+            for i, stage in enumerate(one.result.stages)
+        ]
+        return [self._member(one, newest), *plots] if newest else plots
+
+    def _member(self, one: Series[Grown], newest: Newest) -> Plot:
+        draws, key = newest.draws.astype(float), f"member {one.index}"
+        ink = self.theme.ink
+        points = self.left_out(self.at[0], self.at[1], draws, ink) if self.settings.points else []
+        if newest.residuals is None:
+            points += self._points(draws) if self.settings.points else []
+            return self.titled_member(self._plot(key, newest.fit, self.scale, points), one, newest)
+        reach, residuals = self.residual_reach(), newest.residuals[:, self.channel]
+        low, high, pale = self.theme.class_colour(0), self.theme.class_colour(1), self.theme.paper
+        if self.dataset.classes:
+            low, high = self.theme.muted, self.theme.class_colour(self.channel)
+            low = self.theme.class_colour(1 - self.channel) if self.dataset.outputs == 2 else low
+        sizes = point_size(len(draws), 11.0) * np.sqrt(abs(residuals) / reach).clip(0.1, 1)
+        of = f"P({self.dataset.classes[self.channel]})" if self.dataset.classes else "prediction"
+        for sign, colour, name in ((1, high, f"{of} too low"), (-1, low, f"{of} too high")):
+            chosen = (sign * residuals > 0) & (draws > 0) & self.settings.points
+            x, y = self.at[:, chosen]
+            points.append(Points(x, y, colour, sizes[chosen], edge=self.theme.ink, label=name))
+            self.key(Key(name, colour, "circle"))
+        scale = Scale(-0.7 * reach, 0.7 * reach, (low, pale, high), "fitted residual")
+        plot = self._plot(key, newest.fit[:, [self.channel]], scale, points)
+        return self.titled_member(plot, one, newest)
+
+    def _points(self, draws: Floats) -> list[Mark]:
+        theme, sizes, marks = self.theme, 0.8 * self.sizes(draws), list[Mark]()
+        for count in np.unique(draws[draws > 0]):
+            chosen = draws == count
+            (x, y), size = self.at[:, chosen], float(sizes[chosen][0])
+            if self.dataset.classes:
+                marks += class_points(x, y, self.rows.y[chosen], self.dataset, theme, size)
+            else:
+                marks.append(Points(x, y, theme.paper, size, edge=theme.ink, label="row"))
+        return marks
+
+    def _plot(
+        self, key: str, values: Floats, scale: Scale | ClassColours, points: list[Mark]
+    ) -> Plot:
+        marks = (surface(values, self.grid, scale), *points)
+        return Plot(key, self.axes[0], self.axes[1], marks, features=self.grid.features)

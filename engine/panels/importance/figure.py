@@ -1,0 +1,188 @@
+"""Importance: sorted bars, one plot for each measure."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset
+from engine.panels.importance.baselines import Coefficients, TrueImportance
+from engine.panels.importance.settings import ImportanceSettings
+from engine.plotting.common import inner_axis, one_bar, round_up, short
+from engine.plotting.marks import Axis, Bars, Figure, Key, Layout, Line, Mark, Plot, Spot
+from engine.runtime.panel import Panel, View
+from engine.scene.scene import Scene
+from engine.stats.assembly import Assembled, Assembly
+from engine.stats.importance import IMPORTANCE_KEYS, Importance
+
+_FEWEST_ROWS = 5
+"""With fewer features, the bars keep the thickness that they would have with this many."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Set:
+    """One bar for each feature."""
+
+    name: str
+    colour: str
+    values: Floats
+    spread: Floats | None = None
+
+
+def _extras(scene: Scene, dataset: Dataset) -> list[Coefficients | TrueImportance]:
+    settings = scene.panel(ImportanceSettings)
+    studies: list[Coefficients | TrueImportance] = []
+    if settings.linear:
+        studies.append(Coefficients(dataset, scene.seed))
+    if settings.truth:
+        studies.append(TrueImportance(dataset, scene.seed))
+    return studies
+
+
+def _importance(result: Assembled) -> Importance:
+    assert result.importance is not None
+    return result.importance
+
+
+def _numbers(result: Assembled) -> dict[str, Any]:
+    return _importance(result).numbers()
+
+
+def _figure(view: View[Assembled]) -> Figure:
+    settings, dataset = view.scene.panel(ImportanceSettings), view.dataset
+    results = [_importance(one.result) for one in view.series]
+    notes = list(dict.fromkeys(note for result in results for note in result.notes))
+    measures = _measures(view, settings)
+    if not measures:
+        return Figure(note=" ".join(notes) or "Shuffling the features…")
+    if settings.measure == "impurity" and any(result.impurity.any() for result in results):
+        notes = []  # They are about shuffling.
+
+    # An ensemble's ranking is steadier than a lone tree's, so it sets the order.
+    sets = next(iter(measures.values()))
+    steady = [one.name for one in view.series if hasattr(one.model, "n_estimators")]
+    leader = next((bars for bars in sets if bars.name in steady), sets[0])
+    order = np.argsort(-leader.values, kind="stable")
+    per_row = max(1.25, 0.42 * max(map(len, measures.values())))
+    room = max(3, int((view.look.height - 8) / per_row))
+    if len(order) > room:
+        room = max(3, int((view.look.height - 10.5) / per_row))
+    first = min(settings.first - 1, max(0, len(order) - room))
+    shown = order[first : first + room]
+
+    names = tuple((-float(row), dataset.columns[feature].name) for row, feature in enumerate(shown))
+    y_axis = Axis(0.5 - len(shown), 0.5, ticks=names, link="features", follows=True)
+    plots = [
+        _plot(label, sets, shown, inner_axis(y_axis, place), view)
+        for place, (label, sets) in enumerate(measures.items())
+    ]
+    layout = Layout((tuple(plots),))
+    if len(shown) < len(order):
+        overview = Layout(((_overview(leader, order, first, len(shown), view),),))
+        ranks = f"Ranks {first + 1:,} to {first + len(shown):,}"
+        layout = Layout(((layout,), (overview,)), heights=(room * per_row, 1.8))
+        notes.insert(0, f"{ranks} of {len(order):,}: click the strip to move.")
+    notes.insert(0, _shuffling_note(view) if "shuffled" in next(iter(measures)) else "")
+    keys = {
+        bars.name: Key(bars.name, bars.colour, "fill")
+        for sets in measures.values()
+        for bars in sets
+    }
+    return Figure(layout, tuple(keys.values()), note=" ".join(filter(None, notes)))
+
+
+def _measures(view: View[Assembled], settings: ImportanceSettings) -> dict[str, list[_Set]]:
+    """The sets of bars that can be drawn, by their axis label."""
+    theme, dataset = view.look.theme, view.dataset
+    found = [(one, _importance(one.result)) for one in view.series]
+    shuffled = [_Set(one.name, one.colour, its.permutation, its.spread) for one, its in found]
+    if truth := view.extra(TrueImportance(dataset, view.scene.seed)):
+        shuffled.append(_Set("truth", theme.ink, truth.measures["truth"]))
+    shuffled = [bars for bars in shuffled if not np.isnan(bars.values).all()]
+    gains = [_Set(one.name, one.colour, its.impurity) for one, its in found]
+    gains = [bars for bars in gains if not np.isnan(bars.values).all()]
+    measures = {}
+    if settings.measure != "impurity" or not gains:
+        measures[f"rise in {'error rate' if dataset.classes else 'error'} when shuffled"] = shuffled
+    if settings.measure != "permutation" or not shuffled:
+        measures["impurity decrease"] = gains
+    if lines := view.extra(Coefficients(dataset, view.scene.seed)):
+        colours = {"linear": theme.muted, "lasso": theme.accent}
+        measures["coefficient"] = [_Set(n, colours[n], v) for n, v in lines.measures.items()]
+    return {label: sets for label, sets in measures.items() if sets}
+
+
+def _plot(label: str, sets: list[_Set], shown: Ints, y_axis: Axis, view: View[Assembled]) -> Plot:
+    theme, marks, spots = view.look.theme, list[Mark](), []
+    thickness = 0.76 * min(1.0, len(shown) / _FEWEST_ROWS) ** 0.5 / len(sets)
+    low = high = 0.0
+    for place, bars in enumerate(sets):
+        middle = -np.arange(len(shown)) - (place - (len(sets) - 1) / 2) * thickness
+        spread = np.zeros_like(bars.values) if bars.spread is None else np.nan_to_num(bars.spread)
+        low, high = min(low, (bars.values - spread).min()), max(high, (bars.values + spread).max())
+        values, spread = bars.values[shown], spread[shown]
+        bottom, top = middle - 0.46 * thickness, middle + 0.46 * thickness
+        marks.append(Bars(np.minimum(values, 0), np.maximum(values, 0), bottom, top, bars.colour))
+        if spread.any():
+            ends = np.column_stack([values - spread, values + spread, np.full(len(shown), np.nan)])
+            marks.append(Line(ends.ravel(), middle.repeat(3), theme.ink, 0.8, opacity=0.55))
+    marks.append(Line(np.zeros(2), np.array([y_axis.low, y_axis.high]), theme.muted, 0.7))
+    reach = round_up(1.02 * max(high, -low))
+    left = -round_up(-low / reach * 10) * reach / 10 if low < -0.004 * reach else 0.0
+    right = round_up(max(1.02 * high, 0.1 * reach)) if label != "impurity decrease" else 1.02
+    for row, feature in enumerate(shown):
+        lines = [view.dataset.columns[feature].name, *(_reading(bars, feature) for bars in sets)]
+        spots.append(Spot((left, right, -row - 0.5, 0.5 - row), "\n".join(lines)))
+    return Plot(
+        label, Axis(left, right, label, grid=True), y_axis, tuple(marks), spots=tuple(spots)
+    )
+
+
+def _reading(bars: _Set, feature: int) -> str:
+    reading = f"{bars.name}: {short(bars.values[feature])}"
+    if bars.spread is None or not np.isfinite(bars.spread[feature]):
+        return reading
+    return f"{reading} ± {short(bars.spread[feature])}"
+
+
+def _overview(bars: _Set, order: Ints, first: int, count: int, view: View[Assembled]) -> Plot:
+    """Every feature's bar in small, with the ranks on show picked out."""
+    heights = np.maximum(bars.values[order], 0.0)
+    heights, ranks = heights / (heights.max() or 1.0), np.arange(len(order), dtype=float)
+    marks = (
+        one_bar((first, first + count, 0, 1), view.look.theme.muted, 0.2),
+        Bars(ranks, ranks + 1.0, np.zeros(len(order)), np.maximum(heights, 0.04), bars.colour),
+    )
+    step = max(1, len(order) // 100)
+    spots = tuple(
+        Spot(
+            (rank, rank + step, 0.0, 1.0),
+            f"{rank + 1:,}. {view.dataset.columns[order[rank]].name}",
+            click={"panels.importance.first": max(1, rank + 1 - count // 2)},
+        )
+        for rank in range(0, len(order), step)
+    )
+    x_axis = Axis(0.0, len(order), follows=True)
+    return Plot("overview", x_axis, Axis(0.0, 1.0), marks, framed=False, spots=spots)
+
+
+def _shuffling_note(view: View[Assembled]) -> str:
+    """Which rows were shuffled, and what the whiskers are the spread of."""
+    found = {one.name: _importance(one.result) for one in view.series}
+    found = {name: its for name, its in found.items() if not np.isnan(its.permutation).all()}
+    if not found:
+        return ""
+    held_out = [name for name, its in found.items() if not its.out_of_bag]
+    whole = [name for name, its in found.items() if not its.by_member]
+
+    def either(usual: str, other: str, exceptions: list[str]) -> str:
+        if len(exceptions) == len(found):
+            return other
+        return f"{usual} ({', '.join(exceptions)}: {other})" if exceptions else usual
+
+    rows = either("out-of-bag rows", "held-out rows", held_out)
+    return f"On {rows}, ± 1 s.d. over {either('trees', 'shuffles', whole)}."
+
+
+PANEL = Panel(Assembly.for_scene, _figure, _numbers, IMPORTANCE_KEYS, _extras)

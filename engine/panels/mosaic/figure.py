@@ -1,0 +1,208 @@
+"""The mosaic: fits to fresh training sets as heatmaps, or maps of their mean, bias and variance."""
+
+import math
+
+import numpy as np
+
+from engine.arrays import Floats, thinned
+from engine.data.dataset import Dataset, TrainingSets
+from engine.data.slices import Slice, class_index, numbered_set
+from engine.panels.breakdown import terms_text
+from engine.panels.mosaic.settings import MosaicSettings
+from engine.plotting.common import (
+    MOST_POINTS,
+    class_keys,
+    class_name,
+    grid_axes,
+    in_rows,
+    point_size,
+    round_up,
+)
+from engine.plotting.marks import ClassColours, Figure, Layout, Plot, Points, Scale
+from engine.plotting.page.raster import palette
+from engine.plotting.surfaces import class_points, prediction_scale, surface
+from engine.runtime.panel import Panel, Series, View
+from engine.scene.models import Model
+from engine.scene.scene import Scene
+from engine.stats.decomposition import DECOMPOSITION_KEYS
+from engine.stats.refits import OneFit, Refits, Refitted
+
+_SHADES = 12
+
+
+def _slice(scene: Scene, dataset: Dataset) -> Slice:
+    settings = scene.panel(MosaicSettings)
+    names = {"panels.mosaic.across": settings.across, "panels.mosaic.up": settings.up}
+    return Slice.along(dataset, names, settings.reach)
+
+
+def _study(scene: Scene, dataset: Dataset, model: Model) -> Refits:
+    settings = scene.panel(MosaicSettings)
+    class_index(dataset, settings.shown_class, "panels.mosaic.shown_class")
+    plane = _slice(scene, dataset)
+    return Refits(dataset, model, scene.seed, plane, settings.repeats, kept=settings.tiles**2)
+
+
+def _own_fits(scene: Scene, dataset: Dataset, model: Model) -> dict[int, OneFit]:
+    """By tile, the fits that are not among the repeats: to all of a table, or past the last."""
+    settings = scene.panel(MosaicSettings)
+    tiles = [*([] if dataset.truth else [0]), *range(settings.repeats, settings.tiles**2)]
+    plane = _slice(scene, dataset)
+    return {tile: OneFit(dataset, model, scene.seed, plane, tile + 1) for tile in tiles}
+
+
+def _extras(scene: Scene, dataset: Dataset) -> list[OneFit]:
+    shown = [model for model in scene.models if not model.hidden]
+    return [fit for model in shown for fit in _own_fits(scene, dataset, model).values()]
+
+
+class _Drawing:
+    def __init__(self, view: View[Refitted]) -> None:
+        self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
+        self.settings = view.scene.panel(MosaicSettings)
+        first = view.series[0].result
+        self.grid, self.truth = first.grid, first.truth
+        self.channel = class_index(self.dataset, self.settings.shown_class, "")
+        self.axes = grid_axes(self.dataset, self.grid)
+        self.scale = self._scale()
+        side = self.settings.tiles if self.settings.view == "fits" else 1
+        self.points = [
+            self._points(numbered_set(self.dataset, tile + 1), side) if self.settings.points else []
+            for tile in range(side**2)
+        ]
+
+    def figure(self) -> Figure:
+        settings = self.settings
+        if settings.view == "bias" and not self.truth:
+            return Figure(
+                note="A bias map needs the truth, which is unknown here. Show the variance."
+            )
+        blocks = [self._block(one) for one in self.view.series]
+        if settings.truth and self.truth and settings.view in ("fits", "mean") and not settings.art:
+            tile = self._tile("truth", self.truth.values, [], framed=True)
+            blocks.insert(0, Layout(((tile,),), title="Truth", tight=True))
+        if not self.truth and settings.view == "fits" and settings.tiles > 1 and not settings.art:
+            rows = self._points(TrainingSets.of(self.dataset.train), 1)
+            tile = self._tile("rows", None, rows, framed=True)
+            blocks.insert(0, Layout(((tile,),), title="The data", tight=True))
+        layout = self._arranged(blocks)
+        if settings.art:
+            return Figure(layout)
+        if isinstance(self.scale, Scale):
+            return Figure(layout, scale=self.scale, note=self._note())
+        return Figure(layout, tuple(class_keys(self.dataset, self.theme)), note=self._note())
+
+    def _arranged(self, blocks: list[Layout]) -> Layout:
+        """In however many rows make the blocks largest."""
+        look, count = self.view.look, len(blocks)
+        across = max(
+            range(1, count + 1),
+            key=lambda n: min(
+                (look.width - 5) / n - 1, (look.height - 2) / math.ceil(count / n) - 3.5
+            ),
+        )
+        if across == count:
+            # One picture of the truth or the data needs less room than a model's many tiles.
+            tiles = [len(block.cells) for block in blocks]
+            return Layout((tuple(blocks),), tuple(1.0 if n == max(tiles) else 0.6 for n in tiles))
+        return Layout(in_rows(blocks, across))
+
+    def _block(self, one: Series[Refitted]) -> Layout:
+        if self.settings.view == "fits":
+            cells = in_rows(self._fits(one), self.settings.tiles)
+        else:
+            cells = ((self._tile(f"{one.index} map", self._map(one), self.points[0], True),),)
+        if self.settings.art:
+            return Layout(cells, tight=True)
+        summary = terms_text(one.result)
+        return Layout(cells, title=one.name, subtitle=summary, title_colour=one.colour, tight=True)
+
+    def _fits(self, one: Series[Refitted]) -> list[Plot]:
+        fits: dict[int, Floats | None] = dict(enumerate(one.result.fits))
+        for tile, study in _own_fits(self.view.scene, self.dataset, one.model).items():
+            fits[tile] = self.view.extra(study)
+        alone = self.settings.tiles == 1
+        return [
+            self._tile(f"{one.index} {tile}", fits.get(tile), points, alone)
+            for tile, points in enumerate(self.points)
+        ]
+
+    def _map(self, one: Series[Refitted]) -> Floats:
+        if self.settings.view == "bias":
+            return self._bias(one)
+        drawn = one.result.drawn
+        return drawn.mean if self.settings.view == "mean" else drawn.variance_at[:, None]
+
+    def _tile(self, key: str, values: Floats | None, points: list[Points], framed: bool) -> Plot:
+        images = [] if values is None else [surface(values, self.grid, self.scale, self.channel)]
+        return Plot(
+            key, self.axes[0], self.axes[1], (*images, *points),
+            framed=framed and not self.settings.art, square=True, features=self.grid.features,
+        )  # fmt: skip
+
+    def _bias(self, one: Series[Refitted]) -> Floats:
+        assert self.truth is not None
+        return one.result.drawn.mean - self.truth.values
+
+    def _scale(self) -> Scale | ClassColours:
+        settings, dataset, series = self.settings, self.dataset, self.view.series
+        if settings.view == "variance":
+            top = max(_nearly_most(one.result.drawn.variance_at) for one in series)
+            return Scale(0.0, round_up(top), "magma", "variance")
+        if settings.view == "bias" and self.truth:
+            top = round_up(
+                max(_nearly_most(abs(self._bias(one)[:, self.channel])) for one in series)
+            )
+            of = f" P({class_name(dataset, self.channel)})" if dataset.classes else ""
+            return Scale(-top, top, "RdBu_r", f"mean{of} − truth")
+        if dataset.classes and settings.shown_class:
+            return Scale(0.0, 1.0, settings.colours, f"P({settings.shown_class})")
+        return prediction_scale(dataset, self.truth, settings.colours, self.theme)
+
+    def _points(self, sets: TrainingSets, side: int) -> list[Points]:
+        """The first set's rows, coloured by their targets, for one of `side`² tiles."""
+        some = thinned(sets.y.shape[1], MOST_POINTS // side**2)
+        (x, y), targets = sets.x[0, some][:, self.grid.features].T, sets.y[0, some]
+        size, ink = point_size(len(x), 7.0 / side**0.6), self.theme.ink
+        if self.dataset.classes:
+            return class_points(x, y, targets, self.dataset, self.theme, size)
+        if (
+            side > 1
+            or self.settings.view not in ("fits", "mean")
+            or not isinstance(self.scale, Scale)
+        ):
+            return [Points(x, y, self.theme.paper, size, edge=ink, label="training row")]
+        table = palette(self.scale.colours)
+        shades = np.digitize(
+            targets, np.linspace(self.scale.low, self.scale.high, _SHADES + 1)[1:-1]
+        )
+        return [
+            Points(
+                x[shades == shade], y[shades == shade],
+                "#" + table[int((shade + 0.5) / _SHADES * 255), :3].tobytes().hex(), size,
+                edge=ink if size > 3.5 else None, label="training row",
+            )
+            for shade in np.unique(shades)
+        ]  # fmt: skip
+
+    def _note(self) -> str:
+        settings, notes = self.settings, []
+        tiled = settings.view == "fits" and settings.tiles > 1
+        if tiled and self.truth and not settings.truth:
+            notes.append(f"{self.axes[0].label} across, {self.axes[1].label} up.")
+        if tiled and not self.truth:
+            whole = self.dataset.set_size == len(self.dataset.train.y)
+            fitted = "the data (first tile) and to resamples" if whole else "resamples"
+            notes.append(f"Fits to {fitted}: the truth is unknown.")
+        if len(self.dataset.columns) > 2:
+            notes.append("Other features are at their medians.")
+        return " ".join([*notes, *self.view.series[0].result.notes])
+
+
+def _nearly_most(values: Floats) -> float:
+    return float(np.quantile(np.nan_to_num(values), 0.99))
+
+
+PANEL = Panel(
+    _study, lambda view: _Drawing(view).figure(), Refitted.numbers, DECOMPOSITION_KEYS, _extras
+)

@@ -1,0 +1,36 @@
+"""Settings of the mosaic panel."""
+
+from typing import Literal
+
+from engine.scene.panel_settings import (
+    PanelSettings,
+    class_choice,
+    feature_choice,
+    repeat_count,
+    view_reach,
+)
+from engine.scene.settings import setting
+
+ColourMap = Literal["viridis", "cividis", "magma", "plasma", "turbo", "twilight", "RdBu_r"]
+
+
+class MosaicSettings(PanelSettings):
+    """Each tile is a fit to another sample: the more alike the tiles, the less variance."""
+
+    title = "Mosaic"
+    view: Literal["fits", "mean", "bias", "variance"] = setting(
+        "fits", "Show", "Single fits, or a map of their mean, bias or variance.",
+        main=True, visual=True,
+    )  # fmt: skip
+    tiles: int = setting(
+        3, "Tiles a side", "Rows and columns of tiles for each model.", low=1, high=6, slider=(1, 6)
+    )
+    repeats: int = repeat_count(9)
+    across: str = feature_choice("Across", "The feature on the horizontal axis.")
+    up: str = feature_choice("Up", "The feature on the vertical axis.")
+    points: bool = setting(False, "Points", "Draw the training points.", main=True, visual=True)
+    truth: bool = setting(True, "Truth", "Draw the true function.", visual=True)
+    colours: ColourMap = setting("viridis", "Colours", "The colour map.", visual=True)
+    art: bool = setting(False, "Frameless", "Only the tiles, with no text.", visual=True)
+    shown_class: str = class_choice()
+    reach: float = view_reach()

@@ -1,0 +1,24 @@
+"""Settings of the out-of-bag panel."""
+
+from typing import Literal
+
+from engine.scene.panel_settings import PanelSettings
+from engine.scene.settings import setting
+
+
+class OobSettings(PanelSettings):
+    """The error as trees are added, on out-of-bag, test and training rows."""
+
+    title = "Error against trees"
+    measure: Literal["error", "score"] = setting(
+        "error", "Measure", "Error, or a score: R² for numbers and accuracy for classes.",
+        main=True, visual=True,
+    )  # fmt: skip
+    seeds: int = setting(
+        1, "Seeds", "Grow the ensemble with this many seeds, and draw the curve of each.",
+        low=1, high=50, slider=(1, 20), main=True,
+    )  # fmt: skip
+    out_of_bag: bool = setting(True, "OOB error", "Draw the error on out-of-bag rows.", visual=True)
+    test: bool = setting(True, "Test error", "Draw the error on unseen rows.", visual=True)
+    train: bool = setting(True, "Training error", "Draw the error on training rows.", visual=True)
+    log_trees: bool = setting(False, "Log axis", "Space the trees by ratio.", visual=True)

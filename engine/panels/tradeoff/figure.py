@@ -1,0 +1,282 @@
+"""The trade-off: the parts of the error at each value of one setting, with variance and ρ apart."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.panels.tradeoff.settings import TradeoffSettings
+from engine.panels.tradeoff.study import TRADEOFF_KEYS, Curves, TradeOff
+from engine.panels.tradeoff.sweeps import Sweep
+from engine.plotting.common import (
+    finite_range,
+    in_rows,
+    inner_axis,
+    one_bar,
+    round_up,
+    setting_text,
+    short,
+    unlabelled,
+)
+from engine.plotting.marks import (
+    Axis,
+    Band,
+    Dash,
+    Figure,
+    Key,
+    Layout,
+    Line,
+    Mark,
+    Plot,
+    Points,
+    Spot,
+    Text,
+)
+from engine.runtime.panel import Panel, Series, View
+
+_NARROWEST_PLOT = 14.0
+_HEIGHT_FOR_RHO, _HEIGHT_FOR_VARIANCE = 17.0, 28.0
+"""The ems that a row of plots needs, to have these beneath it."""
+_NAMES = {
+    "error": "error",
+    "bias2": "bias²",
+    "bias2_plus_noise": "bias² + noise",
+    "variance": "variance",
+    "noise": "noise",
+    "train_error": "training error",
+    "misclassification": "error rate",
+    "rho": "ρ",
+}
+_STYLES: dict[str, tuple[Dash, float, float]] = {
+    "error": ("solid", 2.4, 1.0),
+    "bias2": ("dashed", 1.6, 1.0),
+    "bias2_plus_noise": ("dashed", 1.6, 1.0),
+    "variance": ("solid", 1.6, 0.5),
+    "train_error": ("dotted", 1.4, 1.0),
+}
+_Group = list[Series[Curves]]
+
+
+def _above(plot: Plot) -> Plot:
+    """The plot beneath it labels the axis that they share."""
+    return replace(plot, x=unlabelled(plot.x))
+
+
+class _Drawing:
+    """The values are evenly spaced, so that counts, shares and words can lie on one axis."""
+
+    def __init__(self, view: View[Curves]) -> None:
+        self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
+        self.settings = view.scene.panel(TradeoffSettings)
+        self.sweep = Sweep.of(view.scene, view.dataset)
+        self.owners = {
+            one.index: key for one in view.series if (key := self.sweep.owner_for(one.index))
+        }
+        self.swept = [one for one in view.series if one.index in self.owners]
+        self.references = [one for one in view.series if one.index not in self.owners]
+        self.bias = "bias2" if view.dataset.truth else "bias2_plus_noise"
+        self.lines = [self.bias, "variance"] if self.settings.terms else []
+        self.lines += ["train_error", "error"] if self.settings.train else ["error"]
+        self.x = np.arange(len(self.sweep.values), dtype=float)
+        self.texts = [setting_text(value) for value in self.sweep.values]
+        if not self.sweep.setting.takes_fraction:
+            self.texts = [text.removesuffix(".0") for text in self.texts]
+        self.x_axis = Axis(
+            -0.5, len(self.x) - 0.5, self.sweep.setting.label.lower(),
+            ticks=tuple(zip(self.x.tolist(), self.texts, strict=True)), link="value", follows=True,
+        )  # fmt: skip
+        self.y_axis = self._error_axis()
+
+    def figure(self) -> Figure:
+        look, groups = self.view.look, [[one] for one in self.swept]
+        most = max(1, int((look.width - 3) // _NARROWEST_PLOT))
+        rows = math.ceil(len(groups) / most)
+        cramped = rows > 1 and look.height < 13 * rows
+        if self.settings.layout == "overlaid" or cramped or not rows:
+            groups, rows = [self.swept], 1
+        if cramped and len(self.swept) > 2:
+            self.lines = ["error"]
+        details = self._details(look.height / rows)
+        if details and len(groups) == 1 and look.width > max(1.4 * look.height, 36):
+            layout = self._beside(groups[0])
+        else:
+            layout = self._beneath(in_rows(groups, math.ceil(len(groups) / rows)), details)
+        return Figure(layout, tuple(self._legend(groups[0])), note=self._note())
+
+    def _details(self, height: float) -> list[str]:
+        """The terms that get plots of their own. Beside the error, they are too small to see."""
+        averaged = any(one.result.has("rho") for one in self.swept)
+        if not (self.settings.rho and averaged) or height < _HEIGHT_FOR_RHO:
+            return []
+        return ["variance", "rho"] if height >= _HEIGHT_FOR_VARIANCE else ["rho"]
+
+    def _beside(self, group: _Group) -> Layout:
+        variance, rho = (self._detail(key, group, 0) for key in ("variance", "rho"))
+        details = Layout(((_above(variance),), (rho,)))
+        return Layout(((self._errors(group, 0), details),), widths=(3.0, 2.0))
+
+    def _beneath(self, rows: tuple[tuple[_Group, ...], ...], details: list[str]) -> Layout:
+        cells: list[tuple[Plot, ...]] = []
+        for groups in rows:
+            row = list(enumerate(groups))
+            stack = [tuple(self._errors(group, place) for place, group in row)]
+            stack += [tuple(self._detail(key, group, at) for at, group in row) for key in details]
+            cells += [*(tuple(map(_above, plots)) for plots in stack[:-1]), stack[-1]]
+        return Layout(tuple(cells), heights=(2.2, *(1.0 for _ in details)) * len(rows))
+
+    def _error_axis(self) -> Axis:
+        """High enough for all the errors, unless a wild few would flatten the rest."""
+        errors = np.array([one.result.terms["error"] for one in self.view.series])
+        known = np.isfinite(errors)
+        medians = [np.median(row[has]) for row, has in zip(errors, known, strict=True) if has.any()]
+        top = min(finite_range(errors)[1], 5 * max(medians, default=np.inf))
+        label = "Brier score" if self.dataset.classes else "squared error"
+        return Axis(0.0, round_up(1.1 * top), label, grid=True, link="error")
+
+    def _errors(self, group: _Group, place: int) -> Plot:
+        marks = self._present(group, self.y_axis, "now")
+        if self.settings.terms and self.dataset.truth:
+            noise = (group or self.references)[0].result.terms["noise"]
+            x, noise = self._widened(noise)
+            marks.append(Band(x, np.zeros(len(x)), noise, self.theme.muted, 0.16))
+        for one in self.references:
+            x, error = self._widened(one.result.terms["error"])
+            marks.append(Line(x, error, one.colour, 1.6))
+        for one in group:
+            marks += self._curves(one)
+        marks += [mark for one in group for mark in self._best(one)]
+        alone = group[0] if len(group) == 1 else None
+        return Plot(
+            f"errors {alone.index if alone else None}", self.x_axis,
+            inner_axis(self.y_axis, place), tuple(marks),
+            alone.name if alone else "", self._summary(alone) if alone else "",
+            alone.colour if alone else None, spots=self._spots(group, self.y_axis),
+        )  # fmt: skip
+
+    def _widened(self, levels: Floats) -> tuple[Floats, Floats]:
+        """A curve carried on level to both edges of the plot."""
+        x = np.concatenate([[self.x_axis.low], self.x, [self.x_axis.high]])
+        return x, np.pad(levels, 1, "edge")
+
+    def _curves(self, one: Series[Curves]) -> list[Mark]:
+        marks: list[Mark] = []
+        for key in self.lines:
+            (dash, width, opacity), values = _STYLES[key], one.result.terms[key]
+            marks += self._error_band(one, key)
+            marks.append(Line(self.x, values, one.colour, width, dash, opacity))
+            if key == "error" or len(self.x) == 1:
+                marks.append(Points(self.x, values, one.colour, 5.5, edge=self.theme.paper))
+        return marks
+
+    def _error_band(self, one: Series[Curves], key: str) -> list[Mark]:
+        values, errors = one.result.terms[key], self._standard_errors(one, key)
+        if errors is None:
+            return []
+        return [Band(self.x, values - errors, values + errors, one.colour, 0.16)]
+
+    def _standard_errors(self, one: Series[Curves], key: str) -> Floats | None:
+        return one.result.terms.get(f"{key.removesuffix('_plus_noise')}_se")
+
+    def _best(self, one: Series[Curves]) -> list[Mark]:
+        if (best := one.result.best) is None:
+            return []
+        at = self.x[[best]], one.result.terms["error"][[best]]
+        return [Points(*at, one.colour, 7.0), Points(*at, self.theme.ink, 13.0, "ring")]
+
+    def _present(self, group: _Group, y_axis: Axis, label: str) -> list[Mark]:
+        """A stripe at each model's present value."""
+        places: dict[float | None, str] = {}
+        for one in group:
+            place = self.sweep.place(self.owners[one.index], self.dataset)
+            places[place] = self.theme.muted if place in places else one.colour
+        marks: list[Mark] = []
+        half = min(0.3, len(self.x) / 36)
+        for place, colour in places.items():
+            if place is not None:
+                marks.append(
+                    one_bar((place - half, place + half, 0, 9 * y_axis.high), colour, 0.14)
+                )
+                marks.append(Text(place, y_axis.high, label, colour, (0.5, 1.0), 8.0, True))
+        return marks
+
+    def _summary(self, one: Series[Curves]) -> str:
+        now = getattr(self.sweep.owners[self.owners[one.index]], self.sweep.name)
+        summary, best = f"now {setting_text(now)}", one.result.best
+        if best is None:
+            return summary
+        summary += f" · best {self.texts[best]}, error {short(one.result.terms['error'][best])}"
+        wrong = one.result.terms["misclassification"][best]
+        return f"{summary} ({wrong:.0%} wrong)" if np.isfinite(wrong) else summary
+
+    def _detail(self, key: str, group: _Group, place: int) -> Plot:
+        """The variance or ρ, on a scale of its own."""
+        values = np.array([one.result.terms[key] for one in self.swept])
+        most = 1.05 if key == "rho" else self.y_axis.high
+        top = min(round_up(1.1 * finite_range(values)[1]), most)
+        y_axis = Axis(0.0, top, _NAMES[key], grid=True, link=key)
+        marks = self._present(group, y_axis, "")
+        for one in group:
+            marks += self._error_band(one, key)
+            marks.append(Line(self.x, one.result.terms[key], one.colour, 2.0))
+            marks.append(Points(self.x, one.result.terms[key], one.colour, 5.0))
+        if key == "rho" and not any(one.result.has(key) for one in group):
+            marks.append(Text(self.x.mean(), top / 2, "nothing is averaged", self.theme.muted))
+            y_axis = replace(y_axis, grid=False)
+        return Plot(
+            f"{key} {group[0].index}", self.x_axis, inner_axis(y_axis, place), tuple(marks),
+            spots=self._spots(group, y_axis),
+        )  # fmt: skip
+
+    def _spots(self, group: _Group, y_axis: Axis) -> tuple[Spot, ...]:
+        owners = [self.owners[one.index] for one in group]
+        other_bias = "bias2_plus_noise" if self.dataset.truth else "bias2"
+        in_full = [key for key in _NAMES if key != other_bias]
+        spots = []
+        for at, value in enumerate(self.sweep.values):
+            lines = [f"{self.sweep.setting.label} {self.texts[at]}"]
+            if len(group) == 1:
+                lines += self._readings(group[0], at, in_full, with_errors=True)
+            for one in self.references if len(group) == 1 else self.view.series:
+                readings = self._readings(one, at, ["error", self.bias, "variance", "rho"])
+                lines.append(f"{one.name}: {', '.join(readings)}")
+            click = self.sweep.adopting(value, owners) or None
+            if click:
+                lines.append("Click to set it")
+            spots.append(Spot((at - 0.5, at + 0.5, 0.0, y_axis.high), "\n".join(lines), click))
+        return tuple(spots)
+
+    def _readings(
+        self, one: Series[Curves], at: int, keys: list[str], with_errors: bool = False
+    ) -> list[str]:
+        readings = []
+        for key in keys:
+            value, errors = one.result.terms[key][at], self._standard_errors(one, key)
+            if np.isfinite(value):
+                reading = f"{_NAMES[key]} {short(value)}"
+                if with_errors and errors is not None:
+                    reading += f" ± {short(errors[at], value)}"
+                readings.append(reading)
+        return readings
+
+    def _legend(self, group: _Group) -> list[Key]:
+        theme, named = self.theme, self.references if len(group) == 1 else self.view.series
+        keys = [Key(one.name, one.colour) for one in named]
+        for key in (self.lines[-1], *self.lines[:-1]):
+            keys.append(
+                Key(_NAMES[key], theme.ink, _STYLES[key][0], 0.45 if key == "variance" else 1)
+            )
+        if self.settings.terms and self.dataset.truth:
+            keys.append(Key("noise", theme.muted, "fill", 0.25))
+        return [*keys, Key("best", theme.ink, "ring")]
+
+    def _note(self) -> str:
+        notes = list(self.view.series[0].result.notes)
+        if not self.dataset.truth:
+            notes.insert(
+                0, "Refits to resamples: the truth is unknown, so bias² and noise are one."
+            )
+        return " ".join(notes)
+
+
+PANEL = Panel(TradeOff.of, lambda view: _Drawing(view).figure(), Curves.numbers, TRADEOFF_KEYS)

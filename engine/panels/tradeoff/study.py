@@ -1,0 +1,173 @@
+"""A model's bias², variance and error at each value of one setting."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset
+from engine.data.generators.dataset import TEST_ROWS
+from engine.data.load import load_dataset
+from engine.errors import InputError, NotApplicable
+from engine.learners.registry import learner_for
+from engine.panels.tradeoff.settings import TradeoffSettings, Value
+from engine.panels.tradeoff.sweeps import Sweep
+from engine.runtime.budget import Need, afford, total
+from engine.runtime.task import Task
+from engine.scene.data import Data
+from engine.scene.models import Model
+from engine.scene.scene import Scene
+from engine.stats import memory
+from engine.stats.decomposition import DECOMPOSITION_KEYS
+from engine.stats.refits import subsample_notes
+from engine.stats.trials import Judge, Score, Trial, run_trials, scoring
+
+_TERMS = (*DECOMPOSITION_KEYS, "train_error", "rho")
+TRADEOFF_KEYS = ("values", *_TERMS, "best", "best_error")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What is fitted for one value: a model on some data, perhaps only its first `members`."""
+
+    data: Dataset | Data
+    model: Model
+    members: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    values: tuple[Value, ...]
+    terms: dict[str, Floats]
+    """By the report's keys, a number for each value; NaN where there is none."""
+    best: int | None
+    """Where the error is least."""
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls, values: tuple[Value, ...], scores: list[Score | None], notes: tuple[str, ...]
+    ) -> "Curves":
+        rows = [
+            score.parts.numbers() | {"train_error": score.train_error, "rho": score.rho}
+            if score
+            else {}
+            for score in scores
+        ]
+
+        terms = {key: np.array([row.get(key) for row in rows], float) for key in _TERMS}
+        errors = np.where([bool(s and not s.outgrown) for s in scores], terms["error"], np.nan)
+        best = int(np.nanargmin(errors)) if np.isfinite(errors).any() else None
+        return cls(values, terms, best, notes)
+
+    def has(self, key: str) -> bool:
+        return bool(np.isfinite(self.terms[key]).any())
+
+    def numbers(self) -> dict[str, Any]:
+        values = ["none" if value is None else value for value in self.values]
+        terms = {key: term if self.has(key) else None for key, term in self.terms.items()}
+        best = self.best
+        return {
+            "values": values,
+            **terms,
+            "best": None if best is None else values[best],
+            "best_error": None if best is None else self.terms["error"][best],
+            "notes": self.notes,
+        }
+
+
+@dataclass(frozen=True)
+class TradeOff:
+    """It does not hold the setting's present value, so changing that refits nothing."""
+
+    values: tuple[Value, ...]
+    variants: tuple[Variant | None, ...]
+    seed: int
+    repeats: int
+
+    @classmethod
+    def of(cls, scene: Scene, dataset: Dataset, model: Model) -> "TradeOff":
+        sweep = Sweep.of(scene, dataset)
+        owner = sweep.owner_for(next(i for i, other in enumerate(scene.models) if other is model))
+        variants: list[Variant | None] = [Variant(dataset, model)] * len(sweep.values)
+        if owner == "data":
+            sources = (sweep.variant(scene.data, value) for value in sweep.values)
+            variants = [Variant(data, model) if data else None for data in sources]
+        elif owner:
+            variants = [_model_variant(sweep, dataset, model, value) for value in sweep.values]
+        if not any(variants):
+            raise NotApplicable(f"It takes none of these values of {sweep.name}.")
+        return cls(sweep.values, tuple(variants), scene.seed, scene.panel(TradeoffSettings).repeats)
+
+    def needs(self) -> Iterator[Need]:
+        """Data that is swept is not yet made, so its needs are added when it is."""
+        return self._needs({data: data for data in self._sources if isinstance(data, Dataset)})
+
+    def run(self, task: Task) -> Curves:
+        judges, complaints = self._judges(task)
+        wanted: dict[tuple[Dataset | Data, Model], set[int | None]] = {}
+        for variant in self.variants:
+            if variant and variant.data in judges:
+                wanted.setdefault((variant.data, variant.model), set()).add(variant.members)
+        trials: list[Trial] = []
+        places: dict[Variant | None, tuple[int, int]] = {}
+        for (data, model), counts in wanted.items():
+            learner = learner_for(model, judges[data].dataset, self.seed)
+            sizes = {count or learner.size: Variant(data, model, count) for count in counts}
+            places |= {sizes[size]: (len(trials), at) for at, size in enumerate(sorted(sizes))}
+            trials.append(Trial(judges[data], learner, tuple(sorted(sizes))))
+        found = [places.get(variant) for variant in self.variants]
+        values, notes = self.values, subsample_notes(trials[0].judge.dataset)
+        notes += tuple(f"Some values are left out. {complaint}" for complaint in complaints[:1])
+
+        def present(scores: list[list[Score]]) -> Curves:
+            return Curves.of(values, [scores[at[0]][at[1]] if at else None for at in found], notes)
+
+        return run_trials(task, replace(self, repeats=0), trials, self.repeats, present)
+
+    @property
+    def _sources(self) -> list[Dataset | Data]:
+        return list(dict.fromkeys(variant.data for variant in self.variants if variant))
+
+    def _needs(self, datasets: dict[Dataset | Data, Dataset]) -> Iterator[Need]:
+        made = [(datasets[it.data], it.model) for it in self.variants if it and it.data in datasets]
+        fits = (list(memory.refitting(dataset, model)) for dataset, model in made)
+        yield from max(fits, key=total, default=[])
+        yield from (scoring(dataset.outputs, 1, "values") for dataset, _ in made)
+        for dataset in datasets.values():
+            # Each keeps its test rows, and the last two training sets with their order.
+            cells = len(dataset.columns) * (TEST_ROWS + 5 * dataset.set_size)
+            yield Need(memory.FLOAT * cells, "values, rows or features")
+
+    def _judges(self, task: Task) -> tuple[dict[Dataset | Data, Judge], list[str]]:
+        """One for each of the data that can be made, and why any other cannot."""
+        datasets, judges, complaints = {}, {}, []
+        for data in self._sources:
+            task.stop.check()
+            try:
+                dataset = data if isinstance(data, Dataset) else load_dataset(data, self.seed)
+                datasets[data] = dataset
+            except InputError as error:
+                complaints.append(str(error))
+        afford([self._needs(datasets)])
+        for data, dataset in datasets.items():
+            task.stop.check()
+            try:
+                judges[data] = Judge(dataset)
+            except InputError as error:
+                complaints.append(str(error))
+        if not judges:
+            message = f"The data cannot be made with these values. {complaints[0]}"
+            raise InputError(message, "panels.tradeoff.values")
+        return judges, complaints
+
+
+def _model_variant(sweep: Sweep, dataset: Dataset, model: Model, value: Value) -> Variant | None:
+    """An ensemble is grown once, at its largest, and scored on the way."""
+    members = None
+    if sweep.name in ("bags", model.size_setting) and isinstance(value, int):
+        members, value = value, max(other for other in sweep.values if isinstance(other, int))
+    varied = sweep.variant(model, value)
+    return Variant(dataset, varied, members) if varied else None

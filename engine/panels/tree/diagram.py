@@ -1,0 +1,229 @@
+"""A tree as boxes and lines. Lengths are in ems of the boxes' text, from the top left."""
+
+import functools
+
+import numpy as np
+
+from engine.panels.tree.labels import Wording, text_width
+from engine.panels.tree.layout import Unfolding, unfold
+from engine.panels.tree.split_rules import region_of
+from engine.plotting.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
+from engine.plotting.theme import Look
+from engine.wording import counted, shortened
+
+_BRANCH = "panels.tree.branch"
+_LINE = 1.12
+_PADDING = 0.36
+_LEAST_DROP, _MOST_DROP = 1.45, 4.5
+_FOOT = 1.25
+"""Room beneath the last level, for the count of folded leaves."""
+_LONGEST_NAME = 13.0
+_SMALLEST, _LARGEST = 0.86, 1.45
+"""The size of the boxes' text, beside the figure's."""
+_SMALL = 0.86
+_CURVE = np.linspace(0, 1, 13)
+
+
+class _Plan:
+    """The boxes that fit, with each question either on one line or `wrapped` onto two."""
+
+    def __init__(self, words: Wording, look: Look, most_levels: int, wrapped: bool) -> None:
+        self.words, self.wrapped, outline = words, wrapped, words.outline
+        self.lines, self.width_of = functools.cache(self._lines), functools.cache(self._width_of)
+        self.box_height = (3 if wrapped else 2) * _LINE + 0.4 + (0.4 if words.has_shares else 0.0)
+        self.head = 1.8 if outline.top else 0.2
+        spare = look.height / _SMALLEST - self.head - _FOOT + _LEAST_DROP
+        levels = min(most_levels, max(1, int(spare / (self.box_height + _LEAST_DROP)) - 1))
+        forks = [
+            branch
+            for branch, node in outline.nodes.items()
+            if branch.startswith(outline.top) and len(branch) - len(outline.top) < levels
+            if node.question
+        ]
+        forks.sort(key=self._priority)
+        self.tree: Unfolding = unfold(outline.top, forks, self.width_of, look.width / _SMALLEST - 1)
+        self.fixed = self.head + self.tree.levels * self.box_height + _FOOT
+        tallest = look.height / (self.fixed + (self.tree.levels - 1) * _LEAST_DROP)
+        self.scale = min(_LARGEST, look.width / (self.tree.width + 1), tallest)
+
+    def _width_of(self, branch: str, is_open: bool) -> float:
+        *bold, small = self.lines(branch, is_open)
+        holds_condition = is_open and not self.wrapped
+        widths = [min(text_width(bold[0]), _LONGEST_NAME * (2 if holds_condition else 1))]
+        widths += [min(text_width(line), 2 * _LONGEST_NAME) for line in bold[1:]]
+        return max(*widths, min(_SMALL * text_width(small), _LONGEST_NAME)) + 2 * _PADDING
+
+    def _lines(self, branch: str, is_open: bool) -> tuple[str, ...]:
+        words, node = self.words, self.words.outline.nodes[branch]
+        rows = counted(node.rows, "row")
+        if not is_open:
+            return words.answer(branch), rows
+        name, condition = words.rule(branch)
+        if not self.wrapped and text_width(name) > _LONGEST_NAME:
+            name = shortened(name, int(len(name) * _LONGEST_NAME / text_width(name)))
+        rule = (name, condition) if self.wrapped else (f"{name} {condition}",)
+        return *rule, rows if words.has_shares else f"{rows} · {words.answer(branch)}"
+
+    def _priority(self, branch: str) -> tuple[int, int]:
+        """Level by level and the fullest first, but with the point's path a level ahead."""
+        outline = self.words.outline
+        on_path = outline.leaf is not None and outline.leaf.startswith(branch)
+        return 2 * len(branch) - (3 if on_path else 0), -outline.nodes[branch].rows
+
+
+class Diagram:
+    """`look` is the room for the diagram alone."""
+
+    def __init__(self, words: Wording, look: Look, most_levels: int, colour: str) -> None:
+        self.words, self.outline, self.look, self.colour = words, words.outline, look, colour
+        self.theme = look.theme
+        plans = (_Plan(words, look, most_levels, wrapped) for wrapped in (False, True))
+        self.plan = plan = max(plans, key=lambda plan: (len(plan.tree.opened), plan.scale))
+        self.width, self.height = look.width / plan.scale, look.height / plan.scale
+        self.size = 10 * plan.scale
+        drops = plan.tree.levels - 1
+        self.drop = min(_MOST_DROP, (self.height - plan.fixed) / max(drops, 1))
+        self.head = plan.head + 0.3 * (self.height - plan.fixed - drops * self.drop)
+        self.stretch = min(1.8, (self.width - 1) / plan.tree.width)
+
+    def plot(self, title: str) -> Plot:
+        tree = self.plan.tree
+        marks: list[Mark] = [mark for fork in sorted(tree.opened) for mark in self._edges(fork)]
+        marks += [mark for branch in tree.middles for mark in self._box(branch)]
+        spots = [self._spot(branch) for branch in tree.middles]
+        if self.outline.top:
+            self._add_way_back(marks, spots)
+        return Plot(
+            "diagram", Axis(0, self.width, follows=True), Axis(-self.height, 0, follows=True),
+            tuple(marks), title, title_colour=self.colour, framed=False, spots=tuple(spots),
+        )  # fmt: skip
+
+    def _sides(self, branch: str) -> tuple[float, float, float, float]:
+        plan, level = self.plan, len(branch) - len(self.outline.top)
+        middle = self.width / 2 + (plan.tree.middles[branch] - plan.tree.width / 2) * self.stretch
+        half = plan.width_of(branch, branch in plan.tree.opened) / 2
+        top = -self.head - level * (plan.box_height + self.drop)
+        spared = _LINE if plan.wrapped and branch not in plan.tree.opened else 0.0
+        return middle - half, middle + half, top - plan.box_height + spared, top
+
+    def _on_path(self, branch: str) -> bool:
+        return self.outline.leaf is not None and self.outline.leaf.startswith(branch)
+
+    def _is_folded(self, branch: str) -> bool:
+        return branch not in self.plan.tree.opened and self.outline.nodes[branch].leaves > 1
+
+    def _edges(self, fork: str) -> list[Mark]:
+        """A line to each child, as thick as its share of the rows."""
+        nodes, theme = self.outline.nodes, self.theme
+        left, right, bottom, _ = self._sides(fork)
+        question, lines, labels = nodes[fork].question, [], []
+        assert question is not None
+        for turn, word, side in (("y", "yes", -1), ("n", "no", 1)):
+            child = self._sides(fork + turn)
+            end = (child[0] + child[1]) / 2
+            start = (left + right) / 2 + side * min(0.5, abs(end - (left + right) / 2))
+            x = start + (end - start) * _CURVE**2 * (3 - 2 * _CURVE)
+            y = bottom - self.drop * (1.5 * _CURVE * (1 - _CURVE) + _CURVE**3)
+            share = nodes[fork + turn].rows / nodes[self.outline.top].rows
+            width = (0.7 + 3.0 * share) * self.plan.scale
+            if self._on_path(fork + turn):
+                lines.append(Line(x, y, theme.accent, max(width, 2.0)))
+            else:
+                lines.append(Line(x, y, theme.muted, width, opacity=0.5))
+            words = [word] if fork == self.outline.top else []
+            gappy = question.feature in self.outline.gappy and not question.asks_if_missing
+            if gappy and question.missing_yes == (turn == "y"):
+                words.append("missing")
+            if words:
+                at, anchor = (x[6], 0.5) if abs(end - start) > 4 else (x[6], 0.5 - 0.5 * side)
+                size, text = 0.78 * self.size, " or ".join(words)
+                labels.append(
+                    Text(at, y[6], text, theme.muted, (anchor, 0.5), size, backing=theme.paper)
+                )
+        return [*lines, *labels]
+
+    def _box(self, branch: str) -> list[Mark]:
+        theme, node = self.theme, self.outline.nodes[branch]
+        left, right, bottom, top = sides = self._sides(branch)
+        middle, is_open = (left + right) / 2, branch in self.plan.tree.opened
+        marks: list[Mark] = []
+        if self._is_folded(branch):
+            behind = (left + 0.3, right - 0.3, bottom - 0.26, top - 1)
+            more = f"+{node.leaves:,}"
+            if right - left > 2.1 + len(more) / 2:
+                more += " leaves"
+            marks.append(_card(behind, theme.faint, theme.muted))
+            marks.append(Text(middle, bottom - 0.8, more, theme.muted, size=0.76 * self.size))
+        if self._on_path(branch):
+            marks.append(
+                _card((left - 0.14, right + 0.14, bottom - 0.14, top + 0.14), theme.accent)
+            )
+        colour, strength = self._tint(node.value)
+        edge = None if self._on_path(branch) else theme.muted if is_open else colour
+        marks.append(_card(sides, theme.paper))
+        marks.append(_card(sides, colour, None, strength * (0.3 if is_open else 1.0)))
+        if edge:
+            marks.append(_card(sides, None, edge))
+        *bold, small = self.plan.lines(branch, is_open)
+        for place, line in enumerate([*bold, small]):
+            is_bold = place < len(bold)
+            marks.append(
+                Text(
+                    middle, top - 0.2 - (place + 0.5) * _LINE, line,
+                    theme.muted if is_open and not is_bold else theme.ink,
+                    size=self.size * (1 if is_bold else _SMALL), bold=is_bold,
+                    fit=right - left - 0.2,
+                )
+            )  # fmt: skip
+        if self.words.has_shares:
+            ends = left + _PADDING + np.r_[0, node.value.cumsum()] * (right - left - 2 * _PADDING)
+            band = np.array([bottom + 0.22]), np.array([bottom + 0.56])
+            marks += [
+                Bars(ends[[label]], ends[[label + 1]], *band, theme.class_colour(label))
+                for label in np.flatnonzero(node.value >= 0.004).tolist()
+            ]
+        if branch == self.outline.leaf:
+            at = np.array([middle]), np.array([bottom - 0.6])
+            marks.append(Points(*at, theme.accent, 0.7 * self.size, "triangle"))
+        return marks
+
+    def _tint(self, value: np.ndarray) -> tuple[str, float]:
+        """Deeper for a purer class, a higher mean, or a larger correction."""
+        words = self.words
+        if words.has_shares:
+            purity = (value.max() - 1 / len(value)) / (1 - 1 / len(value))
+            return self.theme.class_colour(int(value.argmax())), 0.05 + 0.3 * purity
+        if words.boosted:
+            largest = max(-words.low, words.high) or 1.0
+            return self.theme.class_colour(int(value[0] > 0)), 0.06 + 0.4 * abs(value[0]) / largest
+        return self.colour, 0.05 + 0.45 * (value[0] - words.low) / (words.high - words.low or 1.0)
+
+    def _spot(self, branch: str) -> Spot:
+        left, right, bottom, top = self._sides(branch)
+        click, hint = None, ""
+        if branch == self.outline.top and branch:
+            click, hint = {_BRANCH: branch[:-1]}, "Click to go up a level"
+        elif branch and self.outline.nodes[branch].question:
+            click, hint = {_BRANCH: branch}, "Click to open this branch"
+        region = region_of(self.outline.path(branch), self.words.dataset.columns)
+        extent = (left, right, bottom - _FOOT if self._is_folded(branch) else bottom, top)
+        return Spot(extent, self.words.readout(branch, hint), click, region)
+
+    def _add_way_back(self, marks: list[Mark], spots: list[Spot]) -> None:
+        theme, size, start = self.theme, 0.9 * self.size, 0.1
+        buttons = [("Whole tree", ""), ("Up", self.outline.top[:-1])] if self.look.live else []
+        for name, branch in buttons:
+            sides = (start, start + 0.9 * text_width(name) + 1.2, -1.45, -0.1)
+            marks.append(_card(sides, theme.faint))
+            marks.append(Text(sum(sides[:2]) / 2, -0.78, name, theme.accent, size=size, bold=True))
+            spots.append(Spot(sides, click={_BRANCH: branch}))
+            start = sides[1] + 0.4
+        way = "Where " + "; ".join(self.words.way_to(self.outline.top))
+        marks.append(Text(start, -0.78, way, theme.muted, (0, 0.5), size, fit=self.width - start))
+
+
+def _card(
+    sides: tuple[float, ...], colour: str | None, edge: str | None = None, opacity: float = 1.0
+) -> Bars:
+    left, right, bottom, top = np.array(sides)[:, None]
+    return Bars(left, right, bottom, top, colour, edge, opacity, rounded=True)

@@ -1,0 +1,203 @@
+"""The tree panel: one tree's diagram, with a point's path and what all the trees make of it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from engine.data.dataset import Dataset
+from engine.data.probes import placed_probes
+from engine.data.slices import class_index
+from engine.panels.tree.diagram import Diagram
+from engine.panels.tree.labels import Wording
+from engine.panels.tree.member_plots import Answers, first_splits_plot
+from engine.panels.tree.member_predictions import POLL_KEYS, Poll, Polled
+from engine.panels.tree.settings import TreeSettings
+from engine.panels.tree.study import OneTree, Outline
+from engine.plotting.common import class_keys
+from engine.plotting.marks import Figure, Key, Layout, Plot
+from engine.plotting.theme import Look
+from engine.runtime.panel import Panel, View
+from engine.scene.models import Boosting, GrownModel, Model
+from engine.scene.scene import Scene
+
+_CRAMPED = 24.0
+"""In a panel with less height, the answers' heading and keys give way to the diagram."""
+
+
+def _row(scene: Scene, dataset: Dataset) -> int | None:
+    row = scene.panel(TreeSettings).row
+    return None if row is None else min(row, len(dataset.train.y)) - 1
+
+
+def _point(scene: Scene, dataset: Dataset) -> tuple[float, ...] | None:
+    if not scene.panel(TreeSettings).answers:
+        return None
+    if (row := _row(scene, dataset)) is not None:
+        return tuple(dataset.train.x[row].tolist())
+    return placed_probes(scene, dataset, "tree")[0].point
+
+
+def _study(scene: Scene, dataset: Dataset, model: Model) -> Poll:
+    return Poll(dataset, model, scene.seed, _point(scene, dataset))
+
+
+def _drawn_model(scene: Scene) -> int | None:
+    """The one asked for, or else the first ensemble that has enough trees, or else a tree."""
+    settings = scene.panel(TreeSettings)
+    sizes = {
+        index: model.size
+        for index, model in enumerate(scene.models)
+        if isinstance(model, GrownModel) and not model.hidden
+    }
+    if settings.model and settings.model - 1 in sizes:
+        return settings.model - 1
+    return min(sizes, key=lambda index: -min(sizes[index], max(settings.tree, 2)), default=None)
+
+
+def _extras(scene: Scene, dataset: Dataset) -> list[OneTree]:
+    settings, index = scene.panel(TreeSettings), _drawn_model(scene)
+    if index is None or not settings.diagram:
+        return []
+    model = scene.models[index]
+    part = class_index(dataset, settings.shown_class, "panels.tree.shown_class")
+    number, point = min(settings.tree, model.size), _point(scene, dataset)
+    return [OneTree(dataset, model, scene.seed, number, part, settings.branch, point)]
+
+
+class _Drawing:
+    def __init__(self, view: View[Polled]) -> None:
+        self.view, self.scene, self.dataset = view, view.scene, view.dataset
+        self.settings, self.theme = view.scene.panel(TreeSettings), view.look.theme
+        self.index = _drawn_model(view.scene)
+        self.study = next(iter(_extras(view.scene, view.dataset)), None)
+        self.outline: Outline | None = view.extra(self.study) if self.study else None
+        self.boosted = self.study is not None and isinstance(self.study.model, Boosting)
+        self.words = Wording(self.outline, self.dataset, self.boosted) if self.outline else None
+        self.rooted = [one for one in view.series if one.result.first_splits is not None]
+        self.cramped = bool(self.words) and view.look.height < _CRAMPED
+        self.has_bars = self.settings.first_splits and bool(self.rooted)
+
+    def figure(self) -> Figure:
+        look, settings, legend, note = self.view.look, self.settings, self._legend(), self._note()
+        width = max(look.width - 1.2, 6.0)
+        keys = sum(2.6 + 0.45 * len(key.label) for key in legend)
+        taken = 1.5 * math.ceil(keys / width) + 1.2 * math.ceil(0.42 * len(note) / width)
+        room = replace(look, width=width, height=max(look.height - 1.6 - taken, 6.0))
+        bars = min(0.27 * width, 18.0) if self.words or settings.answers else width
+        rest = replace(room, width=width - (bars + 1)) if self.has_bars else room
+        main = self._main(rest)
+        if not self.has_bars:
+            if main is None:
+                note = note or "Turn on Diagram, Answers or First splits."
+            return Figure(main or Layout(()), legend, note=note)
+        splits = first_splits_plot(self.rooted, self.dataset, replace(room, width=bars))
+        if main is None:
+            return Figure(Layout(((splits,),)), legend, note=note)
+        return Figure(_beside(main, splits, rest.width, bars), legend, note=note)
+
+    def _main(self, room: Look) -> Layout | None:
+        """The diagram above the answers."""
+        rows, answers = len(self.view.series), self.settings.answers
+        axis = (0.6 if self.dataset.classes else 1.8) + (0.0 if self.cramped else 1.4)
+        strip = min(rows * min(max(0.07 * room.height, 1.3), 3.0), 0.3 * room.height)
+        if not self.words:
+            strip = room.height - axis
+        plots: list[Plot] = []
+        if self.words:
+            beneath = strip + axis + 0.6 if answers else 0.0
+            height = max(room.height - 1.7 - beneath, 3.0)
+            plots.append(self._diagram(self.words, replace(room, height=height)))
+        if answers:
+            drawn = (self.index or 0, self.outline.number - 1) if self.outline else (-1, 0)
+            strips = Answers(self.view.series, self.dataset, replace(room, height=strip), drawn)
+            title = "" if self.cramped else f"Every tree's answer {self._subject()}"
+            plots.append(strips.plot(title, self._actual()))
+        if len(plots) < 2:
+            return Layout((tuple(plots),)) if plots else None
+        # An empty first column keeps the diagram from lining up with the answers' axis.
+        below = Layout(((None, plots[1]),), widths=(1e-6, 1.0))
+        return Layout(((plots[0],), (below,)), heights=(height, strip))
+
+    def _diagram(self, words: Wording, room: Look) -> Plot:
+        assert self.index is not None and self.study is not None
+        outline, model = words.outline, self.scene.models[self.index]
+        title = self.scene.model_names()[self.index]
+        if outline.size > 1:
+            title += f", tree {outline.number:,} of {outline.size:,}"
+        if self.boosted and self.dataset.classes:
+            classes = self.dataset.classes
+            title += f", for {classes[self.study.part if len(classes) > 2 else 1]}"
+        leaves = outline.nodes[""].leaves
+        title += f" · {leaves:,} leaves, depth {outline.depth}" if leaves > 1 else " · one leaf"
+        colour = self.theme.model_colour(model.colour or 0)
+        return Diagram(words, room, self.settings.levels, colour).plot(title)
+
+    def _subject(self) -> str:
+        row = _row(self.scene, self.dataset)
+        if row is not None:
+            classes, y = self.dataset.classes, self.dataset.train.y
+            label = f", which is {classes[int(y[row])]}" if classes else ""
+            return f"for training row {row + 1:,}{label}"
+        probe = placed_probes(self.scene, self.dataset, "tree")[0]
+        rest = ", the rest typical" if len(probe.placed) < len(probe.columns) else ""
+        return f"at {probe.text}{rest}"
+
+    def _actual(self) -> float | None:
+        dataset = self.dataset
+        if (row := _row(self.scene, dataset)) is not None:
+            return float(dataset.train.y[row])
+        if dataset.truth is None or dataset.classes:
+            return None
+        return float(dataset.truth.mean(np.array([_point(self.scene, dataset)]))[0, 0])
+
+    @property
+    def _actual_name(self) -> str:
+        return "truth" if self.settings.row is None else f"actual {self.dataset.target}"
+
+    def _legend(self) -> tuple[Key, ...]:
+        theme, keys = self.theme, []
+        if self.settings.answers or (self.words and self.words.has_shares):
+            keys += class_keys(self.dataset, theme)
+        explained = self.settings.answers and not self.cramped
+        if explained and not self.dataset.classes:
+            keys.append(Key("all trees together", theme.ink))
+            if self._actual() is not None:
+                keys.append(Key(self._actual_name, theme.ink, "dashed"))
+        if explained and self.outline and self.outline.size > 1:
+            keys.append(
+                Key("this tree", theme.accent, "triangle" if self.dataset.classes else "circle")
+            )
+        if self.has_bars and len(self.rooted) > 1:
+            keys += [Key(one.name, one.colour, "fill") for one in self.rooted]
+        return tuple(keys)
+
+    def _note(self) -> str:
+        notes, words, settings = [], self.words, self.settings
+        if self.cramped and settings.answers:
+            caption = f"Each tree's answer {self._subject()}"
+            if not self.dataset.classes and self._actual() is not None:
+                caption += f"; {self._actual_name} dashed"
+            notes.append(f"{caption}.")
+        elif words and (leaf := words.outline.leaf):
+            notes.append(f"Path: {'; '.join(words.way_to(leaf, 24))} → {words.answer(leaf)}.")
+        if self.index is None and (settings.diagram or settings.first_splits):
+            notes.append("To see a tree's questions, add Tree, Forest or Boosting.")
+        elif settings.model and settings.model - 1 != self.index and settings.diagram:
+            notes.append(f"Model {settings.model} has no trees to draw.")
+        if self.boosted and words:
+            score = "log odds" if len(self.dataset.classes) == 2 else "class's score"
+            notes.append(f"Leaves add to the {score if self.dataset.classes else 'prediction'}.")
+        if settings.answers and any(one.result.running for one in self.view.series):
+            notes.append("Boosting's answers are its running totals.")
+        probes = placed_probes(self.scene, self.dataset, "tree")
+        return " ".join([*notes, *(note for probe in probes for note in probe.notes)])
+
+
+def _beside(main: Layout, splits: Plot, width: float, bars: float) -> Layout:
+    """An empty last row keeps the bars' axis from shortening the diagram."""
+    apart = Layout(((splits,), (None,)), heights=(1.0, 1e-6))
+    return Layout(((main, apart),), widths=(width, bars - 1))
+
+
+PANEL = Panel(_study, lambda view: _Drawing(view).figure(), Polled.numbers, POLL_KEYS, _extras)

@@ -1,0 +1,93 @@
+"""What is written on a node of the tree diagram, and read out when the pointer is on it."""
+
+import functools
+import textwrap
+import unicodedata
+
+import numpy as np
+
+from engine.data.dataset import Dataset
+from engine.panels.tree.split_rules import conditions
+from engine.panels.tree.study import Outline
+from engine.plotting.common import finite_range, short
+from engine.wording import counted
+
+_READOUT_COLUMNS = 72
+_SET_CHARACTERS = 22
+
+
+@functools.lru_cache(maxsize=4096)
+def text_width(text: str) -> float:
+    """A little more than the ems that a line of bold text takes. Figures know no fonts."""
+    return sum(map(_letter_width, text))
+
+
+def _letter_width(letter: str) -> float:
+    if letter in " .,:;·'|!il":
+        return 0.28
+    if letter in "fjrt(){}-I":
+        return 0.38
+    if letter in "mwMW%@…" or unicodedata.east_asian_width(letter) in "WF":
+        return 1.0
+    return 0.66 if letter.isupper() or not letter.isascii() else 0.55
+
+
+class Wording:
+    def __init__(self, outline: Outline, dataset: Dataset, boosted: bool) -> None:
+        self.outline, self.dataset, self.boosted = outline, dataset, boosted
+        self.has_shares = bool(dataset.classes) and not boosted
+        self.low, self.high = finite_range(np.array([n.value[0] for n in outline.nodes.values()]))
+
+    def rule(self, branch: str) -> tuple[str, str]:
+        """The feature's name, and the condition on it."""
+        question = self.outline.nodes[branch].question
+        assert question is not None
+        column = self.dataset.columns[question.feature]
+        return column.name, question.condition(column, _SET_CHARACTERS)
+
+    def answer(self, branch: str) -> str:
+        value = self.outline.nodes[branch].value
+        if self.has_shares:
+            return self.dataset.classes[value.argmax()]
+        if self.low == self.high:
+            return f"{value[0]:.10g}".replace("-", "−")
+        # Enough digits to tell the nodes apart, however far from zero they all lie.
+        size, spread = max(abs(self.low), abs(self.high)), self.high - self.low
+        if size > 10 * spread:
+            digits = min(15, 3 + int(np.log10(size / spread)))
+            return f"{value[0]:.{max(digits, len(f'{size:.0f}'))}g}".replace("-", "−")
+        sign = "+" if self.boosted and value[0] > 0 else ""
+        return sign + short(value[0], min(size, spread))
+
+    def way_to(self, branch: str, room: int = 40) -> list[str]:
+        path = self.outline.path(branch)
+        return list(conditions(path, self.dataset.columns, self.outline.gappy, room))
+
+    def readout(self, branch: str, hint: str) -> str:
+        node = self.outline.nodes[branch]
+        lines = []
+        if question := node.question:
+            column = self.dataset.columns[question.feature]
+            lines += _wrapped(f"{column.name} {question.condition(column, 300)}?", 5)
+            if question.feature in self.outline.gappy and not question.asks_if_missing:
+                lines.append(f"A missing value counts as {'yes' if question.missing_yes else 'no'}")
+        draws = f", drawn {node.draws:,} times in all" if node.draws != node.rows else ""
+        lines.append(counted(node.rows, "row") + draws)
+        if self.has_shares:
+            likeliest = [i for i in np.argsort(-node.value, kind="stable")[:5] if node.value[i]]
+            shares = (f"{self.dataset.classes[i]} {node.value[i]:.0%}" for i in likeliest)
+            lines += _wrapped(", ".join(shares), 2)
+        else:
+            what = "Adds" if self.boosted else f"Mean {self.dataset.target}:"
+            lines.append(f"{what} {node.value[0]:.7g}".replace(" -", " −"))
+        if question:
+            lines.append(f"Impurity falls by {short(node.gain)}; {node.leaves:,} leaves beneath")
+        if branch:
+            lines += _wrapped("Reached if " + "; ".join(self.way_to(branch)), 4)
+        return "\n".join([*lines, hint]).strip()
+
+
+def _wrapped(text: str, most: int) -> list[str]:
+    if len(text) <= _READOUT_COLUMNS:
+        return [text]
+    return textwrap.wrap(text, _READOUT_COLUMNS, max_lines=most, placeholder=" …")

@@ -1,0 +1,105 @@
+"""What every member of a model answers for one point, and which feature each splits on first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset
+from engine.errors import NotApplicable
+from engine.learners.learner import Members, block_size, spans
+from engine.learners.trees import Trees
+from engine.runtime.budget import Need
+from engine.runtime.task import Progress, Task
+from engine.scene.models import AveragedTrees, GrownModel, Model
+from engine.stats import memory
+from engine.stats.ensemble import Ensemble
+
+POLL_KEYS = ("answers", "prediction", "votes", "first_splits")
+
+
+@dataclass(frozen=True, eq=False)
+class Polled:
+    names: tuple[str, ...]
+    classes: tuple[str, ...]
+    answers: Floats | None
+    """(members, outputs): each one's own, or in boosting the prediction once it is added."""
+    prediction: Floats | None
+    running: bool
+    """Whether the answers are boosting's."""
+    first_splits: Floats | None
+    """For each feature, the share of the trees whose root asks about it."""
+
+    def numbers(self) -> dict[str, Any]:
+        numbers: dict[str, Any] = dict.fromkeys(POLL_KEYS)
+        if self.first_splits is not None:
+            numbers["first_splits"] = dict(zip(self.names, self.first_splits, strict=True))
+        if self.answers is None or self.prediction is None:
+            return numbers
+        if not self.classes:
+            return numbers | {"answers": self.answers[:, 0], "prediction": self.prediction[0]}
+        choices = self.answers.argmax(axis=1)
+        if not self.running:
+            votes = np.bincount(choices, minlength=len(self.classes))
+            numbers["votes"] = dict(zip(self.classes, votes.tolist(), strict=True))
+        answers = [self.classes[choice] for choice in choices]
+        return numbers | {"answers": answers, "prediction": self.classes[self.prediction.argmax()]}
+
+
+@dataclass(frozen=True)
+class Poll:
+    dataset: Dataset
+    model: Model
+    seed: int
+    point: tuple[float, ...] | None
+
+    def needs(self) -> Iterator[Need]:
+        dataset, size = self.dataset, self.model.size
+        yield from memory.fitting(dataset, self.model, memory.training_rows(dataset), size)
+        yield memory.predictions(dataset, 4 * size, "trees")
+
+    def run(self, task: Task) -> Polled:
+        dataset, model = self.dataset, self.model
+        if self.point is None and not isinstance(model, GrownModel):
+            raise NotApplicable("Its insides cannot be drawn. Use Tree, Forest or Boosting.")
+        if self.point is None and isinstance(model, AveragedTrees) and not model.ccp_alpha:
+            # A stump has the same root as the whole tree.
+            model = model.model_copy(update={"max_depth": 1})
+        ensemble = Ensemble(task, dataset, model, self.seed)
+        learner, running = ensemble.learner, ensemble.learner.combines == "add"
+        if running:
+            parts = task.map(self._ask, ensemble.stages(range(learner.size)))
+        else:
+            blocks = spans(learner.size, block_size(learner.seconds(len(dataset.train.y), 1)))
+            parts = task.map(lambda span: self._ask(ensemble.fit(span)), blocks)
+        answers: list[Floats] = []
+        firsts: list[Ints] = []
+
+        def result() -> Polled:
+            each = prediction = shares = None
+            if self.point:
+                each = np.concatenate(answers)
+                prediction = learner.finish(each.sum(axis=0), len(each))
+                each = learner.finish(each.cumsum(axis=0), len(each)) if running else each
+            if len(roots := np.concatenate(firsts)):
+                counts = np.bincount(roots[roots >= 0], minlength=len(dataset.columns))
+                shares = counts / len(roots)
+            return Polled(dataset.feature_names, dataset.classes, each, prediction, running, shares)
+
+        for end, answer, first in parts:
+            answers.append(answer)
+            firsts.append(first)
+            task.offer(Progress(end, learner.size, "trees"), result)
+        return result()
+
+    def _ask(self, members: Members) -> tuple[int, Floats, Ints]:
+        """How far these members reach, their answers, and their roots' features or else -1."""
+        answers = members.each(np.array([self.point]))[0, :, 0] if self.point else np.empty(0)
+        if not isinstance(members, Trees):
+            return members.span.stop, answers, np.empty(0, int)
+        roots = members.forest.roots.ravel()
+        forks = members.forest.forks[roots]
+        firsts = np.where(forks["left"] == roots, -1, forks["feature"].astype(int))
+        return members.span.stop, answers, firsts

@@ -1,0 +1,58 @@
+"""Settings of the tree panel."""
+
+import re
+
+from pydantic import field_validator
+
+from engine.scene.limits import MAX_ROWS
+from engine.scene.models import MAX_TREES
+from engine.scene.panel_settings import class_choice
+from engine.scene.probes import Place, Probe, ProbedSettings, probe_place
+from engine.scene.settings import setting
+
+MOST_LEVELS = 6
+
+
+class TreeSettings(ProbedSettings):
+    """One tree's questions and answers, the path that a point takes, and what all the trees say."""
+
+    title = "Tree diagram"
+    tree: int = setting(
+        1, "Tree", "Which tree of the ensemble is drawn. A smaller model stops at its last.",
+        low=1, high=MAX_TREES, slider=(1, 100), main=True,
+    )  # fmt: skip
+    model: int | None = setting(
+        None, "Model", "Whose tree is drawn, counted from 1; otherwise the first ensemble.",
+        low=1, high=100, slider=(1, 6),
+    )  # fmt: skip
+    levels: int = setting(
+        MOST_LEVELS, "Levels", "The most levels of questions to unfold, if they fit.",
+        low=1, high=MOST_LEVELS, slider=(1, MOST_LEVELS), main=True, visual=True,
+    )  # fmt: skip
+    branch: str = setting(
+        "", "Branch", "Start from the node that these answers lead to: y for yes, n for no."
+    )
+    diagram: bool = setting(True, "Diagram", "Draw the tree.")
+    answers: bool = setting(
+        True, "Answers", "Draw a point's path, and every tree's answer for it.", main=True
+    )
+    first_splits: bool = setting(
+        False, "First splits", "Draw which feature each tree splits on first.",
+        main=True, visual=True,
+    )  # fmt: skip
+    probe: Place = probe_place("Probe")
+    row: int | None = setting(
+        None, "Training row", "Follow this training row, counted from 1, instead of the probe.",
+        low=1, high=MAX_ROWS, slider=(1, 100), main=True,
+    )  # fmt: skip
+    shown_class: str = class_choice()
+
+    @field_validator("branch")
+    @classmethod
+    def _check_branch(cls, text: str) -> str:
+        if not re.fullmatch("[yn]*", text):
+            raise ValueError(f'must be answers such as "yny", y for yes and n for no: {text!r:.60}')
+        return text
+
+    def probes(self) -> tuple[Probe, ...]:
+        return (Probe("probe", "P"),) if self.answers and self.row is None else ()

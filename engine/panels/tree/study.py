@@ -1,0 +1,193 @@
+"""One tree of an ensemble, cut down to the part that can be drawn."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints
+from engine.data.dataset import Dataset
+from engine.kernels.records import Forest
+from engine.learners.trees import Trees
+from engine.panels.tree.settings import MOST_LEVELS
+from engine.panels.tree.split_rules import Answered, Question, written_threshold
+from engine.runtime.budget import Need
+from engine.runtime.task import Task
+from engine.scene.models import Model
+from engine.stats import memory
+from engine.stats.ensemble import Ensemble
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    rows: int
+    draws: int
+    value: Floats
+    """A mean, the class shares, or in boosting what is added to the score."""
+    gain: float
+    leaves: int
+    question: Question | None
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """Nodes go by their branch: the answers, y or n, that lead to them from the root."""
+
+    nodes: dict[str, Node]
+    top: str
+    """The branch that was opened, as far as this tree has it."""
+    leaf: str | None
+    """Where the point ends."""
+    number: int
+    size: int
+    depth: int
+    gappy: frozenset[int]
+    """The features asked about that have missing values."""
+    names: tuple[str, ...]
+
+    def path(self, branch: str) -> list[Answered]:
+        asked = [(self.nodes[branch[:i]].question, turn == "y") for i, turn in enumerate(branch)]
+        return [(question, yes) for question, yes in asked if question]
+
+    def numbers(self) -> dict[str, Any]:
+        root = self.nodes[""]
+        first = self.names[root.question.feature] if root.question else None
+        return {"tree": self.number, "leaves": root.leaves, "depth": self.depth, "first": first}
+
+
+@dataclass(frozen=True)
+class OneTree:
+    dataset: Dataset
+    model: Model
+    seed: int
+    number: int
+    part: int
+    """The class whose tree is taken from a stage of boosting that has one for each."""
+    branch: str
+    point: tuple[float, ...] | None
+
+    def needs(self) -> Iterator[Need]:
+        rows = memory.training_rows(self.dataset)
+        return memory.fitting(self.dataset, self.model, rows, 2 * self.number)
+
+    def run(self, task: Task) -> Outline:
+        ensemble = Ensemble(task, self.dataset, self.model, self.seed)
+        size = ensemble.learner.size
+        trees = ensemble.member(min(self.number, size) - 1)
+        assert isinstance(trees, Trees)
+        reader = _Reader(trees, self.part, self.dataset)
+        top, leaf = reader.read(self.branch, self.point)
+        task.stop.check()
+        asked = {node.question.feature for node in reader.nodes.values() if node.question}
+        gappy = frozenset(feature for feature in asked if np.isnan(reader.values(feature)).any())
+        names = self.dataset.feature_names
+        return Outline(reader.nodes, top, leaf, trees.span.stop, size, reader.depth, gappy, names)
+
+
+class _Reader:
+    """Turns the grower's arrays into nodes, sending the rows down to word each threshold."""
+
+    def __init__(self, trees: Trees, part: int, dataset: Dataset) -> None:
+        self.forest, self.dataset = trees.forest, dataset
+        roots = trees.forest.roots[0, 0]
+        self.root = int(roots[min(part, len(roots) - 1)])
+        self.leaves, self.means, self.depth = _summaries(self.forest, self.root, trees)
+        # A table's held-out rows are the user's own too, and may be tried by hand.
+        self.tables = [dataset.train.x] if dataset.truth else [dataset.train.x, dataset.test.x]
+        self.nodes: dict[str, Node] = {}
+        self._values: dict[int, Floats] = {}
+
+    def values(self, feature: int) -> Floats:
+        if feature not in self._values:
+            self._values[feature] = np.concatenate([x[:, feature] for x in self.tables])
+        return self._values[feature]
+
+    def read(self, opened: str, point: tuple[float, ...] | None) -> tuple[str, str | None]:
+        """Keep the levels beneath the opened branch, the way to it, and the point's whole path."""
+        if point:
+            self.tables.append(np.array([point]))
+        rows = np.arange(sum(map(len, self.tables)))
+        probe, leaf = rows[-1] if point else -1, None
+        opened = self._reachable(opened)
+        waiting = [("", self.root, rows)]
+        while waiting:
+            branch, index, rows = waiting.pop()
+            on_path = len(rows) > 0 and rows[-1] == probe
+            question = self._question(index)
+            if question is None:
+                leaf = branch if on_path else leaf
+            else:
+                values = self.values(question.feature)[rows]
+                yes = question.answers(values)
+                question = self._worded(question, values, yes)
+                beneath = branch.startswith(opened) and len(branch) < len(opened) + MOST_LEVELS
+                if on_path or beneath or opened.startswith(branch):
+                    first, second = self._children(index)
+                    waiting += [
+                        (branch + "y", first, rows[yes]),
+                        (branch + "n", second, rows[~yes]),
+                    ]
+            facts = self.forest.nodes[index]
+            self.nodes[branch] = Node(
+                int(facts["rows"]), int(facts["weight"]), self.means[index].copy(),
+                float(facts["gain"] / self.forest.nodes[self.root]["weight"]),
+                int(self.leaves[index]), question,
+            )  # fmt: skip
+        return opened, leaf
+
+    def _reachable(self, branch: str) -> str:
+        """As much of a branch as leads to a question."""
+        index = self.root
+        for length, turn in enumerate(branch):
+            if self.leaves[index] > 1:
+                yes, no = self._children(index)
+                index = yes if turn == "y" else no
+            if self.leaves[index] == 1:
+                return branch[:length]
+        return branch
+
+    def _children(self, index: int) -> tuple[int, int]:
+        """For yes and for no. Beyond an infinite threshold lie only the missing values."""
+        threshold, _, left = self.forest.forks[index].item()
+        return (left + 1, left) if threshold == np.inf else (left, left + 1)
+
+    def _question(self, index: int) -> Question | None:
+        threshold, feature, left = self.forest.forks[index].item()
+        if left == index:
+            return None
+        if threshold == np.inf:
+            return Question(feature, -np.inf, frozenset(), True)
+        facts, levels = self.forest.nodes[index], None
+        if np.isnan(threshold):
+            listed = self.forest.levels[facts["first_level"] :][: facts["level_count"]]
+            levels = frozenset(listed.astype(int).tolist())
+        return Question(feature, threshold, levels, bool(facts["missing_left"]))
+
+    def _worded(self, question: Question, values: Floats, yes: Flags) -> Question:
+        if question.levels is not None:
+            return question
+        below = np.fmax.reduce(values[yes], initial=-np.inf)
+        above = np.fmin.reduce(values[~yes], initial=np.inf)
+        column = self.dataset.columns[question.feature]
+        return replace(
+            question, written=written_threshold(column, question.threshold, below, above)
+        )
+
+
+def _summaries(forest: Forest, root: int, trees: Trees) -> tuple[Ints, Floats, int]:
+    """The leaves beneath each node, each node's value, and the tree's depth."""
+    left, weight = forest.forks["left"], forest.nodes["weight"][:, None]
+    level, forks = np.array([root]), []
+    while len(level := level[left[level] != level]):
+        forks.append(level)
+        level = np.concatenate([left[level], left[level] + 1])
+    # Newton steps are taken only in leaves, so a fork gets the mean of those beneath it.
+    stepped = trees.base is not None and trees.rules.log_loss
+    leaves, means = np.ones(len(left), int), forest.values.copy() if stepped else forest.values
+    for level in reversed(forks):
+        one, other = left[level], left[level] + 1
+        leaves[level] = leaves[one] + leaves[other]
+        if stepped:
+            means[level] = (means[one] * weight[one] + means[other] * weight[other]) / weight[level]
+    return leaves, means, len(forks)

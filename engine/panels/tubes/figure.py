@@ -1,0 +1,270 @@
+"""Prediction tubes: every refit along one feature, with the parts of the error beneath."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats, thinned
+from engine.data.dataset import Dataset
+from engine.data.slices import Slice, class_index, numbered_set
+from engine.panels.breakdown import (
+    stack_axis,
+    stacked,
+    term_keys,
+    terms_of,
+    terms_text,
+    totals_plot,
+)
+from engine.panels.tubes.settings import TubesSettings
+from engine.plotting.common import (
+    MOST_POINTS,
+    feature_axis,
+    inner_axis,
+    line_cells,
+    one_bar,
+    point_size,
+    target_axis,
+    unlabelled,
+)
+from engine.plotting.marks import Axis, Band, Figure, Key, Layout, Line, Mark, Plot, Points, Tube
+from engine.runtime.panel import Panel, Series, View
+from engine.scene.models import Model
+from engine.scene.scene import Scene
+from engine.stats.decomposition import DECOMPOSITION_KEYS
+from engine.stats.refits import OneFit, Refits, Refitted
+
+_NARROWEST_PLOT, _LOWEST_ROW = 11.0, 7.0
+_ROOM_FOR_ERRORS = 11.5
+"""With fewer ems of height for the plots, the tubes get them all."""
+_BEYOND_OPACITY = 0.13
+_LETTERING = 10.0
+"""About how many ems of height the legend, titles, axis and note take."""
+
+
+def _slice(scene: Scene, dataset: Dataset) -> Slice:
+    settings = scene.panel(TubesSettings)
+    along = Slice.along(dataset, {"panels.tubes.feature": settings.feature}, settings.reach)
+    return replace(along, averaged=settings.others == "average" and len(dataset.columns) > 1)
+
+
+def _channel(scene: Scene, dataset: Dataset) -> int:
+    return class_index(dataset, scene.panel(TubesSettings).shown_class, "panels.tubes.shown_class")
+
+
+def _study(scene: Scene, dataset: Dataset, model: Model) -> Refits:
+    repeats, channel = scene.panel(TubesSettings).repeats, _channel(scene, dataset)
+    return Refits(dataset, model, scene.seed, _slice(scene, dataset), repeats, channel=channel)
+
+
+def _one_fit(scene: Scene, dataset: Dataset, model: Model) -> OneFit | None:
+    """The highlighted fit, where it is not simply one of the tube's."""
+    settings = scene.panel(TubesSettings)
+    if settings.sample is None or (dataset.truth and settings.sample <= settings.repeats):
+        return None
+    return OneFit(dataset, model, scene.seed, _slice(scene, dataset), settings.sample)
+
+
+def _extras(scene: Scene, dataset: Dataset) -> list[OneFit]:
+    fits = [_one_fit(scene, dataset, model) for model in scene.models if not model.hidden]
+    return [fit for fit in fits if fit]
+
+
+class _Drawing:
+    def __init__(self, view: View[Refitted]) -> None:
+        self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
+        self.settings = view.scene.panel(TubesSettings)
+        self.channel = _channel(view.scene, view.dataset)
+        first = view.series[0].result
+        self.grid, self.truth = first.grid, first.truth
+        self.column = view.dataset.columns[self.grid.features[0]]
+        ticks = self.grid.ticks[0]
+        self.x_axis = feature_axis(self.column, ticks, "x")
+        self.x, self.cells = line_cells(self.column, self.grid)
+        self.reaches = self.settings.reach > 0 and self.column.kind != "category"
+        self.bars = 1.15 * len(view.series)
+        self.room = view.look.height - _LETTERING - self.bars
+        # In a cramped panel the totals go under the titles, and leave the height to the tubes.
+        self.has_totals = self.settings.errors and self.room > 5
+
+    def figure(self) -> Figure:
+        series, look = self.view.series, self.view.look
+        if self.settings.layout == "overlaid":
+            layout = self._block([series], 0)
+        else:
+            most = max(1, int((look.width - 3) // _NARROWEST_PLOT))
+            rows = min(math.ceil(len(series) / most), max(1, int(self.room // _LOWEST_ROW)))
+            across = math.ceil(len(series) / rows)
+            starts = range(0, len(series), across)
+            blocks = [self._block([[one] for one in series[i : i + across]], i) for i in starts]
+            layout = blocks[0] if len(blocks) == 1 else Layout(tuple((block,) for block in blocks))
+        if self.has_totals:
+            totals = Layout(((totals_plot(series, look),),))
+            layout = Layout(((layout,), (totals,)), heights=(self.room, self.bars))
+        return Figure(layout, tuple(self._legend()), note=self._note())
+
+    def _block(self, groups: list[list[Series[Refitted]]], first: int) -> Layout:
+        """A row of tubes, and a row of errors beneath if there is room."""
+        tubes = [self._tubes(group, place, first) for place, group in enumerate(groups)]
+        if not self.has_totals or self.room < _ROOM_FOR_ERRORS:
+            return Layout((tuple(tubes),))
+        y_axis = stack_axis(self.view.series, "Brier" if self.dataset.classes else "error")
+        errors = [
+            Plot(
+                f"errors {first + place}",
+                self.x_axis,
+                inner_axis(y_axis, place),
+                self._errors(group),
+            )
+            for place, group in enumerate(groups)
+        ]
+        tubes = [replace(plot, x=unlabelled(plot.x)) for plot in tubes]
+        return Layout((tuple(tubes), tuple(errors)), heights=(3.4, 1.0))
+
+    def _tubes(self, group: list[Series[Refitted]], place: int, first: int) -> Plot:
+        settings, alone = self.settings, len(group) == 1
+        truth = self.truth.values[self.cells, self.channel] if self.truth else None
+        y_axis = target_axis(self.dataset, self.channel, truth, self._noise())
+        marks = self._beyond(y_axis) if self.reaches else []
+        outlines: list[Mark] = []
+        # The narrowest lies on top, where it hides the least.
+        for layer, one in enumerate(sorted(group, key=lambda one: -one.result.scored.variance)):
+            curves = one.result.fits[:, self.cells, 0]
+            if settings.tube:
+                marks.append(Tube(self.x, curves, one.colour, 1.0 if alone else 0.85, layer > 0))
+            if settings.band:
+                band = self._band(curves, settings.band, one)
+                marks.append(band)
+                outlines += [
+                    Line(self.x, y, one.colour, 2.0, "dotted") for y in (band.low, band.high)
+                ]
+        # After all the tubes, as one that covers another would fade its outline.
+        marks += outlines
+        if settings.truth and truth is not None:
+            marks.append(Line(self.x, truth, self.theme.ink, 1.5, "dashed", label="truth"))
+        for one in group:
+            marks += self._lines(one, alone)
+        marks += self._points()
+        subtitled = alone and settings.errors and not self.has_totals
+        return Plot(
+            f"tubes {first + place}", self.x_axis, inner_axis(y_axis, place), tuple(marks),
+            title=group[0].name if alone else "",
+            subtitle=terms_text(group[0].result) if subtitled else "",
+            title_colour=group[0].colour,
+            features=self.grid.features,
+        )  # fmt: skip
+
+    def _beyond(self, y_axis: Axis) -> list[Mark]:
+        """Shade on both sides of the training range, tall enough for an axis that is held."""
+        spare = 9 * (y_axis.high - y_axis.low)
+        bottom, top = y_axis.low - spare, y_axis.high + spare
+        sides = (self.x[0], self.column.low), (self.column.high, self.x[-1])
+        return [
+            one_bar((left, right, bottom, top), self.theme.muted, _BEYOND_OPACITY)
+            for left, right in sides
+        ]
+
+    def _noise(self) -> Floats | None:
+        """How far predictions may stray from the truth: by noise, and by the features not drawn."""
+        if self.truth is None or self.truth.noise is None:
+            return None
+        if len(self.dataset.columns) == 1:
+            return self.truth.noise
+        return self.truth.noise + 0.12 * self.dataset.test.y.var()
+
+    def _band(self, curves: Floats, share: float, one: Series[Refitted]) -> Band:
+        # Sorting along the last axis is several times quicker than np.quantile.
+        ranked = np.sort(curves.T.astype(np.float32 if len(curves) > 2000 else float, order="C"))
+        outside = round((1.0 - share) / 2 * (len(curves) - 1))
+        low, high = ranked[:, outside].astype(float), ranked[:, -1 - outside].astype(float)
+        return Band(self.x, low, high, one.colour, 0.14, f"{one.name}, middle {share:.0%}")
+
+    def _lines(self, one: Series[Refitted], alone: bool) -> list[Mark]:
+        """The highlighted fit and the mean. On its own tube, each is set off by a pale edge."""
+        marks: list[Mark] = []
+        if (fit := self._fit(one)) is not None:
+            colour = self.theme.ink if alone and self.settings.tube else one.colour
+            width = 0.9 if self.settings.tube or self.settings.mean else 2.0
+            marks.append(
+                Line(self.x, fit[self.cells], colour, width, label=f"{one.name}, this fit")
+            )
+        if self.settings.mean:
+            mean = one.result.drawn.mean[self.cells, self.channel]
+            if self.settings.tube:
+                marks.append(Line(self.x, mean, self.theme.paper, 3.8, opacity=0.9))
+            marks.append(Line(self.x, mean, one.colour, 2.0, label=f"{one.name}, mean"))
+        return marks
+
+    def _fit(self, one: Series[Refitted]) -> Floats | None:
+        if study := _one_fit(self.view.scene, self.dataset, one.model):
+            fit = self.view.extra(study)
+            return None if fit is None else fit[:, self.channel]
+        number, fits = self.settings.sample, one.result.fits
+        return fits[number - 1, :, 0] if number and number <= len(fits) else None
+
+    def _points(self) -> list[Mark]:
+        if self.settings.sample is None:
+            return []
+        sets = numbered_set(self.dataset, self.settings.sample)
+        some = thinned(sets.y.shape[1], MOST_POINTS)
+        x, y = sets.x[0, some, self.grid.features[0]], sets.y[0, some]
+        y = (y == self.channel).astype(float) if self.dataset.classes else y
+        # Off the slice, a point need not lie near any curve, so it is drawn more quietly.
+        on_slice = len(self.dataset.columns) == 1
+        size = point_size(len(y), 6.5 if on_slice and self.room > 2 * _LOWEST_ROW else 4.0)
+        edge, opacity = (self.theme.paper, 1.0) if on_slice else (None, 0.35)
+        return [
+            Points(x, y, self.theme.ink, size, edge=edge, opacity=opacity, label="training row")
+        ]
+
+    def _errors(self, group: list[Series[Refitted]]) -> tuple[Mark, ...]:
+        if len(group) == 1:
+            terms = terms_of(group[0].result)
+            heights = [term.along[self.cells] for term in terms]
+            return tuple(stacked(self.x, terms, heights, group[0].colour, self.theme))
+        marks: list[Mark] = []
+        for one in group:
+            bias2, variance, *noise = terms_of(one.result)
+            if noise and not marks:
+                marks += stacked(
+                    self.x, noise, [noise[0].along[self.cells]], one.colour, self.theme
+                )
+            for term, opacity, width in ((variance, 0.45, 2.4), (bias2, 1.0, 1.3)):
+                along, label = term.along[self.cells], f"{one.name}, {term.name}"
+                marks.append(Line(self.x, along, one.colour, width, opacity=opacity, label=label))
+        return tuple(marks)
+
+    def _legend(self) -> list[Key]:
+        settings, series, ink = self.settings, self.view.series, self.theme.ink
+        overlaid = settings.layout == "overlaid" and len(series) > 1
+        keys = [Key(one.name, one.colour) for one in series if overlaid]
+        if settings.truth and self.truth:
+            keys.append(Key("truth", ink, "dashed"))
+        if settings.mean and not overlaid:
+            keys.append(Key("mean", series[0].colour))
+        if settings.sample is not None:
+            whole = not self.truth and settings.sample == 1 and not series[0].result.notes
+            keys.append(Key("the data" if whole else f"sample {settings.sample}", ink, "circle"))
+            if settings.tube and not overlaid:
+                keys.append(Key("its fit", ink))
+        if settings.band:
+            keys.append(Key(f"middle {settings.band:.0%}", self.theme.muted, "dotted"))
+        if self.reaches:
+            keys.append(Key("beyond the data", self.theme.muted, "fill", 2 * _BEYOND_OPACITY))
+        return keys + (term_keys(terms_of(series[0].result), self.theme) if self.has_totals else [])
+
+    def _note(self) -> str:
+        notes = list(self.view.series[0].result.notes)
+        if not self.truth:
+            notes.insert(0, "Fits to resamples: the truth is unknown.")
+        if len(self.dataset.columns) > 1:
+            averaged = self.settings.others == "average"
+            notes.append(
+                f"Other features are {'averaged over' if averaged else 'at their medians'}."
+            )
+        return " ".join(notes)
+
+
+PANEL = Panel(
+    _study, lambda view: _Drawing(view).figure(), Refitted.numbers, DECOMPOSITION_KEYS, _extras
+)

@@ -1,0 +1,233 @@
+"""Tuning: every trial as a point or a cell, above a table of the best. A click adopts one."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset
+from engine.errors import NotApplicable
+from engine.panels.tuning.search_space import Range
+from engine.panels.tuning.settings import TuningSettings
+from engine.panels.tuning.study import TUNING_KEYS, Appraisal, Search, Trials
+from engine.panels.tuning.table import LINE_EMS, Searched, Table, one_word
+from engine.plotting.common import (
+    finite_range,
+    in_rows,
+    inner_axis,
+    padded,
+    point_size,
+    setting_text,
+)
+from engine.plotting.marks import (
+    Axis,
+    Bars,
+    Figure,
+    Image,
+    Key,
+    Layout,
+    Line,
+    Mark,
+    Plot,
+    Points,
+    Scale,
+    Spot,
+    Text,
+)
+from engine.plotting.page.ticks import share_of, value_of
+from engine.runtime.panel import Panel, View
+from engine.scene.scene import Scene
+
+_LEAST_PLOT = 6.0, 7.5
+"""The width and height, in ems, below which a plot is not worth drawing."""
+_COLOURS = ("#fdf6d8", "#bfe0b4", "#62b6b7", "#3a7cae", "#303a7a")
+_ON_PALE, _ON_DEEP = "#1c2430", "#ffffff"
+
+
+def _extras(scene: Scene, dataset: Dataset) -> Iterator[Appraisal]:
+    for place, model in enumerate(scene.models):
+        # The model's own search gives the reason.
+        with contextlib.suppress(NotApplicable):
+            folds = Search.for_scene(scene, dataset, model).folds
+            if not model.hidden:
+                yield Appraisal(dataset, model, scene.seed, folds, place)
+
+
+def _figure(view: View[Trials]) -> Figure:
+    look, theme = view.look, view.look.theme
+    searches = [Searched(one, view) for one in view.series]
+    measure = "error rate (%)" if view.dataset.classes else "RMSE"
+    errors = np.concatenate([search.errors for search in searches])
+    note = _note(searches, view.look.live)
+    room = look.height - 3.0 - 1.2 * np.ceil(0.42 * len(note) / look.width)
+    lines = max(2, min(6, int((0.42 * room / LINE_EMS - 2) / len(searches))))
+    table = Table(searches, lines, (look.width - 5, room), view)
+    size = look.width - 5, room - table.height
+    if size[1] < _LEAST_PLOT[1]:
+        lines = max(1, int((room / LINE_EMS - 2) / len(searches)))
+        table = Table(searches, lines, (look.width - 1, room), view)
+        return Figure(Layout(((table.plot(),),)), note=note)
+
+    keys, scale = [Key("in use", theme.accent, "diamond")], None
+    if view.scene.panel(TuningSettings).search == "heatmap":
+        colours = Scale(*_colour_range(errors), _COLOURS, measure)
+        plots = _tiled(searches, size, 1, lambda one, size, _: _heatmap(one, colours, size, view))
+        # Cells that show their numbers need no colour bar.
+        if not all(any(isinstance(mark, Text) for mark in plot.marks) for plot in plots.plots()):
+            scale = colours
+    else:
+        in_use = [search.error_in_use for search in searches]
+        low, high = padded(*finite_range(np.append(errors, in_use)), 0.1)
+        y_axis = Axis(low, high, measure, grid=True, link="error")
+        most = max(len(search.trials.ranges) for search in searches)
+        plots = _tiled(
+            searches, size, most, lambda one, size, at: _scatters(one, y_axis, size, at, view)
+        )
+        keys += [Key("its error", theme.accent, "dashed"), Key("best", theme.ink, "ring")]
+    layout = Layout(((plots,), (table.plot(),)), heights=(size[1] - 5, table.height))
+    return Figure(layout, tuple(keys), scale, note)
+
+
+def _note(searches: list[Searched], live: bool) -> str:
+    results = [search.trials for search in searches]
+    notes = [note for result in results for note in (result.split.note, result.refusal) if note]
+    if live:
+        notes.insert(0, "Click a result to adopt it.")
+    return " ".join(dict.fromkeys(notes))
+
+
+def _tiled(
+    searches: list[Searched],
+    size: tuple[float, float],
+    plots_each: int,
+    draw: Callable[[Searched, tuple[float, float], int], Plot | Layout],
+) -> Layout:
+    """A cell for each model, in as many rows as make its plots largest."""
+
+    def cell(rows: int) -> tuple[float, float]:
+        return size[0] / math.ceil(len(searches) / rows), size[1] / rows
+
+    rows = max(
+        range(1, len(searches) + 1),
+        key=lambda rows: min(cell(rows)[0] / plots_each, cell(rows)[1] - 5),
+    )
+    across = math.ceil(len(searches) / rows)
+    cells = [
+        replace(
+            draw(search, cell(rows), place % across),
+            title=search.series.name,
+            subtitle=search.scheme,
+            title_colour=search.series.colour,
+        )
+        for place, search in enumerate(searches)
+    ]
+    return Layout(in_rows(cells, across))
+
+
+def _scatters(
+    search: Searched, y_axis: Axis, size: tuple[float, float], place: int, view: View[Trials]
+) -> Layout:
+    """The validation error against each setting in turn."""
+    count = min(len(search.trials.ranges), max(1, int(size[0] / _LEAST_PLOT[0])))
+    plot_size = size[0] / count, size[1] - 5
+    plots = [
+        _scatter(search, which, inner_axis(y_axis, place + which), plot_size, view)
+        for which in range(count)
+    ]
+    return Layout((tuple(plots),))
+
+
+def _scatter(
+    search: Searched, which: int, y_axis: Axis, size: tuple[float, float], view: View[Trials]
+) -> Plot:
+    theme, ranking, span = view.look.theme, search.trials.ranking, search.trials.ranges[which]
+    x_axis = _setting_axis(span)
+    if 0.46 * len(span.label) > size[0]:
+        x_axis = replace(x_axis, label=one_word(span.label).capitalize())
+    x, y = np.array(search.trials.values, float)[:, which], search.errors
+    dot = point_size(len(x), 6.0)
+    best, used = ranking[:1], search.in_use
+    level = np.full(2, search.error_in_use)
+    marks: list[Mark] = [
+        Line(np.array([x_axis.low, x_axis.high]), level, theme.accent, 1.0, "dashed"),
+        Points(x, y, search.series.colour, dot, edge=theme.paper, opacity=0.8),
+        Points(x[best], y[best], theme.ink, 12.0, "ring"),
+        Points(x[used], y[used], theme.accent, 8.0, "diamond", theme.paper),
+    ]
+    spots = [
+        search.spot(
+            trial, (*_around(x_axis, x[trial], size[0]), *_around(y_axis, y[trial], size[1]))
+        )
+        for trial in reversed(ranking)
+    ]
+    key = f"{search.series.index} {span.name}"
+    return Plot(key, x_axis, y_axis, tuple(marks), spots=tuple(spots))
+
+
+def _around(axis: Axis, value: float, ems: float) -> tuple[float, float]:
+    """Half an em to either side, on an axis so many ems long."""
+    middle, reach = float(share_of(axis, value)), 0.5 / max(ems, 1.0)
+    return value_of(axis, middle - reach), value_of(axis, middle + reach)
+
+
+def _setting_axis(span: Range) -> Axis:
+    if span.log and span.high >= 10 * span.low:
+        low, high = np.exp(padded(np.log(span.low), np.log(span.high), 0.08))
+        return Axis(low, high, span.label, "log", follows=True)
+    low, high = padded(span.low, span.high, 0.08)
+    return Axis(low, high, span.label, "whole" if span.whole else "number", follows=True)
+
+
+def _colour_range(errors: Floats) -> tuple[float, float]:
+    """The worst fifth share the deepest colour, so that the good ones can be told apart."""
+    known = errors[np.isfinite(errors)]
+    low, high = finite_range(errors)
+    cut = float(np.quantile(known, 0.8)) if len(known) else high
+    return (low, cut) if cut > low else padded(low, high, 0.0)
+
+
+def _heatmap(search: Searched, scale: Scale, size: tuple[float, float], view: View[Trials]) -> Plot:
+    """The first setting runs up, and the second across. A lone setting runs across."""
+    trials = search.trials
+    ticks = [sorted(set(values)) for values in zip(*trials.values, strict=True)]
+    axes = [
+        Axis(
+            -0.5,
+            len(its) - 0.5,
+            span.label,
+            ticks=tuple(enumerate(map(setting_text, its))),
+            follows=True,
+        )
+        for span, its in zip(trials.ranges, ticks, strict=True)
+    ]
+    x_axis, y_axis = axes[-1], axes[0] if len(axes) > 1 else Axis(-0.5, 0.5, ticks=())
+    cells = search.errors.reshape(-1, len(ticks[-1]))
+    y, x = np.divmod(np.arange(cells.size, dtype=float), cells.shape[1])
+    marks: list[Mark] = [Image(cells, (x_axis.low, x_axis.high, y_axis.low, y_axis.high), scale)]
+    texts = {trial: search.error_text(trials.validation_error[trial]) for trial in trials.ranking}
+    needed = 0.5 + 0.42 * max(map(len, texts.values()), default=0)
+    lettered = (size[0] - 4) / cells.shape[1] >= needed and (size[1] - 5) / len(cells) >= 1.1
+    if lettered:
+        middle = scale.low + 0.58 * (scale.high - scale.low)
+        for trial, text in texts.items():
+            colour = _ON_DEEP if search.errors[trial] > middle else _ON_PALE
+            marks.append(
+                Text(x[trial], y[trial], text, colour, size=8, bold=trial == trials.ranking[0])
+            )
+    best, used, theme = trials.ranking[:1], search.in_use, view.look.theme
+    aside = 0.4 if lettered else 0.0
+    marks += [
+        Bars(x[best] - 0.48, x[best] + 0.48, y[best] - 0.47, y[best] + 0.47, None, _ON_PALE),
+        Points(x[used] - aside, y[used], theme.accent, 7.0, "diamond", theme.paper),
+    ]
+    spots: list[Spot] = [
+        search.spot(trial, (x[trial] - 0.5, x[trial] + 0.5, y[trial] - 0.5, y[trial] + 0.5))
+        for trial in trials.ranking
+    ]
+    return Plot(f"{search.series.index} heatmap", x_axis, y_axis, tuple(marks), spots=tuple(spots))
+
+
+PANEL = Panel(Search.for_scene, _figure, Trials.numbers, TUNING_KEYS, _extras)

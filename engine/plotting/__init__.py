@@ -1,0 +1,1 @@
+"""Marks, themes, and how a figure is laid out on a page."""

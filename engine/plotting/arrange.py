@@ -1,0 +1,105 @@
+"""A figure laid out on a page. The window and the exporter paint the same arrangement."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from engine.plotting.marks import Figure
+from engine.plotting.page.axes import axis_shapes
+from engine.plotting.page.legend import (
+    bar_shapes,
+    bar_width,
+    legend_rows,
+    legend_shapes,
+    legend_size,
+)
+from engine.plotting.page.placing import Placed, place
+from engine.plotting.page.shapes import Box, Shape
+from engine.plotting.page.sheet import SMALL, Font, Sheet
+from engine.plotting.page.ticks import quietly
+from engine.plotting.page.tracing import mark_shapes
+
+_MESSAGE = Font(12)
+_PANEL_ASPECT = 1.3
+
+
+class Arrangement(NamedTuple):
+    plots: list[Placed]
+    shapes: list[Shape]
+    """In the order of painting."""
+
+
+def panel_rows(names: Sequence[str], aspect: float) -> list[list[str]]:
+    """Panels in rows, for a page `aspect` times as wide as it is high. Each row fills the width."""
+
+    def split(count: int) -> list[list[str]]:
+        ends = [len(names) * index // count for index in range(count + 1)]
+        return [list(names[ends[index] : ends[index + 1]]) for index in range(count)]
+
+    def misfit(rows: list[list[str]]) -> float:
+        shapes = (max(aspect, 0.01) * len(rows) / len(row) for row in rows for _ in row)
+        uneven = len(rows[0]) != len(rows[-1])
+        return sum(math.log(shape / _PANEL_ASPECT) ** 2 for shape in shapes) + 0.6 * uneven
+
+    return min(map(split, range(1, len(names) + 1)), key=misfit, default=[])
+
+
+@quietly
+def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
+    """Fit the figure to a box of the page."""
+    box = box.grown(-0.6 * sheet.em)
+    if next(figure.layout.plots(), None) is None:
+        return Arrangement([], list(_message(figure.note, box, sheet)))
+
+    line = sheet.line_height(SMALL)
+    most = max(1, int(0.22 * box.height / line))
+    keys = legend_rows(figure.legend, box.width, most, sheet)
+    keys_width, keys_height = legend_size(keys, sheet)
+    kept = len(sheet.wrap(figure.held_note, SMALL, box.width, most))
+    note = sheet.wrap(figure.note, SMALL, box.width, kept or most)
+    note_height = ((kept or len(note)) + 0.3) * line if kept or note else 0
+    bar = bar_width(figure.scale, box.height, sheet) if figure.scale else 0
+    inner = Box(box.left, box.top + keys_height, box.right - bar, box.bottom - note_height)
+    plots, headings = place(figure.layout, inner, sheet)
+
+    shapes: list[Shape] = [shape for placed in plots for shape in _plot_shapes(placed, sheet)]
+    shapes += headings
+    # Square plots may not fill the box, so the rest keeps close to them and not to its edges.
+    areas = _bounds([placed.area for placed in plots])
+    used = _bounds([placed.margins.around(placed.area) for placed in plots])
+    top = min([used.top, *(heading.y - heading.size for heading in headings)])
+    left = max(box.left, min(areas.left, box.right - keys_width))
+    shapes += legend_shapes(keys, left, top - keys_height, sheet)
+    if figure.scale:
+        beside = Box(used.right, areas.top, used.right + bar, areas.bottom)
+        shapes += bar_shapes(figure.scale, beside, sheet)
+    note_width = max((sheet.width(text, SMALL) for text in note), default=0)
+    left = max(box.left, min(used.left, box.right - note_width))
+    for index, text in enumerate(note):
+        shapes.append(
+            sheet.label(left, used.bottom + (index + 0.8) * line, text, SMALL, sheet.theme.muted)
+        )
+    return Arrangement(plots, shapes)
+
+
+def _plot_shapes(placed: Placed, sheet: Sheet) -> Iterator[Shape]:
+    plot, area, margins, room = placed
+    if plot.framed:
+        yield from axis_shapes(plot.x, plot.y, area, margins, room, sheet)
+    for mark in plot.marks:
+        yield from mark_shapes(mark, placed, sheet)
+
+
+def _message(text: str, box: Box, sheet: Sheet) -> Iterator[Shape]:
+    step = sheet.line_height(_MESSAGE) * 1.1
+    lines = sheet.wrap(
+        text, _MESSAGE, min(0.9 * box.width, 34 * sheet.em), max(1, int(box.height / step))
+    )
+    for index, line in enumerate(lines):
+        y = (box.top + box.bottom) / 2 + (index - (len(lines) - 1) / 2) * step
+        yield sheet.label((box.left + box.right) / 2, y, line, _MESSAGE, sheet.theme.muted, 0.5)
+
+
+def _bounds(boxes: list[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return Box(min(lefts), min(tops), max(rights), max(bottoms))

@@ -1,0 +1,144 @@
+"""Axes, ranges and marks that several figures share."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Column, Dataset
+from engine.data.grid import Grid
+from engine.plotting.marks import Axis, Bars, Extent, Key, Line
+from engine.plotting.theme import Theme
+
+T = TypeVar("T")
+
+MOST_POINTS = 1_500
+"""More than these only hide each other, so the points drawn are thinned."""
+
+_MOST_KEYS = 8
+_ROUND = (1.0, 1.2, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0, 10.0)
+
+
+def round_up(value: float) -> float:
+    """A round number at or above `value`, so that an axis does not twitch as a result sharpens."""
+    if not 0 < value < math.inf:
+        return 1.0
+    unit = 10.0 ** math.floor(math.log10(value))
+    return unit * next(step for step in _ROUND if step * unit >= value * (1 - 1e-9))
+
+
+def padded(low: float, high: float, share: float = 0.06) -> tuple[float, float]:
+    """low..high with a margin, which is never empty."""
+    if not math.isfinite(high - low):
+        return 0.0, 1.0
+    margin = share * (high - low) if high > low else 0.5 * abs(high) or 1.0
+    return low - margin, high + margin
+
+
+def finite_range(values: Floats) -> tuple[float, float]:
+    known = values[np.isfinite(values)]
+    return (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
+
+
+def short(value: float, like: float | None = None) -> str:
+    """Three digits of `value`, or as many decimals as three digits of `like` would have."""
+    size = abs(value if like is None else like)
+    if not math.isfinite(value):
+        return "–"
+    if size == 0 or not 1e-4 <= size < 1e6:
+        return f"{value:.3g}".replace("e+0", "e").replace("e+", "e").replace("-", "−")
+    decimals = max(0, 2 - math.floor(math.log10(size)))
+    return f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
+
+
+def setting_text(value: object) -> str:
+    """A setting's value as it would be typed, so that a share keeps its point."""
+    if isinstance(value, float):
+        return "1.0" if value == 1 else f"{value:g}".replace("e-0", "e-")
+    return f"{value:,}" if isinstance(value, int) else str(value).lower()
+
+
+def in_rows(items: Sequence[T], across: int) -> tuple[tuple[T, ...], ...]:
+    """The last row may be short."""
+    return tuple(tuple(items[first : first + across]) for first in range(0, len(items), across))
+
+
+def feature_axis(column: Column, ticks: Floats, link: str) -> Axis:
+    """The axis of a feature over a grid's ticks."""
+
+    if column.kind == "category":
+        names = tuple((float(index), name) for index, name in enumerate(column.levels))
+        return Axis(-0.5, len(names) - 0.5, column.name, ticks=names, link=link)
+    return Axis(ticks[0], ticks[-1], column.name, column.kind, link=link)
+
+
+def grid_axes(dataset: Dataset, grid: Grid) -> list[Axis]:
+    """One for each of the grid's features."""
+    return [
+        feature_axis(dataset.columns[feature], ticks, link)
+        for feature, ticks, link in zip(grid.features, grid.ticks, "xy", strict=False)
+    ]
+
+
+def line_cells(column: Column, grid: Grid) -> tuple[Floats, slice | Ints]:
+    """Where a curve is drawn, and the grid's cell at each place. A level is a short plateau."""
+    ticks = grid.ticks[0]
+    if column.kind != "category":
+        return ticks, slice(None)
+    x = np.linspace(-0.5, len(ticks) - 0.5, max(2, 480 // len(ticks)) * len(ticks))
+    return x, np.clip(np.rint(x), 0, len(ticks) - 1).astype(int)
+
+
+def unlabelled(axis: Axis) -> Axis:
+    return replace(axis, label="", labelled=False)
+
+
+def inner_axis(axis: Axis, place: int) -> Axis:
+    """Of plots that share an axis, only the first labels it."""
+    return unlabelled(axis) if place else axis
+
+
+def target_axis(dataset: Dataset, channel: int, truth: Floats | None, noise: Floats | None) -> Axis:
+    """The axis of predictions. It depends on the data alone, so a tube is seen to narrow on it."""
+    if dataset.classes:
+        return Axis(-0.06, 1.06, f"P({class_name(dataset, channel)})", link="target")
+    if dataset.target_range or truth is None or noise is None:
+        low, high = dataset.target_range or padded(*finite_range(dataset.train.y))
+    else:
+        (low, high), margin = finite_range(truth), 2.5 * math.sqrt(finite_range(noise)[1])
+        low, high = padded(low - margin, high + margin, 0.1)
+    return Axis(low, high, dataset.target, link="target")
+
+
+def class_name(dataset: Dataset, label: int) -> str:
+    """A bare 0 or 1 says nothing in a legend, so a number comes with the target's name."""
+    name = dataset.classes[label]
+    return f"{dataset.target} = {name}" if name.isdigit() else name
+
+
+def class_keys(dataset: Dataset, theme: Theme) -> list[Key]:
+    labels = range(min(len(dataset.classes), _MOST_KEYS))
+    return [Key(class_name(dataset, it), theme.class_colour(it), "fill") for it in labels]
+
+
+def error_name(dataset: Dataset) -> str:
+    return "error rate" if dataset.classes else "mean squared error"
+
+
+def one_bar(extent: Extent, colour: str, opacity: float = 1.0) -> Bars:
+    left, right, bottom, top = np.array(extent, float)[:, None]
+    return Bars(left, right, bottom, top, colour, opacity=opacity)
+
+
+def point_size(count: int, largest: float = 6.0) -> float:
+    """Smaller as there are more of them."""
+    return float(np.clip(largest * (30 / max(count, 1)) ** 0.25, min(2.0, largest), largest))
+
+
+def error_bars(x: Floats, y: Floats, errors: Floats, colour: str) -> Line:
+    """An upright stroke from one error below each point to one above."""
+    ends = np.column_stack([y - errors, y + errors, np.full(len(x), np.nan)])
+    return Line(x.repeat(3), ends.ravel(), colour, 1.0)

@@ -1,0 +1,100 @@
+"""Marks that one panel puts on the others' plots."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from engine.data.dataset import Dataset
+from engine.data.probes import PlacedProbe, placed_probes
+from engine.panels.mosaic.settings import MosaicSettings
+from engine.plotting.marks import Axis, Bars, Figure, Handle, Line, Mark, Plot, Points, Region, Text
+from engine.plotting.theme import Look, Theme
+from engine.plotting.transforms import each_plot
+from engine.scene.scene import Scene
+
+
+def overlaid(
+    figure: Figure, scene: Scene, dataset: Dataset, look: Look, lit: Region | None
+) -> Figure:
+    """The figure with its overlays. With none it is the same object, which spares a redraw."""
+    if lit is not None:
+        figure = each_plot(figure, lambda plot: _lit(plot, lit, look))
+    plots = [plot for plot in figure.layout.plots() if plot.features]
+    is_art = scene.panel(MosaicSettings).art and not any(plot.framed for plot in plots)
+    probes = placed_probes(scene, dataset) if plots and not (dataset.lack or is_art) else []
+    if not probes:
+        return figure
+    # Letters would hide much of a small tile, so most tiles get only dots.
+    lettered = [plot for plot in plots if plot.framed] or plots[:1]
+    return each_plot(figure, lambda plot: _probed(plot, probes, plot in lettered, look.theme))
+
+
+def _probed(plot: Plot, probes: list[PlacedProbe], lettered: bool, theme: Theme) -> Plot:
+    """A line for each probe along one feature, or a pin on two, with a handle to drag it by."""
+    if not plot.features:
+        return plot
+    handles = [_handle(plot, probe) for probe in probes]
+    marks = [
+        mark
+        for probe, handle in zip(probes, handles, strict=True)
+        for mark in _probe_marks(plot, probe, handle, lettered, theme)
+    ]
+    return replace(plot, marks=(*plot.marks, *marks), handles=(*plot.handles, *handles))
+
+
+def _handle(plot: Plot, probe: PlacedProbe) -> Handle:
+    """A probe beyond the axes is held at their edge, from where it can be dragged back."""
+    point = probe.point
+    x, *y = (
+        min(max(point[feature], axis.low), axis.high)
+        for feature, axis in zip(plot.features, (plot.x, plot.y), strict=False)
+    )
+    return Handle(
+        x, y[0] if y else None, lambda *to: probe.moved(dict(zip(plot.features, to, strict=False)))
+    )
+
+
+def _probe_marks(
+    plot: Plot, probe: PlacedProbe, handle: Handle, lettered: bool, theme: Theme
+) -> Iterator[Mark]:
+    """It is faint where the plot shows only its shadow, as it lies off the slice or the axes."""
+    shown = dict(zip(plot.features, (handle.x, handle.y), strict=False))
+    in_view = all(
+        value == shown.get(feature, probe.columns[feature].typical)
+        for feature, value in probe.placed.items()
+    )
+    y, colour = handle.y, theme.ink if in_view else theme.muted
+    if y is None:
+        low, high = plot.y.low, plot.y.high
+        y, upright = high - 0.07 * (high - low), (np.full(2, handle.x), np.array([low, high]))
+        yield Line(*upright, colour, 1.0, "solid" if in_view else "dotted", 0.65)
+    size = (13.0 if plot.framed else 10.0) if lettered else 4.5
+    yield Points(np.array([handle.x]), np.array([y]), colour, size, edge=theme.paper)
+    if lettered:
+        yield Text(handle.x, y, probe.letter, theme.paper, size=0.64 * size, bold=True)
+
+
+def _lit(plot: Plot, region: Region, look: Look) -> Plot:
+    """Shade the region's shadow on the features that the plot shows."""
+    if not plot.features:
+        return plot
+    across = _stretches(region.get(plot.features[0]), plot.x)
+    up = _stretches(region.get(plot.features[1]) if len(plot.features) > 1 else None, plot.y)
+    if not across or not up:
+        return plot
+    left, right, bottom, top = np.array([(*x, *y) for x in across for y in up], float).T
+    shade = Bars(left, right, bottom, top, look.theme.accent, opacity=0.22)
+    outline = Bars(left, right, bottom, top, None, edge=look.theme.ink)
+    return replace(plot, marks=(*plot.marks, shade, outline))
+
+
+def _stretches(
+    allowed: tuple[float, float] | frozenset[int] | None, axis: Axis
+) -> list[tuple[float, float]]:
+    """The parts of an axis that lie in an interval or at some levels."""
+    if isinstance(allowed, frozenset):
+        return [(level - 0.5, level + 0.5) for level in sorted(allowed)]
+    low, high = allowed or (axis.low, axis.high)
+    low, high = max(low, axis.low), min(high, axis.high)
+    return [(low, high)] if low < high else []

@@ -1,0 +1,74 @@
+"""A plot's axes: their lines, ticks, labels and grid."""
+
+import functools
+
+import numpy as np
+
+from engine.plotting.marks import Axis
+from engine.plotting.page.placing import TICK, Margins
+from engine.plotting.page.shapes import Blocks, Box, Shape
+from engine.plotting.page.sheet import BODY, SMALL, Sheet
+from engine.plotting.page.ticks import ticks_for
+
+
+@functools.lru_cache(maxsize=256)
+def axis_shapes(
+    x: Axis, y: Axis, area: Box, margins: Margins, room: Box, sheet: Sheet
+) -> list[Shape]:
+    """The axes lie just outside the drawing area, so that no mark hides them."""
+    theme, thin, tick = sheet.theme, sheet.hairline, round(TICK * sheet.point)
+    left, top, right, bottom = area
+    # Names need no line beside them, unless it is the zero that bars start from.
+    rules = [(left - thin, top, left, bottom + thin)] * bool(y.ticks is None or x.low == 0)
+    rules += [(left, bottom, right, bottom + thin)] * (x.ticks != ())
+    grid = []
+    labels: list[Shape] = []
+
+    line = sheet.line_height(SMALL)
+    taken = -np.inf
+    for share, text in ticks_for(x, area.width, True, sheet):
+        at = left - thin + round(share * area.width)
+        rules.append((at, bottom + thin, at + thin, bottom + tick))
+        if x.grid:
+            grid.append((at, top, at + thin, bottom))
+        text = sheet.elide(text, SMALL, room.width)
+        half = sheet.width(text, SMALL) / 2
+        spill = 0.45 * sheet.em
+        centre = min(max(at + thin / 2, room.left - spill + half), room.right + spill - half)
+        if x.labelled and centre - half >= taken:
+            labels.append(
+                sheet.label(centre, bottom + tick + line / 2, text, SMALL, theme.muted, 0.5)
+            )
+            taken = centre + half + sheet.point
+
+    edge = left - 2 * TICK * sheet.point
+    space = edge - (left - margins.left) - sheet.line_height(BODY) * bool(y.label)
+    for share, text in ticks_for(y, area.height, False, sheet):
+        at = bottom - round(share * area.height)
+        if y.ticks is None:
+            rules.append((left - tick, at, left - thin, at + thin))
+        if y.grid:
+            grid.append((left, at, right, at + thin))
+        if y.labelled:
+            text = text if y.ticks is None else sheet.abridge(text, SMALL, space)
+            colour = theme.muted if y.ticks is None else theme.ink
+            labels.append(sheet.label(edge, at + thin / 2, text, SMALL, colour, 1.0))
+
+    half_line = sheet.line_height(BODY) / 2
+    if x.label:
+        text = sheet.abridge(x.label, BODY, room.width)
+        centre = min((left + right) / 2, room.right - sheet.width(text, BODY) / 2)
+        middle = bottom + margins.bottom - half_line
+        labels.append(sheet.label(centre, middle, text, BODY, theme.ink, 0.5))
+    if y.label:
+        # It stops short of the corner, which a long label below may need.
+        text = sheet.abridge(y.label, BODY, room.height - 2 * half_line * bool(x.label))
+        middle = left - margins.left + half_line
+        centre = max((top + bottom) / 2, room.top + sheet.width(text, BODY) / 2)
+        labels.append(sheet.label(middle, centre, text, BODY, theme.ink, 0.5, True))
+    under: list[Shape] = [Blocks(np.array(grid, float), theme.faint)] if grid else []
+    return [
+        *under,
+        Blocks(np.array(rules, float).reshape(-1, 4), theme.muted, opacity=0.75),
+        *labels,
+    ]

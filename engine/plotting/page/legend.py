@@ -1,0 +1,93 @@
+"""What explains a figure's colours: the legend and the colour bar."""
+
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.plotting.marks import Axis, Key, Scale
+from engine.plotting.page.raster import palette
+from engine.plotting.page.shapes import Blocks, Box, Dots, Picture, Shape, Stroke
+from engine.plotting.page.sheet import BODY, SMALL, Font, Sheet
+from engine.plotting.page.ticks import ticks_for
+from engine.plotting.page.tracing import DASHES, glyph_for
+
+_FONT = Font(9.5)
+_BAR, _GAP, _NUMBERS = 7, 8, 24
+"""Widths in points: of the colour bar, the gap before it, and the least room for its numbers."""
+
+Rows = tuple[tuple[tuple[float, Key, str], ...], ...]
+"""Rows of entries: where each starts, its key, and its text."""
+
+
+def _swatch_width(key: Key, sheet: Sheet) -> float:
+    return (15 if key.style in DASHES else 9) * sheet.point
+
+
+@functools.lru_cache(maxsize=64)
+def legend_rows(keys: tuple[Key, ...], width: float, most: int, sheet: Sheet) -> Rows:
+    """The keys wrapped into at most `most` rows. Any beyond those are counted at the end."""
+    rows: list[list[tuple[float, Key, str]]] = []
+    x = 0.0
+    for index, key in enumerate(keys):
+        lead = _swatch_width(key, sheet) + 4 * sheet.point
+        text = sheet.elide(key.label, _FONT, width - lead)
+        length = lead + sheet.width(text, _FONT)
+        if not rows or x + length > width:
+            if len(rows) == most:
+                start = rows[-1].pop()[0]
+                rows[-1].append((start, Key("", ""), f"+{len(keys) - index + 1} more"))
+                break
+            rows.append([])
+            x = 0
+        rows[-1].append((x, key, text))
+        x += length + 1.2 * sheet.em
+    return tuple(map(tuple, rows))
+
+
+def legend_size(rows: Rows, sheet: Sheet) -> tuple[float, float]:
+    ends = (x + 19 * sheet.point + sheet.width(text, _FONT) for row in rows for x, _, text in row)
+    return max(ends, default=0), len(rows) * sheet.line_height(BODY) + 4 * sheet.point * bool(rows)
+
+
+def legend_shapes(rows: Rows, left: float, top: float, sheet: Sheet) -> Iterator[Shape]:
+    for index, row in enumerate(rows):
+        y = round(top + (index + 0.5) * sheet.line_height(BODY))
+        for start, key, text in row:
+            x, width = round(left + start), _swatch_width(key, sheet)
+            if key.colour:
+                yield _swatch(key, Box(x, y - width / 2, x + width, y + width / 2), sheet)
+                x += round(width + 4 * sheet.point)
+            yield sheet.label(x, y, text, _FONT, sheet.theme.ink)
+
+
+def _swatch(key: Key, box: Box, sheet: Sheet) -> Shape:
+    y = (box.top + box.bottom) / 2
+    if key.style == "fill":
+        return Blocks(np.array([box.snapped()], float), key.colour, key.opacity, radius=sheet.point)
+    if key.style in DASHES:
+        ends = np.array([(box.left, y), (box.right, y)])
+        return Stroke(ends, key.colour, 1.5 * sheet.point, DASHES[key.style], key.opacity)
+    glyph = glyph_for(key.style, 5.5 * sheet.point, key.colour, None, key.opacity, sheet.point)
+    return Dots(np.array([((box.left + box.right) / 2, y)]), glyph)
+
+
+def bar_width(scale: Scale, height: float, sheet: Sheet) -> float:
+    """The room that a colour bar takes beside the plots."""
+    ticks = ticks_for(Axis(scale.low, scale.high), round(height), False, sheet)
+    numbers = max((sheet.width(text, SMALL) + 4 * sheet.point for _, text in ticks), default=0)
+    label = sheet.line_height(BODY) * bool(scale.label)
+    return (_GAP + _BAR) * sheet.point + max(numbers, _NUMBERS * sheet.point) + label
+
+
+def bar_shapes(scale: Scale, room: Box, sheet: Sheet) -> Iterator[Shape]:
+    left = room.left + _GAP * sheet.point
+    bar = Box(left, room.top, left + _BAR * sheet.point, room.bottom).snapped()
+    yield Picture(np.ascontiguousarray(palette(scale.colours)[-2::-1, None]), bar)
+    for share, text in ticks_for(Axis(scale.low, scale.high), bar.height, False, sheet):
+        y = bar.bottom - share * bar.height
+        yield sheet.label(bar.right + 3 * sheet.point, y, text, SMALL, sheet.theme.muted)
+    if scale.label:
+        text = sheet.elide(scale.label, BODY, bar.height + sheet.em)
+        x, y = room.right - sheet.line_height(BODY) / 2, (bar.top + bar.bottom) / 2
+        yield sheet.label(x, y, text, BODY, sheet.theme.ink, 0.5, upright=True)

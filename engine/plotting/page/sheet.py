@@ -1,0 +1,107 @@
+"""What a figure is arranged on, and how text is fitted to it."""
+
+import bisect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine.plotting.page.shapes import Label
+from engine.plotting.theme import Theme
+from resources import FOLDER
+
+FONT_FAMILY = "Source Sans Pro"
+FONT_FOLDER = FOLDER / "fonts"
+FONT_FILES = {
+    False: str(FONT_FOLDER / "SourceSansPro-Regular.ttf"),
+    True: str(FONT_FOLDER / "SourceSansPro-Semibold.ttf"),
+}
+"""By whether the text is bold."""
+
+LEADING = 1.25
+_HALF_CAPITAL = 0.33
+_SHORTEST_ABRIDGED = 14
+_LONGEST_LINE = 600
+
+
+class Font(NamedTuple):
+    """A size in points beside 10-point text."""
+
+    size: float
+    bold: bool = False
+
+
+TITLE = Font(11, bold=True)
+BODY = Font(10)
+SMALL = Font(9)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A theme, a text size in pixels, and the painter's measure of text."""
+
+    theme: Theme
+    em: float
+    measure: Callable[[str, bool], float]
+    """The width in ems of a line of text, bold or not."""
+    live: bool = False
+    """Must be ready within a frame, so tubes of many curves get fewer pixels."""
+
+    @property
+    def point(self) -> float:
+        return self.em / 10
+
+    @property
+    def hairline(self) -> int:
+        return max(1, round(0.6 * self.point))
+
+    def width(self, text: str, font: Font) -> float:
+        return self.measure(text, font.bold) * font.size * self.point
+
+    def line_height(self, font: Font) -> float:
+        return LEADING * font.size * self.point
+
+    def label(
+        self, x: float, y: float, text: str, font: Font, colour: str,
+        align: float = 0.0, upright: bool = False,
+    ) -> Label:  # fmt: skip
+        """A label whose line has its middle at `y`, or at `x` if it is upright."""
+        size = font.size * self.point
+        drop = _HALF_CAPITAL * size
+        x, y = (x + drop, y) if upright else (x, y + drop)
+        return Label(x, y, text, colour, size, font.bold, align, upright)
+
+    def elide(self, text: str, font: Font, room: float) -> str:
+        """As much of the text as fits on one line, with an ellipsis if that is not all."""
+        if not text.isprintable():
+            text = "".join(letter if letter.isprintable() else " " for letter in text)
+        if len(text) <= _LONGEST_LINE and self.width(text, font) <= room + 0.01:
+            return text
+        lengths = range(1, min(len(text), _LONGEST_LINE))
+        kept = bisect.bisect(lengths, room, key=lambda end: self.width(text[:end] + "…", font))
+        return text[:kept].rstrip() + "…" if kept else ""
+
+    def abridge(self, name: str, font: Font, room: float) -> str:
+        """A name that is cut short keeps its end too, where long names tend to differ."""
+        if (cut := self.elide(name, font, room)) == name or len(cut) < _SHORTEST_ABRIDGED:
+            return cut
+        end = self.elide(name[::-1], font, 0.45 * room).rstrip("…")[::-1]
+        start = self.elide(name, font, room - self.width(end, font))
+        return start + end if start.endswith("…") else cut
+
+    def wrap(self, text: str, font: Font, room: float, most: int) -> list[str]:
+        """The text in at most `most` lines, broken at spaces and its own line ends."""
+        lines: list[str] = []
+        for paragraph in text.splitlines():
+            if self.width(paragraph[:_LONGEST_LINE], font) <= room:
+                lines.append(paragraph)
+                continue
+            start, used = len(lines), 0.0
+            for word in paragraph.split(" "):
+                used += self.width(" " + word[:_LONGEST_LINE], font)
+                if len(lines) > start and used <= room:
+                    lines[-1] += " " + word
+                elif word:
+                    lines.append(word)
+                    used = self.width(word[:_LONGEST_LINE], font)
+        lines[most - 1 :] = [" ".join(lines[most - 1 :])] * (len(lines) >= most)
+        return [self.elide(line.rstrip(), font, room) for line in lines]

@@ -1,0 +1,152 @@
+"""A plot's marks as shapes on the page."""
+
+import functools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.plotting.marks import Band, Bars, Image, Line, Mark, Points, Text, Tube
+from engine.plotting.page.placing import Placed
+from engine.plotting.page.raster import image_pixels
+from engine.plotting.page.shapes import Area, Blocks, Box, Dots, Glyph, Picture, Shape, Stroke
+from engine.plotting.page.sheet import Font, Sheet
+from engine.plotting.page.tubes import tube_picture
+
+DASHES: dict[str, tuple[float, ...]] = {"solid": (), "dashed": (3.4, 2.2), "dotted": (1.0, 1.6)}
+
+_FAR = 1e5
+"""Pixels beyond which positions are pulled in, since painters overflow."""
+_ARM = 0.13
+_CROSS = [(_ARM, _ARM), (0.6, _ARM), (0.6, -_ARM)]
+_OUTLINES = {
+    "square": [(-0.45, -0.45), (0.45, -0.45), (0.45, 0.45), (-0.45, 0.45)],
+    "diamond": [(0, -0.62), (0.62, 0), (0, 0.62), (-0.62, 0)],
+    "triangle": [(0, -0.64), (0.6, 0.42), (-0.6, 0.42)],
+    "cross": [
+        (corner.real, corner.imag)
+        for turn in range(4)
+        for corner in (complex(*point) * (-1j) ** (turn + 0.5) for point in _CROSS)
+    ],
+}
+_CIRCLE = [(math.cos(i * math.tau / 40) / 2, math.sin(i * math.tau / 40) / 2) for i in range(40)]
+
+
+@functools.lru_cache(maxsize=256)
+def glyph_for(
+    symbol: str, size: float, colour: str, edge: str | None, opacity: float, point: float
+) -> Glyph:
+    corners = tuple((size * x, size * y) for x, y in _OUTLINES.get(symbol, _CIRCLE))
+    if symbol == "ring":
+        return Glyph(corners, None, colour, min(1.1 * point, size / 4), opacity)
+    return Glyph(corners, colour, edge, min(0.7 * point, size / 6), opacity)
+
+
+def mark_shapes(mark: Mark, placed: Placed, sheet: Sheet) -> Iterator[Shape]:
+    area = placed.area
+    match mark:
+        case Line() if len(mark.x) > 1:
+            width = mark.width * sheet.point
+            xy = positions(placed, mark.x, mark.y)
+            # A line along the top or bottom edge keeps its full width.
+            clip = Box(
+                area.left, area.top - width / 2, area.right, area.bottom + width / 2
+            ).snapped()
+            yield Stroke(xy, mark.colour, width, DASHES[mark.dash], mark.opacity, clip)
+        case Band():
+            yield from _band(mark, placed)
+        case Points():
+            yield from _points(mark, placed, sheet)
+        case Bars():
+            yield _bars(mark, placed, sheet)
+        case Image() if mark.values.size:
+            yield _image(mark, placed, sheet)
+        case Tube():
+            yield from filter(None, [tube_picture(mark, placed, sheet)])
+        case Text():
+            yield from _text(mark, placed, sheet)
+
+
+def positions(placed: Placed, x: Floats, y: Floats) -> Floats:
+    """(points, 2) on the page."""
+    xy = np.empty((len(x), 2))
+    xy[:, 0], xy[:, 1] = placed.across(np.asarray(x)), placed.down(np.asarray(y))
+    return xy.clip(-_FAR, _FAR, out=xy)
+
+
+def _band(band: Band, placed: Placed) -> Iterator[Shape]:
+    low, high = positions(placed, band.x, band.low), positions(placed, band.x, band.high)
+    known = np.isfinite(low[:, 0] + low[:, 1] + high[:, 1])
+    for start, stop in np.flatnonzero(np.diff(known, prepend=False, append=False)).reshape(-1, 2):
+        yield Area(low[start:stop], high[start:stop], band.colour, band.opacity, placed.area)
+
+
+def _points(points: Points, placed: Placed, sheet: Sheet) -> Iterator[Shape]:
+    xy = positions(placed, points.x, points.y)
+    left, top, right, bottom = placed.area.grown(1)
+    shown = (xy[:, 0] >= left) & (xy[:, 0] <= right) & (xy[:, 1] >= top) & (xy[:, 1] <= bottom)
+    groups = [(points.size, shown)]
+    if isinstance(points.size, np.ndarray):
+        sizes = np.round(points.size * 4) / 4
+        groups = [(size, shown & (sizes == size)) for size in np.unique(sizes[shown])[::-1]]
+    # A point on an axis is drawn whole, but one on a tile must not stray onto the next.
+    clip = placed.area if placed.plot.square and placed.plot.features else None
+    for size, chosen in groups:
+        if size > 0 and chosen.any():
+            looks = (points.colour, points.edge, points.opacity, sheet.point)
+            yield Dots(
+                xy[chosen], glyph_for(points.symbol, float(size) * sheet.point, *looks), clip
+            )
+
+
+def _bars(bars: Bars, placed: Placed, sheet: Sheet) -> Blocks:
+    left, right, bottom, top = np.broadcast_arrays(bars.left, bars.right, bars.bottom, bars.top)
+    one, other = positions(placed, left, bottom), positions(placed, right, top)
+    exact = np.hstack([np.minimum(one, other), np.maximum(one, other)])
+    exact = exact[(exact[:, 2] > exact[:, 0]) & (exact[:, 3] > exact[:, 1])]
+    # Whole pixels make crisp edges, but would misstate the thickness of a thin bar.
+    sides = np.where(np.tile(exact[:, 2:] - exact[:, :2] >= 3, 2), exact.round(), exact)
+    radius = 3 * sheet.point * bars.rounded
+    clip = placed.area.grown(sheet.hairline * bool(bars.edge))
+    return Blocks(sides, bars.colour, bars.opacity, bars.edge, sheet.hairline, radius, clip)
+
+
+def _image(image: Image, placed: Placed, sheet: Sheet) -> Picture:
+    left, right, bottom, top = image.extent
+    x0, x1, y0, y1 = (
+        placed.across(left),
+        placed.across(right),
+        placed.down(top),
+        placed.down(bottom),
+    )
+    pixels = image_pixels(image, sheet.theme.paper)[
+        :: 1 if y0 <= y1 else -1, :: 1 if x0 <= x1 else -1
+    ]
+    box = Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)).snapped()
+    return Picture(np.ascontiguousarray(pixels), box, clip=placed.area)
+
+
+def _text(text: Text, placed: Placed, sheet: Sheet) -> Iterator[Shape]:
+    x, y = placed.across(text.x), placed.down(text.y)
+    if not text.text or not placed.area.grown(1).holds(x, y):
+        return
+    font, room = Font(text.size, text.bold), placed.room
+    fit = room.width if text.fit is None else abs(placed.across(text.x + text.fit) - x)
+    lines = [sheet.elide(line, font, min(fit, room.width)) for line in text.text.splitlines()]
+    width, step = max(sheet.width(line, font) for line in lines), sheet.line_height(font)
+    height = len(lines) * step
+    left = x + text.offset[0] * sheet.point - text.anchor[0] * width
+    top = y - text.offset[1] * sheet.point - (1 - text.anchor[1]) * height
+    # Text is nudged inside, not cut, and stays off the labels of the axes.
+    left = max(
+        min(left, room.right - width), min(placed.area.left + sheet.point, room.right - width)
+    )
+    top = max(min(top, placed.area.bottom - height), room.top)
+    if text.backing:
+        pad = 2 * sheet.point
+        sides = np.array([(left - pad, top, left + width + pad, top + height)])
+        yield Blocks(sides, text.backing, opacity=0.85, radius=pad)
+    for index, line in enumerate(lines):
+        anchor, middle = left + text.anchor[0] * width, top + (index + 0.5) * step
+        yield sheet.label(anchor, middle, line, font, text.colour, text.anchor[0])

@@ -1,0 +1,49 @@
+"""Which plots can be painted on, and one to paint on while there is too little to fit."""
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.dataset import Dataset
+from engine.data.painting.scenes import PAINTED_PANELS
+from engine.data.slices import class_index
+from engine.panels.tubes.settings import TubesSettings
+from engine.plotting.common import feature_axis, target_axis
+from engine.plotting.marks import Figure, Layout, Plot, Points
+from engine.plotting.theme import Theme
+from engine.scene.scene import Scene
+
+
+def easel(panel: str, scene: Scene, dataset: Dataset, theme: Theme) -> Figure:
+    """The bare points, in the panel where they are painted; in any other panel, nothing."""
+    if not dataset.lack or panel != PAINTED_PANELS[len(dataset.columns)]:
+        return Figure()
+    x, y = dataset.train.x, dataset.train.y
+    across, *others = (feature_axis(c, np.array([c.low, c.high]), c.name) for c in dataset.columns)
+    if others:
+        up, heights = others[0], x[:, 1]
+    elif (levels := class_heights(scene, dataset)) is not None:
+        up, heights = target_axis(dataset, int(levels.argmax()), None, None), levels[y.astype(int)]
+    else:
+        up, heights = target_axis(dataset, 0, None, None), y
+    colours = [theme.class_colour(int(value)) if dataset.classes else theme.ink for value in y]
+    marks = tuple(
+        Points(x[[row], 0], heights[[row]], colour, size=7) for row, colour in enumerate(colours)
+    )
+    features = tuple(range(len(dataset.columns)))
+    plot = Plot("easel", across, up, marks, square=bool(others), features=features)
+    return Figure(Layout(((plot,),)))
+
+
+def class_heights(scene: Scene, dataset: Dataset) -> Floats | None:
+    """For classes along one feature, the probability at which each class's points are drawn."""
+    if len(dataset.columns) > 1 or not dataset.classes:
+        return None
+    shown = class_index(dataset, scene.panel(TubesSettings).shown_class, "panels.tubes.shown_class")
+    return np.eye(dataset.outputs)[shown]
+
+
+def is_paintable(plot: Plot, dataset: Dataset) -> bool:
+    """Whether a place in the plot is a place for a point, as it is not in a plot of errors."""
+    if dataset.target_range or len(dataset.columns) == 1:
+        return plot.features == (0,) and plot.y.link == "target"
+    return len(plot.features) == 2

@@ -1,0 +1,120 @@
+"""Changes to a finished figure. Each returns the same object if it has nothing to change."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from engine.plotting.marks import (
+    Axis,
+    Band,
+    Figure,
+    Image,
+    Key,
+    Layout,
+    Line,
+    Mark,
+    Plot,
+    Points,
+    Scale,
+    Tube,
+)
+from engine.plotting.theme import Theme
+
+T = TypeVar("T")
+
+GHOST_OPACITY = 0.55
+
+
+def each_plot(figure: Figure, change: Callable[[Plot], Plot]) -> Figure:
+    """The figure with `change` applied to each of its plots."""
+    return _with(figure, layout=_visited(figure.layout, change))
+
+
+def held(figure: Figure, earlier: Figure) -> Figure:
+    """The figure on the axes and colour scales of an earlier one, so that change can be seen."""
+    before = {plot.key: plot for plot in earlier.layout.plots()}
+
+    def hold(plot: Plot) -> Plot:
+        old = before.get(plot.key)
+        if old is None:
+            return plot
+        scales = (mark.scale for mark in old.marks if isinstance(mark, Image))
+        marks = tuple(
+            _with(mark, scale=_held_scale(mark.scale, next(scales, None)))
+            if isinstance(mark, Image)
+            else mark
+            for mark in (*old.marks[: plot.backdrop], *plot.marks[plot.backdrop :])
+        )
+        return _with(plot, x=_held_axis(plot.x, old.x), y=_held_axis(plot.y, old.y), marks=marks)
+
+    note = earlier.held_note or earlier.note
+    scale = _held_scale(figure.scale, earlier.scale)
+    held_note = "" if note == figure.note else note
+    return _with(each_plot(figure, hold), scale=scale, held_note=held_note)
+
+
+def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
+    """The figure over faint copies of a pinned one's curves, on axes that have room for both."""
+    before = {plot.key: plot for plot in pinned.layout.plots()}
+
+    def haunt(plot: Plot) -> Plot:
+        old = before.get(plot.key)
+        if old is None or not (_alike(plot.x, old.x) and _alike(plot.y, old.y)):
+            return plot
+        if plot.backdrop:
+            # The darts, on whichever of the two boards is the larger.
+            board = max(plot, old, key=lambda one: one.x.high)
+            darts = _ghost(old.marks[old.backdrop], theme)
+            marks = (*board.marks[: board.backdrop], darts, *plot.marks[plot.backdrop :])
+            return replace(plot, x=board.x, y=board.y, marks=marks)
+        if not plot.framed:
+            return plot
+        ghosts = [_ghost(mark, theme) for mark in old.marks if isinstance(mark, Line | Band | Tube)]
+        if not ghosts:
+            return plot
+        # Heatmaps are opaque, so ghosts lie just above them and beneath everything else.
+        images = [place for place, mark in enumerate(plot.marks, 1) if isinstance(mark, Image)]
+        floor = max(images, default=0)
+        y = replace(plot.y, low=min(plot.y.low, old.y.low), high=max(plot.y.high, old.y.high))
+        return replace(plot, y=y, marks=(*plot.marks[:floor], *ghosts, *plot.marks[floor:]))
+
+    haunted = each_plot(figure, haunt)
+    if haunted is figure:
+        return figure
+    return replace(haunted, legend=(*figure.legend, Key("Pinned", theme.muted, "fill", 0.4)))
+
+
+def _visited(cell: Layout | Plot | None, change: Callable[[Plot], Plot]) -> Layout | Plot | None:
+    if not isinstance(cell, Layout):
+        return change(cell) if cell else None
+    rows = tuple(tuple(_visited(inner, change) for inner in row) for row in cell.cells)
+    return _with(cell, cells=rows)
+
+
+def _ghost(mark: Mark, theme: Theme) -> Mark:
+    assert isinstance(mark, Line | Band | Tube | Points)
+    ghost = replace(mark, colour=theme.muted, opacity=mark.opacity * GHOST_OPACITY)
+    if isinstance(ghost, Tube) or not ghost.label:
+        return ghost
+    return replace(ghost, label=f"{ghost.label} (pinned)")
+
+
+def _alike(axis: Axis, other: Axis) -> bool:
+    return (axis.label, axis.kind, axis.ticks) == (other.label, other.kind, other.ticks)
+
+
+def _held_axis(axis: Axis, old: Axis) -> Axis:
+    if axis.follows or not _alike(axis, old):
+        return axis
+    return _with(axis, low=old.low, high=old.high)
+
+
+def _held_scale(scale: T, old: object) -> T:
+    if isinstance(scale, Scale) and isinstance(old, Scale) and scale.label == old.label:
+        return _with(scale, low=old.low, high=old.high)
+    return scale
+
+
+def _with(item: T, **parts: Any) -> T:
+    unchanged = all(getattr(item, name) == part for name, part in parts.items())
+    return item if unchanged else replace(item, **parts)  # type: ignore[type-var]

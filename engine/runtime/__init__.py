@@ -1,0 +1,1 @@
+"""Running studies: tasks, threads, the cache, the memory budget and the frame loop."""

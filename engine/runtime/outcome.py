@@ -1,0 +1,87 @@
+"""A scene's finished results, for reports and exports."""
+
+import threading
+from collections.abc import Iterable
+from typing import Any
+
+from engine.data.dataset import Dataset
+from engine.data.load import load_dataset
+from engine.errors import InputError, NotApplicable
+from engine.plotting.marks import Figure
+from engine.plotting.overlays import overlaid
+from engine.plotting.theme import Look
+from engine.runtime.first_start import ensure_compiled
+from engine.runtime.report import report
+from engine.runtime.scheduler import Scheduler, shared_scheduler
+from engine.runtime.task import Stop
+from engine.runtime.work import Findings, Work
+from engine.scene.edits import changed
+from engine.scene.messages import suggestion
+from engine.scene.panels import PANELS
+from engine.scene.scene import Scene
+
+
+class Outcome:
+    """The results of some panels. Making one waits for them; `stop` raises Cancelled."""
+
+    def __init__(self, scene: Scene, names: list[str], stop: Stop, scheduler: Scheduler) -> None:
+        self.scene, self.names = scene, names
+        self.dataset: Dataset = load_dataset(scene.data, scene.seed)
+        ensure_compiled()
+        self._stop, self._scheduler = stop, scheduler
+        self._works: list[Work] = []
+        self.numbers = self._finish(hidden_too=False)
+        """By panel, as `fill_caption` takes them."""
+
+    @property
+    def crashed(self) -> bool:
+        """Whether a bug cost any of the results."""
+        return any(state.crashed for work in self._works for state in work.findings().states)
+
+    def figure(self, name: str, look: Look) -> Figure:
+        try:
+            figure = self.numbers[name].figure(look)
+        except NotApplicable as reason:
+            return Figure(note=str(reason))
+        return overlaid(figure, self.scene, self.dataset, look, None)
+
+    def report(self) -> dict[str, Any]:
+        """The numbers of every model, hidden ones too, in the plain types of JSON."""
+        return report(self.dataset, self._finish(hidden_too=True))
+
+    def _finish(self, hidden_too: bool) -> dict[str, Findings]:
+        news = threading.Event()
+        works = [
+            Work(self._scheduler, name, self.scene, self.dataset, news.set, hidden_too=hidden_too)
+            for name in self.names
+        ]
+        self._works += works
+        try:
+            while True:
+                news.clear()
+                self._stop.check()
+                findings = {work.name: work.findings() for work in works}
+                states = [state for found in findings.values() for state in found.states]
+                if error := next((state.error for state in states if state.error), None):
+                    raise InputError(str(error), error.key)
+                if all(state.finished for state in states):
+                    return findings
+                news.wait(0.05)
+        finally:
+            for work in works:
+                work.close()
+
+
+def finished(
+    scene: Scene,
+    names: Iterable[str] | None = None,
+    stop: Stop | None = None,
+    scheduler: Scheduler | None = None,
+) -> Outcome:
+    """Work out the named panels, or all those shown, on all cores, reusing what is cached."""
+    names = list(scene.panels if names is None else names)
+    for name in names:
+        if name not in PANELS:
+            raise InputError(f'There is no panel "{name:.60}". {suggestion(name, PANELS)}')
+    scene = changed(scene, {f"panels.{name}": {} for name in names if name not in scene.panels})
+    return Outcome(scene, names, stop or Stop(), scheduler or shared_scheduler())

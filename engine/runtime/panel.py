@@ -1,0 +1,63 @@
+"""How a panel joins its study to its figure."""
+
+import importlib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from engine.data.dataset import Dataset
+from engine.plotting.marks import Figure
+from engine.plotting.theme import Look
+from engine.runtime.task import Study
+from engine.scene.models import Model
+from engine.scene.scene import Scene
+
+R = TypeVar("R")
+Extra = TypeVar("Extra")
+
+
+@dataclass(frozen=True)
+class Series(Generic[R]):
+    """One model's result. `index` is the model's place in the scene."""
+
+    index: int
+    model: Model
+    name: str
+    colour: str
+    result: R
+
+
+@dataclass(frozen=True)
+class View(Generic[R]):
+    """All that a figure is made from."""
+
+    scene: Scene
+    dataset: Dataset
+    look: Look
+    series: list[Series[R]]
+    """The shown models that have a result so far: at least one."""
+    extras: Mapping[str, Any]
+    """Results of the panel's further studies, by their repr."""
+
+    def extra(self, study: Study[Extra]) -> Extra | None:
+        return self.extras.get(repr(study))
+
+
+@dataclass(frozen=True)
+class Panel(Generic[R]):
+    """`study` and a study's `run` may raise NotApplicable, which the panel then says."""
+
+    study: Callable[[Scene, Dataset, Model], Study[R]]
+    """The work for one model. It returns at once; the work is done by `run`."""
+    figure: Callable[[View[R]], Figure]
+    numbers: Callable[[R], dict[str, Any]]
+    """One model's entry in the report. Arrays and NaN are fine; "notes" holds sentences."""
+    keys: tuple[str, ...]
+    """The keys of that entry, reported as null for a model to which the panel does not apply."""
+    extras: Callable[[Scene, Dataset], Iterable[Study[Any]]] = lambda scene, dataset: ()
+    """Further studies that the figure uses. Their results' `numbers()`, if any, are reported."""
+
+
+def panel_named(name: str) -> Panel[Any]:
+    """The panel for a key of `PANELS`, imported when first used to keep start-up short."""
+    return importlib.import_module(f"engine.panels.{name}.figure").PANEL

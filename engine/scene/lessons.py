@@ -1,0 +1,76 @@
+"""The built-in lessons, and the numbers in any lesson's captions."""
+
+import contextlib
+import math
+import re
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+from engine.errors import InputError
+from engine.scene.files import SCENE_SUFFIX, read_scene
+from engine.scene.messages import suggestion
+from engine.scene.scene import Scene
+from engine.scene.steps import at_step
+from resources import FOLDER
+
+LESSON_FOLDER = FOLDER / "lessons"
+PENDING = "…"
+
+# Not str.format, which would let a file reach attributes, or ask for a gigabyte of padding.
+_NUMBER = re.compile(r"\{(\w+(?:\.[^{}:.\n]+)+)(?::(\+?,?(?:\.\d)?[efg%]?))?\}")
+
+
+def lesson_names() -> list[str]:
+    """The lessons in teaching order, then any that `order.txt` does not list."""
+    order = list(_listed())
+    found = sorted(path.stem for path in LESSON_FOLDER.glob(f"*{SCENE_SUFFIX}"))
+    return sorted(found, key=lambda name: order.index(name) if name in order else len(order))
+
+
+def load_lesson(name: str) -> Scene:
+    names = lesson_names()
+    if name not in names:
+        raise InputError(f'There is no lesson "{name:.60}". {suggestion(name, names)}')
+    return read_scene(LESSON_FOLDER / f"{name}{SCENE_SUFFIX}")
+
+
+def lesson_cover(name: str) -> tuple[Scene, str]:
+    """The view and the panel that stand for a lesson in the gallery."""
+    listed = _listed().get(name, [])
+    view = at_step(load_lesson(name), int(listed[0]) - 1 if listed else 0)
+    return view, next(panel for panel in (*listed[1:], *view.panels) if panel in view.panels)
+
+
+def _listed() -> dict[str, list[str]]:
+    lines = (LESSON_FOLDER / "order.txt").read_text("utf-8").splitlines()
+    rows = [line.split() for line in lines if line.strip() and not line.startswith("#")]
+    return {name: rest for name, *rest in rows}
+
+
+def fill_caption(text: str, numbers: Mapping[str, Any]) -> str:
+    """Put numbers in place of the likes of `{tubes.0.variance:.2f}` or `{oob.1.oob_error.-1}`.
+
+    `numbers` holds each panel's, by its name. One that is not there yet is shown as an ellipsis.
+    """
+
+    def filled(match: re.Match[str]) -> str:
+        value = _number_at(numbers, match[1].split("."))
+        if isinstance(value, str):
+            return value
+        if not isinstance(value, Real) or not math.isfinite(value):
+            return PENDING
+        usual = ",.0f" if abs(float(value)) >= 100 else ".3g"
+        # "z" drops the sign from a number that rounds to zero.
+        spec = re.sub(r"^\+?", r"\g<0>z", match[2] or usual)
+        return re.sub(r"^-", "−", format(float(value), spec))
+
+    return _NUMBER.sub(filled, text)
+
+
+def _number_at(value: Any, parts: list[str]) -> Any:
+    with contextlib.suppress(LookupError, TypeError, ValueError):
+        for part in parts:
+            value = value[part if isinstance(value, Mapping) else int(part)]
+        return value
+    return None

@@ -1,0 +1,148 @@
+"""Bias², variance and noise, from a model's predictions over many training sets.
+
+For classes the same sums are taken over the probabilities and halved, which splits the Brier score.
+"""
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, thinned, writable
+from engine.data.dataset import Dataset, Rows, TrainingSets
+from engine.data.target import Target
+from engine.kernels.moments import Moments, add_predictions, decompose
+
+_MOST_GROUPS = 24
+_GROUP_CELLS = 2_000_000
+_MOST_SCORED_ROWS = 2_000
+
+
+class ScoredRows:
+    """A table's rows, thinned evenly if there are many. Each judges models that never saw it."""
+
+    def __init__(self, dataset: Dataset, most: int = _MOST_SCORED_ROWS) -> None:
+        train, test = dataset.train, dataset.test
+        some = thinned(len(train.y) + len(test.y), most)
+        train, test = train.taken(some), test.taken(some)
+        self.rows = Rows(np.concatenate([train.x, test.x]), np.concatenate([train.y, test.y]))
+        self.target = Target.observed(dataset, self.rows.y)
+        self._stride = some.step
+
+    def unseen(self, sets: TrainingSets) -> Flags:
+        """(sets, rows): whether each set lacks each row."""
+        assert sets.source is not None
+        unseen = np.ones((len(sets.source), len(self.rows.y)), bool)
+        which, place = np.nonzero(sets.source % self._stride == 0)
+        unseen[which, sets.source[which, place] // self._stride] = False
+        return unseen
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposition:
+    """Point by point (`_at`), and averaged over the points with standard errors (`_se`).
+
+    With no truth, `noise` is None and `bias2` holds bias² + noise.
+    """
+
+    mean: Floats
+    bias2_at: Floats
+    variance_at: Floats
+    noise_at: Floats | None
+    bias2: float
+    variance: float
+    noise: float | None
+    bias2_se: float
+    variance_se: float
+    error_se: float
+    misclassification: float | None
+
+    @property
+    def error(self) -> float:
+        return self.bias2 + self.variance + (self.noise or 0.0)
+
+    def numbers(self) -> dict[str, Any]:
+        known = self.noise is not None
+        return {
+            "bias2": self.bias2 if known else None,
+            "variance": self.variance,
+            "noise": self.noise,
+            "error": self.error,
+            "bias2_plus_noise": self.bias2 + (self.noise or 0.0),
+            "bias2_se": self.bias2_se,
+            "variance_se": self.variance_se,
+            "error_se": self.error_se,
+            "misclassification": self.misclassification,
+        }
+
+
+DECOMPOSITION_KEYS = (
+    *("bias2", "variance", "noise", "error", "bias2_plus_noise"),
+    *("bias2_se", "variance_se", "error_se", "misclassification"),
+)
+
+
+class Tally:
+    """Running sums of predictions. Repeats are dealt into groups, for a jackknife."""
+
+    def __init__(self, target: Target) -> None:
+        points, outputs = target.values.shape
+        self._target = Target(writable(target.values), target.noise)
+        self._moments = Moments.zeros(jackknife_groups(target.values.size), points, outputs)
+        self._origin = np.zeros((points, outputs))
+        self._mistakes = np.zeros(points)
+        self._repeats = 0
+
+    def copy(self) -> "Tally":
+        return copy.deepcopy(self, {id(self._target): self._target})
+
+    def add(self, predictions: Floats, counted: Flags | None = None) -> None:
+        """The next repeats' predictions (sets, points, outputs), perhaps only some `counted`."""
+        if not self._repeats:
+            # Sums are of differences from the first prediction, so squaring loses no precision.
+            self._origin = predictions[0].copy()
+        add_predictions(
+            writable(predictions), np.empty((0, 0), bool) if counted is None else counted,
+            self._repeats, self._origin, self._target.values, self._moments, self._mistakes,
+        )  # fmt: skip
+        self._repeats += len(predictions)
+
+    def decomposition(self) -> Decomposition:
+        (points, outputs), noise_at = self._origin.shape, self._target.noise
+        parts = Moments(*(part[: self._repeats] for part in self._moments))
+        whole = Moments.zeros(1, points, outputs)
+        at, without_each = np.empty((2, points)), np.empty((2, len(parts.sums)))
+        decompose(parts, self._origin - self._target.values, whole, at, without_each)
+        scale = 0.5 if outputs > 1 else 1.0
+        (bias2_at, variance_at), (bias2s, variances) = scale * at, scale * without_each
+        if self._repeats < 3:  # With one left out, no variance could be taken.
+            bias2s = variances = np.full(2, np.nan)
+        known, counts = np.isfinite(bias2_at), np.maximum(whole.counts[0], 1.0)
+        return Decomposition(
+            mean=self._origin + whole.sums[0] / counts[:, None],
+            bias2_at=bias2_at,
+            variance_at=variance_at,
+            noise_at=noise_at,
+            bias2=_mean_where(bias2_at, known),
+            variance=_mean_where(variance_at, known),
+            noise=None if noise_at is None else _mean_where(noise_at, np.isfinite(noise_at)),
+            bias2_se=jackknife_error(bias2s),
+            variance_se=jackknife_error(variances),
+            error_se=jackknife_error(bias2s + variances),
+            misclassification=_mean_where(self._mistakes / counts, known) if outputs > 1 else None,
+        )
+
+
+def jackknife_groups(cells: int) -> int:
+    """Into how many groups repeats are dealt, when each gives so many numbers."""
+    return min(max(_GROUP_CELLS // cells, 4), _MOST_GROUPS)
+
+
+def jackknife_error(estimates: Floats) -> float:
+    """The standard error, from estimates that each leave one group out."""
+    return float(np.sqrt((len(estimates) - 1) * np.var(estimates)))
+
+
+def _mean_where(values: Floats, chosen: Any) -> float:
+    return float(values[chosen].mean()) if chosen.any() else np.nan

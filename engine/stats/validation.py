@@ -1,0 +1,85 @@
+"""Scoring a model on the rows that a search may use, and afterwards on rows that it never saw."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, thinned
+from engine.data.dataset import Dataset, Rows, TrainingSets
+from engine.learners.learner import Learner
+from engine.randomness import uniform
+from engine.runtime.task import Stop
+from engine.stats.error_curve import RunningError
+
+MAX_ROWS = 20_000
+"""Of a larger table, a search takes this many rows, and as many for the test."""
+SET_ASIDE = 0.25
+_ANSWER_CELLS = 2**17
+
+
+class Fold(NamedTuple):
+    """Rows to fit to, and rows to score on; with none of those, the fit's own out-of-bag rows."""
+
+    fitted: TrainingSets
+    scored: Rows | None
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The rows that the search may use, and those kept from it."""
+
+    search: Rows
+    test: Rows
+    set_aside: bool
+    """Whether the test rows had to be taken from the training rows."""
+    thinned: bool
+
+    @classmethod
+    def of(cls, dataset: Dataset, seed: int) -> "Split":
+        train, test = dataset.train, dataset.test
+        queue = uniform(seed, "tuning rows", np.arange(len(train.y))).argsort()
+        set_aside = not len(test.y)
+        if set_aside:
+            unseen, queue = np.split(queue, [round(SET_ASIDE * len(queue))])
+            test = train.taken(unseen)
+        test = test.taken(thinned(len(test.y), MAX_ROWS))
+        return cls(train.taken(np.sort(queue[:MAX_ROWS])), test, set_aside, len(queue) > MAX_ROWS)
+
+    def folds(self, count: int | None, by_class: bool, seed: int) -> list[Fold]:
+        """With no `count`, the one fit that is scored out of bag. Classes are dealt out evenly."""
+        if count is None:
+            return [Fold(TrainingSets.of(self.search), None)]
+        y = self.search.y
+        lots = uniform(seed, "folds", np.arange(len(y)))
+        # Lots are below 1, so they only shuffle the rows within each class.
+        order = (y + lots if by_class else lots).argsort()
+        hands = [order[first::count] for first in range(min(count, len(y)))]
+        return [
+            Fold(
+                TrainingSets.of(self.search.taken(np.setdiff1d(order, hand))),
+                self.search.taken(hand),
+            )
+            for hand in hands
+        ]
+
+    def final(self) -> Fold:
+        return Fold(TrainingSets.of(self.search), self.test)
+
+
+def staged_errors(learner: Learner, fold: Fold, dataset: Dataset, stop: Stop) -> Floats:
+    """(2, members): the training and the validation error after each member, from one fit."""
+    x, y = fold.fitted.x[0], fold.fitted.y[0]
+    scored = fold.scored or Rows(x[:0], y)
+    averages, classify = learner.combines == "average", bool(dataset.classes)
+    training, validation = (RunningError(target, averages, classify) for target in (y, scored.y))
+    points = np.concatenate([x, scored.x])
+    size = max(1, _ANSWER_CELLS // (len(points) * dataset.outputs))
+    for members in learner.chunks(fold.fitted, stop, size):
+        answers = members.each(points)[0]
+        training.add(answers[:, : len(y)])
+        if fold.scored:
+            validation.add(answers[:, len(y) :])
+        else:
+            validation.add(answers, members.draws())
+    return np.array([training.staged().error, validation.staged().error])

@@ -1,1 +1,0 @@
-"""What each panel computes: a request in, ever more precise results out."""

@@ -1,0 +1,257 @@
+"""Exporting, with a preview. All the work is done off the GUI thread."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QRectF, QSizeF, Qt, QTimer, Signal
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QPlainTextEdit,
+    QPushButton,
+    QStackedWidget,
+    QWidget,
+)
+
+from engine.data.dataset import Dataset
+from engine.errors import InputError
+from engine.export.embedded import FIGURE_SUFFIXES
+from engine.export.request import MOVIES, Request
+from engine.runtime.task import Progress
+from engine.scene.edits import changed
+from gui.dialogs.export_form import ExportForm
+from gui.dialogs.job import Job, Work
+from gui.style import Role
+from gui.widgets import column, ems, label, row, shade
+
+_PREVIEW_PIXELS, _PREVIEW_LETTERS = 1600, 20_000
+_TYPING_MILLISECONDS = 150
+
+
+class _Preview(QWidget):
+    """The page, as large as fits. It fades while a newer one is on its way."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.image, self.current = QImage(), False
+        self.setMinimumSize(ems(24), ems(18))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), shade(Role.AlternateBase))
+            if self.image.isNull():
+                painter.setPen(shade(Role.PlaceholderText))
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No preview yet")
+                return
+            room = QRectF(self.rect()).adjusted(14, 14, -14, -14)
+            page = QRectF(room)
+            page.setSize(
+                QSizeF(self.image.size()).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
+            )
+            page.moveCenter(room.center())
+            painter.fillRect(
+                page, QBrush(QColor(128, 128, 128, 90), Qt.BrushStyle.DiagCrossPattern)
+            )
+            size = (page.size() * self.devicePixelRatioF()).toSize()
+            painter.setOpacity(1 if self.current else 0.6)
+            painter.drawImage(
+                page, self.image.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
+            )
+            painter.setPen(shade(Role.Mid))
+            painter.drawRect(page)
+
+
+class ExportDialog(QDialog):
+    """Opens on `request`, whose scene it keeps: the window may go on being used meanwhile.
+
+    `dataset` is its data, if that is loaded, and `folder` is where saving starts.
+    """
+
+    exported = Signal(object)
+    """The Path of a file that has been written."""
+
+    def __init__(
+        self,
+        request: Request,
+        parent: QWidget | None = None,
+        dataset: Dataset | None = None,
+        folder: Path | None = None,
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._folder = folder or Path()
+        self.form = ExportForm(request, dataset)
+        self.preview, self.text = _Preview(), QPlainTextEdit(readOnly=True)
+        self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.text.setStyleSheet("font-family: monospace")
+        self._views = QStackedWidget()
+        self._views.addWidget(self.preview)
+        self._views.addWidget(self.text)
+        self.status, self.problem = label(role="muted", wrap=True), label(role="problem", wrap=True)
+        self.copy, self.save, close = map(QPushButton, ("&Copy", "&Save…", "Close"))
+        side = QWidget()
+        side.setFixedWidth(ems(21))
+        buttons = row(self.copy, None, close, self.save, spacing=6)
+        side.setLayout(column(self.form, None, self.problem, self.status, buttons, spacing=8))
+        layout = row(self._views, side, spacing=14, margins=(14, 14, 14, 14))
+        self.setLayout(layout)
+        self.save.setDefault(True)
+        self.resize(QSizeF(ems(80), ems(40)).toSize().boundedTo(self.screen().availableSize()))
+
+        self._previewing, self._writing = Job(self), Job(self)
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
+        self._pause.timeout.connect(self._refresh)
+        self.form.changed.connect(self._pause.start)
+        self.form.changed.connect(self.problem.clear)
+        for job in (self._previewing, self._writing):
+            job.failed.connect(self._complain)
+        self._writing.progressed.connect(self._show_progress)
+        self.copy.clicked.connect(self._copy)
+        self.save.clicked.connect(self._choose_file)
+        close.clicked.connect(self.reject)
+        self._refresh()
+
+    @property
+    def busy(self) -> bool:
+        return self._pause.isActive() or self._previewing.running or self._writing.running
+
+    def write(self, path: Path) -> None:
+        """Start saving. The dialog closes once the file is written."""
+
+        def finish(_: object) -> None:
+            self.exported.emit(path)
+            self.accept()
+
+        self._begin(lambda request: _write(request, path), finish)
+
+    def done(self, result: int) -> None:
+        self._pause.stop()
+        self._previewing.close()
+        self._writing.close()
+        super().done(result)
+
+    def _request(self) -> Request | None:
+        try:
+            request = self.form.request()
+            request.options.page()
+        except InputError as error:
+            self._complain(str(error))
+            return None
+        return request
+
+    def _refresh(self) -> None:
+        self._previewing.cancel()
+        self.preview.current = False
+        self.preview.update()
+        if request := self._request():
+            suffix = self.form.suffix
+            self._previewing.start(
+                _on(request, lambda it: _previewed(it, suffix)), self._show_preview
+            )
+            self._say("Finishing the results…")
+
+    def _show_preview(self, content: QImage | str) -> None:
+        if isinstance(content, str):
+            self.text.setPlainText(content[:_PREVIEW_LETTERS])
+        else:
+            self.preview.image, self.preview.current = content, True
+            self.preview.update()
+        self._views.setCurrentWidget(self.text if isinstance(content, str) else self.preview)
+        if not self._writing.running and (request := self._request()):
+            self._say(_summary(request, self.form.suffix))
+
+    def _choose_file(self) -> None:
+        if request := self._request():
+            suffix = self.form.suffix
+            name = "-".join(re.findall(r"\w+", f"{request.scene.title:.60} {request.panel or ''}"))
+            chooser = QFileDialog(
+                self, "Export", str(self._folder), f"{suffix[1:].upper()} (*{suffix})"
+            )
+            chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+            chooser.setDefaultSuffix(suffix)
+            chooser.selectFile((name.lower() or "figure") + suffix)
+            chooser.fileSelected.connect(lambda file: self.write(Path(file)))
+            chooser.open()
+
+    def _copy(self) -> None:
+        def finish(content: QImage | str) -> None:
+            clipboard = QApplication.clipboard()
+            if isinstance(content, str):
+                clipboard.setText(content)
+            else:
+                clipboard.setImage(content)
+            self._say("Copied.")
+
+        suffix = self.form.suffix
+        self._begin(lambda request: _content(request, suffix), finish)
+
+    def _begin(self, work: Callable[[Request], Any], finish: Callable[[Any], None]) -> None:
+        if request := self._request():
+            self.problem.clear()
+            self._writing.start(_on(request, work), finish)
+            self._say("Exporting…")
+
+    def _show_progress(self, progress: Progress) -> None:
+        self._say(f"Exporting: {progress.done} of {progress.total} {progress.unit}…")
+
+    def _complain(self, message: str) -> None:
+        self.problem.setText(message)
+        self._say("")
+
+    def _say(self, text: str) -> None:
+        self.status.setText(text)
+        idle = not self._writing.running
+        self.form.setEnabled(idle)
+        self.save.setEnabled(idle)
+        is_one_piece = self.form.suffix not in MOVIES and not self.form.is_handout
+        self.copy.setEnabled(idle and is_one_piece)
+
+
+def _on(request: Request, work: Callable[[Request], Any]) -> Work:
+    return lambda stop, announce: work(replace(request, stop=stop, announce=announce))
+
+
+def _write(request: Request, path: Path) -> None:
+    from engine.export.render import export  # On the worker, as matplotlib is slow to import.
+
+    export(request, path)
+
+
+def _content(request: Request, suffix: str) -> QImage | str:
+    """A figure as an image, whatever its format, and anything else as text."""
+    from engine.export.render import exported
+
+    if suffix in FIGURE_SUFFIXES:
+        return QImage.fromData(exported(request, ".png"))
+    return exported(request, suffix).decode("utf-8-sig")
+
+
+def _previewed(request: Request, suffix: str) -> QImage | str:
+    """A handout is shown by one of its pages, and a movie by its last frame."""
+    options = request.options.within(_PREVIEW_PIXELS)
+    if play := request.play:
+        scene = changed(request.shown, {play.key: play.values[-1]})
+        request = replace(request, scene=scene, step=None)
+        options = options.model_copy(update={"transparent": False})
+    step = (request.step or 0) if request.handout else request.step
+    still = replace(request, options=options, step=step, handout=False, play=None)
+    return _content(still, ".png" if play else suffix)
+
+
+def _summary(request: Request, suffix: str) -> str:
+    page = request.options.page()
+    if request.handout:
+        return f"{len(request.scene.steps)} pages, one for each step."
+    if request.play:
+        return f"{len(request.play.values)} frames. This is the last."
+    if suffix in FIGURE_SUFFIXES:
+        size = f"{page.width:,} × {page.height:,} pixels. " if suffix == ".png" else ""
+        return f"{size}The file carries its scene: drop it on the window to reopen it."
+    return ""

@@ -1,0 +1,33 @@
+"""The figures' typeface in Qt."""
+
+import functools
+
+from PySide6.QtGui import QFont, QFontDatabase, QFontMetricsF
+
+from engine.plotting.page.sheet import FONT_FAMILY, FONT_FOLDER
+
+_MEASURED_AT = 200
+
+
+@functools.cache
+def font_family() -> str:
+    """The family's name, once it has been loaded. Needs an application."""
+    for file in sorted(FONT_FOLDER.glob("*.ttf")):
+        QFontDatabase.addApplicationFont(str(file))
+    return FONT_FAMILY
+
+
+@functools.lru_cache(maxsize=64)
+def font(pixels: int, bold: bool) -> QFont:
+    chosen = QFont(font_family())
+    chosen.setPixelSize(max(pixels, 1))
+    chosen.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    # Hinting across would let text outgrow the room that was measured for it.
+    chosen.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    return chosen
+
+
+@functools.lru_cache(maxsize=8192)
+def measure(text: str, bold: bool) -> float:
+    """The width of a line in ems."""
+    return QFontMetricsF(font(_MEASURED_AT, bold)).horizontalAdvance(text) / _MEASURED_AT

@@ -1,0 +1,104 @@
+"""The menus and the toolbar, made from the rows in `gui.shell.commands`."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
+
+from gui.shell.commands import MENUS, TOOLBAR, UNLABELLED, Command
+from gui.widgets import Button, ems, row, tip
+
+if TYPE_CHECKING:
+    from gui.shell.window import MainWindow
+
+
+def spelled(action: QAction) -> tuple[str, str]:
+    """An action's title and its shortcut, as they are read."""
+    keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    return action.text().replace("&", "").rstrip("…"), keys
+
+
+class Menus(QObject):
+    """`actions` and `buttons` are by command name, and `submenus` by title."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        self._commands: dict[str, Command] = {}
+        self.actions: dict[str, QAction] = {}
+        self.buttons: dict[str, Button] = {}
+        self.submenus: dict[str, QMenu] = {}
+        for title, entries in MENUS.items():
+            menu = self.submenus[title] = window.menuBar().addMenu(title)
+            for entry in entries:
+                if isinstance(entry, Command):
+                    menu.addAction(self._action(entry))
+                elif entry:
+                    self.submenus[entry] = menu.addMenu(entry)
+                else:
+                    menu.addSeparator()
+        self.middle = row(None, None)
+        self.toolbar = QToolBar("Toolbar", window, movable=False)
+        for name in TOOLBAR:
+            if name == "|":
+                self.toolbar.addSeparator()
+            else:
+                self.toolbar.addWidget(self._tool(name))
+        window.addToolBar(self.toolbar)
+        window.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+
+    def restyle(self) -> None:
+        self.toolbar.setIconSize(QSize(ems(1.25), ems(1.25)))
+
+    def refresh(self) -> None:
+        """Enable and tick whatever should be."""
+        for name, command in self._commands.items():
+            action, button = self.actions[name], self.buttons.get(name)
+            for item in (action, button) if button else (action,):
+                if command.enabled:
+                    item.setEnabled(command.enabled(self._window))
+                if command.checked:
+                    item.setChecked(command.checked(self._window))
+        self.buttons["samples"].show_as(
+            "pause" if self.actions["samples"].isChecked() else "play", "Play samples"
+        )
+
+    def _action(self, command: Command) -> QAction:
+        action = QAction(command.title, self._window, checkable=command.checked is not None)
+        action.setShortcuts([QKeySequence(key) for key in command.keys])
+        action.triggered.connect(partial(self._run, command))
+        self._commands[command.name], self.actions[command.name] = command, action
+        return action
+
+    def _run(self, command: Command, *_: object) -> None:
+        self._window.commit_typing()
+        command.run(self._window)
+        self.refresh()
+
+    def _tool(self, name: str) -> QWidget:
+        if name == " ":
+            stretch = QWidget()
+            stretch.setLayout(self.middle)
+            stretch.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+            return stretch
+        if name == "view":
+            return self._view_button()
+        command, action = self._commands[name], self.actions[name]
+        title, keys = spelled(action)
+        button = Button(command.icon, title, action.trigger, labelled=name not in UNLABELLED)
+        button.setCheckable(action.isCheckable())
+        button.setToolTip(tip(f"{command.help or title} ({keys})" if keys else command.help))
+        self.buttons[name] = button
+        return button
+
+    def _view_button(self) -> Button:
+        button = Button("theme", "Theme and text size")
+        menu = QMenu(button)
+        menu.addActions([it for name, it in self.actions.items() if name.startswith("theme_")])
+        menu.addSeparator()
+        menu.addActions([self.actions[name] for name in ("larger", "smaller", "usual")])
+        button.setMenu(menu)
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return button

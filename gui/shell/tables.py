@@ -1,0 +1,98 @@
+"""Bringing a table into the scene: from a file, from the clipboard, or one of the bundled sets."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
+
+from engine.data.tables.formats import BUNDLED, TABLE_SUFFIXES
+from engine.errors import InputError
+from engine.scene.data import TableData
+from engine.scene.edits import changed
+from engine.scene.files import absolute
+from engine.scene.scene import Changes, Scene
+from engine.scene.steps import begun, table_found
+from gui.chooser import Choice
+from gui.state.document import Document
+
+TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
+
+
+def ask_for_file(parent: QWidget, title: str, start: str = "") -> str:
+    """The name of a table's file, or nothing if the user cancels."""
+    kinds = f"Tables ({TABLE_PATTERNS});;All files (*)"
+    return QFileDialog.getOpenFileName(parent, title, start, kinds)[0]
+
+
+class Tables(QObject):
+    """The models and panels stay as they are, and the change is one undo step."""
+
+    def __init__(self, document: Document, window: QWidget) -> None:
+        super().__init__(window)
+        self._document, self._window = document, window
+
+    def own_choices(self) -> list[Choice]:
+        return [
+            Choice("Open a table…", "A CSV, a spreadsheet or a Parquet file.", self.browse),
+            Choice("Paste cells", "Whatever you have copied from a spreadsheet.", self.paste),
+        ]
+
+    def bundled_choices(self) -> list[Choice]:
+        return [
+            Choice(title, credit, partial(self._use, TableData.model_validate({"bundled": name})))
+            for name, (title, credit) in BUNDLED.items()
+        ]
+
+    def browse(self) -> None:
+        if name := ask_for_file(self._window, "Open a table"):
+            self.open(Path(name))
+
+    def open(self, path: Path) -> None:
+        self._use(self._previewed(TableData(path=absolute(str(path)))))
+
+    def paste(self) -> None:
+        self.open_cells(QApplication.clipboard().text())
+
+    def open_cells(self, text: str) -> None:
+        if text.strip():
+            self._use(self._previewed(TableData(pasted=text)))
+        else:
+            self._document.complain(InputError("There are no cells to paste. Copy some first."))
+
+    def review(self) -> None:
+        """Change how the scene's table is read, or say where it has moved to."""
+        scene = self._document.scene
+        if isinstance(scene.data, TableData) and (found := self._previewed(scene.data)):
+            self._document.edit(_read_as(scene, scene.data, found))
+
+    def located(self, scene: Scene) -> Scene | None:
+        """The scene, once the user has said where any missing table is. None if they will not."""
+        data = scene.data
+        if not (isinstance(data, TableData) and _is_lost(data)):
+            return scene
+        found = self._previewed(data)
+        return changed(scene, _read_as(begun(scene), data, found)) if found else None
+
+    def _previewed(self, data: TableData) -> TableData | None:
+        # Imported late because it brings the table readers.
+        from gui.dialogs.import_dialog import ask_for_table
+
+        return ask_for_table(data, self._window)
+
+    def _use(self, data: TableData | None) -> None:
+        if data is not None:
+            self._document.edit({"data": data})
+
+
+def _read_as(scene: Scene, old: TableData, new: TableData) -> Changes:
+    """The changes to a table's new reading. If its file has moved, the steps follow it."""
+    has_moved = old.path and not Path(old.path).is_file()
+    return {"data": new} | (table_found(scene, old.path, new.path) if has_moved else {})
+
+
+def _is_lost(data: TableData) -> bool:
+    """Whether its file has moved, or is not the one that a figure was made from."""
+    if data.bundled or data.pasted:
+        return False
+    return not Path(data.path).is_file() or bool(data.sha256 and data.sha256 != data.content_hash())

@@ -1,0 +1,232 @@
+"""The main window. It only puts the parts together."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
+from PySide6.QtWidgets import QDialog, QMainWindow, QSplitter, QWidget
+
+from engine.errors import InputError, TableNotFound
+from engine.export.embedded import FIGURE_SUFFIXES, embedded_framing
+from engine.export.options import ExportOptions
+from engine.scene.scene import Scene
+from gui.board.board import Board
+from gui.chooser import Chooser
+from gui.controls import Control
+from gui.controls.inputs import Field
+from gui.controls.typed import SliderControl
+from gui.shell.banner import Banner
+from gui.shell.files import Files
+from gui.shell.help import Help
+from gui.shell.invitation import Invitation
+from gui.shell.menus import Menus
+from gui.shell.status import Status
+from gui.shell.tables import Tables
+from gui.sidebar import Sidebar
+from gui.state.bridge import Bridge
+from gui.state.document import Document
+from gui.state.preferences import Preferences
+from gui.style import ICONS
+from gui.teaching import Teaching
+from gui.widgets import column
+
+NEWS_MILLISECONDS = 4000
+SMALL_SCREEN = 900
+"""On one less high than this, a first window takes all the room."""
+
+
+class MainWindow(QMainWindow):
+    """Further strips go in `stage`, the column that holds the banner and the board."""
+
+    preferences: Preferences
+    document: Document
+    bridge: Bridge
+    tables: Tables
+    files: Files
+    sidebar: Sidebar
+    board: Board
+    status: Status
+    teaching: Teaching
+
+    def __init__(self, scene: Scene, path: Path | None = None, folder: Path | None = None) -> None:
+        """`path` is the scene file or the figure that the scene came from.
+
+        `folder` is where preferences and unsaved work are kept, if not in the usual place.
+        """
+        super().__init__()
+        is_figure = path is not None and path.suffix.lower() in FIGURE_SUFFIXES
+        self.preferences = Preferences(folder, self)
+        self.document = Document(scene, path.absolute() if path and not is_figure else None, self)
+        self.bridge = Bridge(self.document, self)
+        self.banner = Banner()
+        self.tables = Tables(self.document, self)
+        self.files = Files(self.document, self.preferences, self.tables, self.banner, self)
+        self.sidebar = Sidebar(self.document, self.preferences, self.tables)
+        self.board = Board(self.document, self.bridge)
+        self.status = Status(self.bridge)
+        self.stage = column(self.banner, self.board, spacing=0)
+        self.stage.setStretchFactor(self.board, 1)
+        self.teaching = Teaching(self)
+        self.menus = Menus(self)
+        self._state: object = None
+        self._lay_out()
+        self._connect()
+        self._restyle()
+        self._follow_document()
+        if path and is_figure:
+            self._frame_like(path)
+
+    def export(self, panel: str | None = None, suffix: str = ".pdf") -> None:
+        """Open the export dialog, for one panel or for them all."""
+        from engine.export.request import Play, Request
+        from gui.dialogs.export_dialog import ExportDialog
+
+        play = Play(key, ()) if (key := self.document.player.key) else None
+        self.document.player.stop()
+        zooms = {name: card.canvas.zoom for name, card in self.board.cards.items()}
+        scene, options = self.document.sound.scene, self.preferences.export_options
+        request = Request(
+            scene, panel or self.board.maximised, None, options, play=play, zooms=zooms
+        )
+        dialog = ExportDialog(request, self, self.document.dataset, self.files.folder)
+        dialog.exported.connect(lambda path: self._exported(path, dialog.form.request().options))
+        dialog.form.format.setCurrentIndex(dialog.form.format.findData(suffix))
+        dialog.show()
+
+    def invite(self) -> None:
+        """Point a newcomer to the first slider worth dragging."""
+        for card in self.sidebar.models.cards:
+            if isinstance(control := card.form.controls.get("n_estimators"), SliderControl):
+                Invitation(control, self.menus.middle)
+                return
+
+    def choose_panel(self) -> None:
+        Chooser(self.menus.buttons["panel"], self.board.panel_choices())
+
+    def show_help(self) -> None:
+        Help(self.menus.actions.values(), self).show()
+
+    def commit_typing(self) -> None:
+        """Apply what is being typed, which a shortcut or closing the window would leave out."""
+        if isinstance(field := self.focusWidget(), Field):
+            field.editingFinished.emit()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.commit_typing()
+        if not self.files.may_discard():
+            event.ignore()
+            return
+        self.preferences.geometry = self.saveGeometry()
+        # An export that went on would keep the program alive with no window.
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
+        self.teaching.close()
+        self.bridge.close()
+        self.files.recovery.close()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _file_in(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if path := _file_in(event.mimeData()):
+            event.acceptProposedAction()
+            # Later, as whatever the file was dragged from is frozen until this returns.
+            QTimer.singleShot(0, self, partial(self.files.open, path))
+
+    def _exported(self, path: Path, options: ExportOptions) -> None:
+        """A figure is usually made again, so its page is kept and it joins the recent files."""
+        self.preferences.export_options = options
+        if path.suffix.lower() in FIGURE_SUFFIXES:
+            self.preferences.add_recent(path)
+        self.status.showMessage(f"Exported {path}", NEWS_MILLISECONDS)
+
+    def _frame_like(self, figure: Path) -> None:
+        """Show the panel that a figure shows, and offer its page for the next export."""
+        if framing := embedded_framing(figure):
+            self.preferences.export_options = framing.options
+            if framing.panel in self.board.cards:
+                self.board.maximise(framing.panel)
+
+    def _lay_out(self) -> None:
+        stage = QWidget()
+        stage.setLayout(self.stage)
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self._splitter.addWidget(self.sidebar)
+        self._splitter.addWidget(stage)
+        self._splitter.setStretchFactor(1, 1)
+        self.setCentralWidget(self._splitter)
+        self.setStatusBar(self.status)
+        self.setWindowIcon(QIcon(str(ICONS / "forestscope.svg")))
+        self.setAcceptDrops(True)
+        if not self.restoreGeometry(self.preferences.geometry):
+            room = self.screen().availableSize()
+            self.resize(room * 0.9)
+            if room.height() < SMALL_SCREEN:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
+        self.board.setFocus()
+
+    def _connect(self) -> None:
+        document, board, submenus = self.document, self.board, self.menus.submenus
+        document.changed.connect(self._follow_document)
+        document.failed.connect(self._show_problem)
+        document.opened.connect(self.banner.hide)
+        document.opened.connect(board.reset_zoom)
+        for signal in (document.opened, document.player.changed, board.arranged):
+            signal.connect(self.menus.refresh)
+        self.files.figure_opened.connect(self._frame_like)
+        board.export_wanted.connect(self.export)
+        self.preferences.restyled.connect(self._restyle)
+        recent, panels = submenus["Open &recent"], submenus["&Panels"]
+        recent.aboutToShow.connect(partial(self.files.fill_recent, recent))
+        panels.aboutToShow.connect(partial(board.fill_menu, panels))
+        for place in range(9):
+            shortcut = QShortcut(QKeySequence(f"Alt+{place + 1}"), self)
+            shortcut.activated.connect(partial(board.maximise_at, place))
+
+    def _restyle(self) -> None:
+        self.board.set_style(self.preferences.theme, self.preferences.text_size)
+        self.menus.restyle()
+        # Stopped pictures would keep the old colours.
+        self.bridge.resume()
+        width = self.sidebar.sizeHint().width()
+        self._splitter.setSizes([width, self.width() - width])
+
+    def _follow_document(self) -> None:
+        document = self.document
+        name = document.path.name if document.path else document.scene.title or "Untitled"
+        state = name, document.dirty, document.can_undo, document.can_redo
+        # A drag changes nothing else here, and each new title is a call to the window system.
+        if state != self._state or not document.dragging:
+            self._state = state
+            self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Forestscope")
+            self.setWindowModified(document.dirty)
+            self.menus.refresh()
+        if self.banner.is_complaint and not document.problem:
+            self.banner.hide()
+
+    def _show_problem(self) -> None:
+        problem = self.document.problem
+        assert problem is not None
+        for control in self.findChildren(Control):
+            if control.key == problem.key and control.isVisible():
+                if self.sidebar.isAncestorOf(control):
+                    self.sidebar.reveal(control)
+                return
+        self.banner.say(str(problem), wrong=True, offer=self._remedy(problem))
+
+    def _remedy(self, problem: InputError) -> tuple[str, Callable[[], object]] | None:
+        """A way to a setting at fault that is not on show."""
+        match (problem.key or "").split("."):
+            case ["data", _] if self.document.scene.data.kind == "table":
+                verb = "Find" if isinstance(problem, TableNotFound) else "Review"
+                return f"{verb} the table…", self.tables.review
+            case ["panels", name, _] if name in self.board.cards:
+                return "Show the setting", partial(self.board.show_settings, name)
+        return None
+
+
+def _file_in(dragged: QMimeData) -> Path | None:
+    return next((Path(url.toLocalFile()) for url in dragged.urls() if url.isLocalFile()), None)

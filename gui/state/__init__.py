@@ -1,0 +1,1 @@
+"""The open scene, its history, and its link to the engine."""

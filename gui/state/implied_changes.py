@@ -1,0 +1,60 @@
+"""The further changes that keep a scene sensible when its data changes."""
+
+from engine.data.dataset import Dataset
+from engine.data.load import median_threshold
+from engine.data.painting.scenes import into_view
+from engine.scene.data import FormulaData
+from engine.scene.edits import changed
+from engine.scene.models import CRITERIA
+from engine.scene.probes import ProbedSettings
+from engine.scene.scene import Changes, Scene
+
+
+def with_consequences(scene: Scene, changes: Changes) -> Changes:
+    """`changes`, with a panel for new painted data, or a threshold that halves a formula's rows."""
+    if "data" in changes or "data.features" in changes:
+        changes = into_view(changed(scene, changes)) | changes
+    changes = _ranges_cleared(scene, changes) | changes
+    turns = changes.get("data.task") == "classification" and "data.threshold" not in changes
+    if not (turns and isinstance(scene.data, FormulaData) and scene.data.task == "regression"):
+        return changes
+    data = changed(scene, changes).data
+    return changes | ({"data.threshold": median_threshold(data)} if data.kind == "formula" else {})
+
+
+def _ranges_cleared(scene: Scene, changes: Changes) -> Changes:
+    """Values that were chosen for one swept or searched setting do not suit another."""
+    cleared: Changes = {}
+    for panel, settings in scene.panels.items():
+        declared = settings.declared()
+        for name, setting in declared.items():
+            old = getattr(settings, name)
+            is_parameter = setting.picks in ("parameter", "model parameter")
+            if is_parameter and changes.get(f"panels.{panel}.{name}", old) != old:
+                ranges = declared.keys() & {"values", f"{name}_low", f"{name}_high"}
+                cleared |= {f"panels.{panel}.{it}": declared[it].default for it in ranges}
+    return cleared
+
+
+def misfits(scene: Scene, dataset: Dataset) -> Changes:
+    """Defaults for the settings that name a feature, class or criterion which this data lacks."""
+    names = {"feature": {column.name for column in dataset.columns}, "class": set(dataset.classes)}
+    changes: Changes = {}
+    for panel, settings in scene.panels.items():
+        for name, declared in settings.declared().items():
+            value = getattr(settings, name)
+            if declared.picks in names and value not in {declared.default, *names[declared.picks]}:
+                changes[f"panels.{panel}.{name}"] = declared.default
+        for probe in settings.probes() if isinstance(settings, ProbedSettings) else ():
+            if not all(_fits(entry, names["feature"]) for entry in getattr(settings, probe.name)):
+                changes[f"panels.{panel}.{probe.name}"] = ()
+    for index, model in enumerate(scene.models):
+        if getattr(model, "criterion", "auto") not in ("auto", *CRITERIA[dataset.task]):
+            changes[f"models.{index}.criterion"] = "auto"
+    return changes
+
+
+def _fits(entry: str, features: set[str]) -> bool:
+    """Whether a probe's entry is a bare value or names a feature, whose name may hold a "="."""
+    names = [entry[:cut].strip() for cut, character in enumerate(entry) if character == "="]
+    return not names or not features.isdisjoint(names)

@@ -1,0 +1,135 @@
+"""What the panels choose to show, and how they give way in little room."""
+
+import numpy as np
+import pytest
+
+from engine.plotting.arrange import arrange
+from engine.plotting.marks import Band, Bars, Line, Tube
+from engine.plotting.page.shapes import Box
+from engine.plotting.page.sheet import Sheet
+from engine.plotting.theme import Look, load_theme
+from engine.runtime.outcome import finished
+from engine.runtime.panel import panel_named
+from engine.scene.edits import validated
+from engine.scene.panels import PANELS
+
+THEME = load_theme()
+MODELS = [{"kind": "forest", "n_estimators": 20}, {"kind": "tree"}]
+
+
+def outcome(panel, data=None, models=MODELS, **settings):
+    scene = {"data": data or {}, "models": models, "panels": {panel: settings}}
+    return finished(validated(scene))
+
+
+@pytest.mark.parametrize("height", [13, 16, 18, 22, 40])
+@pytest.mark.parametrize("width", [22, 60])
+def test_tubes_and_their_totals_keep_some_height(width, height):
+    figure = outcome("tubes", repeats=20).figure("tubes", Look(THEME, width, height))
+    sheet = Sheet(THEME, 10, lambda text, bold: 0.5 * len(text))
+    for placed in arrange(figure, Box(0, 0, 10 * width, 10 * height), sheet).plots:
+        assert placed.area.height > (8 if placed.plot.key.startswith("errors") else 18)
+
+
+def test_the_narrower_of_overlaid_tubes_lies_on_top():
+    figure = outcome("tubes", repeats=50, layout="overlaid").figure("tubes", Look(THEME))
+    under, over = (mark for mark in next(figure.layout.plots()).marks if isinstance(mark, Tube))
+    assert under.curves.var(axis=0).mean() > over.curves.var(axis=0).mean()
+    assert (under.covers, over.covers) == (False, True)
+
+
+def test_a_tables_map_passes_over_a_copy_for_a_feature_that_adds_something():
+    size, blur, town = np.random.default_rng(0).random((3, 200))
+    rows = [
+        f"{a:.4f},{a + b / 9:.4f},{'north' if c > 0.5 else 'south'},{int(3 * a + (c > 0.5) > 2)}"
+        for a, b, c in zip(size, blur, town, strict=True)
+    ]
+    data = {"kind": "table", "pasted": "\n".join(["size,copy,town,sold", *rows])}
+    figure = outcome("mosaic", data).figure("mosaic", Look(THEME))
+    assert next(figure.layout.plots()).y.label == "town"
+    assert [key.label for key in figure.legend] == ["sold = 0", "sold = 1"]
+
+
+def plots(done, panel, *size):
+    return {plot.key: plot for plot in done.figure(panel, Look(THEME, *size)).layout.plots()}
+
+
+def gappy_table():
+    x = np.r_[np.linspace(0, 1, 100), np.linspace(3, 4, 100)]
+    rows = [f"{a:.4f},{np.cos(7 * a):.4f},{np.sin(40 * a):.4f}" for a in x]
+    return {"kind": "table", "pasted": "\n".join(["x,z,y", *rows])}
+
+
+@pytest.mark.parametrize("panel", PANELS)
+def test_a_panels_keys_are_those_of_its_numbers(panel):
+    few = {name: 4 for name in ("repeats", "trials") if name in PANELS[panel].declared()}
+    entry = outcome(panel, {"formula": "x1 + x2"}, **few).report()["panels"][panel][0]
+    assert set(entry) == set(panel_named(panel).keys)
+
+
+def test_no_error_is_drawn_where_a_table_has_no_rows():
+    errors = plots(outcome("tubes", gappy_table(), repeats=20, feature="x"), "tubes")["errors 0"]
+    for band in errors.marks:
+        assert np.isnan(band.high[abs(band.x - 2) < 0.5]).all()
+        assert np.isfinite(band.high[abs(band.x - 2) > 1.1]).all()
+
+
+def test_tubes_shade_what_lies_beyond_the_training_range():
+    def shaded(reach):
+        done = outcome("tubes", {"low": 0, "high": 10}, repeats=4, reach=reach)
+        marks = plots(done, "tubes")["tubes 0"].marks
+        return [(mark.left[0], mark.right[0]) for mark in marks if isinstance(mark, Bars)]
+
+    assert shaded(0.0) == []
+    assert shaded(0.5) == [(-5, 0), (10, 15)]
+
+
+def test_tubes_get_the_height_of_a_small_panel():
+    done = outcome("tubes", repeats=4)
+    assert list(plots(done, "tubes", 40, 21)) == ["tubes 0", "tubes 1", "totals"]
+    assert "errors 0" in plots(done, "tubes", 40, 30)
+
+
+def test_each_seed_has_its_own_curve_within_the_band():
+    figure = outcome("oob", {"samples": 50}, MODELS[:1], seeds=4).figure("oob", Look(THEME))
+    marks = next(figure.layout.plots()).marks
+    at = next(at for at, mark in enumerate(marks) if mark.label == "Forest, 4 seeds")
+    band, lines = marks[at : at + 2]
+    assert (type(band), type(lines)) == (Band, Line)
+    curves = lines.y.reshape(3, -1)[:, :-1]
+    assert len(np.unique(curves[:, -1])) == 3
+    assert ((band.low <= curves) & (curves <= band.high)).all()
+    assert {"3 other seeds", "their range"} <= {key.label for key in figure.legend}
+
+
+def test_bagged_lines_are_not_called_trees():
+    figure = outcome("oob", models=[{"kind": "linear", "bags": 5}]).figure("oob", Look(THEME))
+    assert next(figure.layout.plots()).x.label == "fits"
+    assert "one of its fits" in [key.label for key in figure.legend]
+
+
+@pytest.mark.parametrize("size", [(70, 36), (40, 40)])
+def test_a_small_variance_gets_a_scale_of_its_own(size):
+    data = {"formula": "x1 + x2 + x3", "inputs": "normal", "samples": 100}
+    done = outcome("tradeoff", data, MODELS[:1], values=[1, 2], repeats=10)
+    shown = plots(done, "tradeoff", *size)
+    most = max(done.report()["panels"]["tradeoff"][0]["variance"])
+    assert most < shown["variance 0"].y.high < 1.5 * most < shown["errors 0"].y.high / 3
+
+
+def test_the_importance_note_says_what_each_whisker_spans():
+    note = outcome("importance", {"formula": "x1 + x2"}).figure("importance", Look(THEME)).note
+    assert note.startswith(
+        "On out-of-bag rows (Tree: held-out rows), ± 1 s.d. over trees (Tree: shuffles)."
+    )
+
+
+def test_a_bias_map_names_its_class():
+    data = {"formula": "x1 - x2", "task": "classification", "samples": 30}
+    figure = outcome("mosaic", data, view="bias").figure("mosaic", Look(THEME))
+    assert figure.scale.label == "mean P(above) − truth"
+
+
+def test_a_tables_first_tile_is_not_called_a_resample():
+    figure = outcome("mosaic", gappy_table()).figure("mosaic", Look(THEME))
+    assert figure.note.startswith("Fits to the data (first tile) and to resamples")
