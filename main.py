@@ -5,10 +5,11 @@ import atexit
 import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from engine.errors import InputError
 from engine.runtime.library_threads import ONE_THREAD_EACH
@@ -26,6 +27,9 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See {self.prog} --help.")
 
+    def print_help(self, file: Any = None) -> None:
+        _print(self.format_help().rstrip())
+
 
 def main() -> NoReturn:
     os.environ.update(ONE_THREAD_EACH)
@@ -35,12 +39,26 @@ def main() -> NoReturn:
     status = 1
     # Registered first, so it runs last.
     atexit.register(lambda: _abandon_work(status))
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        signal.signal(number, signal.SIG_DFL)  # A second one ends it at once.
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, interrupt)
     try:
         status = run(sys.argv[1:])
-    except KeyboardInterrupt:
-        status = 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass  # The reader has seen enough, as `head` does.
+    except BaseException:
+        # A library that is interrupted while it loads may raise something of its own instead.
+        if not received:
+            raise
+        print("forestscope: Interrupted.", file=sys.stderr)
+        status = 128 + received[0]
     sys.exit(status)
 
 
@@ -86,7 +104,7 @@ def report(arguments: Sequence[str]) -> int:
     from engine.scene.steps import at_step
 
     outcome = finished(at_step(scene, options.step or 0), options.panel)
-    print(report_text(outcome.report()), flush=True)
+    _print(report_text(outcome.report()))
     return int(outcome.crashed)
 
 
@@ -132,8 +150,19 @@ def lessons(arguments: Sequence[str]) -> int:
 
     names = lesson_names()
     for name in names:
-        print(f"{name:<{max(map(len, names))}}  {load_lesson(name).title}", flush=True)
+        _print(f"{name:<{max(map(len, names))}}  {load_lesson(name).title}")
     return 0
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        # Or Python would try the rest again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise InputError(f"Cannot write the output: {error.strerror}.") from None
 
 
 def _parser(command: str, description: str, needs_source: bool = True) -> Parser:

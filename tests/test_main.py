@@ -114,3 +114,13 @@ def test_with_no_display_it_points_to_render(variables):
     assert done.returncode == 2
     assert "forestscope render" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+@pytest.mark.parametrize("line", ["report table.csv --target b", "lessons", "render --help"])
+def test_a_full_disk_for_the_output_is_one_line(line):
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, ROOT / "main.py", *line.split()]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.stderr == "forestscope: Cannot write the output: No space left on device.\n"
+    assert done.returncode == 2

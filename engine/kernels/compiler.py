@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core.registry import cpu_target
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,7 +31,7 @@ def cache_folder() -> Path:
     here = Path(__file__).parent
     sources = [*sorted(here.glob("*.py")), here.parent / "randomness.py"]
     # numba compiles afresh for each of these, so one's folder must not look complete to another.
-    installation = repr((here, sys.version_info[:2], numba.__version__)).encode()
+    installation = repr((here, sys.version_info[:2], numba.__version__, _processor())).encode()
     digest = hashlib.sha256(installation + b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
     folder = platformdirs.user_cache_path("forestscope", appauthor=False) / "kernels" / digest
     with contextlib.suppress(OSError):
@@ -41,6 +42,11 @@ def cache_folder() -> Path:
     scratch = os.environ[_SCRATCH_VARIABLE] = tempfile.mkdtemp(prefix="forestscope-")
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     return Path(scratch)
+
+
+def _processor() -> tuple[str, ...]:
+    """The system, model and instruction sets by which numba files machine code."""
+    return cpu_target.target_context.codegen().magic_tuple()
 
 
 def kernel(function: Function) -> Function:

@@ -20,7 +20,7 @@ from engine.errors import InputError
 from engine.plotting.marks import Region
 from engine.plotting.theme import Look
 from engine.runtime.feed import Failed, Feed, Frame, Request
-from engine.runtime.first_start import ensure_compiled
+from engine.runtime.first_start import COMPILING, ensure_compiled
 from engine.runtime.scheduler import Scheduler, State, shared_scheduler
 from engine.runtime.work import Work
 from engine.scene.scene import Scene
@@ -31,7 +31,6 @@ SLOW_LOAD = 0.25
 """Seconds after which loading data is worth a message."""
 LARGE_CELLS = 2_000_000
 """Data larger than this needs the memory that earlier results are kept in."""
-COMPILING = "Compiling the tree grower for this computer. This happens only once…"
 
 
 @dataclass(frozen=True)

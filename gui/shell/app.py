@@ -26,6 +26,7 @@ def run(scene: Scene, path: Path | None = None) -> int:
     QApplication.setStyle("Fusion")
     # Python would not see Ctrl+C until the next event. Unsaved work comes back as after any kill.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     window = MainWindow(scene, path)
     is_opening = path is None and scene == opening_scene()
     if is_opening:

@@ -33,3 +33,13 @@ def test_with_no_writable_cache_children_share_a_temporary_one(home, pytestconfi
     code = "from engine.kernels.compiler import cache_folder; (cache_folder() / 'mark').touch()"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=pytestconfig.rootpath)
     assert (folder / "mark").exists()
+
+
+def test_another_processor_gets_a_folder_of_its_own(tmp_path, pytestconfig):
+    def folder(**variables):
+        code = "from engine.kernels.compiler import cache_folder; print(cache_folder())"
+        environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)} | variables
+        command = [sys.executable, "-c", code]
+        return subprocess.check_output(command, cwd=pytestconfig.rootpath, env=environment)
+
+    assert folder() != folder(NUMBA_CPU_NAME="generic")

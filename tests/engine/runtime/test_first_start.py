@@ -1,0 +1,115 @@
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from engine.runtime import first_start
+
+INDEX = pickle.dumps("0.68") + pickle.dumps(("stamp", {"float64": "grow.1.nbc"}))
+CODE = pickle.dumps(bytes(range(256)))
+FILES = {"kernels/grow.nbi": INDEX, "kernels/grow.1.nbc": CODE}
+DAMAGE = {
+    "emptied": lambda file: file.write_bytes(b""),
+    "truncated": lambda file: file.write_bytes(file.read_bytes()[:-5]),
+    "zeroed": lambda file: file.write_bytes(bytes(file.stat().st_size)),
+    "deleted": Path.unlink,
+}
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    """Starts afresh on a cache that holds one kernel. Gives whether compiling was announced."""
+
+    def compile_what_is_missing():
+        (tmp_path / "kernels").mkdir(exist_ok=True)
+        for name, content in FILES.items():
+            if not (tmp_path / name).exists():
+                (tmp_path / name).write_bytes(content)
+        return True
+
+    def start():
+        said = []
+        monkeypatch.setattr(first_start, "_tried", threading.Event())
+        first_start.ensure_compiled(lambda: said.append(True))
+        return bool(said)
+
+    monkeypatch.setattr("engine.kernels.compiler.cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(first_start, "_compile", compile_what_is_missing)
+    assert start()
+    return start
+
+
+@pytest.mark.parametrize("name", [*FILES, "checksums.json"])
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_cache_is_rebuilt_once_and_says_so(start, tmp_path, name, damage):
+    DAMAGE[damage](tmp_path / name)
+    assert [start(), start()] == [True, False]
+    assert {name: (tmp_path / name).read_bytes() for name in FILES} == FILES
+
+
+def test_machine_code_with_one_wrong_byte_is_never_run(start, tmp_path):
+    (tmp_path / "kernels/grow.1.nbc").write_bytes(CODE.replace(b"abc", b"aBc"))
+    assert start()
+    assert (tmp_path / "kernels/grow.1.nbc").read_bytes() == CODE
+
+
+def test_what_numba_adds_later_is_kept_until_it_is_damaged(start, tmp_path):
+    added = tmp_path / "kernels/grow.2.nbc"
+    added.write_bytes(CODE)
+    (tmp_path / "kernels/grow.nbi").write_bytes(INDEX.replace(b"float64", b"float32"))
+    assert not start()
+    added.write_bytes(CODE[:9])
+    assert start()
+    assert not added.exists()
+
+
+def living(group):
+    """The command lines of a process group's members."""
+    lines = []
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            if os.getpgid(int(process.name)) == group:
+                lines.append((process / "cmdline").read_text())
+        except OSError:
+            continue
+    return [line for line in lines if line]  # One that has ended has none.
+
+
+def wait_until(condition):
+    while not condition():
+        time.sleep(0.05)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.parametrize(
+    ("send", "name", "status", "message"),
+    [
+        ("killpg", "SIGINT", 130, "forestscope: Interrupted.\n"),
+        ("kill", "SIGTERM", 143, "forestscope: Interrupted.\n"),
+        ("kill", "SIGKILL", -9, ""),
+    ],
+)
+def test_a_first_compile_that_is_stopped_leaves_no_traceback_or_orphan(
+    tmp_path, pytestconfig, send, name, status, message
+):
+    with subprocess.Popen(
+        [sys.executable, pytestconfig.rootpath / "main.py", "report", "tree-vs-forest"],
+        env=os.environ | {"XDG_CACHE_HOME": str(tmp_path), "FORESTSCOPE_SCRATCH_KERNELS": ""},
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        wait_until(lambda: run.poll() is not None or any(tmp_path.rglob("*.nbc")))
+        getattr(os, send)(run.pid, getattr(signal, name))
+        assert (run.communicate()[1], run.returncode) == (message, status)
+    wait_until(lambda: not living(run.pid))
+    # An orphan would have gone on to finish the grower.
+    assert not any(tmp_path.rglob("*grow_trees*.nbc"))
+    assert not any(tmp_path.rglob("checksums.json"))
