@@ -2,9 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from os.path import commonprefix
 
 _LISTED = 8
+_QUOTED_LETTERS = 70
+_CONTEXT_LETTERS = 12
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\u200b\ufeff]")
 
 
@@ -14,11 +18,51 @@ def tidied(text: str) -> str:
 
 
 def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    """At most so many letters. The middle goes, since long names tend to differ at their ends."""
+    if len(text) <= most:
+        return text
+    end = (most - 1) // 2
+    head, tail = text[: most - 1 - end], text[len(text) - end :]
+    # Cut at a space, where one is within a few letters.
+    return re.sub(r"(?<=\S) \S{0,3}$", "", head) + "…" + re.sub(r"^\S{0,3} (?=\S)", "", tail)
+
+
+def told_apart(names: Sequence[str], shorten: Callable[[str], str]) -> list[str]:
+    """The names shortened so that those that differ still do, if there is room for a number.
+
+    Names that would look alike give up what they share. If that is not enough, they are numbered.
+    """
+    short = {name: shorten(name) for name in names}
+    alike = defaultdict(list)
+    for name, text in short.items():
+        alike[text].append(name)
+    for group in alike.values():
+        if len(group) > 1:
+            short |= zip(group, map(shorten, _differences(group)), strict=True)
+    uses = Counter(short.values())
+    for number, (name, text) in enumerate(short.items(), 1):
+        if uses[text] > 1 and shorten(name) != name:
+            short[name] = shorten(f"{number}: {name}")
+    return [short[name] for name in names]
+
+
+def _differences(names: list[str]) -> list[str]:
+    """Each name from the first word in which they differ to the last."""
+    start = commonprefix(names)  # noqa: RUF071 (these are not paths)
+    end = commonprefix([name[len(start) :][::-1] for name in names])  # noqa: RUF071
+    partial_word = rf"[^\W_]{{0,{_CONTEXT_LETTERS}}}\Z"
+    before, after = (len(re.sub(partial_word, "", shared)) for shared in (start, end))
+    return [
+        "…" * bool(before) + name[before : len(name) - after] + "…" * bool(after) for name in names
+    ]
+
+
+def _quotable(text: str) -> str:
+    return shortened(tidied(shortened(text, 400)), _QUOTED_LETTERS)
 
 
 def quoted(text: str) -> str:
-    return f'"{shortened(tidied(text[:200]), 70)}"'
+    return f'"{_quotable(text)}"'
 
 
 def joined(phrases: Sequence[str], conjunction: str) -> str:
@@ -30,7 +74,7 @@ def joined(phrases: Sequence[str], conjunction: str) -> str:
 
 def listed(names: Sequence[str]) -> str:
     """The first few names, quoted, and how many more there are."""
-    shown = [quoted(name) for name in names[:_LISTED]]
+    shown = [f'"{name}"' for name in told_apart(names[:_LISTED], _quotable)]
     if len(names) > _LISTED:
         shown.append(f"{len(names) - _LISTED:,} more")
     return joined(shown, "and")

@@ -4,12 +4,12 @@ import functools
 
 import numpy as np
 
-from engine.panels.tree.labels import Wording, text_width
+from engine.panels.tree.labels import LONGEST_NAME, Wording, text_width
 from engine.panels.tree.layout import Unfolding, unfold
 from engine.panels.tree.split_rules import region_of
 from engine.plotting.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
 from engine.plotting.theme import Look
-from engine.wording import counted, shortened
+from engine.wording import counted
 
 _BRANCH = "panels.tree.branch"
 _LINE = 1.12
@@ -17,7 +17,6 @@ _PADDING = 0.36
 _LEAST_DROP, _MOST_DROP = 1.45, 4.5
 _FOOT = 1.25
 """Room beneath the last level, for the count of folded leaves."""
-_LONGEST_NAME = 13.0
 _SMALLEST, _LARGEST = 0.86, 1.45
 """The size of the boxes' text, beside the figure's."""
 _SMALL = 0.86
@@ -49,9 +48,9 @@ class _Plan:
     def _width_of(self, branch: str, is_open: bool) -> float:
         *bold, small = self.lines(branch, is_open)
         holds_condition = is_open and not self.wrapped
-        widths = [min(text_width(bold[0]), _LONGEST_NAME * (2 if holds_condition else 1))]
-        widths += [min(text_width(line), 2 * _LONGEST_NAME) for line in bold[1:]]
-        return max(*widths, min(_SMALL * text_width(small), _LONGEST_NAME)) + 2 * _PADDING
+        widths = [min(text_width(bold[0]), LONGEST_NAME * (2 if holds_condition else 1))]
+        widths += [min(text_width(line), 2 * LONGEST_NAME) for line in bold[1:]]
+        return max(*widths, min(_SMALL * text_width(small), LONGEST_NAME)) + 2 * _PADDING
 
     def _lines(self, branch: str, is_open: bool) -> tuple[str, ...]:
         words, node = self.words, self.words.outline.nodes[branch]
@@ -59,8 +58,6 @@ class _Plan:
         if not is_open:
             return words.answer(branch), rows
         name, condition = words.rule(branch)
-        if not self.wrapped and text_width(name) > _LONGEST_NAME:
-            name = shortened(name, int(len(name) * _LONGEST_NAME / text_width(name)))
         rule = (name, condition) if self.wrapped else (f"{name} {condition}",)
         return *rule, rows if words.has_shares else f"{rows} · {words.answer(branch)}"
 

@@ -3,6 +3,7 @@
 import functools
 import textwrap
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from engine.data.dataset import Dataset
 from engine.panels.tree.split_rules import conditions
 from engine.panels.tree.study import Outline
 from engine.plotting.common import finite_range, short
-from engine.wording import counted
+from engine.wording import counted, shortened, told_apart
 
+LONGEST_NAME = 13.0
+"""In ems."""
 _READOUT_COLUMNS = 72
 _SET_CHARACTERS = 22
 
@@ -32,23 +35,42 @@ def _letter_width(letter: str) -> float:
     return 0.66 if letter.isupper() or not letter.isascii() else 0.55
 
 
+@functools.lru_cache(maxsize=256)
+def brief_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    """The names as they fit a box, each still unlike the others."""
+
+    def fitted(name: str) -> str:
+        texts = (shortened(name, most) for most in range(4 * int(LONGEST_NAME), 0, -1))
+        return next(text for text in texts if text_width(text) <= LONGEST_NAME)
+
+    return tuple(told_apart(names, fitted))
+
+
 class Wording:
     def __init__(self, outline: Outline, dataset: Dataset, boosted: bool) -> None:
         self.outline, self.dataset, self.boosted = outline, dataset, boosted
         self.has_shares = bool(dataset.classes) and not boosted
         self.low, self.high = finite_range(np.array([n.value[0] for n in outline.nodes.values()]))
+        self._classes = brief_names(dataset.classes)
+        self._brief_columns = list(dataset.columns)
+        names = brief_names(tuple(column.name for column in dataset.columns))
+        for at in {node.question.feature for node in outline.nodes.values() if node.question}:
+            column = dataset.columns[at]
+            self._brief_columns[at] = replace(
+                column, name=names[at], levels=brief_names(column.levels)
+            )
 
     def rule(self, branch: str) -> tuple[str, str]:
         """The feature's name, and the condition on it."""
         question = self.outline.nodes[branch].question
         assert question is not None
-        column = self.dataset.columns[question.feature]
+        column = self._brief_columns[question.feature]
         return column.name, question.condition(column, _SET_CHARACTERS)
 
     def answer(self, branch: str) -> str:
         value = self.outline.nodes[branch].value
         if self.has_shares:
-            return self.dataset.classes[value.argmax()]
+            return self._classes[value.argmax()]
         if self.low == self.high:
             return f"{value[0]:.10g}".replace("-", "−")
         # Enough digits to tell the nodes apart, however far from zero they all lie.
@@ -59,9 +81,9 @@ class Wording:
         sign = "+" if self.boosted and value[0] > 0 else ""
         return sign + short(value[0], min(size, spread))
 
-    def way_to(self, branch: str, room: int = 40) -> list[str]:
-        path = self.outline.path(branch)
-        return list(conditions(path, self.dataset.columns, self.outline.gappy, room))
+    def way_to(self, branch: str, room: int = 40, brief: bool = True) -> list[str]:
+        columns = tuple(self._brief_columns) if brief else self.dataset.columns
+        return list(conditions(self.outline.path(branch), columns, self.outline.gappy, room))
 
     def readout(self, branch: str, hint: str) -> str:
         node = self.outline.nodes[branch]
@@ -83,7 +105,7 @@ class Wording:
         if question:
             lines.append(f"Impurity falls by {short(node.gain)}; {node.leaves:,} leaves beneath")
         if branch:
-            lines += _wrapped("Reached if " + "; ".join(self.way_to(branch)), 4)
+            lines += _wrapped("Reached if " + "; ".join(self.way_to(branch, brief=False)), 4)
         return "\n".join([*lines, hint]).strip()
 
 

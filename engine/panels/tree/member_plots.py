@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import Floats, thinned
 from engine.data.dataset import Dataset
-from engine.panels.tree.labels import text_width
+from engine.panels.tree.labels import brief_names, text_width
 from engine.panels.tree.member_predictions import Polled
 from engine.plotting.common import MOST_POINTS, finite_range, one_bar, padded, short
 from engine.plotting.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
@@ -46,7 +46,8 @@ class Answers:
             assert prediction is not None
             if self.dataset.classes:
                 self._votes(one, each, -row)
-                said = f"{self.dataset.classes[prediction.argmax()]} ({prediction.max():.0%})"
+                winner = brief_names(self.dataset.classes)[prediction.argmax()]
+                said = f"{winner} ({prediction.max():.0%})"
             else:
                 self._dots(one, each[:, 0], prediction[0], -row, x)
                 said = short(prediction[0], min(abs(prediction[0]), x.high - x.low) or None)
@@ -92,7 +93,8 @@ class Answers:
             starts = left[choices == label]
             colour = theme.class_colour(label)
             self.marks.append(Bars(starts, starts + 1 / count - gap, bottom, top, colour))
-            text, room = f"{len(starts):,} for {self.dataset.classes[label]}", len(starts) / count
+            name = brief_names(self.dataset.classes)[label]
+            text, room = f"{len(starts):,} for {name}", len(starts) / count
             if count > 1 and not one.result.running:
                 if 0.9 * text_width(text) + 1 >= room * 0.7 * self.look.width:
                     text = f"{len(starts):,}" if room * self.look.width > 3 else ""

@@ -43,14 +43,16 @@ def axis_shapes(
 
     edge = left - 2 * TICK * sheet.point
     space = edge - (left - margins.left) - sheet.line_height(BODY) * bool(y.label)
-    for share, text in ticks_for(y, area.height, False, sheet):
+    ticks = ticks_for(y, area.height, False, sheet)
+    texts = [text for _, text in ticks]
+    texts = texts if y.ticks is None else sheet.abridge_all(texts, SMALL, space)
+    for (share, _), text in zip(ticks, texts, strict=True):
         at = bottom - round(share * area.height)
         if y.ticks is None:
             rules.append((left - tick, at, left - thin, at + thin))
         if y.grid:
             grid.append((left, at, right, at + thin))
         if y.labelled:
-            text = text if y.ticks is None else sheet.abridge(text, SMALL, space)
             colour = theme.muted if y.ticks is None else theme.ink
             labels.append(sheet.label(edge, at + thin / 2, text, SMALL, colour, 1.0))
 

@@ -29,9 +29,9 @@ def legend_rows(keys: tuple[Key, ...], width: float, most: int, sheet: Sheet) ->
     """The keys wrapped into at most `most` rows. Any beyond those are counted at the end."""
     rows: list[list[tuple[float, Key, str]]] = []
     x = 0.0
-    for index, key in enumerate(keys):
-        lead = _swatch_width(key, sheet) + 4 * sheet.point
-        text = sheet.elide(key.label, _FONT, width - lead)
+    leads = [_swatch_width(key, sheet) + 4 * sheet.point for key in keys]
+    texts = sheet.abridge_all([key.label for key in keys], _FONT, width - max(leads, default=0))
+    for index, (key, lead, text) in enumerate(zip(keys, leads, texts, strict=True)):
         length = lead + sheet.width(text, _FONT)
         if not rows or x + length > width:
             if len(rows) == most:
@@ -88,6 +88,6 @@ def bar_shapes(scale: Scale, room: Box, sheet: Sheet) -> Iterator[Shape]:
         y = bar.bottom - share * bar.height
         yield sheet.label(bar.right + 3 * sheet.point, y, text, SMALL, sheet.theme.muted)
     if scale.label:
-        text = sheet.elide(scale.label, BODY, bar.height + sheet.em)
+        text = sheet.abridge(scale.label, BODY, bar.height + sheet.em)
         x, y = room.right - sheet.line_height(BODY) / 2, (bar.top + bar.bottom) / 2
         yield sheet.label(x, y, text, BODY, sheet.theme.ink, 0.5, upright=True)

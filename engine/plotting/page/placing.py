@@ -154,7 +154,7 @@ def _placed(cell: _Cell, area: Box, margins: Margins, sheet: Sheet) -> Iterator[
         area = yield from _tiled(cell.item, cell.rows, area, sheet)
     y = area.top - margins.top
     for text, font, colour in cell.heading:
-        text = sheet.elide(text, font, room.width)
+        text = sheet.abridge(text, font, room.width)
         x = min(area.left, room.right - sheet.width(text, font))
         yield sheet.label(x, y + sheet.line_height(font) / 2, text, font, colour)
         y += sheet.line_height(font)

@@ -158,7 +158,7 @@ def card_shapes(
     pad, indent = 6 * point, 9 * point * any(row.colour for row in rows)
     values = max(sheet.width(row.value, _FONT) + 10 * point * bool(row.value) for row in rows)
     room = min(page.width - 2 * pad, 44 * sheet.em) - indent - values
-    names = [sheet.elide(row.name, _FONT, room) for row in rows]
+    names = sheet.abridge_all([row.name for row in rows], _FONT, room)
     width = 2 * pad + indent + max(sheet.width(name, _FONT) for name in names) + values
     height, away = len(rows) * step + pad, 1.4 * sheet.em
     left = across + away if across + away + width < page.right else across - away - width

@@ -1,12 +1,13 @@
 """What a figure is arranged on, and how text is fitted to it."""
 
 import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from engine.plotting.page.shapes import Label
 from engine.plotting.theme import Theme
+from engine.wording import told_apart
 from resources import FOLDER
 
 FONT_FAMILY = "Source Sans Pro"
@@ -87,6 +88,10 @@ class Sheet:
         end = self.elide(name[::-1], font, 0.45 * room).rstrip("…")[::-1]
         start = self.elide(name, font, room - self.width(end, font))
         return start + end if start.endswith("…") else cut
+
+    def abridge_all(self, names: Sequence[str], font: Font, room: float) -> list[str]:
+        """Names that are shown together, and must still differ once they are cut short."""
+        return told_apart(names, lambda name: self.abridge(name, font, room))
 
     def wrap(self, text: str, font: Font, room: float, most: int) -> list[str]:
         """The text in at most `most` lines, broken at spaces and its own line ends."""

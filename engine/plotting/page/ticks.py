@@ -136,7 +136,8 @@ def _named(axis: Axis, length: float, across: bool, sheet: Sheet) -> Ticks:
     if across and not _clear(ticks, length, across, sheet, gap=0.3):
         nearest = min(second[0] - first[0] for first, second in itertools.pairwise(ticks))
         room = max(nearest * length - 0.4 * sheet.em, 3.5 * sheet.em)
-        ticks = tuple((share, sheet.elide(text, SMALL, room)) for share, text in ticks)
+        shares, names = zip(*ticks, strict=True)
+        ticks = tuple(zip(shares, sheet.abridge_all(names, SMALL, room), strict=True))
     return _thinned(ticks, length, across, sheet)
 
 

@@ -18,6 +18,7 @@ DASHES: dict[str, tuple[float, ...]] = {"solid": (), "dashed": (3.4, 2.2), "dott
 
 _FAR = 1e5
 """Pixels beyond which positions are pulled in, since painters overflow."""
+_SQUEEZE = 1.2
 _ARM = 0.13
 _CROSS = [(_ARM, _ARM), (0.6, _ARM), (0.6, -_ARM)]
 _OUTLINES = {
@@ -133,7 +134,11 @@ def _text(text: Text, placed: Placed, sheet: Sheet) -> Iterator[Shape]:
         return
     font, room = Font(text.size, text.bold), placed.room
     fit = room.width if text.fit is None else abs(placed.across(text.x + text.fit) - x)
-    lines = [sheet.elide(line, font, min(fit, room.width)) for line in text.text.splitlines()]
+    fit, lines = min(fit, room.width), text.text.splitlines()
+    # Text that almost fits is set a little smaller, since a cut could take its telling letters.
+    if fit < (widest := max(sheet.width(line, font) for line in lines)) < _SQUEEZE * fit:
+        font = font._replace(size=font.size * fit / widest)
+    lines = sheet.abridge_all(lines, font, fit)
     width, step = max(sheet.width(line, font) for line in lines), sheet.line_height(font)
     height = len(lines) * step
     left = x + text.offset[0] * sheet.point - text.anchor[0] * width

@@ -1,0 +1,59 @@
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.export.render import render
+from engine.scene.edits import validated
+from engine.wording import listed, quoted, shortened, told_apart
+
+STEM = "How satisfied were you, all things considered, with the service that you received in the"
+TIMES = ("morning", "afternoon", "evening")
+SHAPES = {"last word": f"{STEM} {{}}", "middle word": f"{STEM[:45]} {{}} {STEM[45:]}"}
+
+
+def drawn_texts(folder, rows, panel):
+    (folder / "survey.tsv").write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
+    data = {"kind": "table", "path": str(folder / "survey.tsv"), "target": "y"}
+    scene = validated({"data": data, "models": [{"kind": "tree", "max_depth": 3}]})
+    render(scene, folder / "figure.svg", panel)
+    return [text.text for text in ElementTree.parse(folder / "figure.svg").findall(".//{*}text")]
+
+
+@pytest.mark.parametrize("panel", ["tree", "importance"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_long_features_are_told_apart(tmp_path, shape, panel):
+    x = np.random.default_rng(0).uniform(size=(200, 3)).round(3)
+    rows = np.column_stack([x, (x > 0.5) @ [4.5, 2.25, 1.125]]).tolist()
+    texts = drawn_texts(tmp_path, [[*map(SHAPES[shape].format, TIMES), "y"], *rows], panel)
+    for time in TIMES:
+        assert any(time in text and len(text) < 85 for text in texts)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_long_classes_are_told_apart_in_the_leaves(tmp_path, shape):
+    rows = [(row / 7, SHAPES[shape].format(TIMES[row // 30])) for row in range(90)]
+    texts = drawn_texts(tmp_path, [("x", "y"), *rows], "tree")
+    for time in TIMES:
+        assert any(time in text and len(text) < 35 for text in texts)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_messages_tell_long_names_apart(shape):
+    names = [SHAPES[shape].format(time) for time in TIMES]
+    assert re.findall("|".join(TIMES), listed(names)) == list(TIMES)
+
+
+def test_a_quotation_keeps_its_end():
+    assert quoted(STEM * 9 + " night").endswith(' night"')
+
+
+@given(st.lists(st.text("ab ", max_size=60), max_size=9), st.integers(6, 30))
+def test_different_names_stay_different_and_short_ones_whole(names, most):
+    short = told_apart(names, lambda name: shortened(name, most))
+    assert len(set(short)) == len(set(names))
+    assert all(len(text) <= most for text in short)
+    assert all(text == name for text, name in zip(short, names, strict=True) if len(name) <= most)
