@@ -14,7 +14,7 @@ def titled_groups(scene: Scene) -> Iterator[tuple[str, str, Settings]]:
     for index, (model, name) in enumerate(zip(scene.models, scene.model_names(), strict=True)):
         yield f"models.{index}", name, model
     for name, panel in scene.panels.items():
-        yield f"panels.{name}", panel.title, panel
+        yield f"panels.{name}", scene.panel_title(name), panel
 
 
 def in_table_terms(message: str) -> str:

@@ -4,8 +4,10 @@ import numpy as np
 
 from engine.data.dataset import Rows, TrainingSets
 from engine.data.fixed import FixedDataset, Heading
+from engine.data.load import load_dataset
 from engine.learners.registry import learner_for
 from engine.runtime.outcome import finished
+from engine.runtime.panel import Instance
 from engine.runtime.task import Stop
 from engine.scene.edits import validated
 
@@ -36,3 +38,8 @@ def numbers(panel, data, *models, seed=0, **settings):
     """A panel's entries in the report, one for each model."""
     scene = validated({"seed": seed, "data": data, "models": models, "panels": {panel: settings}})
     return finished(scene).report()["panels"][panel]
+
+
+def first_panel(scene, dataset=None):
+    name, settings = next(iter(scene.panels.items()))
+    return Instance(name, settings, scene, dataset or load_dataset(scene.data, scene.seed))

@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 
 from engine.data.dataset import Column, Dataset
 from engine.data.slices import Slice
-from engine.scene.panels import PANELS
 from engine.scene.probes import Probe, ProbedSettings
 from engine.scene.scene import Changes, Scene
 from engine.wording import listed
@@ -55,7 +54,7 @@ class PlacedProbe:
 
 def placed_probes(scene: Scene, dataset: Dataset, panel: str | None = None) -> list[PlacedProbe]:
     """The probes of the named panel, or of all that are shown."""
-    panels = {panel: scene.panel(PANELS[panel])} if panel else scene.panels
+    panels = {panel: scene.panels[panel]} if panel else scene.panels
     return [
         _placed(f"panels.{name}.{probe.name}", probe, getattr(settings, probe.name), dataset)
         for name, settings in panels.items()

@@ -13,7 +13,7 @@ from PIL import Image
 
 from engine.errors import InputError
 from engine.export.formats import png_bytes
-from engine.export.pages import Page, has_text, page_for
+from engine.export.pages import Page, page_for
 from engine.export.request import Play, Request, ffmpeg
 from engine.plotting.marks import Axis, Figure, Plot, Scale
 from engine.plotting.marks import Image as Heatmap
@@ -64,7 +64,7 @@ def _pages(request: Request, play: Play) -> Iterator[Page]:
     def steady(page: Page, name: str, look: Look) -> Figure:
         return held(page.panels[name](look), widest(name, look))
 
-    titled = any(has_text(widest(name, Look(load_theme()))) for name in samples[0].panels)
+    titled = any(widest(name, Look(load_theme())).has_text for name in samples[0].panels)
     for done, scene in enumerate(scenes):
         request.announce(Progress(done, len(scenes), "frames"))
         page = page_of(scene)

@@ -64,9 +64,9 @@ def compose(page: Page, options: ExportOptions, roomy: bool = False) -> list[Sha
         figure = page.panels[name](
             Look(theme, cell.width / sheet.em, (cell.height - heading) / sheet.em, live=False)
         )
-        if several and has_text(figure):
+        if several and figure.has_text:
             inset = cell._replace(top=cell.top + 0.5 * sheet.em)
-            shapes += _paragraph(PANELS[name].title, _PANEL_TITLE, inset, sheet, most=1)
+            shapes += _paragraph(PANELS[name].heading, _PANEL_TITLE, inset, sheet, most=1)
             cell = cell._replace(top=cell.top + heading)
         shapes += arrange(figure, cell, sheet).shapes
     return shapes
@@ -85,14 +85,6 @@ def _paragraph(text: str, font: Font, box: Box, sheet: Sheet, most: int) -> Iter
     for index, line in enumerate(sheet.wrap(text, font, box.width - 2 * inset, most)):
         y = box.top + (index + 0.5) * sheet.line_height(font)
         yield sheet.label(box.left + inset, y, line, font, sheet.theme.ink)
-
-
-def has_text(figure: Figure) -> bool:
-    """False for frameless art, which gets no title either."""
-    plots = figure.layout.plots()
-    return bool(
-        figure.note or figure.legend or figure.scale or any(p.framed or p.title for p in plots)
-    )
 
 
 def page_for(request: Request) -> Page:

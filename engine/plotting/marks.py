@@ -239,3 +239,9 @@ class Figure:
     """With no plots, this is shown large in their place."""
     held_note: str = ""
     """During a drag, the note from before it, whose room is kept so that the plots stay put."""
+
+    @property
+    def has_text(self) -> bool:
+        """False for frameless art, which gets no title and no probes either."""
+        lettered = any(plot.framed or plot.title for plot in self.layout.plots())
+        return bool(self.note or self.legend or self.scale or lettered)

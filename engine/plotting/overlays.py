@@ -7,7 +7,6 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.data.probes import PlacedProbe, placed_probes
-from engine.panels.mosaic.settings import MosaicSettings
 from engine.plotting.marks import Axis, Bars, Figure, Handle, Line, Mark, Plot, Points, Region, Text
 from engine.plotting.theme import Look, Theme
 from engine.plotting.transforms import each_plot
@@ -21,8 +20,7 @@ def overlaid(
     if lit is not None:
         figure = each_plot(figure, lambda plot: _lit(plot, lit, look))
     plots = [plot for plot in figure.layout.plots() if plot.features]
-    is_art = scene.panel(MosaicSettings).art and not any(plot.framed for plot in plots)
-    probes = placed_probes(scene, dataset) if plots and not (dataset.lack or is_art) else []
+    probes = placed_probes(scene, dataset) if plots and figure.has_text and not dataset.lack else []
     if not probes:
         return figure
     # Letters would hide much of a small tile, so most tiles get only dots.

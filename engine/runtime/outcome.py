@@ -81,7 +81,7 @@ def finished(
     """Work out the named panels, or all those shown, on all cores, reusing what is cached."""
     names = list(scene.panels if names is None else names)
     for name in names:
-        if name not in PANELS:
-            raise InputError(f'There is no panel "{name:.60}". {suggestion(name, PANELS)}')
+        if name not in (known := {**scene.panels, **PANELS}):
+            raise InputError(f'There is no panel "{name:.60}". {suggestion(name, known)}')
     scene = changed(scene, {f"panels.{name}": {} for name in names if name not in scene.panels})
     return Outcome(scene, names, stop or Stop(), scheduler or shared_scheduler())

@@ -10,8 +10,10 @@ from engine.plotting.marks import Figure
 from engine.plotting.theme import Look
 from engine.runtime.task import Study
 from engine.scene.models import Model
+from engine.scene.panel_settings import PanelSettings
 from engine.scene.scene import Scene
 
+S = TypeVar("S", bound=PanelSettings)
 R = TypeVar("R")
 Extra = TypeVar("Extra")
 
@@ -28,11 +30,23 @@ class Series(Generic[R]):
 
 
 @dataclass(frozen=True)
-class View(Generic[R]):
-    """All that a figure is made from."""
+class Instance(Generic[S]):
+    """One of a scene's panels. `scene` and `dataset` are as its own `changes` make them."""
 
+    name: str
+    settings: S
     scene: Scene
     dataset: Dataset
+
+    def key(self, setting: str) -> str:
+        """The dotted key of one of its settings."""
+        return f"panels.{self.name}.{setting}"
+
+
+@dataclass(frozen=True)
+class View(Instance[S], Generic[S, R]):
+    """All that a figure is made from."""
+
     look: Look
     series: list[Series[R]]
     """The shown models that have a result so far: at least one."""
@@ -44,20 +58,20 @@ class View(Generic[R]):
 
 
 @dataclass(frozen=True)
-class Panel(Generic[R]):
+class Panel(Generic[S, R]):
     """`study` and a study's `run` may raise NotApplicable, which the panel then says."""
 
-    study: Callable[[Scene, Dataset, Model], Study[R]]
+    study: Callable[[Instance[S], Model], Study[R]]
     """The work for one model. It returns at once; the work is done by `run`."""
-    figure: Callable[[View[R]], Figure]
+    figure: Callable[[View[S, R]], Figure]
     numbers: Callable[[R], dict[str, Any]]
     """One model's entry in the report. Arrays and NaN are fine; "notes" holds sentences."""
     keys: tuple[str, ...]
     """The keys of that entry, reported as null for a model to which the panel does not apply."""
-    extras: Callable[[Scene, Dataset], Iterable[Study[Any]]] = lambda scene, dataset: ()
+    extras: Callable[[Instance[S]], Iterable[Study[Any]]] = lambda panel: ()
     """Further studies that the figure uses. Their results' `numbers()`, if any, are reported."""
 
 
-def panel_named(name: str) -> Panel[Any]:
-    """The panel for a key of `PANELS`, imported when first used to keep start-up short."""
-    return importlib.import_module(f"engine.panels.{name}.figure").PANEL
+def panel_of_kind(kind: str) -> Panel[Any, Any]:
+    """Imported when first used, to keep start-up short."""
+    return importlib.import_module(f"engine.panels.{kind}.figure").PANEL

@@ -9,7 +9,6 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.runtime.work import Findings
-from engine.scene.panels import PANELS
 
 
 def report(dataset: Dataset, findings: Mapping[str, Findings]) -> dict[str, Any]:
@@ -21,7 +20,7 @@ def report(dataset: Dataset, findings: Mapping[str, Findings]) -> dict[str, Any]
         further = [dict(entry) for entry in found["extras"]]
         for entry in [*panels[name], *further]:
             notes += entry.pop("notes", None) or ()
-        notes += [f"{PANELS[name].title}: {problem}" for problem in found.problems()]
+        notes += [f"{found.scene.panel_title(name)}: {problem}" for problem in found.problems()]
         if further:
             extras[name] = further
     data = {

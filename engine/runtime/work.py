@@ -11,7 +11,7 @@ from engine.plotting.marks import Figure
 from engine.plotting.paintable import easel
 from engine.plotting.theme import Look
 from engine.runtime.budget import afford
-from engine.runtime.panel import Series, View, panel_named
+from engine.runtime.panel import Instance, Series, View, panel_of_kind
 from engine.runtime.scheduler import Run, Scheduler, State, Watcher
 from engine.runtime.task import Progress, Study
 from engine.scene.models import check_criterion
@@ -62,8 +62,16 @@ class Findings(Mapping[str, Any]):
         figure = easel(self.name, self.scene, self.dataset, look.theme)
         if series:
             extras = {key: state.result for key, state in self.extras.items()}
-            view = View(self.scene, self.dataset, look, series, extras)
-            figure = panel_named(self.name).figure(view)
+            view = View(
+                self.name,
+                self.scene.panels[self.name],
+                self.scene,
+                self.dataset,
+                look,
+                series,
+                extras,
+            )
+            figure = panel_of_kind(self.scene.panels[self.name].kind).figure(view)
         notes = [figure.note, *self.problems()]
         late = [names[index] for index, state in self.models.items() if _is_awaited(state)]
         notes += [f"Still fitting {', '.join(late)}…"] if late else []
@@ -89,7 +97,10 @@ class Findings(Mapping[str, Any]):
             return [result.numbers() for result in results if hasattr(result, "numbers")]
         if key not in list(self):
             raise KeyError(key)
-        panel, result = panel_named(self.name), self.models.get(int(key), State()).result
+        panel, result = (
+            panel_of_kind(self.scene.panels[self.name].kind),
+            self.models.get(int(key), State()).result,
+        )
         return dict.fromkeys(panel.keys) if result is None else panel.numbers(result)
 
     def __iter__(self) -> Iterator[str]:
@@ -146,16 +157,22 @@ class Work:
 
     def _planned(self, wanted: list[int]) -> dict[int | str, Study[Any]]:
         scene, dataset = self.scene, self.dataset
+        panel = Instance(self.name, scene.panels[self.name], scene, dataset)
         studies: dict[int | str, Study[Any]] = {}
         for index in wanted:
             with self._attempt(index):
                 if dataset.lack:
                     raise NotApplicable(dataset.lack)
                 check_criterion(scene.models[index], dataset.task, f"models.{index}.criterion")
-                studies[index] = panel_named(self.name).study(scene, dataset, scene.models[index])
+                studies[index] = panel_of_kind(self.scene.panels[self.name].kind).study(
+                    panel, scene.models[index]
+                )
         if studies and not any(state.error for state in self._refusals.values()):
             with self._attempt("extras"):
-                studies |= {repr(it): it for it in panel_named(self.name).extras(scene, dataset)}
+                studies |= {
+                    repr(it): it
+                    for it in panel_of_kind(self.scene.panels[self.name].kind).extras(panel)
+                }
         return studies
 
     @contextlib.contextmanager

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from engine.errors import InputError
 from engine.scene.kinds import KINDS
 from engine.scene.messages import explained, suggestion
+from engine.scene.panel_settings import PanelSettings
 from engine.scene.panels import PANELS
 from engine.scene.scene import Changes, Scene
 from engine.scene.settings import Setting, Settings
@@ -45,12 +46,18 @@ def changed(scene: Scene, changes: Changes) -> Scene:
     return validated(raw)
 
 
+def for_panel(scene: Scene, name: str) -> Scene:
+    """The scene as one panel sees it, after its own changes. Raises InputError if they misfit."""
+    changes = scene.panels[name].changes
+    return changed(scene, changes) if changes else scene
+
+
 def value_at(scene: Scene, key: str) -> Any:
     """A setting's value, or a whole group. A panel that is not shown has its defaults."""
     value: Any = scene
     for part in key.split("."):
-        if value is scene.panels and part in PANELS:
-            value = scene.panel(PANELS[part])
+        if value is scene.panels and part in PANELS and part not in value:
+            value = PANELS[part].model_validate({})
             continue
         members = vars(value) if isinstance(value, Settings) else _opened(value, key)
         if isinstance(members, list):
@@ -87,7 +94,11 @@ def plain(value: Any) -> Any:
                 kept[name] = plain(given)
         return kept
     if isinstance(value, dict):
-        return {name: plain(member) for name, member in value.items()}
+        members = {name: plain(member) for name, member in value.items()}
+        for name, member in value.items():
+            if isinstance(member, PanelSettings) and member.kind == name:
+                del members[name]["kind"]
+        return members
     return [plain(member) for member in value] if isinstance(value, list | tuple) else value
 
 
@@ -176,7 +187,7 @@ def _annotation(path: list[str], group: Any, name: str) -> Any:
         case ["data"] | ["models", _] if isinstance(group, dict):
             kind = KINDS[path[0]].get(str(_kind_of(group)))
         case ["panels", panel]:
-            kind = PANELS.get(panel)
+            kind = PANELS.get(str(group.get("kind", panel)))
         case _:
             kind = None
     return kind.model_fields[name].annotation if kind and name in kind.model_fields else None

@@ -3,6 +3,7 @@
 from typing import Any, get_args
 
 from engine.scene.data import Data
+from engine.scene.panels import PANELS
 from engine.scene.scene import AnyModel
 
 
@@ -12,5 +13,5 @@ def _by_kind(union: Any) -> dict[str, Any]:
 
 DATA_KINDS = _by_kind(Data)
 MODEL_KINDS = _by_kind(AnyModel)
-KINDS = {"data": DATA_KINDS, "models": MODEL_KINDS}
+KINDS = {"data": DATA_KINDS, "models": MODEL_KINDS, "panels": PANELS}
 """By the first part of a dotted key."""

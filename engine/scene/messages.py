@@ -39,7 +39,7 @@ def explained(failure: ValidationError) -> InputError:
             cause = context["error"]
             key = ".".join([*parts, cause.name]) if isinstance(cause, SettingError) else key
             complaint = str(cause)
-        case "extra_forbidden" if parts[:-1] == ["panels"]:
+        case "union_tag_invalid" if parts == ["panels", context["tag"]]:
             complaint = f"is not a panel. {suggestion(parts[-1], PANELS)}"
         case "extra_forbidden":
             owner = group.model_fields.get("kind")
@@ -67,10 +67,8 @@ def _place(location: list[str]) -> tuple[list[str], type[Settings]]:
     match location:
         case ["data", kind, *rest]:
             return ["data", *rest[:1]], KINDS["data"][kind]
-        case ["models", index, kind, *rest]:
-            return ["models", index, *rest[:1]], KINDS["models"][kind]
-        case ["panels", name, *_] if name in PANELS:
-            return location[:3], PANELS[name]
+        case ["models" | "panels" as group, member, kind, *rest]:
+            return [group, member, *rest[:1]], KINDS[group][kind]
         case ["steps", *_]:
             return location[:3], Step
     return location, Scene

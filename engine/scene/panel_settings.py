@@ -2,13 +2,23 @@
 
 from typing import Any, ClassVar
 
+from pydantic import Field
+
 from engine.scene.settings import Settings, setting
 
 
 class PanelSettings(Settings):
     """A panel's settings. The docstring is the one sentence that says what the panel shows."""
 
-    title: ClassVar[str]
+    heading: ClassVar[str]
+    """What its kind is called."""
+    assembled: ClassVar[str] = ""
+    """What it needs of the one pass over a model's members: see `engine.stats.assembly`."""
+
+    kind: str
+    title: str = ""
+    changes: dict[str, Any] = Field(default_factory=dict)
+    """New values of the seed, the data or the models, by dotted key, for this panel alone."""
 
 
 def repeat_count(default: int) -> Any:

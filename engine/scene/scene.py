@@ -1,10 +1,12 @@
 """The scene: data, models and panels, and for a lesson its steps."""
 
+import functools
 import itertools
+import operator
 from collections import Counter
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field, SerializeAsAny, create_model, field_validator
+from pydantic import Field, SerializeAsAny, TypeAdapter, field_validator
 
 from engine.scene.adapted_models import AdaptedModel
 from engine.scene.data import Data, FormulaData
@@ -22,8 +24,8 @@ MAX_STEPS = 200
 
 P = TypeVar("P", bound=PanelSettings)
 
-_panel_fields: dict[str, Any] = {name: (kind | None, None) for name, kind in PANELS.items()}
-_KnownPanels = create_model("Panels", __base__=Settings, **_panel_fields)
+_AnyPanel: Any = functools.reduce(operator.or_, PANELS.values())
+_PANELS_BY_NAME = TypeAdapter(dict[str, Annotated[_AnyPanel, Field(discriminator="kind")]])
 
 
 class Step(Settings):
@@ -56,6 +58,8 @@ class Scene(Settings):
         validate_default=True,
     )
     panels: dict[str, SerializeAsAny[PanelSettings]] = Field(default_factory=dict)
+    pinned: Changes | None = None
+    """The changes that lead to the view which is drawn as ghosts beneath this one."""
     steps: tuple[Step, ...] = Field((), max_length=MAX_STEPS)
     shown_step: int | None = None
     """The step, counted from 1, at which the window was left."""
@@ -74,14 +78,26 @@ class Scene(Settings):
     @field_validator("panels", mode="before")
     @classmethod
     def _read_panels(cls, given: Any) -> dict[str, PanelSettings]:
-        known = _KnownPanels.model_validate(given)
-        return {name: getattr(known, name) for name in given if getattr(known, name) is not None}
+        """A panel's kind is its name, unless it is given."""
+        if isinstance(given, dict):
+            given = {
+                name: {"kind": name} | panel if isinstance(panel, dict) else panel
+                for name, panel in given.items()
+                if panel is not None
+            }
+        return _PANELS_BY_NAME.validate_python(given)
+
+    def panel_title(self, name: str) -> str:
+        """What a panel is called: by its own title, or by its kind, numbered if that repeats."""
+        panel = self.panels[name]
+        alike = [other for other, settings in self.panels.items() if settings.kind == panel.kind]
+        place = alike.index(name) + 1
+        return panel.title or (panel.heading if place == 1 else f"{panel.heading} {place}")
 
     def panel(self, kind: type[P]) -> P:
         """The settings of the panel of this kind, or its defaults if it is not shown."""
-        return (
-            next((panel for panel in self.panels.values() if type(panel) is kind), None) or kind()
-        )
+        found = (panel for panel in self.panels.values() if isinstance(panel, kind))
+        return next(found, None) or kind.model_validate({})
 
     def model_names(self) -> list[str]:
         """What each model is called, with repeated names numbered."""

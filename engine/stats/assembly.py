@@ -7,6 +7,7 @@ no member outlives its block unless the model has to be judged whole.
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,9 @@ from engine.data.dataset import Dataset, TrainingSets
 from engine.learners.learner import Learner, Members, block_size
 from engine.learners.registry import learner_for
 from engine.runtime.budget import Need
+from engine.runtime.panel import Instance
 from engine.runtime.task import Progress, Task
 from engine.scene.models import Model
-from engine.scene.scene import Scene
 from engine.stats import memory
 from engine.stats.error_curve import Answers, CurveSums, ErrorCurve, answers_of, mean_error
 from engine.stats.importance import (
@@ -51,8 +52,12 @@ class Assembly:
     """Other repeats give the members other randomness, on the same rows."""
 
     @classmethod
-    def for_scene(cls, scene: Scene, dataset: Dataset, model: Model) -> "Assembly":
-        return cls(dataset, model, scene.seed, "oob" in scene.panels, "importance" in scene.panels)
+    def of(cls, panel: Instance[Any], model: Model) -> "Assembly":
+        """The same for all of a scene's panels, so that one pass serves them together."""
+        wanted = {settings.assembled for settings in panel.scene.panels.values()}
+        return cls(
+            panel.dataset, model, panel.scene.seed, "curve" in wanted, "importance" in wanted
+        )
 
     def needs(self) -> Iterator[Need]:
         dataset, rows = self.dataset, memory.training_rows(self.dataset)

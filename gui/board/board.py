@@ -103,7 +103,7 @@ class Board(QFrame):
     def panel_choices(self) -> list[Choice]:
         """The panels that could be added."""
         return [
-            Choice(kind.title, described(kind), partial(self._add_panel, name))
+            Choice(kind.heading, described(kind), partial(self._add_panel, name))
             for name, kind in PANELS.items()
             if name not in self.cards
         ]
@@ -230,7 +230,7 @@ class Drawer(QFrame):
         self.name = name
         self.form = Form(board.document, f"panels.{name}", folds=False)
         self.dismiss = Button("close", "Close the settings", partial(board.show_settings, None))
-        heading = row(ElidedLabel(PANELS[name].title, "title"), None, self.dismiss)
+        heading = row(ElidedLabel(PANELS[name].heading, "title"), None, self.dismiss)
         about = label(described(PANELS[name]), "muted", wrap=True)
         content = column(heading, about, self.form, None, spacing=8, margins=(12, 12, 10, 10))
         self.setLayout(column(Scroller(content)))

@@ -31,7 +31,7 @@ class PanelCard(QFrame):
         super().__init__(parent)
         self.name = name
         self.frame: Frame | None = None
-        title = PANELS[name].title
+        title = PANELS[name].heading
         self.setAccessibleName(title)
         self.canvas = Canvas()
         self.canvas.setAccessibleName(f"{title}: the plots")

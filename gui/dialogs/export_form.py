@@ -41,7 +41,7 @@ class ExportForm(QWidget):
         self._rows = QFormLayout(self)
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        parts = {None: "Whole layout"} | {name: PANELS[name].title for name in self._scene.panels}
+        parts = {None: "Whole layout"} | {name: PANELS[name].heading for name in self._scene.panels}
         if start.scene.steps:
             parts[_HANDOUT] = "Lesson handout"
         self.part = self._combo("&What", parts, _HANDOUT if start.handout else start.panel)

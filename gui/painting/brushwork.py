@@ -113,7 +113,7 @@ class Brushwork(QObject):
             self._stroke = strokes.Sketch(data)
         elif isinstance(data, PaintedData):
             if not is_paintable(plot, dataset):
-                home = PANELS[PAINTED_PANELS[data.features]].title
+                home = PANELS[PAINTED_PANELS[data.features]].heading
                 raise InputError(f"Paint where the points are drawn, in the {home} panel.")
             brush = strokes.Brush(
                 _em_on(canvas, plot),

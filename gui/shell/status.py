@@ -108,7 +108,7 @@ class Status(QStatusBar):
             return f"Stopped at {count}"
         if not going:
             return f"{count}, {duration(max(self._taken.values()))}" if self._taken else count
-        count = f"{PANELS[frame.panel].title}: {count}"
+        count = f"{PANELS[frame.panel].heading}: {count}"
         began, had = self._starts.get(frame.panel, (time.monotonic(), 0))
         taken = time.monotonic() - began
         if taken < LONG_RUN_SECONDS or progress.done <= had:

@@ -194,7 +194,7 @@ class StepEditor(QFrame):
             for index, model in enumerate(scene.model_names()):
                 found = list(_numbers(frame.numbers.get(str(index), {}), f"{panel}.{index}"))[:20]
                 if found:
-                    choices.append(Choice(f"{PANELS[panel].title}: {model}"))
+                    choices.append(Choice(f"{PANELS[panel].heading}: {model}"))
                 for key in found:
                     mark = f"{{{key}}}"
                     name = key.split(".", 2)[2].replace(".-1", " (last)").replace(".", " of ")

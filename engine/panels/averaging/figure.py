@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from engine.data.dataset import Dataset
 from engine.data.gaussian import normal_cdf
 from engine.panels.averaging.settings import AveragingSettings
 from engine.panels.averaging.study import AVERAGING_KEYS, Averaged, Averaging, PureAveraging
@@ -20,9 +19,8 @@ from engine.plotting.marks import (
     Text,
 )
 from engine.plotting.theme import Look, Theme
-from engine.runtime.panel import Panel, Series, View
+from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
-from engine.scene.scene import Scene
 
 _FORMULA = "ρσ² + (1 − ρ)σ² / B"
 _REACH = 3.5
@@ -30,15 +28,15 @@ _EDGES = np.linspace(-_REACH, _REACH, 102)
 _MOST_NORMALS = 500
 
 
-def _study(scene: Scene, dataset: Dataset, model: Model) -> Averaging | PureAveraging:
-    settings = scene.panel(AveragingSettings)
+def _study(panel: Instance[AveragingSettings], model: Model) -> Averaging | PureAveraging:
+    settings = panel.settings
     if settings.form == "pure":
-        return PureAveraging(settings.rho, settings.count, scene.seed)
-    return Averaging(dataset, model, scene.seed, settings.repeats)
+        return PureAveraging(settings.rho, settings.count, panel.scene.seed)
+    return Averaging(panel.dataset, model, panel.scene.seed, settings.repeats)
 
 
-def _figure(view: View[Averaged]) -> Figure:
-    settings = view.scene.panel(AveragingSettings)
+def _figure(view: View[AveragingSettings, Averaged]) -> Figure:
+    settings = view.settings
     if settings.form == "pure":
         return _pure(view.series[0].result, settings, view.look)
     theme, results = view.look.theme, [one.result for one in view.series]
@@ -112,7 +110,7 @@ def _present(result: Averaged, colour: str) -> Points:
     return Points(at[0], at[1], colour, 12.0, "ring")
 
 
-def _note(view: View[Averaged]) -> str:
+def _note(view: View[AveragingSettings, Averaged]) -> str:
     notes = list(view.series[0].result.notes)
     if not view.dataset.truth:
         notes.insert(0, "The variance is over resamples of the rows, not fresh samples.")

@@ -10,7 +10,8 @@ from engine.scene.settings import setting
 class AveragingSettings(PanelSettings):
     """Averaging B members removes the variance that they do not share, and leaves ρσ²."""
 
-    title = "Averaging"
+    heading = "Averaging"
+    kind: Literal["averaging"] = "averaging"
     form: Literal["models", "pure"] = setting(
         "models", "Show", "The models' measured variance, or the mean of B standard normals.",
         main=True,

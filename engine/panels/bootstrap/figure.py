@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import thinned
-from engine.data.dataset import Dataset
 from engine.panels.bootstrap.settings import BootstrapSettings
 from engine.panels.bootstrap.study import BOOTSTRAP_KEYS, Bootstrap, Samples, expected_share
 from engine.plotting.common import MOST_POINTS
@@ -23,9 +22,8 @@ from engine.plotting.marks import (
     Text,
 )
 from engine.plotting.theme import Look
-from engine.runtime.panel import Panel, Series, View
+from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
-from engine.scene.scene import Scene
 from engine.stats.ensemble import member_word
 from engine.wording import counted
 
@@ -39,8 +37,8 @@ _LARGEST_CELL = 5.0
 _MOST_SPOTS = 1_000
 
 
-def _study(scene: Scene, dataset: Dataset, model: Model) -> Bootstrap:
-    return Bootstrap(dataset, model, scene.seed)
+def _study(panel: Instance[BootstrapSettings], model: Model) -> Bootstrap:
+    return Bootstrap(panel.dataset, model, panel.scene.seed)
 
 
 class _SampleTable:
@@ -198,8 +196,8 @@ def _merged(series: list[Series[Samples]]) -> list[Series[Samples]]:
     return list(groups.values())
 
 
-def _figure(view: View[Samples]) -> Figure:
-    settings, look, series = view.scene.panel(BootstrapSettings), view.look, _merged(view.series)
+def _figure(view: View[BootstrapSettings, Samples]) -> Figure:
+    settings, look, series = view.settings, view.look, _merged(view.series)
     width, height = look.width, look.height - 3.5
     beside = width > 1.1 * height
     curve = 0.0

@@ -11,7 +11,8 @@ MOST_SAMPLES = 100
 class BootstrapSettings(PanelSettings):
     """The rows that each tree drew, how often it drew them, and the rows that it left out."""
 
-    title = "Bootstrap"
+    heading = "Bootstrap"
+    kind: Literal["bootstrap"] = "bootstrap"
     samples: int = setting(
         8, "Samples shown", "How many trees' samples are drawn. The numbers cover all the trees.",
         low=1, high=MOST_SAMPLES, slider=(1, 40), main=True, visual=True,

@@ -6,7 +6,6 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, thinned
-from engine.data.dataset import Dataset
 from engine.data.probes import placed_probes
 from engine.data.slices import class_index
 from engine.errors import NotApplicable
@@ -16,9 +15,8 @@ from engine.plotting.common import MOST_POINTS, class_name, in_rows, point_size,
 from engine.plotting.marks import Axis, Band, Figure, Key, Layout, Line, Mark, Plot, Points, Text
 from engine.plotting.page.ticks import number_text
 from engine.plotting.theme import Look, Theme
-from engine.runtime.panel import Panel, Series, View
+from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
-from engine.scene.scene import Scene
 
 _RINGS, _SECTORS = 4, 20
 _MARGIN = 1.15
@@ -26,24 +24,27 @@ _MARGIN = 1.15
 _ON_BOARD = 0.96
 
 
-def _channel(scene: Scene, dataset: Dataset) -> int:
-    name = scene.panel(DartboardSettings).shown_class
-    return class_index(dataset, name, "panels.dartboard.shown_class")
+def _channel(panel: Instance[DartboardSettings]) -> int:
+    name = panel.settings.shown_class
+    return class_index(panel.dataset, name, panel.key("shown_class"))
 
 
-def _study(scene: Scene, dataset: Dataset, model: Model) -> Throws:
-    probes = placed_probes(scene, dataset, "dartboard")
+def _study(panel: Instance[DartboardSettings], model: Model) -> Throws:
+    probes = placed_probes(panel.scene, panel.dataset, panel.name)
     points = tuple(probe.point for probe in probes)
     with np.errstate(all="ignore"):
-        if dataset.truth and not np.isfinite(dataset.truth.mean(np.array(points))).all():
+        if (
+            panel.dataset.truth
+            and not np.isfinite(panel.dataset.truth.mean(np.array(points))).all()
+        ):
             raise NotApplicable("The true function has no value at one of the probes. Move it.")
     return Throws(
-        dataset, model, scene.seed, points, _channel(scene, dataset),
-        scene.panel(DartboardSettings).repeats, tuple(n for probe in probes for n in probe.notes),
+        panel.dataset, model, panel.scene.seed, points, _channel(panel),
+        panel.settings.repeats, tuple(n for probe in probes for n in probe.notes),
     )  # fmt: skip
 
 
-def _figure(view: View[Darts]) -> Figure:
+def _figure(view: View[DartboardSettings, Darts]) -> Figure:
     theme, known = view.look.theme, view.dataset.truth is not None
     reach = max(np.quantile(np.hypot(*one.result.errors.T), _ON_BOARD) for one in view.series)
     radius = _RINGS * round_up(1.05 * float(reach) / _RINGS)
@@ -142,12 +143,12 @@ def _plot(
     )  # fmt: skip
 
 
-def _note(view: View[Darts]) -> str:
+def _note(view: View[DartboardSettings, Darts]) -> str:
     dataset = view.dataset
-    a, b = placed_probes(view.scene, dataset, "dartboard")
+    a, b = placed_probes(view.scene, view.dataset, view.name)
     what = "Errors" if dataset.truth else "Predictions"
     if dataset.classes:
-        what += f" for P({class_name(dataset, _channel(view.scene, dataset))})"
+        what += f" for P({class_name(dataset, _channel(view))})"
     notes = [f"{what} at A ({a.text}) across and B ({b.text}) up."]
     if dataset.classes:
         notes.append("Darts in one hole make a larger dart.")

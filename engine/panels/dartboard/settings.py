@@ -1,5 +1,7 @@
 """Settings of the dartboard panel."""
 
+from typing import Literal
+
 from engine.scene.panel_settings import class_choice, repeat_count
 from engine.scene.probes import Place, Probe, ProbedSettings, probe_place
 
@@ -7,7 +9,8 @@ from engine.scene.probes import Place, Probe, ProbedSettings, probe_place
 class DartboardSettings(ProbedSettings):
     """Each dart is one refit's errors at two probes: off centre is bias, scattered is variance."""
 
-    title = "Dartboard"
+    heading = "Dartboard"
+    kind: Literal["dartboard"] = "dartboard"
     repeats: int = repeat_count(200)
     probe_a: Place = probe_place("Probe A")
     probe_b: Place = probe_place("Probe B")

@@ -39,9 +39,9 @@ _ASPECT = 1.3
 class GrowthDrawing(ABC):
     scale: Scale | ClassColours | None = None
 
-    def __init__(self, view: View[Grown]) -> None:
+    def __init__(self, view: View[GrowthSettings, Grown]) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
-        self.settings = view.scene.panel(GrowthSettings)
+        self.settings = view.settings
         self.first = first = view.series[0].result
         self.grid, self.rows = first.grid, first.rows
         self.channel = class_index(self.dataset, self.settings.shown_class, "")

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.panels.growth.drawing import GrowthDrawing
+from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, Newest
 from engine.plotting.common import (
     finite_range,
@@ -30,7 +31,7 @@ from engine.wording import counted
 
 
 class GrowthLines(GrowthDrawing):
-    def __init__(self, view: View[Grown]) -> None:
+    def __init__(self, view: View[GrowthSettings, Grown]) -> None:
         super().__init__(view)
         self.x, self.cells = line_cells(self.dataset.columns[self.grid.features[0]], self.grid)
         truth, y = self.first.truth, self.rows.y

@@ -15,7 +15,8 @@ _MOST_STAGES = 6
 class GrowthSettings(PanelSettings):
     """An ensemble put together tree by tree: what each is fitted to, and what they add up to."""
 
-    title = "Growth"
+    heading = "Growth"
+    kind: Literal["growth"] = "growth"
     stage: int = setting(
         3, "Trees so far", "How many trees have been added. A smaller model stops at its last.",
         low=1, high=MAX_TREES, slider=(1, 300), log=True, main=True,

@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.panels.growth.drawing import GrowthDrawing
+from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, Newest
 from engine.plotting.common import (
     class_keys,
@@ -24,7 +25,7 @@ from engine.runtime.panel import Series, View
 class GrowthSurfaces(GrowthDrawing):
     scale: Scale | ClassColours
 
-    def __init__(self, view: View[Grown]) -> None:
+    def __init__(self, view: View[GrowthSettings, Grown]) -> None:
         super().__init__(view)
         self.scale = prediction_scale(self.dataset, self.first.truth, "viridis", self.theme)
         for key in class_keys(self.dataset, self.theme):

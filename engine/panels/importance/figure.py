@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.dataset import Dataset
 from engine.panels.importance.baselines import Coefficients, TrueImportance
 from engine.panels.importance.settings import ImportanceSettings
 from engine.plotting.common import inner_axis, one_bar, round_up, short
 from engine.plotting.marks import Axis, Bars, Figure, Key, Layout, Line, Mark, Plot, Spot
-from engine.runtime.panel import Panel, View
-from engine.scene.scene import Scene
+from engine.runtime.panel import Instance, Panel, View
 from engine.stats.assembly import Assembled, Assembly
 from engine.stats.importance import IMPORTANCE_KEYS, Importance
 
@@ -30,13 +28,13 @@ class _Set:
     spread: Floats | None = None
 
 
-def _extras(scene: Scene, dataset: Dataset) -> list[Coefficients | TrueImportance]:
-    settings = scene.panel(ImportanceSettings)
+def _extras(panel: Instance[ImportanceSettings]) -> list[Coefficients | TrueImportance]:
+    settings = panel.settings
     studies: list[Coefficients | TrueImportance] = []
     if settings.linear:
-        studies.append(Coefficients(dataset, scene.seed))
+        studies.append(Coefficients(panel.dataset, panel.scene.seed))
     if settings.truth:
-        studies.append(TrueImportance(dataset, scene.seed))
+        studies.append(TrueImportance(panel.dataset, panel.scene.seed))
     return studies
 
 
@@ -49,8 +47,8 @@ def _numbers(result: Assembled) -> dict[str, Any]:
     return _importance(result).numbers()
 
 
-def _figure(view: View[Assembled]) -> Figure:
-    settings, dataset = view.scene.panel(ImportanceSettings), view.dataset
+def _figure(view: View[ImportanceSettings, Assembled]) -> Figure:
+    settings, dataset = view.settings, view.dataset
     results = [_importance(one.result) for one in view.series]
     notes = list(dict.fromkeys(note for result in results for note in result.notes))
     measures = _measures(view, settings)
@@ -92,7 +90,9 @@ def _figure(view: View[Assembled]) -> Figure:
     return Figure(layout, tuple(keys.values()), note=" ".join(filter(None, notes)))
 
 
-def _measures(view: View[Assembled], settings: ImportanceSettings) -> dict[str, list[_Set]]:
+def _measures(
+    view: View[ImportanceSettings, Assembled], settings: ImportanceSettings
+) -> dict[str, list[_Set]]:
     """The sets of bars that can be drawn, by their axis label."""
     theme, dataset = view.look.theme, view.dataset
     found = [(one, _importance(one.result)) for one in view.series]
@@ -113,7 +113,13 @@ def _measures(view: View[Assembled], settings: ImportanceSettings) -> dict[str, 
     return {label: sets for label, sets in measures.items() if sets}
 
 
-def _plot(label: str, sets: list[_Set], shown: Ints, y_axis: Axis, view: View[Assembled]) -> Plot:
+def _plot(
+    label: str,
+    sets: list[_Set],
+    shown: Ints,
+    y_axis: Axis,
+    view: View[ImportanceSettings, Assembled],
+) -> Plot:
     theme, marks, spots = view.look.theme, list[Mark](), []
     thickness = 0.76 * min(1.0, len(shown) / _FEWEST_ROWS) ** 0.5 / len(sets)
     low = high = 0.0
@@ -146,7 +152,9 @@ def _reading(bars: _Set, feature: int) -> str:
     return f"{reading} ± {short(bars.spread[feature])}"
 
 
-def _overview(bars: _Set, order: Ints, first: int, count: int, view: View[Assembled]) -> Plot:
+def _overview(
+    bars: _Set, order: Ints, first: int, count: int, view: View[ImportanceSettings, Assembled]
+) -> Plot:
     """Every feature's bar in small, with the ranks on show picked out."""
     heights = np.maximum(bars.values[order], 0.0)
     heights, ranks = heights / (heights.max() or 1.0), np.arange(len(order), dtype=float)
@@ -159,7 +167,7 @@ def _overview(bars: _Set, order: Ints, first: int, count: int, view: View[Assemb
         Spot(
             (rank, rank + step, 0.0, 1.0),
             f"{rank + 1:,}. {view.dataset.columns[order[rank]].name}",
-            click={"panels.importance.first": max(1, rank + 1 - count // 2)},
+            click={view.key("first"): max(1, rank + 1 - count // 2)},
         )
         for rank in range(0, len(order), step)
     )
@@ -167,7 +175,7 @@ def _overview(bars: _Set, order: Ints, first: int, count: int, view: View[Assemb
     return Plot("overview", x_axis, Axis(0.0, 1.0), marks, framed=False, spots=spots)
 
 
-def _shuffling_note(view: View[Assembled]) -> str:
+def _shuffling_note(view: View[ImportanceSettings, Assembled]) -> str:
     """Which rows were shuffled, and what the whiskers are the spread of."""
     found = {one.name: _importance(one.result) for one in view.series}
     found = {name: its for name, its in found.items() if not np.isnan(its.permutation).all()}
@@ -185,4 +193,4 @@ def _shuffling_note(view: View[Assembled]) -> str:
     return f"On {rows}, ± 1 s.d. over {either('trees', 'shuffles', whole)}."
 
 
-PANEL = Panel(Assembly.for_scene, _figure, _numbers, IMPORTANCE_KEYS, _extras)
+PANEL = Panel(Assembly.of, _figure, _numbers, IMPORTANCE_KEYS, _extras)

@@ -10,7 +10,9 @@ from engine.scene.settings import setting
 class ImportanceSettings(PanelSettings):
     """How much each model leans on each feature, which is not the same as cause."""
 
-    title = "Importance"
+    heading = "Importance"
+    assembled = "importance"
+    kind: Literal["importance"] = "importance"
     measure: Literal["permutation", "impurity", "both"] = setting(
         "permutation", "Measure",
         "The rise in error when a feature is shuffled, or its splits' gain.",

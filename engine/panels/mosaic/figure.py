@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from engine.arrays import Floats, thinned
-from engine.data.dataset import Dataset, TrainingSets
+from engine.data.dataset import TrainingSets
 from engine.data.slices import Slice, class_index, numbered_set
 from engine.panels.breakdown import terms_text
 from engine.panels.mosaic.settings import MosaicSettings
@@ -21,45 +21,46 @@ from engine.plotting.common import (
 from engine.plotting.marks import ClassColours, Figure, Layout, Plot, Points, Scale
 from engine.plotting.page.raster import palette
 from engine.plotting.surfaces import class_points, prediction_scale, surface
-from engine.runtime.panel import Panel, Series, View
+from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
-from engine.scene.scene import Scene
 from engine.stats.decomposition import DECOMPOSITION_KEYS
 from engine.stats.refits import OneFit, Refits, Refitted
 
 _SHADES = 12
 
 
-def _slice(scene: Scene, dataset: Dataset) -> Slice:
-    settings = scene.panel(MosaicSettings)
-    names = {"panels.mosaic.across": settings.across, "panels.mosaic.up": settings.up}
-    return Slice.along(dataset, names, settings.reach)
+def _slice(panel: Instance[MosaicSettings]) -> Slice:
+    settings = panel.settings
+    names = {panel.key("across"): settings.across, panel.key("up"): settings.up}
+    return Slice.along(panel.dataset, names, settings.reach)
 
 
-def _study(scene: Scene, dataset: Dataset, model: Model) -> Refits:
-    settings = scene.panel(MosaicSettings)
-    class_index(dataset, settings.shown_class, "panels.mosaic.shown_class")
-    plane = _slice(scene, dataset)
-    return Refits(dataset, model, scene.seed, plane, settings.repeats, kept=settings.tiles**2)
+def _study(panel: Instance[MosaicSettings], model: Model) -> Refits:
+    settings = panel.settings
+    class_index(panel.dataset, settings.shown_class, panel.key("shown_class"))
+    plane = _slice(panel)
+    return Refits(
+        panel.dataset, model, panel.scene.seed, plane, settings.repeats, kept=settings.tiles**2
+    )
 
 
-def _own_fits(scene: Scene, dataset: Dataset, model: Model) -> dict[int, OneFit]:
+def _own_fits(panel: Instance[MosaicSettings], model: Model) -> dict[int, OneFit]:
     """By tile, the fits that are not among the repeats: to all of a table, or past the last."""
-    settings = scene.panel(MosaicSettings)
-    tiles = [*([] if dataset.truth else [0]), *range(settings.repeats, settings.tiles**2)]
-    plane = _slice(scene, dataset)
-    return {tile: OneFit(dataset, model, scene.seed, plane, tile + 1) for tile in tiles}
+    settings = panel.settings
+    tiles = [*([] if panel.dataset.truth else [0]), *range(settings.repeats, settings.tiles**2)]
+    plane = _slice(panel)
+    return {tile: OneFit(panel.dataset, model, panel.scene.seed, plane, tile + 1) for tile in tiles}
 
 
-def _extras(scene: Scene, dataset: Dataset) -> list[OneFit]:
-    shown = [model for model in scene.models if not model.hidden]
-    return [fit for model in shown for fit in _own_fits(scene, dataset, model).values()]
+def _extras(panel: Instance[MosaicSettings]) -> list[OneFit]:
+    shown = [model for model in panel.scene.models if not model.hidden]
+    return [fit for model in shown for fit in _own_fits(panel, model).values()]
 
 
 class _Drawing:
-    def __init__(self, view: View[Refitted]) -> None:
+    def __init__(self, view: View[MosaicSettings, Refitted]) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
-        self.settings = view.scene.panel(MosaicSettings)
+        self.settings = view.settings
         first = view.series[0].result
         self.grid, self.truth = first.grid, first.truth
         self.channel = class_index(self.dataset, self.settings.shown_class, "")
@@ -119,7 +120,7 @@ class _Drawing:
 
     def _fits(self, one: Series[Refitted]) -> list[Plot]:
         fits: dict[int, Floats | None] = dict(enumerate(one.result.fits))
-        for tile, study in _own_fits(self.view.scene, self.dataset, one.model).items():
+        for tile, study in _own_fits(self.view, one.model).items():
             fits[tile] = self.view.extra(study)
         alone = self.settings.tiles == 1
         return [

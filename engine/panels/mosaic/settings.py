@@ -17,7 +17,8 @@ ColourMap = Literal["viridis", "cividis", "magma", "plasma", "turbo", "twilight"
 class MosaicSettings(PanelSettings):
     """Each tile is a fit to another sample: the more alike the tiles, the less variance."""
 
-    title = "Mosaic"
+    heading = "Mosaic"
+    kind: Literal["mosaic"] = "mosaic"
     view: Literal["fits", "mean", "bias", "variance"] = setting(
         "fits", "Show", "Single fits, or a map of their mean, bias or variance.",
         main=True, visual=True,

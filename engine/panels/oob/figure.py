@@ -5,13 +5,11 @@ from typing import Any, Literal
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.dataset import Dataset
 from engine.panels.oob.settings import OobSettings
 from engine.plotting.common import error_name, round_up
 from engine.plotting.marks import Axis, Band, Dash, Figure, Key, Layout, Line, Mark, Plot
-from engine.runtime.panel import Panel, Series, View
+from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
-from engine.scene.scene import Scene
 from engine.stats.assembly import Assembled, Assembly, Reseeded
 from engine.stats.ensemble import member_word
 from engine.stats.error_curve import CURVE_KEYS, ErrorCurve
@@ -26,15 +24,13 @@ _SEED_OPACITY = 0.45
 _MOST_SEED_POINTS = 400
 
 
-def _reseeded(scene: Scene, dataset: Dataset, model: Model) -> Reseeded:
-    return Reseeded(Assembly(dataset, model, scene.seed), scene.panel(OobSettings).seeds - 1)
+def _reseeded(panel: Instance[OobSettings], model: Model) -> Reseeded:
+    return Reseeded(Assembly(panel.dataset, model, panel.scene.seed), panel.settings.seeds - 1)
 
 
-def _extras(scene: Scene, dataset: Dataset) -> list[Reseeded]:
-    several = scene.panel(OobSettings).seeds > 1
-    return [
-        _reseeded(scene, dataset, model) for model in scene.models if several and not model.hidden
-    ]
+def _extras(panel: Instance[OobSettings]) -> list[Reseeded]:
+    several = panel.settings.seeds > 1
+    return [_reseeded(panel, model) for model in panel.scene.models if several and not model.hidden]
 
 
 def _curve(result: Assembled) -> ErrorCurve:
@@ -47,9 +43,9 @@ def _numbers(result: Assembled) -> dict[str, Any]:
 
 
 class _Drawing:
-    def __init__(self, view: View[Assembled]) -> None:
+    def __init__(self, view: View[OobSettings, Assembled]) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
-        self.settings = view.scene.panel(OobSettings)
+        self.settings = view.settings
         self.curves = [_curve(one.result) for one in view.series]
         wanted = {"train_error": self.settings.train, "test_error": self.settings.test}
         wanted["oob_error"] = self.settings.out_of_bag
@@ -115,7 +111,7 @@ class _Drawing:
 
     def _seeds(self, one: Series[Assembled], curve: ErrorCurve) -> list[Mark]:
         """The other seeds' curves, each with its own dips, on the range of them all."""
-        others = self.view.extra(_reseeded(self.view.scene, self.dataset, one.model))
+        others = self.view.extra(_reseeded(self.view, one.model))
         if not others or len(curve.trees) < 2:
             return []
         kind = "oob_error" if np.isfinite(curve.oob_error).any() else "test_error"
@@ -169,6 +165,4 @@ class _Drawing:
         )
 
 
-PANEL = Panel(
-    Assembly.for_scene, lambda view: _Drawing(view).figure(), _numbers, CURVE_KEYS, _extras
-)
+PANEL = Panel(Assembly.of, lambda view: _Drawing(view).figure(), _numbers, CURVE_KEYS, _extras)

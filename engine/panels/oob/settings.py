@@ -9,7 +9,9 @@ from engine.scene.settings import setting
 class OobSettings(PanelSettings):
     """The error as trees are added, on out-of-bag, test and training rows."""
 
-    title = "Error against trees"
+    heading = "Error against trees"
+    assembled = "curve"
+    kind: Literal["oob"] = "oob"
     measure: Literal["error", "score"] = setting(
         "error", "Measure", "Error, or a score: R² for numbers and accuracy for classes.",
         main=True, visual=True,

@@ -66,10 +66,10 @@ def _above(plot: Plot) -> Plot:
 class _Drawing:
     """The values are evenly spaced, so that counts, shares and words can lie on one axis."""
 
-    def __init__(self, view: View[Curves]) -> None:
+    def __init__(self, view: View[TradeoffSettings, Curves]) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
-        self.settings = view.scene.panel(TradeoffSettings)
-        self.sweep = Sweep.of(view.scene, view.dataset)
+        self.settings = view.settings
+        self.sweep = Sweep.of(view)
         self.owners = {
             one.index: key for one in view.series if (key := self.sweep.owner_for(one.index))
         }

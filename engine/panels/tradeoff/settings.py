@@ -27,7 +27,8 @@ def _read_values(given: Any) -> list[Value]:
 class TradeoffSettings(PanelSettings):
     """Bias², variance and error as one setting is swept. Click a value to adopt it."""
 
-    title = "Trade-off"
+    heading = "Trade-off"
+    kind: Literal["tradeoff"] = "tradeoff"
     parameter: str = setting(
         "", "Sweep", 'A setting of the models or the data: "max_depth", say, or "data.samples".',
         picks="parameter", main=True,

@@ -1,7 +1,7 @@
 """A model's bias², variance and error at each value of one setting."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,10 @@ from engine.learners.registry import learner_for
 from engine.panels.tradeoff.settings import TradeoffSettings, Value
 from engine.panels.tradeoff.sweeps import Sweep
 from engine.runtime.budget import Need, afford, total
+from engine.runtime.panel import Instance
 from engine.runtime.task import Task
 from engine.scene.data import Data
 from engine.scene.models import Model
-from engine.scene.scene import Scene
 from engine.stats import memory
 from engine.stats.decomposition import DECOMPOSITION_KEYS
 from engine.stats.refits import subsample_notes
@@ -86,10 +86,11 @@ class TradeOff:
     variants: tuple[Variant | None, ...]
     seed: int
     repeats: int
+    values_key: str = field(repr=False)
 
     @classmethod
-    def of(cls, scene: Scene, dataset: Dataset, model: Model) -> "TradeOff":
-        sweep = Sweep.of(scene, dataset)
+    def of(cls, panel: Instance[TradeoffSettings], model: Model) -> "TradeOff":
+        scene, dataset, sweep = panel.scene, panel.dataset, Sweep.of(panel)
         owner = sweep.owner_for(next(i for i, other in enumerate(scene.models) if other is model))
         variants: list[Variant | None] = [Variant(dataset, model)] * len(sweep.values)
         if owner == "data":
@@ -99,7 +100,9 @@ class TradeOff:
             variants = [_model_variant(sweep, dataset, model, value) for value in sweep.values]
         if not any(variants):
             raise NotApplicable(f"It takes none of these values of {sweep.name}.")
-        return cls(sweep.values, tuple(variants), scene.seed, scene.panel(TradeoffSettings).repeats)
+        return cls(
+            sweep.values, tuple(variants), scene.seed, panel.settings.repeats, panel.key("values")
+        )
 
     def needs(self) -> Iterator[Need]:
         """Data that is swept is not yet made, so its needs are added when it is."""
@@ -160,7 +163,7 @@ class TradeOff:
                 complaints.append(str(error))
         if not judges:
             message = f"The data cannot be made with these values. {complaints[0]}"
-            raise InputError(message, "panels.tradeoff.values")
+            raise InputError(message, self.values_key)
         return judges, complaints
 
 

@@ -11,6 +11,7 @@ from engine.errors import InputError, NotApplicable
 from engine.learners.rules import features_per_split
 from engine.panels.tradeoff.settings import TradeoffSettings, Value
 from engine.rounding import by_ratio, by_step
+from engine.runtime.panel import Instance
 from engine.scene.kinds import KINDS
 from engine.scene.messages import suggestion
 from engine.scene.models import GrownModel, TreeRules
@@ -23,7 +24,6 @@ S = TypeVar("S", bound=Settings)
 SIZES = ("n_estimators", "bags")
 """Settings that count members, so that the largest ensemble holds all the smaller ones."""
 
-_PARAMETER, _VALUES = "panels.tradeoff.parameter", "panels.tradeoff.values"
 _USUAL_COUNT = 10
 _LADDERS = ((1, 1.5, 2, 3, 4, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3), (1,))
 """The round values in one decade, from the finest choice to the coarsest."""
@@ -43,12 +43,14 @@ class Sweep:
     values: tuple[Value, ...]
 
     @classmethod
-    def of(cls, scene: Scene, dataset: Dataset) -> "Sweep":
-        settings = scene.panel(TradeoffSettings)
+    def of(cls, panel: Instance[TradeoffSettings]) -> "Sweep":
+        scene, dataset, settings = panel.scene, panel.dataset, panel.settings
         prefix, _, name = (settings.parameter.strip() or _usual(scene, dataset)).rpartition(".")
-        owners = _owners(scene, dataset, prefix, name)
+        owners = _owners(panel, prefix, name)
         declared = [owner.declared()[name] for owner in owners.values()]
-        values = tuple(_read(value, name, declared) for value in settings.values)
+        values = tuple(
+            _read(value, name, declared, panel.key("values")) for value in settings.values
+        )
         values = values or _usual_values(name, declared[0], list(owners.values()), dataset)
         return cls(name, declared[0], owners, values)
 
@@ -111,7 +113,8 @@ def _usual(scene: Scene, dataset: Dataset) -> str:
     return next((name for name in flexible if name in names), fallback)
 
 
-def _owners(scene: Scene, dataset: Dataset, prefix: str, name: str) -> dict[str, Settings]:
+def _owners(panel: Instance[TradeoffSettings], prefix: str, name: str) -> dict[str, Settings]:
+    scene, dataset = panel.scene, panel.dataset
     groups: dict[str, Settings] = {f"models.{i}": model for i, model in enumerate(scene.models)}
     groups = {"data": scene.data} if prefix == "data" else groups
     owners = {
@@ -135,11 +138,11 @@ def _owners(scene: Scene, dataset: Dataset, prefix: str, name: str) -> dict[str,
         raise NotApplicable(f'{whose} setting "{given}". Choose another to sweep.')
     raise InputError(
         f"There is no numeric setting {quoted(given)} to sweep. {suggestion(given, known)}",
-        _PARAMETER,
+        panel.key("parameter"),
     )
 
 
-def _read(value: Value, name: str, declared: list[Setting]) -> Value:
+def _read(value: Value, name: str, declared: list[Setting], key: str) -> Value:
     """The value as the first owner that takes it reads it."""
     complaints = []
     for setting in declared:
@@ -147,7 +150,7 @@ def _read(value: Value, name: str, declared: list[Setting]) -> Value:
             return setting.read(value)
         except ValueError as complaint:
             complaints.append(complaint)
-    raise InputError(f"Each value of {name} {complaints[0]}.", _VALUES)
+    raise InputError(f"Each value of {name} {complaints[0]}.", key)
 
 
 def _usual_values(

@@ -11,7 +11,6 @@ from engine.plotting.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Te
 from engine.plotting.theme import Look
 from engine.wording import counted
 
-_BRANCH = "panels.tree.branch"
 _LINE = 1.12
 _PADDING = 0.36
 _LEAST_DROP, _MOST_DROP = 1.45, 4.5
@@ -71,7 +70,10 @@ class _Plan:
 class Diagram:
     """`look` is the room for the diagram alone."""
 
-    def __init__(self, words: Wording, look: Look, most_levels: int, colour: str) -> None:
+    def __init__(
+        self, words: Wording, look: Look, most_levels: int, colour: str, branch_key: str
+    ) -> None:
+        self.branch_key = branch_key
         self.words, self.outline, self.look, self.colour = words, words.outline, look, colour
         self.theme = look.theme
         plans = (_Plan(words, look, most_levels, wrapped) for wrapped in (False, True))
@@ -199,9 +201,9 @@ class Diagram:
         left, right, bottom, top = self._sides(branch)
         click, hint = None, ""
         if branch == self.outline.top and branch:
-            click, hint = {_BRANCH: branch[:-1]}, "Click to go up a level"
+            click, hint = {self.branch_key: branch[:-1]}, "Click to go up a level"
         elif branch and self.outline.nodes[branch].question:
-            click, hint = {_BRANCH: branch}, "Click to open this branch"
+            click, hint = {self.branch_key: branch}, "Click to open this branch"
         region = region_of(self.outline.path(branch), self.words.dataset.columns)
         extent = (left, right, bottom - _FOOT if self._is_folded(branch) else bottom, top)
         return Spot(extent, self.words.readout(branch, hint), click, region)
@@ -213,7 +215,7 @@ class Diagram:
             sides = (start, start + 0.9 * text_width(name) + 1.2, -1.45, -0.1)
             marks.append(_card(sides, theme.faint))
             marks.append(Text(sum(sides[:2]) / 2, -0.78, name, theme.accent, size=size, bold=True))
-            spots.append(Spot(sides, click={_BRANCH: branch}))
+            spots.append(Spot(sides, click={self.branch_key: branch}))
             start = sides[1] + 0.4
         way = "Where " + "; ".join(self.words.way_to(self.outline.top))
         marks.append(Text(start, -0.78, way, theme.muted, (0, 0.5), size, fit=self.width - start))

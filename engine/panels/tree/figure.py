@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.data.dataset import Dataset
 from engine.data.probes import placed_probes
 from engine.data.slices import class_index
 from engine.panels.tree.diagram import Diagram
@@ -17,37 +16,36 @@ from engine.panels.tree.study import OneTree, Outline
 from engine.plotting.common import class_keys
 from engine.plotting.marks import Figure, Key, Layout, Plot
 from engine.plotting.theme import Look
-from engine.runtime.panel import Panel, View
+from engine.runtime.panel import Instance, Panel, View
 from engine.scene.models import Boosting, GrownModel, Model
-from engine.scene.scene import Scene
 
 _CRAMPED = 24.0
 """In a panel with less height, the answers' heading and keys give way to the diagram."""
 
 
-def _row(scene: Scene, dataset: Dataset) -> int | None:
-    row = scene.panel(TreeSettings).row
-    return None if row is None else min(row, len(dataset.train.y)) - 1
+def _row(panel: Instance[TreeSettings]) -> int | None:
+    row = panel.settings.row
+    return None if row is None else min(row, len(panel.dataset.train.y)) - 1
 
 
-def _point(scene: Scene, dataset: Dataset) -> tuple[float, ...] | None:
-    if not scene.panel(TreeSettings).answers:
+def _point(panel: Instance[TreeSettings]) -> tuple[float, ...] | None:
+    if not panel.settings.answers:
         return None
-    if (row := _row(scene, dataset)) is not None:
-        return tuple(dataset.train.x[row].tolist())
-    return placed_probes(scene, dataset, "tree")[0].point
+    if (row := _row(panel)) is not None:
+        return tuple(panel.dataset.train.x[row].tolist())
+    return placed_probes(panel.scene, panel.dataset, panel.name)[0].point
 
 
-def _study(scene: Scene, dataset: Dataset, model: Model) -> Poll:
-    return Poll(dataset, model, scene.seed, _point(scene, dataset))
+def _study(panel: Instance[TreeSettings], model: Model) -> Poll:
+    return Poll(panel.dataset, model, panel.scene.seed, _point(panel))
 
 
-def _drawn_model(scene: Scene) -> int | None:
+def _drawn_model(panel: Instance[TreeSettings]) -> int | None:
     """The one asked for, or else the first ensemble that has enough trees, or else a tree."""
-    settings = scene.panel(TreeSettings)
+    settings = panel.settings
     sizes = {
         index: model.size
-        for index, model in enumerate(scene.models)
+        for index, model in enumerate(panel.scene.models)
         if isinstance(model, GrownModel) and not model.hidden
     }
     if settings.model and settings.model - 1 in sizes:
@@ -55,22 +53,22 @@ def _drawn_model(scene: Scene) -> int | None:
     return min(sizes, key=lambda index: -min(sizes[index], max(settings.tree, 2)), default=None)
 
 
-def _extras(scene: Scene, dataset: Dataset) -> list[OneTree]:
-    settings, index = scene.panel(TreeSettings), _drawn_model(scene)
+def _extras(panel: Instance[TreeSettings]) -> list[OneTree]:
+    settings, index = panel.settings, _drawn_model(panel)
     if index is None or not settings.diagram:
         return []
-    model = scene.models[index]
-    part = class_index(dataset, settings.shown_class, "panels.tree.shown_class")
-    number, point = min(settings.tree, model.size), _point(scene, dataset)
-    return [OneTree(dataset, model, scene.seed, number, part, settings.branch, point)]
+    model = panel.scene.models[index]
+    part = class_index(panel.dataset, settings.shown_class, panel.key("shown_class"))
+    number, point = min(settings.tree, model.size), _point(panel)
+    return [OneTree(panel.dataset, model, panel.scene.seed, number, part, settings.branch, point)]
 
 
 class _Drawing:
-    def __init__(self, view: View[Polled]) -> None:
+    def __init__(self, view: View[TreeSettings, Polled]) -> None:
         self.view, self.scene, self.dataset = view, view.scene, view.dataset
-        self.settings, self.theme = view.scene.panel(TreeSettings), view.look.theme
-        self.index = _drawn_model(view.scene)
-        self.study = next(iter(_extras(view.scene, view.dataset)), None)
+        self.settings, self.theme = view.settings, view.look.theme
+        self.index = _drawn_model(view)
+        self.study = next(iter(_extras(view)), None)
         self.outline: Outline | None = view.extra(self.study) if self.study else None
         self.boosted = self.study is not None and isinstance(self.study.model, Boosting)
         self.words = Wording(self.outline, self.dataset, self.boosted) if self.outline else None
@@ -110,7 +108,7 @@ class _Drawing:
             plots.append(self._diagram(self.words, replace(room, height=height)))
         if answers:
             drawn = (self.index or 0, self.outline.number - 1) if self.outline else (-1, 0)
-            strips = Answers(self.view.series, self.dataset, replace(room, height=strip), drawn)
+            strips = Answers(self.view, replace(room, height=strip), drawn)
             title = "" if self.cramped else f"Every tree's answer {self._subject()}"
             plots.append(strips.plot(title, self._actual()))
         if len(plots) < 2:
@@ -131,25 +129,27 @@ class _Drawing:
         leaves = outline.nodes[""].leaves
         title += f" · {leaves:,} leaves, depth {outline.depth}" if leaves > 1 else " · one leaf"
         colour = self.theme.model_colour(model.colour or 0)
-        return Diagram(words, room, self.settings.levels, colour).plot(title)
+        return Diagram(words, room, self.settings.levels, colour, self.view.key("branch")).plot(
+            title
+        )
 
     def _subject(self) -> str:
-        row = _row(self.scene, self.dataset)
+        row = _row(self.view)
         if row is not None:
             classes, y = self.dataset.classes, self.dataset.train.y
             label = f", which is {classes[int(y[row])]}" if classes else ""
             return f"for training row {row + 1:,}{label}"
-        probe = placed_probes(self.scene, self.dataset, "tree")[0]
+        probe = placed_probes(self.scene, self.dataset, self.view.name)[0]
         rest = ", the rest typical" if len(probe.placed) < len(probe.columns) else ""
         return f"at {probe.text}{rest}"
 
     def _actual(self) -> float | None:
         dataset = self.dataset
-        if (row := _row(self.scene, dataset)) is not None:
+        if (row := _row(self.view)) is not None:
             return float(dataset.train.y[row])
         if dataset.truth is None or dataset.classes:
             return None
-        return float(dataset.truth.mean(np.array([_point(self.scene, dataset)]))[0, 0])
+        return float(dataset.truth.mean(np.array([_point(self.view)]))[0, 0])
 
     @property
     def _actual_name(self) -> str:
@@ -190,7 +190,7 @@ class _Drawing:
             notes.append(f"Leaves add to the {score if self.dataset.classes else 'prediction'}.")
         if settings.answers and any(one.result.running for one in self.view.series):
             notes.append("Boosting's answers are its running totals.")
-        probes = placed_probes(self.scene, self.dataset, "tree")
+        probes = placed_probes(self.scene, self.dataset, self.view.name)
         return " ".join([*notes, *(note for probe in probes for note in probe.notes)])
 
 

@@ -6,10 +6,11 @@ from engine.arrays import Floats, thinned
 from engine.data.dataset import Dataset
 from engine.panels.tree.labels import brief_names, text_width
 from engine.panels.tree.member_predictions import Polled
+from engine.panels.tree.settings import TreeSettings
 from engine.plotting.common import MOST_POINTS, finite_range, one_bar, padded, short
 from engine.plotting.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
 from engine.plotting.theme import Look
-from engine.runtime.panel import Series
+from engine.runtime.panel import Series, View
 from engine.scene.models import GrownModel
 from engine.scene.scene import Changes
 from engine.stats.ensemble import member_word
@@ -22,9 +23,10 @@ class Answers:
     """A row for each model. `drawn` is the model's index and the tree's that the diagram shows."""
 
     def __init__(
-        self, series: list[Series[Polled]], dataset: Dataset, look: Look, drawn: tuple[int, int]
+        self, view: View[TreeSettings, Polled], look: Look, drawn: tuple[int, int]
     ) -> None:
-        self.series, self.dataset, self.look, self.drawn = series, dataset, look, drawn
+        self.series, self.dataset, self.key = view.series, view.dataset, view.key
+        self.look, self.drawn = look, drawn
         self.theme = look.theme
         self.marks: list[Mark] = []
         self.spots: list[Spot] = []
@@ -120,7 +122,7 @@ class Answers:
         who = f"after {counted(tree + 1, word)}" if one.result.running else f"{word} {tree + 1:,}"
         click: Changes | None = None
         if isinstance(one.model, GrownModel):
-            click = {"panels.tree.model": one.index + 1, "panels.tree.tree": tree + 1}
+            click = {self.key("model"): one.index + 1, self.key("tree"): tree + 1}
         hint = "\nClick to draw this tree" if click else ""
         self.spots.append(Spot(extent, f"{one.name}, {who}: {said}{hint}", click))
 

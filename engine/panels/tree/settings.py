@@ -1,6 +1,7 @@
 """Settings of the tree panel."""
 
 import re
+from typing import Literal
 
 from pydantic import field_validator
 
@@ -16,7 +17,8 @@ MOST_LEVELS = 6
 class TreeSettings(ProbedSettings):
     """One tree's questions and answers, the path that a point takes, and what all the trees say."""
 
-    title = "Tree diagram"
+    heading = "Tree diagram"
+    kind: Literal["tree"] = "tree"
     tree: int = setting(
         1, "Tree", "Which tree of the ensemble is drawn. A smaller model stops at its last.",
         low=1, high=MAX_TREES, slider=(1, 100), main=True,

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats, thinned
-from engine.data.dataset import Dataset
 from engine.data.slices import Slice, class_index, numbered_set
 from engine.panels.breakdown import (
     stack_axis,
@@ -28,9 +27,8 @@ from engine.plotting.common import (
     unlabelled,
 )
 from engine.plotting.marks import Axis, Band, Figure, Key, Layout, Line, Mark, Plot, Points, Tube
-from engine.runtime.panel import Panel, Series, View
+from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
-from engine.scene.scene import Scene
 from engine.stats.decomposition import DECOMPOSITION_KEYS
 from engine.stats.refits import OneFit, Refits, Refitted
 
@@ -42,39 +40,39 @@ _LETTERING = 10.0
 """About how many ems of height the legend, titles, axis and note take."""
 
 
-def _slice(scene: Scene, dataset: Dataset) -> Slice:
-    settings = scene.panel(TubesSettings)
-    along = Slice.along(dataset, {"panels.tubes.feature": settings.feature}, settings.reach)
-    return replace(along, averaged=settings.others == "average" and len(dataset.columns) > 1)
+def _slice(panel: Instance[TubesSettings]) -> Slice:
+    settings = panel.settings
+    along = Slice.along(panel.dataset, {panel.key("feature"): settings.feature}, settings.reach)
+    return replace(along, averaged=settings.others == "average" and len(panel.dataset.columns) > 1)
 
 
-def _channel(scene: Scene, dataset: Dataset) -> int:
-    return class_index(dataset, scene.panel(TubesSettings).shown_class, "panels.tubes.shown_class")
+def _channel(panel: Instance[TubesSettings]) -> int:
+    return class_index(panel.dataset, panel.settings.shown_class, panel.key("shown_class"))
 
 
-def _study(scene: Scene, dataset: Dataset, model: Model) -> Refits:
-    repeats, channel = scene.panel(TubesSettings).repeats, _channel(scene, dataset)
-    return Refits(dataset, model, scene.seed, _slice(scene, dataset), repeats, channel=channel)
+def _study(panel: Instance[TubesSettings], model: Model) -> Refits:
+    repeats, channel = panel.settings.repeats, _channel(panel)
+    return Refits(panel.dataset, model, panel.scene.seed, _slice(panel), repeats, channel=channel)
 
 
-def _one_fit(scene: Scene, dataset: Dataset, model: Model) -> OneFit | None:
+def _one_fit(panel: Instance[TubesSettings], model: Model) -> OneFit | None:
     """The highlighted fit, where it is not simply one of the tube's."""
-    settings = scene.panel(TubesSettings)
-    if settings.sample is None or (dataset.truth and settings.sample <= settings.repeats):
+    settings = panel.settings
+    if settings.sample is None or (panel.dataset.truth and settings.sample <= settings.repeats):
         return None
-    return OneFit(dataset, model, scene.seed, _slice(scene, dataset), settings.sample)
+    return OneFit(panel.dataset, model, panel.scene.seed, _slice(panel), settings.sample)
 
 
-def _extras(scene: Scene, dataset: Dataset) -> list[OneFit]:
-    fits = [_one_fit(scene, dataset, model) for model in scene.models if not model.hidden]
+def _extras(panel: Instance[TubesSettings]) -> list[OneFit]:
+    fits = [_one_fit(panel, model) for model in panel.scene.models if not model.hidden]
     return [fit for fit in fits if fit]
 
 
 class _Drawing:
-    def __init__(self, view: View[Refitted]) -> None:
+    def __init__(self, view: View[TubesSettings, Refitted]) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
-        self.settings = view.scene.panel(TubesSettings)
-        self.channel = _channel(view.scene, view.dataset)
+        self.settings = view.settings
+        self.channel = _channel(view)
         first = view.series[0].result
         self.grid, self.truth = first.grid, first.truth
         self.column = view.dataset.columns[self.grid.features[0]]
@@ -196,7 +194,7 @@ class _Drawing:
         return marks
 
     def _fit(self, one: Series[Refitted]) -> Floats | None:
-        if study := _one_fit(self.view.scene, self.dataset, one.model):
+        if study := _one_fit(self.view, one.model):
             fit = self.view.extra(study)
             return None if fit is None else fit[:, self.channel]
         number, fits = self.settings.sample, one.result.fits

@@ -15,7 +15,8 @@ from engine.scene.settings import setting
 class TubesSettings(PanelSettings):
     """Each model refitted to many samples: a wide tube is variance, a misplaced one bias."""
 
-    title = "Prediction tubes"
+    heading = "Prediction tubes"
+    kind: Literal["tubes"] = "tubes"
     repeats: int = repeat_count(1000)
     sample: int | None = setting(
         1, "Training set", "The training set that is drawn, with each model's fit to it.",

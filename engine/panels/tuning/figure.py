@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
 from engine.panels.tuning.search_space import Range
 from engine.panels.tuning.settings import TuningSettings
@@ -38,8 +37,7 @@ from engine.plotting.marks import (
     Text,
 )
 from engine.plotting.page.ticks import share_of, value_of
-from engine.runtime.panel import Panel, View
-from engine.scene.scene import Scene
+from engine.runtime.panel import Instance, Panel, View
 
 _LEAST_PLOT = 6.0, 7.5
 """The width and height, in ems, below which a plot is not worth drawing."""
@@ -47,16 +45,16 @@ _COLOURS = ("#fdf6d8", "#bfe0b4", "#62b6b7", "#3a7cae", "#303a7a")
 _ON_PALE, _ON_DEEP = "#1c2430", "#ffffff"
 
 
-def _extras(scene: Scene, dataset: Dataset) -> Iterator[Appraisal]:
-    for place, model in enumerate(scene.models):
+def _extras(panel: Instance[TuningSettings]) -> Iterator[Appraisal]:
+    for place, model in enumerate(panel.scene.models):
         # The model's own search gives the reason.
         with contextlib.suppress(NotApplicable):
-            folds = Search.for_scene(scene, dataset, model).folds
+            folds = Search.of(panel, model).folds
             if not model.hidden:
-                yield Appraisal(dataset, model, scene.seed, folds, place)
+                yield Appraisal(panel.dataset, model, panel.scene.seed, folds, place)
 
 
-def _figure(view: View[Trials]) -> Figure:
+def _figure(view: View[TuningSettings, Trials]) -> Figure:
     look, theme = view.look, view.look.theme
     searches = [Searched(one, view) for one in view.series]
     measure = "error rate (%)" if view.dataset.classes else "RMSE"
@@ -72,7 +70,7 @@ def _figure(view: View[Trials]) -> Figure:
         return Figure(Layout(((table.plot(),),)), note=note)
 
     keys, scale = [Key("in use", theme.accent, "diamond")], None
-    if view.scene.panel(TuningSettings).search == "heatmap":
+    if view.settings.search == "heatmap":
         colours = Scale(*_colour_range(errors), _COLOURS, measure)
         plots = _tiled(searches, size, 1, lambda one, size, _: _heatmap(one, colours, size, view))
         # Cells that show their numbers need no colour bar.
@@ -128,7 +126,11 @@ def _tiled(
 
 
 def _scatters(
-    search: Searched, y_axis: Axis, size: tuple[float, float], place: int, view: View[Trials]
+    search: Searched,
+    y_axis: Axis,
+    size: tuple[float, float],
+    place: int,
+    view: View[TuningSettings, Trials],
 ) -> Layout:
     """The validation error against each setting in turn."""
     count = min(len(search.trials.ranges), max(1, int(size[0] / _LEAST_PLOT[0])))
@@ -141,7 +143,11 @@ def _scatters(
 
 
 def _scatter(
-    search: Searched, which: int, y_axis: Axis, size: tuple[float, float], view: View[Trials]
+    search: Searched,
+    which: int,
+    y_axis: Axis,
+    size: tuple[float, float],
+    view: View[TuningSettings, Trials],
 ) -> Plot:
     theme, ranking, span = view.look.theme, search.trials.ranking, search.trials.ranges[which]
     x_axis = _setting_axis(span)
@@ -189,7 +195,9 @@ def _colour_range(errors: Floats) -> tuple[float, float]:
     return (low, cut) if cut > low else padded(low, high, 0.0)
 
 
-def _heatmap(search: Searched, scale: Scale, size: tuple[float, float], view: View[Trials]) -> Plot:
+def _heatmap(
+    search: Searched, scale: Scale, size: tuple[float, float], view: View[TuningSettings, Trials]
+) -> Plot:
     """The first setting runs up, and the second across. A lone setting runs across."""
     trials = search.trials
     ticks = [sorted(set(values)) for values in zip(*trials.values, strict=True)]
@@ -230,4 +238,4 @@ def _heatmap(search: Searched, scale: Scale, size: tuple[float, float], view: Vi
     return Plot(f"{search.series.index} heatmap", x_axis, y_axis, tuple(marks), spots=tuple(spots))
 
 
-PANEL = Panel(Search.for_scene, _figure, Trials.numbers, TUNING_KEYS, _extras)
+PANEL = Panel(Search.of, _figure, Trials.numbers, TUNING_KEYS, _extras)

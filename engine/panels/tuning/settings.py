@@ -23,7 +23,8 @@ def _end(label: str, which: str) -> Any:
 class TuningSettings(PanelSettings):
     """Many settings tried and validated: click one to adopt it and see its score on unseen rows."""
 
-    title = "Tuning"
+    heading = "Tuning"
+    kind: Literal["tuning"] = "tuning"
     search: Literal["random", "heatmap"] = setting(
         "random", "Search", "Random values of up to three settings, or a grid over two.", main=True
     )

@@ -19,9 +19,9 @@ from engine.learners.registry import learner_for
 from engine.panels.tuning.search_space import Range, Values, grid_points, random_points, ranges_for
 from engine.panels.tuning.settings import TuningSettings
 from engine.runtime.budget import Need
+from engine.runtime.panel import Instance
 from engine.runtime.task import Progress, Task
 from engine.scene.models import Model
-from engine.scene.scene import Scene
 from engine.stats import memory
 from engine.stats.validation import MAX_ROWS, Fold, Split, staged_errors
 
@@ -114,10 +114,10 @@ class Search:
     folds: int | None
 
     @classmethod
-    def for_scene(cls, scene: Scene, dataset: Dataset, model: Model) -> Self:
+    def of(cls, panel: Instance[TuningSettings], model: Model) -> Self:
+        scene, dataset, settings = panel.scene, panel.dataset, panel.settings
         if memory.training_rows(dataset) < MIN_ROWS:
             raise NotApplicable(f"Tuning needs at least {MIN_ROWS} training rows. Add some.")
-        settings = scene.panel(TuningSettings)
         ranges = ranges_for(settings, dataset, model)
         blank = model.model_copy(update={r.name: model.declared()[r.name].default for r in ranges})
         if settings.search == "heatmap":

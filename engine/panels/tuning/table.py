@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.panels.tuning.settings import TuningSettings
 from engine.panels.tuning.study import Appraisal, Trials
 from engine.plotting.common import one_bar, setting_text, short
 from engine.plotting.marks import Axis, Extent, Line, Mark, Plot, Points, Spot, Text
@@ -33,7 +34,7 @@ class _Row(NamedTuple):
 class Searched:
     """One model's trials, beside the settings that the model has now."""
 
-    def __init__(self, series: Series[Trials], view: View[Trials]) -> None:
+    def __init__(self, series: Series[Trials], view: View[TuningSettings, Trials]) -> None:
         self.series, self.trials = series, series.result
         self._classes = bool(view.dataset.classes)
         folds = self.trials.folds
@@ -108,7 +109,11 @@ class Table:
     """Up to `count` rows for each model, within `size` ems. When narrow, it sheds columns."""
 
     def __init__(
-        self, searches: list[Searched], count: int, size: tuple[float, float], view: View[Trials]
+        self,
+        searches: list[Searched],
+        count: int,
+        size: tuple[float, float],
+        view: View[TuningSettings, Trials],
     ) -> None:
         self._theme, self._width = view.look.theme, max(size[0], 10.0)
         rows = [(search, row) for search in searches for row in search.rows(count)]

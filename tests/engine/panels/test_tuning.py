@@ -13,7 +13,6 @@ from sklearn.preprocessing import StandardScaler
 
 from engine.data.dataset import Rows
 from engine.data.fixed import FixedDataset, Heading
-from engine.data.load import load_dataset
 from engine.errors import NotApplicable
 from engine.panels.tuning import study as tuning
 from engine.panels.tuning.search_space import Range
@@ -28,6 +27,7 @@ from engine.scene.scene import AnyModel
 from engine.stats import validation
 from engine.stats.assembly import Assembly
 from engine.stats.validation import Split
+from tests.fitting import first_panel
 
 DATA = {"formula": "3sin(x1) + x2", "samples": 60}
 CLASSES = DATA | {"task": "classification", "threshold": 5}
@@ -40,7 +40,7 @@ def scene_of(*models, data=DATA, **settings):
 
 
 def search_of(scene, dataset=None):
-    return Search.for_scene(scene, dataset or load_dataset(scene.data, scene.seed), scene.models[0])
+    return Search.of(first_panel(scene, dataset), scene.models[0])
 
 
 def table(x, y, holdout=0.0):

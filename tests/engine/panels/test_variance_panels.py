@@ -16,12 +16,13 @@ from engine.plotting.marks import Points
 from engine.plotting.theme import Look, load_theme
 from engine.plotting.transforms import held, with_ghosts
 from engine.runtime.outcome import finished
-from engine.runtime.panel import panel_named
+from engine.runtime.panel import panel_of_kind
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.task import Stop, Task
 from engine.scene.edits import changed, validated
 from engine.scene.files import scene_from_text, scene_text
 from engine.scene.kinds import KINDS
+from tests.fitting import first_panel
 
 LOOK = Look(load_theme())
 FOREST = {"kind": "forest", "n_estimators": 12}
@@ -51,7 +52,7 @@ def data_of(scene):
 
 
 def study_of(scene, index=0):
-    return panel_named(next(iter(scene.panels))).study(scene, data_of(scene), scene.models[index])
+    return panel_of_kind(next(iter(scene.panels))).study(first_panel(scene), scene.models[index])
 
 
 def entries(scene):
@@ -199,7 +200,7 @@ def test_a_click_adopts_a_value_and_refits_nothing(parameter):
     scene = scene_of("tradeoff", parameter=parameter, repeats=2)
     spot = plots(scene, "tradeoff")[0].spots[1]
     clicked = changed(scene, spot.click)
-    sweep = Sweep.of(clicked, data_of(clicked))
+    sweep = Sweep.of(first_panel(clicked))
     assert clicked != scene
     assert repr(study_of(clicked)) == repr(study_of(scene))
     assert sweep.place(sweep.owner_for(0), data_of(clicked)) == 1
@@ -255,7 +256,7 @@ def test_every_slider_has_usual_values_that_it_accepts():
     for data, model, prefix, group in cases:
         for name in (name for name, declared in group.declared().items() if declared.slider):
             scene = scene_of("tradeoff", data, [{"kind": model}], parameter=prefix + name)
-            sweep = Sweep.of(scene, data_of(scene))
+            sweep = Sweep.of(first_panel(scene))
             owner = sweep.owners[sweep.owner_for(0)]
             assert 1 <= len(sweep.values) <= 14, name
             assert all(sweep.variant(owner, value) for value in sweep.values), (name, sweep.values)

@@ -9,7 +9,7 @@ from engine.plotting.page.shapes import Box
 from engine.plotting.page.sheet import Sheet
 from engine.plotting.theme import Look, load_theme
 from engine.runtime.outcome import finished
-from engine.runtime.panel import panel_named
+from engine.runtime.panel import panel_of_kind
 from engine.scene.edits import validated
 from engine.scene.panels import PANELS
 
@@ -64,7 +64,7 @@ def gappy_table():
 def test_a_panels_keys_are_those_of_its_numbers(panel):
     few = {name: 4 for name in ("repeats", "trials") if name in PANELS[panel].declared()}
     entry = outcome(panel, {"formula": "x1 + x2"}, **few).report()["panels"][panel][0]
-    assert set(entry) == set(panel_named(panel).keys)
+    assert set(entry) == set(panel_of_kind(panel).keys)
 
 
 def test_no_error_is_drawn_where_a_table_has_no_rows():

@@ -8,7 +8,7 @@ from engine.errors import InputError
 from engine.runtime.outcome import finished
 from engine.scene.edits import validated
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 DEEP_BOOSTING = {"kind": "boosting", "n_estimators": 10_000, "max_depth": "none"}
 FORESTS = [{"kind": "forest", "n_estimators": count} for count in range(1, 25)]
 DEPTHS = list(range(1, 101))

@@ -56,7 +56,12 @@ class Rig:
         def numbers(depth):
             return {"depth": np.float64(depth), "gaps": np.array([np.nan]), "notes": ["A note."]}
 
-        return Panel(lambda _, *inputs: Study(*inputs), self.figure, numbers, ("depth", "gaps"))
+        return Panel(
+            lambda panel, model: Study(panel.dataset, model),
+            self.figure,
+            numbers,
+            ("depth", "gaps"),
+        )
 
     def fit(self, depth, task):
         self.fitted.append(depth)
@@ -104,7 +109,7 @@ class Rig:
 @pytest.fixture
 def rig(monkeypatch):
     made = Rig()
-    monkeypatch.setattr(engine.runtime.work, "panel_named", made.panel)
+    monkeypatch.setattr(engine.runtime.work, "panel_of_kind", made.panel)
     monkeypatch.setattr(engine.runtime.live, "ensure_compiled", lambda announce: None)
     yield made
     made.live.close()
