@@ -1,6 +1,7 @@
 """What a SOURCE on the command line, or a dropped file, opens as."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,12 +10,16 @@ from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES, embedded_scene
 from engine.scene.data.table import TableData
 from engine.scene.edits import changed, difference, validated
-from engine.scene.files import SCENE_SUFFIX, absolute, read_scene
+from engine.scene.files import SCENE_SUFFIX, absolute, naming_failures, read_scene
 from engine.scene.lessons import lesson_names, load_lesson
 from engine.scene.messages import suggestion
 from engine.scene.scene import Changes, Scene
 from engine.scene.steps import at_step, without_steps
 from resources import FOLDER
+
+_TOML_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\s|#[^\n]*+)*+(?:\[+[a-z][a-z_.]*\]+ *[\r\n#]|[a-z_.]+ *=)"
+)
 
 
 def opening_scene() -> Scene:
@@ -39,7 +44,7 @@ def open_source(
 
     In a lesson, overrides go into each step that they fit. They must fit `step`, or else any one.
     """
-    scene = opening_scene() if source is None else _read(str(source), target)
+    scene = opening_scene() if source is None else _read(str(source))
     changes = dict(map(_override, overrides))
     if target is not None:
         if scene.data.kind != "table":
@@ -50,7 +55,7 @@ def open_source(
     return _with_steps_changed(scene, changes, step) if scene.steps else changed(scene, changes)
 
 
-def _read(source: str, target: str | None) -> Scene:
+def _read(source: str) -> Scene:
     path = Path(source)
     is_file = os.path.isfile(path)  # noqa: PTH113 (Path raises for a name that is too long)
     if not is_file and source in lesson_names():
@@ -65,11 +70,16 @@ def _read(source: str, target: str | None) -> Scene:
     suffix = path.suffix.lower()
     if suffix in FIGURE_SUFFIXES:
         return embedded_scene(path)
-    if suffix in TABLE_SUFFIXES or (target is not None and suffix != SCENE_SUFFIX):
+    if suffix != SCENE_SUFFIX and (suffix in TABLE_SUFFIXES or not _starts_like_toml(path)):
         data = validated({"data": {"path": absolute(source)}}).data
         assert isinstance(data, TableData)
         return table_scene(data)
     return read_scene(path)
+
+
+def _starts_like_toml(path: Path) -> bool:
+    with naming_failures(path), path.open("rb") as file:
+        return bool(_TOML_START.match(file.read(100_000)))
 
 
 def _override(text: str) -> tuple[str, str]:

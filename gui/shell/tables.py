@@ -34,7 +34,7 @@ class Tables(QObject):
 
     def own_choices(self) -> list[Choice]:
         return [
-            Choice("Open a table…", "A CSV, a spreadsheet or a Parquet file.", self.browse),
+            Choice("Open a table…", "CSV, a workbook, JSON, Stata, SPSS and more.", self.browse),
             Choice("Paste cells", "Whatever you have copied from a spreadsheet.", self.paste),
         ]
 

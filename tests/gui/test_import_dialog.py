@@ -79,6 +79,19 @@ def test_the_preview_shows_the_rows_and_every_guess(previewed, sales):
     assert not dialog.grab().isNull()
 
 
+def test_a_guessed_code_is_shown_and_can_be_overruled(previewed, qtbot, wait):
+    dialog = previewed(pasted="age,y\n-999,a\n31,b\n47,a\n-999,b\n25,a\n")
+    assert shown(dialog.rows, 0) == ["missing (-999)", "a"]
+    assert dialog.form.inputs["missing"].placeholderText() == "-999 (guessed)"
+    assert '"-999" is taken as missing in "age".' in dialog.notes.toPlainText()
+    for expected in ("-999", "missing (-999)"):
+        click_cell(qtbot, dialog.columns, 0, 1)
+        menu = QApplication.activePopupWidget()
+        qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(menu.actions()[-1]).center())
+        wait(dialog)
+        assert shown(dialog.rows, 0)[0] == expected
+
+
 def test_columns_are_put_back_left_out_and_retyped(previewed, sales, qtbot, wait):
     dialog = previewed(path=str(sales))
     click_cell(qtbot, dialog.columns, 0, 0)

@@ -35,6 +35,8 @@ class Cells:
     above: tuple[Row, ...] = ()
     """Titles and the like, which are neither the header nor data."""
     sheets: tuple[str, ...] = ()
+    categories: set[str] = field(default_factory=set)
+    """The columns that the file itself declares as categories."""
 
     def row(self, index: int) -> Row:
         return Row(int(self.lines[index]), [column[index].as_py() for column in self.columns])

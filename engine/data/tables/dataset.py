@@ -12,6 +12,7 @@ from engine.data.fixed import FixedDataset, Heading
 from engine.data.formula.tree import LARGEST_VALUE
 from engine.data.tables.fields import Field
 from engine.data.tables.limits import MAX_CLASSES
+from engine.data.tables.numbers import plain_numbers
 from engine.data.tables.roles import BY_CHOICE, Roles, assign_roles
 from engine.data.tables.table import Table, read_table
 from engine.errors import InputError
@@ -98,7 +99,9 @@ def _target(target: Field, known: Flags, roles: Roles) -> tuple[Floats, tuple[st
         )
         raise InputError(message, "data.target")
     if roles.task == "regression":
-        if target.kind == "category":
+        if target.kind == "category" and (amounts := plain_numbers(target.levels)) is not None:
+            y = amounts[y.astype(int)]
+        elif target.kind == "category":
             raise InputError(
                 f"The target {name} holds text, such as {quoted(target.levels[-1].as_py())}, so it "
                 "needs classification. If it is meant to be numbers, list it in data.numbers.",

@@ -9,11 +9,19 @@ import pyarrow.compute as pc
 
 from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import ColumnKind
-from engine.data.tables.arrow import Texts, chosen, spread, texts, to_flags
+from engine.data.tables.arrow import Texts, chosen, matching, spread, texts, to_flags
 from engine.data.tables.categories import parse_levels
 from engine.data.tables.dates import from_serials, is_dotted, parse_dates, with_dashes
-from engine.data.tables.markers import MARKERS, NUMBER_MARKERS
-from engine.data.tables.numbers import doubtful_cell, parse_clock, parse_numbers, plain_numbers
+from engine.data.tables.markers import MARKERS, NUMBER_MARKERS, missing_codes
+from engine.data.tables.numbers import (
+    Numbers,
+    doubtful_cell,
+    parse_clock,
+    parse_flagged,
+    parse_multiples,
+    parse_numbers,
+    plain_numbers,
+)
 from engine.errors import InputError
 from engine.scene.data.table import DateOrder, DecimalMark, TableData
 from engine.wording import counted, exact_text, quoted
@@ -21,6 +29,7 @@ from engine.wording import counted, exact_text, quoted
 PREVIEW_ROWS = 30
 _QUANTITY = re.compile(r"\D{0,25}\d.{0,50}")
 _DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datum|fecha)(?:$|[\W_])|^day$")
+_CLOCK_NAME = re.compile(r"(?i)time|date|hour|hhmm|(?:^|[\W_])(?:age|dir|direction|bearing)$")
 _FEW = 10
 
 
@@ -41,6 +50,7 @@ class Field:
     """The date orders that fit best, where the order matters."""
     problem: InputError | None = None
     """Why it cannot be used until a setting is changed."""
+    verbatim: bool = False
 
     def known(self) -> Floats:
         """The values that are not missing."""
@@ -63,18 +73,43 @@ class FieldReader:
     settings: TableData
     lines: Ints
     decimal: DecimalMark | None
-    date_order: DateOrder | None
+    date_order: DateOrder | None = None
+    verbatim: bool = False
 
     def read(self, name: str, cells: Texts, kind: ColumnKind | None) -> Field:
         """The column as the given kind, or else as the kind that fits."""
         found = None if kind == "category" else self._quantities(name, cells, kind)
-        if found and found.kind == "number" and kind is None and _DATE_NAME.search(name):
+        if found and found.kind == "number" and kind is None:
             known = found.known()
-            if len(known) and from_serials(known) is not None:
+            if _DATE_NAME.search(name) and len(known) and from_serials(known) is not None:
                 found = self._quantities(name, cells, "date")
+            elif not self.verbatim and (code := _padded_code(found, cells)):
+                found = self._categories(name, cells, guessed=False, usual=NUMBER_MARKERS)
+                found.notes.append(
+                    f"{quoted(name)} is read as categories, since {quoted(code)} starts with a "
+                    "zero. To read it as amounts, list it in data.numbers."
+                )
         found = found or self._categories(name, cells, guessed=kind is None)
-        found.first_cells = cells[:PREVIEW_ROWS].to_pylist()
+        if found.kind == "number":
+            self._drop_codes(found)
+        found.first_cells, found.verbatim = cells[:PREVIEW_ROWS].to_pylist(), self.verbatim
         return found
+
+    def _drop_codes(self, found: Field) -> None:
+        """Numbers that stand for gaps match by value, however they are spelled."""
+        if given := self.settings.missing:
+            markers = texts([marker.strip() for marker in given])
+            codes = parse_numbers(markers, "point").values
+            if self.decimal == "comma":
+                local = parse_numbers(markers, "comma").values
+                codes = np.where(np.isnan(local), codes, local)
+        else:
+            guessed = given is None and not self.verbatim and len(found.values)
+            codes = np.array(missing_codes(found.values) if guessed else [])
+        if len(codes) and (is_code := np.isin(found.values, codes)).any():
+            seen = map(exact_text, np.unique(found.values[is_code]))
+            found.markers = sorted({*found.markers, *seen})
+            found.values = np.where(is_code, np.nan, found.values)
 
     def _quantities(self, name: str, cells: Texts, kind: ColumnKind | None) -> Field | None:
         usual = kind != "date" and self.decimal == "point" and self.settings.missing is None
@@ -92,9 +127,10 @@ class FieldReader:
             if kind == "date"
             else self._numbers(name, cells, lines)
         )
-        if kind is None and np.isnan(found.values).mean() > 0.5:
-            clock = Field(name, "number", parse_clock(cells).values)
-            found = min(found, self._dates(name, cells, lines), clock, key=_unread)
+        if kind != "date" and np.isnan(found.values).mean() > 0.5:
+            dates = [] if kind else [self._dates(name, cells, lines)]
+            clock = _number_field(name, parse_clock(cells, self.verbatim))
+            found = min(found, *dates, clock, key=_unread)
         if not self._settle_strays(found, cells, lines, kind):
             return None
         values = np.full(len(known), np.nan)
@@ -104,14 +140,15 @@ class FieldReader:
 
     def _numbers(self, name: str, cells: Texts, lines: Ints) -> Field:
         mark = self.decimal or "point"
-        numbers, notes = parse_numbers(cells, mark), []
-        if self.settings.decimal == "auto" and (unread := np.isnan(numbers.values).sum()):
+        found = self._numbers_under(mark, name, cells)
+        if self.settings.decimal == "auto" and _unread(found):
             other_mark: DecimalMark = "comma" if mark == "point" else "point"
-            other = parse_numbers(cells, other_mark)
-            if np.isnan(other.values).sum() < unread:
-                numbers = other
-                notes.append(f"{quoted(name)} is read with a decimal {other_mark} (data.decimal).")
-        found = Field(name, "number", numbers.values, unit=numbers.unit, notes=notes)
+            other = self._numbers_under(other_mark, name, cells)
+            if _unread(other) < _unread(found):
+                found = other
+                found.notes.append(
+                    f"{quoted(name)} is read with a decimal {other_mark} (data.decimal)."
+                )
         if self.decimal is None and (at := doubtful_cell(cells)) is not None:
             found.problem = InputError(
                 f"{_place(name, cells, lines, at)} could have a decimal mark or a thousands "
@@ -119,6 +156,14 @@ class FieldReader:
                 "data.decimal",
             )
         return found
+
+    def _numbers_under(self, mark: DecimalMark, name: str, cells: Texts) -> Field:
+        """The reading that leaves the fewest cells unread."""
+        found = _number_field(name, parse_numbers(cells, mark))
+        if self.verbatim or not (found.unit or _unread(found)):
+            return found
+        marked = parse_multiples(cells, mark) or (_unread(found) and parse_flagged(cells, mark))
+        return min(_number_field(name, marked), found, key=_unread) if marked else found
 
     def _declared_dates(self, name: str, cells: Texts, lines: Ints) -> Field:
         """Plain numbers can be dates too, once a column is known to hold dates."""
@@ -182,8 +227,10 @@ class FieldReader:
         )
         return True
 
-    def _categories(self, name: str, cells: Texts, guessed: bool) -> Field:
-        known, markers = self._known(cells, MARKERS)
+    def _categories(
+        self, name: str, cells: Texts, guessed: bool, usual: frozenset[str] = MARKERS
+    ) -> Field:
+        known, markers = self._known(cells, usual)
         notes = []
         if self.settings.missing is None and markers == ["NA"] and _are_codes(chosen(cells, known)):
             known, markers = self._known(cells, MARKERS - {"NA"})
@@ -193,9 +240,9 @@ class FieldReader:
         values = np.full(len(cells), np.nan)
         values[known], levels, merged = parse_levels(chosen(cells, known), merge=guessed)
         if merged:
-            spelling, usual = next(iter(merged.items()))
+            spelling, common = next(iter(merged.items()))
             notes.append(
-                f"In {quoted(name)}, spellings such as {quoted(spelling)} and {quoted(usual)} "
+                f"In {quoted(name)}, spellings such as {quoted(spelling)} and {quoted(common)} "
                 "count as one. To keep them apart, list it in data.categories."
             )
         if guessed and sum(level[:1].isdigit() for level in spread(levels, 4)) > 1:
@@ -226,6 +273,24 @@ def _are_codes(cells: Texts) -> bool:
     """Whether "NA" would be at home among them, as North America is beside EU and AS."""
     codes = cells.unique()[:1000].to_pylist()
     return bool(codes) and all(re.fullmatch("[A-Z]{2}", code) for code in codes)
+
+
+def _padded_code(found: Field, cells: Texts) -> str | None:
+    """A cell such as 01234, if the numbers are codes. Months, times and short counts are not."""
+    if _CLOCK_NAME.search(found.name) or not all(
+        cell.isdigit() or cell in NUMBER_MARKERS for cell in spread(cells, 12)
+    ):
+        return None
+    padded, known = matching(cells, r"^0\d{2,}$"), ~np.isnan(found.values)
+    if not padded.any() or not matching(chosen(cells, known), r"^\d+$").all():
+        return None
+    code = cells[int(padded.argmax())].as_py()
+    return code if len(code) > 4 or len(cells.unique()) <= len(cells) / 2 else None
+
+
+def _number_field(name: str, numbers: Numbers) -> Field:
+    notes = [f"{quoted(name)} {numbers.remark} (data.verbatim)."] if numbers.remark else []
+    return Field(name, "number", numbers.values, unit=numbers.unit, notes=notes)
 
 
 def _unread(found: Field) -> int:

@@ -2,8 +2,12 @@
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".psv")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET_SUFFIXES = (".parquet", ".pq")
-TABLE_SUFFIXES = TEXT_SUFFIXES + WORKBOOK_SUFFIXES + PARQUET_SUFFIXES
+TYPED_SUFFIXES = (".parquet", ".pq", ".arff", ".json", ".jsonl", ".ndjson")
+STATISTICAL_SUFFIXES = (".dta", ".sav", ".zsav", ".sas7bdat", ".xpt")
+PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".tgz")
+TABLE_SUFFIXES = (
+    TEXT_SUFFIXES + WORKBOOK_SUFFIXES + TYPED_SUFFIXES + STATISTICAL_SUFFIXES + PACKED_SUFFIXES
+)
 
 BUNDLED = {
     "iris": ("Iris flowers", "R. A. Fisher, 1936"),

@@ -16,6 +16,14 @@ HEAD_ROWS = 120
 
 _JUDGED_COLUMNS = 60
 _NUMERIC = re.compile(r"[^\w#]{0,4}\d[\d\W]*(?:[eET][\d\W]+)?(?: ?[^\W\d]{1,3})?")
+_PLAIN = re.compile(r"-?[0-9]+\.?[0-9]*")
+_MOST_DESCRIPTIVE = 3
+_TYPE_OR_ROLE = re.compile(
+    r"(?i)[cdimstw]|discrete|continuous|nominal|ordinal|binary|categor(?:y|ical)|factor|string|str"
+    r"|text|char(?:acter)?|object|numeric|number|real|double|(?:int|float)\d*|integer|bool(?:ean)?"
+    r"|logical|date|time|class|target|label|meta|ignore|weight|feature|input|output|id|<\w+>"
+    r"|(?:open-ended )?response|\{.*\}"
+)
 _RULE = re.compile(r"[-=+:| ]*(?:---|===)[-=+:| ]*|```\w*")
 
 
@@ -33,6 +41,11 @@ class Row(NamedTuple):
     def is_decoration(self) -> bool:
         """Whether it is empty, or only a ruled line."""
         return all(_RULE.fullmatch(cell) for cell in map(str.strip, self.cells) if cell)
+
+    @property
+    def is_technical(self) -> bool:
+        """Whether every cell could be a column's type or role."""
+        return all(map(_TYPE_OR_ROLE.fullmatch, self.filled))
 
     @property
     def quotation(self) -> str:
@@ -65,14 +78,50 @@ def find_layout(all_rows: Iterable[Row], settings: TableData) -> Layout:
         below = [row for row in rows if row.line > header.line]
     if settings.first_line != "auto":
         first_line = max(settings.first_line, header.line + 1)
-    elif len(below) > 1 and header.line and body.is_units(below[0]):
-        first_line = below[1].line
+    elif below:
+        first_line = below[_descriptive_rows(below, body) if header.line else 0].line
     else:
-        first_line = below[0].line if below else header.line + 1
+        first_line = header.line + 1
     above = tuple(row for row in rows if row.line < first_line and row.line != header.line)
     return Layout(
         _covering(header, [row for row in below if row.line >= first_line]), first_line, above
     )
+
+
+def _descriptive_rows(below: Sequence[Row], body: "_Body") -> int:
+    """How many of the rows below a header give the columns' units, types, roles or wording."""
+    count = 0
+    for at, row in enumerate(below[:-1][:_MOST_DESCRIPTIVE]):
+        # Below the first, a row that repeats one word is data with gaps.
+        is_units = body.is_units(row) and (at == 0 or (count == at and len(set(row.filled)) > 1))
+        if is_units or _describes(row, below[at + 1 :], body):
+            count = at + 1
+        elif not row.is_technical and not any(" " in cell for cell in row.filled):
+            break
+    return count
+
+
+def _describes(row: Row, data: Sequence[Row], body: "_Body") -> bool:
+    """Whether a row is foreign to its columns, and either names types or is wordier than they."""
+    later = data[_MOST_DESCRIPTIVE - 1 :] if len(data) > 2 * _MOST_DESCRIPTIVE else data
+    pairs = [
+        (cell, [_cell(other, at) for other in later])
+        for at in body.columns
+        if (cell := _cell(row, at)) not in NUMBER_MARKERS
+    ]
+    if not pairs or not all(body.words(row)) or any(cell in cells for cell, cells in pairs):
+        return False
+    if row.is_technical:
+        # Among other single letters, c and d are levels.
+        is_letters = all(len(cell) == 1 for cell, _ in pairs)
+        return not is_letters or len(pairs) > 2 or any(len(max(c, key=len)) > 1 for _, c in pairs)
+    asked = [cell.endswith("?") for cell, _ in pairs]
+    wordier = [
+        len(cell) > max(map(len, cells)) + 2
+        for cell, cells in pairs
+        if len(set(cells)) <= len(cells) / 2
+    ]
+    return sum(asked) > max(1, len(asked) / 2) or sum(wordier) > max(1, len(wordier) / 2)
 
 
 class _Body:
@@ -135,7 +184,20 @@ class _Body:
             (_cell(row, at), cells) for at, cells in self.columns.items() if at not in self.numeric
         ]
         strangers = [cell not in cells for cell, cells in labels if cell and cell[0].isalpha()]
-        return sum(strangers) > len(strangers) / 2
+        return sum(strangers) > len(strangers) / 2 and not self.shares_its_numbers(row)
+
+    def shares_its_numbers(self, row: Row) -> bool:
+        """Whether its numbers lie among the data's, and do not go up as the names of columns do."""
+        own, near = [], []
+        for at in self.numeric:
+            values = [float(cell) for cell in self.columns[at] if _PLAIN.fullmatch(cell)]
+            if values and _PLAIN.fullmatch(cell := _cell(row, at)):
+                own.append(float(cell))
+                reach = max(values) - min(values)
+                near.append(min(values) - reach <= own[-1] <= max(values) + reach)
+        steps = [b - a for a, b in itertools.pairwise(own)]
+        goes_up = steps == [1] or (len(steps) > 1 and all(s > 0 and s.is_integer() for s in steps))
+        return sum(near) > len(near) / 2 and not goes_up
 
 
 def _guess_header(rows: Sequence[Row], body: _Body) -> Row | None:
@@ -151,6 +213,9 @@ def _guess_header(rows: Sequence[Row], body: _Body) -> Row | None:
     named = [row for row in named if row is full[0] or not body.shares_a_label(row)]
     named = [row for row in named if len(row.filled) <= body.widest] or named
     if named:
+        # Types come below names, though a header may itself be made of such words.
+        fullest = max(named, key=lambda row: len(row.filled))
+        named = [row for row in named if row.line <= fullest.line or not row.is_technical]
         best = max(map(_naming_power, named))
         rivals = [row for row in named if _naming_power(row) == best]
         # Of equals, the first that has units or plain data right below it.

@@ -3,15 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Floats
-from engine.data.tables.arrow import Texts, chosen, matching, spread, to_numpy
+from engine.data.tables.arrow import Texts, chosen, distinct, matching, spread, to_numpy
 from engine.scene.data.table import DecimalMark, TableData
+from engine.wording import quoted
 
 _SPACES = " \u00a0\u202f\u2009"
 _MONEY = "(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|Rs\\.?|kr\\.?)"
@@ -21,6 +22,11 @@ _AMOUNT = re.compile(
 )
 _DOUBTFUL = r"^[^\d.,]{0,4}[1-9]\d{0,2}[.,]\d{3}(?:[^\d.,eE]\D{0,8})?$"
 """1.234: either a thousand and more, or just over one."""
+_MULTIPLES = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "t": 12}
+"""Powers of ten."""
+_MULTIPLE = r"(?i)^(.*\d) ?([kmbt]|[mb]n)$"
+_FLAG = r"(\d%?)(?: [bcdefnprsuz]{1,3}| ?\([a-zA-Z]\)| ?\[\w{1,3}\]| ?[*†‡]+)$"
+"""A footnote, or the letters by which statistical offices mark estimates, breaks and the like."""
 _VOTING_CELLS = 50_000
 _PLAIN_CHARACTERS = {"−": "-", "．": ".", "，": ",", "－": "-"} | {
     chr(ord("０") + digit): str(digit) for digit in range(10)
@@ -33,6 +39,8 @@ class Numbers:
     """NaN where a cell is no number."""
     unit: str = ""
     """A sign or a word that stood beside the numbers."""
+    remark: str = ""
+    """How they were read, if that was a guess. It follows the column's name in a note."""
 
 
 def plain_numbers(cells: Texts) -> Floats | None:
@@ -69,17 +77,58 @@ def parse_numbers(cells: Texts, decimal: DecimalMark) -> Numbers:
     return Numbers(values, unit)
 
 
-def parse_clock(cells: Texts) -> Numbers:
-    """Times such as 13:30, in units of their first part."""
-    fits = matching(cells, r"^\d{1,3}:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?$")
+def parse_multiples(cells: Texts, decimal: DecimalMark) -> Numbers | None:
+    """Numbers such as 950, 1.5K and 1.2M. A single letter beside them all is only a unit."""
+    has_letter = matching(cells, _MULTIPLE)
+    if has_letter.sum() < 2:
+        return None
+    letters, which = distinct(
+        pc.replace_substring_regex(chosen(cells, has_letter), _MULTIPLE, r"\2")
+    )
+    used = set(letters.to_pylist())
+    powers = np.zeros(len(cells))
+    powers[has_letter] = np.array([_MULTIPLES[s.lower()] for s in letters.to_pylist()])[which]
+    # Alone, m is metres and 12B a house; 4K and 8K beside 1080 are labels.
+    is_scale = bool(used & {"k", "K", "M", "mn", "bn"}) and np.ptp(powers) > 0
+    if not is_scale or (len(used) == 1 and len(cells.unique()) <= min(10, len(cells) / 2)):
+        return None
+    numbers = parse_numbers(pc.replace_substring_regex(cells, _MULTIPLE, r"\1"), decimal)
+    values = np.where(has_letter, np.round(numbers.values * 10**powers, 3), numbers.values)
+    return Numbers(values, numbers.unit, "is read with K for thousands, M for millions and so on")
+
+
+def parse_flagged(cells: Texts, decimal: DecimalMark) -> Numbers | None:
+    """Numbers of which some carry a mark, as in 6855 e or 12.5*. Few values make them labels."""
+    flagged = matching(cells, _FLAG)
+    if not flagged.any() or flagged.all():
+        return None
+    numbers = parse_numbers(pc.replace_substring_regex(cells, _FLAG, r"\1"), decimal)
+    if len(np.unique(numbers.values)) <= min(10, len(cells) / 2):
+        return None
+    example = quoted(cells[int(flagged.argmax())].as_py())
+    return replace(numbers, remark=f"is read without the marks in cells such as {example}")
+
+
+def parse_clock(cells: Texts, verbatim: bool = False) -> Numbers:
+    """Times such as 13:30, in units of their first part. Beside 1:01:00, 59:30 is minutes."""
+    fits = matching(cells, r"^\d{1,3}:[0-5]\d(?::[0-5]\d)?(?:\.\d+)?$")
     values = np.full(len(cells), np.nan)
-    if fits.any():
-        parts = pc.split_pattern(chosen(cells, fits), ":")
-        starts = to_numpy(parts.offsets)
-        numbers = to_numpy(parts.flatten().cast(pa.float64()))
-        places = np.arange(len(numbers)) - np.repeat(starts[:-1], np.diff(starts))
-        values[fits] = np.add.reduceat(numbers / 60.0**places, starts[:-1])
-    return Numbers(values)
+    if not fits.any():
+        return Numbers(values)
+    parts = pc.split_pattern(chosen(cells, fits), ":")
+    starts = to_numpy(parts.offsets)
+    numbers = to_numpy(parts.flatten().cast(pa.float64()))
+    places = np.arange(len(numbers)) - np.repeat(starts[:-1], np.diff(starts))
+    values[fits] = times = np.add.reduceat(numbers / 60.0**places, starts[:-1])
+    is_long = np.diff(starts) == 3
+    short, long = times[~is_long], times[is_long]
+    if verbatim or not len(short) or not len(long):
+        return Numbers(values)
+    # Times of day cover the same hours whether or not they show their seconds.
+    if short.max() <= 24 and long.max() >= np.median(short) / 2 and long.max() >= 5:
+        return Numbers(values, remark="is read in hours, with 1:30 as an hour and a half")
+    values[fits] = np.where(is_long, times * 60, times)
+    return Numbers(values, remark="is read in minutes, with 1:30 as a minute and a half")
 
 
 def decimal_mark(

@@ -24,6 +24,9 @@ _TARGET_NAMES = (
 _CLASS_WORDS = {"class", "label", "category", "cluster", "type", "species", "digit", "cultivar"}
 _ID_WORDS = {"id", "no", "nr", "num", "number", "index", "idx", "key", "row", "rowid", "rownames"}
 _MEASURE = re.compile(r"x\d*|(?i:t|time|step|hour|day|week|month|year|age|dose|depth|size)s?")
+_SERIAL_NAME = re.compile(r"(?i)(?:(?<![ab])id|code|serial|account|acct|phone|ssn|parcel|order)$")
+"""Too loose a sign on its own, but telling above long numbers that are all different."""
+_LEAST_SERIAL = 100_000
 _MANY_LEVELS = 20
 
 
@@ -101,14 +104,32 @@ def _why_useless(field: Field) -> str:
         return _why_no_category(field, len(known))
     if field.kind == "date" or field.unit or len(known) < 3 or not _are_whole(known):
         return ""
-    counting = (np.abs(np.diff(known)) == 1) & (np.diff(known) == np.sign(known[1] - known[0]))
     if _is_id_name(field.name):
-        if counting.mean() > 0.9:
+        if _counting(known) > 0.9:
             return _ROW_NUMBERS
-        is_unique = len(np.unique(known)) > 0.9 * len(known)
-        return "identifiers" if is_unique and not is_unnamed(field.name) else ""
-    counts_rows = len(known) == len(field.values) >= 8 and counting.all() and known.min() in (0, 1)
+        return "identifiers" if _is_nearly_unique(known) and not is_unnamed(field.name) else ""
+    if _SERIAL_NAME.search(field.name) and known.min() >= _LEAST_SERIAL and not field.verbatim:
+        return "identifiers" if _is_nearly_unique(known) else ""
+    if len(known) < max(8, len(field.values)) or known.min() not in (0, 1):
+        return ""
+    counts_rows = _counting(known) == 1
+    if not counts_rows and not field.verbatim and known.max() > 0.8 * len(known):
+        # A few rows may have been repeated or deleted since they were numbered.
+        firsts = known[np.sort(np.unique(known, return_index=True)[1])]
+        steps = np.sign(np.diff(firsts))
+        is_sorted = len(firsts) >= 0.85 * len(known) and (steps == steps[0]).all()
+        counts_rows = is_sorted and _counting(firsts) > 0.9
     return _ROW_NUMBERS if counts_rows and not _MEASURE.fullmatch(field.name) else ""
+
+
+def _counting(values: Floats) -> float:
+    """The share of the steps that go on counting as the first does, up or down by one."""
+    steps = np.diff(values)
+    return float(np.mean(steps == np.sign(steps[0]))) if steps[0] else float(np.mean(steps == 1))
+
+
+def _is_nearly_unique(values: Floats) -> bool:
+    return len(np.unique(values)) > 0.9 * len(values)
 
 
 def _why_no_category(field: Field, known: int) -> str:

@@ -17,8 +17,9 @@ from engine.data.dataset import ColumnKind, fingerprint_of
 from engine.data.tables.cells import Cells
 from engine.data.tables.fields import Field, FieldReader
 from engine.data.tables.layout import Row
-from engine.data.tables.limits import MAX_FILE_BYTES, MAX_PASTED_CHARACTERS, check_limit
+from engine.data.tables.limits import MAX_FILE_BYTES, check_limit
 from engine.data.tables.names import Names, is_unnamed
+from engine.data.tables.reading import read_cells
 from engine.errors import InputError, TableNotFound
 from engine.scene.data.table import TableData
 from engine.wording import listed, quoted
@@ -31,7 +32,6 @@ TYPE_SETTINGS: dict[ColumnKind, str] = {
 """The setting that lists the columns of each type."""
 
 _NOT_ABOUT_READING = ("target", "task", "ignore", "keep", "holdout")
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _THREADED_ROWS = 20_000
 _reading = threading.Lock()
 
@@ -82,7 +82,7 @@ def _read(settings: TableData, stamp: tuple[int, ...]) -> Table:
             'To use it anyway, set data.sha256 to "".',
             "data.path",
         )
-    cells = _cells(settings)
+    cells = read_cells(settings)
     fields = _fields(cells, settings)
     cells.columns.clear()
     pa.default_memory_pool().release_unused()
@@ -103,49 +103,22 @@ def _read(settings: TableData, stamp: tuple[int, ...]) -> Table:
     )
 
 
-def _cells(settings: TableData) -> Cells:
-    """A file's format is told by its content. Each reader is imported only when it is needed."""
-    if settings.bundled:
-        from engine.data.tables.columnar import read_bundled
-
-        return read_bundled(settings.bundled, settings)
-    from engine.data.tables.text import ASSUMED_CODE_PAGE, code_page_note, decoded, read_text
-
-    if settings.pasted:
-        check_limit(len(settings.pasted), MAX_PASTED_CHARACTERS, "pasted characters")
-        return read_text(settings.pasted.encode(errors="replace"), settings)
-    try:
-        data = Path(settings.path).read_bytes()
-    except OSError as error:
-        message = f"{settings.source_name} cannot be read: {error.strerror}."
-        raise InputError(message, "data.path") from None
-    if data.startswith(_WORKBOOK_SIGNATURES):
-        from engine.data.tables.workbook import read_workbook
-
-        return read_workbook(data, settings)
-    if data.startswith(b"PAR1\x15"):
-        from engine.data.tables.columnar import read_parquet
-
-        return read_parquet(data, settings)
-    data, encoding = decoded(data, settings.encoding)
-    cells = read_text(data, settings)
-    cells.found["encoding"] = encoding
-    if settings.encoding == "auto" and encoding == ASSUMED_CODE_PAGE:
-        cells.notes.append(code_page_note(data))
-    return cells
-
-
 def _fields(cells: Cells, settings: TableData) -> list[Field]:
     names = Names(cells.names)
-    kinds = {
+    kinds: dict[str, ColumnKind] = dict.fromkeys(cells.categories, "category")
+    kinds |= {
         name: kind
         for kind, key in TYPE_SETTINGS.items()
         for name in names.find_all(getattr(settings, key), f"data.{key}")
     }
-    reader = FieldReader(settings, cells.lines, cells.found["decimal"], None)
+    reader = FieldReader(settings, cells.lines, cells.found["decimal"])
+    # A lesson's steps share this list whatever their tables, so a name may fit no column.
+    verbatim = {name for given in settings.verbatim for name in names.meant(given)}
 
     def read(at: int) -> Field:
-        return reader.read(cells.names[at], cells.columns[at], kinds.get(cells.names[at]))
+        name = cells.names[at]
+        own = replace(reader, verbatim=name in verbatim or "*" in settings.verbatim)
+        return own.read(name, cells.columns[at], kinds.get(name))
 
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         each = pool.map if len(cells.lines) >= _THREADED_ROWS else map
@@ -160,6 +133,7 @@ def _fields(cells: Cells, settings: TableData) -> list[Field]:
 
 def _guesses(found: dict[str, Any], fields: list[Field], settings: TableData) -> list[str]:
     phrases = {
+        "format": f"format {found.get('format')}",
         "sheet": f"sheet {quoted(found.get('sheet', ''))}",
         "encoding": f"encoding {found.get('encoding')}",
         "separator": f"separator {found.get('separator')}",
@@ -170,7 +144,7 @@ def _guesses(found: dict[str, Any], fields: list[Field], settings: TableData) ->
     guessed = [
         phrase
         for name, phrase in phrases.items()
-        if found.get(name) is not None and getattr(settings, name) in ("auto", "")
+        if found.get(name) is not None and getattr(settings, name, "") in ("auto", "")
     ]
     notes = [f"Guessed: {', '.join(guessed)}."] if guessed and not settings.bundled else []
     for marker in found["missing"]:

@@ -31,6 +31,8 @@ ASSUMED_CODE_PAGE = "cp1252"
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "gaps": "\t", "space": " "}
+_SPACED_NUMBERS = re.compile(r"(?:^|\t) *(?![-+]?\d{1,3}(?: \d{3})+\b)[-+.\d]+(?: +[-+.\d?]+)+ *\t")
+"""Before a tab: several numbers, which are not one with spaces between its thousands."""
 _ENCODING_BYTES = 16_000_000
 _SAMPLE_CHARACTERS = 300_000
 
@@ -40,6 +42,9 @@ def decoded(data: bytes, encoding: str) -> tuple[bytes, str]:
     if encoding == "auto":
         candidates = (*_ENCODINGS, ASSUMED_CODE_PAGE)
         guess = chardet.detect(data, max_bytes=_ENCODING_BYTES, include_encodings=candidates)
+        if guess["encoding"] is None and guess["mime_type"] != "application/octet-stream":
+            message = f"The file is of the type {guess['mime_type']}. Save its table as CSV."
+            raise InputError(message, "data.path")
         if guess["encoding"] is None:
             raise InputError(
                 "The file is binary, not a table. If it is text after all, set data.encoding.",
@@ -141,6 +146,9 @@ def _guess_separator(data: bytes) -> Separator:
         return weight * sum(pairs), -list(_DELIMITERS).index(separator)
 
     best = max(get_args(Separator), key=regularity)
+    if best == "tab" and regularity("space")[0] >= regularity("tab")[0]:
+        # Spaces between numbers part columns too, whatever else does.
+        best = "space" if all(map(_SPACED_NUMBERS.search, lines[1:][:10])) else best
     return best if regularity(best)[0] else "comma"
 
 

@@ -61,6 +61,9 @@ class TableData(Settings):
     numbers: tuple[str, ...] = setting((), "Numbers", "Columns to read as numbers.")
     categories: tuple[str, ...] = setting((), "Categories", "Columns to read as categories.")
     dates: tuple[str, ...] = setting((), "Dates", "Columns to read as dates.")
+    verbatim: tuple[str, ...] = setting(
+        (), "Verbatim", "Columns in which to look for no codes, flags or multiples; * for all."
+    )
 
     @property
     def source_name(self) -> str:

@@ -135,6 +135,7 @@ class ImportDialog(QDialog):
         self.form.edited.connect(self.change)
         self.columns.columns.ticked.connect(self._tick)
         self.columns.typed.connect(self._type)
+        self.columns.made_verbatim.connect(self._make_verbatim)
         self.columns.pointed.connect(self.rows.reveal)
         self.search.textChanged.connect(self._list_columns)
         self.browse.clicked.connect(self._browse)
@@ -210,6 +211,13 @@ class ImportDialog(QDialog):
     def _type(self, name: str, kind: Any) -> None:
         if self.preview:
             self.change(self.preview.typing(self.settings, name, kind))
+
+    def _make_verbatim(self, name: str, on: bool) -> None:
+        if self.preview and self.preview.table:
+            fields = self.preview.table.fields.values()
+            self.change(
+                {"verbatim": [f.name for f in fields if (on if f.name == name else f.verbatim)]}
+            )
 
     def _browse(self) -> None:
         if path := ask_for_file(self, "Choose the table", self.settings.path):

@@ -207,6 +207,7 @@ class RowsGrid(_Grid):
 class ColumnsGrid(_Grid):
     typed = Signal(str, str)
     """A column's name, and the type chosen for it."""
+    made_verbatim = Signal(str, bool)
     pointed = Signal(str)
 
     def __init__(self) -> None:
@@ -223,8 +224,11 @@ class ColumnsGrid(_Grid):
         self.selectionModel().currentRowChanged.connect(self._point)
         self._menu = QMenu(self)
         for kind in ("number", "category", "date"):
-            self._menu.addAction(kind)
-        self._menu.triggered.connect(lambda action: self.typed.emit(self._asked, action.text()))
+            self._menu.addAction(kind, lambda kind=kind: self.typed.emit(self._asked, kind))
+        self._menu.addSeparator()
+        self._verbatim = self._menu.addAction("verbatim: no codes, flags or multiples")
+        self._verbatim.setCheckable(True)
+        self._verbatim.triggered.connect(lambda on: self.made_verbatim.emit(self._asked, on))
 
     def show_preview(self, preview: "Preview", sought: str) -> None:
         """List the columns whose name, type or use holds the `sought` text."""
@@ -244,7 +248,9 @@ class ColumnsGrid(_Grid):
 
     def _offer_types(self, index: QModelIndex) -> None:
         if index.column() == _TYPE:
-            self._asked = self.columns.fields[index.row()].name
+            field = self.columns.fields[index.row()]
+            self._asked = field.name
+            self._verbatim.setChecked(field.verbatim)
             self._menu.popup(self.viewport().mapToGlobal(self.visualRect(index).bottomLeft()))
 
 

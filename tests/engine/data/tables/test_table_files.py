@@ -241,7 +241,7 @@ def test_headers(opened, content, names, rows):
         (" \n\n,,\n", "is empty"),
         (bytes(range(256)) * 8, "is binary"),
         (b"PK\x03\x04" + bytes(50), "damaged, cut off"),
-        (b"PAR1\x15" + bytes(50), "damaged or cut off"),
+        (b"PAR1\x15" + bytes(50), "Parquet file is damaged"),
         ("x,y\n", "no rows"),
         ("x,y\n1,2\n", "only one row"),
         ("x,y\n1,a\n2,a\n3,a\n", 'only one class, "a"'),
@@ -295,7 +295,7 @@ def test_a_cell_may_run_over_lines(opened, monkeypatch, bulk_bytes):
 
 def test_a_huge_file_is_refused_unread(opened, monkeypatch):
     monkeypatch.setattr(table, "MAX_FILE_BYTES", 10)
-    monkeypatch.delattr(table, "_cells")
+    monkeypatch.delattr(table, "read_cells")
     with pytest.raises(InputError, match="bytes; the limit is 10"):
         opened(CLEAN)
 
