@@ -8,25 +8,18 @@ from pydantic import ValidationError
 from engine.errors import InputError
 from engine.scene.kinds import KINDS
 from engine.scene.messages import explained, suggestion
+from engine.scene.migration import migrated
 from engine.scene.panel_settings import PanelSettings
 from engine.scene.panels import PANELS
 from engine.scene.scene import Changes, Scene
 from engine.scene.settings import Setting, Settings
 from engine.scene.toml_text import read_toml
 
-FORMAT = Scene.model_fields["format"].default
-
 
 def validated(raw: dict[str, Any]) -> Scene:
     """The scene that plain values describe. Raises InputError for the first thing wrong."""
-    version, data = raw.get("format"), raw.get("data")
-    if isinstance(version, int) and version > FORMAT:
-        raise InputError(
-            f"This scene is in format {version}, from a newer Forestscope. "
-            f"This one reads format {FORMAT}: update it to open the scene.",
-            "format",
-        )
-    if isinstance(data, dict):
+    raw = migrated(raw)
+    if isinstance(data := raw.get("data"), dict):
         raw = raw | {"data": {"kind": _kind_of(data)} | data}
     try:
         return Scene.model_validate(raw)

@@ -8,7 +8,8 @@ from typing import Any
 
 from engine.atomic import replacing
 from engine.errors import InputError
-from engine.scene.edits import FORMAT, changed, plain, validated
+from engine.scene.edits import changed, plain, validated
+from engine.scene.migration import FORMAT
 from engine.scene.scene import Scene
 from engine.scene.steps import compact
 from engine.scene.toml_text import array_entry_text, read_toml, table_text

@@ -4,12 +4,13 @@ import functools
 import itertools
 import operator
 from collections import Counter
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, SerializeAsAny, TypeAdapter, field_validator
 
 from engine.scene.adapted_models import AdaptedModel
 from engine.scene.data import Data, FormulaData
+from engine.scene.migration import FORMAT
 from engine.scene.models import Forest, GrownModel, Model, Tree
 from engine.scene.panel_settings import PanelSettings
 from engine.scene.panels import PANELS
@@ -46,7 +47,7 @@ class Step(Settings):
 class Scene(Settings):
     """Everything that decides the picture."""
 
-    format: Literal[1] = 1
+    format: int = FORMAT
     title: str = ""
     about: str = ""
     seed: int = setting(0, "Seed", "Decides every random draw.", low=0, high=2**32 - 1)

@@ -72,7 +72,8 @@ def test_a_new_kind_keeps_what_was_set_and_takes_its_own_defaults():
         ({"models": []}, "models", "from 1 to"),
         ({"panels.tube": {}}, "panels.tube", 'Did you mean "tubes"?'),
         ({"panels.tubes.repeats": 1}, "panels.tubes.repeats", "from 2 to 10,000"),
-        ({"format": 2}, "format", "newer Forestscope"),
+        ({"format": 3}, "format", "newer Forestscope"),
+        ({"format": "one"}, "format", "whole number"),
     ],
 )
 def test_a_mistake_names_its_key_and_cause(changes, key, words):

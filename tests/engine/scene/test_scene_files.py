@@ -16,10 +16,16 @@ def test_a_saved_file_holds_only_what_was_set():
     models = [{"kind": "boosting", "max_depth": None, "min_samples_leaf": 1.0}]
     scene = validated({"models": models, "panels": {"oob": {}, "tubes": {"repeats": 5}}})
     assert scene_text(scene) == (
-        'format = 1\n\n[data]\nkind = "formula"\n\n'
+        'format = 2\n\n[data]\nkind = "formula"\n\n'
         '[[models]]\nkind = "boosting"\nmax_depth = "none"\nmin_samples_leaf = 1.0\n\n'
         "[panels.oob]\n\n[panels.tubes]\nrepeats = 5\n"
     )
+
+
+@pytest.mark.parametrize("first_line", ["", "format = 1", "format = 2"])
+def test_any_format_may_use_the_newest_keys(first_line):
+    scene = scene_from_text(f'{first_line}\n[panels.noisy]\nkind = "tubes"')
+    assert (scene.format, scene.panels["noisy"].kind) == (2, "tubes")
 
 
 def test_a_table_travels_with_its_scene(tmp_path):
@@ -46,7 +52,7 @@ def test_unquoted_keys_in_a_step_change_only_themselves():
         (b"", "empty"),
         (b"seed = ", "not valid TOML"),
         (b"\xff\xfe\x00", "not UTF-8"),
-        (b"format = 2\nnovelty = 1", "newer Forestscope"),
+        (b"format = 3\nnovelty = 1", "newer Forestscope"),
         (b"a = " + b"[" * 5000, "nested too deeply"),
         (b"seed = " + b"9" * 5000, "not valid TOML"),
         (b"steps = 3", "steps must be a list"),
