@@ -93,8 +93,10 @@ def _compile() -> bool:
 
 
 def _start(part: str) -> "subprocess.Popen[bytes]":
+    code = f"from {__name__} import end_with_parent; end_with_parent()\n"
+    code += f"from engine.learners.warm_up import {part}; {part}()"
     return subprocess.Popen(
-        [sys.executable, "-c", f"from {__name__} import compile_part; compile_part({part!r})"],
+        [sys.executable, "-c", code],
         cwd=Path(__file__).parents[2],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
@@ -102,14 +104,11 @@ def _start(part: str) -> "subprocess.Popen[bytes]":
     )
 
 
-def compile_part(part: str) -> None:
-    """The work of one child."""
+def end_with_parent() -> None:
+    """Called in a child, whose parent holds the other end of its input."""
 
-    def end_with_parent() -> None:
+    def wait() -> None:
         os.read(0, 1)
         os._exit(1)
 
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    from engine.learners import warm_up
-
-    getattr(warm_up, part)()
+    threading.Thread(target=wait, daemon=True).start()
