@@ -13,6 +13,7 @@ from engine.export.script_data import generated_source, painted_source
 from engine.learners.adapted.encoding import MAX_LEVELS
 from engine.learners.adapted.members import random_state
 from engine.learners.adapted.recipes import Recipe, preparation_for, recipe_for
+from engine.scene.adapted_models import SklearnTree
 from engine.scene.data import PaintedData, TableData
 from engine.scene.models import AveragedTrees, ExtraTrees, Model, TreeRules
 from engine.scene.scene import Scene
@@ -142,6 +143,9 @@ def _estimator(model: Model, dataset: Dataset, state: int) -> Recipe:
         bagging |= {"n_estimators": model.n_estimators, "bootstrap": False, "max_samples": drawn}
     if not bagging["n_estimators"]:
         return recipe
+    if isinstance(model, SklearnTree):
+        # A bare tree is given weights, so that a row drawn twice would count once in a leaf.
+        recipe = Recipe("sklearn.pipeline", "make_pipeline", leading=(recipe,))
     return Recipe("sklearn.ensemble", f"Bagging{role}", bagging, leading=(recipe,))
 
 

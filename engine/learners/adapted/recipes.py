@@ -122,6 +122,8 @@ def _trees(model: TreeRules, role: str, rows: int, state: int) -> Recipe:
     if model.max_leaf_nodes:
         # scikit-learn sets memory aside for every leaf that is allowed.
         given["max_leaf_nodes"] = min(model.max_leaf_nodes, rows + 1)
+    if model.min_samples_leaf == 1 and isinstance(model.min_samples_leaf, float):
+        given["min_samples_leaf"] = rows  # scikit-learn takes only shares below 1.0 here.
     if model.max_features == "auto":
         given["max_features"] = "sqrt" if role == "Classifier" else 1.0
     if isinstance(model, BoostedTrees):
@@ -148,6 +150,8 @@ def _optional_booster(model: adapted.OptionalBooster, role: str, rows: int, stat
     if isinstance(model, adapted.LightGBM):
         # Left to itself, it ignores `subsample` and picks its method by timing both.
         given |= {"subsample_freq": 1, "force_col_wise": True, "n_jobs": 1, "verbose": -1}
+        # It splits only between bins, which would hold three rows however small a leaf may be.
+        given["min_data_in_bin"] = min(model.min_child_samples, 3)
         return Recipe("lightgbm", f"LGBM{role}", given)
     # It would otherwise tie its leaf steps to the number of trees, so that adding one changed all.
     given |= {"bootstrap_type": "Bernoulli", "leaf_estimation_iterations": 1}

@@ -170,3 +170,45 @@ def test_the_script_is_short_and_stands_alone(tmp_path):
 def test_an_empty_painting_has_no_script():
     with pytest.raises(InputError, match="Paint"):
         scene_script(validated({"data": {"kind": "points", "points": ""}}))
+
+
+COUNTS_AND_SHARES = {
+    "min_samples_leaf": [1.0, 0.999, 0.3, 1000],
+    "min_samples_split": [1.0, 0.5, 1000],
+    "max_features": [1.0, 50],
+    "max_samples": [1.0, 0.5, 61],
+}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"kind": "tree", "max_depth": 3},
+        {"kind": "boosting", "n_estimators": 10},
+        {"kind": "sklearn_tree", "max_depth": 3, "bags": 60},
+        {"kind": "forest", "max_depth": 3, "n_estimators": 60},
+        {"kind": "forest", "max_depth": 3, "max_samples": 0.9, "bootstrap": False},
+    ],
+    ids=lambda model: model["kind"],
+)
+def test_counts_and_shares_mean_in_the_script_what_they_do_in_the_app(model, run):
+    known = type(validated({"models": [model]}).models[0]).model_fields
+    models = [
+        model | {name: value}
+        for name, values in COUNTS_AND_SHARES.items()
+        if name in known
+        for value in values
+    ]
+    scene = validated({"data": {"samples": 60, "formula": "x", "noise": 1}, "models": models})
+    tolerance = 1e-3 if model["kind"] in ("tree", "boosting") else 0.2
+    assert run(scene)[1] == pytest.approx(own_errors(scene), rel=tolerance)
+
+
+def test_lightgbm_with_leaves_of_one_row_tells_every_row_apart(run):
+    pytest.importorskip("lightgbm")
+    model = {"kind": "lightgbm", "min_child_samples": 1}
+    scene = validated({"data": {"samples": 10}, "models": [model]})
+    data = load_dataset(scene.data, scene.seed)
+    learner = learner_for(scene.models[0], data, scene.seed)
+    assert len(np.unique(learner.predict(TrainingSets.of(data.train), Stop(), data.train.x))) == 10
+    assert run(scene)[1] == pytest.approx(own_errors(scene), rel=1e-3)
