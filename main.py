@@ -36,6 +36,7 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Redirected on Windows, it would take a code page that has no ρ, and other line ends.
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    logging.basicConfig(format="forestscope: %(message)s")
     status = 1
     # Registered first, so it runs last.
     atexit.register(lambda: _abandon_work(status))

@@ -85,6 +85,15 @@ def first_few(names: Sequence[str]) -> str:
     return ", ".join(names[:_LISTED]) + (", …" if len(names) > _LISTED else "")
 
 
+def no_font_for(letters: str) -> str:
+    """The first is given by its name, since the message itself has no font to show it in."""
+    example = unicodedata.name(letters[0], f"U+{ord(letters[0]):04X}")
+    return (
+        f"No installed font has letters such as {example}, so they show as boxes. "
+        "Install a font for that script, such as one of Noto's, and start Forestscope again."
+    )
+
+
 def exact_text(number: float) -> str:
     """The shortest text that reads back as the same number, and "3" rather than "3.0"."""
     return repr(float(number)).removesuffix(".0")

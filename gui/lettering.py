@@ -2,6 +2,7 @@
 
 import functools
 
+from PySide6.QtCore import QLoggingCategory
 from PySide6.QtGui import QFont, QFontDatabase, QFontMetricsF
 
 from engine.plotting.page.sheet import FONT_FAMILY, FONT_FOLDER
@@ -12,6 +13,8 @@ _MEASURED_AT = 200
 @functools.cache
 def font_family() -> str:
     """The family's name, once it has been loaded. Needs an application."""
+    # Qt would warn of each font that it passes over in its search for a script.
+    QLoggingCategory.setFilterRules("qt.text.font.db.warning=false")
     for file in sorted(FONT_FOLDER.glob("*.ttf")):
         QFontDatabase.addApplicationFont(str(file))
     return FONT_FAMILY
@@ -31,3 +34,10 @@ def font(pixels: int, bold: bool) -> QFont:
 def measure(text: str, bold: bool) -> float:
     """The width of a line in ems."""
     return QFontMetricsF(font(_MEASURED_AT, bold)).horizontalAdvance(text) / _MEASURED_AT
+
+
+def undrawable(text: str) -> str:
+    """The letters that no installed font has. Qt finds the others by itself."""
+    metrics = QFontMetricsF(font(_MEASURED_AT, False))
+    letters = (letter for letter in dict.fromkeys(text) if letter.isprintable())
+    return "".join(letter for letter in letters if not metrics.inFontUcs4(ord(letter)))

@@ -8,27 +8,45 @@ from typing import Any
 
 from fontTools import subset
 from fontTools.ttLib import TTFont
-from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.backends.backend_pdf import PdfFile, PdfPages
 
+from engine.export.fonts import WEIGHTS, Face, faces_for
 from engine.export.options import ExportOptions
 from engine.export.pages import Page, compose
-from engine.export.painter import WEIGHTS, painted, painting
+from engine.export.painter import painted, painting
 from engine.plotting.page.shapes import Label, Shape
-from engine.plotting.page.sheet import FONT_FAMILY, FONT_FILES
+from engine.plotting.page.sheet import FONT_FAMILY
 from engine.plotting.theme import load_theme
 
 _MAKER = "Forestscope"
 
 
+class _PdfFile(PdfFile):
+    """Can write its pictures page by page. Matplotlib would hold all their pixels to the end."""
+
+    _images: dict[object, tuple[Any, Any, Any]]
+    """The pixels, name and reference of each. The last two are still needed at the end."""
+
+    def writeImages(self) -> None:
+        every = self._images
+        self._images = {key: entry for key, entry in every.items() if entry[0] is not None}
+        super().writeImages()
+        self._images = {name: (None, name, reference) for _, name, reference in every.values()}
+
+
 def pdf_bytes(pages: Iterable[Page], options: ExportOptions, token: str = "") -> bytes:
-    """`token` is what the file carries, from `figure_tokens`."""
-    # Composed first: a page may wait for its studies, and must not hold up other painters then.
-    composed = [compose(page, options) for page in pages]
+    """`token` is what the file carries, from `figure_tokens`. One page is held at a time."""
     file = io.BytesIO()
     metadata = {"Creator": _MAKER, "CreationDate": None, "Keywords": token}
-    with painting(), PdfPages(file, metadata=metadata) as document:
-        for shapes in composed:
-            _save(shapes, options, document, format="pdf")
+    document, writer = PdfPages(file), _PdfFile(file, metadata)
+    document._file = writer
+    # A page may wait for its studies, and must not hold up other painters then.
+    for page in pages:
+        _save(compose(page, options), options, document, format="pdf")
+        with painting():
+            writer.writeImages()
+    with painting():
+        document.close()
     return file.getvalue()
 
 
@@ -44,9 +62,15 @@ def svg_bytes(page: Page, options: ExportOptions, token: str = "") -> bytes:
     metadata = {"Creator": _MAKER, "Date": None, "Description": token}
     _save(shapes, options, file, format="svg", metadata=metadata)
     labels = [shape for shape in shapes if isinstance(shape, Label)]
-    faces = "".join(_font_face(labels, bold) for bold in sorted({label.bold for label in labels}))
+    names, faces = {FONT_FAMILY: None}, ""
+    for bold in sorted({label.bold for label in labels}):
+        text = "".join(label.text for label in labels if label.bold == bold)
+        for place, face in enumerate(faces_for(text, bold)):
+            name = f"Fallback {place}" if place else FONT_FAMILY
+            names[name] = None
+            faces += _font_face(face, name, bold, text)
     # Viewers that ignore embedded fonts get the nearest common one, for which there is room.
-    families = rf"\1'{FONT_FAMILY}', Helvetica, Arial, sans-serif"
+    families = rf"\1{', '.join(map(repr, names))}, Helvetica, Arial, sans-serif"
     drawing = re.sub(r'(<text [^>]*font-family: )[^;"]*', families, file.getvalue().decode())
     return drawing.replace("</style>", f"{faces}</style>", 1).encode()
 
@@ -56,16 +80,20 @@ def _save(shapes: list[Shape], options: ExportOptions, file: Any, **details: Any
     with painting():
         figure = painted(shapes, options.page(), options.dpi)
         figure.savefig(file, dpi=options.dpi, facecolor=paper, edgecolor="none", **details)
+        figure.clear()  # Its parts refer to each other, so they would wait for the collector.
 
 
-def _font_face(labels: list[Label], bold: bool) -> str:
+def _font_face(face: Face, name: str, bold: bool, text: str) -> str:
     """A style rule that holds just the letters in use."""
-    font, file = TTFont(FONT_FILES[bold], recalcTimestamp=False), io.BytesIO()
-    subsetter = subset.Subsetter(subset.Options(layout_features=["kern"], hinting=False))
-    subsetter.populate(text="".join(label.text for label in labels if label.bold == bold))
+    font, file = TTFont(face.file, fontNumber=face.index, recalcTimestamp=False), io.BytesIO()
+    options = subset.Options(hinting=False)
+    if name == FONT_FAMILY:  # Other scripts need their rules for joining letters.
+        options.layout_features = ["kern"]
+    subsetter = subset.Subsetter(options)
+    subsetter.populate(text=text)
     subsetter.subset(font)
     font.flavor = "woff"
     font.save(file)
     source = f"url(data:font/woff;base64,{base64.b64encode(file.getvalue()).decode()})"
-    face = f"font-family: '{FONT_FAMILY}'; font-weight: {WEIGHTS[bold]}; src: {source}"
-    return f"@font-face {{{face}}}"
+    rule = f"font-family: '{name}'; font-weight: {WEIGHTS[bold]}; src: {source}"
+    return f"@font-face {{{rule}}}"

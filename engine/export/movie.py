@@ -121,10 +121,13 @@ def _mp4(frames: Iterator[bytes], seconds: float) -> bytes:
     # Players need even sides, and some a usual frame rate.
     filters = "crop=trunc(iw/2)*2:trunc(ih/2)*2,fps=25"
     filters += f",tpad=stop_mode=clone:stop_duration={_LAST_PAUSE}"
+    # Unless told, ffmpeg converts by BT.601, while players take a picture this large for BT.709.
+    filters += ",scale=out_color_matrix=bt709:out_range=tv:flags=accurate_rnd,format=yuv420p"
+    filters += ",setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1"
     with tempfile.TemporaryDirectory() as folder:
         command = [
             str(ffmpeg()), "-loglevel", "error", "-f", "image2pipe", "-framerate", f"{1 / seconds}",
-            "-i", "-", "-vf", filters, "-pix_fmt", "yuv420p", "-bitexact",
+            "-i", "-", "-vf", filters, "-bitexact",
             "-movflags", "+faststart", "movie.mp4",
         ]  # fmt: skip
         run = subprocess.run(command, input=b"".join(frames), capture_output=True, cwd=folder)

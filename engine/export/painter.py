@@ -3,12 +3,11 @@
 import contextlib
 import functools
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
@@ -21,15 +20,9 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from PIL import Image
 
+from engine.export.fonts import font_for, warn_of_boxes
 from engine.plotting.page.shapes import Area, Blocks, Box, Dots, Label, Picture, Shape, Stroke
-from engine.plotting.page.sheet import FONT_FAMILY, FONT_FILES
 
-WEIGHTS = {False: 400, True: 700}
-_FALLBACKS = (
-    "DejaVu Sans", "Noto Sans CJK JP", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic",
-    "Hiragino Sans", "Arial Unicode MS",
-)  # fmt: skip
-"""For letters that the figures' own typeface lacks, where these are installed."""
 _SETTINGS: dict[Any, Any] = {
     "pdf.fonttype": 42,
     "svg.fonttype": "none",
@@ -48,35 +41,22 @@ def painting() -> Iterator[None]:
         yield
 
 
-@functools.cache
-def _families() -> list[str]:
-    # Our semibold is listed as bold, since matplotlib complains of a weight that a fallback lacks.
-    font_manager.fontManager.ttflist[:0] = [
-        font_manager.FontEntry(fname=file, name=FONT_FAMILY, weight=WEIGHTS[bold], size="scalable")
-        for bold, file in FONT_FILES.items()
-    ]
-    installed = set(font_manager.get_font_names())
-    return [FONT_FAMILY, *(family for family in _FALLBACKS if family in installed)]
-
-
-def _font(size: float, bold: bool) -> font_manager.FontProperties:
-    return font_manager.FontProperties(family=_families(), weight=WEIGHTS[bold], size=size)
-
-
 @functools.lru_cache(maxsize=8192)
 def measure(text: str, bold: bool) -> float:
     """The width of a line in ems."""
     with _TURN:
         # Only ink is measured, so the text goes between bars for its spaces to count.
+        font = font_for(text, 1, bold)
         widths = [
-            text_to_path.get_text_width_height_descent(line, _font(1, bold), ismath=False)[0]
+            text_to_path.get_text_width_height_descent(line, font, ismath=False)[0]
             for line in (f"|{text}|", "||")
         ]
     return widths[0] - widths[1]
 
 
-def painted(shapes: Iterable[Shape], page: Box, dpi: float) -> Figure:
+def painted(shapes: list[Shape], page: Box, dpi: float) -> Figure:
     """A matplotlib figure with no background, whose pixels at `dpi` are those of the page."""
+    warn_of_boxes("".join(shape.text for shape in shapes if isinstance(shape, Label)))
     figure = Figure(figsize=(page.width / dpi, page.height / dpi), dpi=dpi)
     to_inches = Affine2D().translate(0, -page.height).scale(1 / dpi, -1 / dpi)
     transform = to_inches + figure.dpi_scale_trans
@@ -120,7 +100,7 @@ def _artist(shape: Shape, points: float) -> Artist:
             if align not in (0, 0.5, 1):
                 x, align = x - align * measure(text, bold) * size, 0
             return Text(
-                x, y, text, color=colour, fontproperties=_font(size * points, bold),
+                x, y, text, color=colour, fontproperties=font_for(text, size * points, bold),
                 horizontalalignment=("left", "center", "right")[int(2 * align)],
                 rotation=90 if upright else 0, rotation_mode="anchor", parse_math=False,
             )  # fmt: skip

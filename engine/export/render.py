@@ -10,6 +10,7 @@ from engine.errors import InputError
 from engine.export.embedded import Framing, figure_tokens
 from engine.export.formats import pdf_bytes, png_bytes, svg_bytes
 from engine.export.movie import movie_bytes
+from engine.export.needed import needed_scene
 from engine.export.numbers import csv_bytes
 from engine.export.options import ExportOptions
 from engine.export.pages import Page, page_for
@@ -66,7 +67,7 @@ def exported(request: Request, suffix: str) -> bytes:
     framing = Framing(panel=request.panel, options=options)
     if request.handout:
         return pdf_bytes(_handout(request), options, figure_tokens(request.scene, framing))
-    page, token = page_for(request), figure_tokens(request.shown, framing)
+    page, token = page_for(request), figure_tokens(needed_scene(request), framing)
     if suffix == ".pdf":
         return pdf_bytes([page], options, token)
     return (png_bytes if suffix == ".png" else svg_bytes)(page, options, token)

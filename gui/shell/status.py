@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QFrame, QStatusBar, QWidget
 
 from engine.runtime.live import Frame
 from engine.scene.panels import PANELS
-from engine.wording import counted
+from engine.wording import counted, no_font_for
+from gui.lettering import undrawable
 from gui.state.bridge import Bridge
 from gui.widgets import Button, ElidedLabel, Scroller, column, ems, keep_room, label, row
 from gui.wording import in_table_terms
@@ -118,7 +119,12 @@ class Status(QStatusBar):
 
     def _notes(self) -> list[str]:
         dataset = self.document.dataset
-        return [in_table_terms(note) for note in dataset.notes] if dataset else []
+        if not dataset:
+            return []
+        names = (text for one in dataset.columns for text in (one.name, *one.levels))
+        boxes = undrawable("".join([*names, dataset.target, *dataset.classes]))
+        notes = [in_table_terms(note) for note in dataset.notes]
+        return [*notes, no_font_for(boxes)] if boxes else notes
 
     def _count_notes(self) -> None:
         notes = self._notes()

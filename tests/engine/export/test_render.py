@@ -1,7 +1,9 @@
 import csv
+import gc
 import io
 import shutil
 import subprocess
+import tracemalloc
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -11,8 +13,9 @@ from PIL import Image, ImageSequence
 
 from engine.errors import InputError
 from engine.export.embedded import embedded_scene
-from engine.export.formats import png_bytes
+from engine.export.formats import pdf_bytes, png_bytes
 from engine.export.options import ExportOptions
+from engine.export.pages import page_for
 from engine.export.render import export, render
 from engine.export.request import Play, Request
 from engine.panels.oob import figure as oob
@@ -157,7 +160,7 @@ def test_a_figure_carries_painted_points(tmp_path):
     )
     scene = changed(SCENE, {"data": {"kind": "points", "points": points}})
     render(scene, tmp_path / "painted.pdf", "oob", options=SMALL)
-    assert embedded_scene(tmp_path / "painted.pdf") == scene
+    assert embedded_scene(tmp_path / "painted.pdf") == changed(scene, {"panels.tubes": None})
 
 
 @pytest.mark.parametrize("content", [b"", b"%PDF-1.4", b"forestscope-scene:eNoDAAA."])
@@ -252,3 +255,63 @@ def test_a_failed_panel_does_not_replace_a_good_file(tmp_path, monkeypatch, name
     with pytest.raises(InputError, match="ZeroDivisionError"):
         render(SCENE, tmp_path / name)
     assert (tmp_path / name).read_text() == "earlier"
+
+
+@pytest.mark.parametrize(
+    ("panel", "carried"), [("oob", {"oob"}), ("tubes", {"tubes", "tree"}), ("tree", {"tree"})]
+)
+def test_a_figure_of_one_panel_carries_only_what_it_shows(tmp_path, panel, carried):
+    rows = (f"{row % 17}.5,{('Oncology', 'Burns')[row % 3 > 0]},{row % 7}.5" for row in range(60))
+    (tmp_path / "t.csv").write_text("\n".join(["age,ward,y", *rows]))
+    panels = {
+        "tubes": {"repeats": 5, "feature": "age"},
+        "tree": {"probe": ["age=3.5", "ward=Oncology"]},
+        "importance": {},
+    }
+    data = {"kind": "table", "path": str(tmp_path / "t.csv"), "target": "y"}
+    render(changed(SCENE, {"data": data, "panels": panels}), tmp_path / "a.png", panel, None, SMALL)
+    reopened = embedded_scene(tmp_path / "a.png")
+    assert set(reopened.panels) == carried
+    assert ("Oncology" in scene_text(reopened)) == (panel == "tree")
+    assert ("age=3.5" in scene_text(reopened)) == (panel != "oob")
+
+
+@pytest.mark.parametrize("panel", PANELS)
+def test_a_figure_of_one_panel_is_drawn_again_from_what_it_carries(tmp_path, panel):
+    panels = {"dartboard": {"probe_a": ["x=2.3456789"], "repeats": 10}, "tree": {}}
+    scene = changed(SCENE, {f"panels.{name}": given for name, given in panels.items()})
+    render(scene, tmp_path / "first.png", panel, options=SMALL)
+    render(open_source(tmp_path / "first.png"), tmp_path / "second.png", panel, options=SMALL)
+    assert (tmp_path / "first.png").read_bytes() == (tmp_path / "second.png").read_bytes()
+
+
+def test_a_handout_holds_the_pixels_of_one_page_at_a_time():
+    options = SMALL.model_copy(update={"dpi": 150})
+    page, held = page_for(Request(SCENE, "tubes")), []
+
+    def pages():
+        for _ in range(8):
+            yield page
+            gc.collect()
+            held.append(tracemalloc.get_traced_memory()[0])
+
+    tracemalloc.start()
+    try:
+        pdf_bytes(pages(), options)
+    finally:
+        tracemalloc.stop()
+    page_of_pixels = 4 * options.page().width * options.page().height
+    assert held[-1] - held[1] < page_of_pixels
+
+
+@needs("ffprobe")
+def test_an_mp4_is_tagged_and_keeps_its_colours(tmp_path, monkeypatch):
+    green, frame = (0x00, 0x9E, 0x73), io.BytesIO()
+    Image.new("RGB", (64, 64), green).save(frame, "PNG")
+    monkeypatch.setattr("engine.export.movie.png_bytes", lambda *_: frame.getvalue())
+    render(SCENE, tmp_path / "a.mp4", "oob", play=Play.typed("seed=1..2"))
+    tags = output("ffprobe", "-show_streams", tmp_path / "a.mp4").decode().split()
+    assert {"color_space=bt709", "color_primaries=bt709", "color_range=tv"} <= set(tags)
+    as_bt709 = "scale=in_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,format=rgb24"
+    decoded = output("ffmpeg", "-i", tmp_path / "a.mp4", "-vf", as_bt709, "-f", "rawvideo", "-")
+    assert tuple(decoded[:3]) == pytest.approx(green, abs=2)

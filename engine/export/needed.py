@@ -1,0 +1,31 @@
+"""The part of a scene that a figure needs, which is all that it may pass on to its readers."""
+
+from dataclasses import replace
+
+from engine.data.probes import placed_probes
+from engine.export.request import Request
+from engine.plotting.theme import Look, load_theme
+from engine.scene.edits import changed, value_at
+from engine.scene.scene import Changes, Scene
+
+
+def needed_scene(request: Request) -> Scene:
+    """For a figure of one panel: that panel, and of other panels' probes just what it marks."""
+    if not request.panel:
+        return request.shown
+    outcome = request.outcome()
+    scene = outcome.scene
+    plots = outcome.figure(request.panel, Look(load_theme(), live=False)).layout.plots()
+    # A probe that is drawn has a handle.
+    marked = {feature for plot in plots if plot.handles for feature in plot.features}
+    panels = {request.panel: scene.panels[request.panel]}
+    alone = scene.model_copy(update={"about": "", "panels": panels})
+    places: Changes = {}
+    for probe in placed_probes(scene, outcome.dataset) if marked else ():
+        if probe.key.startswith(f"panels.{request.panel}."):
+            continue
+        if probe.ignored or not probe.placed.keys() <= marked:
+            places |= replace(probe, placed={}).moved({at: probe.point[at] for at in marked})
+        else:
+            places[probe.key] = value_at(scene, probe.key)
+    return changed(alone, places)
