@@ -281,10 +281,11 @@ def _padded_code(found: Field, cells: Texts) -> str | None:
         cell.isdigit() or cell in NUMBER_MARKERS for cell in spread(cells, 12)
     ):
         return None
-    padded, known = matching(cells, r"^0\d{2,}$"), ~np.isnan(found.values)
-    if not padded.any() or not matching(chosen(cells, known), r"^\d+$").all():
+    from_zero = chosen(cells, to_flags(pc.starts_with(cells, "0")))
+    padded = matching(from_zero, r"^0\d{2,}$") if len(from_zero) else np.zeros(0, bool)
+    if not padded.any() or not matching(chosen(cells, ~np.isnan(found.values)), r"^\d+$").all():
         return None
-    code = cells[int(padded.argmax())].as_py()
+    code = from_zero[int(padded.argmax())].as_py()
     return code if len(code) > 4 or len(cells.unique()) <= len(cells) / 2 else None
 
 

@@ -3,7 +3,11 @@
 import io
 import itertools
 import json
+import pickle
 import re
+import subprocess
+import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from engine.data.tables import readstat
 from engine.data.tables.arrow import texts
 from engine.data.tables.cells import Cells
 from engine.data.tables.columnar import typed_cells
@@ -28,6 +33,7 @@ from engine.scene.data.table import TableData
 from engine.wording import exact_text, listed, quoted
 
 _BATCH_ROWS = 2_000
+_READSTAT_READERS = {"Stata": "read_dta", "SPSS": "read_sav", "SAS": "read_sas7bdat"}
 _NO_ANSWER = re.compile(
     r"(?i)refus|missing|unknown|(?:n.?t|not) know|no answer|not (?:appl|ans|ask|stat)|^(?:n/?a|dk)$"
 )
@@ -38,21 +44,15 @@ _ARFF_ATTRIBUTE = re.compile(
 
 def read_statistical(data: bytes, program: str, settings: TableData) -> Cells:
     """What the file itself declares as missing is missing."""
-    import pyreadstat
-
-    readers: dict[str, Any] = {
-        "Stata": pyreadstat.read_dta,
-        "SPSS": pyreadstat.read_sav,
-        "SAS": pyreadstat.read_xport if data.startswith(b"HEADER") else pyreadstat.read_sas7bdat,
-    }
-    failures = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError)
-    with as_damage(f"{program} file", *failures):
-        _, about = readers[program](io.BytesIO(data), metadataonly=True)
-        check_shape(about.number_rows or 0, about.number_columns)
-        # Not every file states its length.
-        most = min(MAX_ROWS, MAX_CELLS // max(1, about.number_columns))
-        frame, about = readers[program](io.BytesIO(data), row_limit=most + 1)
-    check_shape(*frame.shape)
+    reader = "read_xport" if data.startswith(b"HEADER") else _READSTAT_READERS[program]
+    command = [sys.executable, "-P", readstat.__file__, reader, str(MAX_ROWS), str(MAX_CELLS)]
+    child = subprocess.run(command, input=data, capture_output=True)
+    with as_damage(f"{program} file", ValueError):
+        if child.returncode:
+            complaint = child.stderr.decode(errors="replace").rpartition("Error: ")[2].strip()
+            raise ValueError(complaint if child.returncode == 1 else "its reader crashed")
+    frame, about = pickle.loads(child.stdout)
+    check_shape(about.number_rows, about.number_columns)
     for name, kind in about.readstat_variable_types.items():
         if kind == "float" and frame[name].dtype == float:
             frame[name] = frame[name].astype(np.float32)  # So that 1.1 is not 1.10000002.
@@ -119,7 +119,7 @@ def _plain_arff(line: str, names: list[str]) -> str:
 
 def read_json(data: bytes, settings: TableData) -> Cells:
     """Records, one a line or in a list, or columns. Nested keys are joined by dots."""
-    with as_damage("JSON file", ValueError, TypeError, RecursionError):
+    with as_damage("JSON file", ValueError, TypeError, AttributeError, RecursionError):
         if re.match(rb"[^{\n]*\{.*\}\s*\n\{", data):
             check_shape(data.count(b"\n{") + 1, 1)
             frame = _flattened(_json_lines(data))
@@ -148,7 +148,9 @@ def _json_table(content: Any) -> pd.DataFrame:
         content = {"columns": content[0] if is_named else None, "data": content[is_named:]}
     if isinstance(content, dict):
         if "columns" in content and _is_list_of(rows := content.get("data", []), list):
-            check_shape(len(rows), max(map(len, rows)))
+            if len(set(map(len, rows))) > 1:
+                raise ValueError("its rows differ in length")
+            check_shape(len(rows), len(rows[0]))
             return pd.DataFrame(rows, columns=content["columns"])
         parts = list(content.values())
         if records := [part for part in parts if _is_list_of(part, dict)]:
@@ -168,7 +170,24 @@ def _is_list_of(content: Any, kind: type) -> bool:
 
 
 def _flattened(records: Iterable[Any]) -> pd.DataFrame:
-    return _joined(map(pd.json_normalize, _batches(records)))
+    def flatten(batch: list[Any]) -> pd.DataFrame:
+        # Records that share no keys would make a vast frame of gaps, so it is measured first.
+        paths = _key_paths(batch)
+        check_shape(len(batch), len(paths))
+        is_nested = any(len(path) > 1 for path in paths)
+        return pd.json_normalize(batch) if is_nested else pd.DataFrame(batch)
+
+    return _joined(map(flatten, _batches(records)))
+
+
+def _key_paths(records: list[dict[str, Any]]) -> set[tuple[str, ...]]:
+    inner: dict[str, list[Any]] = defaultdict(list)
+    for record in records:
+        if dict in map(type, record.values()):
+            for key, value in record.items():
+                inner[key] += [value] if isinstance(value, dict) else []
+    nested = {(key, *path) for key, values in inner.items() for path in _key_paths(values)}
+    return nested | {(key,) for key in set().union(*records) - {path[0] for path in nested}}
 
 
 def _batches(rows: Iterable[Any]) -> Iterator[list[Any]]:

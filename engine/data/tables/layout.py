@@ -115,9 +115,9 @@ def _describes(row: Row, data: Sequence[Row], body: "_Body") -> bool:
         # Among other single letters, c and d are levels.
         is_letters = all(len(cell) == 1 for cell, _ in pairs)
         return not is_letters or len(pairs) > 2 or any(len(max(c, key=len)) > 1 for _, c in pairs)
-    asked = [cell.endswith("?") for cell, _ in pairs]
+    asked = [cell.endswith("?") and "?" not in cells[-1] for cell, cells in pairs]
     wordier = [
-        len(cell) > max(map(len, cells)) + 2
+        len(cell) > max(map(len, cells)) + 2 or cell.count(" ") > 1
         for cell, cells in pairs
         if len(set(cells)) <= len(cells) / 2
     ]
@@ -149,7 +149,9 @@ class _Body:
         }
 
     def is_full(self, row: Row) -> bool:
-        return len(row.filled) > self.fill / 2
+        # R and pandas leave the cell above their row names empty.
+        lacks_corner = len(row.cells) == self.width == 2 and not row.cells[0]
+        return len(row.filled) + lacks_corner > self.fill / 2
 
     def words(self, row: Row) -> list[bool]:
         """For each cell in a numeric column that says anything: whether it is no number."""
@@ -205,7 +207,9 @@ def _guess_header(rows: Sequence[Row], body: _Body) -> Row | None:
     if not body.numeric:
         widest = max(len(row.filled) for row in full[:10])
         first = next(row for row in full if len(row.filled) >= widest - (widest > 2))
-        return first if len(full) < 3 or body.could_name(first) else None
+        below = [row for row in rows if row.line > first.line]
+        is_typed = any(row.is_technical for row in below[: _descriptive_rows(below, body)])
+        return first if len(full) < 3 or is_typed or body.could_name(first) else None
     # One line of numbers may be part of a title. The data starts where several follow each other.
     is_data = [body.is_data(row) for row in full]
     start = next((at for at in range(len(full)) if all(is_data[at : at + 3])), len(full))

@@ -41,7 +41,8 @@ def missing_codes(values: Floats) -> list[float]:
     for below, above in sorted(((a, b) for a in ends for b in ends), key=sum, reverse=True):
         others = levels[below : len(levels) - above]
         outer = [*range(below), *range(len(levels) - above, len(levels))]
-        if len(others) > 1 and all(_is_code(levels[at], counts[at], others) for at in outer):
+        count = counts[outer].sum()
+        if len(others) > 1 and all(_is_code(code, count, others) for code in levels[outer]):
             return levels[outer].tolist()
     return []
 
@@ -57,6 +58,9 @@ def _is_code(value: float, count: int, others: Floats) -> bool:
         return (is_far and len(others) > 2) or low >= 0
     if count < 2 or not is_far or not _could_be_code(value):
         return False
+    if value == -1:
+        # Among fractions, it is a loss of everything.
+        return bool(high - low >= 1)
     if _CODE.fullmatch(text):
         # Among prices of 9, 19 and 29, there is nothing odd about 99.
         nines = [exact_text(other).endswith("9") for other in others[:50]]

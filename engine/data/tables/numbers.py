@@ -25,7 +25,7 @@ _DOUBTFUL = r"^[^\d.,]{0,4}[1-9]\d{0,2}[.,]\d{3}(?:[^\d.,eE]\D{0,8})?$"
 _MULTIPLES = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "t": 12}
 """Powers of ten."""
 _MULTIPLE = r"(?i)^(.*\d) ?([kmbt]|[mb]n)$"
-_FLAG = r"(\d%?)(?: [bcdefnprsuz]{1,3}| ?\([a-zA-Z]\)| ?\[\w{1,3}\]| ?[*†‡]+)$"
+_FLAG = r"(\d%?)(?: [bcdefnprsuz]{1,3}| [aijqxAEPRSU]| ?\([a-zA-Z]\)| ?\[\w{1,3}\]| ?[*†‡]+)$"
 """A footnote, or the letters by which statistical offices mark estimates, breaks and the like."""
 _VOTING_CELLS = 50_000
 _PLAIN_CHARACTERS = {"−": "-", "．": ".", "，": ",", "－": "-"} | {
@@ -80,7 +80,7 @@ def parse_numbers(cells: Texts, decimal: DecimalMark) -> Numbers:
 def parse_multiples(cells: Texts, decimal: DecimalMark) -> Numbers | None:
     """Numbers such as 950, 1.5K and 1.2M. A single letter beside them all is only a unit."""
     has_letter = matching(cells, _MULTIPLE)
-    if has_letter.sum() < 2:
+    if not has_letter.any():
         return None
     letters, which = distinct(
         pc.replace_substring_regex(chosen(cells, has_letter), _MULTIPLE, r"\2")
@@ -89,11 +89,14 @@ def parse_multiples(cells: Texts, decimal: DecimalMark) -> Numbers | None:
     powers = np.zeros(len(cells))
     powers[has_letter] = np.array([_MULTIPLES[s.lower()] for s in letters.to_pylist()])[which]
     # Alone, m is metres and 12B a house; 4K and 8K beside 1080 are labels.
-    is_scale = bool(used & {"k", "K", "M", "mn", "bn"}) and np.ptp(powers) > 0
-    if not is_scale or (len(used) == 1 and len(cells.unique()) <= min(10, len(cells) / 2)):
+    is_scale = used & {"k", "K", "M", "mn", "bn"} and np.ptp(powers[~matching(cells, "^0$")])
+    is_few = len(cells.unique()) <= min(10, len(cells) / 2) and not matching(cells, "[.,]").any()
+    if not is_scale or is_few:
         return None
     numbers = parse_numbers(pc.replace_substring_regex(cells, _MULTIPLE, r"\1"), decimal)
     values = np.where(has_letter, np.round(numbers.values * 10**powers, 3), numbers.values)
+    if has_letter.sum() == 1 and values[has_letter] > 100 * np.fmax.reduce(values[~has_letter]):
+        return None  # One cell far beyond all others is a slip.
     return Numbers(values, numbers.unit, "is read with K for thousands, M for millions and so on")
 
 
@@ -124,8 +127,8 @@ def parse_clock(cells: Texts, verbatim: bool = False) -> Numbers:
     short, long = times[~is_long], times[is_long]
     if verbatim or not len(short) or not len(long):
         return Numbers(values)
-    # Times of day cover the same hours whether or not they show their seconds.
-    if short.max() <= 24 and long.max() >= np.median(short) / 2 and long.max() >= 5:
+    # Times in hours cover the same hours whether or not they show their seconds.
+    if short.max() <= 24 and long.max() >= max(2, np.median(short) / 2):
         return Numbers(values, remark="is read in hours, with 1:30 as an hour and a half")
     values[fits] = np.where(is_long, times * 60, times)
     return Numbers(values, remark="is read in minutes, with 1:30 as a minute and a half")

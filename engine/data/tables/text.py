@@ -31,8 +31,10 @@ ASSUMED_CODE_PAGE = "cp1252"
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _DELIMITERS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "gaps": "\t", "space": " "}
-_SPACED_NUMBERS = re.compile(r"(?:^|\t) *(?![-+]?\d{1,3}(?: \d{3})+\b)[-+.\d]+(?: +[-+.\d?]+)+ *\t")
-"""Before a tab: several numbers, which are not one with spaces between its thousands."""
+_SPACED_NUMBERS = re.compile(
+    r'(?:^|\t) *(?![-+]?\d{1,3}(?: \d{3})+\b[.\d]*\t[^"])[-+.\d]+(?: +[-+.\d?]+)+ *\t'
+)
+"""Several numbers before a tab. With no quoted cell after it, 1 234 is one number."""
 _ENCODING_BYTES = 16_000_000
 _SAMPLE_CHARACTERS = 300_000
 

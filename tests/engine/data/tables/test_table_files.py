@@ -226,6 +226,7 @@ def test_guesses_are_noted_and_settings_overrule_them(opened):
         ("1,a\n2,b\noops,a\n4,b\n5,a\n6,b\n7,a\n", ["column 1"], 7),
         ("x,y\n1,2\nlost,lost\n4,1\n5,9\n6,3\n7,7\n", ["x"], 5),
         ("x,y\nm,kg\n1,2\n4,1\n5,9\n", ["x"], 3),
+        (",y\na,1.5\nb,2\na,7\nb,3\n", ["column 1"], 4),
         ("# rooms,y\n1,2\n3,5\n4,4\n", ["# rooms"], 3),
     ],
 )

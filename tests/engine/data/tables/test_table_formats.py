@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyreadstat
 import pytest
 
-from engine.data.tables import archives, limits
+from engine.data.tables import archives, limits, readstat
 from engine.errors import InputError
 from engine.sources import open_source
 
@@ -161,6 +161,12 @@ def test_value_labels(opened, tmp_path, kind):
         opened(path.read_bytes()[:400])
 
 
+def test_a_reader_that_crashes_takes_nothing_with_it(opened, saved, monkeypatch):
+    monkeypatch.setattr(readstat, "__file__", str(saved("import os; os._exit(139)", ".py")))
+    with pytest.raises(InputError, match=r"SPSS file is damaged.*its reader crashed"):
+        opened(b"$FL2@(#)" + bytes(200))
+
+
 @pytest.mark.parametrize("name", ["arff", "lines", "records", "columns", "split", "sav"])
 @pytest.mark.parametrize("limit", ["ROWS", "COLUMNS", "CELLS"])
 def test_every_format_obeys_the_limits(opened, tmp_path, monkeypatch, name, limit):
@@ -168,6 +174,13 @@ def test_every_format_obeys_the_limits(opened, tmp_path, monkeypatch, name, limi
     monkeypatch.setattr(limits, f"MAX_{limit}", 2)
     with pytest.raises(InputError, match=f"{limit.lower()}; the limit is 2"):
         opened(WRITTEN.get(name, tmp_path / "t.sav"))
+
+
+def test_records_that_share_no_keys_are_refused_before_they_are_spread_out(opened, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_COLUMNS", 9)
+    monkeypatch.delattr(pd, "json_normalize")
+    with pytest.raises(InputError, match="10 columns; the limit is 9"):
+        opened(json.dumps([{"at": {f"key {at}": 1}} for at in range(10)]))
 
 
 @pytest.mark.parametrize(

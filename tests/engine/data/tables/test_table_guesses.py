@@ -72,6 +72,7 @@ def test_codes_are_found(others, codes):
         [9.99, 19.99, 99.99] * 5,
         [-1, 0, 1] * 5,
         [0, 99] * 5,
+        [-1, -1, 0.05, 0.1, 0.25],
         [*range(80, 120), -100, -100],
         [*range(-99, 50)],
     ],
@@ -95,6 +96,7 @@ def test_skewed_counts_have_no_codes(seed, skew, scale):
         "red blue green\tbig small\tyes no\n\t\tclass\n",
         "Which colour do you like?\tHow large is it?\tWould you buy it?\n",
         'Favourite colour\tSize of the box\tBought before\n{"Id":"1"}\t{"Id":"2"}\t{"Id":"3"}\n',
+        "I like it\tIs it big\tBuy\n",
         "Response\tResponse\tResponse\n",
     ],
 )
@@ -129,6 +131,16 @@ def test_a_first_row_of_rare_answers_is_data(opened, row):
 
 def test_letters_that_could_be_types_are_data_where_they_recur(opened):
     assert opened("p,q,y\nd,d,d\n" + "a,b,c\nd,a,d\nc,d,a\n" * 4).rows == 13
+
+
+def test_a_header_above_types_may_look_like_the_data(opened):
+    dataset = opened("a\tb\ty\nd\td\td\n\t\tclass\n" + "a\td\ty\nd\tb\tn\nb\tb\ty\n" * 5)
+    assert (features(dataset), dataset.rows, dataset.classes) == (["a", "b"], 15, ("n", "y"))
+
+
+def test_questions_are_data_in_columns_of_questions(opened):
+    rows = "".join(f"How is {at % 4}?,Why is {at % 3}?,{'ab'[at % 2]}\n" for at in range(4))
+    assert opened("p,q,y\nWho?,What?,c\n" + rows).rows == 5
 
 
 def test_marked_numbers_are_noted_and_can_be_overruled(opened):
