@@ -8,10 +8,10 @@ from engine.export.options import ExportOptions
 from engine.export.painter import measure
 from engine.export.request import Request
 from engine.plotting.arrange import arrange, panel_rows
+from engine.plotting.framing import in_view
 from engine.plotting.marks import Figure
 from engine.plotting.page.shapes import Box, Label, Shape
 from engine.plotting.page.sheet import Font, Sheet
-from engine.plotting.page.zoom import zoomed
 from engine.plotting.theme import Look, load_theme
 from engine.scene.lessons import fill_caption
 from engine.scene.panels import PANELS
@@ -92,7 +92,7 @@ def page_for(request: Request) -> Page:
     outcome = request.outcome()
 
     def figure(name: str, look: Look) -> Figure:
-        return zoomed(outcome.figure(name, look), request.zooms.get(name, {}))
+        return in_view(outcome.figure(name, look), outcome.scene.panels[name])
 
     page = Page({name: functools.partial(figure, name) for name in outcome.names})
     if request.panel or request.step is None or not request.scene.steps:

@@ -77,4 +77,4 @@ def _handout(request: Request) -> Iterator[Page]:
     count = len(request.scene.steps)
     for index in range(count):
         request.announce(Progress(index, count, "pages"))
-        yield page_for(replace(request, step=index, panel=None, zooms={}))
+        yield page_for(replace(request, step=index, panel=None))

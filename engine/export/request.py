@@ -3,14 +3,13 @@
 import functools
 import re
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES
 from engine.export.options import ExportOptions
-from engine.plotting.page.zoom import Zoom
 from engine.runtime.outcome import Outcome, finished
 from engine.runtime.task import Progress, Stop
 from engine.scene.scene import Scene
@@ -55,8 +54,6 @@ class Request:
     handout: bool = False
     """A page for every step, in a PDF."""
     play: Play | None = None
-    zooms: Mapping[str, Zoom] = field(default_factory=dict)
-    """By panel."""
     stop: Stop = field(default_factory=Stop)
     announce: Callable[[Progress], None] = lambda progress: None
 

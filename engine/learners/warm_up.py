@@ -8,8 +8,8 @@ from engine.data.grid import Grid
 from engine.kernels import records
 from engine.kernels.density import curve_density, shade_density
 from engine.kernels.moments import Moments, add_predictions, decompose
+from engine.kernels.polylines import cut_polyline, thin_polyline
 from engine.kernels.scoring import fold_errors
-from engine.kernels.thinning import thin_polyline
 from engine.learners.grown import GrownLearner
 from engine.learners.rules import rules_for
 from engine.learners.trees import Trees
@@ -45,3 +45,4 @@ def compile_readers() -> None:
     curve_density(np.zeros((1, 2)), 0.0, 1.0, density)
     shade_density(density, 1.0, np.zeros(1, np.uint32), np.zeros((2, 2), np.uint32))
     thin_polyline(np.zeros((1, 2)), 1.0, np.zeros((1, 2)))
+    cut_polyline(np.zeros((1, 2)), np.zeros(4), 1.0, 1.0, 0.0, np.zeros((1, 4)))

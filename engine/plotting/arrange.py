@@ -1,5 +1,6 @@
 """A figure laid out on a page. The window and the exporter paint the same arrangement."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -25,8 +26,15 @@ _PANEL_ASPECT = 1.3
 
 class Arrangement(NamedTuple):
     plots: list[Placed]
-    shapes: list[Shape]
-    """In the order of painting."""
+    by_plot: dict[str, list[Shape]]
+    """Each plot's axes and marks, by its key."""
+    surround: list[Shape]
+    """Headings, legend, colour bar and note."""
+
+    @property
+    def shapes(self) -> list[Shape]:
+        """In the order of painting."""
+        return [*itertools.chain(*self.by_plot.values()), *self.surround]
 
 
 def panel_rows(names: Sequence[str], aspect: float) -> list[list[str]]:
@@ -49,7 +57,7 @@ def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
     """Fit the figure to a box of the page."""
     box = box.grown(-0.6 * sheet.em)
     if next(figure.layout.plots(), None) is None:
-        return Arrangement([], list(_message(figure.note, box, sheet)))
+        return Arrangement([], {}, list(_message(figure.note, box, sheet)))
 
     line = sheet.line_height(SMALL)
     most = max(1, int(0.22 * box.height / line))
@@ -62,8 +70,8 @@ def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
     inner = Box(box.left, box.top + keys_height, box.right - bar, box.bottom - note_height)
     plots, headings = place(figure.layout, inner, sheet)
 
-    shapes: list[Shape] = [shape for placed in plots for shape in _plot_shapes(placed, sheet)]
-    shapes += headings
+    by_plot = {placed.plot.key: list(_plot_shapes(placed, sheet)) for placed in plots}
+    shapes: list[Shape] = [*headings]
     # Square plots may not fill the box, so the rest keeps close to them and not to its edges.
     areas = _bounds([placed.area for placed in plots])
     used = _bounds([placed.margins.around(placed.area) for placed in plots])
@@ -79,7 +87,7 @@ def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
         shapes.append(
             sheet.label(left, used.bottom + (index + 0.8) * line, text, SMALL, sheet.theme.muted)
         )
-    return Arrangement(plots, shapes)
+    return Arrangement(plots, by_plot, shapes)
 
 
 def _plot_shapes(placed: Placed, sheet: Sheet) -> Iterator[Shape]:

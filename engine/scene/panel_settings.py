@@ -2,9 +2,21 @@
 
 from typing import Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from engine.scene.settings import Settings, setting
+
+Zoom = dict[str, tuple[float, float]]
+"""For each zoomed axis, the stretch in view as shares of the whole, from 0 to 1."""
+
+
+def _axis_range(side: str) -> Any:
+    help = f"Where the main {side} axis starts and ends. Left empty, it fits the picture."
+    return setting((), f"Range of {side}", help, visual=True)
+
+
+def _axis_label(side: str) -> Any:
+    return setting("", f"Label of {side}", f"Replaces the main {side} axis's label.", visual=True)
 
 
 class PanelSettings(Settings):
@@ -19,6 +31,26 @@ class PanelSettings(Settings):
     title: str = ""
     changes: dict[str, Any] = Field(default_factory=dict)
     """New values of the seed, the data or the models, by dotted key, for this panel alone."""
+    x_range: tuple[float, ...] = _axis_range("x")
+    y_range: tuple[float, ...] = _axis_range("y")
+    x_label: str = _axis_label("x")
+    y_label: str = _axis_label("y")
+    zoom: Zoom = Field(default_factory=dict, repr=False)
+    """Shares, unlike ranges, still suit an axis when its feature or its data changes."""
+
+    @field_validator("x_range", "y_range")
+    @classmethod
+    def _check_range(cls, ends: tuple[float, ...]) -> tuple[float, ...]:
+        if ends and not (len(ends) == 2 and ends[0] < ends[1]):
+            raise ValueError("must be two numbers with the lower first, such as [0, 10]")
+        return ends
+
+    @field_validator("zoom")
+    @classmethod
+    def _check_zoom(cls, zoom: Zoom) -> Zoom:
+        if not all(0 <= low <= high - 1e-6 and high <= 1 for low, high in zoom.values()):
+            raise ValueError("must give each axis two shares from 0 to 1, with the lower first")
+        return zoom
 
 
 def repeat_count(default: int) -> Any:

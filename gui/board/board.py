@@ -10,6 +10,7 @@ from engine.plotting.arrange import panel_rows
 from engine.plotting.marks import Region
 from engine.plotting.theme import Look, Theme, load_theme
 from engine.runtime.live import Frame
+from engine.scene.panel_settings import Zoom
 from engine.scene.panels import PANELS
 from engine.scene.scene import Changes
 from gui.board.card import PanelCard
@@ -48,6 +49,7 @@ class Board(QFrame):
         bridge.framed.connect(self._show_frame)
         bridge.changed.connect(self._show_waiting)
         document.changed.connect(self._follow_scene)
+        document.changed.connect(self._follow_views)
         document.changed.connect(self._make_room_to_paint)
         document.opened.connect(self._show_all)
         self._follow_scene()
@@ -97,8 +99,7 @@ class Board(QFrame):
         self._tile()
 
     def reset_zoom(self) -> None:
-        for card in self.cards.values():
-            card.canvas.reset_zoom()
+        self.document.edit({f"panels.{name}.zoom": {} for name in self.cards})
 
     def panel_choices(self) -> list[Choice]:
         """The panels that could be added."""
@@ -138,6 +139,10 @@ class Board(QFrame):
             self.show_settings(None)
         self._tile()
 
+    def _follow_views(self) -> None:
+        for name, card in self.cards.items():
+            card.canvas.set_view(self.document.scene.panels[name])
+
     def _show_all(self) -> None:
         """A method, as Qt would not disconnect a partial when a presenter's board is deleted."""
         self.maximise(None)
@@ -160,6 +165,8 @@ class Board(QFrame):
         self.document.brushwork.serve(card.canvas)
         card.canvas.resized.connect(self.bridge.request)
         card.canvas.edited.connect(self._edit)
+        card.canvas.zoomed.connect(partial(self._zoom, name))
+        card.canvas.set_view(self.document.scene.panels[name])
         card.canvas.dragging.connect(self._drag)
         card.canvas.lit.connect(self._light)
         if name in self.bridge.frames:
@@ -206,6 +213,9 @@ class Board(QFrame):
 
     def _edit(self, changes: Changes) -> None:
         self.document.edit(changes)
+
+    def _zoom(self, name: str, zoom: Zoom, gesture: object) -> None:
+        self.document.edit({f"panels.{name}.zoom": zoom}, gesture)
 
     def _drag(self, on: bool) -> None:
         was, self._dragging = self._dragging, on

@@ -3,49 +3,33 @@
 import numpy as np
 
 from engine.arrays import Floats, writable
-from engine.plotting.page.shapes import Box
+from engine.plotting.page.shapes import Box, Stroke
 
 _UNSEEN = 0.15
 """Pixels by which thinning may move a line."""
+_OVERLAP = 0.3
+"""The line widths by which opaque segments are lengthened, to close the gaps at their corners."""
+_ANYWHERE = Box(0, 0, 1e4, 1e4)
 
 
 def thinned(xy: Floats) -> Floats:
     """A polyline without the points that move it by less than the eye can see."""
-    from engine.kernels.thinning import thin_polyline  # Importing numba would delay the window.
+    if len(xy) < 3:
+        return xy
+    from engine.kernels.polylines import thin_polyline  # Importing numba would delay the window.
 
     kept = np.empty(xy.shape)
     return kept[: thin_polyline(writable(xy), _UNSEEN, kept)]
 
 
-def segments(xy: Floats, within: Box | None) -> Floats:
-    """(segments, 4): both ends of each piece of a polyline that has a length and may be seen."""
-    starts, ends = xy[:-1], xy[1:]
-    kept = np.abs(ends - starts).sum(axis=1) > 0
-    if within:
-        low, high = np.minimum(starts, ends), np.maximum(starts, ends)
-        kept &= ((high >= within[:2]) & (low <= within[2:])).all(axis=1)
-    return np.hstack([starts, ends])[kept]
+def segments(stroke: Stroke) -> Floats:
+    """(2 × segments, 2): the ends of a line's straight pieces, or of its dashes' pieces."""
+    from engine.kernels.polylines import cut_polyline
 
-
-def overlapping(pieces: Floats, by: float) -> Floats:
-    """Segments lengthened at both ends, which closes the gaps at their corners."""
-    step = pieces[:, 2:] - pieces[:, :2]
-    step *= (by / np.hypot(*step.T))[:, None]
-    return pieces + np.hstack([-step, step])
-
-
-def dashed(pieces: Floats, on: float, off: float) -> Floats:
-    """Segments cut to one pattern that runs through them all. Qt would restart it in each."""
-    step = pieces[:, 2:] - pieces[:, :2]
-    along = np.concatenate([[0], np.hypot(*step.T).cumsum()])
-    dashes = np.arange(0, along[-1], on + off)
-    cuts = np.sort(np.concatenate([along, dashes, np.minimum(dashes + on, along[-1])]))
-    starts, ends = cuts[:-1], cuts[1:]
-    inked = (ends > starts) & ((starts + ends) / 2 % (on + off) < on)
-    starts, ends = starts[inked], ends[inked]
-    owner = np.searchsorted(along, starts, side="right") - 1
-    direction = step[owner] / np.diff(along)[owner, None]
-    places = (
-        pieces[owner, :2] + direction * (cut - along[owner])[:, None] for cut in (starts, ends)
-    )
-    return np.hstack(list(places))
+    on, off = (stroke.width * length for length in stroke.dashes or (np.inf, 0))
+    overlap = _OVERLAP * stroke.width * (stroke.opacity == 1 and not stroke.dashes)
+    within = np.array((stroke.clip or _ANYWHERE).grown(stroke.width), float)
+    xy, ends = writable(stroke.xy), np.empty((len(stroke.xy) + 500, 4))
+    while (count := cut_polyline(xy, within, on, off, overlap, ends)) > len(ends):
+        ends = np.empty((count, 4))
+    return ends[:count].reshape(-1, 2)

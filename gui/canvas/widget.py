@@ -4,29 +4,31 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
+from PySide6.QtGui import QMouseEvent, QNativeGestureEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from engine.plotting.arrange import Arrangement, arrange
+from engine.plotting.arrange import arrange
+from engine.plotting.framing import in_view, view_of, zoom_keys
 from engine.plotting.marks import Figure, Handle, Plot, Region, Tube
 from engine.plotting.page.placing import Placed
 from engine.plotting.page.readout import card_shapes, handle_at, named, readings, spot_at
 from engine.plotting.page.shapes import Box
 from engine.plotting.page.sheet import Sheet
 from engine.plotting.page.tubes import tube_picture
-from engine.plotting.page.zoom import Zoom, axis_names, moved, zoomed
 from engine.plotting.theme import Look, Theme, load_theme
-from gui.canvas.painter import paint_shapes
-from gui.canvas.surface import Surface
+from engine.scene.panel_settings import PanelSettings
+from gui.canvas.view import PageView
 from gui.lettering import measure
 
 Tool = Callable[[Plot, float, float, Qt.MouseButton, Qt.KeyboardModifier], None]
 """Called on each press, move and release in a plot of features. A release has no buttons."""
 
-_Cursor = Qt.CursorShape
+_Cursor, _Modifier = Qt.CursorShape, Qt.KeyboardModifier
 _PIXELS_PER_POINT = 4 / 3
 _ZOOM_PER_NOTCH = 1.25
+_GESTURE_MILLISECONDS = 600
+"""A pause this long in turning the wheel or pinching starts another undo step."""
 _CRAMPED = (34, 21)
 """Width and height in ems."""
 _LEGIBLE_PIXELS = 10
@@ -44,10 +46,12 @@ class _Drag:
 
 
 class Canvas(QWidget):
-    """Shows a figure. It is painted once into an image, so hovering only costs the read-out."""
+    """Shows a figure in a panel's view. A zoom is only asked for, and comes back by `set_view`."""
 
     resized = Signal()
     edited = Signal(object)
+    zoomed = Signal(object, object)
+    """The panel's new zoom, and a token that is the same throughout one gesture."""
     dragging = Signal(bool)
     lit = Signal(object)
 
@@ -55,57 +59,57 @@ class Canvas(QWidget):
         super().__init__(parent)
         self.tool: Tool | None = None
         self.figure = Figure()
-        self.zoom: Zoom = {}
+        self._panel = PanelSettings(kind="")
         self._theme, self._text_size = load_theme(), 10.0
-        self._arranged, self._stale = (self._sheet(), Arrangement([], [])), True
-        self._image, self._painted = QImage(), False
+        self._arranged: tuple[Sheet, list[Placed]] = self._sheet(), []
         self._pointer: QPointF | None = None
         self._drag: _Drag | None = None
         self._lit: Region | None = None
-        self._surface = Surface(self, self._paint)
+        self._gesture = object()
+        self._gesturing = QTimer(self, singleShot=True, interval=_GESTURE_MILLISECONDS)
+        self._stale = QTimer(self, singleShot=True, interval=0)
+        self._stale.timeout.connect(self._lay_out)
+        self.view = PageView(self)
+        self.view.about_to_paint.connect(self._catch_up)
+        self.view.failed.connect(self._fail, Qt.ConnectionType.QueuedConnection)
         self.setMouseTracking(True)
         self.setMinimumSize(60, 40)
 
     def show_figure(self, figure: Figure) -> None:
         self.figure = figure
-        self._invalidate()
-        if self._lit is not None and not self._drag:
-            self._hover(self._pointer)
+        self._lay_out()
 
     def prepare(self, figure: Figure) -> None:
         """Count the tubes of a figure that is about to be shown. Call it off the GUI thread."""
-        sheet, arrangement = self._arranged
-        places = {placed.plot.key: placed for placed in arrangement.plots}
-        for plot in zoomed(figure, self.zoom).layout.plots():
+        sheet, plots = self._arranged
+        places = {placed.plot.key: placed for placed in plots}
+        for plot in in_view(figure, self._panel).layout.plots():
             for mark in plot.marks:
                 if isinstance(mark, Tube) and plot.key in places:
                     tube_picture(mark, places[plot.key]._replace(plot=plot), sheet)
 
+    def set_view(self, panel: PanelSettings) -> None:
+        """Take a panel's ranges, labels and zoom."""
+        earlier, self._panel = self._panel, panel
+        if panel is not earlier and view_of(panel) != view_of(earlier):
+            self._stale.start()
+
     def set_style(self, theme: Theme, text_size: float) -> None:
         """`text_size` is in points. Lines and symbols grow with it."""
         self._theme, self._text_size = theme, text_size
-        self._invalidate()
+        self._stale.start()
 
     def look(self) -> Look:
         em = self._em()
         return Look(self._theme, self.width() / em, self.height() / em)
 
     def reset_zoom(self) -> None:
-        self._set_zoom({})
+        self.zoomed.emit({}, None)
 
     def position_of(self, key: str, x: float, y: float) -> QPointF:
         """Where in the widget a data point of the plot called `key` is."""
         placed = next(placed for placed in self._plots() if placed.plot.key == key)
         return QPointF(placed.across(x), placed.down(y)) / self.devicePixelRatioF()
-
-    def _set_zoom(self, zoom: Zoom) -> None:
-        if zoom != self.zoom:
-            self.zoom = zoom
-            self._invalidate()
-
-    def _invalidate(self) -> None:
-        self._stale = True
-        self._surface.redraw()
 
     def _page(self) -> Box:
         ratio = self.devicePixelRatioF()
@@ -121,45 +125,34 @@ class Canvas(QWidget):
     def _sheet(self) -> Sheet:
         return Sheet(self._theme, self._em() * self.devicePixelRatioF(), measure, live=True)
 
-    def _arrangement(self) -> Arrangement:
-        sheet = self._sheet()
-        if self._stale or self._arranged[0] != sheet:
-            self._arranged = sheet, arrange(zoomed(self.figure, self.zoom), self._page(), sheet)
-            self._stale = self._painted = False
+    def _plots(self) -> list[Placed]:
+        self._catch_up()
         return self._arranged[1]
 
-    def _plots(self) -> list[Placed]:
-        return self._arrangement().plots
+    def _catch_up(self) -> None:
+        if self._stale.isActive() or self._arranged[0] != self._sheet():
+            self._lay_out()
 
-    def _paint(self, painter: QPainter) -> None:
+    def _lay_out(self) -> None:
+        self._stale.stop()
+        sheet, page, zoom = self._sheet(), self._page(), self._panel.zoom
         try:
-            self._draw(painter)
+            arrangement = arrange(in_view(self.figure, self._panel), page, sheet)
+            self.view.put(arrangement, page, self._theme.paper)
+            for plot, area, *_ in arrangement.plots:
+                shares = (zoom.get(key, (0, 1)) for key in zoom_keys(plot))
+                self.view.plots[plot.key].cover(area, *shares)
+            self._arranged = sheet, arrangement.plots
+            if self._pointer is not None and not self._drag:
+                self._hover(self._pointer)
         except Exception as failure:
-            # Let through Qt's own painting, it would crash the whole window.
-            sys.excepthook(type(failure), failure, failure.__traceback__)
-            painter.fillRect(self._surface.rect(), QColor(self._theme.paper))
-            if self.figure.layout.cells:
-                self.show_figure(
-                    Figure(note=f"Forestscope failed to draw this ({failure!r:.200}).")
-                )
+            self._arranged = sheet, []
+            self._fail(failure)
 
-    def _draw(self, painter: QPainter) -> None:
-        shapes, page, ratio = self._arrangement().shapes, self._page(), self.devicePixelRatioF()
-        if not self._painted:
-            if (self._image.width(), self._image.height()) != (page.width, page.height):
-                self._image = QImage(int(page.width), int(page.height), QImage.Format.Format_RGB32)
-            self._image.fill(QColor(self._theme.paper))
-            with QPainter(self._image) as offscreen:
-                paint_shapes(offscreen, shapes)
-            self._painted = True
-        painter.scale(1 / ratio, 1 / ratio)
-        painter.drawImage(0, 0, self._image)
-        if self._pointer is not None and not self._drag and (placed := self._under(self._pointer)):
-            at, sheet = self._on_page(self._pointer), self._sheet()
-            if not self._tool_for(placed) and (
-                rows := readings(named(placed, self._plots()), *at, sheet)
-            ):
-                paint_shapes(painter, card_shapes(rows, placed, *at, page, sheet))
+    def _fail(self, failure: Exception) -> None:
+        sys.excepthook(type(failure), failure, failure.__traceback__)
+        if self.figure.layout.cells:
+            self.show_figure(Figure(note=f"Forestscope failed to draw this ({failure!r:.200})."))
 
     def _on_page(self, position: QPointF) -> tuple[float, float]:
         return position.x() * self.devicePixelRatioF(), position.y() * self.devicePixelRatioF()
@@ -177,25 +170,52 @@ class Canvas(QWidget):
         return self.tool if placed.plot.features else None
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._surface.setGeometry(self.rect())
-        self._invalidate()
+        self.view.setGeometry(self.rect())
+        self._stale.start()
         self.resized.emit()
 
+    def event(self, event: QEvent) -> bool:
+        """pyqtgraph knows no pinch."""
+        is_gesture = isinstance(event, QNativeGestureEvent)
+        if is_gesture and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+            self._magnify(event, max(1 + event.value(), 0.1))
+            return True
+        return super().event(event)
+
     def wheelEvent(self, event: QWheelEvent) -> None:
-        placed = self._under(event.position())
-        if placed is None:
-            event.ignore()
-            return
-        factor = _ZOOM_PER_NOTCH ** ((event.angleDelta().y() or event.angleDelta().x()) / 120)
-        shares = placed.shares_at(*self._on_page(event.position()))
-        # Shift holds the vertical axis still, and Control the horizontal.
-        holds = (Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier)
-        zoom = self.zoom
-        for name, share, hold in zip(axis_names(placed.plot), shares, holds, strict=True):
-            if not event.modifiers() & hold:
-                zoom = moved(zoom, name, share, factor, 0)
-        self._set_zoom(zoom)
-        self._hover(event.position())
+        turn = event.angleDelta()
+        # Some systems turn the wheel sideways while Shift is held.
+        if abs(turn.y()) >= abs(turn.x()) or event.modifiers() & _Modifier.ShiftModifier:
+            self._magnify(event, _ZOOM_PER_NOTCH ** (max(turn.x(), turn.y(), key=abs) / 120))
+        elif placed := self._under(event.position()):
+            self._pan(placed, QPointF(event.pixelDelta().x() or turn.x() / 4, 0))
+
+    def _magnify(self, event: QWheelEvent | QNativeGestureEvent, factor: float) -> None:
+        """Shift holds the vertical axis still, and Control the horizontal."""
+        self._pointer = event.position()
+        if placed := self._under(event.position()):
+            holds = (_Modifier.ControlModifier, _Modifier.ShiftModifier)
+            scales = [None if event.modifiers() & hold else 1 / factor for hold in holds]
+            self.view.plots[placed.plot.key].scaleBy(scales, self._on_page(event.position()))
+            self._ask_for_zoom(placed.plot)
+
+    def _pan(self, placed: Placed, step: QPointF) -> None:
+        if layer := self.view.plots.get(placed.plot.key):
+            layer.translateBy(self._on_page(-step))
+            self._ask_for_zoom(placed.plot)
+
+    def _ask_for_zoom(self, plot: Plot) -> None:
+        if not (self._drag or self._gesturing.isActive()):
+            self._gesture = object()
+        self._gesturing.start()
+        zoom = dict(self._panel.zoom)
+        for key, shares in zip(zoom_keys(plot), self.view.plots[plot.key].shares(), strict=True):
+            low, high = zoom[key] = tuple(abs(round(share, 7)) for share in shares)
+            if high - low > 0.999:
+                del zoom[key]
+        # Whether or not the zoom is granted, the layer has to go back to the page's pixels.
+        self._stale.start()
+        self.zoomed.emit(zoom, self._gesture)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         placed = self._under(event.position())
@@ -211,12 +231,12 @@ class Canvas(QWidget):
             return
         at = self._on_page(event.position())
         handle = None if tool else handle_at(placed, *at, self._sheet())
-        self._drag = _Drag(placed, event.position(), tool, handle)
+        self._drag, self._gesture = _Drag(placed, event.position(), tool, handle), object()
+        self.view.readout.put([])
         if tool:
             self._follow(self._drag, event)
         elif handle:
             self.dragging.emit(True)
-        self._surface.redraw()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._drag:
@@ -244,7 +264,7 @@ class Canvas(QWidget):
         placed = self._under(event.position())
         if placed and self._tool_for(placed):
             self.mousePressEvent(event)
-        elif self.zoom:
+        elif self._panel.zoom:
             self.reset_zoom()
         else:
             event.ignore()
@@ -269,25 +289,26 @@ class Canvas(QWidget):
             self.edited.emit(drag.handle.move(x, y))
         elif drag.panning or step.manhattanLength() >= QApplication.startDragDistance():
             drag.panning, drag.last = True, event.position()
-            (across, down), (x_name, y_name) = self._on_page(step), axis_names(placed.plot)
-            zoom = moved(self.zoom, x_name, 0, 1, across / area.width)
-            self._set_zoom(moved(zoom, y_name, 0, 1, -down / area.height))
-            self.setCursor(_Cursor.ClosedHandCursor if self.zoom else _Cursor.ArrowCursor)
+            self._pan(placed, step)
+            self.setCursor(_Cursor.ClosedHandCursor if self._panel.zoom else _Cursor.ArrowCursor)
 
     def _hover(self, position: QPointF | None) -> None:
         self._pointer = position
-        cursor, region = None, None
+        cursor, region, card = None, None, []
         if position is not None and (placed := self._under(position)):
-            at = self._on_page(position)
-            spot, handle = spot_at(placed, *at), handle_at(placed, *at, self._sheet())
+            at, sheet = self._on_page(position), self._sheet()
+            spot, handle = spot_at(placed, *at), handle_at(placed, *at, sheet)
             region = spot.lights if spot else None
+            rows = readings(named(placed, self._plots()), *at, sheet)
+            if rows and not self._tool_for(placed):
+                card = list(card_shapes(rows, placed, *at, self._page(), sheet))
             if self._tool_for(placed):
                 cursor = _Cursor.CrossCursor
             elif handle:
                 cursor = _Cursor.SizeHorCursor if handle.y is None else _Cursor.SizeAllCursor
             elif spot and spot.click:
                 cursor = _Cursor.PointingHandCursor
-            elif any(name in self.zoom for name in axis_names(placed.plot)):
+            elif self._panel.zoom.keys() & zoom_keys(placed.plot):
                 cursor = _Cursor.OpenHandCursor
         if cursor is None:
             self.unsetCursor()
@@ -296,4 +317,4 @@ class Canvas(QWidget):
         if region != self._lit:
             self._lit = region
             self.lit.emit(region)
-        self._surface.redraw()
+        self.view.readout.put(card)

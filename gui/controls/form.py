@@ -5,6 +5,7 @@ from collections.abc import Collection
 from PySide6.QtWidgets import QWidget
 
 from engine.scene.edits import value_at
+from engine.scene.panel_settings import PanelSettings
 from engine.scene.settings import Setting, Settings
 from gui.controls.control import Control
 from gui.controls.factory import control_for
@@ -13,8 +14,9 @@ from gui.widgets import Button, column
 
 
 def in_order(group: Settings) -> dict[str, Setting]:
-    """An ensemble's size is declared after its trees' rules, but is what one reaches for first."""
-    return dict(sorted(group.declared().items(), key=lambda item: item[0] != "n_estimators"))
+    """An ensemble's size is what one reaches for first, and a panel's axes are the last."""
+    rank = {"n_estimators": -1} | dict.fromkeys(PanelSettings.declared(), 1)
+    return dict(sorted(group.declared().items(), key=lambda item: rank.get(item[0], 0)))
 
 
 class Form(QWidget):

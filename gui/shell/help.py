@@ -14,7 +14,7 @@ GESTURES = (
     ("Type a number", "0.5 or 0,5 or 1/2 or 50% or none"),
     ("Drop what you typed", "Esc"),
     ("Maximise a panel", "Alt+1 to Alt+9, or double-click its title"),
-    ("Zoom", "Wheel; with Shift across, with Ctrl up"),
+    ("Zoom", "Wheel or pinch; with Shift across, with Ctrl up"),
     ("Pan", "Drag"),
     ("Reset a zoom", "Double-click"),
     ("Open a scene, table or figure", "Drop it on the window"),

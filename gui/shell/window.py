@@ -85,11 +85,8 @@ class MainWindow(QMainWindow):
 
         play = Play(key, ()) if (key := self.document.player.key) else None
         self.document.player.stop()
-        zooms = {name: card.canvas.zoom for name, card in self.board.cards.items()}
         scene, options = self.document.sound.scene, self.preferences.export_options
-        request = Request(
-            scene, panel or self.board.maximised, None, options, play=play, zooms=zooms
-        )
+        request = Request(scene, panel or self.board.maximised, None, options, play=play)
         dialog = ExportDialog(request, self, self.document.dataset, self.files.folder)
         dialog.exported.connect(lambda path: self._exported(path, dialog.form.request().options))
         dialog.form.format.setCurrentIndex(dialog.form.format.findData(suffix))
@@ -173,7 +170,6 @@ class MainWindow(QMainWindow):
         document.changed.connect(self._follow_document)
         document.failed.connect(self._show_problem)
         document.opened.connect(self.banner.hide)
-        document.opened.connect(board.reset_zoom)
         for signal in (document.opened, document.player.changed, board.arranged):
             signal.connect(self.menus.refresh)
         self.files.figure_opened.connect(self._frame_like)

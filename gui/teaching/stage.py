@@ -85,7 +85,6 @@ class Stage(QFrame):
         return False
 
     def _turn(self) -> None:
-        self.board.reset_zoom()
         self.setFocus()
 
     def _follow(self) -> None:

@@ -41,7 +41,6 @@ class Teaching(QObject):
         self._dock.hide()
         window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._dock)
         window.stage.addWidget(self.bar)
-        self.walk.turned.connect(window.board.reset_zoom)
         self.presenter.changed.connect(self._follow_presenter)
         window.bridge.framed.connect(self._fit_desk)
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QSlider
 
 from engine.scene.edits import validated
 from engine.scene.steps import begun
-from gui.canvas import Canvas
+from gui.canvas.view import PageView
 from gui.controls import Control
 from gui.shell.window import MainWindow
 
@@ -22,17 +22,18 @@ APP.setStyle("Fusion")
 paints = []
 """When each new figure was painted, and on which canvas."""
 
-_paint = Canvas._paint
+_paint = PageView.paintEvent
 
 
-def _logged_paint(canvas, painter):
-    _paint(canvas, painter)
+def _logged_paint(view, event):
+    _paint(view, event)
+    canvas = view.parent()
     if canvas.figure is not getattr(canvas, "logged", None) and canvas.figure.layout.cells:
         canvas.logged = canvas.figure
         paints.append((time.perf_counter(), id(canvas)))
 
 
-Canvas._paint = _logged_paint
+PageView.paintEvent = _logged_paint
 
 
 def pause(seconds):

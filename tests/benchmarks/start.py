@@ -4,18 +4,18 @@ import os
 import time
 
 import main
-from gui.canvas import Canvas
+from gui.canvas.view import PageView
 
-_paint, _moments = Canvas._paint, []
+_paint, _moments = PageView.paintEvent, []
 
 
-def _watched_paint(canvas, painter):
-    _paint(canvas, painter)
+def _watched_paint(view, event):
+    _paint(view, event)
     _moments.append(time.time())
-    if canvas.figure.layout.cells:
+    if view.parent().figure.layout.cells:
         print(_moments[0], _moments[-1], flush=True)
         os._exit(0)
 
 
-Canvas._paint = _watched_paint
+PageView.paintEvent = _watched_paint
 main.main()

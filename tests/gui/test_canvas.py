@@ -1,9 +1,10 @@
 import threading
 
 import numpy as np
+import pyqtgraph as pg
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QColor, QWheelEvent
+from PySide6.QtGui import QColor, QNativeGestureEvent, QPointingDevice, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -27,9 +28,11 @@ from engine.plotting.marks import (
     Tube,
 )
 from engine.plotting.page import tubes
+from engine.plotting.page.shapes import Stroke
 from engine.plotting.theme import load_theme
+from engine.scene.panel_settings import PanelSettings
 from gui.canvas import Canvas
-from gui.canvas.strokes import dashed, segments, thinned
+from gui.canvas.strokes import segments, thinned
 
 LEFT = Qt.MouseButton.LeftButton
 X = np.linspace(0, 10, 500)
@@ -45,6 +48,7 @@ def figure(*marks, **details):
 def canvas(qtbot):
     widget = Canvas()
     qtbot.addWidget(widget)
+    widget.zoomed.connect(lambda zoom, _: widget.set_view(PanelSettings(kind="", zoom=zoom)))
     widget.resize(600, 600)
     widget.show_figure(figure())
     with qtbot.waitExposed(widget):
@@ -66,9 +70,9 @@ def record(signal):
     return seen
 
 
-def scroll(canvas, point, notches):
-    keys, phase = Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
-    turn, buttons = QPoint(0, 120 * notches), Qt.MouseButton.NoButton
+def scroll(canvas, point, notches, sideways=0, keys=Qt.KeyboardModifier.NoModifier):
+    phase = Qt.ScrollPhase.NoScrollPhase
+    turn, buttons = 120 * QPoint(sideways, notches), Qt.MouseButton.NoButton
     event = QWheelEvent(QPointF(point), QPointF(point), QPoint(), turn, buttons, keys, phase, False)
     QApplication.sendEvent(canvas, event)
 
@@ -124,6 +128,70 @@ def test_zoom_follows_links_outlasts_figures_pans_and_resets(qtbot, canvas):
     assert (at(canvas, 3, 7) - pointer - QPoint(30, 20)).manhattanLength() <= 2
     qtbot.mouseDClick(canvas, LEFT, pos=pointer)
     assert at(canvas, 4, 4, "below") == before
+
+
+def lengths(canvas):
+    """How many pixels a unit takes, across and up."""
+    step = canvas.position_of("top", 1, 0) - canvas.position_of("top", 0, 1)
+    return np.array([step.x(), step.y()])
+
+
+@pytest.mark.parametrize(
+    ("notches", "sideways", "keys", "factors"),
+    [
+        (1, 0, Qt.KeyboardModifier.ShiftModifier, (1.25, 1)),
+        (0, 1, Qt.KeyboardModifier.ShiftModifier, (1.25, 1)),
+        (1, 0, Qt.KeyboardModifier.ControlModifier, (1, 1.25)),
+        (-3, 0, Qt.KeyboardModifier.NoModifier, (1, 1)),
+    ],
+)
+def test_keys_hold_an_axis_and_the_whole_is_the_limit(canvas, notches, sideways, keys, factors):
+    before = lengths(canvas)
+    scroll(canvas, at(canvas, 3, 7), notches, sideways, keys)
+    assert lengths(canvas) / before == pytest.approx(factors, rel=1e-4)
+
+
+def test_a_pinch_zooms_and_a_sideways_swipe_only_pans(canvas):
+    pointer, before = canvas.position_of("top", 3, 7), lengths(canvas)
+    kind, pad = Qt.NativeGestureType.ZoomNativeGesture, QPointingDevice.primaryPointingDevice()
+    pinch = QNativeGestureEvent(kind, pad, 2, pointer, pointer, pointer, 0.5, QPointF())
+    QApplication.sendEvent(canvas, pinch)
+    scroll(canvas, pointer, 0, sideways=1)
+    assert lengths(canvas) / before == pytest.approx(1.5, rel=1e-4)
+    assert at(canvas, 3, 7) == (pointer + QPointF(30, 0)).toPoint()
+
+
+def test_a_zoom_is_one_undo_step_of_the_scene_and_fits_nothing(qtbot, window, settle):
+    document, canvas = window.document, window.board.cards["oob"].canvas
+    results = [state.result for state in window.bridge.frames["oob"].numbers.states]
+    whole, middle = canvas.position_of("curve", 2, 0), canvas.rect().center()
+    for _ in range(3):
+        scroll(canvas, middle, 1)
+    low, high = document.scene.panels["oob"].zoom["x:curve"]
+    assert high - low == pytest.approx(1.25**-3, rel=1e-4)
+    zoomed = canvas.position_of("curve", 2, 0)
+    drag(qtbot, canvas, middle, middle + QPoint(20, 0))
+    settle(window)
+    states = window.bridge.frames["oob"].numbers.states
+    assert all(state.result is result for state, result in zip(states, results, strict=True))
+    for place in (zoomed, whole):
+        assert canvas.position_of("curve", 2, 0) != place
+        document.undo()
+        assert canvas.position_of("curve", 2, 0) == place
+    assert not document.can_undo
+
+
+def test_items_are_kept_updated_in_place_and_dropped_with_their_marks(qtbot, canvas):
+    def curves():
+        return [item for item in canvas.view.items() if isinstance(item, pg.PlotCurveItem)]
+
+    canvas.show_figure(figure(Line(X, X, RED, width=4)))
+    [curve] = curves()
+    canvas.show_figure(figure(Line(X, X + 4, RED, width=4)))
+    assert curves() == [curve]
+    assert (colour_at(canvas, 3, 3), colour_at(canvas, 3, 7)) == ("#ffffff", RED)
+    canvas.show_figure(Figure(note="Nothing"))
+    qtbot.waitUntil(lambda: not curves())
 
 
 def test_spots_light_and_click_but_a_drag_is_no_click(qtbot, canvas):
@@ -182,10 +250,11 @@ def test_thinning_keeps_a_line_within_half_a_pixel():
 def test_dashes_run_on_through_short_segments_and_skip_gaps():
     xy = np.column_stack([np.arange(21.0), np.zeros(21)])
     xy[15] = np.nan
-    pieces = dashed(segments(xy, None), 3, 2)
+    pieces = segments(Stroke(xy, RED, 1.0, (3, 2))).reshape(-1, 4)
     assert pieces[:, 0].tolist() == [0, 1, 2, 5, 6, 7, 10, 11, 12, 17, 18, 19]
     assert (pieces[:, 2] - pieces[:, 0] == 1).all()
-    assert not len(dashed(segments(xy * np.nan, None), 3, 2))
+    assert not len(segments(Stroke(xy * np.nan, RED, 1.0, (3, 2))))
+    assert len(segments(Stroke(np.array([[0.0, 0], [5000, 0]]), RED, 1.0, (3, 2)))) == 2000
 
 
 EXTREMES = [0.0, 1, -3, 1e-300, 1e150, -1e150, np.nan, np.inf, -np.inf]
@@ -225,3 +294,11 @@ def test_a_figure_that_cannot_be_drawn_says_so_and_the_next_one_shows(qtbot, can
     assert "failed to draw" in canvas.figure.note
     canvas.show_figure(figure(Band(X, X + 3, X + 5, RED, opacity=1)))
     assert colour_at(canvas, 3, 7) == RED
+
+
+def test_an_item_that_cannot_be_painted_says_so(qtbot, canvas, monkeypatch):
+    monkeypatch.setattr(pg.ImageItem, "render", lambda item: 1 / 0)
+    with qtbot.captureExceptions() as reported:
+        canvas.show_figure(figure(Image(np.ones((2, 2)), (0, 10, 0, 10), Scale(0, 1, "magma"))))
+        qtbot.waitUntil(lambda: "failed to draw" in canvas.figure.note)
+    assert {kind for kind, *_ in reported} == {ZeroDivisionError}

@@ -110,12 +110,13 @@ def test_a_handout_carries_the_lesson(qtbot, dialog, tmp_path):
 
 
 def test_the_window_offers_a_panel_as_it_is_zoomed(qtbot, window):
-    window.board.cards["oob"].canvas.zoom = zoom = {("x", "oob"): (0.2, 0.4)}
+    zoom = {"x:curve": (0.2, 0.4)}
+    window.document.edit({"panels.oob.zoom": zoom})
     window.export("oob")
     dialog = window.findChild(ExportDialog)
     settle(qtbot, dialog)
     request = dialog.form.request()
-    assert (request.panel, request.zooms["oob"]) == ("oob", zoom)
+    assert (request.panel, request.scene.panels["oob"].zoom) == ("oob", zoom)
     assert not dialog.isModal()
 
 

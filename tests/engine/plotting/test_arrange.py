@@ -27,7 +27,6 @@ from engine.plotting.page.readout import readings
 from engine.plotting.page.shapes import Area, Box, Label, Picture
 from engine.plotting.page.sheet import BODY, SMALL, Sheet
 from engine.plotting.page.ticks import ticks_for, value_of
-from engine.plotting.page.zoom import moved, zoomed
 from engine.plotting.theme import load_theme
 from engine.plotting.transforms import held
 
@@ -244,16 +243,6 @@ def test_the_pointer_reads_what_is_under_it():
     assert read(subject, 0.5, 0.5) == [("<b>Here</b>", "")]
     image = Image(np.array([[1.0, 2], [3, 4]]), (0, 10, 0, 10), Scale(0, 4, "magma"), label="Fit")
     assert read(plot(image), 7, 2)[-1] == ("Fit", "2")
-
-
-def test_zoom_keeps_the_pointer_still_and_stays_within_the_axis():
-    zoom = moved({}, ("x", "p"), 0.25, 2, 0)
-    (narrowed,) = zoomed(
-        Figure(Layout(((plot(x=Axis(1, 1e8, kind="log")),),))), zoom
-    ).layout.plots()
-    assert (narrowed.x.low, narrowed.x.high) == pytest.approx((10, 1e5))
-    assert moved(zoom, ("x", "p"), 0, 1, 9) == {("x", "p"): (0, 0.5)}
-    assert moved(zoom, ("x", "p"), 0.9, 0.1, 0) == {}
 
 
 def linear(colour):

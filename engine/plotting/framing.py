@@ -1,0 +1,72 @@
+"""A panel's own ranges, labels and zoom, applied to its finished figure."""
+
+import contextlib
+from dataclasses import replace
+
+from engine.plotting.marks import Axis, Figure, Plot
+from engine.plotting.page.ticks import value_of
+from engine.plotting.transforms import each_plot
+from engine.scene.panel_settings import PanelSettings
+
+
+def in_view(figure: Figure, panel: PanelSettings) -> Figure:
+    """The figure as its panel frames it. Zoom narrows the typed ranges, so apply this only once.
+
+    Ranges and labels are for the axes of the first plot that has any, and for those like them.
+    """
+    if not any(view_of(panel)):
+        return figure
+    plots = sorted(figure.layout.plots(), key=lambda plot: not plot.framed)
+
+    def framed(plot: Plot) -> Plot:
+        x, y, main = plot.x, plot.y, plots[0]
+        if plot is main or _is_like(x, main.x):
+            x = _as_typed(x, panel.x_range, panel.x_label)
+        if plot is main or _is_like(y, main.y):
+            y = _as_typed(y, panel.y_range, panel.y_label)
+        across, up = map(panel.zoom.get, zoom_keys(plot))
+        return replace(plot, x=_zoomed(x, across), y=_zoomed(y, up))
+
+    return each_plot(figure, framed)
+
+
+def view_of(panel: PanelSettings) -> tuple[object, ...]:
+    """All that `in_view` takes from a panel."""
+    return panel.zoom, panel.x_range, panel.y_range, panel.x_label, panel.y_label
+
+
+def zoom_keys(plot: Plot) -> tuple[str, str]:
+    """What a plot's x and y are zoomed by: their links, or else the plot's own key."""
+    return f"x:{plot.x.link or plot.key}", f"y:{plot.y.link or plot.key}"
+
+
+def _is_like(axis: Axis, main: Axis) -> bool:
+    return axis.link == main.link if main.link else bool(main.label) and axis.label == main.label
+
+
+def _as_typed(axis: Axis, ends: tuple[float, ...], label: str) -> Axis:
+    if label and axis.labelled:
+        axis = replace(axis, label=label)
+    if not ends:
+        return axis
+    low, high = ends
+    if axis.kind == "log":
+        low, high = (low if low > 0 else axis.low), (high if high > 0 else axis.high)
+    elif places := _places_named_within(axis, low, high):
+        low, high = min(places) - 0.5, max(places) + 0.5
+    return replace(axis, low=low, high=high)
+
+
+def _places_named_within(axis: Axis, low: float, high: float) -> list[float]:
+    """A sweep's values lie one apart whatever they are, and a range is of the values."""
+    places = []
+    for place, name in axis.ticks or ():
+        with contextlib.suppress(ValueError):
+            places += [place] * (low <= float(name.replace(",", "").replace("−", "-")) <= high)
+    return places
+
+
+def _zoomed(axis: Axis, shares: tuple[float, float] | None) -> Axis:
+    if shares is None:
+        return axis
+    return replace(axis, low=value_of(axis, shares[0]), high=value_of(axis, shares[1]))

@@ -1,0 +1,138 @@
+"""A figure's arrangement as pyqtgraph items, which are kept and updated in place."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QPaintEvent
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsView, QWidget
+
+from engine.plotting.arrange import Arrangement
+from engine.plotting.page.shapes import Box, Shape
+from gui.canvas.items import item_kind, rectangle
+
+_Flag = QGraphicsItem.GraphicsItemFlag
+_DEEPEST_ZOOM = 1000
+Shares = tuple[float, float]
+"""The stretch of an axis that is in view, from 0 to 1."""
+
+
+class Layer(pg.ViewBox):
+    """Shapes over one area of the page. A plot's layer also works out its zoom.
+
+    Its coordinates are the page's pixels, so that items go exactly where the layout says.
+    """
+
+    def __init__(self, parent: QGraphicsItem) -> None:
+        super().__init__(parent, invertY=True, enableMenu=False, defaultPadding=0)
+        self._shown: dict[type, list[tuple[Any, Shape | None]]] = {}
+        self._frame: object = None
+        self.disableAutoRange()
+        # Axes lie outside the area, so each item clips itself.
+        self.setFlags(_Flag.ItemHasNoContents)
+        for unused in (self.background, self.borderRect, self.childGroup):
+            unused.setFlag(_Flag.ItemHasNoContents)
+
+    def cover(self, area: Box, across: Shares = (0, 1), up: Shares = (0, 1)) -> None:
+        """Lie over an area that shows these shares of its axes, which limit zoom and pan."""
+        frame = area, across, up, self.viewRange()
+        if frame == self._frame:
+            return
+        width, height = area.width / (across[1] - across[0]), area.height / (up[1] - up[0])
+        left, bottom = area.left - across[0] * width, area.bottom + up[0] * height
+        self._whole = Box(left, bottom - height, left + width, bottom)
+        self.setGeometry(rectangle(area))
+        self.setLimits(xMin=left, xMax=left + width, minXRange=width / _DEEPEST_ZOOM)
+        self.setLimits(yMin=bottom - height, yMax=bottom, minYRange=height / _DEEPEST_ZOOM)
+        self.setRange(rectangle(area))
+        self.updateMatrix()
+        self._frame = area, across, up, self.viewRange()
+
+    def shares(self) -> tuple[Shares, Shares]:
+        """What is in view now, across and up."""
+        (left, right), (top, bottom), whole = *self.viewRange(), self._whole
+        return (
+            ((left - whole.left) / whole.width, (right - whole.left) / whole.width),
+            ((whole.bottom - bottom) / whole.height, (whole.bottom - top) / whole.height),
+        )
+
+    def put(self, shapes: Iterable[Shape]) -> None:
+        """An item whose shape is as it was is left alone, and so is not painted again."""
+        wanted = defaultdict(list)
+        for depth, shape in enumerate(shapes):
+            wanted[item_kind(shape)].append((depth, shape))
+        for kind in wanted.keys() | self._shown.keys():
+            shown = self._shown.setdefault(kind, [])
+            while len(shown) > len(wanted[kind]):
+                _discard(shown.pop()[0])
+            while len(shown) < len(wanted[kind]):
+                shown.append((kind(), None))
+                self.addItem(shown[-1][0], ignoreBounds=True)
+            for place, (depth, shape) in enumerate(wanted[kind]):
+                item, earlier = shown[place]
+                item.setZValue(depth)
+                if shape is not earlier and not (earlier and all(map(_same, shape, earlier))):
+                    item.put(shape)
+                    shown[place] = item, shape
+
+
+def _same(one: Any, other: Any) -> bool:
+    if type(one) is np.ndarray:
+        return one.shape == other.shape and one.tobytes() == other.tobytes()
+    return one == other
+
+
+def _discard(item: QGraphicsItem) -> None:
+    """Qt deletes it, as Python's collector might do so on another thread."""
+    if isinstance(item, QObject):
+        item.hide()
+        item.deleteLater()
+    else:
+        item.scene().removeItem(item)
+
+
+class PageView(pg.GraphicsView):
+    """A layer for each plot, one for the text around them and one for the read-out.
+
+    It leaves all input to its parent.
+    """
+
+    about_to_paint = Signal()
+    failed = Signal(object)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, useOpenGL=False, background=None)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAcceptDrops(False)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.setOptimizationFlag(self.OptimizationFlag.DontAdjustForAntialiasing)
+        self.viewport().setAcceptDrops(False)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.scene().setItemIndexMethod(self.scene().ItemIndexMethod.NoIndex)
+        self.plots: dict[str, Layer] = {}
+        self._surround, self.readout = Layer(self.centralWidget), Layer(self.centralWidget)
+        self._surround.setZValue(1)
+        self.readout.setZValue(2)
+
+    def put(self, arrangement: Arrangement, page: Box, paper: str) -> None:
+        if self.backgroundBrush() != QColor(paper):
+            self.setBackgroundBrush(QColor(paper))
+        self.centralWidget.setScale(1 / self.devicePixelRatioF())
+        for key in self.plots.keys() - arrangement.by_plot.keys():
+            _discard(self.plots.pop(key))
+        for key, shapes in arrangement.by_plot.items():
+            if key not in self.plots:
+                self.plots[key] = Layer(self.centralWidget)
+            self.plots[key].put(shapes)
+        self._surround.cover(page)
+        self._surround.put(arrangement.surround)
+        self.readout.cover(page)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """pyqtgraph would first have every layer check its range, which `cover` has settled."""
+        self.about_to_paint.emit()
+        QGraphicsView.paintEvent(self, event)
