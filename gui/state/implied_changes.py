@@ -23,15 +23,16 @@ def with_consequences(scene: Scene, changes: Changes) -> Changes:
 
 
 def _ranges_cleared(scene: Scene, changes: Changes) -> Changes:
-    """Values that were chosen for one swept or searched setting do not suit another."""
+    """Values that were chosen for one swept setting, or for one feature's axis, suit no other."""
     cleared: Changes = {}
     for panel, settings in scene.panels.items():
         declared = settings.declared()
         for name, setting in declared.items():
             old = getattr(settings, name)
-            is_parameter = setting.picks in ("parameter", "model parameter")
-            if is_parameter and changes.get(f"panels.{panel}.{name}", old) != old:
-                ranges = declared.keys() & {"values", f"{name}_low", f"{name}_high"}
+            is_axis = setting.picks in ("feature", "parameter", "model parameter")
+            if is_axis and changes.get(f"panels.{panel}.{name}", old) != old:
+                axis = {"y_range", "y_label"} if name == "up" else {"x_range", "x_label"}
+                ranges = declared.keys() & {"values", f"{name}_low", f"{name}_high", *axis}
                 cleared |= {f"panels.{panel}.{it}": declared[it].default for it in ranges}
     return cleared
 

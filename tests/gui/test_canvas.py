@@ -158,7 +158,7 @@ def test_a_pinch_zooms_and_a_sideways_swipe_only_pans(canvas):
     QApplication.sendEvent(canvas, pinch)
     scroll(canvas, pointer, 0, sideways=1)
     assert lengths(canvas) / before == pytest.approx(1.5, rel=1e-4)
-    assert at(canvas, 3, 7) == (pointer + QPointF(30, 0)).toPoint()
+    assert (canvas.position_of("top", 3, 7) - pointer).toPoint() == QPoint(30, 0)
 
 
 def test_a_zoom_is_one_undo_step_of_the_scene_and_fits_nothing(qtbot, window, settle):

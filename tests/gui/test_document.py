@@ -119,3 +119,12 @@ def test_edits_made_while_bad_data_loads_are_kept(document):
     assert document.problem is not None
     document.undo()
     assert document.scene.models[0].max_depth is None
+
+
+def test_an_axis_of_another_feature_drops_its_typed_range_and_label():
+    view = {"x_range": [2, 4], "x_label": "Age", "y_label": "Height", "zoom": {"x:x": [0, 0.5]}}
+    document = Document(validated({"data": {"formula": "x1 + x2"}, "panels": {"tubes": view}}))
+    document.edit({"panels.tubes.feature": "x2"})
+    tubes = document.scene.panels["tubes"]
+    assert (tubes.x_range, tubes.x_label, tubes.y_label) == ((), "", "Height")
+    assert tubes.zoom == {"x:x": (0, 0.5)}
