@@ -1,4 +1,4 @@
-"""Short names for the array types in signatures, and two everyday uses of arrays."""
+"""Short names for the array types in signatures, and a few everyday uses of arrays."""
 
 import math
 
@@ -14,6 +14,11 @@ def writable(values: Floats) -> Floats:
     """The one layout that kernels are compiled for, copying only if need be."""
     values = np.ascontiguousarray(values, np.float64)
     return values if values.flags.writeable else values.copy()
+
+
+def softmax(scores: Floats, axis: int = -1) -> Floats:
+    odds = np.exp(scores - scores.max(axis=axis, keepdims=True))
+    return odds / odds.sum(axis=axis, keepdims=True)
 
 
 def thinned(count: int, most: int) -> slice:

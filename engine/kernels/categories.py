@@ -1,5 +1,8 @@
 """Ordering a category's levels by their target, after which it splits like a number.
 
+For numbers and for two classes, the best of all subsets is a cut through the levels in order of
+their mean target (Hastie, Tibshirani and Friedman, 2009, section 9.2.4). For more classes they go
+by the first principal component of their class shares (Coppersmith, Hong and Hosking, 1999).
 Only the node's in-bag rows take part. Missing values count as one more level.
 """
 
@@ -9,38 +12,21 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
-from engine.kernels.ordering import sort_keys
-from engine.kernels.records import (
-    MISSING_RANK,
-    Keys,
-    Records,
-    at,
-    branch,
-    fraction,
-    rank_of,
-    row_of,
-    sort_key,
-)
-
-LEVEL = np.dtype(
-    [("score", "f8"), ("weight", "f8"), ("start", "i4"), ("end", "i4"), ("cells_end", "i4")],
-    align=True,
-)
-CELL = np.dtype([("weight", "f8"), ("label", "u4")], align=True)
-"""The weight of one class within one level."""
+from engine.kernels.ordering import MISSING_RANK, rank_of, row_of, sort_key, sort_keys
+from engine.kernels.records import Keys, LevelScratch, Records, at
+from engine.kernels.sampling import branch, fraction
 
 _MAX_ITERATIONS = 12
-_SETTLED = 1e-4
+_TOLERANCE = 1e-4
 
 
 @long_step
 def order_levels(
-    by_level: Keys, rows: Records, shuffle: Any, scratch: Any, spare: Keys, out: Keys
+    by_level: Keys, rows: Records, shuffle: Any, scratch: LevelScratch, spare: Keys, out: Keys
 ) -> None:
     """Write the keys to `out` level by level, in order of score, with new ranks to match.
 
-    The score is the mean target, or for several classes the first principal component of the class
-    shares; given a `shuffle` key other than 0, it is random.
+    Given a `shuffle` key other than 0, the scores are random.
     """
     levels, cells, axes, level_keys = scratch
     count = _find_levels(by_level, rows, levels)
@@ -86,22 +72,22 @@ def _find_levels(by_level: Keys, rows: Records, levels: Records) -> int:
 
 @step
 def _count_cells(
-    by_level: Keys, rows: Records, levels: Records, cells: Records, tally: Floats
+    by_level: Keys, rows: Records, levels: Records, cells: Records, by_class: Floats
 ) -> None:
     """The level-by-class table, sparse so that it is never larger than the node."""
-    for label in range(len(tally)):
-        tally[label] = 0.0
+    for label in range(len(by_class)):
+        by_class[label] = 0.0
     count = 0
     for index in range(len(levels)):
         first = count
         for i in range(levels[index]["start"], levels[index]["end"]):
             row = rows[row_of(by_level[at(i)])]
             cells[at(count)]["label"] = row["label"]
-            count += tally[row["label"]] == 0.0
-            tally[row["label"]] += row["weight"]
+            count += by_class[row["label"]] == 0.0
+            by_class[row["label"]] += row["weight"]
         for i in range(first, count):
-            cells[i]["weight"] = tally[cells[i]["label"]]
-            tally[cells[i]["label"]] = 0.0
+            cells[i]["weight"] = by_class[cells[i]["label"]]
+            by_class[cells[i]["label"]] = 0.0
         levels[index]["cells_end"] = count
 
 
@@ -138,7 +124,7 @@ def _score_by_principal_component(
         if length == 0.0:
             return
         length = np.sqrt(length)
-        if abs(alignment / length - 1.0) < _SETTLED:
+        if abs(alignment / length - 1.0) < _TOLERANCE:
             return
         for label in range(len(axis)):
             axis[label] = product[label] / length

@@ -1,24 +1,17 @@
 """The gain of every cut through a line of rows, and the best of them.
 
-A gain is the fall in impurity times the node's weight. Positive floats order as their bits do, so
-with the cut packed into a gain's last bits, keeping the best is one integer max where a branch
-would often be mispredicted. Gains that differ only in those bits tie, and the first cut wins.
+gain = w i(node) - wL i(left) - wR i(right), where w is the summed row weight and the impurity i is
+the variance, Gini's 1 - Σ p², or the entropy -Σ p log2 p (Breiman, Friedman, Olshen and Stone,
+1984). Positive floats order as their bits do, so with the cut packed into a gain's last bits,
+keeping the best is one integer max where a branch would often be mispredicted. Gains that differ
+only in those bits tie, and the first cut wins.
 """
 
 import numpy as np
 
 from engine.kernels.compiler import long_step, step
-from engine.kernels.records import (
-    GINI,
-    SQUARED_ERROR,
-    Keys,
-    Records,
-    Rules,
-    Workspace,
-    at,
-    rank_of,
-    row_of,
-)
+from engine.kernels.ordering import rank_of, row_of
+from engine.kernels.records import GINI, SQUARED_ERROR, Keys, Records, Rules, Workspace, at
 
 NO_SPLIT = -1.0
 
@@ -63,6 +56,7 @@ def _candidate(gain: float, keys: Keys, i: int, cut_bits: int) -> int:
 def _scan_squared_error(
     keys: Keys, first: int, last: int, cut_bits: int, rows: Records, weight: int, mean: float
 ) -> int:
+    """gain = S² w / (wL wR), where S is the left side's weighted sum of y - mean."""
     best, total, left_weight, left_sum = 0, float(weight), 0.0, 0.0
     for i in range(last):
         row = rows[row_of(keys[i])]
@@ -79,7 +73,10 @@ def _scan_squared_error(
 def _scan_classes(
     keys: Keys, first: int, last: int, cut_bits: int, work: Workspace, weight: int, gini: bool
 ) -> int:
-    """Each side's impurity follows from a sum of `terms`, of which a row changes only one."""
+    """With class weights c, w i is w - Σ c² / w for Gini, and w log w - Σ c log c for entropy.
+
+    A row that crosses the cut changes only one of the `terms` in each sum.
+    """
     rows, terms, in_node, on_left = work.rows, work.terms, work.counts[0], work.counts[1]
     best, left_weight, left_sum, right_sum = 0, 0, 0.0, 0.0
     for label in range(len(in_node)):

@@ -1,73 +1,77 @@
-"""Growing many trees in one call: apart, or each on the residuals of those before."""
+"""Growing many trees in one call: apart, or each on the residuals of those before.
 
-from typing import Any
+Gradient boosting follows Friedman (2001), "Greedy function approximation". The scores F start at a
+constant. Each stage fits a tree to the residuals y - p, where p is what F predicts, and adds it to
+F times the learning rate. With K > 2 classes a stage has a tree, or part, for each.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.arrays import Floats
-from engine.kernels.compiler import kernel, long_step
-from engine.kernels.grower import grow_tree
-from engine.kernels.records import Forest, Records, Rules, Training, Workspace, branch
+from engine.kernels.compiler import kernel, long_step, step
+from engine.kernels.grower import Free, grow_tree
+from engine.kernels.records import NodeArrays, Records, Rules, Seeds, Training, Workspace
 from engine.kernels.routing import Routes, find_leaves
-from engine.kernels.sampling import draw_rows
+from engine.kernels.sampling import branch, draw_rows
 
 _FLAT = 1e-150
 """A curvature below which scikit-learn, too, takes no Newton step."""
 
 
+class Scores(NamedTuple):
+    """Boosting's state on the training rows. It has no rows for trees that are grown apart."""
+
+    raw: Floats  # F: (sets, rows, parts)
+    predicted: Floats  # p, for the set in hand: (rows, parts)
+    routes: Routes
+
+
 @kernel
 def grow_trees(
-    training: Training, rules: Rules, member_keys: NDArray[np.uint64], scores: Floats,
-    expected: Floats, counts: NDArray[np.int32], work: Workspace, level_scratch: Any,
-    routes: Routes, forest: Forest, stop: NDArray[np.uint8],
-) -> tuple[int, int]:  # fmt: skip
-    """Fill `forest` with a member for each key (sets, members); return the nodes and levels used.
-
-    Boosting starts from, and updates, the raw `scores` (sets, rows, parts).
-    """
-    sets, members, parts = forest.roots.shape
-    rows, boosting = work.rows, rules.learning_rate > 0.0
+    sets: Training, rules: Rules, keys: Seeds, scores: Scores, work: Workspace, forest: NodeArrays
+) -> Free:
+    """Fill `forest` with a member for each of `keys` (sets, members), and move `scores` on."""
+    boosting = rules.learning_rate > 0.0
     # Not a literal 0, for which numba would compile the whole grower a second time.
-    free_node = free_level = len(counts[:0])
-    for index in range(sets):
-        x, y = training.x[index], training.y[index]
-        for member in range(members):
-            key = member_keys[index, member]
-            draw_rows(key, rules.draws, rules.with_replacement, counts)
-            for row in range(len(y)):
-                rows[row]["weight"], rows[row]["target"] = counts[row], y[row]
-                rows[row]["label"] = y[row] if rules.classes else 0.0
+    free = len(keys[:0]), len(keys[:0])
+    for index in range(len(keys)):
+        x, y = sets.x[index], sets.y[index]
+        data = Training(x, y, sets.order[index], sets.ranks[index], sets.is_category)
+        for member in range(keys.shape[1]):
+            _weigh_rows(keys[index, member], y, rules, work)
             if boosting:
-                _expect(scores[index], rules.log_loss, expected)
-            for part in range(parts):
+                _predict(scores.raw[index], rules.log_loss, scores.predicted)
+            for part in range(forest.roots.shape[2]):
                 if boosting:
-                    _set_residuals(y, expected, part, rows)
-                forest.roots[index, member, part] = root = free_node
-                size, free_level = grow_tree(
-                    x, training.order[index], training.ranks[index], training.is_category, rules,
-                    branch(key, np.uint64(1 + part)), work, level_scratch, forest, root, free_level,
-                    stop,
-                )  # fmt: skip
-                if stop[0]:
+                    _set_residuals(y, scores.predicted, part, work.rows)
+                forest.roots[index, member, part] = root = free[0]
+                key = branch(keys[index, member], np.uint64(1 + part))
+                free = grow_tree(data, rules, key, work, forest, free)
+                if work.stop[0]:
                     return 0, 0
-                free_node += size
                 if boosting:
-                    find_leaves(forest, root, x, routes)
-                    steps = forest.values[root:free_node, 0]
+                    find_leaves(forest, root, x, scores.routes)
+                    steps, leaves = forest.values[root : free[0], 0], scores.routes.leaves
                     if rules.log_loss:
-                        _newton_steps(
-                            work, expected, part, routes.leaves, forest.nodes, root, steps
-                        )
-                    _advance(
-                        steps, rules.learning_rate, routes.leaves, root, scores[index, :, part]
-                    )
-    return free_node, free_level
+                        _newton_steps(steps, forest.nodes, root, scores, part, work)
+                    _advance(steps, rules.learning_rate, leaves, root, scores.raw[index, :, part])
+    return free
+
+
+@step
+def _weigh_rows(key: Any, y: Floats, rules: Rules, work: Workspace) -> None:
+    rows, draws = work.rows, work.draws
+    draw_rows(key, rules.draws, rules.with_replacement, draws)
+    for row in range(len(y)):
+        rows[row]["weight"], rows[row]["target"] = draws[row], y[row]
+        rows[row]["label"] = y[row] if rules.classes else 0.0
 
 
 @long_step
-def _expect(scores: Floats, log_loss: bool, out: Floats) -> None:
-    """What the scores predict: themselves, or probabilities by the logistic or softmax function."""
+def _predict(scores: Floats, log_loss: bool, out: Floats) -> None:
+    """p is F itself, or under log loss its logistic function or softmax, taken in place."""
     rows, parts = scores.shape
     for row in range(rows):
         if parts == 1:
@@ -84,27 +88,26 @@ def _expect(scores: Floats, log_loss: bool, out: Floats) -> None:
 
 
 @long_step
-def _set_residuals(y: Floats, expected: Floats, part: int, rows: Records) -> None:
+def _set_residuals(y: Floats, predicted: Floats, part: int, rows: Records) -> None:
     for row in range(len(y)):
-        observed = y[row] if expected.shape[1] == 1 else 1.0 * (y[row] == part)
-        rows[row]["target"] = observed - expected[row, part]
+        observed = y[row] if predicted.shape[1] == 1 else 1.0 * (y[row] == part)
+        rows[row]["target"] = observed - predicted[row, part]
 
 
 @long_step
 def _newton_steps(
-    work: Workspace, expected: Floats, part: int, leaves: Any, nodes: Records, root: int,
-    steps: Floats,
-) -> None:  # fmt: skip
-    """Divide each leaf's mean residual by its mean curvature p(1 - p) (Friedman, 2001)."""
-    buds, parts = work.buds, expected.shape[1]
+    steps: Floats, nodes: Records, root: int, scores: Scores, part: int, work: Workspace
+) -> None:
+    """A leaf's step is Σ (y - p) / Σ p (1 - p), times (K - 1) / K for K > 2 classes."""
+    segments, leaves, parts = work.segments, scores.routes.leaves, scores.predicted.shape[1]
     for node in range(len(steps)):
-        buds[node]["tally"] = 0.0
+        segments[node]["scratch"] = 0.0
     for row in range(len(leaves)):
-        chance = expected[row, part]
-        buds[leaves[row] - root]["tally"] += work.rows[row]["weight"] * chance * (1.0 - chance)
+        p = scores.predicted[row, part]
+        segments[leaves[row] - root]["scratch"] += work.rows[row]["weight"] * p * (1.0 - p)
     damping = (parts - 1) / parts if parts > 1 else 1.0
     for node in range(len(steps)):
-        curvature = buds[node]["tally"] / nodes[root + node]["weight"]
+        curvature = segments[node]["scratch"] / nodes[root + node]["weight"]
         steps[node] = damping * steps[node] / curvature if curvature >= _FLAT else 0.0
 
 

@@ -1,4 +1,4 @@
-"""The one tree grower."""
+"""The one tree grower: CART (Breiman, Friedman, Olshen and Stone, 1984) on weighted rows."""
 
 from typing import Any
 
@@ -6,90 +6,103 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
-from engine.kernels.ordering import partition, sort_keys
+from engine.kernels.criteria import NO_SPLIT
+from engine.kernels.ordering import MISSING_RANK, partition, rank_of, row_of, sort_key, sort_keys
 from engine.kernels.records import (
-    MISSING_RANK,
-    SCRATCH_LINES,
-    SPARE,
     SQUARED_ERROR,
     TIE,
-    Forest,
     Keys,
+    NodeArrays,
     Records,
     Rules,
+    Training,
     Workspace,
     at,
-    branch,
     copy,
-    rank_of,
-    row_of,
-    sort_key,
 )
-from engine.kernels.splitting import choose_split
+from engine.kernels.sampling import branch
+from engine.kernels.splitting import SCRATCH_LINES, SPARE, Candidate, choose_split
+
+Free = tuple[int, int]
+"""The first unused node, and the first unused level, of some `NodeArrays`."""
 
 
 @step
 def grow_tree(
-    x: Floats, order: Keys, ranks: Any, is_category: Any, rules: Rules, key: Any, work: Workspace,
-    level_scratch: Any, forest: Forest, root: int, free_level: int, stop: Any,
-) -> tuple[int, int]:  # fmt: skip
-    """Grow a tree on the weighted `work.rows`; return its node count and the next free level.
+    data: Training, rules: Rules, key: Any, work: Workspace, forest: NodeArrays, free: Free
+) -> Free:
+    """Grow a tree on the weighted `work.rows`, in the free part of `forest`.
 
     A node's split is chosen as soon as the node exists, and waits on the frontier to be made:
     last in first out, or best first when the number of leaves is limited.
     """
-    forks, nodes, values = forest.forks[root:], forest.nodes[root:], forest.values[root:]
-    buds, frontier = work.buds, work.frontier
-    _set_bud(buds[0], 0, _line_up(order, work.rows, work.lines), 0, 0, key)
+    root, free_level = free
+    splits, nodes, values = forest.splits[root:], forest.nodes[root:], forest.values[root:]
+    segments, frontier = work.segments, work.frontier
+    _set_segment(segments[0], 0, _line_up(data.order, work.rows, work.lines), 0, 0, key)
     examined, count, waiting = 0, 1, 0
-    while not stop[0]:
-        while examined < count:
-            bud, node = buds[at(examined)], nodes[at(examined)]
-            keys = work.lines[at(bud["line"]), bud["start"] : bud["end"]]
-            weight, mean, mixed = _summarise(keys, work, rules.classes, values[at(examined)])
-            node["rows"], node["weight"] = len(keys), weight
-            _make_leaf(forks[at(examined)], node, root + examined)
-            if mixed and len(keys) >= rules.min_split and bud["depth"] < rules.max_depth:
-                gain, feature, line, cut, threshold = choose_split(
-                    x, ranks, is_category, rules, work, level_scratch, bud, weight, mean
-                )
-                if rules.classes and rules.criterion == SQUARED_ERROR:
-                    gain *= 2.0  # Two classes are scanned as 0 and 1; Gini is twice that variance.
-                if gain * (1.0 + TIE) >= rules.min_gain:
-                    fork, arranged = (
-                        forks[at(examined)],
-                        work.lines[line, bud["start"] : bud["end"]],
-                    )
-                    node["gain"], fork["feature"] = gain, feature
-                    if is_category[feature]:
-                        fork["threshold"], node["first_level"] = np.nan, free_level
-                        free_level += _list_levels(
-                            arranged, cut, x[:, feature], bud, node, level_scratch[3],
-                            work.lines[SPARE], forest.levels[free_level:],
-                        )  # fmt: skip
-                    else:
-                        _set_threshold(arranged, cut, x[:, feature], threshold, fork, node)
-                    _divide_rows(arranged, line, cut, rules, work, bud)
-                    frontier[at(waiting)] = examined
-                    waiting += 1
-                    if rules.max_leaves:
-                        _sift_up(frontier[:waiting], nodes)
-            examined += 1
+    while not work.stop[0]:
+        for index in range(examined, count):
+            segment, split, node = segments[at(index)], splits[at(index)], nodes[at(index)]
+            _make_leaf(split, node, root + index)
+            best = _examine(data, rules, work, segment, node, values[at(index)])
+            if best.gain * (1.0 + TIE) >= rules.min_gain:
+                levels = forest.levels[free_level:]
+                node["first_level"] = free_level
+                free_level += _record_split(best, data, work, segment, split, node, levels)
+                _divide_rows(best, rules, work, segment)
+                frontier[at(waiting)] = index
+                waiting += 1
+                if rules.max_leaves:
+                    _sift_up(frontier[:waiting], nodes)
         if waiting == 0 or count == 2 * rules.max_leaves - 1:
             break
         if rules.max_leaves:
             _move_best_last(frontier[:waiting], nodes)
         waiting -= 1
         parent = at(frontier[at(waiting)])
-        forks[parent]["left"] = root + count
-        _sprout(buds[parent], buds[count:])
-        count += 2
+        splits[parent]["left"] = root + count
+        _add_children(segments[parent], segments[count:])
+        examined, count = count, count + 2
 
     for i in range(waiting):
-        _make_leaf(forks[frontier[i]], nodes[frontier[i]], root + frontier[i])
-    if rules.leaf_cost > 0.0 and not stop[0]:
-        _prune(forks[:count], nodes, buds, root, rules.leaf_cost)
-    return count, free_level
+        _make_leaf(splits[frontier[i]], nodes[frontier[i]], root + frontier[i])
+    if rules.leaf_cost > 0.0 and not work.stop[0]:
+        _prune(splits[:count], nodes, segments, root, rules.leaf_cost)
+    return root + count, free_level
+
+
+@step
+def _examine(
+    data: Training, rules: Rules, work: Workspace, segment: Any, node: Any, value: Floats
+) -> Candidate:
+    """Set a new node's size and value, and find its best split if the rules allow one."""
+    keys = work.lines[at(segment["line"]), segment["start"] : segment["end"]]
+    weight, mean, mixed = _summarise(keys, work, rules.classes, value)
+    node["rows"], node["weight"] = len(keys), weight
+    if not mixed or len(keys) < rules.min_split or segment["depth"] >= rules.max_depth:
+        return Candidate(NO_SPLIT, 0, 0, 0, np.nan)
+    gain, feature, line, cut, threshold = choose_split(data, rules, work, segment, weight, mean)
+    if rules.classes and rules.criterion == SQUARED_ERROR:
+        gain *= 2.0  # Two classes are scanned as 0 and 1; Gini is twice that variance.
+    return Candidate(gain, feature, line, cut, threshold)
+
+
+@step
+def _record_split(
+    best: Candidate, data: Training, work: Workspace, segment: Any, split: Any, node: Any, out: Any
+) -> int:
+    """Write the split into the tree. Returns how many levels of a category it listed in `out`."""
+    keys, cut = work.lines[best.line, segment["start"] : segment["end"]], best.cut
+    values = data.x[:, best.feature]
+    node["gain"], split["feature"] = best.gain, best.feature
+    if not data.is_category[best.feature]:
+        _set_threshold(keys, cut, values, best.threshold, split, node)
+        return 0
+    # The smaller side becomes the left, so that unseen levels go to the larger.
+    split["threshold"], segment["swapped"] = np.nan, 2 * cut > len(keys)
+    smaller = keys[cut:] if segment["swapped"] else keys[:cut]
+    return _list_levels(smaller, values, node, work.categories.keys, work.lines[SPARE], out)
 
 
 @step
@@ -105,22 +118,22 @@ def _line_up(order: Keys, rows: Records, lines: Keys) -> int:
 
 
 @step
-def _set_bud(bud: Any, start: int, end: int, depth: int, line: int, key: Any) -> None:
-    bud["start"], bud["end"], bud["depth"], bud["line"], bud["key"] = start, end, depth, line, key
-    bud["swapped"] = False
+def _set_segment(segment: Any, start: int, end: int, depth: int, line: int, key: Any) -> None:
+    segment["start"], segment["end"], segment["line"] = start, end, line
+    segment["depth"], segment["key"], segment["swapped"] = depth, key, False
 
 
 @step
-def _sprout(parent: Any, children: Records) -> None:
+def _add_children(parent: Any, children: Records) -> None:
     start, middle, end, key = parent["start"], parent["middle"], parent["end"], parent["key"]
     depth, line, swapped = parent["depth"] + 1, parent["line"], parent["swapped"]
-    _set_bud(children[at(swapped)], start, middle, depth, line, branch(key, np.uint64(0)))
-    _set_bud(children[at(not swapped)], middle, end, depth, line, branch(key, np.uint64(1)))
+    _set_segment(children[at(swapped)], start, middle, depth, line, branch(key, np.uint64(0)))
+    _set_segment(children[at(not swapped)], middle, end, depth, line, branch(key, np.uint64(1)))
 
 
 @step
-def _make_leaf(fork: Any, node: Any, index: int) -> None:
-    fork["threshold"], fork["feature"], fork["left"] = np.inf, 0, index
+def _make_leaf(split: Any, node: Any, index: int) -> None:
+    split["threshold"], split["feature"], split["left"] = np.inf, 0, index
     node["gain"] = 0.0
 
 
@@ -148,16 +161,16 @@ def _summarise(keys: Keys, work: Workspace, classes: int, value: Floats) -> tupl
 
 @step
 def _set_threshold(
-    keys: Keys, cut: int, values: Floats, drawn: float, fork: Any, node: Any
+    keys: Keys, cut: int, values: Floats, drawn: float, split: Any, node: Any
 ) -> None:
     below, above = values[row_of(keys[at(cut - 1)])], values[row_of(keys[at(cut)])]
     if np.isnan(above):
-        fork["threshold"] = np.inf
+        split["threshold"] = np.inf
     elif not np.isnan(drawn):
-        fork["threshold"] = drawn
+        split["threshold"] = drawn
     else:
         halfway = below / 2.0 + above / 2.0
-        fork["threshold"] = halfway if halfway < above else below
+        split["threshold"] = halfway if halfway < above else below
     # Missing values lie at one end. If the node has none, later ones go to the larger child.
     none_on_right = rank_of(keys[at(len(keys) - 1)]) != MISSING_RANK
     some_on_left = rank_of(keys[0]) == MISSING_RANK
@@ -166,16 +179,13 @@ def _set_threshold(
 
 @long_step
 def _list_levels(
-    keys: Keys, cut: int, values: Floats, bud: Any, node: Any, level_keys: Keys, spare: Keys,
-    out: Floats,
-) -> int:  # fmt: skip
-    """List the levels of the smaller side, which becomes the left: unseen ones go to the larger."""
-    bud["swapped"] = 2 * cut > len(keys)
-    smaller = keys[cut:] if bud["swapped"] else keys[:cut]
+    left: Keys, values: Floats, node: Any, level_keys: Keys, spare: Keys, out: Floats
+) -> int:
+    """List the levels of the rows that go `left` in `out`, ascending, and count them."""
     count, node["missing_left"] = 0, False
-    for i in range(len(smaller)):
-        if i == 0 or rank_of(smaller[i]) != rank_of(smaller[i - 1]):
-            level = values[row_of(smaller[i])]
+    for i in range(len(left)):
+        if i == 0 or rank_of(left[i]) != rank_of(left[i - 1]):
+            level = values[row_of(left[i])]
             if np.isnan(level):
                 node["missing_left"] = True
             else:
@@ -192,17 +202,17 @@ def _list_levels(
 
 
 @step
-def _divide_rows(keys: Keys, line: int, cut: int, rules: Rules, work: Workspace, bud: Any) -> None:
+def _divide_rows(best: Candidate, rules: Rules, work: Workspace, segment: Any) -> None:
     """Put each child's rows together: on every line, if the children may split again."""
-    start, end, lines = bud["start"], bud["end"], work.lines
-    bud["middle"] = start + cut
-    kept_lines = len(lines) - SCRATCH_LINES
-    may_split = max(cut, len(keys) - cut) >= rules.min_split and bud["depth"] + 1 < rules.max_depth
+    start, end, lines, line, cut = segment["start"], segment["end"], work.lines, best.line, best.cut
+    keys, kept_lines = lines[line, start:end], len(lines) - SCRATCH_LINES
+    segment["middle"], depth = start + cut, segment["depth"] + 1
+    may_split = max(cut, len(keys) - cut) >= rules.min_split and depth < rules.max_depth
     if not (rules.keeps_order and may_split) or (kept_lines == 1 and line == 0):
         if line >= 0:
-            bud["line"] = line
+            segment["line"] = line
         else:
-            copy(keys, lines[bud["line"], start:end])
+            copy(keys, lines[segment["line"], start:end])
         return
     for i in range(len(keys)):
         work.goes_left[row_of(keys[i])] = i < cut
@@ -233,17 +243,17 @@ def _move_best_last(heap: Any, nodes: Records) -> None:
 
 
 @long_step
-def _prune(forks: Records, nodes: Records, buds: Records, root: int, leaf_cost: float) -> None:
-    """Cost-complexity pruning: drop every branch whose gain does not pay for its extra leaves."""
-    for index in range(len(forks) - 1, -1, -1):
-        left, profit = forks[index]["left"] - root, 0.0
+def _prune(splits: Records, nodes: Records, segments: Records, root: int, leaf_cost: float) -> None:
+    """Cost-complexity pruning: keep the subtree with the least impurity + leaf_cost × leaves."""
+    # A branch's profit, kept in "scratch", is its gain less the cost of its extra leaves.
+    for index in range(len(splits) - 1, -1, -1):
+        left, profit = splits[index]["left"] - root, 0.0
         if left != index:
-            profit = (
-                nodes[index]["gain"] - leaf_cost + buds[left]["tally"] + buds[left + 1]["tally"]
-            )
-        buds[index]["tally"] = max(profit, 0.0)
-    for index in range(len(forks)):
-        left = forks[index]["left"] - root
-        if left != index and buds[index]["tally"] == 0.0:
-            buds[left]["tally"] = buds[left + 1]["tally"] = 0.0
-            _make_leaf(forks[index], nodes[index], root + index)
+            profit = nodes[index]["gain"] - leaf_cost + segments[left]["scratch"]
+            profit += segments[left + 1]["scratch"]
+        segments[index]["scratch"] = max(profit, 0.0)
+    for index in range(len(splits)):
+        left = splits[index]["left"] - root
+        if left != index and segments[index]["scratch"] == 0.0:
+            segments[left]["scratch"] = segments[left + 1]["scratch"] = 0.0
+            _make_leaf(splits[index], nodes[index], root + index)

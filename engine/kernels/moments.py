@@ -1,4 +1,9 @@
-"""Sums of predictions over repeats, and the bias² and variance that follow from them."""
+"""Sums of predictions over repeats, and the bias² and variance that follow from them.
+
+At a point, over n repeats f with mean m: variance = Σ (f - m)² / (n - 1), and
+bias² = (m - target)² - variance / n, so both are unbiased. Both are summed over the outputs.
+The decomposition is that of Geman, Bienenstock and Doursat (1992).
+"""
 
 from typing import NamedTuple
 

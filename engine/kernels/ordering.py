@@ -1,19 +1,42 @@
-"""Sorting, searching and partitioning without unpredictable branches."""
+"""Sorting, searching and partitioning without unpredictable branches.
+
+A sort key holds a value's rank in its high half and its row in its low half. Ties then show, and
+rows sort, without a look at the values themselves.
+"""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
-from engine.kernels.records import Keys, at, copy, rank_of, row_of
+from engine.kernels.records import Keys, at, copy
 
+MISSING_RANK = 2**31 - 1
+"""Above every other, so that missing values come last."""
 RADIX = 256
 _FEW_KEYS = 64
 
 
+@step
+def row_of(key: Any) -> Any:
+    return np.uint32(key)
+
+
+@step
+def rank_of(key: Any) -> Any:
+    return key >> 32
+
+
+@step
+def sort_key(rank: Any, row: Any) -> Any:
+    return (np.int64(rank) << 32) | np.int64(row)
+
+
 @long_step
 def sort_keys(keys: Keys, spare: Keys) -> None:
-    """Sort distinct keys by rank. `spare` has room for them and for RADIX more."""
+    """Radix-sort distinct keys by rank. `spare` has room for them and for RADIX more."""
     count = len(keys)
     if count <= _FEW_KEYS:
         # Quadratic, but the comparisons vectorise and nothing is mispredicted.

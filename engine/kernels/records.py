@@ -1,39 +1,30 @@
-"""The flat arrays that kernels share.
-
-A sort key holds a value's rank in its high half and its row in its low half. Ties then show, and
-rows sort, without a look at the values themselves.
-"""
+"""The flat arrays that kernels share, and what each field holds."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine import randomness
 from engine.arrays import Flags, Floats
 from engine.kernels.compiler import step
 
 Records = NDArray[Any]
 Keys = NDArray[np.int64]
+Counts = NDArray[np.int32]
+Seeds = NDArray[np.uint64]
 
 SQUARED_ERROR, GINI, ENTROPY = range(3)
-MISSING_RANK = 2**31 - 1
-"""Above every other, so that missing values come last."""
 
 TIE = 1e-10
 """Gains or votes this close, relatively, are equal: rounding must not choose between them."""
 
-SCRATCH_LINES = 4
-SORTED, REARRANGED, BEST, SPARE = range(-SCRATCH_LINES, 0)
-"""The last lines of `Workspace.lines`."""
-
 # A leaf is its own left child. The right child follows the left. A NaN threshold marks a category.
-FORK = np.dtype([("threshold", "f8"), ("feature", "u4"), ("left", "u4")], align=True)
+SPLIT = np.dtype([("threshold", "f8"), ("feature", "u4"), ("left", "u4")], align=True)
 NODE = np.dtype(
     [
         ("gain", "f8"),  # the fall in impurity, times the node's weight
         ("low_levels", "u8"),  # a bit for each of the first 64 levels that goes left
-        ("first_level", "i4"),  # where in `Forest.levels` all the levels that go left are listed
+        ("first_level", "i4"),  # where in `NodeArrays.levels` the levels that go left are listed
         ("level_count", "i4"),
         ("rows", "i4"),
         ("weight", "i4"),
@@ -42,23 +33,28 @@ NODE = np.dtype(
     align=True,
 )
 ROW = np.dtype([("target", "f8"), ("weight", "i4"), ("label", "u4")], align=True)
-BUD = np.dtype(
+SEGMENT = np.dtype(  # Where a node's rows are while its tree grows: start..end of one line.
     [
         ("key", "u8"),  # the node's own randomness, so that a deeper tree extends a shallower one
-        ("tally", "f8"),  # free for passes over the finished tree
+        ("scratch", "f8"),  # free for passes over the finished tree
         ("start", "i4"),
         ("middle", "i4"),
         ("end", "i4"),
         ("depth", "i4"),
-        ("line", "i4"),  # a line of the workspace whose start..end holds the node's rows
+        ("line", "i4"),
         ("swapped", "?"),  # middle..end is the left child
     ],
     align=True,
 )
+LEVEL = np.dtype(
+    [("score", "f8"), ("weight", "f8"), ("start", "i4"), ("end", "i4"), ("cells_end", "i4")],
+    align=True,
+)
+CELL = np.dtype([("weight", "f8"), ("label", "u4")], align=True)
 
 
 class Training(NamedTuple):
-    """Training sets, sorted once for all their trees."""
+    """Training sets, sorted once for all their trees. The grower takes one, without that axis."""
 
     x: Floats  # (sets, rows, features)
     y: Floats  # (sets, rows)
@@ -88,46 +84,39 @@ class Rules(NamedTuple):
     log_loss: bool
 
 
-class Forest(NamedTuple):
+class NodeArrays(NamedTuple):
     """Many trees. A member has one part, except a stage of boosting with one for each class."""
 
     roots: Keys  # (sets, members, parts)
-    forks: Records
-    nodes: Records
+    splits: Records  # (nodes,) of SPLIT: the little that prediction reads, so that it stays cached
+    nodes: Records  # (nodes,) of NODE
     values: Floats  # (nodes, 1 or classes)
     levels: Floats
 
 
-class Workspace(NamedTuple):
-    """What growing one tree needs, reused from tree to tree."""
+class LevelScratch(NamedTuple):
+    """What ordering one category's levels needs."""
 
-    lines: Keys  # (features or 1, then the scratch lines; rows)
-    rows: Records
+    levels: Records  # of LEVEL
+    cells: Records  # of CELL: the weight of one class within one level
+    axes: Floats  # (2, classes): the principal component, and the next estimate of it
+    keys: Keys
+
+
+class Workspace(NamedTuple):
+    """What growing one tree needs, reused from tree to tree. A line is one ordering of the rows."""
+
+    lines: Keys  # (features or 1, then the scratch lines; rows) of sort keys
+    draws: Counts  # (rows,): how often the tree drew each
+    rows: Records  # (rows,) of ROW
     goes_left: NDArray[np.uint8]
-    buds: Records
-    frontier: NDArray[np.int32]
+    segments: Records  # (nodes,) of SEGMENT
+    frontier: NDArray[np.int32]  # the nodes whose split is chosen but not yet made
     features: NDArray[np.int32]  # (2, features): a permutation, and the swaps made to it
     counts: Keys  # (2, classes): in the node, and left of the cut
     terms: Floats  # by count: its square for Gini, count * log2(count) for entropy
-
-
-branch = step(randomness.branch)
-fraction = step(randomness.fraction)
-
-
-@step
-def row_of(key: Any) -> Any:
-    return np.uint32(key)
-
-
-@step
-def rank_of(key: Any) -> Any:
-    return key >> 32
-
-
-@step
-def sort_key(rank: Any, row: Any) -> Any:
-    return (np.int64(rank) << 32) | np.int64(row)
+    categories: LevelScratch
+    stop: NDArray[np.uint8]  # set by another thread, to cancel
 
 
 @step

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from engine.arrays import Floats
 from engine.kernels.compiler import kernel, long_step, step
 from engine.kernels.ordering import count_up_to
-from engine.kernels.records import Forest, Records, at
+from engine.kernels.records import NodeArrays, Records, at
 
-CROWD = np.dtype([("node", "u4"), ("start", "u4"), ("end", "u4"), ("line", "u4")])
+BATCH = np.dtype([("node", "u4"), ("start", "u4"), ("end", "u4"), ("line", "u4")])
 
 
 class Routes(NamedTuple):
@@ -23,7 +23,7 @@ class Routes(NamedTuple):
     @classmethod
     def for_points(cls, count: int) -> "Routes":
         leaves, lines = np.empty(count, np.uint32), np.empty((2, count), np.uint32)
-        return cls(leaves, lines, np.empty(count + 2, CROWD))
+        return cls(leaves, lines, np.empty(count + 2, BATCH))
 
 
 @step
@@ -44,8 +44,8 @@ def _is_listed(value: float, levels: Floats, first: int, count: int) -> bool:
 
 
 @long_step
-def find_leaves(forest: Forest, root: int, x: Floats, routes: Routes) -> None:
-    """Send all the points down one tree together, dividing the crowd at each node.
+def find_leaves(forest: NodeArrays, root: int, x: Floats, routes: Routes) -> None:
+    """Send the points `x` (points, features) down one tree together, parting them at each node.
 
     Walking them one by one would mispredict a branch, and on a large tree miss the cache, at every
     step. Here each node is read once, and its points are divided without branching.
@@ -56,11 +56,11 @@ def find_leaves(forest: Forest, root: int, x: Floats, routes: Routes) -> None:
     waiting = _push(stack, 0, root, 0, len(x), 0)
     while waiting:
         waiting -= 1
-        crowd = stack[at(waiting)]
-        index, start, end, line = crowd["node"], crowd["start"], crowd["end"], crowd["line"]
+        batch = stack[at(waiting)]
+        index, start, end, line = batch["node"], batch["start"], batch["end"], batch["line"]
         points, divided = lines[line, start:end], lines[at(1 - line), start:end]
-        fork, node = forest.forks[index], forest.nodes[index]
-        threshold, feature, child = fork["threshold"], fork["feature"], fork["left"]
+        split, node = forest.splits[index], forest.nodes[index]
+        threshold, feature, child = split["threshold"], split["feature"], split["left"]
         if child == index:
             for i in range(len(points)):
                 leaves[points[i]] = index
@@ -76,16 +76,17 @@ def find_leaves(forest: Forest, root: int, x: Floats, routes: Routes) -> None:
 
 @step
 def _push(stack: Records, waiting: int, node: int, start: int, end: int, line: int) -> int:
-    crowd = stack[at(waiting)]
-    crowd["node"], crowd["start"], crowd["end"], crowd["line"] = node, start, end, line
+    batch = stack[at(waiting)]
+    batch["node"], batch["start"], batch["end"], batch["line"] = node, start, end, line
     return waiting + (end > start)
 
 
 @kernel
-def add_answers(forest: Forest, x: Floats, routes: Routes, out: Floats) -> None:
-    """Add each member's answers to `out` (sets, members, points, channels).
+def add_answers(forest: NodeArrays, x: Floats, routes: Routes, out: Floats) -> None:
+    """Add each member's answers at `x` (sets, points, features) to `out`.
 
-    As in broadcasting, one set of points serves all sets, and one member of `out` takes the sum.
+    That is (sets, members, points, channels). As in broadcasting, one set of points serves all
+    sets, and one member of `out` takes the sum.
     """
     sets, members, parts = forest.roots.shape
     values, leaves, width = forest.values, routes.leaves, forest.values.shape[1]

@@ -1,17 +1,20 @@
-"""Which rows a member draws."""
+"""Which rows a member draws: a bootstrap sample (Efron, 1979), or a subsample."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from engine import randomness
 from engine.kernels.compiler import kernel, step
-from engine.kernels.records import at, branch, fraction
+from engine.kernels.records import Counts, Seeds, at
+
+branch = step(randomness.branch)
+fraction = step(randomness.fraction)
 
 
 @step
-def draw_rows(member_key: Any, draws: int, with_replacement: bool, counts: Any) -> None:
-    """Set how often each row is drawn."""
+def draw_rows(member_key: Any, draws: int, with_replacement: bool, counts: Counts) -> None:
+    """Set `counts` (rows,) to how often each row is drawn."""
     key, rows = branch(member_key, np.uint64(0)), len(counts)
     if with_replacement:
         for row in range(rows):
@@ -19,7 +22,7 @@ def draw_rows(member_key: Any, draws: int, with_replacement: bool, counts: Any) 
         for draw in range(draws):
             counts[at(fraction(branch(key, np.uint64(draw))) * rows)] += 1
     else:
-        # Selection sampling: take each row with the chance that leaves the rest just enough.
+        # Each row is taken with chance (draws left) / (rows left): Knuth, vol. 2, 3.4.2 S.
         for row in range(rows):
             remaining = rows - row
             taken = draws >= remaining or fraction(branch(key, np.uint64(row))) * remaining < draws
@@ -28,16 +31,14 @@ def draw_rows(member_key: Any, draws: int, with_replacement: bool, counts: Any) 
 
 
 @kernel
-def count_draws(
-    member_keys: NDArray[np.uint64], draws: int, with_replacement: bool, out: NDArray[np.int32]
-) -> None:
-    """`out` is (members, rows)."""
+def count_draws(member_keys: Seeds, draws: int, with_replacement: bool, out: Counts) -> None:
+    """Set `out` (members, rows) to each member's draws."""
     for member in range(len(member_keys)):
         draw_rows(member_keys[member], draws, with_replacement, out[member])
 
 
 @kernel
-def branch_keys(keys: NDArray[np.uint64], first: int, out: NDArray[np.uint64]) -> None:
+def branch_keys(keys: Seeds, first: int, out: Seeds) -> None:
     """Set `out` (keys, branches) to each key's branches from `first` on."""
     for index in range(len(keys)):
         for offset in range(out.shape[1]):

@@ -1,13 +1,14 @@
-"""The errors of a growing ensemble."""
+"""The error of an ensemble after each member: mean (f(x) - y)², or the share misclassified.
+
+Out of bag, f(x) combines only the members that did not draw the row (Breiman, 2001, section 3.1).
+"""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.arrays import Floats
 from engine.kernels.compiler import kernel, step
-from engine.kernels.records import TIE
+from engine.kernels.records import TIE, Counts
 
-Counts = NDArray[np.int32]
 _Sums = tuple[float, float, float, float]
 """The ensemble's loss and the rows that it covers; then the same for one member."""
 
@@ -36,7 +37,7 @@ def fold_errors(
 ) -> None:  # fmt: skip
     """Add members' `answers` (members, rows, channels) to running `totals`, scoring after each.
 
-    A member has no say on rows that it drew, unless `draws` is empty. `out` (members, 3) gets the
+    A member skips the rows that it drew, unless `draws` is empty. `out` (members, 3) gets the
     ensemble's mean loss over the rows that have a vote, their share, and the member's own loss.
     """
     for member in range(len(answers)):
@@ -73,14 +74,14 @@ def _add_to_mean(answer: Floats, y: Floats, drawn: Counts, total: Floats, votes:
     """Free of branches, since whether a row was drawn is a coin flip."""
     loss = covered = own_loss = voted = 0.0
     for row in range(len(y)):
-        say = 1.0 if len(drawn) == 0 else 1.0 * (drawn[row] == 0)
-        total[row] += say * answer[row]
-        votes[row] += say
+        weight = 1.0 if len(drawn) == 0 else 1.0 * (drawn[row] == 0)
+        total[row] += weight * answer[row]
+        votes[row] += weight
         has_vote = min(votes[row], 1.0)
         loss += has_vote * (total[row] / max(votes[row], 1.0) - y[row]) ** 2
-        own_loss += say * (answer[row] - y[row]) ** 2
+        own_loss += weight * (answer[row] - y[row]) ** 2
         covered += has_vote
-        voted += say
+        voted += weight
     return loss, covered, own_loss, voted
 
 

@@ -1,4 +1,7 @@
-"""Permutation importance, tree by tree.
+"""Permutation importance, tree by tree (Breiman, 2001, section 10).
+
+For each tree and feature: the mean loss on its out-of-bag rows with that feature shuffled among
+them, less their mean loss as they are.
 
 Each left-out row borrows its shuffled values from one donor row. Only a feature on the row's own
 path can change its answer, and only from the first node at which the donor's value goes the other
@@ -12,9 +15,10 @@ from numpy.typing import NDArray
 
 from engine.arrays import Floats
 from engine.kernels.compiler import kernel, step
-from engine.kernels.records import Forest, Keys, Records, at, branch, fraction
+from engine.kernels.records import Counts, Keys, NodeArrays, Records, Seeds, at
 from engine.kernels.routing import goes_left
-from engine.kernels.scoring import Counts, loss_of
+from engine.kernels.sampling import branch, fraction
+from engine.kernels.scoring import loss_of
 
 WALKER = np.dtype(
     [("node", "u4"), ("row", "u4"), ("donor", "u4"), ("feature", "u4"), ("leader", "u4")]
@@ -23,42 +27,51 @@ WALKER = np.dtype(
 MOST_SHUFFLED = 20_000
 """Rows shuffled for one tree. More would cost as much as growing it, and change no bar."""
 
-_TEAM = 128
+_BATCH = 128
 """Rows that step in turn, so that their waits for memory overlap."""
+
+
+class Scored(NamedTuple):
+    """The rows on which trees are scored."""
+
+    x: Floats  # (rows, features)
+    y: Floats
+    draws: Counts  # (members, rows): a tree is scored on those that it drew 0 times
+    classify: bool
 
 
 class Walks(NamedTuple):
     """Room for the walks of so many rows."""
 
     left_out: Keys  # (2, rows): the rows, and their donors
-    walkers: Records  # a team's leaders, then their detours
+    walkers: Records  # a batch's leaders, then their detours
     moving: NDArray[np.uint32]
-    diverted: NDArray[np.bool_]  # (team, features)
+    diverted: NDArray[np.bool_]  # (batch, features)
     losses: Floats
 
     @classmethod
     def for_rows(cls, rows: int, features: int) -> "Walks":
-        most = _TEAM * (features + 1) + 1
+        most = _BATCH * (features + 1) + 1
         return cls(
             np.empty((2, rows), np.int64),
             np.empty(most, WALKER),
             np.empty(most, np.uint32),
-            np.zeros((_TEAM, features), np.bool_),
-            np.empty(_TEAM),
+            np.zeros((_BATCH, features), np.bool_),
+            np.empty(_BATCH),
         )
 
 
 @kernel
-def shuffled_rise(
-    forest: Forest, x: Floats, y: Floats, draws: Counts, member_keys: NDArray[np.uint64],
-    classify: bool, walks: Walks, out: Floats,
-) -> None:  # fmt: skip
-    """Add to `out` (members, features) each tree's rise in error on rows that it left out."""
+def permutation_importance(
+    forest: NodeArrays, rows: Scored, member_keys: Seeds, walks: Walks, out: Floats
+) -> None:
+    """Set zeroed `out` (members, features) to each tree's rise in error."""
+    x, y, draws, classify = rows
     walkers, losses = walks.walkers, walks.losses
     for member in range(len(draws)):
         count = _shuffle_left_out(draws[member], member_keys[member], walks.left_out)
-        for first in range(0, count, _TEAM):
-            leaders = min(_TEAM, count - first)
+        for first in range(0, count, _BATCH):
+            leaders = min(_BATCH, count - first)
             for i in range(leaders):
                 row, donor = walks.left_out[0, first + i], walks.left_out[1, first + i]
                 _place(walkers[i], forest.roots[0, member, 0], row, donor, x.shape[1], i)
@@ -102,9 +115,9 @@ def _place(walker: Any, node: int, row: int, donor: int, feature: int, leader: i
 
 
 @step
-def _walk(forest: Forest, x: Floats, walks: Walks, first: int, end: int, leading: bool) -> int:
+def _walk(forest: NodeArrays, x: Floats, walks: Walks, first: int, end: int, leading: bool) -> int:
     """Take walkers first..end to their leaves. Leaders add detours; returns the new end."""
-    forks, walkers, moving, count = forest.forks, walks.walkers, walks.moving, end - first
+    splits, walkers, moving, count = forest.splits, walks.walkers, walks.moving, end - first
     for i in range(count):
         moving[i] = first + i
     while count:
@@ -113,8 +126,8 @@ def _walk(forest: Forest, x: Floats, walks: Walks, first: int, end: int, leading
             index = moving[i]
             walker = walkers[index]
             here, row, donor = walker["node"], walker["row"], walker["donor"]
-            threshold, feature = forks[here]["threshold"], forks[here]["feature"]
-            child, node = forks[here]["left"], forest.nodes[here]
+            threshold, feature = splits[here]["threshold"], splits[here]["feature"]
+            child, node = splits[here]["left"], forest.nodes[here]
             source = row + (donor - row) * (feature == walker["feature"])
             side = goes_left(x[at(source), feature], threshold, node, forest.levels)
             moves = child != here

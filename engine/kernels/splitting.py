@@ -1,10 +1,12 @@
 """Choosing one node's split.
 
 Every kind of split is a cut through some arrangement of the node's rows: by value, by value with
-the missing ones first, or level by level. So one scan serves them all.
+the missing ones first, or level by level. So one scan serves them all. A forest tries
+only some features (Breiman, 2001), and extra trees only one cut of each, drawn at random (Geurts,
+Ernst and Wehenkel, 2006).
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,96 +14,91 @@ from engine.arrays import Floats
 from engine.kernels.categories import order_levels
 from engine.kernels.compiler import long_step, step
 from engine.kernels.criteria import NO_SPLIT, best_cut_of
-from engine.kernels.ordering import sort_keys
-from engine.kernels.records import (
-    BEST,
-    MISSING_RANK,
-    REARRANGED,
-    SORTED,
-    SPARE,
-    Keys,
-    Records,
-    Rules,
-    Workspace,
-    at,
-    branch,
-    copy,
-    fraction,
-    rank_of,
-    row_of,
-    sort_key,
-)
+from engine.kernels.ordering import MISSING_RANK, rank_of, row_of, sort_key, sort_keys
+from engine.kernels.records import Keys, Records, Rules, Training, Workspace, at, copy
+from engine.kernels.sampling import branch, fraction
+
+SCRATCH_LINES = 4
+SORTED, REARRANGED, BEST, SPARE = range(-SCRATCH_LINES, 0)
+"""The last lines of `Workspace.lines`."""
+
+
+class Candidate(NamedTuple):
+    """A split that puts the first `cut` of the node's rows, as ordered on `line`, on one side."""
+
+    gain: float
+    feature: int
+    line: int
+    cut: int
+    threshold: float  # NaN unless it was drawn at random
 
 
 @step
 def choose_split(
-    x: Floats, ranks: Any, is_category: Any, rules: Rules, work: Workspace, level_scratch: Any,
-    bud: Any, weight: int, mean: float,
-) -> tuple[float, int, int, int, float]:  # fmt: skip
-    """The gain, feature, workspace line, cut and (if drawn at random) threshold of the best split.
+    data: Training, rules: Rules, work: Workspace, segment: Any, weight: int, mean: float
+) -> Candidate:
+    """The best split of a node with this weight and mean target. Its gain may be NO_SPLIT.
 
     As in scikit-learn, features are tried in random order, and past `max_features` for as long as
     all of them have been constant.
     """
-    start, end = bud["start"], bud["end"]
-    size, feature_count = end - start, x.shape[1]
+    start, end = segment["start"], segment["end"]
+    size, feature_count = end - start, data.x.shape[1]
     spare = work.lines[SPARE]
-    best_gain, best_feature, best_line, best_cut, best_threshold = NO_SPLIT, 0, 0, 0, np.nan
+    best = Candidate(NO_SPLIT, 0, 0, 0, np.nan)
     tried, any_varies = 0, False
     # With two rows, every feature that varies makes the same split.
     while tried < feature_count and not (any_varies and (tried >= rules.max_features or size == 2)):
-        key = branch(bud["key"], np.uint64(2 + tried))
+        key = branch(segment["key"], np.uint64(2 + tried))
         feature = _draw_feature(work.features, tried, key)
         tried += 1
-        line = feature
+        line = feature if rules.keeps_order else SORTED
+        keys, rearranged = work.lines[line, start:end], work.lines[REARRANGED, start:end]
         if not rules.keeps_order:
-            line = SORTED
-            _gather(work.lines[bud["line"], start:end], ranks[feature], work.lines[line, start:end])
-            sort_keys(work.lines[line, start:end], spare)
-        keys = work.lines[line, start:end]
+            _gather(work.lines[segment["line"], start:end], data.ranks[feature], keys)
+            sort_keys(keys, spare)
         if rank_of(keys[0]) == rank_of(keys[at(size - 1)]):
             continue
         any_varies = True
 
         first, last, missing, threshold = 1, size - 1, 0, np.nan
         chance = branch(key, np.uint64(0)) if rules.random_cuts else np.uint64(0)
-        if is_category[feature]:
+        if data.is_category[feature]:
             line = REARRANGED
-            order_levels(keys, work.rows, chance, level_scratch, spare, work.lines[line, start:end])
+            order_levels(keys, work.rows, chance, work.categories, spare, rearranged)
             if rules.random_cuts:
-                first = last = _random_level_cut(work.lines[line, start:end], chance)
+                first = last = _random_level_cut(rearranged, chance)
         else:
             while rank_of(keys[at(size - 1 - missing)]) == MISSING_RANK:
                 missing += 1
             if rules.random_cuts:
-                threshold, first = _random_cut(keys[: size - missing], x[:, feature], chance)
+                threshold, first = _random_cut(keys[: size - missing], data.x[:, feature], chance)
                 last = first
 
-        while True:
+        while True:  # With the missing values last, and then, if there are any, first.
             arranged = work.lines[line, start:end]
             gain, cut = best_cut_of(arranged, first, last, rules, work, weight, mean)
-            if gain > best_gain:
-                best_gain, best_feature, best_cut, best_threshold = gain, feature, cut, threshold
-                best_line = line if line >= 0 else BEST
+            if gain > best.gain:
+                best = Candidate(gain, feature, line if line >= 0 else BEST, cut, threshold)
                 if line < 0:
                     copy(arranged, work.lines[BEST, start:end])
             if missing == 0:
                 break
             line = REARRANGED
-            _rotate(keys, missing, work.lines[line, start:end])
+            _rotate(keys, missing, rearranged)
             first, last, missing = first + missing, last + missing, 0
 
     _restore_features(work.features, tried)
-    return best_gain, best_feature, best_line, best_cut, best_threshold
+    return best
 
 
 @step
-def _draw_feature(features: Any, tried: int, key: Any) -> int:
+def _draw_feature(features: Any, tried: int, key: Any) -> Any:
     """One step of a Fisher-Yates shuffle, noted so that it can be undone."""
     pick = at(tried + int(fraction(key) * (features.shape[1] - tried)))
     features[1, tried] = pick
     features[0, tried], features[0, pick] = features[0, pick], features[0, tried]
-    return int(features[0, tried])
+    return np.int64(features[0, tried])
 
 
 @step

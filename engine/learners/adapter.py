@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, softmax
 from engine.data.dataset import Dataset, TrainingSets
 from engine.errors import NotApplicable
 from engine.learners.adapted import costs, processes
 from engine.learners.adapted.estimators import STAGED
 from engine.learners.adapted.library import Remote, RemoteStages, fit_packed
 from engine.learners.adapted.lines import Lines
-from engine.learners.adapted.members import Problem, softmax
+from engine.learners.adapted.members import Problem
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.learner import Learner, Members, Where, spans
 from engine.learners.sampling import bootstrap_draws

@@ -6,16 +6,15 @@ import threading
 import weakref
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.arrays import Flags, Floats, writable
 from engine.data.dataset import TrainingSets
 from engine.kernels import records
-from engine.kernels.categories import CELL, LEVEL
-from engine.kernels.ensembles import grow_trees
-from engine.kernels.ordering import RADIX
-from engine.kernels.records import Forest, Rules, Training, Workspace
+from engine.kernels.ensembles import Scores, grow_trees
+from engine.kernels.ordering import MISSING_RANK, RADIX
+from engine.kernels.records import LevelScratch, NodeArrays, Rules, Seeds, Training, Workspace
 from engine.kernels.routing import Routes
+from engine.kernels.splitting import SCRATCH_LINES
 from engine.runtime.task import Stop
 
 _SORT_CELLS = 500_000
@@ -53,7 +52,7 @@ def _sort(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
         values.sort()
         rank = np.zeros(values.shape, np.int64)
         np.cumsum(values[..., 1:] != values[..., :-1], axis=-1, out=rank[..., 1:])
-        rank[np.isnan(values)] = records.MISSING_RANK
+        rank[np.isnan(values)] = MISSING_RANK
         np.put_along_axis(ranks[some], by_value, rank, axis=-1)
         np.bitwise_or(rank << 32, by_value, out=order[some])
         if (rank[..., -1] != rows - 1).any():
@@ -68,51 +67,52 @@ def most_nodes(rules: Rules, rows: int) -> int:
 
 
 def grow(
-    training: Training,
-    rules: Rules,
-    keys: NDArray[np.uint64],
-    most_levels: int,
-    stop: Stop,
-    scores: Floats | None = None,
-) -> Forest:
-    """A member for each of `keys` (sets, members). Boosting moves its `scores` on as it goes."""
+    training: Training, rules: Rules, keys: Seeds, most_levels: int, stop: Stop, raw: Floats | None
+) -> NodeArrays:
+    """A member for each of `keys` (sets, members). Boosting moves its `raw` scores on."""
+    raw = np.empty((0, 0, 1)) if raw is None else raw
     _, rows, features = training.x.shape
-    boosted_rows, parts = (0, 1) if scores is None else scores.shape[1:]
+    boosted_rows, parts = raw.shape[1:]
     trees, nodes = keys.size * parts, most_nodes(rules, rows)
     # A row is on the smaller side of a split, whose levels are listed, at most log2(rows) times.
     levels = min(nodes * most_levels, rows * math.ceil(math.log2(rows + 1)))
-    forest = Forest(
+    forest = NodeArrays(
         roots=np.empty((*keys.shape, parts), np.int64),
-        forks=np.empty(trees * nodes, records.FORK),
+        splits=np.empty(trees * nodes, records.SPLIT),
         nodes=np.empty(trees * nodes, records.NODE),
         values=np.empty((trees * nodes, rules.classes or 1)),
         levels=np.empty(trees * levels),
     )
-    lines = (features if rules.keeps_order else 1) + records.SCRATCH_LINES
-    work = Workspace(
+    scores = Scores(raw, np.empty((boosted_rows, parts)), Routes.for_points(boosted_rows))
+    work = _workspace(rules, rows, features, nodes, most_levels, stop)
+    used_nodes, used_levels = grow_trees(training, rules, keys, scores, work, forest)
+    stop.check()
+    splits, facts, values = (array[:used_nodes] for array in forest[1:4])
+    return NodeArrays(forest.roots, splits, facts, values, forest.levels[:used_levels])
+
+
+def _workspace(
+    rules: Rules, rows: int, features: int, nodes: int, most_levels: int, stop: Stop
+) -> Workspace:
+    lines = (features if rules.keeps_order else 1) + SCRATCH_LINES
+    return Workspace(
         lines=np.empty((lines, rows + RADIX), np.int64),
+        draws=np.empty(rows, np.int32),
         rows=np.empty(rows, records.ROW),
         goes_left=np.empty(rows, np.uint8),
-        buds=np.empty(nodes, records.BUD),
+        segments=np.empty(nodes, records.SEGMENT),
         frontier=np.empty(nodes, np.int32),
-        features=np.tile(np.arange(features, dtype=np.int32), (2, 1)),
+        features=np.arange(2 * features, dtype=np.int32).reshape(2, features),
         counts=np.empty((2, rules.classes), np.int64),
         terms=_terms(rules.criterion, rules.draws * (rules.criterion != records.SQUARED_ERROR)),
+        categories=LevelScratch(
+            levels=np.empty(most_levels + 1, records.LEVEL),
+            cells=np.empty(rows + 1 if most_levels else 0, records.CELL),
+            axes=np.empty((2, rules.classes)),
+            keys=np.empty(most_levels + 1, np.int64),
+        ),
+        stop=stop.flag,
     )
-    level_scratch = (
-        np.empty(most_levels + 1, LEVEL),
-        np.empty(rows + 1 if most_levels else 0, CELL),
-        np.empty((2, rules.classes)),
-        np.empty(most_levels + 1, np.int64),
-    )
-    used_nodes, used_levels = grow_trees(
-        training, rules, keys, np.empty((0, 0, 0)) if scores is None else scores,
-        np.empty((boosted_rows, parts)), np.empty(rows, np.int32), work, level_scratch,
-        Routes.for_points(boosted_rows), forest, stop.flag,
-    )  # fmt: skip
-    stop.check()
-    forks, facts, values = (array[:used_nodes] for array in forest[1:4])
-    return Forest(forest.roots, forks, facts, values, forest.levels[:used_levels])
 
 
 @functools.lru_cache(maxsize=4)

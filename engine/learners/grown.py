@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, softmax
 from engine.data.dataset import Dataset, TrainingSets
 from engine.learners.growing import grow, most_nodes, presorted
 from engine.learners.learner import Learner, block_size, spans
@@ -93,8 +93,7 @@ class BoostedLearner(GrownLearner):
         if not self._dataset.classes:
             return total
         scores = total if self._parts > 1 else np.concatenate([np.zeros_like(total), total], -1)
-        odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-        return odds / odds.sum(axis=-1, keepdims=True)
+        return softmax(scores)
 
     def _stages(self, sets: TrainingSets, runs: list[range], stop: Stop) -> Iterator[Trees]:
         base = self._starting_scores(sets.y)

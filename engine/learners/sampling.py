@@ -1,15 +1,13 @@
 """The rows that each member of an ensemble draws, the same for every kind of model."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine import randomness
+from engine.kernels.records import Counts, Seeds
 from engine.kernels.sampling import branch_keys, count_draws
 
 
-def member_keys(
-    seed: int, repeats: range, span: range, purpose: str = "member"
-) -> NDArray[np.uint64]:
+def member_keys(seed: int, repeats: range, span: range, purpose: str = "member") -> Seeds:
     """(sets, members): all the randomness of each member."""
     keys = np.empty((len(repeats), len(span)), np.uint64)
     branch_keys(randomness.keys(seed, purpose, np.array(repeats)), span.start, keys)
@@ -23,7 +21,7 @@ def bootstrap_draws(
     rows: int,
     draws: int | None = None,
     replace: bool = True,
-) -> NDArray[np.int32]:
+) -> Counts:
     """How often each member draws each row: (sets, members, rows). By default, `rows` draws."""
     counts = np.empty((len(repeats) * len(span), rows), np.int32)
     count_draws(member_keys(seed, repeats, span).ravel(), draws or rows, replace, counts)

@@ -8,10 +8,10 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints, writable
 from engine.data.dataset import Rows
 from engine.data.grid import Grid
-from engine.kernels.painting import PATCH, paint_leaves
-from engine.kernels.records import Forest, Rules
+from engine.kernels.painting import BOX, Plane, paint_leaves
+from engine.kernels.records import NodeArrays, Rules
 from engine.kernels.routing import Routes, add_answers
-from engine.kernels.shuffling import Walks, shuffled_rise
+from engine.kernels.shuffling import Scored, Walks, permutation_importance
 from engine.learners.learner import Members, Where
 from engine.learners.sampling import bootstrap_draws, member_keys
 
@@ -20,7 +20,7 @@ from engine.learners.sampling import bootstrap_draws, member_keys
 class Trees(Members):
     """Members grown by the compiled grower."""
 
-    forest: Forest
+    forest: NodeArrays
     rules: Rules
     seed: int
     repeats: range
@@ -64,9 +64,9 @@ class Trees(Members):
 
     def impurity_decrease(self) -> Floats:
         roots, features = self.forest.roots, len(self.is_category)
-        end = roots[1, 0, 0] if len(roots) > 1 else len(self.forest.forks)
+        end = roots[1, 0, 0] if len(roots) > 1 else len(self.forest.splits)
         member = np.repeat(np.arange(len(self.span)), np.diff(roots[0, :, 0], append=end))
-        cell = member * features + self.forest.forks["feature"][:end]
+        cell = member * features + self.forest.splits["feature"][:end]
         gains = np.bincount(cell, self.forest.nodes["gain"][:end], len(self.span) * features)
         return gains.reshape(-1, features) / self.rules.draws
 
@@ -74,11 +74,9 @@ class Trees(Members):
         draws = self._draws if out_of_bag else np.zeros((len(self.span), len(rows.y)), np.int32)
         assert draws is not None
         rise = np.zeros((len(self.span), len(self.is_category)))
-        shuffled_rise(
-            self.forest, writable(rows.x), writable(rows.y), draws,
-            member_keys(self.seed, self.repeats[:1], self.span, "shuffle")[0],
-            self.rules.classes > 0, Walks.for_rows(*rows.x.shape), rise,
-        )  # fmt: skip
+        scored = Scored(writable(rows.x), writable(rows.y), draws, self.rules.classes > 0)
+        keys = member_keys(self.seed, self.repeats[:1], self.span, "shuffle")[0]
+        permutation_importance(self.forest, scored, keys, Walks.for_rows(*rows.x.shape), rise)
         return rise
 
     @cached_property
@@ -89,7 +87,7 @@ class Trees(Members):
         return bootstrap_draws(self.seed, self.repeats[:1], self.span, self.rows, draws, again)[0]
 
     @property
-    def _answering(self) -> Forest:
+    def _answering(self) -> NodeArrays:
         """The forest with the values that it answers by: for a vote, 1 for the leaf's top class."""
         if not self.by_vote:
             return self.forest
@@ -105,7 +103,7 @@ class Trees(Members):
         on_one_axis = points.ndim == 2 and points.shape[1] == 1 and not self.is_category[0]
         return on_one_axis and len(points) > 0 and not np.isnan(points).any()
 
-    def _route(self, forest: Forest, where: Where, members: int) -> Floats:
+    def _route(self, forest: NodeArrays, where: Where, members: int) -> Floats:
         if isinstance(where, Grid):
             return np.concatenate(
                 [self._route(forest, x, members) for x in where.batches()], axis=2
@@ -115,10 +113,10 @@ class Trees(Members):
         add_answers(forest, points, Routes.for_points(points.shape[1]), answers)
         return answers
 
-    def _paint(self, forest: Forest, grid: Grid) -> Floats:
+    def _paint(self, forest: NodeArrays, grid: Grid) -> Floats:
         features = (int(grid.features[0]), int((*grid.features, -1)[1]))
         across, up = (writable(ticks) for ticks in (*grid.ticks, np.zeros(1))[:2])
         canvas = np.zeros((len(self.repeats), len(up), len(across) + 1, self._channels))
-        stack = np.empty(len(across) + len(up) + 2, PATCH)
-        paint_leaves(forest, features, across, up, writable(grid.held), stack, canvas)
+        stack = np.empty(len(across) + len(up) + 2, BOX)
+        paint_leaves(forest, Plane(features, across, up, writable(grid.held)), stack, canvas)
         return canvas[:, :, :-1].reshape(len(self.repeats), len(grid), self._channels)

@@ -25,9 +25,9 @@ def compile_grower() -> None:
 
 
 def compile_readers() -> None:
-    one_leaf = records.Forest(
+    one_leaf = records.NodeArrays(
         roots=np.zeros((1, 1, 1), np.int64),
-        forks=np.zeros(1, records.FORK),
+        splits=np.zeros(1, records.SPLIT),
         nodes=np.zeros(1, records.NODE),
         values=np.zeros((1, 1)),
         levels=np.zeros(0),

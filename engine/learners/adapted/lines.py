@@ -6,10 +6,10 @@ Terms `z` are (sets, rows, terms) and row `weights` (sets, members, rows). Coeff
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, softmax
 from engine.data.dataset import TrainingSets
 from engine.learners.adapted.encoding import Encoder
-from engine.learners.adapted.members import Copies, Problem, softmax
+from engine.learners.adapted.members import Copies, Problem
 from engine.learners.adapted.recipes import CURVE_CUTOFF, LINE_CUTOFF, preparation_for
 from engine.learners.learner import Where, spans
 from engine.runtime.task import Stop

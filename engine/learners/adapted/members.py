@@ -51,11 +51,6 @@ def random_state(seed: int, repeat: int = 0, member: int = 0) -> int:
     return int(keys(seed, "library", repeat, member)[0] >> np.uint64(33))
 
 
-def softmax(scores: Floats, axis: int = -1) -> Floats:
-    odds = np.exp(scores - scores.max(axis=axis, keepdims=True))
-    return odds / odds.sum(axis=axis, keepdims=True)
-
-
 class Copies(Members):
     """Members that were fitted apart. `counts` is the first set's draws, if rows were drawn."""
 

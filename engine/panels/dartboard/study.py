@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.kernels.records import Forest
+from engine.kernels.records import NodeArrays
 from engine.learners.learner import Learner, block_size, spans
 from engine.learners.registry import learner_for
 from engine.learners.trees import Trees
@@ -136,4 +136,4 @@ def _answers(learner: Learner, block: _Block, points: Floats) -> Floats:
 
 def _compact(trees: Trees) -> Trees:
     """Without the room that was set aside for nodes which never grew."""
-    return replace(trees, forest=Forest._make(map(copy.copy, trees.forest)))
+    return replace(trees, forest=NodeArrays._make(map(copy.copy, trees.forest)))

@@ -100,6 +100,6 @@ class Poll:
         if not isinstance(members, Trees):
             return members.span.stop, answers, np.empty(0, int)
         roots = members.forest.roots.ravel()
-        forks = members.forest.forks[roots]
+        forks = members.forest.splits[roots]
         firsts = np.where(forks["left"] == roots, -1, forks["feature"].astype(int))
         return members.span.stop, answers, firsts

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import Dataset
-from engine.kernels.records import Forest
+from engine.kernels.records import NodeArrays
 from engine.learners.trees import Trees
 from engine.panels.tree.settings import MOST_LEVELS
 from engine.panels.tree.split_rules import Answered, Question, written_threshold
@@ -149,11 +149,11 @@ class _Reader:
 
     def _children(self, index: int) -> tuple[int, int]:
         """For yes and for no. Beyond an infinite threshold lie only the missing values."""
-        threshold, _, left = self.forest.forks[index].item()
+        threshold, _, left = self.forest.splits[index].item()
         return (left + 1, left) if threshold == np.inf else (left, left + 1)
 
     def _question(self, index: int) -> Question | None:
-        threshold, feature, left = self.forest.forks[index].item()
+        threshold, feature, left = self.forest.splits[index].item()
         if left == index:
             return None
         if threshold == np.inf:
@@ -175,9 +175,9 @@ class _Reader:
         )
 
 
-def _summaries(forest: Forest, root: int, trees: Trees) -> tuple[Ints, Floats, int]:
+def _summaries(forest: NodeArrays, root: int, trees: Trees) -> tuple[Ints, Floats, int]:
     """The leaves beneath each node, each node's value, and the tree's depth."""
-    left, weight = forest.forks["left"], forest.nodes["weight"][:, None]
+    left, weight = forest.splits["left"], forest.nodes["weight"][:, None]
     level, forks = np.array([root]), []
     while len(level := level[left[level] != level]):
         forks.append(level)

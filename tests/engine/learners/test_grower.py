@@ -53,7 +53,7 @@ def node_gains(tree):
 
 def agree_until_a_tie(ours, theirs, x, weights):
     """Walk both trees together. Returns whether every split divided the rows in the same way."""
-    forks, gains, alike = ours.forks, node_gains(theirs), True
+    forks, gains, alike = ours.splits, node_gains(theirs), True
     waiting = [(0, 0, np.flatnonzero(weights))]
     while waiting:
         node, twin, rows = waiting.pop()

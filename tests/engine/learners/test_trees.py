@@ -52,7 +52,7 @@ def test_missing_values_share_a_leaf():
 def test_being_missing_can_be_the_whole_split(model):
     x = column([0, 0, 0, BLANK, BLANK])
     trees = fitted(model, x, [0, 0, 0, 1, 1])
-    assert len(trees.forest.forks) == 3
+    assert len(trees.forest.splits) == 3
     assert trees.total(column([-5, 5, BLANK])).ravel().tolist() == [0, 0, 1]
 
 
@@ -65,7 +65,7 @@ def test_the_closest_values_are_told_apart(low):
 @pytest.mark.parametrize("model", [Tree(), Forest(n_estimators=3), Boosting(n_estimators=3)])
 def test_a_constant_target_gives_one_leaf(model):
     trees = fitted(model, np.arange(30), np.full(30, 1234.567))
-    assert len(trees.forest.forks) == len(trees.span)
+    assert len(trees.forest.splits) == len(trees.span)
     assert not trees.impurity_decrease().any()
     assert trees.each(column([3]))[0, 0, 0, 0] == 1234.567
 
@@ -73,10 +73,10 @@ def test_a_constant_target_gives_one_leaf(model):
 @given(SEEDS, st.sampled_from([(1e-8, 0.0), (1e9, 0.0), (1.0, 1e7)]))
 def test_the_targets_scale_does_not_change_the_tree(seed, change):
     random = np.random.default_rng(seed)
-    x = random.random((60, 3))
+    x = random.random((300, 3))  # With few rows two features can tie, and rounding then decides.
     y = (x[:, 0] > 0.5) + 2.0 * (x[:, 1] > 0.7)
     plain, moved = (fitted(Tree(), x, target).forest for target in (y, y * change[0] + change[1]))
-    assert plain.forks.tolist() == moved.forks.tolist()
+    assert plain.splits.tolist() == moved.splits.tolist()
 
 
 @given(SEEDS, st.sampled_from([0, 2]))
@@ -156,7 +156,7 @@ def test_more_trees_or_depth_add_to_what_was_there():
 def test_features_are_tried_evenly():
     x = np.random.default_rng(0).random((40, 4))
     trees = fitted(Forest(n_estimators=2000, max_features=1, max_depth=1), x, x[:, 0]).forest
-    shares = np.bincount(trees.forks["feature"][trees.roots.ravel()]) / 2000
+    shares = np.bincount(trees.splits["feature"][trees.roots.ravel()]) / 2000
     assert shares == pytest.approx(0.25, abs=0.04)
 
 
