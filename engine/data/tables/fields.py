@@ -51,6 +51,8 @@ class Field:
     problem: InputError | None = None
     """Why it cannot be used until a setting is changed."""
     verbatim: bool = False
+    is_padded: bool = False
+    """Whether it is a category only because its numbers have leading zeros."""
 
     def known(self) -> Floats:
         """The values that are not missing."""
@@ -85,6 +87,7 @@ class FieldReader:
                 found = self._quantities(name, cells, "date")
             elif not self.verbatim and (code := _padded_code(found, cells)):
                 found = self._categories(name, cells, guessed=False, usual=NUMBER_MARKERS)
+                found.is_padded = True
                 found.notes.append(
                     f"{quoted(name)} is read as categories, since {quoted(code)} starts with a "
                     "zero. To read it as amounts, list it in data.numbers."

@@ -207,8 +207,8 @@ def _guess_header(rows: Sequence[Row], body: _Body) -> Row | None:
     if not body.numeric:
         widest = max(len(row.filled) for row in full[:10])
         first = next(row for row in full if len(row.filled) >= widest - (widest > 2))
-        below = [row for row in rows if row.line > first.line]
-        is_typed = any(row.is_technical for row in below[: _descriptive_rows(below, body)])
+        rest = [row for row in rows if row.line > first.line]
+        is_typed = any(row.is_technical for row in rest[: _descriptive_rows(rest, body)])
         return first if len(full) < 3 or is_typed or body.could_name(first) else None
     # One line of numbers may be part of a title. The data starts where several follow each other.
     is_data = [body.is_data(row) for row in full]

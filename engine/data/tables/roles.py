@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.tables.arrow import spread
 from engine.data.tables.fields import Field
+from engine.data.tables.limits import MAX_CLASSES
 from engine.data.tables.names import Names, is_unnamed
 from engine.data.tables.table import Table
 from engine.errors import InputError
@@ -71,7 +72,9 @@ def _guess_target(names: list[str], left_out: dict[str, str]) -> str:
 def _guess_task(target: Field) -> TaskName:
     """Whole numbers are classes if there are two, or if they look like codes, not counts."""
     if target.kind == "category":
-        return "classification"
+        # Too many numbers with leading zeros to be classes are amounts, padded to a width.
+        are_many = len(target.levels) > max(_MANY_LEVELS, min(MAX_CLASSES, len(target.values) / 3))
+        return "regression" if are_many and target.is_padded else "classification"
     values, counts = np.unique(target.known(), return_counts=True)
     if target.kind == "date" or target.unit or not len(values) or not _are_whole(values):
         return "regression"

@@ -22,7 +22,7 @@ from engine.data.tables.names import Names, is_unnamed
 from engine.data.tables.reading import read_cells
 from engine.errors import InputError, TableNotFound
 from engine.scene.data.table import TableData
-from engine.wording import listed, quoted
+from engine.wording import listed, quoted, tidied
 
 TYPE_SETTINGS: dict[ColumnKind, str] = {
     "number": "numbers",
@@ -53,8 +53,24 @@ class Table:
 def read_table(settings: TableData) -> Table:
     """Raises TableNotFound if it has moved, and InputError if it cannot be read."""
     defaults = {name: TableData.model_fields[name].default for name in _NOT_ABOUT_READING}
+    reading = settings.model_copy(update=defaults)
     with _reading:
-        return _read(settings.model_copy(update=defaults), _stamp(settings))
+        table = _read(reading, _stamp(settings))
+        if line := _line_naming_target(table, settings):
+            table = _read(reading.model_copy(update={"header": line}), _stamp(settings))
+    return table
+
+
+def _line_naming_target(table: Table, settings: TableData) -> int | None:
+    """A target that is in another row than the guessed header shows which row is the header."""
+    target = settings.target
+    if not target or settings.header != "auto" or Names(list(table.fields)).meant(target):
+        return None
+    rows = list(table.above)
+    if table.found.get("header") == 0 and len(table.lines):
+        rows.append(Row(int(table.lines[0]), [f.first_cells[0] for f in table.fields.values()]))
+    naming = (row for row in rows if len(row.filled) > 1 and target in map(tidied, row.cells))
+    return next((row.line for row in naming), None)
 
 
 def _stamp(settings: TableData) -> tuple[int, ...]:
