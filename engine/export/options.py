@@ -4,7 +4,7 @@ from typing import Literal
 
 from engine.errors import InputError
 from engine.plotting.page.shapes import Box
-from engine.scene.settings import Settings, setting
+from engine.scene.settings import Number, Settings, setting
 
 PRESETS = {
     "slide": (25.4, 14.2875, 11.0),
@@ -19,16 +19,14 @@ _INCH = 2.54
 class ExportOptions(Settings):
     """The size and looks of an exported figure."""
 
-    width: float = setting(PRESETS["slide"][0], "Width", "In centimetres.", low=3, high=200)
-    height: float = setting(PRESETS["slide"][1], "Height", "In centimetres.", low=3, high=200)
-    text_size: float = setting(
-        PRESETS["slide"][2], "Text size", "In points. Lines and symbols grow with it.",
-        low=4, high=72,
-    )  # fmt: skip
-    dpi: int = setting(
-        300, "Resolution", "Dots an inch of a PNG, and of the tubes and heatmaps in a PDF or SVG.",
-        low=50, high=1200,
-    )  # fmt: skip
+    width: float = Number(3, 200).setting(PRESETS["slide"][0], "Width", "In centimetres.")
+    height: float = Number(3, 200).setting(PRESETS["slide"][1], "Height", "In centimetres.")
+    text_size: float = Number(4, 72).setting(
+        PRESETS["slide"][2], "Text size", "In points. Lines and symbols grow with it."
+    )
+    dpi: int = Number(50, 1200).setting(
+        300, "Resolution", "Dots an inch of a PNG, and of the tubes and heatmaps in a PDF or SVG."
+    )
     theme: Literal["light", "dark", "contrast"] = setting("light", "Theme", "The colours.")
     transparent: bool = setting(False, "Transparent", "Leave out the background.")
 

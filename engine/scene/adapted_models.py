@@ -16,34 +16,31 @@ from engine.scene.models import (
     step_size,
     tree_count,
 )
-from engine.scene.settings import setting
+from engine.scene.settings import Number, setting
 
 
 def _degree(default: int) -> Any:
-    return setting(
-        default, "Degree", "The highest power, or product, of the numeric features.",
-        low=1, high=30, slider=(1, 12), main=True,
-    )  # fmt: skip
+    return Number(1, 30, slider=(1, 12), main=True).setting(
+        default, "Degree", "The highest power, or product, of the numeric features."
+    )
 
 
 def _penalty(help: str, slider: tuple[float, float]) -> Any:
-    return setting(1.0, "Penalty", help, low=1e-9, high=1e12, slider=slider, log=True, main=True)
+    return Number(1e-9, 1e12, slider=slider, log=True, main=True).setting(1.0, "Penalty", help)
 
 
 def _leaf_penalty(default: float) -> Any:
-    return setting(
-        default, "Leaf penalty", "How strongly the leaves' values are shrunk towards zero.",
-        low=0, high=1e9, slider=(0, 20),
-    )  # fmt: skip
+    return Number(0, 1e9, slider=(0, 20)).setting(
+        default, "Leaf penalty", "How strongly the leaves' values are shrunk towards zero."
+    )
 
 
 class Baggable(Model):
     """A model that is fitted once, or many times over on bootstrap samples."""
 
-    bags: int | None = setting(
-        None, "Bagged copies", "Average this many copies, each fitted to a bootstrap sample.",
-        low=1, high=MAX_TREES, slider=(1, 200), log=True, main=True,
-    )  # fmt: skip
+    bags: int | None = Number(1, MAX_TREES, slider=(1, 200), log=True, main=True).setting(
+        None, "Bagged copies", "Average this many copies, each fitted to a bootstrap sample."
+    )
 
 
 class Linear(Baggable):
@@ -84,10 +81,9 @@ class Neighbours(Baggable):
 
     title = "Nearest neighbours"
     kind: Literal["knn"] = "knn"
-    n_neighbors: int = setting(
-        5, "Neighbours", "How many of the nearest rows are averaged.",
-        low=1, high=10_000, slider=(1, 100), log=True, main=True,
-    )  # fmt: skip
+    n_neighbors: int = Number(1, 10_000, slider=(1, 100), log=True, main=True).setting(
+        5, "Neighbours", "How many of the nearest rows are averaged."
+    )
     weights: Literal["uniform", "distance"] = setting(
         "uniform", "Weights", "Count all the neighbours alike, or the nearer ones more."
     )
@@ -98,21 +94,20 @@ class SupportVectors(Baggable):
 
     title = "SVM"
     kind: Literal["svm"] = "svm"
-    C: float = setting(
-        1.0, "C", "The cost of an error: higher follows the rows more closely.",
-        low=1e-6, high=1e6, slider=(0.01, 1000), log=True, main=True,
-    )  # fmt: skip
+    C: float = Number(1e-6, 1e6, slider=(0.01, 1000), log=True, main=True).setting(
+        1.0, "C", "The cost of an error: higher follows the rows more closely."
+    )
     kernel: Literal["rbf", "linear", "poly"] = setting(
         "rbf", "Kernel", "Local bumps, a plane or a cubic.", main=True
     )
-    gamma: float | Literal["scale"] = setting(
-        "scale", "Gamma", 'How fast a row\'s influence fades; "scale" suits it to the features.',
-        low=1e-6, high=1000, slider=(0.01, 100), log=True, main=True,
-    )  # fmt: skip
-    epsilon: float = setting(
-        0.1, "Epsilon", "Errors below this many of the target's standard deviations are free.",
-        low=0, high=10, slider=(0, 1), task="regression",
-    )  # fmt: skip
+    gamma: float | Literal["scale"] = Number(
+        1e-6, 1000, slider=(0.01, 100), log=True, main=True
+    ).setting(
+        "scale", "Gamma", 'How fast a row\'s influence fades; "scale" suits it to the features.'
+    )
+    epsilon: float = Number(0, 10, slider=(0, 1), task="regression").setting(
+        0.1, "Epsilon", "Errors below this many of the target's standard deviations are free."
+    )
 
 
 class AdaBoost(Baggable):
@@ -122,10 +117,9 @@ class AdaBoost(Baggable):
     kind: Literal["adaboost"] = "adaboost"
     n_estimators: int = tree_count(50)
     learning_rate: float = step_size(1.0)
-    max_depth: int | Literal["auto"] = setting(
-        "auto", "Depth", 'The depth of each tree; "auto" is 3 for numbers and 1 for classes.',
-        low=1, high=1000, slider=(1, 20), main=True,
-    )  # fmt: skip
+    max_depth: int | Literal["auto"] = Number(1, 1000, slider=(1, 20), main=True).setting(
+        "auto", "Depth", 'The depth of each tree; "auto" is 3 for numbers and 1 for classes.'
+    )
 
 
 class SklearnTree(Baggable, TargetTrees):
@@ -165,10 +159,9 @@ class XGBoost(OptionalBooster):
     kind: Literal["xgboost"] = "xgboost"
     learning_rate: float = step_size(0.3)
     max_depth: int | None = depth_limit(6)
-    min_child_weight: float = setting(
-        1.0, "Leaf weight", "The least curvature of the loss in a leaf: for numbers, its rows.",
-        low=0, high=MAX_ROWS, slider=(0, 50),
-    )  # fmt: skip
+    min_child_weight: float = Number(0, MAX_ROWS, slider=(0, 50)).setting(
+        1.0, "Leaf weight", "The least curvature of the loss in a leaf: for numbers, its rows."
+    )
     reg_lambda: float = _leaf_penalty(1.0)
 
 
@@ -177,14 +170,12 @@ class LightGBM(OptionalBooster):
 
     title = "LightGBM"
     kind: Literal["lightgbm"] = "lightgbm"
-    min_child_samples: int = setting(
-        20, "Leaf size", "The fewest rows that a leaf may hold.",
-        low=1, high=MAX_ROWS, slider=(1, 100), log=True, main=True,
-    )  # fmt: skip
-    num_leaves: int = setting(
-        31, "Leaves", "The most leaves in a tree.",
-        low=2, high=131_072, slider=(2, 256), log=True, main=True,
-    )  # fmt: skip
+    min_child_samples: int = Number(1, MAX_ROWS, slider=(1, 100), log=True, main=True).setting(
+        20, "Leaf size", "The fewest rows that a leaf may hold."
+    )
+    num_leaves: int = Number(2, 131_072, slider=(2, 256), log=True, main=True).setting(
+        31, "Leaves", "The most leaves in a tree."
+    )
     reg_lambda: float = _leaf_penalty(0.0)
 
 
@@ -194,10 +185,9 @@ class CatBoost(OptionalBooster):
     title = "CatBoost"
     kind: Literal["catboost"] = "catboost"
     learning_rate: float = step_size(0.1, most=1)
-    max_depth: int = setting(
-        6, "Depth", "The questions between the root and a leaf.",
-        low=1, high=16, slider=(1, 10), main=True,
-    )  # fmt: skip
+    max_depth: int = Number(1, 16, slider=(1, 10), main=True).setting(
+        6, "Depth", "The questions between the root and a leaf."
+    )
     reg_lambda: float = _leaf_penalty(3.0)
 
 

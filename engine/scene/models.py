@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from engine.errors import InputError
 from engine.scene.limits import MAX_FEATURES, MAX_ROWS
-from engine.scene.settings import Settings, TaskName, setting
+from engine.scene.settings import Number, Settings, TaskName, setting
 
 MAX_TREES = 10_000
 
@@ -14,39 +14,35 @@ FeatureCount = int | float | Literal["auto", "sqrt", "log2"] | None
 
 
 def tree_count(default: int = 100) -> Any:
-    return setting(
-        default, "Trees", "How many trees the ensemble grows.",
-        low=1, high=MAX_TREES, slider=(1, 2000), log=True, main=True,
-    )  # fmt: skip
+    return Number(1, MAX_TREES, slider=(1, 2000), log=True, main=True).setting(
+        default, "Trees", "How many trees the ensemble grows."
+    )
 
 
 def depth_limit(default: int | None) -> Any:
-    return setting(
-        default, "Depth", "The most questions between the root and a leaf.",
-        low=1, high=1000, slider=(1, 20), main=True,
-    )  # fmt: skip
+    return Number(1, 1000, slider=(1, 20), main=True).setting(
+        default, "Depth", "The most questions between the root and a leaf."
+    )
 
 
 def step_size(default: float, most: float = 2) -> Any:
-    return setting(
-        default, "Learning rate", "The share of each tree's correction that is applied.",
-        low=0.0001, high=most, slider=(0.005, 1), log=True, main=True,
-    )  # fmt: skip
+    return Number(0.0001, most, slider=(0.005, 1), log=True, main=True).setting(
+        default, "Learning rate", "The share of each tree's correction that is applied."
+    )
 
 
 def stage_share(least: float) -> Any:
-    return setting(
-        1.0, "Subsample", "The share of rows that each stage sees.",
-        low=least, high=1, slider=(0.05, 1),
-    )  # fmt: skip
+    return Number(least, 1, slider=(0.05, 1)).setting(
+        1.0, "Subsample", "The share of rows that each stage sees."
+    )
 
 
 def features_per_split(default: FeatureCount, main: bool = False) -> Any:
-    return setting(
-        default, "Features per split",
+    return Number(1, MAX_FEATURES, slider=(1, 50), main=main).setting(
+        default,
+        "Features per split",
         'Features tried at each split; "auto" is all for numbers and "sqrt" for classes.',
-        low=1, high=MAX_FEATURES, slider=(1, 50), main=main,
-    )  # fmt: skip
+    )
 
 
 def _bootstrap(default: bool) -> Any:
@@ -59,8 +55,8 @@ class Model(Settings):
     title: ClassVar[str]
     kind: str
     name: str = setting("", "Name", "What the panels call this model.", visual=True)
-    colour: int | None = setting(
-        None, "Colour", "Its place in the palette, from 0.", low=0, high=99, visual=True
+    colour: int | None = Number(0, 99, visual=True).setting(
+        None, "Colour", "Its place in the palette, from 0."
     )
     hidden: bool = setting(False, "Hidden", "Keep the model but do not draw it.", visual=True)
 
@@ -86,31 +82,25 @@ class TreeRules(Model):
     """When a tree stops growing."""
 
     max_depth: int | None = depth_limit(None)
-    min_samples_leaf: int | float = setting(
-        1, "Leaf size", "The fewest rows that a leaf may hold.",
-        low=1, high=MAX_ROWS, slider=(1, 100), log=True, main=True,
-    )  # fmt: skip
+    min_samples_leaf: int | float = Number(
+        1, MAX_ROWS, slider=(1, 100), log=True, main=True
+    ).setting(1, "Leaf size", "The fewest rows that a leaf may hold.")
     max_features: FeatureCount = features_per_split(None)
-    min_samples_split: int | float = setting(
-        2, "Rows to split", "The fewest rows that a node needs to be split.",
-        low=2, high=MAX_ROWS, slider=(2, 200), log=True,
-    )  # fmt: skip
-    min_weight_fraction_leaf: float = setting(
-        0.0, "Leaf share", "The smallest share of the tree's draws that a leaf may hold.",
-        low=0, high=0.5, slider=(0, 0.5),
-    )  # fmt: skip
-    max_leaf_nodes: int | None = setting(
-        None, "Leaves", "The most leaves; the best splits are made first.",
-        low=2, high=MAX_ROWS, slider=(2, 256), log=True,
-    )  # fmt: skip
-    min_impurity_decrease: float = setting(
-        0.0, "Least gain", "The least weighted fall in impurity that is worth a split.",
-        low=0, high=1e18, slider=(0, 1),
-    )  # fmt: skip
-    ccp_alpha: float = setting(
-        0.0, "Pruning", "Cost-complexity pruning: the fall in impurity that each leaf must earn.",
-        low=0, high=1e18, slider=(0, 1),
-    )  # fmt: skip
+    min_samples_split: int | float = Number(2, MAX_ROWS, slider=(2, 200), log=True).setting(
+        2, "Rows to split", "The fewest rows that a node needs to be split."
+    )
+    min_weight_fraction_leaf: float = Number(0, 0.5, slider=(0, 0.5)).setting(
+        0.0, "Leaf share", "The smallest share of the tree's draws that a leaf may hold."
+    )
+    max_leaf_nodes: int | None = Number(2, MAX_ROWS, slider=(2, 256), log=True).setting(
+        None, "Leaves", "The most leaves; the best splits are made first."
+    )
+    min_impurity_decrease: float = Number(0, 1e18, slider=(0, 1)).setting(
+        0.0, "Least gain", "The least weighted fall in impurity that is worth a split."
+    )
+    ccp_alpha: float = Number(0, 1e18, slider=(0, 1)).setting(
+        0.0, "Pruning", "Cost-complexity pruning: the fall in impurity that each leaf must earn."
+    )
 
 
 class TargetTrees(TreeRules):
@@ -143,14 +133,15 @@ class AveragedTrees(TargetTrees):
 
     n_estimators: int = tree_count()
     bootstrap: bool = _bootstrap(True)
-    max_samples: int | float | None = setting(
-        None, "Rows per tree", "Rows that each tree draws; without bootstrap, a subsample.",
-        low=1, high=MAX_ROWS, slider=(0.05, 1.0),
-    )  # fmt: skip
+    max_samples: int | float | None = Number(1, MAX_ROWS, slider=(0.05, 1.0)).setting(
+        None, "Rows per tree", "Rows that each tree draws; without bootstrap, a subsample."
+    )
     voting: Literal["probabilities", "majority"] = setting(
-        "probabilities", "Combine by", "Average the trees' probabilities, or count their votes.",
+        "probabilities",
+        "Combine by",
+        "Average the trees' probabilities, or count their votes.",
         task="classification",
-    )  # fmt: skip
+    )
 
 
 class Bagging(AveragedTrees):

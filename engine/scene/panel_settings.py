@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
-from engine.scene.settings import Settings, setting
+from engine.scene.settings import Number, Settings, setting
 
 Zoom = dict[str, tuple[float, float]]
 """For each zoomed axis, the stretch in view as shares of the whole, from 0 to 1."""
@@ -54,10 +54,9 @@ class PanelSettings(Settings):
 
 
 def repeat_count(default: int) -> Any:
-    return setting(
-        default, "Repeats", "How many fresh training sets each model is fitted to.",
-        low=2, high=10_000, slider=(2, 10_000), log=True, main=True,
-    )  # fmt: skip
+    return Number(2, 10_000, slider=(2, 10_000), log=True, main=True).setting(
+        default, "Repeats", "How many fresh training sets each model is fitted to."
+    )
 
 
 def feature_choice(label: str, help: str) -> Any:
@@ -67,13 +66,11 @@ def feature_choice(label: str, help: str) -> Any:
 
 def class_choice() -> Any:
     return setting(
-        "", "Class", "The class whose probability is drawn.",
-        picks="class", task="classification",
-    )  # fmt: skip
+        "", "Class", "The class whose probability is drawn.", picks="class", task="classification"
+    )
 
 
 def view_reach() -> Any:
-    return setting(
-        0.0, "Reach", "How far the view goes past the training range, as a share of that range.",
-        low=0, high=2, slider=(0, 1),
-    )  # fmt: skip
+    return Number(0, 2, slider=(0, 1)).setting(
+        0.0, "Reach", "How far the view goes past the training range, as a share of that range."
+    )

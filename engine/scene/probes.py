@@ -20,9 +20,10 @@ Place = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 
 def probe_place(label: str) -> Any:
     return setting(
-        (), label,
+        (),
+        label,
         "A point such as x1=2, x2=5, the rest at their medians. Drag it in the tubes or mosaic.",
-    )  # fmt: skip
+    )
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from engine.scene.migration import FORMAT
 from engine.scene.models import Forest, GrownModel, Model, Tree
 from engine.scene.panel_settings import PanelSettings
 from engine.scene.panels import PANELS
-from engine.scene.settings import Settings, setting
+from engine.scene.settings import Number, Settings
 
 AnyModel = GrownModel | AdaptedModel
 Changes = dict[str, Any]
@@ -50,7 +50,7 @@ class Scene(Settings):
     format: int = FORMAT
     title: str = ""
     about: str = ""
-    seed: int = setting(0, "Seed", "Decides every random draw.", low=0, high=2**32 - 1)
+    seed: int = Number(0, 2**32 - 1).setting(0, "Seed", "Decides every random draw.")
     data: Annotated[Data, Field(discriminator="kind")] = Field(default_factory=FormulaData)
     models: tuple[Annotated[AnyModel, Field(discriminator="kind")], ...] = Field(
         default_factory=lambda: (Tree(), Forest()),

@@ -113,6 +113,13 @@ def setting(default: Any, label: str, help: str, *, visual: bool = False, **deta
     return field
 
 
+class Number:
+    """What is known of a numeric setting: its bounds, and any further `details` of `setting`."""
+
+    def __init__(self, low: float, high: float, **details: Any) -> None:
+        self.setting = functools.partial(setting, low=low, high=high, **details)
+
+
 class Settings(BaseModel):
     """A frozen group of settings."""
 

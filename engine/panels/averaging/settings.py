@@ -4,7 +4,7 @@ from typing import Literal
 
 from engine.scene.models import MAX_TREES
 from engine.scene.panel_settings import PanelSettings, repeat_count
-from engine.scene.settings import setting
+from engine.scene.settings import Number, setting
 
 
 class AveragingSettings(PanelSettings):
@@ -13,16 +13,16 @@ class AveragingSettings(PanelSettings):
     heading = "Averaging"
     kind: Literal["averaging"] = "averaging"
     form: Literal["models", "pure"] = setting(
-        "models", "Show", "The models' measured variance, or the mean of B standard normals.",
+        "models",
+        "Show",
+        "The models' measured variance, or the mean of B standard normals.",
         main=True,
-    )  # fmt: skip
+    )
     repeats: int = repeat_count(200)
-    rho: float = setting(
-        0.3, "Normals' ρ", "In the pure form, the correlation of any two of the normals.",
-        low=0, high=1, slider=(0, 1), main=True,
-    )  # fmt: skip
-    count: int = setting(
-        100, "Normals, B", "In the pure form, how many normals are averaged.",
-        low=1, high=MAX_TREES, slider=(1, 500), log=True, main=True,
-    )  # fmt: skip
+    rho: float = Number(0, 1, slider=(0, 1), main=True).setting(
+        0.3, "Normals' ρ", "In the pure form, the correlation of any two of the normals."
+    )
+    count: int = Number(1, MAX_TREES, slider=(1, 500), log=True, main=True).setting(
+        100, "Normals, B", "In the pure form, how many normals are averaged."
+    )
     log_trees: bool = setting(True, "Log axis", "Space the trees by ratio.", visual=True)

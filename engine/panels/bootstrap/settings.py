@@ -3,7 +3,7 @@
 from typing import Literal
 
 from engine.scene.panel_settings import PanelSettings
-from engine.scene.settings import setting
+from engine.scene.settings import Number, setting
 
 MOST_SAMPLES = 100
 
@@ -13,16 +13,20 @@ class BootstrapSettings(PanelSettings):
 
     heading = "Bootstrap"
     kind: Literal["bootstrap"] = "bootstrap"
-    samples: int = setting(
-        8, "Samples shown", "How many trees' samples are drawn. The numbers cover all the trees.",
-        low=1, high=MOST_SAMPLES, slider=(1, 40), main=True, visual=True,
-    )  # fmt: skip
+    samples: int = Number(1, MOST_SAMPLES, slider=(1, 40), main=True, visual=True).setting(
+        8, "Samples shown", "How many trees' samples are drawn. The numbers cover all the trees."
+    )
     view: Literal["auto", "draws", "counts"] = setting(
-        "auto", "Show",
+        "auto",
+        "Show",
         'Each draw by its row number, or a grid of counts; "auto" lists the draws if they fit.',
-        main=True, visual=True,
-    )  # fmt: skip
+        main=True,
+        visual=True,
+    )
     share: bool = setting(
-        True, "Share in bag", "Draw the trees' share of the rows against its formula.",
-        main=True, visual=True,
-    )  # fmt: skip
+        True,
+        "Share in bag",
+        "Draw the trees' share of the rows against its formula.",
+        main=True,
+        visual=True,
+    )

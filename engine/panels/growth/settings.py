@@ -7,7 +7,7 @@ from pydantic import field_validator
 
 from engine.scene.models import MAX_TREES
 from engine.scene.panel_settings import PanelSettings, class_choice, feature_choice, view_reach
-from engine.scene.settings import setting
+from engine.scene.settings import Number, setting
 
 _MOST_STAGES = 6
 
@@ -17,18 +17,21 @@ class GrowthSettings(PanelSettings):
 
     heading = "Growth"
     kind: Literal["growth"] = "growth"
-    stage: int = setting(
-        3, "Trees so far", "How many trees have been added. A smaller model stops at its last.",
-        low=1, high=MAX_TREES, slider=(1, 300), log=True, main=True,
-    )  # fmt: skip
+    stage: int = Number(1, MAX_TREES, slider=(1, 300), log=True, main=True).setting(
+        3, "Trees so far", "How many trees have been added. A smaller model stops at its last."
+    )
     stages: str = setting(
-        "", "Compare stages", "Show the ensemble at these sizes instead, such as 5, 50, 2000.",
+        "",
+        "Compare stages",
+        "Show the ensemble at these sizes instead, such as 5, 50, 2000.",
         main=True,
-    )  # fmt: skip
+    )
     view: Literal["auto", "line", "surface"] = setting(
-        "auto", "Show", 'Along one feature, or over two; "auto" takes two if there are two.',
+        "auto",
+        "Show",
+        'Along one feature, or over two; "auto" takes two if there are two.',
         main=True,
-    )  # fmt: skip
+    )
     across: str = feature_choice("Across", "The feature on the horizontal axis.")
     up: str = feature_choice("Up", "The feature on a surface's vertical axis.")
     points: bool = setting(True, "Points", "Draw the training points.", visual=True)

@@ -9,7 +9,7 @@ from engine.scene.panel_settings import (
     repeat_count,
     view_reach,
 )
-from engine.scene.settings import setting
+from engine.scene.settings import Number, setting
 
 ColourMap = Literal["viridis", "cividis", "magma", "plasma", "turbo", "twilight", "RdBu_r"]
 
@@ -20,11 +20,14 @@ class MosaicSettings(PanelSettings):
     heading = "Mosaic"
     kind: Literal["mosaic"] = "mosaic"
     view: Literal["fits", "mean", "bias", "variance"] = setting(
-        "fits", "Show", "Single fits, or a map of their mean, bias or variance.",
-        main=True, visual=True,
-    )  # fmt: skip
-    tiles: int = setting(
-        3, "Tiles a side", "Rows and columns of tiles for each model.", low=1, high=6, slider=(1, 6)
+        "fits",
+        "Show",
+        "Single fits, or a map of their mean, bias or variance.",
+        main=True,
+        visual=True,
+    )
+    tiles: int = Number(1, 6, slider=(1, 6)).setting(
+        3, "Tiles a side", "Rows and columns of tiles for each model."
     )
     repeats: int = repeat_count(9)
     across: str = feature_choice("Across", "The feature on the horizontal axis.")

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from engine.scene.panel_settings import PanelSettings
-from engine.scene.settings import setting
+from engine.scene.settings import Number, setting
 
 
 class OobSettings(PanelSettings):
@@ -13,13 +13,15 @@ class OobSettings(PanelSettings):
     assembled = "curve"
     kind: Literal["oob"] = "oob"
     measure: Literal["error", "score"] = setting(
-        "error", "Measure", "Error, or a score: R² for numbers and accuracy for classes.",
-        main=True, visual=True,
-    )  # fmt: skip
-    seeds: int = setting(
-        1, "Seeds", "Grow the ensemble with this many seeds, and draw the curve of each.",
-        low=1, high=50, slider=(1, 20), main=True,
-    )  # fmt: skip
+        "error",
+        "Measure",
+        "Error, or a score: R² for numbers and accuracy for classes.",
+        main=True,
+        visual=True,
+    )
+    seeds: int = Number(1, 50, slider=(1, 20), main=True).setting(
+        1, "Seeds", "Grow the ensemble with this many seeds, and draw the curve of each."
+    )
     out_of_bag: bool = setting(True, "OOB error", "Draw the error on out-of-bag rows.", visual=True)
     test: bool = setting(True, "Test error", "Draw the error on unseen rows.", visual=True)
     train: bool = setting(True, "Training error", "Draw the error on training rows.", visual=True)

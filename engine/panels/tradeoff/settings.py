@@ -30,9 +30,12 @@ class TradeoffSettings(PanelSettings):
     heading = "Trade-off"
     kind: Literal["tradeoff"] = "tradeoff"
     parameter: str = setting(
-        "", "Sweep", 'A setting of the models or the data: "max_depth", say, or "data.samples".',
-        picks="parameter", main=True,
-    )  # fmt: skip
+        "",
+        "Sweep",
+        'A setting of the models or the data: "max_depth", say, or "data.samples".',
+        picks="parameter",
+        main=True,
+    )
     values: Annotated[tuple[Value, ...], BeforeValidator(_read_values)] = setting(
         (),
         "Values",

@@ -9,7 +9,7 @@ from engine.scene.limits import MAX_ROWS
 from engine.scene.models import MAX_TREES
 from engine.scene.panel_settings import class_choice
 from engine.scene.probes import Place, Probe, ProbedSettings, probe_place
-from engine.scene.settings import setting
+from engine.scene.settings import Number, setting
 
 MOST_LEVELS = 6
 
@@ -19,18 +19,15 @@ class TreeSettings(ProbedSettings):
 
     heading = "Tree diagram"
     kind: Literal["tree"] = "tree"
-    tree: int = setting(
-        1, "Tree", "Which tree of the ensemble is drawn. A smaller model stops at its last.",
-        low=1, high=MAX_TREES, slider=(1, 100), main=True,
-    )  # fmt: skip
-    model: int | None = setting(
-        None, "Model", "Whose tree is drawn, counted from 1; otherwise the first ensemble.",
-        low=1, high=100, slider=(1, 6),
-    )  # fmt: skip
-    levels: int = setting(
-        MOST_LEVELS, "Levels", "The most levels of questions to unfold, if they fit.",
-        low=1, high=MOST_LEVELS, slider=(1, MOST_LEVELS), main=True, visual=True,
-    )  # fmt: skip
+    tree: int = Number(1, MAX_TREES, slider=(1, 100), main=True).setting(
+        1, "Tree", "Which tree of the ensemble is drawn. A smaller model stops at its last."
+    )
+    model: int | None = Number(1, 100, slider=(1, 6)).setting(
+        None, "Model", "Whose tree is drawn, counted from 1; otherwise the first ensemble."
+    )
+    levels: int = Number(1, MOST_LEVELS, slider=(1, MOST_LEVELS), main=True, visual=True).setting(
+        MOST_LEVELS, "Levels", "The most levels of questions to unfold, if they fit."
+    )
     branch: str = setting(
         "", "Branch", "Start from the node that these answers lead to: y for yes, n for no."
     )
@@ -39,14 +36,16 @@ class TreeSettings(ProbedSettings):
         True, "Answers", "Draw a point's path, and every tree's answer for it.", main=True
     )
     first_splits: bool = setting(
-        False, "First splits", "Draw which feature each tree splits on first.",
-        main=True, visual=True,
-    )  # fmt: skip
+        False,
+        "First splits",
+        "Draw which feature each tree splits on first.",
+        main=True,
+        visual=True,
+    )
     probe: Place = probe_place("Probe")
-    row: int | None = setting(
-        None, "Training row", "Follow this training row, counted from 1, instead of the probe.",
-        low=1, high=MAX_ROWS, slider=(1, 100), main=True,
-    )  # fmt: skip
+    row: int | None = Number(1, MAX_ROWS, slider=(1, 100), main=True).setting(
+        None, "Training row", "Follow this training row, counted from 1, instead of the probe."
+    )
     shown_class: str = class_choice()
 
     @field_validator("branch")

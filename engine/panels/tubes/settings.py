@@ -9,7 +9,7 @@ from engine.scene.panel_settings import (
     repeat_count,
     view_reach,
 )
-from engine.scene.settings import setting
+from engine.scene.settings import Number, setting
 
 
 class TubesSettings(PanelSettings):
@@ -18,22 +18,21 @@ class TubesSettings(PanelSettings):
     heading = "Prediction tubes"
     kind: Literal["tubes"] = "tubes"
     repeats: int = repeat_count(1000)
-    sample: int | None = setting(
-        1, "Training set", "The training set that is drawn, with each model's fit to it.",
-        low=1, high=10_000, slider=(1, 50), main=True, visual=True,
-    )  # fmt: skip
+    sample: int | None = Number(1, 10_000, slider=(1, 50), main=True, visual=True).setting(
+        1, "Training set", "The training set that is drawn, with each model's fit to it."
+    )
     feature: str = feature_choice("Along", "The feature on the horizontal axis.")
     others: Literal["median", "average"] = setting(
-        "median", "Other features",
+        "median",
+        "Other features",
         "Hold the others at their medians, or average over them (partial dependence).",
-    )  # fmt: skip
+    )
     layout: Literal["side_by_side", "overlaid"] = setting(
         "side_by_side", "Layout", "A plot for each model, or all in one.", main=True, visual=True
     )
-    band: float | None = setting(
-        None, "Band", "Outline the middle share of the refits, such as 0.9.",
-        low=0.01, high=0.99, slider=(0.5, 0.99), visual=True,
-    )  # fmt: skip
+    band: float | None = Number(0.01, 0.99, slider=(0.5, 0.99), visual=True).setting(
+        None, "Band", "Outline the middle share of the refits, such as 0.9."
+    )
     tube: bool = setting(True, "Tube", "Draw every refit.", visual=True)
     mean: bool = setting(True, "Mean", "Draw the mean of the refits.", visual=True)
     truth: bool = setting(True, "Truth", "Draw the true function.", visual=True)

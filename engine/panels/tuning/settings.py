@@ -3,21 +3,23 @@
 from typing import Any, Literal
 
 from engine.scene.panel_settings import PanelSettings
-from engine.scene.settings import setting
+from engine.scene.settings import Number, setting
 
 
 def _searched(label: str) -> Any:
     return setting(
-        "", label, "A numeric setting to search; left automatic, those that matter most are taken.",
-        picks="model parameter", main=label != "Third setting",
-    )  # fmt: skip
+        "",
+        label,
+        "A numeric setting to search; left automatic, those that matter most are taken.",
+        picks="model parameter",
+        main=label != "Third setting",
+    )
 
 
 def _end(label: str, which: str) -> Any:
-    return setting(
-        None, label, f"The {which} value to try; with none, one that suits the model and the data.",
-        low=0, high=1e12,
-    )  # fmt: skip
+    return Number(0, 1e12).setting(
+        None, label, f"The {which} value to try; with none, one that suits the model and the data."
+    )
 
 
 class TuningSettings(PanelSettings):
@@ -28,10 +30,9 @@ class TuningSettings(PanelSettings):
     search: Literal["random", "heatmap"] = setting(
         "random", "Search", "Random values of up to three settings, or a grid over two.", main=True
     )
-    trials: int = setting(
-        30, "Trials", "How many combinations the random search draws.",
-        low=1, high=2000, slider=(5, 200), log=True, main=True,
-    )  # fmt: skip
+    trials: int = Number(1, 2000, slider=(5, 200), log=True, main=True).setting(
+        30, "Trials", "How many combinations the random search draws."
+    )
     first: str = _searched("First setting")
     first_low: float | None = _end("First from", "lowest")
     first_high: float | None = _end("First to", "highest")
@@ -41,14 +42,12 @@ class TuningSettings(PanelSettings):
     third: str = _searched("Third setting")
     third_low: float | None = _end("Third from", "lowest")
     third_high: float | None = _end("Third to", "highest")
-    steps: int = setting(
-        7, "Steps", "How many values the heatmap tries of each setting.",
-        low=2, high=30, slider=(3, 15),
-    )  # fmt: skip
+    steps: int = Number(2, 30, slider=(3, 15)).setting(
+        7, "Steps", "How many values the heatmap tries of each setting."
+    )
     validation: Literal["auto", "oob", "cross_validation"] = setting(
         "auto", "Validation", 'How trials are scored; "auto" is out of bag where the model allows.'
     )
-    folds: int = setting(
-        5, "Folds", "The parts into which cross-validation cuts the rows.",
-        low=2, high=20, slider=(2, 10),
-    )  # fmt: skip
+    folds: int = Number(2, 20, slider=(2, 10)).setting(
+        5, "Folds", "The parts into which cross-validation cuts the rows."
+    )

@@ -4,7 +4,7 @@ from typing import Literal
 
 from engine.scene.data.generated import SignalData, bound, sample_count
 from engine.scene.limits import MAX_FEATURES
-from engine.scene.settings import setting
+from engine.scene.settings import Number, setting
 
 
 class FormulaData(SignalData):
@@ -20,10 +20,9 @@ class FormulaData(SignalData):
         0.0, "Threshold", "The class is whether formula + noise is above this.",
         task="classification",
     )  # fmt: skip
-    features: int | None = setting(
-        None, "Features", "How many inputs; any that the formula leaves out carry no signal.",
-        low=1, high=MAX_FEATURES, slider=(1, 50), log=True,
-    )  # fmt: skip
+    features: int | None = Number(1, MAX_FEATURES, slider=(1, 50), log=True).setting(
+        None, "Features", "How many inputs; any that the formula leaves out carry no signal."
+    )
     inputs: Literal["uniform", "normal"] = setting(
         "uniform", "Inputs", "Uniform from low to high, or standard normal."
     )

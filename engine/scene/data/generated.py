@@ -4,23 +4,21 @@ import functools
 from typing import Any, ClassVar
 
 from engine.scene.limits import MAX_ROWS
-from engine.scene.settings import Setting, Settings, TaskName, setting
+from engine.scene.settings import Number, Setting, Settings, TaskName, setting
 
 LARGEST_BOUND = 1e12
 
 
 def sample_count(default: int, most: int = 1000) -> Any:
-    return setting(
-        default, "Samples", "Rows in each training set.",
-        low=2, high=MAX_ROWS, slider=(2, most), log=True, main=True,
-    )  # fmt: skip
+    return Number(2, MAX_ROWS, slider=(2, most), log=True, main=True).setting(
+        default, "Samples", "Rows in each training set."
+    )
 
 
 def noise_level(default: float) -> Any:
-    return setting(
-        default, "Noise", "Standard deviation of the noise.",
-        low=0, high=1e9, slider=(0, 4 * default), log=True, main=True,
-    )  # fmt: skip
+    return Number(0, 1e9, slider=(0, 4 * default), log=True, main=True).setting(
+        default, "Noise", "Standard deviation of the noise."
+    )
 
 
 def task_choice(default: TaskName) -> Any:
@@ -39,20 +37,18 @@ class GeneratedData(Settings):
     title: ClassVar[str]
     kind: str
     samples: int = sample_count(100)
-    flipped: float = setting(
-        0.0, "Flipped labels", "The share of rows that are given a wrong class.",
-        low=0, high=0.5, slider=(0, 0.5), task="classification",
-    )  # fmt: skip
-    noise_columns: int = setting(
-        0, "Noise columns", "Decoy features of pure noise.", low=0, high=5000, slider=(0, 30)
+    flipped: float = Number(0, 0.5, slider=(0, 0.5), task="classification").setting(
+        0.0, "Flipped labels", "The share of rows that are given a wrong class."
+    )
+    noise_columns: int = Number(0, 5000, slider=(0, 30)).setting(
+        0, "Noise columns", "Decoy features of pure noise."
     )
     near_copy: bool = setting(
         False, "Near copy", "A decoy feature that is the first one plus a little noise."
     )
-    decoy_levels: int = setting(
-        0, "Decoy category", "The number of levels of a meaningless category; 0 leaves it out.",
-        low=0, high=250, slider=(0, 100),
-    )  # fmt: skip
+    decoy_levels: int = Number(0, 250, slider=(0, 100)).setting(
+        0, "Decoy category", "The number of levels of a meaningless category; 0 leaves it out."
+    )
 
     @classmethod
     @functools.cache
@@ -69,23 +65,20 @@ class SignalData(GeneratedData):
 
     noise: float = noise_level(1.0)
     task: TaskName = task_choice("regression")
-    threshold: float | None = setting(
-        None, "Threshold", "The class is whether the noisy value is above this, or its median.",
-        low=-LARGEST_BOUND, high=LARGEST_BOUND, task="classification",
-    )  # fmt: skip
-    correlation: float = setting(
-        0.0, "Correlation", "The correlation between every two inputs.",
-        low=0, high=0.99, slider=(0, 0.99),
-    )  # fmt: skip
-    noise_growth: float = setting(
-        0.0, "Noise growth",
+    threshold: float | None = Number(-LARGEST_BOUND, LARGEST_BOUND, task="classification").setting(
+        None, "Threshold", "The class is whether the noisy value is above this, or its median."
+    )
+    correlation: float = Number(0, 0.99, slider=(0, 0.99)).setting(
+        0.0, "Correlation", "The correlation between every two inputs."
+    )
+    noise_growth: float = Number(0, 1, slider=(0, 1)).setting(
+        0.0,
+        "Noise growth",
         "How the noise grows along the first feature: at 1, from none to double.",
-        low=0, high=1, slider=(0, 1),
-    )  # fmt: skip
-    outliers: float = setting(
-        0.0, "Outliers", "The share of rows whose noise is ten times as large.",
-        low=0, high=0.5, slider=(0, 0.3),
-    )  # fmt: skip
+    )
+    outliers: float = Number(0, 0.5, slider=(0, 0.3)).setting(
+        0.0, "Outliers", "The share of rows whose noise is ten times as large."
+    )
 
 
 _SHARED = (

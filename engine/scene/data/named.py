@@ -9,20 +9,19 @@ from engine.scene.data.generated import (
     sample_count,
     task_choice,
 )
-from engine.scene.settings import TaskName, setting
+from engine.scene.settings import Number, TaskName, setting
 
 MAX_CLASSES = 8
 
 
 def _feature_count(least: int, help: str) -> Any:
-    return setting(10, "Features", help, low=least, high=1000, slider=(least, 50), main=True)
+    return Number(least, 1000, slider=(least, 50), main=True).setting(10, "Features", help)
 
 
 def _scatter(default: float) -> Any:
-    return setting(
-        default, "Noise", "Standard deviation of the scatter around each class's shape.",
-        low=0.02, high=10, slider=(0.02, round(3 * default, 6)), main=True,
-    )  # fmt: skip
+    return Number(0.02, 10, slider=(0.02, round(3 * default, 6)), main=True).setting(
+        default, "Noise", "Standard deviation of the scatter around each class's shape."
+    )
 
 
 def class_count(default: int, **details: Any) -> Any:
@@ -61,8 +60,8 @@ class Steps(SignalData):
 
     title = "Step"
     kind: Literal["step"] = "step"
-    steps: int = setting(
-        1, "Steps", "How many times it rises by 1.", low=1, high=100, slider=(1, 10), main=True
+    steps: int = Number(1, 100, slider=(1, 10), main=True).setting(
+        1, "Steps", "How many times it rises by 1."
     )
     samples: int = sample_count(50)
     noise: float = noise_level(0.25)
@@ -73,8 +72,8 @@ class Checkerboard(SignalData):
 
     title = "Checkerboard"
     kind: Literal["checkerboard"] = "checkerboard"
-    squares: int = setting(
-        4, "Squares", "Squares along each side.", low=2, high=50, slider=(2, 10), main=True
+    squares: int = Number(2, 50, slider=(2, 10), main=True).setting(
+        4, "Squares", "Squares along each side."
     )
     samples: int = sample_count(300)
     noise: float = noise_level(0.5)
@@ -86,10 +85,9 @@ class Dominant(SignalData):
 
     title = "Dominant predictor"
     kind: Literal["dominant"] = "dominant"
-    strength: float = setting(
-        4.0, "Strength", "The slope along x1; along every other feature it is 1.",
-        low=0, high=1000, slider=(1, 10), main=True,
-    )  # fmt: skip
+    strength: float = Number(0, 1000, slider=(1, 10), main=True).setting(
+        4.0, "Strength", "The slope along x1; along every other feature it is 1."
+    )
     features: int = _feature_count(2, "How many inputs, the strong one included.")
 
 
@@ -98,10 +96,9 @@ class Holiday(SignalData):
 
     title = "Holiday choice"
     kind: Literal["holiday"] = "holiday"
-    weather: float = setting(
-        1.5, "Weather", "How strongly sun draws people to the beach, and rain keeps them off it.",
-        low=0, high=100, slider=(0, 4), main=True,
-    )  # fmt: skip
+    weather: float = Number(0, 100, slider=(0, 4), main=True).setting(
+        1.5, "Weather", "How strongly sun draws people to the beach, and rain keeps them off it."
+    )
     samples: int = sample_count(30)
     noise: float = noise_level(0.5)
     task: TaskName = task_choice("classification")
@@ -112,13 +109,12 @@ class Taxi(SignalData):
 
     title = "Taxi fares"
     kind: Literal["taxi"] = "taxi"
-    rate: float = setting(
-        1.8, "Rate", "The price of a kilometre.", low=0, high=100, slider=(0, 4), main=True
+    rate: float = Number(0, 100, slider=(0, 4), main=True).setting(
+        1.8, "Rate", "The price of a kilometre."
     )
-    rush: float = setting(
-        0.5, "Rush hour", "The share by which the rate rises at the weekday peaks.",
-        low=0, high=10, slider=(0, 2),
-    )  # fmt: skip
+    rush: float = Number(0, 10, slider=(0, 2)).setting(
+        0.5, "Rush hour", "The share by which the rate rises at the weekday peaks."
+    )
     samples: int = sample_count(500, most=554_238)
 
 
@@ -134,10 +130,9 @@ class Moons(ShapeData):
 
     title = "Moons"
     kind: Literal["moons"] = "moons"
-    gap: float = setting(
-        0.0, "Gap", "How far the moons are pulled apart.",
-        low=-2, high=5, slider=(-0.5, 1), main=True,
-    )  # fmt: skip
+    gap: float = Number(-2, 5, slider=(-0.5, 1), main=True).setting(
+        0.0, "Gap", "How far the moons are pulled apart."
+    )
     noise: float = _scatter(0.25)
 
 
@@ -146,10 +141,9 @@ class Circles(ShapeData):
 
     title = "Circles"
     kind: Literal["circles"] = "circles"
-    radius: float = setting(
-        0.5, "Inner radius", "The radius of the inner ring; that of the outer is 1.",
-        low=0, high=1, slider=(0, 1), main=True,
-    )  # fmt: skip
+    radius: float = Number(0, 1, slider=(0, 1), main=True).setting(
+        0.5, "Inner radius", "The radius of the inner ring; that of the outer is 1."
+    )
     noise: float = _scatter(0.15)
 
 
@@ -158,8 +152,8 @@ class Spirals(ShapeData):
 
     title = "Spirals"
     kind: Literal["spirals"] = "spirals"
-    turns: float = setting(
-        1.25, "Turns", "How often each arm goes round.", low=0, high=4, slider=(0, 3), main=True
+    turns: float = Number(0, 4, slider=(0, 3), main=True).setting(
+        1.25, "Turns", "How often each arm goes round."
     )
     classes: int = class_count(2)
     samples: int = sample_count(300)

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from engine.scene.data.generated import SignalData, bound, noise_level, sample_count
 from engine.scene.data.named import MAX_CLASSES, class_count
-from engine.scene.settings import Settings, TaskName, setting
+from engine.scene.settings import Number, Settings, TaskName, setting
 
 
 class PaintedData(Settings):
@@ -14,16 +14,14 @@ class PaintedData(Settings):
 
     title: ClassVar[str] = "Painted points"
     kind: Literal["points"] = "points"
-    features: int = setting(
-        1, "Features", "Paint along one feature in the tubes, or over two in the mosaic.",
-        low=1, high=2, slider=(1, 2), main=True,
-    )  # fmt: skip
+    features: int = Number(1, 2, slider=(1, 2), main=True).setting(
+        1, "Features", "Paint along one feature in the tubes, or over two in the mosaic."
+    )
     task: TaskName = setting("regression", "Task", "Predict a number or a class.", main=True)
     classes: int = class_count(2, task="classification")
-    holdout: float = setting(
-        0.0, "Held out", "The share of points kept back for testing.",
-        low=0, high=0.9, slider=(0, 0.9),
-    )  # fmt: skip
+    holdout: float = Number(0, 0.9, slider=(0, 0.9)).setting(
+        0.0, "Held out", "The share of points kept back for testing."
+    )
     left: float = bound(0.0, "Left", "Where the view starts.")
     right: float = bound(10.0, "Right", "Where the view ends.")
     bottom: float = bound(0.0, "Bottom", "The bottom of the view.")

@@ -5,7 +5,7 @@ import hashlib
 from pathlib import Path, PureWindowsPath
 from typing import ClassVar, Literal
 
-from engine.scene.settings import Settings, TaskName, setting
+from engine.scene.settings import Number, Settings, TaskName, setting
 
 Auto = Literal["auto"]
 Separator = Literal["comma", "semicolon", "tab", "bar", "space", "gaps"]
@@ -30,24 +30,22 @@ class TableData(Settings):
     task: TaskName | Auto = setting("auto", "Task", "Predict a number or a class.")
     ignore: tuple[str, ...] = setting((), "Left out", "Columns that the models do not see.")
     keep: tuple[str, ...] = setting((), "Put back", "Columns to use even if they look useless.")
-    holdout: float = setting(
-        0.25, "Held out", "The share of rows kept back for testing.",
-        low=0, high=0.9, slider=(0, 0.9), main=True,
-    )  # fmt: skip
+    holdout: float = Number(0, 0.9, slider=(0, 0.9), main=True).setting(
+        0.25, "Held out", "The share of rows kept back for testing."
+    )
     sheet: str = setting("", "Sheet", "The workbook's sheet that holds the table.")
     encoding: str = setting("auto", "Encoding", "How the text is stored, such as utf-8 or cp1250.")
     separator: Separator | Auto = setting(
         "auto", "Separator", "What stands between columns; gaps are two or more spaces."
     )
-    header: int | Auto = setting(
-        "auto", "Header line", "The line that names the columns, or 0 if none does.",
-        low=0, high=1000,
-    )  # fmt: skip
-    first_line: int | Auto = setting(
-        "auto", "First line", "The first line of data.", low=1, high=_LAST_LINE
+    header: int | Auto = Number(0, 1000).setting(
+        "auto", "Header line", "The line that names the columns, or 0 if none does."
     )
-    last_line: int | Auto = setting(
-        "auto", "Last line", "The last line of data.", low=1, high=_LAST_LINE
+    first_line: int | Auto = Number(1, _LAST_LINE).setting(
+        "auto", "First line", "The first line of data."
+    )
+    last_line: int | Auto = Number(1, _LAST_LINE).setting(
+        "auto", "Last line", "The last line of data."
     )
     decimal: DecimalMark | Auto = setting(
         "auto", "Decimal mark", "Whether one and a half is 1.5 or 1,5."
