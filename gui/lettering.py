@@ -14,7 +14,7 @@ _MEASURED_AT = 200
 def font_family() -> str:
     """The family's name, once it has been loaded. Needs an application."""
     # Qt would warn of each font that it passes over in its search for a script.
-    QLoggingCategory.setFilterRules("qt.text.font.db.warning=false")
+    QLoggingCategory.setFilterRules("qt.text.font.db=false")
     for file in sorted(FONT_FOLDER.glob("*.ttf")):
         QFontDatabase.addApplicationFont(str(file))
     return FONT_FAMILY

@@ -80,7 +80,9 @@ def _save(shapes: list[Shape], options: ExportOptions, file: Any, **details: Any
     with painting():
         figure = painted(shapes, options.page(), options.dpi)
         figure.savefig(file, dpi=options.dpi, facecolor=paper, edgecolor="none", **details)
-        figure.clear()  # Its parts refer to each other, so they would wait for the collector.
+    # These refer to each other, so their pixels would wait many pages for the garbage collector.
+    for artist in figure.artists:
+        vars(artist).clear()
 
 
 def _font_face(face: Face, name: str, bold: bool, text: str) -> str:

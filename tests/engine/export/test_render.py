@@ -292,14 +292,15 @@ def test_a_handout_holds_the_pixels_of_one_page_at_a_time():
     def pages():
         for _ in range(8):
             yield page
-            gc.collect()
             held.append(tracemalloc.get_traced_memory()[0])
 
+    gc.disable()
     tracemalloc.start()
     try:
         pdf_bytes(pages(), options)
     finally:
         tracemalloc.stop()
+        gc.enable()
     page_of_pixels = 4 * options.page().width * options.page().height
     assert held[-1] - held[1] < page_of_pixels
 
