@@ -79,19 +79,24 @@ def window(arguments: Sequence[str]) -> int:
     parser = _parser("", "See why bagging, random forests and boosting work.", needs_source=False)
     parser.epilog = OTHER_COMMANDS
     options = parser.parse_args(arguments)
+
+    from engine.atomic import version_of
+    from engine.export.embedded import FIGURE_SUFFIXES
+    from engine.scene.files import SCENE_SUFFIX
+
+    holds_scene = (options.source or "").lower().endswith((SCENE_SUFFIX, *FIGURE_SUFFIXES))
+    path = Path(options.source) if holds_scene else None
+    version = version_of(path) if path else None
     scene = _scene(options, options.step)
 
     from gui.shell.display import check_display
 
     check_display()
 
-    from engine.export.embedded import FIGURE_SUFFIXES
-    from engine.scene.files import SCENE_SUFFIX
     from engine.scene.steps import begun
     from gui.shell.app import run as run_window
 
-    holds_scene = (options.source or "").lower().endswith((SCENE_SUFFIX, *FIGURE_SUFFIXES))
-    return run_window(begun(scene, options.step), Path(options.source) if holds_scene else None)
+    return run_window(begun(scene, options.step), path, version)
 
 
 def report(arguments: Sequence[str]) -> int:
@@ -140,7 +145,8 @@ def render(arguments: Sequence[str]) -> int:
     from engine.export.request import Play
 
     play = Play.typed(options.play) if options.play else None
-    render_scene(scene, options.output, options.panel, options.step, ExportOptions(**looks), play)
+    page, sources = ExportOptions(**looks), _sources(options)
+    render_scene(scene, options.output, options.panel, options.step, page, play, sources)
     return 0
 
 
@@ -204,6 +210,14 @@ def _scene(options: argparse.Namespace, step: int | None) -> "Scene":
     scene = open_source(options.source, options.target, options.set, step)
     at_step(scene, step or 0)  # Likewise a step that is not there.
     return scene
+
+
+def _sources(options: argparse.Namespace) -> tuple[Path, ...]:
+    """The file that was named, and its own tables even if `--set` has put others in their place."""
+    from engine.scene.table_sources import table_files
+    from engine.sources import open_source
+
+    return Path(options.source), *table_files(open_source(options.source, options.target))
 
 
 def _abandon_work(status: int) -> None:

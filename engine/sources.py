@@ -10,11 +10,12 @@ from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES, embedded_scene
 from engine.scene.data.table import TableData
 from engine.scene.edits import changed, difference, validated
-from engine.scene.files import SCENE_SUFFIX, absolute, naming_failures, read_scene
+from engine.scene.files import SCENE_SUFFIX, naming_failures, read_scene
 from engine.scene.lessons import lesson_names, load_lesson
 from engine.scene.messages import suggestion
 from engine.scene.scene import Changes, Scene
 from engine.scene.steps import at_step, without_steps
+from engine.scene.table_sources import absolute
 from resources import FOLDER
 
 _TOML_START = re.compile(

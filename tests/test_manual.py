@@ -48,7 +48,7 @@ def test_the_documented_commands_work_in_order(page, tmp_path, monkeypatch, caps
     Path("sales.csv").write_text(SALES, "utf-8")
     opened = []
     monkeypatch.setattr(gui.shell.display, "check_display", lambda: None)
-    monkeypatch.setattr(gui.shell.app, "run", lambda scene, path: opened.append(scene) or 0)
+    monkeypatch.setattr(gui.shell.app, "run", lambda scene, *_: opened.append(scene) or 0)
     for arguments in commands(page):
         assert run(arguments) == 0, (arguments, capsys.readouterr().err)
         printed = capsys.readouterr().out

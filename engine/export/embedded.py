@@ -13,7 +13,13 @@ from engine.errors import InputError
 from engine.export.options import ExportOptions
 from engine.scene.data.table import TableData
 from engine.scene.edits import difference
-from engine.scene.files import MAX_SCENE_BYTES, naming_failures, scene_from_text, scene_text
+from engine.scene.files import (
+    MAX_SCENE_BYTES,
+    folders_of,
+    naming_failures,
+    scene_from_text,
+    scene_text,
+)
 from engine.scene.scene import Scene
 from engine.scene.steps import at_step, without_steps
 
@@ -41,7 +47,7 @@ def embedded_scene(path: Path | str) -> Scene:
     path = Path(path)
     with naming_failures(path):
         if (text := _carried_text(path, "scene")) is not None:
-            return scene_from_text(text, path.parent)
+            return scene_from_text(text, *folders_of(path))
     raise InputError(
         f"{path.name} carries no scene: Forestscope did not make it, or it was changed since."
     )

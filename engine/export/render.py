@@ -1,12 +1,13 @@
 """A scene as a file, in the format of its suffix."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from engine.atomic import replacing
+from engine.atomic import Conflict, replacing, stamp_of, version_for
+from engine.data.load import load_dataset
 from engine.errors import InputError
+from engine.export.destination import ROWS_SUFFIX, check_destination, inputs_of, writes_rows
 from engine.export.embedded import Framing, figure_tokens
 from engine.export.formats import pdf_bytes, png_bytes, svg_bytes
 from engine.export.movie import movie_bytes
@@ -14,9 +15,10 @@ from engine.export.needed import needed_scene
 from engine.export.numbers import csv_bytes
 from engine.export.options import ExportOptions
 from engine.export.pages import Page, page_for
-from engine.export.request import MOVIES, SUFFIXES, Play, Request
+from engine.export.request import MOVIES, Play, Request
 from engine.runtime.task import Progress
 from engine.scene.scene import Scene
+from engine.scene.table_sources import table_files
 
 
 def render(
@@ -26,28 +28,51 @@ def render(
     step: int | None = None,
     options: ExportOptions | None = None,
     play: Play | None = None,
+    sources: tuple[Path, ...] = (),
 ) -> None:
     """Write one panel, or all. A whole lesson as a PDF is its handout; else it gives step one."""
     path = Path(path)
     handout = bool(scene.steps) and step is None and not panel and path.suffix.lower() == ".pdf"
-    export(Request(scene, panel, step or 0, options or ExportOptions(), handout, play), path)
+    request = Request(scene, panel, step or 0, options or ExportOptions(), handout, play)
+    export(replace(request, sources=sources), path)
 
 
-def export(request: Request, path: Path) -> None:
-    """Wait for the finished results and write them. On any failure, an earlier file stays whole."""
-    suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
-        raise InputError(f"Cannot tell what to write to {path}. End it in {', '.join(SUFFIXES)}.")
-    if not os.path.isdir(path.parent):  # noqa: PTH112 (Path raises for a name that is too long)
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-    content = exported(request, suffix)
+def export(request: Request, path: Path, replace_rows: bool = False) -> None:
+    """Wait for the finished results and write them. On any failure, an earlier file stays whole.
+
+    A script's rows replace a different file only with `replace_rows`, as the user did not name it.
+    """
+    check_destination(request, path)
+    stamps = {table: stamp_of(table) for table in table_files(request.scene)}
+    content = exported(request, path.suffix.lower())
+    rows = _rows(request) if writes_rows(request, path.suffix) else None
     request.stop.check()
-    with replacing(path) as draft:
+    for table, stamp in stamps.items():
+        if stamp_of(table) != stamp:
+            raise InputError(f"Nothing was exported: {table.name} changed meanwhile. Try again.")
+    inputs = inputs_of(request)
+    with replacing(path, inputs) as draft:
         draft.write_bytes(content)
-        if suffix == ".py":
-            from engine.export.script import write_script_rows
+        if rows is not None:
+            _write_rows(rows, path.with_suffix(ROWS_SUFFIX), inputs, replace_rows)
 
-            write_script_rows(request.shown, path)
+
+def _rows(request: Request) -> bytes:
+    from engine.export.script_table import rows_bytes  # Late, because it brings pandas.
+
+    return rows_bytes(load_dataset(request.shown.data, request.shown.seed))
+
+
+def _write_rows(rows: bytes, path: Path, inputs: set[Path], replace_any: bool) -> None:
+    """Nothing is lost in replacing the very same rows, so a command can be run twice."""
+    try:
+        with replacing(path, inputs, None if replace_any else version_for(rows)) as draft:
+            draft.write_bytes(rows)
+    except Conflict:
+        raise Conflict(
+            f"Nothing was exported: the script's rows go in {path}, and a different file is "
+            "there. Move it, or give the script another name."
+        ) from None
 
 
 def exported(request: Request, suffix: str) -> bytes:

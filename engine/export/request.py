@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
@@ -54,6 +55,8 @@ class Request:
     handout: bool = False
     """A page for every step, in a PDF."""
     play: Play | None = None
+    sources: tuple[Path, ...] = ()
+    """The files that the scene came from, which like its tables are never replaced."""
     stop: Stop = field(default_factory=Stop)
     announce: Callable[[Progress], None] = lambda progress: None
 

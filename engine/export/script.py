@@ -2,7 +2,6 @@
 
 import ast
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 
@@ -44,7 +43,7 @@ _DATA_IMPORTS = {
 
 
 def scene_script(scene: Scene) -> str:
-    """For a table, the script needs the rows that `write_script_rows` puts beside it."""
+    """For a table, the script needs the rows that `export` puts beside it."""
     dataset = load_dataset(scene.data, scene.seed)
     if dataset.lack:
         raise InputError(dataset.lack)
@@ -67,14 +66,6 @@ def scene_script(scene: Scene) -> str:
         scoring.format(error=error),
     ]
     return "\n\n".join(parts) + "\n"
-
-
-def write_script_rows(scene: Scene, script: Path) -> None:
-    """If the scene's data is a table, write its tidied rows beside the script at this path."""
-    if isinstance(scene.data, TableData):
-        from engine.export.script_table import write_rows  # Late, because it brings pandas.
-
-        write_rows(load_dataset(scene.data, scene.seed), script)
 
 
 def _data_source(scene: Scene, dataset: Dataset) -> str:

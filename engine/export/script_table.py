@@ -3,17 +3,15 @@
 No few lines of pandas read an untidy file as we do, so the script gets a tidy copy beside it.
 """
 
-from pathlib import Path
+import io
 
 import numpy as np
 import pandas as pd
 
 from engine.arrays import Floats
-from engine.atomic import replacing
 from engine.data.dataset import Dataset
+from engine.export.destination import ROWS_SUFFIX
 from engine.export.numbers import inert
-
-ROWS_SUFFIX = ".rows.csv"
 
 
 def table_source(dataset: Dataset) -> str:
@@ -39,8 +37,8 @@ def table_source(dataset: Dataset) -> str:
     return "\n".join(lines)
 
 
-def write_rows(dataset: Dataset, script: Path) -> None:
-    """Write the rows that the script at this path loads."""
+def rows_bytes(dataset: Dataset) -> bytes:
+    """The file of rows that the script loads."""
     train, test = dataset.train, dataset.test
     x, y = np.vstack([train.x, test.x]), np.concatenate([train.y, test.y])
     cells = [
@@ -48,10 +46,9 @@ def write_rows(dataset: Dataset, script: Path) -> None:
     ]
     cells += [_cells(y, dataset.classes), np.arange(len(y)) >= len(train.y)]
     names = [*(column.name for column in dataset.columns), dataset.target, "held out"]
-    with replacing(script.with_suffix(ROWS_SUFFIX)) as draft:
-        pd.DataFrame(dict(enumerate(cells))).to_csv(
-            draft, header=list(map(inert, names)), index=False
-        )
+    file = io.BytesIO()
+    pd.DataFrame(dict(enumerate(cells))).to_csv(file, header=list(map(inert, names)), index=False)
+    return file.getvalue()
 
 
 def _cells(values: Floats, labels: tuple[str, ...]) -> np.ndarray:

@@ -12,7 +12,7 @@ from engine.scene.migration import migrated
 from engine.scene.panel_settings import PanelSettings
 from engine.scene.panels import PANELS
 from engine.scene.scene import Changes, Scene
-from engine.scene.settings import Setting, Settings
+from engine.scene.settings import Setting, Settings, same
 from engine.scene.toml_text import read_toml
 
 
@@ -83,7 +83,7 @@ def plain(value: Any) -> Any:
         fields = type(value).model_fields
         kept = {"kind": value.kind} if hasattr(value, "kind") else {}
         for name, given in value:
-            if not _same(given, fields[name].get_default(call_default_factory=True)):
+            if not same(given, fields[name].get_default(call_default_factory=True)):
                 kept[name] = plain(given)
         return kept
     if isinstance(value, dict):
@@ -93,11 +93,6 @@ def plain(value: Any) -> Any:
                 del members[name]["kind"]
         return members
     return [plain(member) for member in value] if isinstance(value, list | tuple) else value
-
-
-def _same(one: Any, other: Any) -> bool:
-    """Equality that tells the count 1 from the share 1.0."""
-    return one is other or (one == other and repr(one) == repr(other))
 
 
 def _difference(old: Any, new: Any, key: str) -> Changes:
@@ -113,7 +108,7 @@ def _difference(old: Any, new: Any, key: str) -> Changes:
             return {key: new}
         pairs = [(name, old[name], new[name]) for name in new]
     else:
-        return {} if _same(old, new) else {key: new}
+        return {} if same(old, new) else {key: new}
     changes: Changes = {}
     for name, before, after in pairs:
         changes |= _difference(before, after, f"{key}.{name}".lstrip("."))
@@ -217,7 +212,7 @@ def _shared(group: dict[str, Any], kinds: dict[str, Any], new_kind: Any) -> dict
         for name, field in old.model_fields.items()
         if name in group
         and name in new.model_fields
-        and not _same(group[name], field.get_default(call_default_factory=True))
+        and not same(group[name], field.get_default(call_default_factory=True))
     }
     while kept:
         try:

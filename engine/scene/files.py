@@ -1,17 +1,26 @@
 """Scenes as TOML files."""
 
 import contextlib
+import functools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from engine.atomic import replacing
+from engine.atomic import replacing, version_for
 from engine.errors import InputError
 from engine.scene.edits import changed, plain, validated
 from engine.scene.migration import FORMAT
 from engine.scene.scene import Scene
 from engine.scene.steps import compact
+from engine.scene.table_sources import (
+    gather_pasted,
+    located,
+    places,
+    relative,
+    spread_pasted,
+    table_files,
+)
 from engine.scene.toml_text import array_entry_text, read_toml, table_text
 
 SCENE_SUFFIX = ".toml"
@@ -25,7 +34,7 @@ def read_scene(path: Path | str) -> Scene:
         content = file.read(MAX_SCENE_BYTES + 1)
         _check_size(content)
         with contextlib.suppress(UnicodeDecodeError):
-            return scene_from_text(content.decode("utf-8-sig"), path.parent)
+            return scene_from_text(content.decode("utf-8-sig"), *folders_of(path))
     raise InputError(f"{path.name} is not a scene file: it is not UTF-8 text.")
 
 
@@ -40,16 +49,19 @@ def naming_failures(path: Path) -> Iterator[None]:
         raise InputError(f"{path.name}: {error}", error.key) from None
 
 
-def write_scene(scene: Scene, path: Path | str) -> None:
-    """Save a scene. If that fails, any earlier file stays as it was."""
-    content = scene_text(scene, Path(path).parent).encode()
+def write_scene(
+    scene: Scene, path: Path | str, inputs: Collection[Path] = (), expected: str | None = None
+) -> str:
+    """Save a scene as `replacing` does, never over one of its tables. Gives the new version."""
+    content = scene_text(scene, folders_of(Path(path))[0]).encode()
     _check_size(content)
-    with replacing(path) as draft:
+    with replacing(path, {*inputs, *table_files(scene)}, expected) as draft:
         draft.write_bytes(content)
+    return version_for(content)
 
 
-def scene_from_text(text: str, folder: Path | None = None) -> Scene:
-    """The scene in TOML text, with its table looked for from `folder`."""
+def scene_from_text(text: str, *folders: Path) -> Scene:
+    """The scene in TOML text, with its tables looked for from each of `folders` in turn."""
     try:
         raw = read_toml(text)
     except ValueError as error:
@@ -58,7 +70,8 @@ def scene_from_text(text: str, folder: Path | None = None) -> Scene:
         raise InputError("The scene is empty.")
     for step in _steps(raw):
         step["changes"] = _with_dotted_keys(step["changes"])
-    _move_tables(raw, lambda path: absolute(path, folder))
+    _move_tables(raw, lambda path: located(path, folders or [Path()]))
+    spread_pasted(raw)
     scene = validated(raw)
     if scene.panels:
         return scene
@@ -74,7 +87,8 @@ def scene_text(scene: Scene, folder: Path | None = None) -> str:
         for model in raw["models"]:
             del model["colour"]
     if folder is not None:
-        _move_tables(raw, lambda path: _relative(path, folder))
+        _move_tables(raw, lambda path: relative(path, folder))
+    pasted = gather_pasted(raw)
     data, models = raw.pop("data"), raw.pop("models")
     panels, steps = raw.pop("panels", {}), raw.pop("steps", [])
     parts = [table_text(raw), table_text({"data": data})]
@@ -82,19 +96,19 @@ def scene_text(scene: Scene, folder: Path | None = None) -> str:
     if panels:
         parts.append(table_text({"panels": panels}))
     parts += [array_entry_text("steps", step) for step in steps]
-    return "\n".join(parts)
+    return "\n".join([*parts, *map(_pasted_text, pasted)])
 
 
-def absolute(path: str, folder: Path | None = None) -> str:
-    """A table's path as scenes hold it in memory."""
-    return os.path.normpath((folder or Path()).absolute().joinpath(path))
+def folders_of(path: Path) -> tuple[Path, Path]:
+    """Where a file really is, and where it was named. They differ if it is a link."""
+    is_link = os.path.islink(path)  # noqa: PTH114 (Path raises for a name that is too long)
+    return Path(os.path.realpath(path)).parent if is_link else path.parent, path.parent
 
 
-def _relative(path: str, folder: Path) -> str:
-    # There is no relative path from one Windows drive to another.
-    with contextlib.suppress(ValueError):
-        path = os.path.relpath(path, folder)
-    return Path(path).as_posix()
+@functools.lru_cache(maxsize=4)
+def _pasted_text(cells: str) -> str:
+    """Kept, as a megabyte is slow to quote, and unsaved work is copied after every edit."""
+    return array_entry_text("pasted", {"cells": cells})
 
 
 def _check_size(content: bytes) -> None:
@@ -122,10 +136,6 @@ def _with_dotted_keys(changes: dict[str, Any]) -> dict[str, Any]:
 
 
 def _move_tables(raw: dict[str, Any], move: Callable[[str], str]) -> None:
-    """Rewrite every table's path: the scene's own, and any in its steps."""
-    places = [(raw.get("data"), "path")]
-    for step in _steps(raw):
-        places += [(step["changes"], "data.path"), (step["changes"].get("data"), "path")]
-    for group, key in places:
-        if isinstance(group, dict) and isinstance(group.get(key), str) and group[key]:
+    for group, key in places(raw, "path"):
+        if group[key] and isinstance(group[key], str):
             group[key] = move(group[key])

@@ -154,14 +154,29 @@ class Settings(BaseModel):
                     raise SettingError(name, str(error)) from None
         return values
 
-    # Compared as JSON because Python holds 1 == 1.0, and here one is a count and one a share.
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Settings) or type(other) is not type(self):
-            return False
-        return self is other or self.model_dump_json() == other.model_dump_json()
+        return same(self, other)
 
     def __hash__(self) -> int:
         return hash(self.model_dump_json())
+
+
+def same(one: Any, other: Any) -> bool:
+    """Equality that tells the count 1 from the share 1.0, and one order of panels from another.
+
+    An edit shares all that it leaves alone, so most of two scenes is passed over by identity.
+    """
+    if one is other:
+        return True
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        return len(one) == len(other) and all(map(same, one, other))
+    if type(one) is not type(other):
+        return False
+    if isinstance(one, Settings):
+        return same(vars(one), vars(other))
+    if isinstance(one, dict):
+        return list(one) == list(other) and all(map(same, one.values(), other.values()))
+    return bool(one == other)
 
 
 def _alternatives(annotation: Any) -> tuple[frozenset[type], tuple[str, ...]]:

@@ -8,8 +8,10 @@ import contextlib
 from collections.abc import Callable, Sequence
 
 from engine.errors import InputError
+from engine.scene.data import TableData
 from engine.scene.edits import changed, difference, plain
 from engine.scene.scene import Changes, Scene, Step
+from engine.scene.settings import same
 
 VIEW = ("seed", "data", "models", "panels")
 """The parts of a scene that make the picture."""
@@ -46,9 +48,7 @@ def begun(scene: Scene, index: int | None = None) -> Scene:
     whole = _rewritten(scene, snapshot)
     if index is None and shown_index(scene) is not None:
         return whole
-    with contextlib.suppress(InputError):
-        return turned_to(whole, index or 0)
-    return whole.model_copy(update={"shown_step": (index or 0) + 1})
+    return turned_to(whole, index or 0)
 
 
 def compact(scene: Scene) -> Scene:
@@ -64,15 +64,33 @@ def snapshot(scene: Scene) -> Changes:
 
 
 def turned_to(scene: Scene, index: int) -> Scene:
-    """The scene with one of its whole steps on show."""
-    view = at_step(scene, index)
+    """The scene with one of its whole steps on show. A step with a `fault` leaves the view be."""
+    view = scene
+    with contextlib.suppress(InputError):
+        view = at_step(scene, index)
     return view.model_copy(update={"steps": scene.steps, "shown_step": index + 1})
+
+
+def fault(scene: Scene) -> InputError | None:
+    """Why the step on show describes no view, if it does not."""
+    try:
+        if (index := shown_index(scene)) is not None:
+            at_step(scene, index)
+    except InputError as error:
+        return error
+    return None
 
 
 def is_at_step(scene: Scene) -> bool:
     """Whether the view is just as its step has it."""
     index = shown_index(scene)
-    return index is not None and repr(scene.steps[index].changes) == repr(snapshot(scene))
+    return index is not None and same(scene.steps[index].changes, snapshot(scene))
+
+
+def has_step_data(scene: Scene) -> bool:
+    """Whether the data on show is the step's own."""
+    index = shown_index(scene)
+    return index is not None and same(scene.steps[index].changes.get("data"), plain(scene.data))
 
 
 def adds_nothing(scene: Scene, saved: Scene | None) -> bool:
@@ -80,7 +98,7 @@ def adds_nothing(scene: Scene, saved: Scene | None) -> bool:
     if saved is None or not scene.steps:
         return scene == saved
     same_lesson = (scene.title, scene.about, scene.steps) == (saved.title, saved.about, saved.steps)
-    return same_lesson and (is_at_step(scene) or scene == saved)
+    return same_lesson and (scene == saved or _shows_some_step(scene))
 
 
 def with_step_added(scene: Scene, controls: Sequence[str] = ()) -> Scene:
@@ -105,13 +123,32 @@ def with_step_removed(scene: Scene, index: int) -> Scene:
     return turned_to(rest, min(index, len(rest.steps) - 1)) if rest.steps else without_steps(rest)
 
 
-def table_found(scene: Scene, old: str, new: str) -> Changes:
-    """The changes that send whole steps after a table that has moved."""
-    return {
-        f"steps.{index}.changes": step.changes | {"data": data | {"path": new}}
-        for index, step in enumerate(scene.steps)
-        if isinstance(data := step.changes.get("data"), dict) and data.get("path") == old
-    }
+def table_found(scene: Scene, old: TableData, new: TableData) -> Changes:
+    """The changes that send whole steps after a table that was lost.
+
+    Those that read it just as `old` does will read it as `new` does. The rest keep their own ways.
+    """
+    place = {name: getattr(new, name) for name in ("path", "pasted", "sha256")}
+    changes: Changes = {}
+    for index, step in enumerate(scene.steps):
+        with contextlib.suppress(InputError):
+            data = at_step(scene, index).data
+            if isinstance(data, TableData) and _source(data) == _source(old):
+                found = new if data == old else data.model_copy(update=place)
+                changes[f"steps.{index}.changes"] = step.changes | {"data": plain(found)}
+    return changes
+
+
+def _source(data: TableData) -> tuple[object, ...]:
+    return data.path, data.pasted, data.bundled, data.sha256
+
+
+def _shows_some_step(scene: Scene) -> bool:
+    """At a step with a fault, the view is still that of the step before."""
+    view = snapshot(scene)
+    return is_at_step(scene) or (
+        any(same(step.changes, view) for step in scene.steps) and fault(scene) is not None
+    )
 
 
 def _rewritten(scene: Scene, changes_for: Callable[[Scene], Changes]) -> Scene:

@@ -29,6 +29,7 @@ class TextControl(Control):
         self._shown: str | None = None
         self._entered: str | None = None
         self._complaint = ""
+        self._failed_in: object = None
         self.field.editingFinished.connect(self.commit)
         self.field.abandoned.connect(self._abandon)
         self.named(self.field)
@@ -44,8 +45,9 @@ class TextControl(Control):
         return text
 
     def commit(self, gesture: object = None) -> None:
-        is_known_to_fail = self._complaint and self.field.text() == self._entered
-        if self.field.isModified() and not is_known_to_fail:
+        # Text that failed may suit the scene once another setting has changed.
+        is_retry = self.field.text() == self._entered and self.document.scene == self._failed_in
+        if self.field.isModified() and not (self._complaint and is_retry):
             self._entered, self._complaint = self.field.text(), ""
             if self.edit(self.from_text(self._entered), gesture):
                 self._shown = None
@@ -54,7 +56,7 @@ class TextControl(Control):
     def show_value(self) -> None:
         text, complaint = self.as_text(), super().complaint()
         if complaint and self.field.text() == self._entered:
-            self._complaint = complaint
+            self._complaint, self._failed_in = complaint, self.document.scene
             self.field.setModified(True)
         elif text != self._shown:
             self._complaint = ""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.atomic import same_file, stamp_of
 from engine.data.dataset import Dataset
 from engine.errors import InputError
+from engine.export.destination import ROWS_SUFFIX, check_destination, writes_rows
 from engine.export.embedded import FIGURE_SUFFIXES
 from engine.export.request import MOVIES, Request
 from engine.runtime.task import Progress
 from engine.scene.edits import changed
 from gui.dialogs.export_form import ExportForm
 from gui.dialogs.job import Job, Work
+from gui.dialogs.question import REPLACE, ask_to_replace
 from gui.style import Role
 from gui.widgets import column, ems, label, row, shade
 
@@ -106,7 +110,7 @@ class ExportDialog(QDialog):
 
         self._previewing, self._writing = Job(self), Job(self)
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
-        self._pause.timeout.connect(self._refresh)
+        self._pause.timeout.connect(self.refresh)
         self.form.changed.connect(self._pause.start)
         self.form.changed.connect(self.problem.clear)
         for job in (self._previewing, self._writing):
@@ -115,7 +119,7 @@ class ExportDialog(QDialog):
         self.copy.clicked.connect(self._copy)
         self.save.clicked.connect(self._choose_file)
         close.clicked.connect(self.reject)
-        self._refresh()
+        self.refresh()
 
     @property
     def busy(self) -> bool:
@@ -128,13 +132,40 @@ class ExportDialog(QDialog):
             self.exported.emit(path)
             self.accept()
 
-        self._begin(lambda request: _write(request, path), finish)
+        if not (request := self._request()):
+            return
+        figures = [it for it in request.sources if it.suffix.lower() in FIGURE_SUFFIXES]
+        # A figure is often opened in order to be made again, so that much may be agreed to.
+        remade = [figure for figure in figures if same_file(path, figure)]
+        sources = tuple(source for source in request.sources if source not in remade)
+        try:
+            check_destination(replace(request, sources=sources), path)
+        except InputError as error:
+            self._complain(str(error))
+            return
+        rows = path.with_suffix(ROWS_SUFFIX)
+        replace_rows = writes_rows(request, path.suffix) and bool(stamp_of(rows))
+        if remade and not self._may_replace(
+            f"This scene was opened from {remade[0].name}.",
+            "Replacing that figure loses the scene that it carries.",
+        ):
+            return
+        if replace_rows and not self._may_replace(
+            f"{rows.name} exists already.",
+            f"{path.name} needs the table’s rows in a file of that name. "
+            "To keep that file, cancel and give the script another name.",
+        ):
+            return
+        self._begin(lambda it: _write(replace(it, sources=sources), path, replace_rows), finish)
 
     def done(self, result: int) -> None:
         self._pause.stop()
         self._previewing.close()
         self._writing.close()
         super().done(result)
+
+    def _may_replace(self, text: str, detail: str) -> bool:
+        return ask_to_replace(self, text, detail) == REPLACE
 
     def _request(self) -> Request | None:
         try:
@@ -145,7 +176,7 @@ class ExportDialog(QDialog):
             return None
         return request
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         self._previewing.cancel()
         self.preview.current = False
         self.preview.update()
@@ -177,7 +208,10 @@ class ExportDialog(QDialog):
             chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
             chooser.setDefaultSuffix(suffix)
             chooser.selectFile((name.lower() or "figure") + suffix)
-            chooser.fileSelected.connect(lambda file: self.write(Path(file)))
+            # Later, so that the chooser has gone before any question is asked.
+            chooser.fileSelected.connect(
+                lambda file: QTimer.singleShot(0, self, partial(self.write, Path(file)))
+            )
             chooser.open()
 
     def _copy(self) -> None:
@@ -218,10 +252,10 @@ def _on(request: Request, work: Callable[[Request], Any]) -> Work:
     return lambda stop, announce: work(replace(request, stop=stop, announce=announce))
 
 
-def _write(request: Request, path: Path) -> None:
+def _write(request: Request, path: Path, replace_rows: bool) -> None:
     from engine.export.render import export  # On the worker, as matplotlib is slow to import.
 
-    export(request, path)
+    export(request, path, replace_rows)
 
 
 def _content(request: Request, suffix: str) -> QImage | str:
@@ -254,4 +288,6 @@ def _summary(request: Request, suffix: str) -> str:
     if suffix in FIGURE_SUFFIXES:
         size = f"{page.width:,} × {page.height:,} pixels. " if suffix == ".png" else ""
         return f"{size}The file carries its scene: drop it on the window to reopen it."
+    if writes_rows(request, suffix):
+        return f"All the table’s rows will be written beside the script, as NAME{ROWS_SUFFIX}."
     return ""

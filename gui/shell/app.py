@@ -13,8 +13,8 @@ from engine.sources import opening_scene
 START_MILLISECONDS = 2500
 
 
-def run(scene: Scene, path: Path | None = None) -> int:
-    """Show a scene until the window is closed. `path` is the file that it came from, if any."""
+def run(scene: Scene, path: Path | None = None, version: str | None = None) -> int:
+    """Show a scene until the window is closed. It came from any `path`, then at `version`."""
     # Starting makes many lasting objects and little garbage, so collecting would only slow it.
     gc.disable()
     from gui.shell.window import MainWindow
@@ -27,7 +27,7 @@ def run(scene: Scene, path: Path | None = None) -> int:
     # Python would not see Ctrl+C until the next event. Unsaved work comes back as after any kill.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    window = MainWindow(scene, path)
+    window = MainWindow(scene, path, version=version)
     is_opening = path is None and scene == opening_scene()
     if is_opening:
         window.invite()

@@ -1,18 +1,22 @@
 """Opening and saving scenes, with nothing lost on the way."""
 
 import contextlib
+import itertools
+import os
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
+from engine.atomic import NO_FILE, Conflict, version_of
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES, embedded_scene
 from engine.scene.edits import difference, setting_at
 from engine.scene.files import SCENE_SUFFIX, read_scene
 from engine.scene.scene import Scene
 from engine.sources import opening_scene
+from gui.dialogs.question import KEEP_BOTH, REPLACE, ask_to_replace
 from gui.shell.banner import Banner
 from gui.shell.tables import TABLE_PATTERNS, Tables
 from gui.state.document import Document
@@ -40,6 +44,8 @@ class Files(QObject):
         self._document, self._preferences, self._tables = document, preferences, tables
         self._banner, self._window = banner, window
         self.recovery = Recovery(document, preferences.folder / "unsaved")
+        self.figure: Path | None = None
+        """The figure that the scene came from, if it did."""
         if document.path:
             preferences.add_recent(document.path)
 
@@ -48,14 +54,20 @@ class Files(QObject):
         """Where file dialogs start."""
         return next((path.parent for path in self._preferences.recent), Path.cwd())
 
-    def open_scene(self, scene: Scene, path: Path | None = None) -> bool:
+    @property
+    def sources(self) -> tuple[Path, ...]:
+        """The files that the scene came from."""
+        return tuple(filter(None, (self._document.path, self.figure)))
+
+    def open_scene(self, scene: Scene, path: Path | None = None, version: str = NO_FILE) -> bool:
         """Put another scene in the window, unless the user would rather keep this one."""
         located = self._tables.located(scene)
         # Never into a file's history, where one undo and a save would overwrite the file.
         undoable = path is None and self._is_first_try()
         if located is None or not (undoable or self.may_discard()):
             return False
-        self._document.open(located, path, saved=located is scene, undoable=undoable)
+        self.figure = None
+        self._document.open(located, path, version, saved=located is scene, undoable=undoable)
         if path:
             self._preferences.add_recent(path)
         return True
@@ -72,7 +84,7 @@ class Files(QObject):
         suffix = path.suffix.lower()
         try:
             if suffix == SCENE_SUFFIX:
-                self.open_scene(read_scene(path), path.absolute())
+                self._open_scene_file(path.absolute())
             elif suffix in FIGURE_SUFFIXES:
                 if self.open_scene(embedded_scene(path)):
                     self.figure_opened.emit(path)
@@ -96,11 +108,9 @@ class Files(QObject):
         path = Path(names[0])
         if path.suffix.lower() != SCENE_SUFFIX:
             # Scenes are known by their suffix, and the dialog adds none to a name with a dot.
-            path = path.with_name(path.name + SCENE_SUFFIX)
-            if path.exists():
-                self._document.complain(InputError(f"Not saved: {path.name} exists already."))
-                return False
-        return self._write(path)
+            return self._write(path.with_name(path.name + SCENE_SUFFIX))
+        # The dialog has asked about any file of that name, but cannot tell that ours has changed.
+        return self._write(path, overwrite=self._document.version_at(path) == NO_FILE)
 
     def may_discard(self) -> bool:
         """Whether the scene can go: it is saved, or the user has said what to do."""
@@ -134,6 +144,14 @@ class Files(QObject):
             offer = "Bring it back", partial(self._restore, files[0])
             self._banner.say("Forestscope last closed with unsaved work.", offer=offer)
 
+    def _open_scene_file(self, path: Path) -> None:
+        version = version_of(path)
+        is_open = self.open_scene(read_scene(path), path, version)
+        if is_open and version_of(path) != version:
+            # The work that made way for the file was saved to that very file.
+            version = version_of(path)
+            self._document.open(read_scene(path), path, version)
+
     def _is_first_try(self) -> bool:
         """Whether this is the opening scene with one slider moved, as the first screen invites."""
         scene = self._document.scene
@@ -149,13 +167,21 @@ class Files(QObject):
         except InputError as error:
             self._document.complain(error)
             return
-        if work:
-            self._document.open(*work, saved=False)
-            self._banner.say("This is your unsaved work from last time.", offer=("Save", self.save))
+        if not work:
+            return
+        scene, path, version = work
+        self.figure = None
+        self._document.open(scene, path, version, saved=False)
+        news = "This is your unsaved work from last time."
+        if path and version and version_of(path) not in (version, NO_FILE):
+            news += f" {path.name} has changed since, and saving can keep both."
+        self._banner.say(news, offer=("Save", self.save))
 
-    def _write(self, path: Path) -> bool:
+    def _write(self, path: Path, overwrite: bool = False) -> bool:
         try:
-            self._document.save(path)
+            self._document.save(path, overwrite, [self.figure] if self.figure else [])
+        except Conflict:
+            return self._write_instead_of(path)
         except InputError as error:
             self._document.complain(InputError(f"Not saved. {error}"))
             return False
@@ -163,3 +189,16 @@ class Files(QObject):
         self.recovery.write()
         self._banner.hide()
         return True
+
+    def _write_instead_of(self, path: Path) -> bool:
+        """The file holds work that this window has not seen."""
+        names = (path.with_stem(f"{path.stem} ({number})") for number in itertools.count(2))
+        spare = next(name for name in names if not os.path.lexists(name))
+        is_ours = self._document.version_at(path) != NO_FILE
+        state = "has changed since this work began" if is_ours else "exists already"
+        detail = f"Keep both saves this scene as {spare.name}. Replace loses what the file holds."
+        answer = ask_to_replace(self._window, f"{path.name} {state}.", detail, can_keep_both=True)
+        if answer == KEEP_BOTH and self._write(spare):
+            self._banner.say(f"Saved as {spare.name}. {path.name} is as it was.")
+            return True
+        return answer == REPLACE and self._write(path, overwrite=True)

@@ -10,9 +10,9 @@ from engine.data.tables.formats import BUNDLED, TABLE_SUFFIXES
 from engine.errors import InputError
 from engine.scene.data import TableData
 from engine.scene.edits import changed
-from engine.scene.files import absolute
 from engine.scene.scene import Changes, Scene
 from engine.scene.steps import begun, table_found
+from engine.scene.table_sources import absolute
 from gui.chooser import Choice
 from gui.state.document import Document
 
@@ -67,12 +67,17 @@ class Tables(QObject):
             self._document.edit(_read_as(scene, scene.data, found))
 
     def located(self, scene: Scene) -> Scene | None:
-        """The scene, once the user has said where any missing table is. None if they will not."""
-        data = scene.data
-        if not (isinstance(data, TableData) and _is_lost(data)):
+        """The scene, once the user has said where any missing table is.
+
+        None if they will not, unless it is a lesson, whose other steps may do without it.
+        """
+        shown = begun(scene)
+        data = shown.data
+        if not (isinstance(data, TableData) and is_lost(data)):
             return scene
-        found = self._previewed(data)
-        return changed(scene, _read_as(begun(scene), data, found)) if found else None
+        if found := self._previewed(data):
+            return changed(shown, _read_as(shown, data, found))
+        return scene if scene.steps else None
 
     def _previewed(self, data: TableData) -> TableData | None:
         # Imported late because it brings the table readers.
@@ -86,12 +91,11 @@ class Tables(QObject):
 
 
 def _read_as(scene: Scene, old: TableData, new: TableData) -> Changes:
-    """The changes to a table's new reading. If its file has moved, the steps follow it."""
-    has_moved = old.path and not Path(old.path).is_file()
-    return {"data": new} | (table_found(scene, old.path, new.path) if has_moved else {})
+    """The changes to a table's new reading. If it was lost, the steps follow it."""
+    return {"data": new} | (table_found(scene, old, new) if is_lost(old) else {})
 
 
-def _is_lost(data: TableData) -> bool:
+def is_lost(data: TableData) -> bool:
     """Whether its file has moved, or is not the one that a figure was made from."""
     if data.bundled or data.pasted:
         return False

@@ -8,7 +8,7 @@ from PySide6.QtCore import QMimeData, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QMainWindow, QSplitter, QWidget
 
-from engine.errors import InputError, TableNotFound
+from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES, embedded_framing
 from engine.export.options import ExportOptions
 from engine.scene.scene import Scene
@@ -23,7 +23,8 @@ from gui.shell.help import Help
 from gui.shell.invitation import Invitation
 from gui.shell.menus import Menus
 from gui.shell.status import Status
-from gui.shell.tables import Tables
+from gui.shell.table_watch import TableWatch
+from gui.shell.tables import Tables, is_lost
 from gui.sidebar import Sidebar
 from gui.state.bridge import Bridge
 from gui.state.document import Document
@@ -50,18 +51,26 @@ class MainWindow(QMainWindow):
     status: Status
     teaching: Teaching
 
-    def __init__(self, scene: Scene, path: Path | None = None, folder: Path | None = None) -> None:
-        """`path` is the scene file or the figure that the scene came from.
+    def __init__(
+        self,
+        scene: Scene,
+        path: Path | None = None,
+        folder: Path | None = None,
+        version: str | None = None,
+    ) -> None:
+        """`path` is the scene file or the figure that the scene came from, then at `version`.
 
         `folder` is where preferences and unsaved work are kept, if not in the usual place.
         """
         super().__init__()
         is_figure = path is not None and path.suffix.lower() in FIGURE_SUFFIXES
         self.preferences = Preferences(folder, self)
-        self.document = Document(scene, path.absolute() if path and not is_figure else None, self)
+        scene_file = path.absolute() if path and not is_figure else None
+        self.document = Document(scene, scene_file, self, version)
         self.bridge = Bridge(self.document, self)
         self.banner = Banner()
         self.tables = Tables(self.document, self)
+        self.table_watch = TableWatch(self.document, self.banner, self.tables.review)
         self.files = Files(self.document, self.preferences, self.tables, self.banner, self)
         self.sidebar = Sidebar(self.document, self.preferences, self.tables)
         self.board = Board(self.document, self.bridge)
@@ -85,9 +94,12 @@ class MainWindow(QMainWindow):
 
         play = Play(key, ()) if (key := self.document.player.key) else None
         self.document.player.stop()
+        self.table_watch.look()
         scene, options = self.document.sound.scene, self.preferences.export_options
-        request = Request(scene, panel or self.board.maximised, None, options, play=play)
+        panel, sources = panel or self.board.maximised, self.files.sources
+        request = Request(scene, panel, None, options, play=play, sources=sources)
         dialog = ExportDialog(request, self, self.document.dataset, self.files.folder)
+        self.table_watch.reloaded.connect(dialog.refresh)
         dialog.exported.connect(lambda path: self._exported(path, dialog.form.request().options))
         dialog.form.format.setCurrentIndex(dialog.form.format.findData(suffix))
         dialog.show()
@@ -142,6 +154,7 @@ class MainWindow(QMainWindow):
 
     def _frame_like(self, figure: Path) -> None:
         """Show the panel that a figure shows, and offer its page for the next export."""
+        self.files.figure = figure.absolute()
         if framing := embedded_framing(figure):
             self.preferences.export_options = framing.options
             if framing.panel in self.board.cards:
@@ -216,8 +229,8 @@ class MainWindow(QMainWindow):
     def _remedy(self, problem: InputError) -> tuple[str, Callable[[], object]] | None:
         """A way to a setting at fault that is not on show."""
         match (problem.key or "").split("."):
-            case ["data", _] if self.document.scene.data.kind == "table":
-                verb = "Find" if isinstance(problem, TableNotFound) else "Review"
+            case ["data", _] if (data := self.document.scene.data).kind == "table":
+                verb = "Find" if is_lost(data) else "Review"
                 return f"{verb} the table…", self.tables.review
             case ["panels", name, _] if name in self.board.cards:
                 return "Show the setting", partial(self.board.show_settings, name)

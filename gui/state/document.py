@@ -1,17 +1,19 @@
 """The open scene and its history. Every edit in the window goes through here."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from engine.atomic import NO_FILE, same_file, version_of
 from engine.data.dataset import Dataset
 from engine.data.load import load_dataset
 from engine.errors import InputError
 from engine.scene.edits import changed
 from engine.scene.files import write_scene
 from engine.scene.scene import Changes, Scene
-from engine.scene.steps import adds_nothing, begun
+from engine.scene.steps import adds_nothing, begun, has_step_data
 from gui.painting.brushwork import Brushwork
 from gui.state.implied_changes import misfits, with_consequences
 from gui.state.player import Player
@@ -26,6 +28,8 @@ class History:
     scene: Scene
     saved: Scene | None
     path: Path | None = None
+    version: str = NO_FILE
+    """What the file held when it was opened or last saved. A save replaces nothing else."""
     past: tuple[Scene, ...] = ()
     future: tuple[Scene, ...] = ()
     gesture: object = None
@@ -41,7 +45,8 @@ class History:
 
 class Document(QObject):
     """Data is checked later, on another thread. If it fails, the change that brought it is taken
-    back, so the other controls keep working and whatever is saved opens again.
+    back, so the other controls keep working and whatever is saved opens again. A turn to a lesson's
+    step is not taken back, or that step could be neither passed nor mended.
     """
 
     changed = Signal()
@@ -53,14 +58,25 @@ class Document(QObject):
     opened = Signal()
     """The scene is a different document altogether."""
 
-    def __init__(self, scene: Scene, path: Path | None = None, parent: QObject | None = None):
+    def __init__(
+        self,
+        scene: Scene,
+        path: Path | None = None,
+        parent: QObject | None = None,
+        version: str | None = None,
+    ) -> None:
+        """`version` is that of the file when the scene was read from it, if not just now."""
         super().__init__(parent)
+        self.data_failure: InputError | None = None
+        """Why there is no `dataset`, when there was no earlier data to go back to."""
         self.dataset: Dataset | None = None
         self.problem: InputError | None = None
         self.player = Player(self)
         self.brushwork = Brushwork(self)
         scene = begun(scene)
-        self._history = History(scene, scene, path)
+        if version is None:
+            version = version_of(path) if path else NO_FILE
+        self._history = History(scene, scene, path, version)
         self._sound: History | None = None
         self._cause: str | None = None
         self._drags = 0
@@ -111,7 +127,12 @@ class Document(QObject):
         self._step(scene, None, None)
 
     def open(
-        self, scene: Scene, path: Path | None = None, saved: bool = True, undoable: bool = False
+        self,
+        scene: Scene,
+        path: Path | None = None,
+        version: str = NO_FILE,
+        saved: bool = True,
+        undoable: bool = False,
     ) -> None:
         """Start a new history, which leads back to the present scene only if it is `undoable`.
 
@@ -121,16 +142,34 @@ class Document(QObject):
         scene = begun(scene)
         if not saved:
             self._sound = None
+        self.data_failure = None
         past = (*self._history.past, self.scene) if undoable else ()
-        self._move(History(scene, scene if saved else None, path, past))
+        self._move(History(scene, scene if saved else None, path, version, past))
         self.opened.emit()
 
-    def save(self, path: Path) -> None:
-        """Raises InputError if the file cannot be written, which leaves any earlier one whole."""
+    def version_at(self, path: Path) -> str:
+        """What a save to this path may replace unasked."""
+        return self._history.version if self.path and same_file(path, self.path) else NO_FILE
+
+    def save(self, path: Path, overwrite: bool = False, inputs: Collection[Path] = ()) -> None:
+        """Raises InputError if the file cannot be written, which leaves any earlier one whole.
+
+        Unless told to `overwrite`, raises Conflict for any file but the one that was opened.
+        """
         if self._sound not in (None, self._history) and self.scene.data.kind != "table":
             load_dataset(self.scene.data, self.scene.seed)
-        write_scene(self.scene, path)
-        self._move(replace(self._history, saved=self.scene, path=path, gesture=None))
+        scene, expected = self.scene, None if overwrite else self.version_at(path)
+        version = write_scene(scene, path, inputs, expected)
+        if self._sound and self._sound.path == path:
+            self._sound = replace(self._sound, saved=scene, version=version)
+        self._move(replace(self._history, saved=scene, path=path, version=version, gesture=None))
+
+    def reload(self) -> None:
+        """Have the table read again, as its file has changed. That is no edit, and no undo step."""
+        self._sound = self.data_failure = None
+        # Loads are known by the identity of their settings.
+        scene = self.scene.model_copy(update={"data": self.scene.data.model_copy()})
+        self._move(replace(self._history, scene=scene))
 
     def begin_drag(self) -> None:
         """Until `end_drag`, edits are one undo step and the axes hold still."""
@@ -162,9 +201,16 @@ class Document(QObject):
         self.problem = problem
         self.failed.emit()
 
+    def withdraw_complaint(self) -> None:
+        self.problem = None
+        self.changed.emit()
+
     def accept_data(self, dataset: Dataset) -> None:
         """The scene's data has loaded."""
         self._sound = self._history
+        if self.data_failure:
+            self.data_failure = None
+            self.withdraw_complaint()
         if self.dataset is not None and dataset.fingerprint == self.dataset.fingerprint:
             return
         self.dataset = dataset
@@ -175,7 +221,13 @@ class Document(QObject):
 
     def reject(self, error: InputError) -> None:
         """The scene has failed. If its data is why, go back to the last that loaded."""
-        if self._sound is not None and self._sound is not self._history:
+        if not error.key:
+            error = InputError(str(error), self._cause)
+        if self._sound is None or (self._sound is not self._history and self._has_turned()):
+            self._sound = self.dataset = None
+            self.data_failure = error
+            self.loaded.emit()
+        elif self._sound is not self._history:
             has_field = self._cause not in (None, "data")
             message = str(error) if has_field else f"{error} The scene stays as it was."
             error = InputError(message, self._cause)
@@ -183,7 +235,12 @@ class Document(QObject):
             # Set first, so that the field at fault keeps what was typed.
             self.problem = error
             self.changed.emit()
-        self.complain(error if error.key else InputError(str(error), self._cause))
+        self.complain(error)
+
+    def _has_turned(self) -> bool:
+        """Whether the data on show came with a lesson's step, and not by an edit."""
+        step = self.scene.shown_step
+        return has_step_data(self.scene) or step not in (None, self.sound.scene.shown_step)
 
     def _step(self, scene: Scene, gesture: object, cause: str | None) -> None:
         if scene != self.scene:
@@ -192,11 +249,17 @@ class Document(QObject):
             self._move(self._history)
 
     def _move(self, history: History, cause: str | None = None) -> None:
-        self._history, self._cause, self.problem = history, cause, None
-        known = self._sound.scene if self._sound else None
-        if known and (known.seed, known.data) == (history.scene.seed, history.scene.data):
+        # Data that failed is explained for as long as it is on show, whatever else is edited.
+        lasting = self.problem is self.data_failure and _same_data(self.scene, history.scene)
+        self._history, self._cause = history, cause
+        self.problem = self.problem if lasting else None
+        if self._sound and _same_data(self._sound.scene, history.scene):
             self._sound = history
         self.changed.emit()
+
+
+def _same_data(one: Scene, other: Scene) -> bool:
+    return (one.seed, one.data) == (other.seed, other.data)
 
 
 def _with_later_edits(sound: History, failed: History) -> History:

@@ -1,8 +1,12 @@
 """The further changes that keep a scene sensible when its data changes."""
 
+import contextlib
+
 from engine.data.dataset import Dataset
+from engine.data.formula.parser import read_formula
 from engine.data.load import median_threshold
 from engine.data.painting.scenes import into_view
+from engine.errors import InputError
 from engine.scene.data import FormulaData
 from engine.scene.edits import changed
 from engine.scene.models import CRITERIA
@@ -14,12 +18,22 @@ def with_consequences(scene: Scene, changes: Changes) -> Changes:
     """`changes`, with a panel for new painted data, or a threshold that halves a formula's rows."""
     if "data" in changes or "data.features" in changes:
         changes = into_view(changed(scene, changes)) | changes
-    changes = _ranges_cleared(scene, changes) | changes
+    changes = _ranges_cleared(scene, changes) | _features_grown(scene, changes) | changes
     turns = changes.get("data.task") == "classification" and "data.threshold" not in changes
     if not (turns and isinstance(scene.data, FormulaData) and scene.data.task == "regression"):
         return changes
     data = changed(scene, changes).data
     return changes | ({"data.threshold": median_threshold(data)} if data.kind == "formula" else {})
+
+
+def _features_grown(scene: Scene, changes: Changes) -> Changes:
+    """A new formula may use more features than were asked for."""
+    data, formula = scene.data, changes.get("data.formula")
+    if isinstance(data, FormulaData) and data.features and isinstance(formula, str):
+        # A formula that cannot be read is explained when its data is loaded.
+        with contextlib.suppress(InputError):
+            return {"data.features": max(data.features, read_formula(formula).features)}
+    return {}
 
 
 def _ranges_cleared(scene: Scene, changes: Changes) -> Changes:

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from engine.atomic import replacing
+from engine.atomic import NO_FILE, replacing
 from engine.errors import InputError
 from engine.scene.files import scene_from_text, scene_text
 from engine.scene.scene import Scene
 from gui.state.document import Document
 
 DELAY_MILLISECONDS = 700
+RETRY_MILLISECONDS = 3000
 
 
 class Recovery(QObject):
@@ -24,9 +25,10 @@ class Recovery(QObject):
         self._document, self._folder = document, folder
         self._file = folder / f"{uuid.uuid4().hex}.json"
         self._lock = _lock_for(self._file)
-        self._timer = QTimer(self, singleShot=True, interval=DELAY_MILLISECONDS)
+        self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.write)
         self._closed = False
+        self._failure: InputError | None = None
         document.changed.connect(self._write_soon)
         document.loaded.connect(self._write_soon)
 
@@ -42,8 +44,11 @@ class Recovery(QObject):
                 lock.unlock()
         return sorted(found, key=found.__getitem__, reverse=True)
 
-    def claim(self, file: Path) -> tuple[Scene, Path | None] | None:
-        """Take over a copy, unless another window was quicker. Gives its scene and its file."""
+    def claim(self, file: Path) -> tuple[Scene, Path | None, str] | None:
+        """Take over a copy, unless another window was quicker.
+
+        Gives its scene, its file, and the version of that file from which the work began.
+        """
         try:
             self._hold()
             file.replace(self._file)
@@ -51,28 +56,25 @@ class Recovery(QObject):
             return None
         try:
             kept = json.loads(self._file.read_text("utf-8"))
-            return scene_from_text(kept["scene"]), Path(kept["path"]) if kept["path"] else None
+            scene, path = scene_from_text(kept["scene"]), kept["path"]
+            return scene, Path(path) if path else None, kept.get("version", NO_FILE)
         except (InputError, ValueError, LookupError, TypeError) as error:
             aside = self._file.replace(file.with_suffix(".unreadable"))
             raise InputError(f"Unsaved work could not be read: {error} It is in {aside}.") from None
 
     def write(self) -> None:
-        document = self._document
+        """A failure is said once, and tried again until it passes."""
         try:
-            if not document.dirty:
-                self._file.unlink(missing_ok=True)
-                self._lock.unlock()
-                return
-            self._hold()
-            # Both from one state, or a scene could come back under the next file's name.
-            sound = document.sound
-            kept = {"scene": scene_text(sound.scene), "path": str(sound.path or "")}
-            with replacing(self._file) as draft:
-                draft.write_text(json.dumps(kept), "utf-8")
+            self._keep_in_step()
         except (InputError, OSError) as error:
-            # Said once, as it would otherwise follow every edit.
-            self._closed = True
-            document.complain(InputError(f"Unsaved work will not survive a crash. {error}"))
+            if self._failure is None:
+                self._failure = InputError(f"Unsaved work will not survive a crash. {error}")
+                self._document.complain(self._failure)
+            self._timer.start(RETRY_MILLISECONDS)
+            return
+        failure, self._failure = self._failure, None
+        if failure and self._document.problem is failure:
+            self._document.withdraw_complaint()
 
     def close(self) -> None:
         """The user has saved or given up the work."""
@@ -84,10 +86,29 @@ class Recovery(QObject):
 
     def _write_soon(self) -> None:
         if not (self._closed or self._timer.isActive()):
-            self._timer.start()
+            self._timer.start(DELAY_MILLISECONDS)
+
+    def _keep_in_step(self) -> None:
+        if not self._document.dirty:
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                self._file.unlink()
+            self._lock.unlock()
+            return
+        self._hold()
+        # All from one state, or a scene could come back under the next file's name.
+        sound = self._document.sound
+        kept = {
+            "scene": scene_text(sound.scene),
+            "path": str(sound.path or ""),
+            "version": sound.version,
+        }
+        with replacing(self._file) as draft:
+            draft.write_text(json.dumps(kept), "utf-8")
 
     def _hold(self) -> None:
-        if not self._lock.isLocked():
+        # The folder may have been cleared since the lock was taken.
+        if not (self._lock.isLocked() and Path(self._lock.fileName()).exists()):
+            self._lock.unlock()
             self._folder.mkdir(parents=True, exist_ok=True)
             self._lock.tryLock(0)
 

@@ -70,7 +70,10 @@ class Caption(QWidget):
 
 
 class Curtain(QWidget):
-    """Covers a board while a question is up. Beneath it the panels work on, to be ready."""
+    """Covers a board while a question is up, or while its plots are not of the step on show.
+
+    Beneath it the panels work on, to be ready.
+    """
 
     def __init__(self, walk: Walk, board: Board, hint: str = "") -> None:
         super().__init__(board)
@@ -89,7 +92,8 @@ class Curtain(QWidget):
         self._walk.reveal()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        question, unit = self._walk.step.question, round(min(self.height() / 15, self.width() / 25))
+        question, hint = self._walk.obstacle or (self._walk.step.question, self._hint)
+        unit = round(min(self.height() / 15, self.width() / 25))
         room = self.rect().adjusted(3 * unit, 2 * unit, -3 * unit, -2 * unit)
         face = _fitted(question, unit, True, room.size())
         top = (self.height() - _height(question, face, room.width())) // 2
@@ -101,17 +105,16 @@ class Curtain(QWidget):
             painter.drawText(room, centred, question)
             painter.setPen(shade(Role.Accent))
             painter.setFont(font(round(0.55 * unit), True))
-            painter.drawText(
-                QRect(0, top - 3 * unit // 2, self.width(), unit), centred, "GUESS FIRST"
-            )
+            above = QRect(0, top - 3 * unit // 2, self.width(), unit)
+            painter.drawText(above, centred, "GUESS FIRST" if self._walk.asking else "")
             painter.setPen(shade(Role.PlaceholderText))
             painter.setFont(font(round(0.4 * unit), False))
-            below = QRect(0, self.height() - top + unit // 2, self.width(), unit)
-            painter.drawText(below, centred, self._hint)
+            below = QRect(unit, self.height() - top + unit // 2, self.width() - 2 * unit, unit)
+            painter.drawText(below, centred | Qt.TextFlag.TextDontClip, hint)
 
     def _follow(self) -> None:
         self.setGeometry(self._board.rect())
-        self.setAccessibleName(self._walk.step.question)
-        self.setVisible(self._walk.asking)
+        self.setAccessibleName(" ".join(self._walk.obstacle or [self._walk.step.question]))
+        self.setVisible(self._walk.asking or self._walk.obstacle is not None)
         self.raise_()
         self.update()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from engine.errors import InputError
 from engine.scene.lessons import fill_caption
 from engine.scene.scene import Scene, Step
-from engine.scene.steps import at_step, shown_index, turned_to
+from engine.scene.steps import at_step, fault, shown_index, turned_to
 from gui.state.bridge import Bridge
 
 
@@ -16,7 +16,7 @@ class Walk(QObject):
     """The step on show is part of the scene, so it is saved and undone like any edit."""
 
     changed = Signal()
-    """The step, its text, `asking` or `blank` is different."""
+    """The step, its text, `asking`, `obstacle` or `blank` is different."""
     turned = Signal()
     """Another step is on show."""
     captioned = Signal()
@@ -27,11 +27,14 @@ class Walk(QObject):
         self.bridge, self.document = bridge, bridge.document
         self.caption = ""
         self.blank = False
+        self._fault: InputError | None = None
         self._revealed = False
         self._shown: tuple[int | None, tuple[Step, ...]] = (None, ())
         self._ask_next = True
+        self._has_data = True
         self.document.changed.connect(self._follow)
         self.document.opened.connect(self._begin)
+        self.document.loaded.connect(self._follow_data)
         bridge.framed.connect(self._fill)
         self._follow()
 
@@ -49,9 +52,20 @@ class Walk(QObject):
         return Step() if self.index is None else self.document.scene.steps[self.index]
 
     @property
+    def obstacle(self) -> tuple[str, str] | None:
+        """Why there is no picture, in a heading and a line. The plots would be of other data."""
+        if self._fault:
+            return "This step cannot be shown", str(self._fault)
+        if self._has_data:
+            return None
+        if self.index is None:
+            return "The data cannot be read", ""
+        return "This step’s data cannot be read", "The step can be passed, edited or deleted."
+
+    @property
     def asking(self) -> bool:
         """Whether the step's question is up, and its picture held back."""
-        return bool(self.step.question) and not self._revealed
+        return bool(self.step.question) and not (self._revealed or self.obstacle)
 
     def forward(self) -> None:
         """End a blank, or else answer the question, or else go on."""
@@ -102,6 +116,7 @@ class Walk(QObject):
         ask, self._ask_next = self._ask_next, False
         if self._shown == earlier:
             return
+        self._fault = fault(scene)
         if self.index != earlier[0] or self.count != len(earlier[1]):
             self._revealed = not ask
             self.turned.emit()
@@ -110,6 +125,11 @@ class Walk(QObject):
                     self.bridge.live.prepare(at_step(scene, self.index + 1))
         self._fill()
         self.changed.emit()
+
+    def _follow_data(self) -> None:
+        if self._has_data != (self.document.data_failure is None):
+            self._has_data = not self._has_data
+            self.changed.emit()
 
     def _fill(self, _: object = None) -> None:
         frames, scene = self.bridge.frames.items(), self.document.scene

@@ -3,9 +3,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox
 
 import main
 from engine.export.options import ExportOptions
@@ -16,6 +15,7 @@ from engine.scene.lessons import lesson_names, load_lesson
 from engine.scene.steps import at_step
 from engine.sources import open_source, opening_scene
 from gui.dialogs.export_dialog import ExportDialog
+from tests.gui.acts import answer, drop, name_file
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 Answer = QMessageBox.StandardButton
@@ -34,27 +34,6 @@ recovery = Recovery(document, Path(sys.argv[1]))
 document.edit({"data.samples": 77})
 app.exec()
 """
-
-
-def answer(button):
-    return lambda box: box.button(button).click()
-
-
-def name_file(path):
-    def act(dialog):
-        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-        dialog.accept()
-
-    return act
-
-
-def drop(window, path):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(path)])
-    rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(window, QDragEnterEvent(QPointF(500, 300), *rest))
-    QApplication.sendEvent(window, QDropEvent(QPointF(500, 300), *rest))
-    QApplication.processEvents()
 
 
 def test_a_saved_scene_includes_what_is_being_typed(window, control, qtbot, when_asked, tmp_path):
@@ -224,5 +203,5 @@ def test_unsaved_work_never_comes_back_under_another_files_name(window, tmp_path
     document.edit({"title": "Edited while its data loads"})
     recovery.write()
     (copy,) = (tmp_path / "preferences" / "unsaved").glob("*.json")
-    scene, path = recovery.claim(copy)
+    scene, path, _ = recovery.claim(copy)
     assert (scene.data.samples, path) == (20, None)

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Ints
+from engine.atomic import stamp_of
 from engine.data.dataset import ColumnKind, fingerprint_of
 from engine.data.tables.cells import Cells
 from engine.data.tables.fields import Field, FieldReader
@@ -87,7 +88,7 @@ def _stamp(settings: TableData) -> tuple[int, ...]:
     if not stat.S_ISREG(status.st_mode):
         raise InputError(f"{settings.path} is not a file.", "data.path")
     check_limit(status.st_size, MAX_FILE_BYTES, "bytes")
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+    return stamp_of(Path(settings.path))
 
 
 @functools.lru_cache(maxsize=2)

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from engine.errors import TableNotFound
 from engine.scene.data.table import TableData
-from engine.scene.files import absolute
+from engine.scene.table_sources import absolute
 from gui.controls.inputs import Field
 from gui.dialogs.import_dialog.form import GuessForm
 from gui.dialogs.import_dialog.grids import ColumnsGrid, RowsGrid

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.errors import InputError
+from engine.scene.data import TableData
 from engine.scene.edits import changed, validated
 from engine.scene.files import scene_from_text, scene_text
 from engine.scene.lessons import fill_caption
@@ -8,6 +8,7 @@ from engine.scene.steps import (
     adds_nothing,
     at_step,
     begun,
+    fault,
     is_at_step,
     table_found,
     turned_to,
@@ -55,15 +56,17 @@ def test_steps_are_added_moved_and_removed():
 def test_steps_follow_a_table_that_has_moved():
     steps = [{}, {"changes": {"data.path": "other.csv"}}]
     scene = begun(validated({"data": {"path": "old.csv"}, "steps": steps}))
-    scene = changed(scene, table_found(scene, "old.csv", "new.csv"))
+    scene = changed(scene, table_found(scene, scene.data, TableData(path="new.csv")))
     assert [at_step(scene, index).data.path for index in (0, 1)] == ["new.csv", "other.csv"]
 
 
 def test_a_step_that_does_not_fit_is_named_and_spoils_no_other():
     scene = begun(changed(LESSON, {"steps.1.changes": {"models.0.trees": 3}}))
     assert turned_to(scene, 2).shown_step == 3
-    with pytest.raises(InputError, match=r"Step 2: models\.0\.trees"):
-        turned_to(scene, 1)
+    assert str(fault(turned_to(scene, 1))).startswith("Step 2: models.0.trees")
+    assert fault(scene) is None
+    assert adds_nothing(turned_to(scene, 1), scene)
+    assert with_step_removed(scene, 0).steps == scene.steps[1:]
 
 
 @pytest.mark.parametrize(
