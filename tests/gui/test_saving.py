@@ -172,7 +172,8 @@ def test_a_figure_reopens_at_its_panel_and_its_page(make_window, tmp_path, name,
         drop(window, path)
     else:
         window = make_window(open_source(path), path)
-    assert (window.document.scene, window.document.path) == (scene, None)
+    alone = changed(scene, {"panels.tubes": None})
+    assert (window.document.scene, window.document.path) == (alone, None)
     assert window.board.maximised == "oob"
     window.export()
     request = window.findChild(ExportDialog).form.request()
