@@ -64,6 +64,11 @@ def features_per_split(model: TreeRules, dataset: Dataset) -> int:
     return min(wanted, features) if isinstance(wanted, int) else max(1, int(wanted * features))
 
 
+def root_impurity(dataset: Dataset) -> float:
+    """About what a tree has to remove, which gives pruning settings their scale."""
+    return 0.5 if dataset.classes else float(dataset.train.y.var()) or 1.0
+
+
 def _count(count_or_share: int | float, rows: int) -> int:
     return count_or_share if isinstance(count_or_share, int) else math.ceil(count_or_share * rows)
 

@@ -17,6 +17,7 @@ from gui.board.card import PanelCard
 from gui.canvas import Canvas
 from gui.chooser import Choice, described
 from gui.controls import Form
+from gui.painting.brushwork import Brushwork
 from gui.state.bridge import Bridge
 from gui.state.document import Document
 from gui.widgets import Button, ElidedLabel, Scroller, column, discard, ems, label, row, set_flag
@@ -162,7 +163,7 @@ class Board(QFrame):
         card.close_wanted.connect(self._close_panel)
         card.hidden.connect(self._let_go)
         card.canvas.set_style(*self._style)
-        self.document.brushwork.serve(card.canvas)
+        Brushwork.of(self.document).serve(card.canvas)
         card.canvas.resized.connect(self.bridge.request)
         card.canvas.edited.connect(self._edit)
         card.canvas.zoomed.connect(partial(self._zoom, name))
@@ -226,7 +227,7 @@ class Board(QFrame):
 
     def _let_go(self, canvas: Canvas) -> None:
         self._drag(False)
-        self.document.brushwork.release(canvas)
+        Brushwork.of(self.document).release(canvas)
 
     def _light(self, region: Region | None) -> None:
         self.bridge.live.light(region)

@@ -1,7 +1,6 @@
 """Turns the pointer's presses and moves on a plot into edits of the painted data."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 import numpy as np
@@ -17,10 +16,8 @@ from engine.plotting.paintable import class_heights, is_paintable
 from engine.scene.data import PaintedData, SketchData
 from engine.scene.panels import PANELS
 from gui.canvas import Canvas
+from gui.state.document import Document
 from gui.widgets import ems
-
-if TYPE_CHECKING:
-    from gui.state.document import Document
 
 LOOK = "look"
 """The tool that paints nothing, and leaves the pointer to read values and to zoom."""
@@ -36,7 +33,7 @@ class Brushwork(QObject):
     changed = Signal()
     """The tool, or the class or value that it paints, is different."""
 
-    def __init__(self, document: "Document") -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._document = document
         self._chosen = ""
@@ -48,6 +45,11 @@ class Brushwork(QObject):
         self._canvases: WeakSet[Canvas] = WeakSet()
         for signal in (document.changed, self.changed):
             signal.connect(self._arm)
+
+    @classmethod
+    def of(cls, document: Document) -> "Brushwork":
+        """The document's own, which the strip of tools and every board share."""
+        return document.findChild(cls) or cls(document)
 
     @property
     def tools(self) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from engine.scene.data.generated import LARGEST_BOUND, GeneratedData
 from engine.scene.data.named import MAX_CLASSES
 from engine.scene.settings import Setting
 from gui.controls.inputs import Field
-from gui.painting.brushwork import LOOK
+from gui.painting.brushwork import LOOK, Brushwork
 from gui.state.document import Document
 from gui.state.preferences import Preferences
 from gui.widgets import Button, column, label, row, tip
@@ -39,7 +39,7 @@ class PaintStrip(QWidget):
     def __init__(self, document: Document, preferences: Preferences) -> None:
         super().__init__()
         self._document, self._preferences = document, preferences
-        self._brushwork = brushwork = document.brushwork
+        self._brushwork = brushwork = Brushwork.of(document)
         self.tools = {name: self._tool_button(name) for name in _HINTS}
         self.swatches = [self._swatch(index) for index in range(MAX_CLASSES)]
         for buttons in (self.tools.values(), self.swatches):
@@ -143,7 +143,7 @@ class ToPoints(QWidget):
         except InputError as error:
             self._document.complain(error)
         else:
-            self._document.brushwork.choose_tool("point")
+            Brushwork.of(self._document).choose_tool("point")
 
 
 def _segment(symbol: str, name: str, help: str, clicked: Callable[[], object]) -> Button:

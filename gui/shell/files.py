@@ -16,9 +16,10 @@ from engine.scene.edits import difference, setting_at
 from engine.scene.files import SCENE_SUFFIX, read_scene
 from engine.scene.scene import Scene
 from engine.sources import opening_scene
+from gui.dialogs.banner import Banner
 from gui.dialogs.question import KEEP_BOTH, REPLACE, ask_to_replace
-from gui.shell.banner import Banner
-from gui.shell.tables import TABLE_PATTERNS, Tables
+from gui.dialogs.table_files import TABLE_PATTERNS
+from gui.dialogs.tables import Tables
 from gui.state.document import Document
 from gui.state.preferences import Preferences
 from gui.state.recovery import Recovery

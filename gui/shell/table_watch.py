@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.atomic import stamp_of
-from gui.shell.banner import Banner
+from gui.dialogs.banner import Banner
 from gui.state.document import Document
 
 LOOK_MILLISECONDS = 1000

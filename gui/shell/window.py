@@ -17,14 +17,14 @@ from gui.chooser import Chooser
 from gui.controls import Control
 from gui.controls.inputs import Field
 from gui.controls.typed import SliderControl
-from gui.shell.banner import Banner
+from gui.dialogs.banner import Banner
+from gui.dialogs.tables import Tables, is_lost
 from gui.shell.files import Files
 from gui.shell.help import Help
 from gui.shell.invitation import Invitation
 from gui.shell.menus import Menus
 from gui.shell.status import Status
 from gui.shell.table_watch import TableWatch
-from gui.shell.tables import Tables, is_lost
 from gui.sidebar import Sidebar
 from gui.state.bridge import Bridge
 from gui.state.document import Document

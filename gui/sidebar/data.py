@@ -9,7 +9,7 @@ from engine.scene.data import TableData
 from engine.scene.kinds import DATA_KINDS
 from gui.chooser import Choice, Chooser, described
 from gui.controls import Form
-from gui.shell.tables import Tables
+from gui.dialogs.tables import Tables
 from gui.state.document import Document
 from gui.widgets import Button, column, discard, label, row, tip
 

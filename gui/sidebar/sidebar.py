@@ -3,8 +3,8 @@
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
+from gui.dialogs.tables import Tables
 from gui.painting.strip import PaintStrip, ToPoints
-from gui.shell.tables import Tables
 from gui.sidebar.data import DataSection
 from gui.sidebar.models import ModelsSection
 from gui.state.document import Document

@@ -14,7 +14,6 @@ from engine.scene.edits import changed
 from engine.scene.files import write_scene
 from engine.scene.scene import Changes, Scene
 from engine.scene.steps import adds_nothing, begun, has_step_data
-from gui.painting.brushwork import Brushwork
 from gui.state.implied_changes import misfits, with_consequences
 from gui.state.player import Player
 
@@ -71,8 +70,7 @@ class Document(QObject):
         """Why there is no `dataset`, when there was no earlier data to go back to."""
         self.dataset: Dataset | None = None
         self.problem: InputError | None = None
-        self.player = Player(self)
-        self.brushwork = Brushwork(self)
+        self.player = Player(self, parent=self)
         scene = begun(scene)
         if version is None:
             version = version_of(path) if path else NO_FILE

@@ -1,14 +1,23 @@
 """Playing a setting by itself."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-if TYPE_CHECKING:
-    from gui.state.document import Document
+from engine.scene.scene import Changes, Scene
 
 SAMPLE_SECONDS = 0.7
+
+
+class Editable(Protocol):
+    """What the player needs of the document that owns it."""
+
+    @property
+    def scene(self) -> Scene: ...
+    def edit(self, changes: Changes) -> bool: ...
+    def begin_drag(self) -> None: ...
+    def end_drag(self) -> None: ...
 
 
 class Player(QObject):
@@ -16,8 +25,8 @@ class Player(QObject):
 
     changed = Signal()
 
-    def __init__(self, document: "Document") -> None:
-        super().__init__(document)
+    def __init__(self, document: Editable, parent: QObject) -> None:
+        super().__init__(parent)
         self.key: str | None = None
         self.waiting = False
         """Set while the last value has no picture yet, so that slow models skip none."""

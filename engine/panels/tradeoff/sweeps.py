@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.errors import InputError, NotApplicable
-from engine.learners.rules import features_per_split
+from engine.learners.rules import features_per_split, root_impurity
 from engine.panels.tradeoff.settings import TradeoffSettings, Value
 from engine.rounding import by_ratio, by_step
 from engine.runtime.panel import Instance
@@ -93,11 +93,6 @@ class Sweep:
         if self.name == "max_samples" and group and value is None:
             return dataset.set_size
         return value if isinstance(value, int | float) else np.nan
-
-
-def root_impurity(dataset: Dataset) -> float:
-    """About what a tree has to remove, which gives pruning settings their scale."""
-    return 0.5 if dataset.classes else float(dataset.train.y.var()) or 1.0
 
 
 def _numeric(kind: type[Settings]) -> list[str]:

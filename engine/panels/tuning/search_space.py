@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
-from engine.panels.tradeoff.sweeps import root_impurity
+from engine.learners.rules import root_impurity
 from engine.panels.tuning.settings import TuningSettings
 from engine.randomness import uniform
 from engine.scene.models import Model

@@ -19,11 +19,11 @@ from engine.errors import TableNotFound
 from engine.scene.data.table import TableData
 from engine.scene.table_sources import absolute
 from gui.controls.inputs import Field
+from gui.dialogs.banner import Banner
 from gui.dialogs.import_dialog.form import GuessForm
 from gui.dialogs.import_dialog.grids import ColumnsGrid, RowsGrid
 from gui.dialogs.job import Job
-from gui.shell.banner import Banner
-from gui.shell.tables import ask_for_file
+from gui.dialogs.table_files import ask_for_file
 from gui.widgets import ElidedLabel, Scroller, column, ems, label, row
 from gui.wording import in_table_terms
 

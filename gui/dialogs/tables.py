@@ -4,9 +4,9 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
-from engine.data.tables.formats import BUNDLED, TABLE_SUFFIXES
+from engine.data.tables.formats import BUNDLED
 from engine.errors import InputError
 from engine.scene.data import TableData
 from engine.scene.edits import changed
@@ -14,15 +14,8 @@ from engine.scene.scene import Changes, Scene
 from engine.scene.steps import begun, table_found
 from engine.scene.table_sources import absolute
 from gui.chooser import Choice
+from gui.dialogs.table_files import ask_for_file
 from gui.state.document import Document
-
-TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
-
-
-def ask_for_file(parent: QWidget, title: str, start: str = "") -> str:
-    """The name of a table's file, or nothing if the user cancels."""
-    kinds = f"Tables ({TABLE_PATTERNS});;All files (*)"
-    return QFileDialog.getOpenFileName(parent, title, start, kinds)[0]
 
 
 class Tables(QObject):
