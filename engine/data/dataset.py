@@ -109,6 +109,16 @@ class Dataset(ABC):
         """Fresh samples, or without a truth resamples of `train`: one for each repeat."""
 
     @property
+    def training_rows(self) -> int:
+        """How many there are in `train`, without drawing any."""
+        return self.set_size if self.truth else len(self.train.y)
+
+    @property
+    def seconds_a_set(self) -> float:
+        """A rough time to draw one of `training_sets`."""
+        return 3e-8 * self.set_size * (len(self.columns) + 1)
+
+    @property
     def task(self) -> TaskName:
         return "classification" if self.classes else "regression"
 

@@ -50,6 +50,10 @@ class Slice:
         rows = np.unique(np.linspace(0, len(x) - 1, _BACKGROUND_ROWS).astype(int))
         return [replace(grid, held=x[row]) for row in rows]
 
+    def grid_count(self, dataset: Dataset) -> int:
+        rows = _BACKGROUND_ROWS if dataset.truth else dataset.training_rows
+        return min(rows, _BACKGROUND_ROWS) if self.averaged else 1
+
     def cells(self, dataset: Dataset) -> int:
         """How many points its grid has."""
         return len(Grid.over(dataset, self.features))

@@ -133,7 +133,7 @@ class Booster(Adapter):
         for start, end in zip([0, *ends], ends, strict=False):
             stages = self.fit(sets, range(end), stop)
             for span in spans(end, max(size or end, least), start):
-                yield replace(stages, span=span)
+                yield replace(stages, span=span, ends_fit=span.stop == end)
 
     def predict(self, sets: TrainingSets, stop: Stop, *places: Where) -> list[Floats]:
         stages = self.fit(sets, range(self.size), stop)

@@ -31,8 +31,8 @@ class GrownLearner(Learner):
         self._parts = 1
         self.size = model.n_estimators if isinstance(model, AveragedTrees | BoostedTrees) else 1
         self.combines = "average" if isinstance(model, AveragedTrees) else "single"
-        rules = rules_for(model, dataset, len(dataset.train.y))
-        leaves_rows_out = rules.with_replacement or rules.draws < len(dataset.train.y)
+        rules = rules_for(model, dataset, dataset.training_rows)
+        leaves_rows_out = rules.with_replacement or rules.draws < dataset.training_rows
         self.out_of_bag = isinstance(model, AveragedTrees) and leaves_rows_out
 
     def seconds(self, rows: int, points: int) -> float:

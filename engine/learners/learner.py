@@ -6,7 +6,7 @@ into running sums and need never be held whole.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Rows, TrainingSets
 from engine.data.grid import Grid
+from engine.runtime.cache import footprint
 from engine.runtime.task import Stop
 
 Where = Grid | Floats
@@ -50,6 +51,19 @@ class Members(ABC):
         """The sum of the members' answers, or of their squares: (sets, points, channels)."""
         answers = self.each(where)
         return (answers**2 if squared else answers).sum(axis=1)
+
+    def part(self, span: range, stop: Stop) -> "Members":
+        """Some of these, for a study that watches `stop`. Only trees and stages come apart."""
+        assert span == self.span
+        return self
+
+    def compacted(self) -> "Members":
+        """The same, holding no more memory than it must, to be kept."""
+        return self
+
+    @property
+    def nbytes(self) -> int:
+        return footprint(self)
 
     def draws(self) -> Ints | None:
         """How often each member drew each row of the first set, (members, rows); None if once."""
@@ -99,7 +113,12 @@ class Learner(ABC):
 
     def predict(self, sets: TrainingSets, stop: Stop, *places: Where) -> list[Floats]:
         """Fit to each set, and predict at each of `places`: (sets, points, outputs) apiece."""
-        totals: list[Floats] = [np.zeros(())] * len(places)
-        for members in self.chunks(sets, stop):
-            totals = [so_far + members.total(at) for so_far, at in zip(totals, places, strict=True)]
+        return self.answer(self.chunks(sets, stop), *places)
+
+    def answer(self, chunks: Iterable[Members], *places: Where) -> list[Floats]:
+        """The predictions of the whole model whose members these are."""
+        totals: list[Floats] = []
+        for members in chunks:
+            answers = [members.total(where) for where in places]
+            totals = list(map(np.add, totals, answers)) if totals else answers
         return [self.finish(total, self.size) for total in totals]

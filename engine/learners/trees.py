@@ -14,6 +14,7 @@ from engine.kernels.routing import Routes, add_answers
 from engine.kernels.shuffling import Scored, Walks, permutation_importance
 from engine.learners.learner import Members, Where
 from engine.learners.sampling import bootstrap_draws, member_keys
+from engine.runtime.task import Stop
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +55,33 @@ class Trees(Members):
             total += self.base[:, None]
         return total
 
-    def part(self, span: range) -> "Trees":
-        """Some of these members, to be asked for their answers."""
+    def leaves(self, x: Floats) -> Ints:
+        """(members, points, parts): each point's leaf in the first set, counted from its root."""
+        # With each node's number as its value, a tree answers with the point's leaf.
+        numbered = self.forest._replace(values=np.arange(float(len(self.forest.values)))[:, None])
+        nodes = replace(self, forest=numbered)._route(numbered, x, len(self.span))[0]
+        return nodes.astype(np.intp) - self.forest.roots[0, :, None]
+
+    def part(self, span: range, stop: Stop | None = None) -> "Trees":
+        if span == self.span:
+            return replace(self)  # Or a kept one would also keep its draws.
         roots = self.forest.roots[:, span.start - self.span.start : span.stop - self.span.start]
         return replace(self, forest=self.forest._replace(roots=roots.copy()), span=span)
+
+    def of_sets(self, repeats: range) -> "Trees":
+        """Those fitted to some of the training sets, to be asked for their answers."""
+        some = slice(repeats.start - self.repeats.start, repeats.stop - self.repeats.start)
+        forest = self.forest._replace(roots=self.forest.roots[some])
+        base = None if self.base is None else self.base[some]
+        return replace(self, forest=forest, repeats=repeats, base=base)
+
+    def compacted(self) -> "Trees":
+        """Without the room that was set aside for nodes which never grew."""
+        return replace(self, forest=NodeArrays._make(array.copy() for array in self.forest))
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self.forest)
 
     def draws(self) -> Ints | None:
         return self._draws

@@ -11,7 +11,7 @@ from engine.plotting.marks import Axis, Band, Key, Mark, Plot, Spot, Text
 from engine.plotting.theme import Look, Theme
 from engine.runtime.panel import Series
 from engine.stats.decomposition import Decomposition
-from engine.stats.refits import Refitted
+from engine.stats.slice_fits import Refitted
 
 _BINS = 24
 _OPACITY = {"bias²": 0.95, "bias² + noise": 0.95, "variance": 0.4, "noise": 0.25}

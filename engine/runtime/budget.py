@@ -19,14 +19,17 @@ class Need(NamedTuple):
     """Held as long as the study runs, and so beside those of the others, not just for one fit."""
 
 
-def afford(studies: Iterable[Iterable[Need]]) -> None:
-    """Raises InputError if studies with these needs are too large to run together."""
+def afford(studies: Iterable[Iterable[Need]]) -> float:
+    """The share of their spare memory that one fit may take, which limits the fits at a time.
+
+    Raises InputError if studies with these needs are too large to run together.
+    """
     each = [list(needs) for needs in studies]
     passing = ([need for need in needs if not need.lasting] for needs in each)
-    counted = [need for needs in each for need in needs if need.lasting]
-    counted += max(passing, key=total, default=[])
-    if total(counted) <= MAX_BYTES:
-        return
+    lasting = [need for needs in each for need in needs if need.lasting]
+    one_fit = max(passing, key=total, default=[])
+    if total(counted := lasting + one_fit) <= MAX_BYTES:
+        return total(one_fit) / max(MAX_BYTES - total(lasting), 1)
     by_remedy = Counter[str]()
     for need in counted:
         by_remedy[need.remedy] += int(need.size)

@@ -1,12 +1,48 @@
-"""A store of results that is bounded by their size in bytes."""
+"""Keys made from content, and a store that is bounded by the size of what it holds."""
 
+import dataclasses
+import functools
+import hashlib
 import sys
 import threading
 from collections import OrderedDict
+from collections.abc import Callable
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from pydantic import BaseModel
+
+T = TypeVar("T")
+
+
+def content_key(*parts: object) -> str:
+    """A hash of all that the parts hold, but for the fields that they leave out of their repr."""
+    return hashlib.sha256(repr(_content(parts)).encode()).hexdigest()
+
+
+def _content(value: Any) -> Any:
+    kind: type = type(value)
+    if kind in (int, float, str, bool, type(None)):
+        return value
+    if isinstance(value, tuple | list):
+        return [_content(member) for member in value]
+    if isinstance(value, dict):
+        return {name: _content(member) for name, member in value.items()}
+    if isinstance(value, np.ndarray):  # Its repr would leave out the middle of a long one.
+        return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest()
+    if (names := _field_names(kind)) is not None:
+        return kind.__module__, kind.__name__, [_content(getattr(value, name)) for name in names]
+    return value
+
+
+@functools.cache
+def _field_names(kind: type) -> list[str] | None:
+    if issubclass(kind, BaseModel):
+        return [name for name, field in kind.model_fields.items() if field.repr]
+    if dataclasses.is_dataclass(kind):
+        return [field.name for field in dataclasses.fields(kind) if field.repr]
+    return None
 
 
 def footprint(value: object) -> int:
@@ -35,13 +71,13 @@ def footprint(value: object) -> int:
 class Cache:
     """Forgets what was used longest ago. Safe on any thread."""
 
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
+    def __init__(self, limit: int, most: int = 10_000) -> None:
+        self.limit, self.most = limit, most
         self.size = 0
-        self._entries: OrderedDict[str, tuple[object, int]] = OrderedDict()
-        self._lock = threading.Lock()
+        self._entries: OrderedDict[object, tuple[object, int]] = OrderedDict()
+        self._lock = threading.RLock()
 
-    def get(self, key: str) -> Any:
+    def get(self, key: object) -> Any:
         """The value under this key, or None."""
         with self._lock:
             if key not in self._entries:
@@ -49,15 +85,23 @@ class Cache:
             self._entries.move_to_end(key)
             return self._entries[key][0]
 
-    def put(self, key: str, value: object) -> None:
-        """Keep a value, unless it would crowd out most of the others."""
-        size = footprint(value) + len(key)
+    def shared(self, key: object, make: Callable[[], T]) -> T:
+        """The value under this key, or else a new and empty one that all who ask will fill."""
+        with self._lock:
+            if (value := self.get(key)) is None:
+                self.put(key, value := make(), 0)
+            return value
+
+    def put(self, key: object, value: object, size: int | None = None) -> None:
+        """Keep a value. One of no given `size` is measured, and must leave room for others."""
+        most = self.limit // 2 if size is None else self.limit
+        size = footprint(value) if size is None else size
         with self._lock:
             self.size -= self._entries.pop(key, (None, 0))[1]
-            if size <= self.limit // 2:
+            if size <= most:
                 self._entries[key] = value, size
                 self.size += size
-            while self.size > self.limit:
+            while self.size > self.limit or len(self._entries) > self.most:
                 self.size -= self._entries.popitem(last=False)[1][1]
 
     def clear(self) -> None:

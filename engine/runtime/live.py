@@ -1,117 +1,106 @@
-"""Keeps pictures up to date with a changing scene, off the caller's thread.
+"""The frame loop: take the newest scene, spend one budget on all its panels, publish them
+together, and refine them while nothing newer is wanted.
 
-The public methods only leave a note and return. One conducting thread reads the notes, plans the
-work and makes every figure, so events are delivered in order and little needs a lock.
+Public methods are for any one thread, and only leave a note. All others run on the loop's own,
+so an older picture cannot follow a newer one.
 """
 
-import functools
 import itertools
-import logging
 import math
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 
-from engine.data.dataset import Dataset
-from engine.data.load import load_dataset
 from engine.errors import InputError
 from engine.plotting.marks import Region
 from engine.plotting.theme import Look
-from engine.runtime.feed import Failed, Feed, Frame, Request
+from engine.runtime.events import Busy, Drawn, Event, Failed, Frame, Loaded
 from engine.runtime.first_start import COMPILING, ensure_compiled
-from engine.runtime.scheduler import Scheduler, State, shared_scheduler
+from engine.runtime.instances import Instances
+from engine.runtime.picture import Picture
+from engine.runtime.pool import Queue
+from engine.runtime.scheduler import Run, Scheduler, State, Watcher, shared_scheduler
+from engine.runtime.task import Cancelled, Task
 from engine.runtime.work import Work
 from engine.scene.scene import Scene
 
-__all__ = ["Busy", "Event", "Failed", "Frame", "Live", "Loaded"]
-
-SLOW_LOAD = 0.25
-"""Seconds after which loading data is worth a message."""
+FIRST_BUDGET, LAST_BUDGET = 0.012, 0.4
+"""Seconds of each core's work for a picture. Each gets four times more than the one before."""
+REST = 0.1
+"""Seconds without a move after which a drag's picture is refined, and a load is announced."""
+PATIENCE = 0.5
+"""Seconds for which a picture waits for a model that has nothing to show."""
 LARGE_CELLS = 2_000_000
 """Data larger than this needs the memory that earlier results are kept in."""
 
 
-@dataclass(frozen=True)
-class Loaded:
-    """The data of this generation is good. It comes before the generation's frames."""
-
+@dataclass(frozen=True, eq=False)
+class _Wanted:
     generation: int
-    dataset: Dataset
+    scene: Scene
+    looks: Mapping[str, Look]
+    dragging: bool
+    lit: Region | None
 
 
-@dataclass(frozen=True)
-class Busy:
-    """Pictures will be a while."""
-
-    generation: int
-    message: str
-
-
-Event = Frame | Loaded | Failed | Busy
-
-
-@dataclass(eq=False)
+@dataclass
 class _Load:
-    """A dataset on its way, on a thread of its own."""
+    """Reading data, as a study."""
 
-    request: Request
-    outcome: Dataset | InputError | None = None
-    compiling: bool = False
-    announced: str = ""
+    scene: Scene
+    earlier: Instances | None
+    is_compiling: bool = False
 
-    def serves(self, scene: Scene) -> bool:
-        # By identity: edits elsewhere keep the object, while opening a file again rereads it.
-        return self.request.scene.data is scene.data and self.request.scene.seed == scene.seed
+    def needs(self) -> tuple[()]:
+        return ()
+
+    def run(self, task: Task) -> Instances:
+        ensure_compiled(lambda: setattr(self, "is_compiling", True))
+        self.is_compiling = False
+        return Instances.load(self.scene, self.scene.panels, self.earlier)
 
 
 class Live:
-    """`deliver` is called with each Event, on the conducting thread."""
+    """`deliver` is called with each Event, on the loop's thread."""
 
     def __init__(
         self, deliver: Callable[[Event], None], scheduler: Scheduler | None = None
     ) -> None:
         # The window waits this long for the interpreter each time it meets a thread in Python.
         sys.setswitchinterval(0.0005)
-        self._deliver = deliver
-        self._scheduler = scheduler or shared_scheduler()
+        self._deliver, self._scheduler = deliver, scheduler or shared_scheduler()
         self._generations = itertools.count(1)
         self._news, self._delivering = threading.Event(), threading.RLock()
-        self._closed = self._pin_wanted = self._pinned = False
-        self._lit: Region | None = None
-        self._wanted: Request | None = None
-        self._next: Request | None = None
+        self._watcher = Watcher(self._news.set, partials=True)
+        self._closed = False
+        self._wanted: _Wanted | None = None
+        self._settled: _Wanted | None = None
+        self._upcoming: Scene | None = None
 
-        self._answered: Request | None = None
-        self._settled: Request | None = None
-        self._good: tuple[Request, Dataset] | None = None
-        self._load: _Load | None = None
-        self._next_load: _Load | None = None
-        self._feeds: dict[str, Feed] = {}
-        self._ahead: list[Work] = []
-        threading.Thread(target=self._conduct, name="live", daemon=True).start()
+        self._good: Instances | None = None
+        self._works: dict[str, Work] = {}
+        self._pictures: dict[str, Picture] = {}
+        self._late: set[Hashable] = set()
+        """The lanes that missed the last picture, and are not waited for again."""
+        threading.Thread(target=self._loop, name="live", daemon=True).start()
 
     def show(self, scene: Scene, looks: Mapping[str, Look], dragging: bool = False) -> int:
         """Work towards pictures of the panels in `looks`. Gives the generation of their events."""
-        generation = next(self._generations)
-        self._wanted = Request(generation, scene, dict(looks), dragging, time.perf_counter())
+        lit = self._wanted.lit if self._wanted else None
+        self._wanted = wanted = _Wanted(next(self._generations), scene, dict(looks), dragging, lit)
         self._news.set()
-        return generation
-
-    def prepare(self, scene: Scene) -> None:
-        """Work out a scene that is likely to be shown next, once this one has had a start."""
-        self._next = Request(0, scene, {}, False, time.perf_counter())
-        self._news.set()
-
-    def pin(self, on: bool) -> None:
-        """Keep the present pictures as ghosts in later ones, or let them go."""
-        self._pin_wanted = on
-        self._news.set()
+        return wanted.generation
 
     def light(self, region: Region | None) -> None:
         """Shade a region of the feature space in every plot that shows its features."""
-        self._lit = region
+        self._wanted = self._wanted and replace(self._wanted, lit=region)
+        self._news.set()
+
+    def prepare(self, scene: Scene) -> None:
+        """Work out a scene that is likely to be shown next, once this one is finished."""
+        self._upcoming = scene
         self._news.set()
 
     @property
@@ -125,151 +114,192 @@ class Live:
             self._closed = True
         self._news.set()
 
-    def _conduct(self) -> None:
-        due = math.inf
-        while True:
-            self._news.wait(None if due == math.inf else max(0.0, due - time.perf_counter()))
-            self._news.clear()
-            if self._closed:
-                break
+    def _loop(self) -> None:
+        while not self._closed:
+            wanted = self._wanted
             try:
-                due = self._turn(self._wanted) if self._wanted else math.inf
-            except Exception:
-                logging.getLogger(__name__).exception("A picture was lost")
-                due = math.inf
-        for feed in self._feeds.values():
-            feed.pause()
-        self._look_ahead([])
+                if wanted:
+                    self._serve(wanted)
+                self._wait(wanted, lambda: False)
+            except Cancelled:
+                pass
+        self._plan([])
 
-    def _turn(self, wanted: Request) -> float:
-        """Act on all that is new. Gives the time at which to look again, even with no news."""
-        due = self._find_data(wanted)
-        if self._pinned != self._pin_wanted:
-            self._pinned = self._pin_wanted
-            for feed in self._feeds.values():
-                feed.pin(self._pinned)
-        if self._good is None or not (wanted.dragging or self._answered is wanted):
-            if self._answered is wanted:
-                self._settled = wanted
-            return due
-        request, dataset = self._good
-        feeds = self._shown_feeds(request)
-        for feed in feeds:
-            feed.take(request, dataset)
-        for feed in feeds:
-            if self._wanted is not wanted and not (self._wanted and self._wanted.dragging):
-                return due
-            events = feed.advance(self._lit)
-            if feed.request is not request and feed.pictured:
-                # First, so that the workers are on the next picture while this one is drawn.
-                feed.take(request, dataset)
-                self._news.set()
-            for event in events:
-                self._send(event)
-        if self._answered is wanted and all(feed.finished for feed in feeds):
-            self._settled = wanted
-        if self._settled is wanted or time.perf_counter() > wanted.made + 1:
-            self._prepare_next()
-        return min([due, *(feed.due for feed in feeds)])
-
-    def _shown_feeds(self, request: Request) -> list[Feed]:
-        """A feed for each panel on show. The others stop work, but keep what they have pinned."""
-        shown = [name for name in request.looks if name in request.scene.panels]
-        for name, feed in self._feeds.items():
-            if name not in shown:
-                feed.hide()
-        for name in shown:
-            if name not in self._feeds:
-                self._feeds[name] = Feed(name, self._scheduler, self._news.set)
-        return [self._feeds[name] for name in shown]
-
-    def _find_data(self, wanted: Request) -> float:
-        """Get the newest request its data. Gives the time at which a slow load is announced."""
-        if self._answered is wanted:
-            return math.inf
-        load = self._load
-        if load and load.outcome is not None and load.serves(wanted.scene):
-            self._answer(wanted, load.outcome)
-            return math.inf
-        if load and load.outcome is not None and wanted.dragging:
-            # Already out of date, but the best there is until the drag pauses.
-            answered = self._answered.generation if self._answered else 0
-            if answered < load.request.generation:
-                self._answer(load.request, load.outcome)
-        if (
-            load is None
-            or load.outcome is not None
-            or _origin(load.request.scene) != _origin(wanted.scene)
-        ):
-            load = self._load = self._start_load(wanted)
-        if time.perf_counter() < load.request.made + SLOW_LOAD and not load.compiling:
-            return load.request.made + SLOW_LOAD
-        name = getattr(wanted.scene.data, "source_name", "")
-        message = COMPILING if load.compiling else f"Reading {name}…" if name else "Getting ready…"
-        if load.announced != message:
-            load.announced = message
-            self._send(Busy(wanted.generation, message))
-            for feed in () if wanted.dragging else self._feeds.values():
-                feed.pause()
-        return math.inf
-
-    def _answer(self, request: Request, outcome: Dataset | InputError) -> None:
-        self._answered = request
-        if isinstance(outcome, Dataset):
-            is_new = self._good is None or self._good[1].fingerprint != outcome.fingerprint
-            if is_new and outcome.rows * len(outcome.columns) > LARGE_CELLS:
-                self._scheduler.cache.clear()
-            self._good = request, outcome
-            self._send(Loaded(request.generation, outcome))
-            return
-        self._send(Failed(request.generation, outcome))
-        if self._good:
-            # The last good scene stays on show, so it still follows the theme and the window.
-            good, dataset = self._good
-            self._good = replace(good, looks=request.looks, dragging=request.dragging), dataset
-
-    def _start_load(self, request: Request) -> _Load:
-        load = _Load(request)
-        self._scheduler.helpers.call(functools.partial(self._fetch, load))
-        return load
-
-    def _fetch(self, load: _Load) -> None:
-        def announce() -> None:
-            load.compiling = True
-            self._news.set()
-
+    def _serve(self, wanted: _Wanted) -> None:
+        """Raises Cancelled once something newer is wanted."""
+        began = time.perf_counter()
         try:
-            ensure_compiled(announce)
-            load.compiling = False
-            load.outcome = load_dataset(load.request.scene.data, load.request.scene.seed)
+            self._load(wanted)
+            # If the data is bad, the last good scene still follows the theme and the window.
+            self._refine(wanted, began)
+        except Cancelled:
+            raise
         except Exception as failure:
-            state = State.failed(failure)
-            load.outcome = state.error or InputError(state.problem)
-        self._news.set()
+            self._send(Failed(wanted.generation, InputError(State.failed(failure).problem)))
+        self._settled = wanted
+        self._work_ahead(wanted)
 
-    def _prepare_next(self) -> None:
-        upcoming, load = self._next, self._next_load
-        if upcoming is None:
+    def _load(self, wanted: _Wanted) -> None:
+        earlier = self._good
+        if not earlier or earlier.scene is not wanted.scene:
+            state = self._loaded(wanted, wanted.scene)
+            if not state.result:
+                self._send(Failed(wanted.generation, state.error or InputError(state.problem)))
+                return
+            self._good = state.result
+        assert self._good is not None
+        dataset = self._good.dataset
+        is_new = not earlier or earlier.dataset.fingerprint != dataset.fingerprint
+        if is_new and dataset.rows * len(dataset.columns) > LARGE_CELLS:
+            self._scheduler.forget()
+        self._send(Loaded(wanted.generation, dataset))
+
+    def _loaded(self, wanted: _Wanted, scene: Scene) -> State:
+        """Load on the pool, so that a newer request need not wait for a slow file."""
+        load, name = _Load(scene, self._good), getattr(scene.data, "source_name", "")
+        run, is_wanted = (
+            self._scheduler.watch(load, None, self._watcher, Queue(name)),
+            scene is wanted.scene,
+        )
+        try:
+            while not self._wait(wanted, lambda: run.state.finished, 2 * REST, patient=is_wanted):
+                if is_wanted:
+                    self._plan([])
+                    message = f"Reading {name}…" if name else "Getting ready…"
+                    self._send(Busy(wanted.generation, COMPILING if load.is_compiling else message))
+            return run.state
+        finally:
+            self._scheduler.leave(run, self._watcher)
+
+    def _refine(self, wanted: _Wanted, began: float) -> None:
+        """Publish a first picture, and then better ones until all are finished."""
+        shown = self._good.panels if self._good else {}
+        new_runs = self._plan([name for name in wanted.looks if name in shown])
+        self._await_first_picture(wanted, new_runs)
+        works, budget = self._works.values(), 4 * FIRST_BUDGET
+        if self._publish(wanted, began):
             return
-        if load is None or load.request is not upcoming:
-            self._next_load = self._start_load(upcoming)
-        elif isinstance(dataset := load.outcome, Dataset):
-            load.outcome, scene = None, upcoming.scene
-            self._look_ahead(
-                [Work(self._scheduler, name, scene, dataset, lambda: None) for name in scene.panels]
-            )
+        self._wait(wanted, lambda: not wanted.dragging, REST)
+        while True:
+            # First, so that the workers are on the next picture while this one is drawn.
+            self._advance([work for work in works if work.can_advance], budget)
+            if self._publish(wanted, began):
+                return
+            self._wait(wanted, lambda: all(work.is_idle for work in works), 1.5 * budget)
+            budget = min(4 * budget, LAST_BUDGET)
 
-    def _look_ahead(self, works: list[Work]) -> None:
-        for work in self._ahead:
+    def _plan(self, names: list[str]) -> list[Run]:
+        """Work on these panels of the good scene, and on no others. Gives the runs that began."""
+        earlier, good, now = self._works, self._good, time.perf_counter()
+        self._works = {}
+        for name in names:
+            assert good is not None
+            is_same = name in earlier and earlier[name].panel is good.panels[name]
+            self._works[name] = (
+                earlier.pop(name) if is_same else Work.of(self._scheduler, good, name)
+            )
+        fresh = [work for work in self._works.values() if not work.runs]
+        # Before the earlier works are closed, so that the studies which they share carry on.
+        self._advance(fresh, FIRST_BUDGET)
+        for work in earlier.values():
             work.close()
-        self._ahead = works
+        return [run for work in fresh for run in work.runs.values() if run.began > now]
+
+    def _advance(self, works: list[Work], budget: float) -> None:
+        """Share the budget among the panels that repeat. One core is left to draw."""
+        cores = max(1, self._scheduler.pool.threads - 1)
+        share = budget * cores / max(1, sum(work.most_repeats > 0 for work in works))
+        for work in works:
+            work.advance(work.repeats_within(share), self._watcher)
+
+    def _await_first_picture(self, wanted: _Wanted, new_runs: list[Run]) -> None:
+        def awaited() -> list[Run]:
+            return [run for work in self._works.values() for run in work.awaited()]
+
+        if wanted.dragging and new_runs:
+            # With nothing new in it, a picture would only let the drag cancel this work too.
+            self._wait(
+                wanted, lambda: not all(run.state.is_awaited for run in new_runs), patient=True
+            )
+        begun = max((run.began for run in awaited()), default=0.0)
+        patience = begun + PATIENCE - time.perf_counter()
+        self._wait(
+            wanted,
+            lambda: all(run.queue.lane in self._late for run in awaited()),
+            patience,
+            patient=True,
+        )
+        self._late = {run.queue.lane for run in awaited()} if wanted.dragging else set()
+
+    def _publish(self, wanted: _Wanted, began: float) -> bool:
+        """Send the panels that have changed. Tells whether all are finished."""
+        found = {name: work.findings() for name, work in self._works.items()}
+        self._pictures = {name: self._pictures.get(name) or Picture() for name in wanted.looks}
+        frames, errors = [], []
+        for name, findings in found.items():
+            picture, look = self._pictures[name], wanted.looks[name]
+            failure = picture.draw(findings, look, wanted.dragging, wanted.lit)
+            if failure.error:
+                errors.append(failure.error)
+                self._works.pop(name).close()
+            finished = findings.finished or bool(failure.error)
+            if picture.is_news(finished, findings.panel.scene):
+                seconds, progress = time.perf_counter() - began, findings.progress
+                frames.append(
+                    Frame(
+                        wanted.generation,
+                        name,
+                        picture.figure,
+                        progress,
+                        finished,
+                        seconds,
+                        findings,
+                    )
+                )
+        if frames:
+            self._send(Drawn(wanted.generation, tuple(frames)))
+        if errors:
+            self._send(Failed(wanted.generation, errors[0]))
+        return all(found[name].finished for name in self._works)
+
+    def _work_ahead(self, wanted: _Wanted) -> None:
+        """Fill the cache for the upcoming scene, until something newer is wanted."""
+        while True:
+            self._wait(wanted, lambda: self._upcoming is not None)
+            scene, works = self._upcoming, list[Work]()
+            assert scene is not None
+            try:
+                if loaded := self._loaded(wanted, scene).result:
+                    works += [Work.of(self._scheduler, loaded, name) for name in scene.panels]
+                for work in works:
+                    work.advance(work.most_repeats, self._watcher)
+                self._wait(wanted, lambda: all(work.is_idle for work in works))  # noqa: B023
+            finally:
+                for work in works:
+                    work.close()
+            self._upcoming = None if self._upcoming is scene else self._upcoming
+
+    def _wait(
+        self,
+        wanted: _Wanted | None,
+        ready: Callable[[], bool],
+        seconds: float = math.inf,
+        patient: bool = False,
+    ) -> bool:
+        """Whether it is `ready` in time. Raises Cancelled once something newer is wanted, though
+        a `patient` wait outlasts the moves of a drag, which would otherwise never get a picture.
+        """
+        end = time.perf_counter() + seconds
+        while True:
+            self._news.clear()
+            newest = self._wanted
+            if self._closed or not (newest is wanted or (patient and newest and newest.dragging)):
+                raise Cancelled
+            if (is_ready := ready()) or (left := end - time.perf_counter()) <= 0:
+                return is_ready
+            self._news.wait(None if left == math.inf else left)
 
     def _send(self, event: Event) -> None:
         with self._delivering:
             if not self._closed:
                 self._deliver(event)
-
-
-def _origin(scene: Scene) -> str:
-    """The file that a scene's data is read from, if any. One load at a time is made from each."""
-    return getattr(scene.data, "path", "")

@@ -4,17 +4,17 @@ import threading
 from collections.abc import Iterable
 from typing import Any
 
-from engine.data.dataset import Dataset
-from engine.data.load import load_dataset
 from engine.errors import InputError, NotApplicable
 from engine.plotting.marks import Figure
 from engine.plotting.overlays import overlaid
 from engine.plotting.theme import Look
+from engine.runtime.findings import Findings
 from engine.runtime.first_start import ensure_compiled
+from engine.runtime.instances import Instances
 from engine.runtime.report import report
-from engine.runtime.scheduler import Scheduler, shared_scheduler
+from engine.runtime.scheduler import Scheduler, Watcher, shared_scheduler
 from engine.runtime.task import Stop
-from engine.runtime.work import Findings, Work
+from engine.runtime.work import Work
 from engine.scene.edits import changed
 from engine.scene.messages import suggestion
 from engine.scene.panels import PANELS
@@ -26,11 +26,14 @@ class Outcome:
 
     def __init__(self, scene: Scene, names: list[str], stop: Stop, scheduler: Scheduler) -> None:
         self.scene, self.names = scene, names
-        self.dataset: Dataset = load_dataset(scene.data, scene.seed)
+        self._loaded = Instances.load(scene, names)
+        self.dataset = self._loaded.dataset
+        for name, misfit in self._loaded.misfits.items():
+            raise InputError(f"{scene.panel_title(name)}: {misfit}", misfit.key)
         ensure_compiled()
         self._stop, self._scheduler = stop, scheduler
         self._works: list[Work] = []
-        self.numbers = self._finish(hidden_too=False)
+        self.numbers = self._finish([Work.of(scheduler, self._loaded, name) for name in names])
         """By panel, as `fill_caption` takes them."""
 
     @property
@@ -39,32 +42,37 @@ class Outcome:
         return any(state.crashed for work in self._works for state in work.findings().states)
 
     def figure(self, name: str, look: Look) -> Figure:
+        found = self.numbers[name]
         try:
-            figure = self.numbers[name].figure(look)
+            figure = found.figure(look)
         except NotApplicable as reason:
             return Figure(note=str(reason))
-        return overlaid(figure, self.scene, self.dataset, look, None)
+        return overlaid(figure, found.panel.scene, found.panel.dataset, look, None)
 
     def report(self) -> dict[str, Any]:
         """The numbers of every model, hidden ones too, in the plain types of JSON."""
-        return report(self.dataset, self._finish(hidden_too=True))
+        panels = self._loaded.panels.values()
+        if not any(model.hidden for panel in panels for model in panel.scene.models):
+            return report(self.dataset, self.numbers)
+        works = [Work(self._scheduler, panel, hidden_too=True) for panel in panels]
+        return report(self.dataset, self._finish(works))
 
-    def _finish(self, hidden_too: bool) -> dict[str, Findings]:
+    def _finish(self, works: list[Work]) -> dict[str, Findings]:
         news = threading.Event()
-        works = [
-            Work(self._scheduler, name, self.scene, self.dataset, news.set, hidden_too=hidden_too)
-            for name in self.names
-        ]
+        studies = {plan.key for work in works for plan in work.planned.values()}
+        watcher = Watcher(news.set, keeps_fits=len(studies) > len(self.scene.models))
         self._works += works
         try:
+            for work in works:
+                work.advance(work.most_repeats, watcher)
             while True:
                 news.clear()
                 self._stop.check()
-                findings = {work.name: work.findings() for work in works}
+                findings = {work.panel.name: work.findings() for work in works}
                 states = [state for found in findings.values() for state in found.states]
                 if error := next((state.error for state in states if state.error), None):
                     raise InputError(str(error), error.key)
-                if all(state.finished for state in states):
+                if all(found.finished for found in findings.values()):
                     return findings
                 news.wait(0.05)
         finally:

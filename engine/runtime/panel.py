@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from engine.data.dataset import Dataset
 from engine.plotting.marks import Figure
 from engine.plotting.theme import Look
+from engine.runtime.cache import content_key
 from engine.runtime.task import Study
 from engine.scene.models import Model
 from engine.scene.panel_settings import PanelSettings
@@ -15,7 +16,6 @@ from engine.scene.scene import Scene
 
 S = TypeVar("S", bound=PanelSettings)
 R = TypeVar("R")
-Extra = TypeVar("Extra")
 
 
 @dataclass(frozen=True)
@@ -51,24 +51,25 @@ class View(Instance[S], Generic[S, R]):
     series: list[Series[R]]
     """The shown models that have a result so far: at least one."""
     extras: Mapping[str, Any]
-    """Results of the panel's further studies, by their repr."""
+    """Results of the panel's further studies, by their keys."""
 
-    def extra(self, study: Study[Extra]) -> Extra | None:
-        return self.extras.get(repr(study))
+    def extra(self, study: Study) -> Any:
+        """The result so far of one of the panel's further studies, or None."""
+        return self.extras.get(content_key(study))
 
 
 @dataclass(frozen=True)
 class Panel(Generic[S, R]):
     """`study` and a study's `run` may raise NotApplicable, which the panel then says."""
 
-    study: Callable[[Instance[S], Model], Study[R]]
+    study: Callable[[Instance[S], Model], Study]
     """The work for one model. It returns at once; the work is done by `run`."""
     figure: Callable[[View[S, R]], Figure]
     numbers: Callable[[R], dict[str, Any]]
     """One model's entry in the report. Arrays and NaN are fine; "notes" holds sentences."""
     keys: tuple[str, ...]
     """The keys of that entry, reported as null for a model to which the panel does not apply."""
-    extras: Callable[[Instance[S]], Iterable[Study[Any]]] = lambda panel: ()
+    extras: Callable[[Instance[S]], Iterable[Study]] = lambda panel: ()
     """Further studies that the figure uses. Their results' `numbers()`, if any, are reported."""
 
 

@@ -1,27 +1,28 @@
-"""The threads that do the work, shared fairly among the studies that are running.
+"""A fixed number of threads, shared fairly among the studies that are running.
 
-All are daemons and none is ever waited for, since a library's fit cannot be interrupted.
+All are daemons and none is ever waited for, since reading a file cannot be interrupted.
 """
 
 import itertools
+import math
 import os
-import queue
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from engine.errors import InputError
 from engine.runtime.cache import footprint
-from engine.runtime.task import Stop
 
 THREADS_VARIABLE = "FORESTSCOPE_THREADS"
 MAX_THREADS = 256
 LOOK_AHEAD_BYTES = 128 * 2**20
-PATIENCE = 0.03
-"""Seconds after which a block counts as slow."""
+SPARE_THREADS = 2
+SLOW_JOB = 0.03
+"""Once all jobs have run for so many seconds, a spare thread lets those of another lane past."""
 
 
 def thread_count() -> int:
@@ -38,178 +39,121 @@ def thread_count() -> int:
     return int(asked)
 
 
-_Inbox = queue.SimpleQueue[Callable[[], None] | None]
+class Job:
+    """A call that some thread will make."""
 
-
-class Helpers:
-    """Gives each call a thread at once, reusing idle ones: starting one costs a frame dearly."""
-
-    def __init__(self) -> None:
-        self._inboxes: list[_Inbox] = []
-        # A stack, since the thread that worked last still has its memory at hand.
-        self._idle: list[_Inbox] = []
-        self._lock = threading.Lock()
+    def __init__(self, call: Callable[[], Any]) -> None:
+        self._call = call
+        self._outcome: list[Any] = []
+        # A bare lock is the cheapest signal that can be waited for.
+        self._unfinished = threading.Lock()
+        self._unfinished.acquire()
 
     @property
-    def busy(self) -> bool:
-        return len(self._idle) < len(self._inboxes)
+    def done(self) -> bool:
+        return not self._unfinished.locked()
 
-    def call(self, function: Callable[[], None]) -> None:
-        with self._lock:
-            if self._idle:
-                inbox = self._idle.pop()
-            else:
-                inbox = queue.SimpleQueue()
-                self._inboxes.append(inbox)
-                threading.Thread(
-                    target=self._serve, args=[inbox], name="study", daemon=True
-                ).start()
-        inbox.put(function)
+    def run(self) -> None:
+        try:
+            self._outcome = [self._call(), None]
+        except BaseException as failure:
+            self._outcome = [None, failure]
+        self._unfinished.release()
+        del self  # Or the job and its failure's traceback would keep each other alive.
 
-    def close(self) -> None:
-        for inbox in list(self._inboxes):
-            inbox.put(None)
-
-    def _serve(self, inbox: _Inbox) -> None:
-        while function := inbox.get():
-            function()
-            del function
-            with self._lock:
-                self._idle.append(inbox)
+    def result(self) -> Any:
+        with self._unfinished:
+            if self._outcome[1]:
+                raise self._outcome.pop()
+            return self._outcome[0]
 
 
 @dataclass(eq=False)
-class Client:
-    """One study's account with the pool. Studies of one `lane` are likely to be equally slow."""
+class Queue:
+    """One study's jobs."""
 
-    stop: Stop
     lane: Hashable
+    """Jobs of one lane, such as those of one kind of model, are likely to be equally slow."""
+    memory_share: float = 0.0
+    """Of each job. Those that run together add up to at most 1."""
     served: float = 0.0
-    last_seconds: float = 0.0
-    refining: bool = False
-    """It has something to show already, and far to go."""
-    waiting: "deque[_Block]" = field(default_factory=deque)
+    """Seconds of the threads' time that it has had."""
+    joined_at: float | None = None
+    """What the least served of the others had had when it came, so that it starves none of them."""
+    jobs: deque[Job] = field(default_factory=deque)
 
-
-class _Block:
-    def __init__(self, work: Callable[[Any], Any], argument: Any) -> None:
-        self._work, self._argument = work, argument
-        self.part: Any = None
-        self.failure: BaseException | None = None
-        # A bare lock is the cheapest signal that can be waited for with a time limit.
-        self.unfinished = threading.Lock()
-        self.unfinished.acquire()
-
-    def run(self, client: Client) -> None:
-        began = time.perf_counter()
-        try:
-            client.stop.check()
-            self.part = self._work(self._argument)
-        except BaseException as failure:
-            self.failure = failure
-        client.last_seconds = time.perf_counter() - began
-        client.served += client.last_seconds
-        self.unfinished.release()
+    @property
+    def turn(self) -> float:
+        return (self.joined_at or 0.0) + self.served
 
 
 class Pool:
-    """Workers that always take a block from the study that has had the least of their time."""
+    """Workers that always take a job from the queue that has had the least of their time."""
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
         self._change = threading.Condition(threading.Lock())
-        self._clients: dict[Client, None] = {}
-        self._began: dict[_Block, float] = {}
-        self._overtaking: set[Hashable] = set()
+        self._queues: dict[Queue, None] = {}
+        self._running: dict[Job, tuple[Queue, float]] = {}
         self._closed = False
-        self._yielding_until = 0.0
-        for _ in range(threads):
+        for _ in range(threads + SPARE_THREADS):
             threading.Thread(target=self._serve, name="worker", daemon=True).start()
 
     @property
     def busy(self) -> bool:
-        return bool(self._began)
+        return bool(self._running or self._queues)
 
-    def map(self, client: Client, work: Callable[[Any], Any], blocks: Iterable[Any]) -> Iterator:
-        """`work(block)` for each block, in order, with only a few under way at a time."""
+    def submit(self, queue: Queue, call: Callable[[], Any], first: bool = False) -> Job:
+        job = Job(call)
+        with self._change:
+            if queue.joined_at is None:
+                others = [*self._queues, *(other for other, _ in self._running.values())]
+                queue.joined_at = min((other.turn for other in others), default=0.0)
+            (queue.jobs.appendleft if first else queue.jobs.append)(job)
+            self._queues[queue] = None
+            self._change.notify()
+        return job
+
+    def map(self, queue: Queue, work: Callable[[Any], Any], blocks: Iterable[Any]) -> Iterator:
+        """`work(block)` for each block, in order. Called in a job, which works while it waits."""
         remaining = iter(blocks)
-        under_way: deque[_Block] = deque()
+        under_way: deque[Job] = deque()
         ahead = min(max(self.threads, 2), 8)
-        try:
-            for count in itertools.count():
-                for argument in itertools.islice(remaining, max(0, ahead - len(under_way))):
-                    under_way.append(self._submit(client, _Block(work, argument)))
-                if not under_way:
-                    return
-                part = self._wait(client, under_way[0])
-                under_way.popleft()
-                if count == 0:
-                    ahead = max(2, min(2 * self.threads, LOOK_AHEAD_BYTES // footprint(part)))
-                yield part
-        finally:
-            for block in under_way:
-                self._withdraw(client, block)
-
-    def make_way(self, seconds: float) -> None:
-        """For a moment, keep two cores for drawing and for first pictures, not for refining."""
-        self._yielding_until = time.perf_counter() + seconds
+        for count in itertools.count():
+            for block in itertools.islice(remaining, max(0, ahead - len(under_way))):
+                under_way.append(self.submit(queue, partial(work, block)))
+            if not under_way:
+                return
+            while not under_way[0].done and (job := self._withdraw(queue)):
+                job.run()
+            part = under_way.popleft().result()
+            if count == 0 and under_way:
+                ahead = max(2, min(2 * self.threads, LOOK_AHEAD_BYTES // footprint(part)))
+            yield part
 
     def close(self) -> None:
         with self._change:
             self._closed = True
             self._change.notify_all()
 
-    def _submit(self, client: Client, block: _Block) -> _Block:
+    def _withdraw(self, queue: Queue) -> Job | None:
         with self._change:
-            client.waiting.append(block)
-            self._clients[client] = None
-            self._change.notify()
-        return block
+            return self._take(queue) if queue.jobs else None
 
-    def _withdraw(self, client: Client, block: _Block) -> bool:
-        """Take a block back, if no worker has begun it."""
-        with self._change:
-            if block not in client.waiting:
-                return False
-            client.waiting.remove(block)
-            if not client.waiting:
-                del self._clients[client]
-            return True
+    def _take(self, queue: Queue) -> Job:
+        if len(queue.jobs) == 1:
+            del self._queues[queue]
+        return queue.jobs.popleft()
 
-    def _wait(self, client: Client, block: _Block) -> Any:
-        while True:
-            client.stop.check()
-            self._overtake(client, block)
-            if block.unfinished.acquire(timeout=PATIENCE):
-                break
-        failure, block.failure = block.failure, None
-        if failure is None:
-            return block.part
-        try:
-            raise failure
-        finally:
-            del failure  # Or this frame and the traceback would keep each other alive.
-
-    def _overtake(self, client: Client, block: _Block) -> None:
-        """While slow blocks hold every worker, a quick study does its own, one to a lane."""
-        with self._change:
-            if (
-                client.last_seconds > PATIENCE
-                or client.lane in self._overtaking
-                or len(self._began) < self.threads
-                or time.perf_counter() - max(self._began.values()) < PATIENCE
-            ):
-                return
-            self._overtaking.add(client.lane)
-        if self._withdraw(client, block):
-            block.run(client)
-        self._overtaking.discard(client.lane)
-
-    def _next_client(self) -> Client | None:
-        is_scarce = self.threads - len(self._began) <= 2
-        yielding = is_scarce and time.perf_counter() < self._yielding_until
-        eligible = (client for client in self._clients if not (yielding and client.refining))
-        return min(eligible, key=lambda client: client.served, default=None)
+    def _next_queue(self) -> Queue | None:
+        busy = [queue for queue, _ in self._running.values()]
+        room = 1 - sum(queue.memory_share for queue in busy) if busy else math.inf
+        queues = [queue for queue in self._queues if queue.memory_share <= room]
+        if len(busy) >= self.threads:
+            if time.perf_counter() < SLOW_JOB + max(began for _, began in self._running.values()):
+                return None
+            queues = [queue for queue in queues if all(queue.lane != it.lane for it in busy)]
+        return min(queues, key=lambda queue: (queue.turn, queue in busy), default=None)
 
     def _serve(self) -> None:
         while self._serve_one():
@@ -217,18 +161,14 @@ class Pool:
 
     def _serve_one(self) -> bool:
         with self._change:
-            while (client := self._next_client()) is None and not self._closed:
-                pause = self._yielding_until - time.perf_counter()
-                self._change.wait(max(pause, 0) if self._clients else None)
-            if client is None or self._closed:
-                return False
-            block = client.waiting.popleft()
-            if not client.waiting:
-                del self._clients[client]
-            # A deposit, so that the next worker prefers a study that has nothing under way.
-            client.served += 1e-6
-            self._began[block] = time.perf_counter()
-        block.run(client)
+            while (queue := self._next_queue()) is None:
+                if self._closed:
+                    return False
+                self._change.wait(SLOW_JOB if self._queues else None)
+            job, began = self._take(queue), time.perf_counter()
+            self._running[job] = queue, began
+        job.run()
         with self._change:
-            del self._began[block]
+            queue.served += time.perf_counter() - began
+            del self._running[job]
         return True

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine.data.dataset import Dataset
-from engine.runtime.work import Findings
+from engine.runtime.findings import Findings
 
 
 def report(dataset: Dataset, findings: Mapping[str, Findings]) -> dict[str, Any]:
@@ -17,10 +17,13 @@ def report(dataset: Dataset, findings: Mapping[str, Findings]) -> dict[str, Any]
     panels, extras = {}, {}
     for name, found in findings.items():
         panels[name] = [dict(found[str(index)]) for index in found.models]
+        notes += found.panel.dataset.notes
         further = [dict(entry) for entry in found["extras"]]
         for entry in [*panels[name], *further]:
             notes += entry.pop("notes", None) or ()
-        notes += [f"{found.scene.panel_title(name)}: {problem}" for problem in found.problems()]
+        notes += [
+            f"{found.panel.scene.panel_title(name)}: {problem}" for problem in found.problems()
+        ]
         if further:
             extras[name] = further
     data = {

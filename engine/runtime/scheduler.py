@@ -13,12 +13,20 @@ import numpy as np
 
 from engine.errors import InputError, NotApplicable
 from engine.runtime.cache import Cache
-from engine.runtime.pool import Client, Helpers, Pool, thread_count
-from engine.runtime.task import Block, Cancelled, Part, Progress, Study, Task
+from engine.runtime.pool import Pool, Queue, thread_count
+from engine.runtime.task import (
+    FIT_BYTES,
+    MOST_FITS,
+    RESULT_BYTES,
+    Block,
+    Part,
+    Progress,
+    Study,
+    Task,
+)
 
-CACHE_BYTES = 128 * 2**20
-NEARLY_DONE = 0.02
-"""Seconds of work left, on one core."""
+FIRST_PARTIAL, LAST_PARTIAL = 0.015, 0.4
+"""Seconds of work before a study's first partial result, and between its later ones at most."""
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +42,11 @@ class State:
     error: InputError | None = None
     """Set when the problem is the user's to mend."""
     crashed: bool = False
-    nearly_done: bool = False
+
+    @property
+    def is_awaited(self) -> bool:
+        """Whether there is nothing to show yet."""
+        return self.result is None and not self.finished
 
     @classmethod
     def failed(cls, failure: Exception) -> "State":
@@ -54,117 +66,116 @@ class State:
 
 @dataclass(frozen=True, eq=False)
 class Watcher:
-    """Someone who wants a result, and perhaps `rough` ones. `notify` is called on any thread."""
+    """Someone who wants results. `notify` is called on any thread."""
 
     notify: Callable[[], None]
-    rough: bool
+    partials: bool = False
+    keeps_fits: bool = True
 
 
 class Run(Task):
-    """One study under way or done, and the Task that it is given."""
+    """One study under way or done, and the Task that it is given. Each step is a job."""
 
-    def __init__(self, scheduler: "Scheduler", study: Study[Any], key: str) -> None:
-        super().__init__()
-        self.key = key
+    def __init__(self, scheduler: "Scheduler", key: Hashable, queue: Queue) -> None:
+        super().__init__(scheduler.cache, scheduler.fits)
+        self.key, self.queue, self._pool = key, queue, scheduler.pool
         self.state = State()
         self.began = time.perf_counter()
         self.watchers: tuple[Watcher, ...] = ()
-        self._scheduler = scheduler
-        self._client = Client(self.stop, f"{type(study)} {type(getattr(study, 'model', None))}")
-        self._next_offer = 0.0
+        self._partial_due = FIRST_PARTIAL
         self._progress: Progress | None = None
 
     def map(self, work: Callable[[Block], Part], blocks: Iterable[Block]) -> Iterator[Part]:
-        return self._scheduler.pool.map(self._client, work, blocks)
+        def unless_stopped(block: Block) -> Part:
+            self.stop.check()
+            return work(block)
 
-    def offer(self, progress: Progress, result: Callable[[], object]) -> None:
-        self.stop.check()
-        self._progress, now = progress, time.perf_counter()
-        if now < self._next_offer or not any(watcher.rough for watcher in self.watchers):
-            return
-        spent = time.thread_time()
-        rough = result()
-        spent = time.thread_time() - spent
-        # Pictures change less and less as work goes on, so they come less and less often.
-        pause = max(0.004, min((now - self.began) / 2, 0.4), 10 * spent)
-        self._next_offer = time.perf_counter() + pause
-        left = self._client.served * (progress.total / max(progress.done, 1) - 1)
-        self._client.refining = left > NEARLY_DONE or progress.is_telling
-        self._announce(State(rough, progress, nearly_done=not self._client.refining))
+        return self._pool.map(self.queue, unless_stopped, blocks)
 
-    def recall(self, key: Hashable) -> Any:
-        return self._scheduler.cache.get(f"part {key!r}")
+    def schedule(self, steps: Iterator[Any]) -> None:
+        self._pool.submit(self.queue, functools.partial(self._step, steps), first=True)
 
-    def remember(self, key: Hashable, value: object) -> None:
-        self._scheduler.cache.put(f"part {key!r}", value)
-
-    def drive(self, study: Study[Any]) -> None:
-        """Run the study to its end, on the caller's thread."""
+    def _step(self, steps: Iterator[Any]) -> None:
+        began = time.perf_counter()
         try:
             self.stop.check()
-            result = study.run(self)
-            # A kernel that was stopped returns early, with a result that is not whole.
-            self.stop.check()
-        except Cancelled:
-            return
+            self._progress, result = next(steps)
+            served = self.queue.served + time.perf_counter() - began
+            if result and served > self._partial_due and any(it.partials for it in self.watchers):
+                # Pictures change less and less as work goes on, so they come less and less often.
+                self._partial_due = served + min(served, LAST_PARTIAL)
+                self._announce(State(result(), self._progress))
+            self.schedule(steps)
+        except StopIteration as end:
+            last = self._progress
+            self._announce(
+                State(end.value, last and Progress(last.total, last.total, last.unit), True)
+            )
         except Exception as failure:
             if not self.stop.flag[0]:
                 self._announce(State.failed(failure))
-            return
-        state = State(result, self._completed(), finished=True)
-        self._scheduler.cache.put(self.key, state)
-        self._announce(state)
-
-    def _completed(self) -> Progress | None:
-        last = self._progress
-        return last and Progress(last.total, last.total, last.unit)
+                self.stop.set()
 
     def _announce(self, state: State) -> None:
+        # A kernel that was stopped returns early, with a result that is not whole.
+        if self.stop.flag[0]:
+            return
+        if state.finished and not state.problem and self.key:
+            self._results.put(self.key, state)
         self.state = state
         for watcher in self.watchers:
             watcher.notify()
 
 
 class Scheduler:
-    """One pool, one cache, and a thread to drive each running study."""
+    """One pool, the finished results, and the fitted models."""
 
-    def __init__(self, threads: int, cache_bytes: int = CACHE_BYTES) -> None:
+    def __init__(self, threads: int) -> None:
         # Once glibc has freed a block this large, it keeps smaller ones for reuse instead of
         # handing them back to the system, whose fresh pages cost more than the sums done in them.
         np.empty(16 * 2**20, np.uint8)
         self.pool = Pool(threads)
-        self.helpers = Helpers()
-        self.cache = Cache(cache_bytes)
+        self.cache, self.fits = Cache(RESULT_BYTES), Cache(FIT_BYTES, MOST_FITS)
         # A finished run is shared while anyone holds it, even if it is too big for the cache.
-        self._runs: weakref.WeakValueDictionary[str, Run] = weakref.WeakValueDictionary()
+        self._runs = weakref.WeakValueDictionary[Hashable, Run]()
         self._lock = threading.Lock()
 
     @property
     def busy(self) -> bool:
         """Whether any thread is still at work, perhaps on something cancelled."""
-        return self.pool.busy or self.helpers.busy
+        return self.pool.busy
 
-    def watch(self, study: Study[Any], watcher: Watcher) -> Run:
-        """The run of this study, begun now unless it is under way or remembered."""
-        key = repr(study)
+    def has_finished(self, key: Hashable) -> bool:
+        run = self._runs.get(key)
+        return run.state.finished if run else self.cache.get(key) is not None
+
+    def watch(self, study: Study, key: Hashable, watcher: Watcher, queue: Queue) -> Run:
+        """The run with this key, begun now unless it is under way or remembered. None is no key."""
         with self._lock:
-            run = self._runs.get(key)
-            is_new = run is None
-            if run is None:
-                run = self._runs[key] = Run(self, study, key)
-                run.state = self.cache.get(key) or run.state
-            run.watchers += (watcher,)
-        if is_new and not run.state.finished:
-            self.helpers.call(functools.partial(run.drive, study))
+            if run := self._runs.get(key):
+                run.watchers += (watcher,)
+                return run
+            run = Run(self, key, queue)
+            run.watchers, run.keeps_fits = (watcher,), watcher.keeps_fits
+            run.state = self.cache.get(key) or run.state
+            if key:
+                self._runs[key] = run
+        if not run.state.finished:
+            run.schedule(run.steps(study))
         return run
 
     def leave(self, run: Run, watcher: Watcher) -> None:
         """Stop watching. The last to leave cancels the run, and does not wait for it."""
         with self._lock:
             run.watchers = tuple(other for other in run.watchers if other is not watcher)
-            if not run.watchers and not run.state.finished and self._runs.get(run.key) is run:
+            if not run.watchers and not run.state.finished:
                 run.stop.set()
-                del self._runs[run.key]
+                if self._runs.get(run.key) is run:
+                    del self._runs[run.key]
+
+    def forget(self) -> None:
+        self.cache.clear()
+        self.fits.clear()
 
     def close(self) -> None:
         """Cancel everything and let the threads go."""
@@ -172,7 +183,6 @@ class Scheduler:
             for run in self._runs.values():
                 run.stop.set()
         self.pool.close()
-        self.helpers.close()
 
 
 _sharing = threading.Lock()

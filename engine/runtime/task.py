@@ -1,14 +1,20 @@
 """What a study is, and what it may ask of whoever runs it."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from engine.runtime.budget import Need
+from engine.runtime.cache import Cache, content_key
+
+RESULT_BYTES = 128 * 2**20
+FIT_BYTES, MOST_FITS = 256 * 2**20, 32
+
 Block = TypeVar("Block")
 Part = TypeVar("Part")
-Result_co = TypeVar("Result_co", covariant=True)
+Result = TypeVar("Result")
 
 
 class Cancelled(Exception):
@@ -37,17 +43,52 @@ class Progress:
     total: int
     unit: str
 
-    @property
-    def is_telling(self) -> bool:
-        """Whether the picture already looks like the finished one."""
-        return self.unit == "repeats" and self.done >= 150
+
+class Partial(NamedTuple):
+    """What a study yields between steps. `result` is called at once, if a picture is due."""
+
+    progress: Progress
+    result: Callable[[], object] | None = None
+    """What it returns is read on other threads, so the study must not change it afterwards."""
+
+
+Steps = Generator[Partial, None, Result]
+
+
+def within(steps: Steps[Result], partial: Partial) -> Steps[Result]:
+    """The steps of a study within a study, which yields the outer one's progress for its own."""
+    try:
+        while True:
+            next(steps)
+            yield partial
+    except StopIteration as end:
+        return end.value
+
+
+class Study(Protocol):
+    """A frozen dataclass that holds all that its numbers depend on, and is known by its content.
+
+    One that refits to many training sets also has `repeats` and `seconds_a_repeat()`, and perhaps
+    the `least_repeats` that fill its picture. Its rough results are itself with fewer repeats.
+    """
+
+    def needs(self) -> Iterable[Need]:
+        """The memory that it takes, told before any work is done."""
+
+    def run(self, task: "Task") -> Any:
+        """The result, or `Steps` to it of a few milliseconds each, so that others get a turn."""
 
 
 class Task:
     """A study's handle on its surroundings. This plain one works on the caller's thread."""
 
-    def __init__(self) -> None:
+    keeps_fits = True
+    """False where no other study will ask for what this one fits."""
+
+    def __init__(self, results: Cache | None = None, fits: Cache | None = None) -> None:
         self.stop = Stop()
+        self.fits = fits or Cache(FIT_BYTES, MOST_FITS)
+        self._results = results or Cache(RESULT_BYTES)
 
     def map(self, work: Callable[[Block], Part], blocks: Iterable[Block]) -> Iterator[Part]:
         """`work(block)` for each block, perhaps on many threads, but always yielded in order.
@@ -58,24 +99,23 @@ class Task:
             self.stop.check()
             yield work(block)
 
-    def offer(self, progress: Progress, result: Callable[[], object]) -> None:
-        """Announce progress. `result` is called, at once, only if a picture is due.
-
-        What it returns is read on other threads, so the study must not change it afterwards.
-        """
-
-    def recall(self, key: Hashable) -> Any:
+    def recall(self, key: object) -> Any:
         """What some earlier study asked to `remember` under this key, or None."""
+        return self._results.get(content_key("part", key))
 
-    def remember(self, key: Hashable, value: object) -> None:
+    def remember(self, key: object, value: object) -> None:
         """Keep work that a later study may continue from, for as long as there is room."""
+        self._results.put(content_key("part", key), value)
 
+    def steps(self, study: Study) -> Steps[Any]:
+        outcome = study.run(self)
+        return (yield from outcome) if isinstance(outcome, Generator) else outcome
 
-class Study(Protocol[Result_co]):
-    """A frozen dataclass that holds a whole request. Studies with the same repr are the same.
-
-    One that can need much memory also has `needs`: see `engine.runtime.budget`.
-    """
-
-    def run(self, task: Task) -> Result_co:
-        """The finished result. Rough ones go to `task.offer` on the way."""
+    def complete(self, study: Study) -> Any:
+        """Take all of a study's steps."""
+        steps = self.steps(study)
+        try:
+            while True:
+                next(steps)
+        except StopIteration as end:
+            return end.value

@@ -1,187 +1,202 @@
-"""The studies behind one panel, and the figure and numbers that their results make."""
+"""The studies behind one panel, run with more and more repeats."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from engine.data.dataset import Dataset
-from engine.errors import NotApplicable
-from engine.plotting.marks import Figure
-from engine.plotting.paintable import easel
-from engine.plotting.theme import Look
+from engine.errors import InputError, NotApplicable
+from engine.rounding import by_ratio
 from engine.runtime.budget import afford
-from engine.runtime.panel import Instance, Series, View, panel_of_kind
+from engine.runtime.cache import content_key
+from engine.runtime.findings import Findings
+from engine.runtime.instances import Instances
+from engine.runtime.panel import Instance, panel_of_kind
+from engine.runtime.pool import Queue
 from engine.runtime.scheduler import Run, Scheduler, State, Watcher
-from engine.runtime.task import Progress, Study
 from engine.scene.models import check_criterion
-from engine.scene.scene import Scene
+
+ROUGH_REPEATS = (
+    2,
+    3,
+    4,
+    6,
+    9,
+    12,
+    16,
+    25,
+    36,
+    50,
+    70,
+    *map(int, by_ratio(100, 8000, (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8))),
+)
+"""Always the same few, so that the results of a model which an edit leaves alone are found."""
+WORTH_A_FULL_PICTURE = 0.06
+"""Seconds of work for which a first picture waits, so as to have its `least_repeats`."""
+
+Place = int | str
+"""A model's index, or a further study's key."""
 
 
-@dataclass(frozen=True, eq=False)
-class Findings(Mapping[str, Any]):
-    """What one panel's studies had found at one moment.
+class _Planned(NamedTuple):
+    study: Any
+    key: str
+    """Its repeats apart."""
+    repeats: int
+    seconds_a_repeat: float
 
-    As a mapping it gives the panel's numbers, worked out when asked for: an entry under each
-    model's index as text, and a list under "extras".
-    """
-
-    name: str
-    scene: Scene
-    dataset: Dataset
-    models: dict[int, State]
-    extras: dict[str, State]
-
-    @property
-    def states(self) -> list[State]:
-        return [*self.models.values(), *self.extras.values()]
-
-    @property
-    def finished(self) -> bool:
-        return all(state.finished for state in self.states)
-
-    @property
-    def progress(self) -> Progress | None:
-        """That of the study which is furthest behind, or when all have finished the longest."""
-        going = [state for state in self.states if not state.finished] or self.states
-        known = [state.progress for state in going if state.progress]
-        return min(
-            known, key=lambda part: (part.done / max(part.total, 1), -part.total), default=None
-        )
-
-    def figure(self, look: Look) -> Figure:
-        """The panel's picture, with a note on whatever is missing from it."""
-        names = self.scene.model_names()
-        series = [
-            Series(index, model, names[index], look.theme.model_colour(model.colour or 0), result)
-            for index, model in enumerate(self.scene.models)
-            if index in self.models and (result := self.models[index].result) is not None
-        ]
-        if not self.models:
-            return Figure(note="Every model is hidden. Show one to see it here.")
-        figure = easel(self.name, self.scene, self.dataset, look.theme)
-        if series:
-            extras = {key: state.result for key, state in self.extras.items()}
-            view = View(
-                self.name,
-                self.scene.panels[self.name],
-                self.scene,
-                self.dataset,
-                look,
-                series,
-                extras,
-            )
-            figure = panel_of_kind(self.scene.panels[self.name].kind).figure(view)
-        notes = [figure.note, *self.problems()]
-        late = [names[index] for index, state in self.models.items() if _is_awaited(state)]
-        notes += [f"Still fitting {', '.join(late)}…"] if late else []
-        return replace(figure, note=" ".join(filter(None, notes)))
-
-    def problems(self) -> list[str]:
-        """Why results are missing: each reason once, naming its models unless it holds for all."""
-        names = self.scene.model_names()
-        affected: dict[str, list[str]] = {}
-        for index, state in self.models.items():
-            if state.problem:
-                affected.setdefault(state.problem, []).append(names[index])
-        reasons = [
-            problem if len(models) == len(self.models) else f"{', '.join(models)}: {problem}"
-            for problem, models in affected.items()
-        ]
-        further = [state.problem for state in self.extras.values() if state.problem]
-        return reasons + [problem for problem in dict.fromkeys(further) if problem not in affected]
-
-    def __getitem__(self, key: str) -> Any:
-        if key == "extras":
-            results = [state.result for state in self.extras.values()]
-            return [result.numbers() for result in results if hasattr(result, "numbers")]
-        if key not in list(self):
-            raise KeyError(key)
-        panel, result = (
-            panel_of_kind(self.scene.panels[self.name].kind),
-            self.models.get(int(key), State()).result,
-        )
-        return dict.fromkeys(panel.keys) if result is None else panel.numbers(result)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter([*map(str, range(len(self.scene.models))), "extras"])
-
-    def __len__(self) -> int:
-        return len(self.scene.models) + 1
+    def key_at(self, repeats: int) -> Hashable:
+        return self.key, min(repeats, self.repeats)
 
 
 class Work:
-    """Starts one panel's studies, or joins them, and watches them until it is closed."""
+    """Plans a panel's studies at once. `advance` starts or joins them, until it is closed.
+
+    The panel as it was pinned gets the same repeats, since a tube with more would look wider.
+    """
 
     def __init__(
         self,
         scheduler: Scheduler,
-        name: str,
-        scene: Scene,
-        dataset: Dataset,
-        notify: Callable[[], None],
+        panel: Instance[Any],
+        pinned: Instance[Any] | None = None,
         *,
-        rough: bool = False,
+        misfit: InputError | None = None,
         hidden_too: bool = False,
     ) -> None:
-        self.name, self.scene, self.dataset = name, scene, dataset
-        self._scheduler = scheduler
-        self._watcher = Watcher(notify, rough)
-        self.runs: dict[int | str, Run] = {}
-        """By a model's index, or by an extra study's repr."""
-        self._refusals: dict[int | str, State] = {}
+        self.panel, self._scheduler = panel, scheduler
+        self.planned: dict[Place, _Planned] = {}
+        self.runs: dict[Place, Run] = {}
+        self.repeats = self._finished_repeats = 0
+        self._finished: dict[Place, Run] = {}
+        self._refusals: dict[Place, State] = {}
+        self._watcher = Watcher(lambda: None)
         wanted = [
-            index for index, model in enumerate(scene.models) if hidden_too or not model.hidden
+            at for at, model in enumerate(panel.scene.models) if hidden_too or not model.hidden
         ]
         try:
-            studies = self._planned(wanted)
-            afford(getattr(study, "needs", tuple)() for study in studies.values())
+            if misfit:
+                raise NotApplicable(f"This panel's own changes do not fit the scene. {misfit}")
+            self._memory_share = self._plan(wanted)
         except Exception as failure:
-            studies, self._refusals = {}, dict.fromkeys(wanted, State.failed(failure))
-        for place, study in studies.items():
-            self.runs[place] = scheduler.watch(study, self._watcher)
+            self.planned, self._refusals = {}, dict.fromkeys(wanted, State.failed(failure))
+        self.ghost = Work(scheduler, pinned) if pinned else None
+        self.most_repeats = max((it.repeats for it in self.planned.values()), default=0)
+
+    @classmethod
+    def of(cls, scheduler: Scheduler, loaded: Instances, name: str) -> "Work":
+        panel, pinned = loaded.panels[name], loaded.pinned.get(name)
+        return cls(scheduler, panel, pinned, misfit=loaded.misfits.get(name))
+
+    def repeats_within(self, seconds: float) -> int:
+        """The most repeats that so much more work gives, or else the next that cost the least."""
+        plans = [it for work in self._both for it in work.planned.values() if it.repeats]
+
+        def cost(repeats: int) -> float:
+            left = (it for it in plans if not self._scheduler.has_finished(it.key_at(repeats)))
+            return (repeats - self.repeats) * sum(it.seconds_a_repeat for it in left)
+
+        most = self.most_repeats
+        costs = {
+            count: cost(count) for count in (*ROUGH_REPEATS, most) if self.repeats < count <= most
+        }
+        least = min(most, max((getattr(it.study, "least_repeats", 0) for it in plans), default=0))
+        within = [count for count in costs if costs[count] <= seconds]
+        within += [least] if costs.get(least, 1) <= WORTH_A_FULL_PICTURE else []
+        return max(within, default=min(costs, key=costs.__getitem__, default=most))
+
+    def advance(self, repeats: int, watcher: Watcher) -> None:
+        """Go on to this many repeats. What the last number gave stays until all have them."""
+        self._finished, self._finished_repeats = self._repeated, self.repeats
+        self.repeats, self._watcher = repeats, watcher
+        for place, plan in self.planned.items():
+            if plan.repeats or place not in self.runs:
+                study = (
+                    replace(plan.study, repeats=min(repeats, plan.repeats))
+                    if plan.repeats
+                    else plan.study
+                )
+                queue = Queue(type(getattr(study, "model", study)).__name__, self._memory_share)
+                self.runs[place] = self._scheduler.watch(
+                    study, plan.key_at(repeats), watcher, queue
+                )
+        if self.ghost:
+            self.ghost.advance(repeats, watcher)
+
+    @property
+    def can_advance(self) -> bool:
+        return self.repeats < self.most_repeats and self._has_its_repeats
+
+    def awaited(self) -> Iterator[Run]:
+        """The runs that have nothing to show yet."""
+        for work in self._both:
+            yield from (
+                run for run in (work.runs | work._finished).values() if run.state.is_awaited
+            )
+
+    @property
+    def is_idle(self) -> bool:
+        return all(run.state.finished for work in self._both for run in work.runs.values())
 
     def findings(self) -> Findings:
-        states = {place: run.state for place, run in self.runs.items()} | self._refusals
-        models = {place: state for place, state in states.items() if isinstance(place, int)}
-        extras = {place: state for place, state in states.items() if isinstance(place, str)}
-        return Findings(self.name, self.scene, self.dataset, dict(sorted(models.items())), extras)
-
-    def awaited(self) -> dict[int | str, Run]:
-        """The runs that have nothing to show yet."""
-        return {place: run for place, run in self.runs.items() if _is_awaited(run.state)}
+        is_even = self._has_its_repeats
+        ghost = self.ghost._findings(is_even, None) if self.ghost else None
+        return self._findings(is_even, ghost)
 
     def close(self) -> None:
-        for run in self.runs.values():
-            self._scheduler.leave(run, self._watcher)
+        for work in self._both:
+            for run in work.runs.values():
+                self._scheduler.leave(run, self._watcher)
 
-    def _planned(self, wanted: list[int]) -> dict[int | str, Study[Any]]:
-        scene, dataset = self.scene, self.dataset
-        panel = Instance(self.name, scene.panels[self.name], scene, dataset)
-        studies: dict[int | str, Study[Any]] = {}
+    @property
+    def _both(self) -> "list[Work]":
+        return [self, self.ghost] if self.ghost else [self]
+
+    @property
+    def _repeated(self) -> dict[Place, Run]:
+        return {place: run for place, run in self.runs.items() if self.planned[place].repeats}
+
+    @property
+    def _has_its_repeats(self) -> bool:
+        return all(run.state.finished for work in self._both for run in work._repeated.values())
+
+    def _findings(self, is_even: bool, ghost: Findings | None) -> Findings:
+        runs = self.runs if is_even else self.runs | self._finished
+        repeats = self.repeats if is_even else self._finished_repeats
+        states = {place: run.state for place, run in runs.items()} | self._refusals
+        models = {place: state for place, state in states.items() if isinstance(place, int)}
+        extras = {place: state for place, state in states.items() if isinstance(place, str)}
+        return Findings(
+            self.panel, dict(sorted(models.items())), extras, repeats, self.most_repeats, ghost
+        )
+
+    def _plan(self, wanted: list[int]) -> float:
+        """Gives the share of the memory that each of its jobs takes."""
+        panel, kind = self.panel, panel_of_kind(self.panel.settings.kind)
+        studies: dict[Place, Any] = {}
         for index in wanted:
             with self._attempt(index):
-                if dataset.lack:
-                    raise NotApplicable(dataset.lack)
-                check_criterion(scene.models[index], dataset.task, f"models.{index}.criterion")
-                studies[index] = panel_of_kind(self.scene.panels[self.name].kind).study(
-                    panel, scene.models[index]
-                )
+                if panel.dataset.lack:
+                    raise NotApplicable(panel.dataset.lack)
+                model = panel.scene.models[index]
+                check_criterion(model, panel.dataset.task, f"models.{index}.criterion")
+                studies[index] = kind.study(panel, model)
         if studies and not any(state.error for state in self._refusals.values()):
             with self._attempt("extras"):
-                studies |= {
-                    repr(it): it
-                    for it in panel_of_kind(self.scene.panels[self.name].kind).extras(panel)
-                }
-        return studies
+                studies |= {content_key(study): study for study in kind.extras(panel)}
+        memory_share = afford(study.needs() for study in studies.values())
+        for place, study in studies.items():
+            with self._attempt(place):
+                if repeats := getattr(study, "repeats", 0):
+                    key, seconds = content_key(replace(study, repeats=0)), study.seconds_a_repeat()
+                else:
+                    key, seconds = content_key(study), 0.0
+                self.planned[place] = _Planned(study, key, repeats, seconds)
+        return memory_share
 
     @contextlib.contextmanager
-    def _attempt(self, place: int | str) -> Iterator[None]:
+    def _attempt(self, place: Place) -> Iterator[None]:
         try:
             yield
         except Exception as failure:
             self._refusals[place] = State.failed(failure)
-
-
-def _is_awaited(state: State) -> bool:
-    return state.result is None and not state.finished

@@ -185,3 +185,9 @@ class Boosting(BoostedTrees):
 
 
 GrownModel = Tree | Bagging | Forest | ExtraTrees | Boosting
+
+
+def member_word(model: Model) -> str:
+    """What one of the model's members is called."""
+    has_trees = isinstance(model, Tree) or hasattr(model, "n_estimators")
+    return "tree" if has_trees and not model.bagged else "fit"

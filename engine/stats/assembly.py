@@ -1,7 +1,7 @@
 """One model put together member by member on the training rows.
 
 The error curve and the importances are both sums over members, so one pass serves both panels, and
-no member outlives its block unless the model has to be judged whole.
+a forest too large to keep is still grown only once.
 """
 
 import copy
@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.dataset import Dataset, TrainingSets
-from engine.learners.learner import Learner, Members, block_size
-from engine.learners.registry import learner_for
+from engine.data.dataset import Dataset
+from engine.learners.learner import Learner, Members
 from engine.runtime.budget import Need
 from engine.runtime.panel import Instance
-from engine.runtime.task import Progress, Task
+from engine.runtime.task import Partial, Progress, Steps, Task, within
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.error_curve import Answers, CurveSums, ErrorCurve, answers_of, mean_error
+from engine.stats.fitted import FittedModel
 from engine.stats.importance import (
     SHUFFLES,
     Importance,
@@ -30,7 +30,6 @@ from engine.stats.importance import (
     shuffled_rows,
     whole_model_rises,
 )
-from engine.stats.streaming import accumulate
 
 _Part = tuple[Answers | None, Leaning | None]
 
@@ -60,52 +59,42 @@ class Assembly:
         )
 
     def needs(self) -> Iterator[Need]:
-        dataset, rows = self.dataset, memory.training_rows(self.dataset)
+        dataset, rows = self.dataset, self.dataset.training_rows
         kept_stages = self.model.size if self.importance else 0
         yield from memory.fitting(dataset, self.model, rows, kept_stages)
         if self.curve:
             # Sums with and without the bag, a copy of each to go on from, and answers on their way.
             yield memory.predictions(dataset, 6 * dataset.rows, "rows")
 
-    def run(self, task: Task) -> Assembled:
+    def run(self, task: Task) -> Steps[Assembled]:
         dataset = self.dataset
-        learner = learner_for(self.model, dataset, self.seed)
-        sets = TrainingSets.of(dataset.train, self.repeat)
-        rows = len(dataset.train.y)
-        points = rows + len(dataset.test.y) if self.curve else 0
-        if self.importance:
-            points += 3 * rows
-        size = block_size(learner.seconds(rows, points))
+        fitted = FittedModel(task, dataset, self.model, self.seed, self.repeat)
+        learner, lineage = fitted.learner, replace(self, model=self.model.resized(0))
+        averages, whole = learner.combines == "average", dict[int, Members]()
+        # An average goes on from the last whole chunk of a smaller one.
+        done, sums = task.recall(lineage) or (0, _Sums(self, learner))
+        done, sums = (done, sums.copy()) if done <= learner.size else (0, _Sums(self, learner))
+        last_whole = learner.size - learner.size % fitted.chunk
 
-        def examine(members: Members) -> _Part:
+        def examine(members: Members) -> tuple[int, _Part]:
+            if self.importance and not averages:
+                whole[members.span.start] = members
             answers = answers_of(members, dataset, learner) if self.curve else None
-            return answers, leaning_of(members, dataset, learner) if self.importance else None
+            leaning = leaning_of(members, dataset, learner) if self.importance else None
+            return members.span.stop, (answers, leaning)
 
-        if learner.combines == "average":
-            return accumulate(
-                task,
-                replace(self, model=self.model.resized(0)),
-                lambda: _Sums(self, learner),
-                lambda span: examine(learner.fit(sets, span, task.stop)),
-                learner.size,
-                size,
-                "trees",
-            ).result()
-
-        sums, whole = _Sums(self, learner), []
-        chunks = learner.chunks(sets, task.stop, size)
-        for members, part in task.map(lambda members: (members, examine(members)), chunks):
+        for end, part in fitted.ask(examine, range(done, learner.size)):
             sums.add(part)
-            if self.importance:
-                whole.append(members)
-            task.offer(Progress(members.span.stop, learner.size, "trees"), sums.result)
-        if sums.importance and len(dataset.test.y):
-            self._shuffle_whole(task, learner, whole, sums)
+            if averages and end == last_whole > 2 * fitted.chunk:
+                task.remember(lineage, (end, sums.copy()))
+            yield Partial(Progress(end, learner.size, "trees"), sums.result)
+        if whole and len(dataset.test.y):
+            yield from self._shuffle_whole(task, learner, [whole[at] for at in sorted(whole)], sums)
         return sums.result()
 
     def _shuffle_whole(
         self, task: Task, learner: Learner, whole: list[Members], sums: "_Sums"
-    ) -> None:
+    ) -> Steps[None]:
         assert sums.importance is not None
         rows, gains = shuffled_rows(self.dataset), sums.importance.gains
 
@@ -119,7 +108,7 @@ class Assembly:
         rises = whole_model_rises(task, self.seed, rows.x, loss, used, seconds)
         for done, rise in enumerate(rises, 1):
             sums.importance.add((None, rise[None]))
-            task.offer(Progress(done, SHUFFLES, "shuffles"), sums.result)
+            yield Partial(Progress(done, SHUFFLES, "shuffles"), sums.result)
 
 
 class _Sums:
@@ -157,19 +146,18 @@ class Reseeded:
     def needs(self) -> Iterator[Need]:
         return self.assembly.needs()
 
-    def run(self, task: Task) -> list[ErrorCurve]:
+    @property
+    def model(self) -> Model:
+        return self.assembly.model
+
+    def run(self, task: Task) -> Steps[list[ErrorCurve]]:
         curves: list[ErrorCurve] = []
+        task.keeps_fits = False
         for repeat in range(1, self.count + 1):
-            curve = replace(self.assembly, repeat=repeat).run(_Quiet(task)).curve
-            assert curve is not None
-            curves.append(curve)
-            task.offer(Progress(repeat + 1, self.count + 1, "seeds"), curves.copy)
+            progress = Progress(repeat, self.count + 1, "seeds")
+            steps = replace(self.assembly, repeat=repeat).run(task)
+            assembled = yield from within(steps, Partial(progress, curves.copy))
+            assert assembled.curve is not None
+            curves.append(assembled.curve)
+        yield Partial(Progress(self.count + 1, self.count + 1, "seeds"))
         return curves
-
-
-class _Quiet(Task):
-    """A task's threads, for a study within a study, whose rough results nobody wants."""
-
-    def __init__(self, task: Task) -> None:
-        self.stop = task.stop
-        self.map = task.map  # type: ignore[method-assign]

@@ -9,20 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, thinned, writable
-from engine.data.dataset import Dataset, Rows, TrainingSets
+from engine.arrays import Flags, Floats, Ints, thinned, writable
+from engine.data.dataset import Dataset, Rows
 from engine.data.target import Target
 from engine.kernels.moments import Moments, add_predictions, decompose
 
 _MOST_GROUPS = 24
 _GROUP_CELLS = 2_000_000
-_MOST_SCORED_ROWS = 2_000
+SCORED_ROWS = 2_000
 
 
 class ScoredRows:
     """A table's rows, thinned evenly if there are many. Each judges models that never saw it."""
 
-    def __init__(self, dataset: Dataset, most: int = _MOST_SCORED_ROWS) -> None:
+    def __init__(self, dataset: Dataset, most: int = SCORED_ROWS) -> None:
         train, test = dataset.train, dataset.test
         some = thinned(len(train.y) + len(test.y), most)
         train, test = train.taken(some), test.taken(some)
@@ -30,12 +30,12 @@ class ScoredRows:
         self.target = Target.observed(dataset, self.rows.y)
         self._stride = some.step
 
-    def unseen(self, sets: TrainingSets) -> Flags:
-        """(sets, rows): whether each set lacks each row."""
-        assert sets.source is not None
-        unseen = np.ones((len(sets.source), len(self.rows.y)), bool)
-        which, place = np.nonzero(sets.source % self._stride == 0)
-        unseen[which, sets.source[which, place] // self._stride] = False
+    def unseen(self, source: Ints | None) -> Flags:
+        """(sets, rows): whether each resample, given by its rows, lacks each row."""
+        assert source is not None
+        unseen = np.ones((len(source), len(self.rows.y)), bool)
+        which, place = np.nonzero(source % self._stride == 0)
+        unseen[which, source[which, place] // self._stride] = False
         return unseen
 
 

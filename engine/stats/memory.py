@@ -17,17 +17,11 @@ _LIBRARY_COPIES = 4
 """A library's fit is held in its process and in ours, packed and unpacked."""
 
 
-def training_rows(dataset: Dataset) -> int:
-    """How many there are, without drawing any."""
-    return dataset.set_size if dataset.truth else len(dataset.train.y)
-
-
 def fitting(dataset: Dataset, model: Model, rows: int, kept_stages: int = 0) -> Iterator[Need]:
     """To fit one member at a time to the same rows. Boosting may have to keep its stages."""
     cells, classes = rows * len(dataset.columns), len(dataset.classes)
     boosted = isinstance(model, BoostedTrees | OptionalBooster)
-    trees, values = (classes if classes > 2 else 1, 1) if boosted else (1, classes or 1)
-    member = _nodes(dataset, model, rows) * trees * (_NODE + FLOAT * values)
+    trees, member = classes if boosted and classes > 2 else 1, member_bytes(dataset, model, rows)
     rows_or_classes = "rows or classes" if classes > 2 else "rows"
     yield Need(12 * cells, "rows or features")
     yield Need(FLOAT * cells + 140 * rows, "rows or features", lasting=False)
@@ -39,6 +33,14 @@ def fitting(dataset: Dataset, model: Model, rows: int, kept_stages: int = 0) -> 
         yield Need(_LIBRARY_COPIES * getattr(model, "n_estimators", 1) * member, stages)
     elif isinstance(model, SklearnForest):
         yield Need(_LIBRARY_COPIES * member, rows_or_classes, lasting=False)
+
+
+def member_bytes(dataset: Dataset, model: Model, rows: int) -> int:
+    """The most that one member's trees can take."""
+    classes, nodes = len(dataset.classes), _nodes(dataset, model, rows)
+    if isinstance(model, BoostedTrees | OptionalBooster):
+        return nodes * (classes if classes > 2 else 1) * (_NODE + FLOAT)
+    return nodes * (_NODE + FLOAT * (classes or 1))
 
 
 def refitting(dataset: Dataset, model: Model) -> Iterator[Need]:

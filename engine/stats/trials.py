@@ -19,9 +19,10 @@ from engine.data.target import Target
 from engine.learners.learner import Learner, Members, Where, block_size
 from engine.learners.trees import Trees
 from engine.runtime.budget import Need
-from engine.runtime.task import Stop, Task
+from engine.runtime.task import Steps, Stop, Task
 from engine.stats.decomposition import Decomposition, ScoredRows, Tally, jackknife_groups
 from engine.stats.memory import FLOAT
+from engine.stats.refits import seconds_a_repeat
 from engine.stats.streaming import accumulate
 
 R = TypeVar("R")
@@ -78,6 +79,17 @@ def _scored_points(outputs: int) -> int:
     return min(max(_SCORED_CELLS // outputs, _FEWEST_POINTS), _MOST_POINTS)
 
 
+def trial_seconds(
+    learner: Learner, dataset: Dataset, sizes: int = 1, trained: bool = True
+) -> float:
+    """A rough time for one repeat, scored at so many sizes, and perhaps on its training rows."""
+    scored = min(_scored_points(dataset.outputs), _MOST_POINTS if dataset.truth else dataset.rows)
+    painted = learner.paints_grids and len(dataset.columns) == 1
+    points = (0 if painted else scored) + trained * min(dataset.set_size, _MOST_POINTS)
+    tallying = sizes * scored * dataset.outputs * _SECONDS_A_CELL
+    return seconds_a_repeat(learner, dataset, points) + tallying
+
+
 def scoring(outputs: int, scores: int, remedy: str) -> Need:
     """The memory for the running sums of so many scores, and for a copy to go on from."""
     cells = _scored_points(outputs) * outputs
@@ -107,13 +119,7 @@ class Trial:
     """Whether the training error is wanted."""
 
     def seconds_a_repeat(self) -> float:
-        learner, where, rows = self.learner, self.judge.where, self.judge.dataset.set_size
-        points = 0 if isinstance(where, Grid) and learner.paints_grids else len(where)
-        if self.trained:
-            points += min(rows, _MOST_POINTS)
-        tallying = len(self.sizes) * self.judge.target.values.size * _SECONDS_A_CELL
-        drawing = rows * len(self.judge.dataset.columns) * _SECONDS_A_CELL
-        return learner.size * learner.seconds(rows, points) + tallying + drawing
+        return trial_seconds(self.learner, self.judge.dataset, len(self.sizes), self.trained)
 
     def answers(self, stop: Stop, repeats: range) -> _Answers:
         learner, table, where = self.learner, self.judge.table, self.judge.where
@@ -137,7 +143,7 @@ class Trial:
             predictions,
             train_errors or [np.nan] * len(self.sizes),
             spread.variance(at_points),
-            table.unseen(sets) if table else None,
+            table.unseen(sets.source) if table else None,
         )
 
     def _chunk_size(self, sets: TrainingSets) -> int | None:
@@ -261,14 +267,11 @@ def run_trials(
     trials: list[Trial],
     repeats: int,
     present: Callable[[list[list[Score]]], R],
-) -> R:
-    """`present(scores by trial and size)`. Trials advance together, so a rough curve is whole."""
-    seconds = [trial.seconds_a_repeat() for trial in trials]
-    # A first picture needs two repeats, so they come together unless each is a large job.
-    least = 2 if max(seconds) < 1 else 1
-    first, size = (max(block_size(cost), least) for cost in (sum(seconds), max(seconds)))
+) -> Steps[R]:
+    """`present(scores by trial and size)`. Trials advance together, sharing their training sets."""
+    size = block_size(max(trial.seconds_a_repeat() for trial in trials))
     works: list[Callable[[range], _Answers]] = [
         functools.partial(trial.answers, task.stop) for trial in trials
     ]
     fresh = functools.partial(_Sums, trials, present)
-    return accumulate(task, lineage, fresh, works, repeats, size, "repeats", first).result()
+    return (yield from accumulate(task, lineage, fresh, works, repeats, size)).result()

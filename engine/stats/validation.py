@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, thinned
+from engine.arrays import Floats, Ints, thinned
 from engine.data.dataset import Dataset, Rows, TrainingSets
 from engine.learners.learner import Learner
 from engine.randomness import uniform
@@ -50,11 +50,10 @@ class Split:
         """With no `count`, the one fit that is scored out of bag. Classes are dealt out evenly."""
         if count is None:
             return [Fold(TrainingSets.of(self.search), None)]
-        y = self.search.y
-        lots = uniform(seed, "folds", np.arange(len(y)))
-        # Lots are below 1, so they only shuffle the rows within each class.
-        order = (y + lots if by_class else lots).argsort()
-        hands = [order[first::count] for first in range(min(count, len(y)))]
+        order, hands = (
+            np.arange(len(self.search.y)),
+            dealt_folds(self.search.y, count, by_class, seed),
+        )
         return [
             Fold(
                 TrainingSets.of(self.search.taken(np.setdiff1d(order, hand))),
@@ -65,6 +64,14 @@ class Split:
 
     def final(self) -> Fold:
         return Fold(TrainingSets.of(self.search), self.test)
+
+
+def dealt_folds(y: Floats, count: int, by_class: bool, seed: int) -> list[Ints]:
+    """The rows of each fold."""
+    lots = uniform(seed, "folds", np.arange(len(y)))
+    # Lots are below 1, so they only shuffle the rows within each class.
+    order = (y + lots if by_class else lots).argsort()
+    return [order[first::count] for first in range(min(count, len(y)))]
 
 
 def staged_errors(learner: Learner, fold: Fold, dataset: Dataset, stop: Stop) -> Floats:

@@ -9,7 +9,7 @@ from engine.data.painting.scenes import painted_panel
 from engine.plotting.arrange import panel_rows
 from engine.plotting.marks import Region
 from engine.plotting.theme import Look, Theme, load_theme
-from engine.runtime.live import Frame
+from engine.runtime.events import Frame
 from engine.scene.panel_settings import Zoom
 from engine.scene.panels import PANELS
 from engine.scene.scene import Changes

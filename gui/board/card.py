@@ -5,7 +5,7 @@ from PySide6.QtGui import QHideEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QProgressBar, QToolButton, QWidget
 
 from engine.plotting.marks import Figure
-from engine.runtime.live import Frame
+from engine.runtime.events import Frame
 from engine.scene.panels import PANELS
 from gui.canvas import Canvas
 from gui.chooser import described

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence
 
+from engine.scene.pinning import pin_toggled
 from engine.sources import opening_scene
 from gui.state.preferences import THEMES, USUAL_TEXT_SIZE
 
@@ -87,9 +88,10 @@ MENUS: dict[str, list[Command | str]] = {
             checked=lambda w: w.document.player.key is not None,
         ),
         Command(
-            "pin", "&Pin", lambda w: w.bridge.pin(not w.bridge.pinned), ("Ctrl+P",), "pin",
+            "pin", "&Pin", lambda w: w.document.edit(pin_toggled(w.document.scene)),
+            ("Ctrl+P",), "pin",
             "Keep the present result as a ghost, to compare before and after",
-            checked=lambda w: w.bridge.pinned,
+            checked=lambda w: w.document.scene.pinned is not None,
         ),
         Command("stop", "&Stop or resume", lambda w: w.status.toggle(), ("Ctrl+.",)),
     ],

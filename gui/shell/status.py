@@ -5,7 +5,7 @@ import time
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QStatusBar, QWidget
 
-from engine.runtime.live import Frame
+from engine.runtime.events import Frame
 from engine.scene.panels import PANELS
 from engine.wording import counted, no_font_for
 from gui.lettering import undrawable

@@ -1,12 +1,15 @@
 """The one link between the window and the engine's threads."""
 
+import contextlib
+import itertools
 import threading
 from typing import Protocol
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.plotting.theme import Look
-from engine.runtime.live import Busy, Event, Failed, Frame, Live, Loaded
+from engine.runtime.events import Busy, Drawn, Event, Failed, Frame, Loaded
+from engine.runtime.live import Live
 from engine.scene.scene import Scene
 from gui.state.document import Document
 
@@ -31,7 +34,7 @@ class Bridge(QObject):
     framed = Signal(object)
     """A Frame, which is also in `frames`."""
     changed = Signal()
-    """Progress, `message`, `stopped` or `pinned` is different."""
+    """Progress, `message` or `stopped` is different."""
     _posted = Signal()
 
     def __init__(self, document: Document, parent: QObject | None = None) -> None:
@@ -41,10 +44,10 @@ class Bridge(QObject):
         self.frames: dict[str, Frame] = {}
         """The newest of each panel on show."""
         self.message = ""
-        self.stopped = self.pinned = False
+        self.stopped = False
         self.audiences: list[Audience] = []
         """Where two show the same panel, it is made to fit the later."""
-        self._box: dict[object, Event] = {}
+        self._box: dict[object, Event | Frame] = {}
         self._lock = threading.Lock()
         self._asked: tuple[Scene, dict[str, Look], bool] | None = None
         self._generation = 0
@@ -55,7 +58,6 @@ class Bridge(QObject):
         self._watching.timeout.connect(self._collect)
         self._posted.connect(self._collect, Qt.ConnectionType.QueuedConnection)
         document.changed.connect(self.request)
-        document.opened.connect(self._unpin)
         # So that the kernels and the data load while the window is being built.
         self.live.show(document.scene, {})
 
@@ -80,20 +82,12 @@ class Bridge(QObject):
         self.stopped = False
         self.request()
 
-    def pin(self, on: bool) -> None:
-        self.pinned = on
-        self.live.pin(on)
-        self.changed.emit()
-
     def close(self) -> None:
         self._closed = True
         self.live.close()
         self._asking.stop()
         self._watching.stop()
         self._box.clear()
-
-    def _unpin(self) -> None:
-        self.pin(False)
 
     def _ask(self) -> None:
         self._collect()
@@ -112,13 +106,16 @@ class Bridge(QObject):
 
     def _post(self, event: Event) -> None:
         """Runs on Live's thread."""
-        if isinstance(event, Frame):
-            for audience in list(self.audiences):
-                audience.prepare(event)
+        frames = event.frames if isinstance(event, Drawn) else ()
+        for frame, audience in itertools.product(frames, list(self.audiences)):
+            # The canvas meets any failure again when it paints, and shows it there.
+            with contextlib.suppress(Exception):
+                audience.prepare(frame)
+        news: dict[object, Event | Frame] = {frame.panel: frame for frame in frames}
+        news = news or {type(event): event}
         with self._lock:
-            was_empty, sort = not self._box, event.panel if type(event) is Frame else type(event)
-            self._box.pop(sort, None)
-            self._box[sort] = event
+            was_empty = not self._box
+            self._box = {sort: it for sort, it in self._box.items() if sort not in news} | news
         if was_empty:
             self._posted.emit()
 
@@ -137,7 +134,7 @@ class Bridge(QObject):
         if events or was_settled:
             self.changed.emit()
 
-    def _handle(self, event: Event) -> None:
+    def _handle(self, event: Event | Frame) -> None:
         is_newest = event.generation == self._generation
         is_current = is_newest and self._asked is not None and self._asked[0] is self.document.scene
         if isinstance(event, Frame):

@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QAbstractButton, QDialog, QGridLayout, QSizePolicy
 from engine.errors import InputError
 from engine.plotting.marks import Figure, Layout, Plot, Text
 from engine.plotting.theme import Theme
-from engine.runtime.live import Event, Frame, Live
+from engine.runtime.events import Drawn, Event, Frame
+from engine.runtime.live import Live
 from engine.scene.lessons import lesson_cover, lesson_names, load_lesson
 from gui.canvas import Canvas
 from gui.lettering import font
@@ -135,8 +136,8 @@ class Gallery(QDialog):
 
     def _receive(self, event: Event) -> None:
         """Runs on Live's thread."""
-        if isinstance(event, Frame):
-            self._latest = event
+        if isinstance(event, Drawn):
+            self._latest = event.frames[0]
 
     def _develop(self) -> None:
         assert self._live is not None

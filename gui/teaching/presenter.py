@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence, QScreen, QShortcut
 from PySide6.QtWidgets import QMainWindow, QWidget
 
+from engine.scene.pinning import pin_toggled
 from gui.state.preferences import THEMES, Preferences
 from gui.teaching.stage import Stage
 from gui.teaching.walk import Walk
@@ -102,7 +103,7 @@ class Presenter(QObject):
             ("F5", "Shift+F5"): self.stop,
             ("N",): document.player.next_sample,
             ("Shift+N",): document.player.toggle_samples,
-            ("P",): lambda: bridge.pin(not bridge.pinned),
+            ("P",): lambda: bridge.document.edit(pin_toggled(bridge.document.scene)),
             ("R",): lambda: walk.go(walk.index or 0, ask=False),
             ("H",): stage.halo.toggle,
             ("T",): self._next_theme,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QDockWidget, QWidget
 
-from engine.runtime.live import Frame
+from engine.runtime.events import Frame
 from engine.scene.lessons import load_lesson
 from gui.teaching.bar import StepBar
 from gui.teaching.editor import StepEditor

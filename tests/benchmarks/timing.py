@@ -34,7 +34,7 @@ def ours(scene, threads=CORES, patience=2.0):
     scheduler = Scheduler(threads)
 
     def report():
-        scheduler.cache.clear()
+        scheduler.forget()
         return finished(validated(scene | {"seed": next(_seeds)}), scheduler=scheduler).report()
 
     with contextlib.closing(scheduler):

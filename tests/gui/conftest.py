@@ -16,7 +16,7 @@ SMALL_SCENE = {
     "panels": {"tubes": {"repeats": 10}, "oob": {}},
 }
 # The scheduler's threads are shared by every window, and live as long as the process.
-SHARED_THREADS = ("worker", "study")
+SHARED_THREADS = ("worker",)
 # The first test may have to wait for the kernels to compile.
 PATIENCE = 120_000
 

@@ -183,7 +183,7 @@ def calm_down(window):
         dialog.close()
     window.teaching.presenter.stop()
     window.document.player.stop()
-    window.bridge.pin(False)
+    window.document.edit({"pinned": None})
     window.bridge.resume()
     window.board.reset_zoom()
     window.resize(1366, 768)

@@ -4,7 +4,7 @@ import functools
 import itertools
 import pickle
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -176,14 +176,24 @@ class Remote(Members):
     def rise(self, rows: Rows, out_of_bag: bool) -> Floats:
         return self._ask(Estimators.rise, rows, out_of_bag)
 
+    def part(self, span: range, stop: Stop) -> "Remote":
+        return replace(self, span=span, stop=stop)
+
     def _ask(self, method: Callable[..., Floats], *arguments: object) -> Floats:
         return processes.call(self.module, self.stop, _apply, self.packed, method, *arguments)
 
 
+@dataclass(eq=False)
 class RemoteStages(Remote):
     """A run of packed `Stages`."""
 
     holds = Stages
+    ends_fit: bool = True
+
+    @property
+    def nbytes(self) -> int:
+        """Runs of stages share one fit, which is counted with the last of them."""
+        return len(self.packed) if self.ends_fit else 0
 
     def each(self, where: Where) -> Floats:
         return self._ask(Stages.steps, where, spans(self.span.stop, 1, self.span.start))

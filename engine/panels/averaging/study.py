@@ -8,15 +8,15 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.learners.learner import block_size, spans
+from engine.learners.learner import Learner, block_size, spans
 from engine.learners.registry import learner_for
 from engine.randomness import normal
 from engine.runtime.budget import Need
-from engine.runtime.task import Progress, Task
+from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.refits import subsample_notes
-from engine.stats.trials import Judge, Score, Trial, correlation, run_trials, scoring
+from engine.stats.trials import Judge, Score, Trial, correlation, run_trials, scoring, trial_seconds
 
 AVERAGING_KEYS = (
     *("trees", "variance", "variance_se", "formula"),
@@ -75,12 +75,19 @@ class Averaging:
         sizes = sum(size < max(self.model.size, _LEAST_TREES) for size in _ROUND_SIZES) + 2
         yield scoring(self.dataset.outputs, sizes, "trees")
 
-    def run(self, task: Task) -> Averaged:
+    def seconds_a_repeat(self) -> float:
+        return trial_seconds(self._grown_on(), self.dataset, len(_ROUND_SIZES) // 2, False)
+
+    def _grown_on(self) -> Learner:
         learner = learner_for(self.model, self.dataset, self.seed)
-        size, notes = learner.size, subsample_notes(self.dataset)
-        if learner.combines == "average":
-            most = max(size, _LEAST_TREES if learner.paints_grids else _LEAST_LIBRARY_MEMBERS)
-            learner = learner_for(self.model.resized(most), self.dataset, self.seed)
+        if learner.combines != "average":
+            return learner
+        most = max(learner.size, _LEAST_TREES if learner.paints_grids else _LEAST_LIBRARY_MEMBERS)
+        return learner_for(self.model.resized(most), self.dataset, self.seed)
+
+    def run(self, task: Task) -> Steps[Averaged]:
+        learner, notes = self._grown_on(), subsample_notes(self.dataset)
+        size = learner_for(self.model, self.dataset, self.seed).size
         trees = tuple(sorted({size, learner.size, *(s for s in _ROUND_SIZES if s < learner.size)}))
 
         def present(scores: list[list[Score]]) -> Averaged:
@@ -102,7 +109,10 @@ class PureAveraging:
     count: int
     seed: int
 
-    def run(self, task: Task) -> Averaged:
+    def needs(self) -> Iterator[Need]:
+        yield Need(4 * memory.FLOAT * (DRAWS + self.count), "normals")
+
+    def run(self, task: Task) -> Steps[Averaged]:
         # The normals' own parts do not depend on rho, so they are drawn once for all its values.
         key = ("means of normals", self.count, self.seed)
         own = task.recall(key)
@@ -111,7 +121,7 @@ class PureAveraging:
             for span, part in zip(blocks, task.map(self._own_means, blocks), strict=True):
                 parts.append(part)
                 progress = Progress(span.stop, DRAWS, "draws")
-                task.offer(progress, lambda: self._averaged(np.concatenate(parts)))
+                yield Partial(progress, lambda: self._averaged(np.concatenate(parts)))
             own = np.concatenate(parts)
             task.remember(key, own)
         return self._averaged(own)

@@ -23,8 +23,7 @@ from engine.plotting.marks import (
 )
 from engine.plotting.theme import Look
 from engine.runtime.panel import Instance, Panel, Series, View
-from engine.scene.models import Model
-from engine.stats.ensemble import member_word
+from engine.scene.models import Model, member_word
 from engine.wording import counted
 
 _STRENGTHS = (0.28, 0.6, 0.95)

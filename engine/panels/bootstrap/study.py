@@ -1,6 +1,7 @@
 """The rows that each member of an ensemble draws."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +14,12 @@ from engine.learners.learner import block_size, spans
 from engine.learners.rules import sampling_of
 from engine.learners.sampling import bootstrap_draws
 from engine.panels.bootstrap.settings import MOST_SAMPLES
-from engine.runtime.task import Progress, Task
+from engine.runtime.budget import Need
+from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.adapted_models import Baggable, SklearnForest
 from engine.scene.models import AveragedTrees, Boosting, GrownModel, Model
-from engine.stats.ensemble import Ensemble
+from engine.stats import memory
+from engine.stats.fitted import FittedModel
 
 BOOTSTRAP_KEYS = ("rows", "draws", "expected_share", "mean_share", "share_in_bag")
 
@@ -59,16 +62,22 @@ class Bootstrap:
     model: Model
     seed: int
 
-    def run(self, task: Task) -> Samples:
-        ensemble = Ensemble(task, self.dataset, self.model, self.seed)
-        rows, size = len(self.dataset.train.y), ensemble.learner.size
+    def needs(self) -> Iterator[Need]:
+        rows = self.dataset.training_rows
+        if isinstance(self.model, SklearnForest):
+            yield from memory.fitting(self.dataset, self.model, rows)
+        yield Need(2 * memory.FLOAT * rows, "rows", lasting=False)
+
+    def run(self, task: Task) -> Steps[Samples]:
+        fitted = FittedModel(task, self.dataset, self.model, self.seed)
+        rows, size = len(self.dataset.train.y), fitted.learner.size
         draws, again = self._sampling(rows)
         # Only scikit-learn knows its own draws. All others need no fitting.
         by_fitting = isinstance(self.model, SklearnForest)
 
         def draw(span: range) -> tuple[Ints, Floats]:
             counts: Any = (
-                ensemble.fit(span).draws()
+                fitted.members(span).draws()
                 if by_fitting
                 else bootstrap_draws(self.seed, range(1), span, rows, draws, again)[0]
             )
@@ -79,13 +88,11 @@ class Bootstrap:
             counts, shares = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
             return Samples(rows, draws, again, counts, shares)
 
-        seconds = _SECONDS_A_DRAW * (rows + draws)
-        if by_fitting:
-            seconds += ensemble.learner.seconds(rows, 0)
-        blocks, parts = spans(size, block_size(seconds)), []
+        block = fitted.chunk if by_fitting else block_size(_SECONDS_A_DRAW * (rows + draws))
+        blocks, parts = spans(size, block), []
         for span, part in zip(blocks, task.map(draw, blocks), strict=True):
             parts.append(part)
-            task.offer(Progress(span.stop, size, "trees"), result)
+            yield Partial(Progress(span.stop, size, "trees"), result)
         return result()
 
     def _sampling(self, rows: int) -> tuple[int, bool]:

@@ -1,6 +1,5 @@
 """A model's errors at two probes, over many training sets."""
 
-import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,24 +8,16 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.kernels.records import NodeArrays
-from engine.learners.learner import Learner, block_size, spans
+from engine.learners.learner import block_size
 from engine.learners.registry import learner_for
-from engine.learners.trees import Trees
 from engine.runtime.budget import Need
-from engine.runtime.cache import footprint
-from engine.runtime.task import Progress, Task
+from engine.runtime.task import Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
-from engine.stats.refits import subsample_notes
+from engine.stats.refits import Refits, seconds_a_repeat, subsample_notes
+from engine.stats.streaming import Gathered, accumulate
 
 DARTBOARD_KEYS = ("probe", "truth", "mean", "bias", "bias2", "variance")
-
-_KEPT_BYTES = 32 * 2**20
-_SECONDS_A_DRAW = 3e-8
-
-_Block = tuple[Trees, ...]
-"""All the trees of a run of repeats."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +61,7 @@ class Darts:
 
 @dataclass(frozen=True)
 class Throws:
-    """Trees are kept while they fit in a budget, so that moving a probe only asks them again."""
+    """Each refit's predictions at the probes."""
 
     dataset: Dataset
     model: Model
@@ -84,56 +75,19 @@ class Throws:
         yield from memory.refitting(self.dataset, self.model)
         yield memory.predictions(self.dataset, 3 * len(self.probes) * self.repeats, "repeats")
 
-    def run(self, task: Task) -> Darts:
+    def seconds_a_repeat(self) -> float:
+        learner = learner_for(self.model, self.dataset, self.seed)
+        return seconds_a_repeat(learner, self.dataset, len(self.probes))
+
+    def run(self, task: Task) -> Steps[Darts]:
         dataset, points = self.dataset, np.array(self.probes)
-        learner = learner_for(self.model, dataset, self.seed)
+        refits = Refits(task, dataset, self.model, self.seed)
         truth = dataset.truth.mean(points)[:, self.channel] if dataset.truth else None
-        notes = (*self.notes, *subsample_notes(dataset))
-        drawing = dataset.set_size * (len(dataset.columns) + 1) * _SECONDS_A_DRAW
-        size = block_size(learner.size * learner.seconds(dataset.set_size, 2) + drawing)
-        blocks = spans(self.repeats, size)
-        key = repr(("fits behind darts", dataset, self.model, self.seed, self.repeats))
-        kept: list[_Block] = list(task.recall(key) or ())
-        room = _KEPT_BYTES - footprint(kept)
-        parts = [_answers(learner, block, points) for block in kept]
 
-        def darts() -> Darts:
-            return Darts(np.concatenate(parts)[..., self.channel], truth, notes)
+        def throw(repeats: range) -> Floats:
+            [predictions], _ = refits.predict(repeats, points)
+            return predictions[..., self.channel]
 
-        def throw(repeats: range) -> tuple[Floats, _Block]:
-            sets, trees, bytes_left = dataset.training_sets(repeats), [], room
-            if not learner.paints_grids:
-                return learner.predict(sets, task.stop, points)[0], ()
-            total = np.zeros(())
-            for members in learner.chunks(sets, task.stop):
-                total = total + members.total(points)
-                if bytes_left > 0 and isinstance(members, Trees):
-                    trees.append(_compact(members))
-                    bytes_left -= footprint(trees[-1])
-            return learner.finish(total, learner.size), tuple(trees) if bytes_left > 0 else ()
-
-        rest, recalled = blocks[len(kept) :], len(kept)
-        if kept and rest:
-            task.offer(Progress(rest[0].start, self.repeats, "repeats"), darts)
-        try:
-            for span, (part, block) in zip(rest, task.map(throw, rest), strict=True):
-                room = room - footprint(block) if block else 0
-                if room > 0:
-                    kept.append(block)
-                parts.append(part)
-                task.offer(Progress(span.stop, self.repeats, "repeats"), darts)
-        finally:
-            # Also when cancelled, so that each step of a drag carries the work on.
-            if len(kept) > recalled:
-                task.remember(key, tuple(kept))
-        return darts()
-
-
-def _answers(learner: Learner, block: _Block, points: Floats) -> Floats:
-    total = sum((trees.total(points) for trees in block), np.zeros(()))
-    return learner.finish(total, learner.size)
-
-
-def _compact(trees: Trees) -> Trees:
-    """Without the room that was set aside for nodes which never grew."""
-    return replace(trees, forest=NodeArrays._make(map(copy.copy, trees.forest)))
+        lineage, size = replace(self, repeats=0), block_size(self.seconds_a_repeat())
+        thrown = yield from accumulate(task, lineage, Gathered, throw, self.repeats, size)
+        return Darts(thrown.result(), truth, (*self.notes, *subsample_notes(dataset)))

@@ -29,7 +29,7 @@ from engine.plotting.marks import (
     Text,
 )
 from engine.runtime.panel import Series, View
-from engine.stats.ensemble import member_word
+from engine.scene.models import member_word
 from engine.wording import counted
 
 _MOST_NUMBERED = 15

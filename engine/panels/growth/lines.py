@@ -26,7 +26,7 @@ from engine.plotting.marks import (
     Tube,
 )
 from engine.runtime.panel import Series, View
-from engine.stats.ensemble import member_word
+from engine.scene.models import member_word
 from engine.wording import counted
 
 

@@ -12,16 +12,16 @@ from engine.data.grid import Grid
 from engine.data.slices import Slice
 from engine.data.target import Target
 from engine.errors import NotApplicable
-from engine.learners.learner import Members, Where, block_size, spans
+from engine.learners.learner import Members, Where
 from engine.learners.trees import Trees
 from engine.runtime.budget import Need
-from engine.runtime.task import Progress, Task
+from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.adapted_models import Baggable
 from engine.scene.models import Model
 from engine.stats import memory
-from engine.stats.ensemble import Ensemble
 from engine.stats.error_curve import mean_error
-from engine.stats.refits import MOST_CELLS
+from engine.stats.fitted import FittedModel
+from engine.stats.slice_fits import MOST_CELLS, check_cells
 
 GROWTH_KEYS = ("stages", "test_error")
 
@@ -84,21 +84,23 @@ class Growth:
     """Whether to look into the one stage's newest member."""
 
     def needs(self) -> Iterator[Need]:
-        dataset, rows = self.dataset, memory.training_rows(self.dataset)
+        dataset, rows = self.dataset, self.dataset.training_rows
         yield from memory.fitting(dataset, self.model, rows, 2 * max(self.stages))
         cells = min(self.slice.cells(dataset), MOST_CELLS // dataset.outputs)
         points = cells + dataset.rows if self.stepping or not dataset.truth else cells
         yield memory.predictions(dataset, 4 * points + len(self.stages) * cells, "rows")
 
-    def run(self, task: Task) -> Grown:
+    def run(self, task: Task) -> Steps[Grown]:
         sums = _Sums(self, task)
         size = sums.learner.size
         counts = sorted({min(count, size) for count in self.stages})
         if self.stepping:
-            stage, newest = sums.step(counts[0])
+            stage, newest = yield from sums.step(counts[0])
             stages = [stage]
         else:
-            stages, newest = [sums.stage(count, sums.totals(count)) for count in counts], None
+            stages, newest = [], None
+            for count in counts:
+                stages.append(sums.stage(count, (yield from sums.totals(count))))
         return Grown(sums.grid, self.slice.truth(self.dataset), sums.rows, size, stages, newest)
 
 
@@ -107,41 +109,33 @@ class _Sums:
 
     def __init__(self, study: Growth, task: Task) -> None:
         self.task, self.dataset = task, study.dataset
-        self.ensemble = Ensemble(task, study.dataset, study.model, study.seed)
-        self.learner = self.ensemble.learner
+        self.fitted = FittedModel(task, study.dataset, study.model, study.seed)
+        self.learner = self.fitted.learner
         if self.learner.combines == "single":
             remedy = "Set Bagged copies" if isinstance(study.model, Baggable) else "Use an ensemble"
             raise NotApplicable(f"Fitted in one go. {remedy} to see one grow.")
         self.grid = study.slice.grids(study.dataset)[0]
-        if len(self.grid) * self.dataset.outputs > MOST_CELLS:
-            raise NotApplicable("There are too many classes to draw here. Show a line instead.")
+        check_cells(self.dataset, self.grid)
         train, test = self.dataset.train, self.dataset.test
         self.shown = thinned(len(train.y), _MOST_ROWS)
         self.rows = Rows(train.x[self.shown].copy(), train.y[self.shown].copy())
         self.places: list[Where] = [self.grid, test.x if len(test.y) else self.rows.x[:1]]
         if self.learner.combines == "add":
             self.places.append(self.rows.x)
-        points = len(test.y) + (0 if self.learner.paints_grids else len(self.grid))
-        self.block = block_size(self.learner.seconds(len(train.y), points))
+        self.block = self.fitted.chunk
         self.lineage = replace(study, stages=(), stepping=False)
 
-    def totals(self, count: int) -> list[Floats]:
+    def totals(self, count: int) -> Steps[list[Floats]]:
         """Of the first `count` members, going on from a whole block that was summed before."""
-        totals: list[Floats] = [np.zeros(())] * len(self.places)
-        if self.learner.combines == "add":
-            parts = self.task.map(self._answers, self.ensemble.stages(range(count)))
-        else:
-            done = count - count % self.block
-            while done and (earlier := self.task.recall((self.lineage, done))) is None:
-                done -= self.block
-            totals = earlier if done else totals
-            blocks = spans(count, self.block, done)
-            parts = self.task.map(lambda span: self._answers(self.ensemble.fit(span)), blocks)
-        for end, answers in parts:
+        done = count - count % self.block if self.learner.combines == "average" else 0
+        while done and (earlier := self.task.recall((self.lineage, done))) is None:
+            done -= self.block
+        totals: list[Floats] = earlier if done else [np.zeros(())] * len(self.places)
+        for end, answers in self.fitted.ask(self._answers, range(done, count)):
             totals = _added(totals, answers)
             if count - end < _BLOCKS_TO_STEP_BACK * self.block:
                 self._keep(end, totals)
-            self.task.offer(Progress(end, count, "trees"), lambda: None)
+            yield Partial(Progress(end, count, "trees"))
         return totals
 
     def stage(self, count: int, totals: list[Floats]) -> Stage:
@@ -149,9 +143,10 @@ class _Sums:
         y = self.dataset.test.y
         return Stage(count, on_grid, mean_error(on_test, y, self.dataset) if len(y) else np.nan)
 
-    def step(self, count: int) -> tuple[Stage, Newest]:
-        member = self.ensemble.member(count - 1)
-        before, (_, answers) = self.totals(count - 1), self._answers(member)
+    def step(self, count: int) -> Steps[tuple[Stage, Newest]]:
+        before = yield from self.totals(count - 1)
+        member = self.fitted.members(range(count - 1, count))
+        _, answers = self._answers(member)
         totals = _added(before, answers)
         if self.block == 1:
             self._keep(count, totals)
@@ -180,7 +175,7 @@ class _Sums:
         span = range(max(0, count - min(_RECENT_MEMBERS, 4 * (self.block - 1))), count)
         if not span or len(self.grid.features) > 1:
             return np.empty((0, len(self.grid), self.dataset.outputs))
-        return self.ensemble.fit(span).each(self.grid)[0]
+        return np.concatenate(list(self.fitted.ask(lambda run: run.each(self.grid)[0], span)))
 
     def _boosted(self, total: Floats, count: int, points: int) -> Floats:
         """Boosting's predictions after `count` stages. Before any, it predicts the mean."""
@@ -196,12 +191,10 @@ class _Sums:
             return stage.total(self.grid)[0] / stage.rules.learning_rate
         # For classes a leaf keeps only its Newton step, so the mean is taken again.
         train, count, nodes = self.dataset.train, stage.span.start, len(stage.forest.values)
-        total: Any = sum(run.total(train.x)[0] for run in self.ensemble.stages(range(count)))
+        total: Any = sum(self.fitted.ask(lambda run: run.total(train.x)[0], range(count)))
         observed = Target.observed(self.dataset, train.y).values
         residuals = observed - self._boosted(total, count, len(train.y))
-        # With each node's number as its value, a tree answers with the row's leaf.
-        numbered = stage.forest._replace(values=np.arange(float(nodes))[:, None])
-        leaves = replace(stage, forest=numbered).each(train.x)[0, 0].astype(int)
+        leaves = stage.leaves(train.x)[0] + stage.forest.roots[0, 0]
         drawn, parts = stage.draws(), leaves.shape[1]
         weighted = residuals[:, -parts:] * (1 if drawn is None else drawn[0, :, None])
         sums = np.bincount(leaves.ravel(), weighted.ravel(), nodes)

@@ -1,5 +1,6 @@
 """What a forest's importances are compared with: straight lines, and the truth."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,8 +8,12 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
+from engine.data.generators.dataset import TEST_ROWS
 from engine.errors import NotApplicable
+from engine.runtime.budget import Need
 from engine.runtime.task import Task
+from engine.scene.adapted_models import Linear
+from engine.stats import memory
 from engine.stats.importance import by_name, shuffled_rows, whole_model_rises
 
 
@@ -34,6 +39,9 @@ class Coefficients:
     dataset: Dataset
     seed: int
 
+    def needs(self) -> Iterator[Need]:
+        return memory.fitting(self.dataset, Linear(), self.dataset.training_rows)
+
     def run(self, task: Task) -> Yardsticks:
         from engine.learners.coefficients import standardised_coefficients  # Slow to import.
 
@@ -47,6 +55,10 @@ class TrueImportance:
 
     dataset: Dataset
     seed: int
+
+    def needs(self) -> Iterator[Need]:
+        cells = len(self.dataset.columns) * TEST_ROWS
+        yield Need(memory.FLOAT * cells, "features", lasting=False)
 
     def run(self, task: Task) -> Yardsticks:
         truth = self.dataset.truth

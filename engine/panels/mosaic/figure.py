@@ -24,7 +24,7 @@ from engine.plotting.surfaces import class_points, prediction_scale, surface
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
 from engine.stats.decomposition import DECOMPOSITION_KEYS
-from engine.stats.refits import OneFit, Refits, Refitted
+from engine.stats.slice_fits import OneFit, Refitted, SliceFits
 
 _SHADES = 12
 
@@ -35,11 +35,11 @@ def _slice(panel: Instance[MosaicSettings]) -> Slice:
     return Slice.along(panel.dataset, names, settings.reach)
 
 
-def _study(panel: Instance[MosaicSettings], model: Model) -> Refits:
+def _study(panel: Instance[MosaicSettings], model: Model) -> SliceFits:
     settings = panel.settings
     class_index(panel.dataset, settings.shown_class, panel.key("shown_class"))
     plane = _slice(panel)
-    return Refits(
+    return SliceFits(
         panel.dataset, model, panel.scene.seed, plane, settings.repeats, kept=settings.tiles**2
     )
 

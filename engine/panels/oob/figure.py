@@ -9,9 +9,8 @@ from engine.panels.oob.settings import OobSettings
 from engine.plotting.common import error_name, round_up
 from engine.plotting.marks import Axis, Band, Dash, Figure, Key, Layout, Line, Mark, Plot
 from engine.runtime.panel import Instance, Panel, Series, View
-from engine.scene.models import Model
+from engine.scene.models import Model, member_word
 from engine.stats.assembly import Assembled, Assembly, Reseeded
-from engine.stats.ensemble import member_word
 from engine.stats.error_curve import CURVE_KEYS, ErrorCurve
 from engine.wording import counted
 

@@ -16,13 +16,13 @@ from engine.panels.tradeoff.settings import TradeoffSettings, Value
 from engine.panels.tradeoff.sweeps import Sweep
 from engine.runtime.budget import Need, afford, total
 from engine.runtime.panel import Instance
-from engine.runtime.task import Task
+from engine.runtime.task import Steps, Task
 from engine.scene.data import Data
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.decomposition import DECOMPOSITION_KEYS
 from engine.stats.refits import subsample_notes
-from engine.stats.trials import Judge, Score, Trial, run_trials, scoring
+from engine.stats.trials import Judge, Score, Trial, run_trials, scoring, trial_seconds
 
 _TERMS = (*DECOMPOSITION_KEYS, "train_error", "rho")
 TRADEOFF_KEYS = ("values", *_TERMS, "best", "best_error")
@@ -87,6 +87,8 @@ class TradeOff:
     seed: int
     repeats: int
     values_key: str = field(repr=False)
+    dataset: Dataset = field(repr=False)
+    model: Model = field(repr=False)
 
     @classmethod
     def of(cls, panel: Instance[TradeoffSettings], model: Model) -> "TradeOff":
@@ -101,14 +103,28 @@ class TradeOff:
         if not any(variants):
             raise NotApplicable(f"It takes none of these values of {sweep.name}.")
         return cls(
-            sweep.values, tuple(variants), scene.seed, panel.settings.repeats, panel.key("values")
+            sweep.values,
+            tuple(variants),
+            scene.seed,
+            panel.settings.repeats,
+            panel.key("values"),
+            dataset,
+            model,
         )
 
     def needs(self) -> Iterator[Need]:
         """Data that is swept is not yet made, so its needs are added when it is."""
         return self._needs({data: data for data in self._sources if isinstance(data, Dataset)})
 
-    def run(self, task: Task) -> Curves:
+    def seconds_a_repeat(self) -> float:
+        """Swept data is taken to cost what the scene's own does, row for row."""
+        dataset, seconds = self.dataset, 0.0
+        for data, model in {(it.data, it.model) for it in self.variants if it}:
+            rows = getattr(data, "samples", dataset.set_size) / dataset.set_size
+            seconds += rows * trial_seconds(learner_for(model, dataset, self.seed), dataset)
+        return seconds
+
+    def run(self, task: Task) -> Steps[Curves]:
         judges, complaints = self._judges(task)
         wanted: dict[tuple[Dataset | Data, Model], set[int | None]] = {}
         for variant in self.variants:

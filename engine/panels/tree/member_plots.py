@@ -11,9 +11,8 @@ from engine.plotting.common import MOST_POINTS, finite_range, one_bar, padded, s
 from engine.plotting.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
 from engine.plotting.theme import Look
 from engine.runtime.panel import Series, View
-from engine.scene.models import GrownModel
+from engine.scene.models import GrownModel, member_word
 from engine.scene.scene import Changes
-from engine.stats.ensemble import member_word
 from engine.wording import counted
 
 _MOST_SPOTS = 300

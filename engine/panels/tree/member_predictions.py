@@ -9,13 +9,13 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
-from engine.learners.learner import Members, block_size, spans
+from engine.learners.learner import Members
 from engine.learners.trees import Trees
 from engine.runtime.budget import Need
-from engine.runtime.task import Progress, Task
+from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.models import AveragedTrees, GrownModel, Model
 from engine.stats import memory
-from engine.stats.ensemble import Ensemble
+from engine.stats.fitted import FittedModel
 
 POLL_KEYS = ("answers", "prediction", "votes", "first_splits")
 
@@ -57,23 +57,18 @@ class Poll:
 
     def needs(self) -> Iterator[Need]:
         dataset, size = self.dataset, self.model.size
-        yield from memory.fitting(dataset, self.model, memory.training_rows(dataset), size)
+        yield from memory.fitting(dataset, self.model, dataset.training_rows, size)
         yield memory.predictions(dataset, 4 * size, "trees")
 
-    def run(self, task: Task) -> Polled:
+    def run(self, task: Task) -> Steps[Polled]:
         dataset, model = self.dataset, self.model
         if self.point is None and not isinstance(model, GrownModel):
             raise NotApplicable("Its insides cannot be drawn. Use Tree, Forest or Boosting.")
         if self.point is None and isinstance(model, AveragedTrees) and not model.ccp_alpha:
             # A stump has the same root as the whole tree.
             model = model.model_copy(update={"max_depth": 1})
-        ensemble = Ensemble(task, dataset, model, self.seed)
-        learner, running = ensemble.learner, ensemble.learner.combines == "add"
-        if running:
-            parts = task.map(self._ask, ensemble.stages(range(learner.size)))
-        else:
-            blocks = spans(learner.size, block_size(learner.seconds(len(dataset.train.y), 1)))
-            parts = task.map(lambda span: self._ask(ensemble.fit(span)), blocks)
+        fitted = FittedModel(task, dataset, model, self.seed)
+        learner, running = fitted.learner, fitted.learner.combines == "add"
         answers: list[Floats] = []
         firsts: list[Ints] = []
 
@@ -88,10 +83,10 @@ class Poll:
                 shares = counts / len(roots)
             return Polled(dataset.feature_names, dataset.classes, each, prediction, running, shares)
 
-        for end, answer, first in parts:
+        for end, answer, first in fitted.ask(self._ask):
             answers.append(answer)
             firsts.append(first)
-            task.offer(Progress(end, learner.size, "trees"), result)
+            yield Partial(Progress(end, learner.size, "trees"), result)
         return result()
 
     def _ask(self, members: Members) -> tuple[int, Floats, Ints]:

@@ -16,7 +16,7 @@ from engine.runtime.budget import Need
 from engine.runtime.task import Task
 from engine.scene.models import Model
 from engine.stats import memory
-from engine.stats.ensemble import Ensemble
+from engine.stats.fitted import FittedModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +68,14 @@ class OneTree:
     point: tuple[float, ...] | None
 
     def needs(self) -> Iterator[Need]:
-        rows = memory.training_rows(self.dataset)
+        rows = self.dataset.training_rows
         return memory.fitting(self.dataset, self.model, rows, 2 * self.number)
 
     def run(self, task: Task) -> Outline:
-        ensemble = Ensemble(task, self.dataset, self.model, self.seed)
-        size = ensemble.learner.size
-        trees = ensemble.member(min(self.number, size) - 1)
+        fitted = FittedModel(task, self.dataset, self.model, self.seed)
+        size = fitted.learner.size
+        number = min(self.number, size)
+        trees = fitted.members(range(number - 1, number))
         assert isinstance(trees, Trees)
         reader = _Reader(trees, self.part, self.dataset)
         top, leaf = reader.read(self.branch, self.point)

@@ -30,7 +30,7 @@ from engine.plotting.marks import Axis, Band, Figure, Key, Layout, Line, Mark, P
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
 from engine.stats.decomposition import DECOMPOSITION_KEYS
-from engine.stats.refits import OneFit, Refits, Refitted
+from engine.stats.slice_fits import OneFit, Refitted, SliceFits
 
 _NARROWEST_PLOT, _LOWEST_ROW = 11.0, 7.0
 _ROOM_FOR_ERRORS = 11.5
@@ -50,9 +50,11 @@ def _channel(panel: Instance[TubesSettings]) -> int:
     return class_index(panel.dataset, panel.settings.shown_class, panel.key("shown_class"))
 
 
-def _study(panel: Instance[TubesSettings], model: Model) -> Refits:
+def _study(panel: Instance[TubesSettings], model: Model) -> SliceFits:
     repeats, channel = panel.settings.repeats, _channel(panel)
-    return Refits(panel.dataset, model, panel.scene.seed, _slice(panel), repeats, channel=channel)
+    return SliceFits(
+        panel.dataset, model, panel.scene.seed, _slice(panel), repeats, channel=channel
+    )
 
 
 def _one_fit(panel: Instance[TubesSettings], model: Model) -> OneFit | None:

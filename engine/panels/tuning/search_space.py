@@ -12,7 +12,6 @@ from engine.learners.rules import root_impurity
 from engine.panels.tuning.settings import TuningSettings
 from engine.randomness import uniform
 from engine.scene.models import Model
-from engine.stats.memory import training_rows
 from engine.wording import quoted
 
 Values = tuple[int | float, ...]
@@ -127,7 +126,7 @@ def _range(
 
 def _usual_range(dataset: Dataset, model: Model, name: str) -> tuple[float, float] | None:
     """Where the slider's stretch would waste trials, or takes no account of the target's units."""
-    rows, boosted = training_rows(dataset), "learning_rate" in model.declared()
+    rows, boosted = dataset.training_rows, "learning_rate" in model.declared()
     variance = root_impurity(dataset)
     match name:
         case "n_estimators" | "bags":

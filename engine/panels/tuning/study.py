@@ -20,7 +20,7 @@ from engine.panels.tuning.search_space import Range, Values, grid_points, random
 from engine.panels.tuning.settings import TuningSettings
 from engine.runtime.budget import Need
 from engine.runtime.panel import Instance
-from engine.runtime.task import Progress, Task
+from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.validation import MAX_ROWS, Fold, Split, staged_errors
@@ -116,7 +116,7 @@ class Search:
     @classmethod
     def of(cls, panel: Instance[TuningSettings], model: Model) -> Self:
         scene, dataset, settings = panel.scene, panel.dataset, panel.settings
-        if memory.training_rows(dataset) < MIN_ROWS:
+        if dataset.training_rows < MIN_ROWS:
             raise NotApplicable(f"Tuning needs at least {MIN_ROWS} training rows. Add some.")
         ranges = ranges_for(settings, dataset, model)
         blank = model.model_copy(update={r.name: model.declared()[r.name].default for r in ranges})
@@ -133,7 +133,7 @@ class Search:
         yield from _needs(self.dataset, largest, self.folds)
         yield Need(2 * memory.FLOAT * len(self.values) * largest.size, "trials or trees")
 
-    def run(self, task: Task) -> Trials:
+    def run(self, task: Task) -> Steps[Trials]:
         split = Split.of(self.dataset, self.seed)
         scorer = _Scorer(self.dataset, self.seed, split, self.folds, task)
         summary, errors = Summary.of(split), np.full((2, len(self.values)), np.nan)
@@ -148,7 +148,7 @@ class Search:
 
         for done, (trial, scores) in enumerate(scorer.validated(models), 1):
             errors[:, trial] = scores
-            task.offer(Progress(done, len(models), "trials"), result)
+            yield Partial(Progress(done, len(models), "trials"), result)
         if not (ranking := result().ranking):
             raise NotApplicable(scorer.refusal or _NO_OOB)
         return result(scorer.tested(models[ranking[0]]))
@@ -179,7 +179,7 @@ class Appraisal:
 
 
 def _needs(dataset: Dataset, model: Model, folds: int | None) -> Iterator[Need]:
-    rows = min(memory.training_rows(dataset), MAX_ROWS)
+    rows = min(dataset.training_rows, MAX_ROWS)
     yield from memory.fitting(dataset, model, rows)
     yield memory.predictions(dataset, 6 * rows, "rows")._replace(lasting=False)
     # Each fold has its own copy of the rows, and its own order of them.

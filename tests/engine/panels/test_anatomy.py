@@ -192,7 +192,9 @@ def test_printed_rules_give_the_models_answer_for_every_row(tmp_path, kind):
     dataset = outcome.dataset
     x = np.vstack([dataset.train.x, dataset.test.x])
     for number, answers in enumerate(fitted(outcome)[1].each(x)[0], 1):
-        nodes = OneTree(dataset, outcome.scene.models[0], 0, number, 0, "", None).run(Task()).nodes
+        nodes = (
+            Task().complete(OneTree(dataset, outcome.scene.models[0], 0, number, 0, "", None)).nodes
+        )
         for row, answer in zip(x, answers, strict=True):
             branch = ""
             while question := nodes[branch].question:

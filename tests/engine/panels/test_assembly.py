@@ -14,11 +14,10 @@ from engine.stats.assembly import Assembly
 from tests.fitting import table
 
 
-class Remembering(Task):
+class Counting(Task):
     def __init__(self):
         super().__init__()
-        self.memory, self.blocks = {}, 0
-        self.recall, self.remember = self.memory.get, self.memory.__setitem__
+        self.blocks = 0
 
     def map(self, work, blocks):
         for block in blocks:
@@ -27,7 +26,7 @@ class Remembering(Task):
 
 
 def assembled(dataset, model, seed=0, task=None):
-    return Assembly(dataset, model, seed, importance=True).run(task or Task())
+    return (task or Task()).complete(Assembly(dataset, model, seed, importance=True))
 
 
 def noisy_table(seed, classes, rows=80, holdout=0.25):
@@ -93,7 +92,7 @@ def test_a_coin_flip_cannot_be_learned_even_from_many_levels(model):
     random = np.random.default_rng(0)
     x = np.column_stack([random.random(1600), random.integers(0, 300, 1600)])
     dataset = table(x, random.integers(0, 2, 1600), 2, {1: 300}, holdout=0.4)
-    curve = Assembly(dataset, model, 0).run(Task()).curve
+    curve = Task().complete(Assembly(dataset, model, 0)).curve
     for last in (curve.oob_error[-1], curve.test_error[-1]):
         assert np.isnan(last) or last == pytest.approx(0.5, abs=0.07)
     assert np.isfinite(curve.test_error[-1])
@@ -127,7 +126,7 @@ def test_a_constant_target_has_no_importance():
 
 
 def test_more_trees_continue_from_earlier_work_to_the_same_bits():
-    dataset, task, fresh = noisy_table(0, 0, rows=3000), Remembering(), Remembering()
+    dataset, task, fresh = noisy_table(0, 0, rows=3000), Counting(), Counting()
     assembled(dataset, Forest(n_estimators=40), task=task)
     task.blocks = 0
     continued = assembled(dataset, Forest(n_estimators=50), task=task)

@@ -53,7 +53,7 @@ def test_the_heatmap_is_scikit_learns_from_one_fit_for_each_rate_and_fold(monkey
     search = search_of(scene_of(model, data=data, search="heatmap", second_low=2, second_high=18))
     fits, errors = [], tuning.staged_errors
     monkeypatch.setattr(tuning, "staged_errors", lambda *given: fits.append(1) or errors(*given))
-    result = search.run(Task())
+    result = Task().complete(search)
     assert len(fits) == 3 * 5 + 1
     split = Split.of(search.dataset, 0)
     for trial in range(9):
@@ -70,7 +70,7 @@ def test_the_heatmap_is_scikit_learns_from_one_fit_for_each_rate_and_fold(monkey
 
 def test_error_rates_are_scikit_learns_on_folds_that_share_out_each_class():
     search = search_of(scene_of("knn", data=CLASSES, folds=3))
-    result, folds = search.run(Task()), Split.of(search.dataset, 0).folds(3, True, 0)
+    result, folds = Task().complete(search), Split.of(search.dataset, 0).folds(3, True, 0)
     assert np.ptp([fold.scored.y.sum() for fold in folds]) <= 1
     for trial in range(len(result.values)):
         model = make_pipeline(StandardScaler(), KNeighborsClassifier(**result.settings(trial)))
@@ -85,9 +85,9 @@ def test_error_rates_are_scikit_learns_on_folds_that_share_out_each_class():
 def test_a_forest_is_scored_by_the_oob_error_that_its_own_panel_shows():
     scene = scene_of({"kind": "forest", "n_estimators": 20})
     search = search_of(scene)
-    numbers = search.run(Task()).numbers()
+    numbers = Task().complete(search).numbers()
     best = scene.models[0].model_copy(update=numbers["best"])
-    curve = Assembly(search.dataset, best, 0).run(Task()).curve
+    curve = Task().complete(Assembly(search.dataset, best, 0)).curve
     assert numbers["scored_by"] == "oob"
     assert numbers["best_validation_error"] == pytest.approx(curve.oob_error[-1])
     assert numbers["best_test_error"] == pytest.approx(curve.test_error[-1])
@@ -100,7 +100,7 @@ def test_the_tested_rows_have_no_part_in_the_search(holdout):
     y = x[:, 0] + random.normal(size=80)
     tested = np.isin(x[:, 0], Split.of(table(x, y, holdout), 0).test.x[:, 0])
     one, other = (
-        search_of(scene_of("tree"), table(x, target, holdout)).run(Task())
+        Task().complete(search_of(scene_of("tree"), table(x, target, holdout)))
         for target in (y, y + 100 * tested)
     )
     assert tested.sum() == 20
@@ -110,7 +110,7 @@ def test_the_tested_rows_have_no_part_in_the_search(holdout):
 
 def test_a_large_table_is_sampled_and_says_so(monkeypatch):
     monkeypatch.setattr(validation, "MAX_ROWS", 40)
-    [note] = search_of(scene_of("tree")).run(Task()).numbers()["notes"]
+    [note] = Task().complete(search_of(scene_of("tree"))).numbers()["notes"]
     assert "sample of 40 rows" in note
 
 
@@ -136,7 +136,7 @@ def test_every_kind_of_model_can_be_searched(kind, data):
         ranges = {"second_high": 8}
     elif "n_estimators" in kind.model_fields:
         model["n_estimators"] = 8
-    result = search_of(scene_of(model, data=data, trials=2, folds=2, **ranges)).run(Task())
+    result = Task().complete(search_of(scene_of(model, data=data, trials=2, folds=2, **ranges)))
     assert np.isfinite(
         [*result.train_error, *result.validation_error, result.best_test_error]
     ).all()
@@ -181,25 +181,21 @@ def test_each_whole_number_is_as_likely_as_the_next():
 )
 def test_a_search_that_cannot_run_says_why(model, settings, reason):
     with pytest.raises(NotApplicable, match=reason):
-        search_of(scene_of(model, **settings)).run(Task())
+        Task().complete(search_of(scene_of(model, **settings)))
 
 
 def test_trials_too_large_to_fit_are_left_out_and_the_rest_go_on():
     data = DATA | {"features": 30, "samples": 12}
     scene = scene_of("polynomial", data=data, search="heatmap", first_low=1, first_high=9)
-    numbers = search_of(scene).run(Task()).numbers()
+    numbers = Task().complete(search_of(scene)).numbers()
     assert numbers["best"] == {"degree": 1}
     assert "Lower the degree" in numbers["notes"][1]
 
 
 def test_rough_results_fill_in_and_are_never_changed():
-    class Watching(Task):
-        def offer(self, progress, result):
-            rough = result()
-            offers.append((rough, copy.deepcopy(rough.validation_error)))
-
-    offers = []
-    search_of(scene_of("tree")).run(Watching())
+    roughs = (partial.result() for partial in search_of(scene_of("tree")).run(Task()))
+    offers = [(rough, copy.deepcopy(rough.validation_error)) for rough in roughs]
+    assert len(offers) > 5
     assert [len(rough.ranking) for rough, _ in offers] == list(range(1, len(offers) + 1))
     for rough, errors in offers:
         assert np.array_equal(rough.validation_error, errors, equal_nan=True)

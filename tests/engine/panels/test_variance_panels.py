@@ -31,18 +31,6 @@ PLANE = {"formula": "3*sin(x1) + x2", "samples": 25}
 BLOBS = {"kind": "blobs", "samples": 40}
 
 
-class Listening(Task):
-    """Keeps every rough result, and whatever it is asked to remember."""
-
-    def __init__(self):
-        super().__init__()
-        self.offers, self.memory = [], {}
-        self.recall, self.remember = self.memory.get, self.memory.__setitem__
-
-    def offer(self, progress, result):
-        self.offers.append(result())
-
-
 def scene_of(panel, data=WAVE, models=(FOREST,), **settings):
     return validated({"data": data, "models": list(models), "panels": {panel: settings}})
 
@@ -172,7 +160,7 @@ def test_a_sweep_of_sizes_equals_separate_fits(kind, parameter, data):
 
 def test_a_sweep_of_sizes_grows_each_tree_once_and_trusts_no_dip(grown_trees):
     scene = scene_of("tradeoff", parameter="n_estimators", values=[*range(20, 41)], repeats=3)
-    curves = study_of(scene).run(Task())
+    curves = Task().complete(study_of(scene))
     assert sum(grown_trees) == 3 * 40
     assert curves.terms["error"].argmin() != curves.best == 20
 
@@ -184,15 +172,15 @@ def test_a_reference_is_drawn_before_the_swept_models_arrive():
 
 
 def test_a_rough_curve_is_whole_and_more_repeats_carry_on(grown_trees):
-    scene, task = scene_of("tradeoff", models=[{"kind": "forest"}], values=[1, 9]), Listening()
-    study_of(scene).run(task)
-    assert task.offers
-    assert all(np.isfinite(rough.terms["error"]).all() for rough in task.offers)
+    scene, task = scene_of("tradeoff", models=[{"kind": "forest"}], values=[1, 9]), Task()
+    task.complete(study_of(scene))
+    rough = task.complete(replace(study_of(scene), repeats=2))
+    assert np.isfinite(rough.terms["error"]).all()
     grown_trees.clear()
     more = replace(study_of(scene), repeats=110)
-    carried_on = more.run(task)
+    carried_on = task.complete(more)
     assert sum(grown_trees) < 2 * 40 * 100
-    assert np.array_equal(carried_on.terms["error"], more.run(Task()).terms["error"])
+    assert np.array_equal(carried_on.terms["error"], Task().complete(more).terms["error"])
 
 
 @pytest.mark.parametrize("parameter", ["max_depth", "n_estimators", "data.samples"])
@@ -284,19 +272,19 @@ def test_darts_are_the_errors_of_the_refits():
         np.polyval(np.polyfit(x[:, 0], y, 1), probes) for x, y in zip(sets.x, sets.y, strict=True)
     ]
     errors = lines - (3 * np.sin(probes) + probes)
-    assert study_of(scene).run(Task()).errors == pytest.approx(errors)
+    assert Task().complete(study_of(scene)).errors == pytest.approx(errors)
     assert entries(scene)[0]["variance"] == pytest.approx(errors.var(axis=0, ddof=1))
 
 
 @pytest.mark.parametrize("kind", ["forest", "boosting"])
 def test_moving_a_probe_grows_no_tree(kind, grown_trees):
-    scene, task = scene_of("dartboard", BLOBS, [{"kind": kind}], repeats=20), Listening()
-    before = study_of(scene).run(task)
+    scene, task = scene_of("dartboard", BLOBS, [{"kind": kind}], repeats=20), Task()
+    before = task.complete(study_of(scene))
     grown_trees.clear()
     moved = study_of(changed(scene, {"panels.dartboard.probe_a": "x1=0.5,x2=1"}))
-    after = moved.run(task)
+    after = task.complete(moved)
     assert not grown_trees
-    assert np.array_equal(after.errors, moved.run(Task()).errors)
+    assert np.array_equal(after.errors, Task().complete(moved).errors)
     assert not np.array_equal(after.errors, before.errors)
 
 

@@ -54,6 +54,15 @@ def test_too_much_is_refused_before_a_row_is_drawn(data, models, panels, words, 
         finished(validated({"data": data, "models": models, "panels": panels}))
 
 
+def test_a_mosaics_single_fits_are_budgeted_too(tmp_path):
+    table = tmp_path / "table.csv"
+    rows = (f"{row % 97}.5,{row % 89}.5,c{row % 150}x\n" for row in range(900))
+    table.write_text("a,b,y\n" + "".join(rows))
+    scene = {"data": {"path": str(table), "target": "y"}, "models": FORESTS[:9]}
+    with pytest.raises(InputError, match="fewer tiles or classes"):
+        finished(validated(scene | {"panels": {"mosaic": {"tiles": 6, "repeats": 2}}}))
+
+
 def test_many_rows_of_many_classes_are_refused(tmp_path):
     table = tmp_path / "table.csv"
     table.write_text("x,y\n" + "".join(f"{row % 977}.5,c{row % 500}x\n" for row in range(300_000)))

@@ -8,29 +8,27 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+import engine.runtime.findings
 import engine.runtime.live
+import engine.runtime.picture
 import engine.runtime.work
 from engine.errors import InputError, NotApplicable
-from engine.plotting.marks import Axis, Bars, Figure, Image, Layout, Line, Plot, Scale
+from engine.plotting.marks import Axis, Bars, Figure, Image, Layout, Line, Plot, Scale, Tube
 from engine.plotting.theme import Look, load_theme
-from engine.runtime.live import Busy, Failed, Frame, Live, Loaded
+from engine.runtime.events import Busy, Drawn, Failed, Frame, Loaded
+from engine.runtime.live import Live
 from engine.runtime.outcome import finished
 from engine.runtime.panel import Panel
 from engine.runtime.report import report_text
 from engine.runtime.scheduler import Scheduler, State
-from engine.runtime.task import Cancelled, Progress, Stop
+from engine.runtime.task import Cancelled, Partial, Progress, Stop
 from engine.scene.edits import changed, validated
+from engine.scene.pinning import pin_toggled
+from tests.waiting import until
 
 LOOK = Look(load_theme())
 MODELS = [{"kind": "tree", "max_depth": 1}, {"kind": "forest", "max_depth": 2}]
 SCENE = validated({"models": MODELS, "panels": {"tubes": {}, "oob": {}}})
-
-
-def until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 class Rig:
@@ -50,6 +48,9 @@ class Rig:
             dataset: object
             model: object
 
+            def needs(self):
+                return ()
+
             def run(self, task):
                 return rig.fit(self.model.max_depth, task)
 
@@ -68,9 +69,9 @@ class Rig:
         if depth in self.failing:
             raise self.failing[depth]
         until(lambda: depth not in self.held or task.stop.flag[0])
-        if depth in self.endless and not task.stop.flag[0]:
-            task.offer(Progress(1, 2, "repeats"), lambda: depth)
-            until(lambda: depth not in self.endless or task.stop.flag[0])
+        while depth in self.endless:
+            time.sleep(0.004)
+            yield Partial(Progress(1, 2, "trees"), lambda: depth)
         if task.stop.flag[0]:
             self.cancelled.append(depth)
         return depth
@@ -94,6 +95,8 @@ class Rig:
         return self.of(Frame)[before:]
 
     def of(self, kind):
+        if kind is Frame:
+            return [frame for drawn in self.of(Drawn) for frame in drawn.frames]
         return [event for event in self.events if isinstance(event, kind)]
 
     @property
@@ -109,7 +112,8 @@ class Rig:
 @pytest.fixture
 def rig(monkeypatch):
     made = Rig()
-    monkeypatch.setattr(engine.runtime.work, "panel_of_kind", made.panel)
+    for module in (engine.runtime.work, engine.runtime.findings):
+        monkeypatch.setattr(module, "panel_of_kind", made.panel)
     monkeypatch.setattr(engine.runtime.live, "ensure_compiled", lambda announce: None)
     yield made
     made.live.close()
@@ -119,7 +123,7 @@ def rig(monkeypatch):
 
 def test_data_comes_first_and_two_panels_share_equal_studies(rig):
     frames = rig.settle(names=("tubes", "oob"))
-    assert rig.events.index(rig.of(Loaded)[0]) < rig.events.index(frames[0])
+    assert rig.events.index(rig.of(Loaded)[0]) < rig.events.index(rig.of(Drawn)[0])
     assert {frame.panel for frame in frames if frame.finished} == {"tubes", "oob"}
     assert sorted(rig.fitted) == [1, 2]
     assert frames[-1].numbers["1"]["depth"] == 2
@@ -190,7 +194,6 @@ def test_dragging_a_slow_model_lets_each_fit_give_its_picture(rig):
     rig.show({"models.1.max_depth": 5}, dragging=True)
     until(lambda: 5 in rig.fitted)
     rig.show({"models.1.max_depth": 6}, dragging=True)
-    until(lambda: len(rig.of(Loaded)) == 3)
     rig.held = set()
     until(lambda: rig.live.settled)
     lines = [next(frame.figure.layout.plots()).marks[-1] for frame in rig.of(Frame)]
@@ -208,14 +211,12 @@ def test_scales_hold_still_until_the_drag_ends(rig):
 
 
 def test_a_pin_keeps_ghosts_until_it_is_let_go(rig):
-    rig.settle({"models.1.max_depth": 8})
-    rig.live.pin(True)
-    rig.settle()
+    rig.settle(pin_toggled(changed(SCENE, {"models.1.max_depth": 8})))
     _, ghost, line = rig.plot.marks
     assert (list(ghost.y), list(line.y), rig.plot.y.high) == ([1, 8], [1, 2], 8)
     assert ghost.opacity < line.opacity
-    rig.live.pin(False)
-    until(lambda: len(rig.plot.marks) == 2)
+    rig.settle()
+    assert len(rig.plot.marks) == 2
 
 
 def test_a_lit_region_is_shaded_within_the_axes(rig):
@@ -302,7 +303,55 @@ def test_progress_is_that_of_the_work_still_going():
         (State(progress=trees), trees),
         (State(progress=trees, finished=True), trees),
     ):
-        assert (
-            engine.runtime.work.Findings("oob", None, None, {0: done, 1: other}, {}).progress
-            == expected
-        )
+        assert engine.runtime.findings.Findings(None, {0: done, 1: other}, {}).progress == expected
+
+
+def test_all_panels_change_together(rig):
+    both = {"names": ("tubes", "oob")}
+    for depth in range(3, 30):
+        rig.show({"models.1.max_depth": depth}, dragging=True, **both)
+        time.sleep(0.002)
+    rig.settle(**both)
+    for drawn in rig.of(Drawn):
+        tubes, oob = (frame.numbers["1"]["depth"] for frame in drawn.frames)
+        assert tubes == oob
+
+
+@pytest.mark.parametrize("stage", ["overlaid", "held"])
+def test_a_failure_in_drawing_shows_in_its_panel_which_settles(rig, monkeypatch, stage):
+    rig.settle()
+    with monkeypatch.context() as broken:
+        broken.setattr(engine.runtime.picture, stage, lambda *_: 1 / 0)
+        [frame] = rig.settle({"models.1.max_depth": 5}, dragging=True)
+    assert frame.finished
+    assert "ZeroDivisionError" in frame.figure.note
+    rig.settle({"models.1.max_depth": 5})
+    assert rig.depths == [1, 5]
+
+
+def test_a_panel_whose_own_changes_misfit_says_so_beside_the_others(rig):
+    changes = {"panels.oob.changes": {"data.formula": "sin("}}
+    tubes, oob = rig.settle(changes, names=("tubes", "oob"))
+    assert tubes.figure.layout.cells
+    assert "own changes" in oob.figure.note
+    assert not rig.of(Failed)
+
+
+@pytest.mark.parametrize("edit", [{"data.noise": 2}, {"models.0.max_depth": 2}])
+def test_every_tube_in_a_picture_has_the_same_number_of_repeats(edit):
+    scene = validated({"data": {"samples": 80}, "panels": {"tubes": {"repeats": 300}}})
+    scene, events, scheduler = changed(scene, pin_toggled(scene)), [], Scheduler(2)
+    live = Live(events.append, scheduler)
+    for shown in (scene, changed(scene, edit)):
+        live.show(shown, {"tubes": LOOK})
+        until(lambda: live.settled)
+    live.close()
+    scheduler.close()
+    figures = [event.frames[0].figure for event in events if isinstance(event, Drawn)]
+    counts = [
+        {len(it.curves) for plot in figure.layout.plots() for it in plot.marks if type(it) is Tube}
+        for figure in figures
+    ]
+    assert {len(alike) for alike in counts} - {0} == {1}
+    assert counts[-1] == {300}
+    assert any(alike and max(alike) < 300 for alike in counts)

@@ -1,17 +1,21 @@
+import contextlib
 import gc
 import threading
 import time
 import weakref
+from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pytest
 
 from engine.errors import InputError, NotApplicable
-from engine.runtime.cache import Cache, footprint
-from engine.runtime.pool import thread_count
+from engine.runtime.cache import Cache, content_key, footprint
+from engine.runtime.pool import Queue, thread_count
 from engine.runtime.scheduler import Scheduler, Watcher
-from engine.runtime.task import Progress
+from engine.runtime.task import Partial, Progress
+from tests.waiting import until
 
 
 @dataclass(frozen=True)
@@ -20,24 +24,16 @@ class Call:
     run: object = field(repr=False)
 
 
-@dataclass(frozen=True)
-class OtherCall(Call):
-    pass
+def watcher(partials=False):
+    return Watcher(lambda: None, partials)
 
 
-def until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
+def watch(scheduler, study, by=None, lane="", memory_share=0.0):
+    return scheduler.watch(study, content_key(study), by or watcher(), Queue(lane, memory_share))
 
 
-def watcher(rough=False):
-    return Watcher(lambda: None, rough)
-
-
-def end_of(scheduler, study, rough=False):
-    run = scheduler.watch(study, watcher(rough))
+def end_of(scheduler, study, partials=False, **queue):
+    run = watch(scheduler, study, watcher(partials), **queue)
     until(lambda: run.state.finished)
     return run.state
 
@@ -67,7 +63,7 @@ def test_blocks_come_in_order_and_only_a_few_are_begun_early(scheduler):
 def test_equal_studies_run_once_and_are_remembered(scheduler):
     calls, gate = [], threading.Event()
     study = Call("a", lambda task: gate.wait() and (calls.append(1) or "done"))
-    runs = [scheduler.watch(study, watcher()) for _ in range(2)]
+    runs = [watch(scheduler, study, watcher()) for _ in range(2)]
     gate.set()
     until(lambda: all(run.state.finished for run in runs) and not scheduler.busy)
     runs.clear()
@@ -79,8 +75,8 @@ def test_equal_studies_run_once_and_are_remembered(scheduler):
 def test_only_the_last_watcher_to_leave_cancels(scheduler):
     study = Call("endless", lambda task: sum(task.map(abs, range(10**12))))
     one, two = watcher(), watcher()
-    run = scheduler.watch(study, one)
-    scheduler.watch(study, two)
+    run = watch(scheduler, study, one)
+    watch(scheduler, study, two)
     scheduler.leave(run, one)
     assert not run.stop.flag[0]
     scheduler.leave(run, two)
@@ -97,7 +93,7 @@ def test_what_a_stopped_kernel_returns_is_never_kept(scheduler):
         return "half"
 
     mine = watcher()
-    run = scheduler.watch(Call("a", kernel), mine)
+    run = watch(scheduler, Call("a", kernel), mine)
     begun.wait()
     scheduler.leave(run, mine)
     until(lambda: not scheduler.busy)
@@ -107,28 +103,73 @@ def test_what_a_stopped_kernel_returns_is_never_kept(scheduler):
 def test_fits_that_hold_every_worker_do_not_hold_up_a_quick_study(scheduler):
     gate, held = threading.Event(), []
     slow = Call("slow", lambda task: list(task.map(lambda _: held.append(1) or gate.wait(), "abc")))
-    scheduler.watch(slow, watcher())
+    watch(scheduler, slow, watcher())
     until(lambda: len(held) >= 2)
     try:
         assert (
-            end_of(scheduler, OtherCall("", lambda task: sum(task.map(abs, range(9))))).result == 36
+            end_of(
+                scheduler, Call("", lambda task: sum(task.map(abs, range(9)))), lane="quick"
+            ).result
+            == 36
         )
     finally:
         gate.set()
 
 
-def test_rough_results_are_made_only_when_wanted_and_due(scheduler):
+def test_partial_results_are_made_only_when_wanted_and_due(scheduler):
     def study(task):
         made = []
-        for done in range(1000):
-            task.offer(Progress(done, 1000, "repeats"), lambda done=done: made.append(done))
+        for done in range(100):
+            time.sleep(0.001)
+            yield Partial(Progress(done, 100, "trees"), lambda done=done: made.append(done))
         return made
 
     assert end_of(scheduler, Call("headless", study)).result == []
-    state = end_of(scheduler, Call("live", study), rough=True)
-    assert state.result[0] == 0
-    assert len(state.result) < 100
-    assert state.progress == Progress(1000, 1000, "repeats")
+    state = end_of(scheduler, Call("live", study), partials=True)
+    assert 0 < len(state.result) < 30
+    assert state.progress == Progress(100, 100, "trees")
+
+
+def test_hundreds_of_studies_all_get_turns_on_the_same_few_threads(scheduler):
+    before, turns = threading.active_count(), Counter()
+
+    def endless(name, task):
+        while True:
+            turns[name] += 1
+            yield Partial(Progress(0, 1, "trees"))
+
+    runs = [watch(scheduler, Call(str(name), partial(endless, name))) for name in range(700)]
+    until(lambda: len(turns) == len(runs) and min(turns.values()) > 2)
+    assert threading.active_count() <= before
+
+
+@pytest.mark.parametrize(("share", "most"), [(0.6, 1), (0.3, 3)])
+def test_no_more_fits_run_together_than_memory_allows(share, most):
+    running, counts = set(), []
+
+    def fit(block):
+        running.add(block)
+        time.sleep(0.003)
+        counts.append(len(running))
+        running.discard(block)
+
+    with contextlib.closing(Scheduler(8)) as many:
+        end_of(many, Call("a", lambda task: list(task.map(fit, range(60)))), memory_share=share)
+    assert len(counts) == 60
+    assert max(counts) <= most
+
+
+def test_studies_that_differ_in_the_middle_of_a_long_array_have_different_keys():
+    @dataclass(frozen=True)
+    class Masked:
+        mask: np.ndarray
+        count: object = 1
+
+    mask = np.zeros(2000, bool)
+    other = np.arange(2000) == 1000
+    keys = [content_key(Masked(*given)) for given in [(mask,), (other,), (mask, 1.0)]]
+    assert len(set(keys)) == 3
+    assert content_key(Masked(mask.copy())) == keys[0]
 
 
 @pytest.mark.parametrize(

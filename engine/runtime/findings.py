@@ -1,0 +1,105 @@
+"""What one panel's studies have found, as a figure and as numbers."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from engine.errors import InputError, NotApplicable
+from engine.plotting.marks import Figure
+from engine.plotting.paintable import easel
+from engine.plotting.theme import Look
+from engine.plotting.transforms import with_ghosts
+from engine.runtime.panel import Instance, Series, View, panel_of_kind
+from engine.runtime.scheduler import State
+from engine.runtime.task import Progress
+
+
+@dataclass(frozen=True, eq=False)
+class Findings(Mapping[str, Any]):
+    """What one panel's studies had found at one moment.
+
+    As a mapping it gives the panel's numbers, worked out when asked for: an entry under each
+    model's index as text, and a list under "extras".
+    """
+
+    panel: Instance[Any]
+    models: dict[int, State]
+    extras: dict[str, State]
+    repeats: int = 0
+    most_repeats: int = 0
+    ghost: "Findings | None" = None
+    """Those of the panel as it was pinned."""
+
+    @property
+    def states(self) -> list[State]:
+        return [*self.models.values(), *self.extras.values()]
+
+    @property
+    def finished(self) -> bool:
+        states = [*self.states, *(self.ghost.states if self.ghost else ())]
+        return all(state.finished for state in states) and self.repeats == self.most_repeats
+
+    @property
+    def progress(self) -> Progress | None:
+        """That of the study which is furthest behind, or when all have finished the longest."""
+        if self.repeats < self.most_repeats:
+            return Progress(self.repeats, self.most_repeats, "repeats")
+        going = [state for state in self.states if not state.finished] or self.states
+        known = [state.progress for state in going if state.progress]
+        return min(
+            known, key=lambda part: (part.done / max(part.total, 1), -part.total), default=None
+        )
+
+    def figure(self, look: Look) -> Figure:
+        """The panel's picture, with a note on whatever is missing from it."""
+        panel, names = self.panel, self.panel.scene.model_names()
+        series = [
+            Series(index, model, names[index], look.theme.model_colour(model.colour or 0), result)
+            for index, model in enumerate(panel.scene.models)
+            if index in self.models and (result := self.models[index].result) is not None
+        ]
+        if not self.models:
+            return Figure(note="Every model is hidden. Show one to see it here.")
+        figure = easel(panel.name, panel.scene, panel.dataset, look.theme)
+        if series:
+            extras = {key: state.result for key, state in self.extras.items()}
+            view = View(**vars(panel), look=look, series=series, extras=extras)
+            figure = panel_of_kind(panel.settings.kind).figure(view)
+        if self.ghost:
+            with contextlib.suppress(NotApplicable, InputError):
+                figure = with_ghosts(figure, self.ghost.figure(look), look.theme)
+        notes = [figure.note, *self.problems()]
+        late = [names[index] for index, state in self.models.items() if state.is_awaited]
+        notes += [f"Still fitting {', '.join(late)}…"] if late else []
+        return replace(figure, note=" ".join(filter(None, notes)))
+
+    def problems(self) -> list[str]:
+        """Why results are missing: each reason once, naming its models unless it holds for all."""
+        names = self.panel.scene.model_names()
+        affected: dict[str, list[str]] = {}
+        for index, state in self.models.items():
+            if state.problem:
+                affected.setdefault(state.problem, []).append(names[index])
+        reasons = [
+            problem if len(models) == len(self.models) else f"{', '.join(models)}: {problem}"
+            for problem, models in affected.items()
+        ]
+        further = [state.problem for state in self.extras.values() if state.problem]
+        return reasons + [problem for problem in dict.fromkeys(further) if problem not in affected]
+
+    def __getitem__(self, key: str) -> Any:
+        if key == "extras":
+            results = [state.result for state in self.extras.values()]
+            return [result.numbers() for result in results if hasattr(result, "numbers")]
+        if key not in list(self):
+            raise KeyError(key)
+        panel = panel_of_kind(self.panel.settings.kind)
+        result = self.models.get(int(key), State()).result
+        return dict.fromkeys(panel.keys) if result is None else panel.numbers(result)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*map(str, range(len(self.panel.scene.models))), "extras"])
+
+    def __len__(self) -> int:
+        return len(self.panel.scene.models) + 1

@@ -1,0 +1,182 @@
+"""One model on one training set: the one fit that every panel asks about.
+
+Members are fitted a chunk at a time, and kept while they fit a budget. Since each is a pure
+function of its address, one that was not kept is simply fitted again.
+"""
+
+import itertools
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset, TrainingSets
+from engine.errors import NotApplicable
+from engine.learners.learner import Members, Where, block_size
+from engine.learners.registry import learner_for
+from engine.learners.trees import Trees
+from engine.runtime.cache import content_key
+from engine.runtime.task import Part, Stop, Task
+from engine.scene.models import Model
+from engine.stats.validation import dealt_folds
+
+FOLDS = 5
+_LEAST_ROOM = 40 * 2**20
+_BYTES_A_CELL = 40
+"""Of data, with its order and its copies. Large data leaves its trees that much less room."""
+
+
+@dataclass(eq=False)
+class _Kept:
+    """What outlasts any one study, and is shared by the threads of all that run."""
+
+    members: dict[range | int, Members] = field(default_factory=dict)
+    """By their span; or stages, whose runs only their learner knows, by the first."""
+    locks: dict[range | None, threading.Lock] = field(default_factory=dict)
+    size: int = 0
+    is_full: bool = False
+    stages: Iterator[Members] | None = None
+    """A booster's stages still to come, which watch `stop`."""
+    stop: Stop = field(default_factory=Stop)
+
+
+class FittedModel:
+    """A study's handle on the fit. Other `repeat`s give the members other randomness."""
+
+    def __init__(self, task: Task, dataset: Dataset, model: Model, seed: int, repeat: int = 0):
+        self.learner = learner = learner_for(model, dataset, seed)
+        self._task, self._dataset, self._seed = task, dataset, seed
+        self._sets = TrainingSets.of(dataset.train, repeat)
+        rows = len(dataset.train.y)
+        self.chunk = block_size(learner.seconds(rows, 2 * rows + len(dataset.test.y)))
+        """How many members are fitted at a time. Sums over them are then always made alike."""
+        # An average of more members has the same first ones.
+        kin = model.resized(0) if learner.combines == "average" else model
+        self._key = content_key("fitted", dataset, kin, seed, repeat)
+        self._kept = task.fits.shared(self._key, _Kept)
+        room = max(task.fits.limit - _BYTES_A_CELL * dataset.train.x.size, _LEAST_ROOM)
+        self._room = room if task.keeps_fits else 0
+
+    def ask(self, question: Callable[[Members], Part], span: range | None = None) -> Iterator[Part]:
+        """`question(members)` for each chunk of these members, or of all, in order."""
+        span = range(self.learner.size) if span is None else span
+        if self.learner.combines == "add":
+            return self._task.map(question, self._stages(span))
+        ends = range(span.start - span.start % self.chunk + self.chunk, span.stop, self.chunk)
+        runs = [range(*pair) for pair in itertools.pairwise([span.start, *ends, span.stop]) if span]
+        return self._task.map(lambda run: question(self.members(run)), runs)
+
+    def members(self, span: range) -> Members:
+        """Some members of one chunk. Safe on any thread."""
+        if self.learner.combines == "add":
+            [stage] = self._stages(span)
+            return stage
+        first = span.start - span.start % self.chunk
+        chunk = range(first, min(first + self.chunk, self.learner.size))
+        # Only our own trees can be taken apart again.
+        whole = chunk if self.learner.paints_grids else span
+        with self._kept.locks.setdefault(whole, threading.Lock()):
+            members = self._kept.members.get(whole)
+            if members is None:
+                members = self.learner.fit(self._sets, whole, self._task.stop)
+                self._keep(whole, members)
+        return members.part(span, self._task.stop)
+
+    def predict(self, *places: Where, size: int | None = None) -> list[Floats]:
+        """(points, outputs) at each place, from the first `size` members or from all."""
+        span, totals = range(size or self.learner.size), [np.zeros(())] * len(places)
+        for answers in self.ask(lambda members: [members.total(at)[0] for at in places], span):
+            totals = list(map(np.add, totals, answers))
+        return [self.learner.finish(total, len(span)) for total in totals]
+
+    def leaves(self, x: Floats) -> Ints:
+        """(members, points, parts): where each point ends, as a node counted from its root."""
+
+        def leaves(members: Members) -> Ints:
+            if not isinstance(members, Trees):
+                raise NotApplicable("Its leaves cannot be seen. Use Tree, Forest or Boosting.")
+            return members.leaves(x)
+
+        return np.concatenate(list(self.ask(leaves)))
+
+    def in_bag(self) -> Ints:
+        """(members, training rows): how often each member drew each row."""
+        return np.concatenate(list(self.ask(self._draws)))
+
+    def unseen_predictions(self) -> Floats:
+        """(training rows and then held-out rows, outputs), each from a model that never saw it.
+
+        A training row gets the mean of the members that left it out of bag (Breiman 1996,
+        "Out-of-bag estimation"). If none did, it gets that of a fit to the other four fifths.
+        """
+        train, test, learner = self._dataset.train, self._dataset.test, self.learner
+        total, votes = np.zeros((len(train.y), self._dataset.outputs)), np.zeros((len(train.y), 1))
+
+        def left_out(members: Members) -> tuple[Floats, Ints]:
+            unseen = self._draws(members)[..., None] == 0
+            return (members.each(train.x)[0] * unseen).sum(axis=0), unseen.sum(axis=0)
+
+        for answers, count in self.ask(left_out) if learner.out_of_bag else ():
+            total, votes = total + answers, votes + count
+        predictions, is_seen = total / np.maximum(votes, 1), votes[:, 0] == 0
+
+        def by_the_rest(fold: Ints) -> tuple[Ints, Floats]:
+            rest = TrainingSets.of(train.taken(np.setdiff1d(np.arange(len(train.y)), fold)))
+            rows = fold[is_seen[fold]]
+            return rows, learner.predict(rest, self._task.stop, train.x[rows])[0][0]
+
+        folds = dealt_folds(train.y, FOLDS, bool(self._dataset.classes), self._seed)
+        for rows, fitted in self._task.map(by_the_rest, (f for f in folds if is_seen[f].any())):
+            predictions[rows] = fitted
+        return np.concatenate([predictions, *self.predict(test.x)]) if len(test.y) else predictions
+
+    def _draws(self, members: Members) -> Ints:
+        draws = members.draws()
+        return np.ones((len(members.span), self._sets.y.size), np.int32) if draws is None else draws
+
+    def _stages(self, span: range) -> Iterator[Members]:
+        """Each needs all those before it, so past the last one kept they are fitted afresh."""
+        end, fresh = 0, None
+        while end < span.stop:
+            members = None if fresh else self._kept_stages(end)
+            if members is None:
+                fresh = fresh or self._fit_stages(self._task.stop, end)
+                members = next(fresh)
+            shared, end = (
+                range(max(span.start, end), min(span.stop, members.span.stop)),
+                members.span.stop,
+            )
+            if shared:
+                yield members.part(shared, self._task.stop)
+
+    def _kept_stages(self, start: int) -> Members | None:
+        kept = self._kept
+        with kept.locks.setdefault(None, threading.Lock()):
+            found = kept.members.get(start)
+            if found or kept.is_full or not self._room:
+                return found
+            # If this study is cancelled in mid-fit, the next must begin again.
+            stages, kept.stages = kept.stages or self._fit_stages(kept.stop, start), None
+            kept.stop.flag = self._task.stop.flag
+            members = next(stages)
+            self._keep(start, members)
+            if members.span.stop < self.learner.size and not kept.is_full:
+                kept.stages = stages
+            return members
+
+    def _fit_stages(self, stop: Stop, start: int) -> Iterator[Members]:
+        stages = self.learner.chunks(self._sets, stop, self.chunk)
+        return itertools.dropwhile(lambda members: members.span.start < start, stages)
+
+    def _keep(self, place: range | int, members: Members) -> None:
+        kept = self._kept
+        if self._room and not kept.is_full:
+            members = members.compacted()
+            size = members.nbytes
+            if kept.size + size > self._room:
+                kept.is_full = True
+                return
+            kept.members[place], kept.size = members, kept.size + size
+            self._task.fits.put(self._key, kept, kept.size)
