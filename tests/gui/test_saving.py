@@ -1,10 +1,11 @@
+import gzip
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 import main
 from engine.export.options import ExportOptions
@@ -145,6 +146,30 @@ def test_an_unreadable_copy_is_set_aside(window, tmp_path):
     window.files.recover(at_once=True)
     assert "could not be read" in window.banner.text.text()
     assert (folder / "old.unreadable").read_text() == "{"
+
+
+@pytest.mark.parametrize("dropped", [True, False])
+def test_a_packed_table_opens_by_a_drop_or_the_open_dialog(
+    window, tmp_path, when_asked, qtbot, monkeypatch, dropped
+):
+    path = tmp_path / "sales.jsonl.gz"
+    records = "".join(f'{{"size": {n % 7}.5, "price": {n}.25}}\n' for n in range(30))
+    path.write_bytes(gzip.compress(records.encode()))
+
+    def choose(*arguments):
+        return (str(path) if "*.gz" in arguments[3].split(";;")[0] else ""), ""
+
+    def use(dialog):
+        qtbot.waitUntil(dialog.use.isEnabled, timeout=60_000)
+        dialog.use.click()
+
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", choose)
+    when_asked(use)
+    drop(window, path) if dropped else window.files.browse()
+    assert (window.document.scene.data.path, window.document.scene.data.target) == (
+        str(path),
+        "price",
+    )
 
 
 def test_finding_a_lessons_table_mends_every_step(window, tmp_path, when_asked, qtbot):
