@@ -87,7 +87,7 @@ def _override(text: str) -> tuple[str, str]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not key or not equals:
         raise InputError(f'--set takes KEY=VALUE, such as data.samples=50, not "{text:.60}".')
-    return key, absolute(value) if key == "data.path" else value
+    return key, absolute(value) if f".{key}".endswith(".data.path") else value
 
 
 def _with_steps_changed(lesson: Scene, changes: Changes, chosen: int | None) -> Scene:

@@ -35,6 +35,7 @@ def apply_style(theme: Theme, text_size: float) -> None:
     sheet = Template((FOLDER / "window.qss").read_text("utf-8")).substitute(
         shades,
         small=f"{font.pointSizeF() * SMALL_TEXT:.1f}",
+        veil=f"#d0{shades['tint'][1:]}",
         knob=round(text_size * 1.3),
         arrow=(ICONS / "arrow.svg").as_posix(),
     )

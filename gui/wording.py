@@ -1,9 +1,13 @@
 """The engine names things by the keys of a scene file. The window says what its labels say."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 
+from engine.errors import InputError
 from engine.scene.data import TableData
+from engine.scene.dotted import own_key
+from engine.scene.edits import setting_at
 from engine.scene.scene import Scene
 from engine.scene.settings import Settings
 
@@ -15,6 +19,16 @@ def titled_groups(scene: Scene) -> Iterator[tuple[str, str, Settings]]:
         yield f"models.{index}", name, model
     for name, panel in scene.panels.items():
         yield f"panels.{name}", scene.panel_title(name), panel
+
+
+def own_setting_keys(scene: Scene, group: str) -> list[str]:
+    """If the group is a panel, the keys of its own changes that a control can move."""
+    name, keys = group.removeprefix("panels."), []
+    for key in scene.panels[name].changes if name != group else ():
+        with contextlib.suppress(InputError):
+            if key not in ("data.pasted", "data.points") and setting_at(scene, own_key(name, key)):
+                keys.append(own_key(name, key))
+    return keys
 
 
 def in_table_terms(message: str) -> str:

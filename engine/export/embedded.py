@@ -12,7 +12,8 @@ from pydantic import BaseModel, ValidationError
 from engine.errors import InputError
 from engine.export.options import ExportOptions
 from engine.scene.data.table import TableData
-from engine.scene.edits import difference
+from engine.scene.dotted import overrides
+from engine.scene.edits import changed, difference, for_panel, plain, value_at
 from engine.scene.files import (
     MAX_SCENE_BYTES,
     folders_of,
@@ -20,7 +21,7 @@ from engine.scene.files import (
     scene_from_text,
     scene_text,
 )
-from engine.scene.scene import Scene
+from engine.scene.scene import Changes, Scene
 from engine.scene.steps import at_step, without_steps
 
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
@@ -43,11 +44,17 @@ def figure_tokens(scene: Scene, framing: Framing) -> str:
 
 
 def embedded_scene(path: Path | str) -> Scene:
-    """The scene in a PDF, SVG or PNG that Forestscope made. Its table is looked for beside it."""
+    """The scene in a PDF, SVG or PNG that Forestscope made. Its table is looked for beside it.
+
+    If the figure is of one panel, that one is maximised.
+    """
     path = Path(path)
     with naming_failures(path):
         if (text := _carried_text(path, "scene")) is not None:
-            return scene_from_text(text, *folders_of(path))
+            scene, framing = scene_from_text(text, *folders_of(path)), embedded_framing(path)
+            if framing and framing.panel in scene.panels and len(scene.panels) > 1:
+                return changed(scene, {"maximised": framing.panel})
+            return scene
     raise InputError(
         f"{path.name} carries no scene: Forestscope did not make it, or it was changed since."
     )
@@ -80,8 +87,14 @@ def _carried_text(path: Path, kind: str) -> str | None:
 
 
 def _public(scene: Scene) -> Scene:
-    data = scene.data.for_export() if isinstance(scene.data, TableData) else scene.data
-    base = without_steps(scene).model_copy(update={"data": data})
+    panels = {
+        name: panel.model_copy(update={"changes": _public_changes(scene, name)})
+        for name, panel in scene.panels.items()
+    }
+    pinned = scene.pinned and _public(scene.pinned)
+    base = _without_rows(without_steps(scene)).model_copy(
+        update={"panels": panels, "pinned": pinned}
+    )
     # A step may bring a table of its own, so its changes are worked out afresh.
     steps = tuple(
         step.model_copy(
@@ -90,3 +103,20 @@ def _public(scene: Scene) -> Scene:
         for index, step in enumerate(scene.steps)
     )
     return base.model_copy(update={"steps": steps})
+
+
+def _without_rows(scene: Scene) -> Scene:
+    data = scene.data.for_export() if isinstance(scene.data, TableData) else scene.data
+    return scene.model_copy(update={"data": data})
+
+
+def _public_changes(scene: Scene, panel: str) -> Changes:
+    """A panel's own changes, with the hash of any table that they bring."""
+    keys, view = list(scene.panels[panel].changes), for_panel(scene, panel)
+    brings = any(
+        overrides(scene.panels[panel].changes, f"data.{it}") for it in ("path", "pasted", "bundled")
+    )
+    if brings and isinstance(view.data, TableData):
+        view = _without_rows(view)
+        keys += [] if "data" in keys else ["data.sha256"]
+    return {key: plain(value_at(view, key)) for key in keys}

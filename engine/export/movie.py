@@ -69,7 +69,9 @@ def _pages(request: Request, play: Play) -> Iterator[Page]:
         request.announce(Progress(done, len(scenes), "frames"))
         page = page_of(scene)
         panels = {name: functools.partial(steady, page, name) for name in page.panels}
-        yield Page(panels, _title(scene, play.key) if titled else "")
+        yield replace(
+            page, panels=panels, caption="", title=_title(scene, play.key) if titled else ""
+        )
 
 
 def _covering(figure: Figure, other: Figure) -> Figure:

@@ -19,11 +19,17 @@ def needed_scene(request: Request) -> Scene:
     # A probe that is drawn has a handle.
     marked = {feature for plot in plots if plot.handles for feature in plot.features}
     panels = {request.panel: scene.panels[request.panel]}
-    alone = scene.model_copy(update={"about": "", "panels": panels})
+    pinned = scene.pinned and scene.pinned.model_copy(
+        update={"panels": {name: it for name, it in scene.pinned.panels.items() if name in panels}}
+    )
+    update = {"about": "", "panels": panels, "layout": None, "maximised": "", "pinned": pinned}
+    alone = scene.model_copy(update=update)
     places: Changes = {}
     for probe in placed_probes(scene, outcome.dataset) if marked else ():
-        if probe.key.startswith(f"panels.{request.panel}."):
+        owner = probe.key.split(".")[1]
+        if owner == request.panel:
             continue
+        places[f"panels.{owner}.kind"] = scene.panels[owner].kind
         if probe.ignored or not probe.placed.keys() <= marked:
             places |= replace(probe, placed={}).moved({at: probe.point[at] for at in marked})
         else:

@@ -2,24 +2,26 @@
 
 import functools
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from engine.export.options import ExportOptions
 from engine.export.painter import measure
 from engine.export.request import Request
-from engine.plotting.arrange import arrange, panel_rows
+from engine.plotting.arrange import arrange
 from engine.plotting.framing import in_view
 from engine.plotting.marks import Figure
 from engine.plotting.page.shapes import Box, Label, Shape
 from engine.plotting.page.sheet import Font, Sheet
 from engine.plotting.theme import Look, load_theme
+from engine.scene.instances import differences
+from engine.scene.layout import Split, automatic, panel_cells
 from engine.scene.lessons import fill_caption
-from engine.scene.panels import PANELS
 
 _HEADING, _PANEL_TITLE, _CAPTION = Font(16, bold=True), Font(12, bold=True), Font(11.5)
 _SMALLEST_PANEL = (38, 26)
 """The width and height, in ems, that each of several panels needs. Text shrinks to give it that."""
 _SUBSTITUTE_WIDTH = 1.16
+_INSET = 0.6
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,9 @@ class Page:
     panels: Mapping[str, Callable[[Look], Figure]]
     title: str = ""
     caption: str = ""
+    layout: Split | None = None
+    headings: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """By panel, its title and what sets it apart from others of its kind."""
 
 
 def _roomy_measure(text: str, bold: bool) -> float:
@@ -51,50 +56,75 @@ def compose(page: Page, options: ExportOptions, roomy: bool = False) -> list[Sha
             top=box.top + above + 0.3 * sheet.em, bottom=box.bottom - below - 0.3 * sheet.em
         )
 
-    rows = panel_rows(list(page.panels), box.width / max(box.height, 1))
-    several = len(page.panels) > 1
-    if several:
-        fits = (
-            box.width / max(map(len, rows)) / _SMALLEST_PANEL[0],
-            box.height / len(rows) / _SMALLEST_PANEL[1],
-        )
+    layout = page.layout or automatic(list(page.panels), box.width / max(box.height, 1))
+    cells = panel_cells(layout, box.width, box.height)
+    if len(cells) > 1:
+        across, down = _SMALLEST_PANEL
+        fits = (min(cell.width / across, cell.height / down) for cell in cells.values())
         sheet = Sheet(theme, max(min(sheet.em, *fits), 0.5 * sheet.em), sheet.measure)
-    for name, cell in _cells(rows, box):
-        heading = sheet.line_height(_PANEL_TITLE) + 0.3 * sheet.em if several else 0
+    boxes = {
+        name: Box(box.left + left, box.top + top, box.left + right, box.top + bottom)
+        for name, (left, top, right, bottom) in cells.items()
+    }
+    headings = {
+        name: _heading(*page.headings.get(name, ("", "")), boxes[name], sheet) for name in boxes
+    }
+    for name, cell in boxes.items():
+        # Headings in one row are equally high, so that their plots line up.
+        row = (headings[other] for other in boxes if boxes[other].top == cell.top)
+        lines = max(len({label.y for label in labels}) for labels in row)
+        heading = lines * sheet.line_height(_PANEL_TITLE) + 0.3 * sheet.em if lines else 0
         figure = page.panels[name](
             Look(theme, cell.width / sheet.em, (cell.height - heading) / sheet.em, live=False)
         )
-        if several and figure.has_text:
-            inset = cell._replace(top=cell.top + 0.5 * sheet.em)
-            shapes += _paragraph(PANELS[name].heading, _PANEL_TITLE, inset, sheet, most=1)
+        if figure.has_text:
+            shapes += headings[name]
             cell = cell._replace(top=cell.top + heading)
         shapes += arrange(figure, cell, sheet).shapes
     return shapes
 
 
-def _cells(rows: list[list[str]], box: Box) -> Iterator[tuple[str, Box]]:
-    for down, row in enumerate(rows):
-        width, height = box.width / len(row), box.height / len(rows)
-        for across, name in enumerate(row):
-            left, top = box.left + across * width, box.top + down * height
-            yield name, Box(left, top, left + width, top + height)
+def _heading(title: str, difference: str, cell: Box, sheet: Sheet) -> list[Label]:
+    """A panel's title, and beside or else below it what sets the panel apart."""
+    box = cell._replace(top=cell.top + 0.5 * sheet.em)
+    labels = list(_paragraph(title, _PANEL_TITLE, box, sheet, most=1))
+    taken = sheet.width(title, _PANEL_TITLE) + sheet.em if title else 0
+    if taken + sheet.width(difference, _PANEL_TITLE) + 2 * _INSET * sheet.em < box.width:
+        box = box._replace(left=box.left + taken)
+    else:
+        box = box._replace(top=box.top + len(labels) * sheet.line_height(_PANEL_TITLE))
+    stated = _paragraph(difference, _PANEL_TITLE, box, sheet, most=3)
+    return labels + [label._replace(colour=sheet.theme.accent) for label in stated]
 
 
 def _paragraph(text: str, font: Font, box: Box, sheet: Sheet, most: int) -> Iterator[Label]:
-    inset = 0.6 * sheet.em
+    inset = _INSET * sheet.em
     for index, line in enumerate(sheet.wrap(text, font, box.width - 2 * inset, most)):
         y = box.top + (index + 0.5) * sheet.line_height(font)
         yield sheet.label(box.left + inset, y, line, font, sheet.theme.ink)
 
 
 def page_for(request: Request) -> Page:
-    """The request's page, once its studies have finished. A lone panel goes without words."""
+    """The request's page, once its studies have finished. A lone panel has only its own words."""
     outcome = request.outcome()
 
     def figure(name: str, look: Look) -> Figure:
         return in_view(outcome.figure(name, look), outcome.scene.panels[name])
 
-    page = Page({name: functools.partial(figure, name) for name in outcome.names})
+    scene = outcome.scene
+    names = [lone] if (lone := request.panel or scene.maximised) else outcome.names
+    titled = [name for name in names if len(names) > 1 or scene.panels[name].title]
+    page = Page(
+        {name: functools.partial(figure, name) for name in names},
+        layout=None if lone else scene.layout,
+        headings={
+            name: (
+                scene.panel_title(name) if name in titled else "",
+                differences(scene, name, names),
+            )
+            for name in names
+        },
+    )
     if request.panel or request.step is None or not request.scene.steps:
         return page
     step = request.scene.steps[request.step]

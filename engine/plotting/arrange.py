@@ -1,8 +1,7 @@
 """A figure laid out on a page. The window and the exporter paint the same arrangement."""
 
 import itertools
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from engine.plotting.marks import Figure
@@ -21,7 +20,6 @@ from engine.plotting.page.ticks import quietly
 from engine.plotting.page.tracing import mark_shapes
 
 _MESSAGE = Font(12)
-_PANEL_ASPECT = 1.3
 
 
 class Arrangement(NamedTuple):
@@ -35,21 +33,6 @@ class Arrangement(NamedTuple):
     def shapes(self) -> list[Shape]:
         """In the order of painting."""
         return [*itertools.chain(*self.by_plot.values()), *self.surround]
-
-
-def panel_rows(names: Sequence[str], aspect: float) -> list[list[str]]:
-    """Panels in rows, for a page `aspect` times as wide as it is high. Each row fills the width."""
-
-    def split(count: int) -> list[list[str]]:
-        ends = [len(names) * index // count for index in range(count + 1)]
-        return [list(names[ends[index] : ends[index + 1]]) for index in range(count)]
-
-    def misfit(rows: list[list[str]]) -> float:
-        shapes = (max(aspect, 0.01) * len(rows) / len(row) for row in rows for _ in row)
-        uneven = len(rows[0]) != len(rows[-1])
-        return sum(math.log(shape / _PANEL_ASPECT) ** 2 for shape in shapes) + 0.6 * uneven
-
-    return min(map(split, range(1, len(names) + 1)), key=misfit, default=[])
 
 
 @quietly

@@ -4,24 +4,25 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.data.painting.scenes import PAINTED_PANELS
 from engine.data.slices import class_index
-from engine.panels.tubes.settings import TubesSettings
 from engine.plotting.common import feature_axis, target_axis
 from engine.plotting.marks import Figure, Layout, Plot, Points
 from engine.plotting.theme import Theme
+from engine.scene.painting import PaintableSettings
 from engine.scene.scene import Scene
 
 
 def easel(panel: str, scene: Scene, dataset: Dataset, theme: Theme) -> Figure:
     """The bare points, in the panel where they are painted; in any other panel, nothing."""
-    if not dataset.lack or panel != PAINTED_PANELS[len(dataset.columns)]:
+    settings = scene.panels[panel]
+    painted = settings.painted_features if isinstance(settings, PaintableSettings) else 0
+    if not dataset.lack or painted != len(dataset.columns):
         return Figure()
     x, y = dataset.train.x, dataset.train.y
     across, *others = (feature_axis(c, np.array([c.low, c.high]), c.name) for c in dataset.columns)
     if others:
         up, heights = others[0], x[:, 1]
-    elif (levels := class_heights(scene, dataset)) is not None:
+    elif (levels := class_heights(panel, scene, dataset)) is not None:
         up, heights = target_axis(dataset, int(levels.argmax()), None, None), levels[y.astype(int)]
     else:
         up, heights = target_axis(dataset, 0, None, None), y
@@ -34,11 +35,12 @@ def easel(panel: str, scene: Scene, dataset: Dataset, theme: Theme) -> Figure:
     return Figure(Layout(((plot,),)))
 
 
-def class_heights(scene: Scene, dataset: Dataset) -> Floats | None:
+def class_heights(panel: str, scene: Scene, dataset: Dataset) -> Floats | None:
     """For classes along one feature, the probability at which each class's points are drawn."""
     if len(dataset.columns) > 1 or not dataset.classes:
         return None
-    shown = class_index(dataset, scene.panel(TubesSettings).shown_class, "panels.tubes.shown_class")
+    chosen = getattr(scene.panels[panel], "shown_class", "")
+    shown = class_index(dataset, chosen, f"panels.{panel}.shown_class")
     return np.eye(dataset.outputs)[shown]
 
 

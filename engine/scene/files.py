@@ -9,6 +9,7 @@ from typing import Any
 
 from engine.atomic import replacing, version_for
 from engine.errors import InputError
+from engine.scene.dotted import with_dotted_keys
 from engine.scene.edits import changed, plain, validated
 from engine.scene.migration import FORMAT
 from engine.scene.scene import Scene
@@ -69,7 +70,7 @@ def scene_from_text(text: str, *folders: Path) -> Scene:
     if not raw:
         raise InputError("The scene is empty.")
     for step in _steps(raw):
-        step["changes"] = _with_dotted_keys(step["changes"])
+        step["changes"] = with_dotted_keys(step["changes"])
     _move_tables(raw, lambda path: located(path, folders or [Path()]))
     spread_pasted(raw)
     scene = validated(raw)
@@ -121,18 +122,6 @@ def _steps(raw: dict[str, Any]) -> list[dict[str, Any]]:
     steps = raw["steps"] if isinstance(raw.get("steps"), list) else []
     tables = [step for step in steps if isinstance(step, dict)]
     return [step for step in tables if isinstance(step.get("changes"), dict)]
-
-
-def _with_dotted_keys(changes: dict[str, Any]) -> dict[str, Any]:
-    """TOML reads an unquoted `data.noise = 2` as a table, which must not replace all the data."""
-    dotted: dict[str, Any] = {}
-    for key, value in changes.items():
-        has_kind = key.partition(".")[0] in ("data", "models") and key.count(".") < 2
-        if has_kind and isinstance(value, dict) and "kind" not in value:
-            dotted |= _with_dotted_keys({f"{key}.{name}": part for name, part in value.items()})
-        else:
-            dotted[key] = value
-    return dotted
 
 
 def _move_tables(raw: dict[str, Any], move: Callable[[str], str]) -> None:

@@ -18,7 +18,7 @@ LESSON_FOLDER = FOLDER / "lessons"
 PENDING = "…"
 
 # Not str.format, which would let a file reach attributes, or ask for a gigabyte of padding.
-_NUMBER = re.compile(r"\{(\w+(?:\.[^{}:.\n]+)+)(?::(\+?,?(?:\.\d)?[efg%]?))?\}")
+_NUMBER = re.compile(r"\{(\w[\w-]*(?:\.[^{}:.\n]+)+)(?::(\+?,?(?:\.\d)?[efg%]?))?\}")
 
 
 def lesson_names() -> list[str]:

@@ -40,7 +40,9 @@ def explained(failure: ValidationError) -> InputError:
             key = ".".join([*parts, cause.name]) if isinstance(cause, SettingError) else key
             complaint = str(cause)
         case "union_tag_invalid" if parts == ["panels", context["tag"]]:
-            complaint = f"is not a panel. {suggestion(parts[-1], PANELS)}"
+            complaint = (
+                f"is not a kind of panel, so it needs a kind. {suggestion(parts[-1], PANELS)}"
+            )
         case "extra_forbidden":
             owner = group.model_fields.get("kind")
             of_kind = f' of kind "{owner.default}"' if owner else ""

@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
+from engine.scene.dotted import Changes, with_dotted_keys
 from engine.scene.settings import Number, Settings, setting
 
 Zoom = dict[str, tuple[float, float]]
@@ -26,10 +27,12 @@ class PanelSettings(Settings):
     """What its kind is called."""
     assembled: ClassVar[str] = ""
     """What it needs of the one pass over a model's members: see `engine.stats.assembly`."""
+    played: ClassVar[str] = ""
+    """The setting that a movie of it would most likely play."""
 
     kind: str
-    title: str = ""
-    changes: dict[str, Any] = Field(default_factory=dict)
+    title: str = setting("", "Title", "Shown in place of the name of its kind.", visual=True)
+    changes: Changes = Field(default_factory=dict)
     """New values of the seed, the data or the models, by dotted key, for this panel alone."""
     x_range: tuple[float, ...] = _axis_range("x")
     y_range: tuple[float, ...] = _axis_range("y")
@@ -51,6 +54,11 @@ class PanelSettings(Settings):
         if not all(0 <= low <= high - 1e-6 and high <= 1 for low, high in zoom.values()):
             raise ValueError("must give each axis two shares from 0 to 1, with the lower first")
         return zoom
+
+    @field_validator("changes")
+    @classmethod
+    def _read_changes(cls, changes: Changes) -> Changes:
+        return with_dotted_keys(changes)
 
 
 def repeat_count(default: int) -> Any:

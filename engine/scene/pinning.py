@@ -1,15 +1,14 @@
 """The pinned comparison: an earlier view, which a scene keeps in order to draw it as ghosts."""
 
-from engine.scene.edits import changed
+from engine.scene.edits import picture_of
 from engine.scene.scene import Changes, Scene
-from engine.scene.steps import snapshot
 
 
 def pinned_scene(scene: Scene) -> Scene | None:
-    """The view that was pinned, if any. Raises InputError if it is not valid."""
-    return None if scene.pinned is None else changed(scene, scene.pinned | {"pinned": None})
+    """The view that was pinned, if any. It is the same object for as long as it stays pinned."""
+    return scene.pinned
 
 
 def pin_toggled(scene: Scene) -> Changes:
-    """The changes that pin the view on show, or let the pinned one go."""
-    return {"pinned": snapshot(scene) if scene.pinned is None else None}
+    """The edit that pins the view on show, or lets go of the one that is pinned."""
+    return {"pinned": picture_of(scene) if scene.pinned is None else None}

@@ -3,28 +3,33 @@
 import functools
 import itertools
 import operator
+import re
 from collections import Counter
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import Field, SerializeAsAny, TypeAdapter, field_validator
 
 from engine.scene.adapted_models import AdaptedModel
 from engine.scene.data import Data, FormulaData
+from engine.scene.dotted import Changes
+from engine.scene.layout import Node, Split, automatic
 from engine.scene.migration import FORMAT
 from engine.scene.models import Forest, GrownModel, Model, Tree
 from engine.scene.panel_settings import PanelSettings
 from engine.scene.panels import PANELS
-from engine.scene.settings import Number, Settings
+from engine.scene.settings import Number, SettingError, Settings
+from engine.wording import tidied
 
 AnyModel = GrownModel | AdaptedModel
-Changes = dict[str, Any]
-"""New values by dotted key, such as `{"models.0.max_depth": 3}`."""
 
 MAX_MODELS = 24
+MAX_PANELS = 30
 MAX_STEPS = 200
+PICTURE = ("seed", "data", "models", "panels")
+"""The parts of a scene that decide what is drawn, and so all that a pinned view has."""
 
-P = TypeVar("P", bound=PanelSettings)
-
+_PANEL_NAME = re.compile(r"\w[\w-]{0,39}")
+"""Names go into dotted keys and captions."""
 _AnyPanel: Any = functools.reduce(operator.or_, PANELS.values())
 _PANELS_BY_NAME = TypeAdapter(dict[str, Annotated[_AnyPanel, Field(discriminator="kind")]])
 
@@ -59,8 +64,12 @@ class Scene(Settings):
         validate_default=True,
     )
     panels: dict[str, SerializeAsAny[PanelSettings]] = Field(default_factory=dict)
-    pinned: Changes | None = None
-    """The changes that lead to the view which is drawn as ghosts beneath this one."""
+    layout: Split | None = None
+    """With none, the panels go in rows that suit the room."""
+    maximised: str = ""
+    """The panel that has all the room, if one has."""
+    pinned: "Scene | None" = None
+    """The view that is drawn as ghosts. Edits and files give it as changes to this one."""
     steps: tuple[Step, ...] = Field((), max_length=MAX_STEPS)
     shown_step: int | None = None
     """The step, counted from 1, at which the window was left."""
@@ -86,6 +95,10 @@ class Scene(Settings):
                 for name, panel in given.items()
                 if panel is not None
             }
+            if len(given) > MAX_PANELS:
+                raise ValueError(f"must list at most {MAX_PANELS} panels")
+            for name in itertools.filterfalse(_PANEL_NAME.fullmatch, map(str, given)):
+                raise SettingError(name, "must be named with up to 40 letters, digits, _ or -")
         return _PANELS_BY_NAME.validate_python(given)
 
     def panel_title(self, name: str) -> str:
@@ -93,12 +106,11 @@ class Scene(Settings):
         panel = self.panels[name]
         alike = [other for other, settings in self.panels.items() if settings.kind == panel.kind]
         place = alike.index(name) + 1
-        return panel.title or (panel.heading if place == 1 else f"{panel.heading} {place}")
+        return tidied(panel.title) or (panel.heading if place == 1 else f"{panel.heading} {place}")
 
-    def panel(self, kind: type[P]) -> P:
-        """The settings of the panel of this kind, or its defaults if it is not shown."""
-        found = (panel for panel in self.panels.values() if isinstance(panel, kind))
-        return next(found, None) or kind.model_validate({})
+    def shown_layout(self, aspect: float) -> "Node | None":
+        """How the panels on show lie in a room `aspect` times as wide as it is high."""
+        return self.maximised or self.layout or automatic(list(self.panels), aspect)
 
     def model_names(self) -> list[str]:
         """What each model is called, with repeated names numbered."""

@@ -9,12 +9,12 @@ from collections.abc import Callable, Sequence
 
 from engine.errors import InputError
 from engine.scene.data import TableData
-from engine.scene.edits import changed, difference, plain
-from engine.scene.scene import Changes, Scene, Step
+from engine.scene.edits import changed, difference, pin_changes, plain
+from engine.scene.scene import PICTURE, Changes, Scene, Step
 from engine.scene.settings import same
 
-VIEW = ("seed", "data", "models", "panels")
-"""The parts of a scene that make the picture."""
+VIEW = (*PICTURE, "layout", "maximised", "pinned")
+"""The parts of a scene that are seen."""
 
 
 def without_steps(scene: Scene) -> Scene:
@@ -60,7 +60,8 @@ def compact(scene: Scene) -> Scene:
 
 def snapshot(scene: Scene) -> Changes:
     """The changes of a whole step that shows this view."""
-    return {part: plain(getattr(scene, part)) for part in VIEW}
+    parts = {part: plain(getattr(scene, part)) for part in VIEW if part != "pinned"}
+    return parts | {"pinned": pin_changes(scene)}
 
 
 def turned_to(scene: Scene, index: int) -> Scene:
@@ -68,7 +69,8 @@ def turned_to(scene: Scene, index: int) -> Scene:
     view = scene
     with contextlib.suppress(InputError):
         view = at_step(scene, index)
-    return view.model_copy(update={"steps": scene.steps, "shown_step": index + 1})
+    pinned = view.pinned or _passing_pin(scene)
+    return view.model_copy(update={"steps": scene.steps, "shown_step": index + 1, "pinned": pinned})
 
 
 def fault(scene: Scene) -> InputError | None:
@@ -120,22 +122,29 @@ def with_step_moved(scene: Scene, index: int, place: int) -> Scene:
 def with_step_removed(scene: Scene, index: int) -> Scene:
     """The scene at the step that takes this one's place, or with the same view if none is left."""
     rest = changed(scene, {f"steps.{index}": None})
-    return turned_to(rest, min(index, len(rest.steps) - 1)) if rest.steps else without_steps(rest)
+    if not rest.steps:
+        return without_steps(rest)
+    rest = rest.model_copy(update={"pinned": _passing_pin(scene), "shown_step": 1})
+    return turned_to(rest, min(index, len(rest.steps) - 1))
 
 
 def table_found(scene: Scene, old: TableData, new: TableData) -> Changes:
-    """The changes that send whole steps after a table that was lost.
+    """The changes that send whole steps and the pinned view after a table that was lost.
 
     Those that read it just as `old` does will read it as `new` does. The rest keep their own ways.
     """
     place = {name: getattr(new, name) for name in ("path", "pasted", "sha256")}
-    changes: Changes = {}
+
+    def found(view: Scene | None) -> Changes:
+        if not (view and isinstance(view.data, TableData) and _source(view.data) == _source(old)):
+            return {}
+        return {"data": plain(new if view.data == old else view.data.model_copy(update=place))}
+
+    changes = {f"pinned.{key}": value for key, value in found(scene.pinned).items()}
     for index, step in enumerate(scene.steps):
         with contextlib.suppress(InputError):
-            data = at_step(scene, index).data
-            if isinstance(data, TableData) and _source(data) == _source(old):
-                found = new if data == old else data.model_copy(update=place)
-                changes[f"steps.{index}.changes"] = step.changes | {"data": plain(found)}
+            if data := found(at_step(scene, index)):
+                changes[f"steps.{index}.changes"] = step.changes | data
     return changes
 
 
@@ -149,6 +158,14 @@ def _shows_some_step(scene: Scene) -> bool:
     return is_at_step(scene) or (
         any(same(step.changes, view) for step in scene.steps) and fault(scene) is not None
     )
+
+
+def _passing_pin(scene: Scene) -> Scene | None:
+    """A pin that was set while on a step stays as the steps turn. A step's own does not."""
+    with contextlib.suppress(InputError):
+        if scene.pinned and (index := shown_index(scene)) is not None:
+            return None if at_step(scene, index).pinned == scene.pinned else scene.pinned
+    return None
 
 
 def _rewritten(scene: Scene, changes_for: Callable[[Scene], Changes]) -> Scene:

@@ -5,7 +5,8 @@ from typing import Any
 
 import tomli_w
 
-_DEEPEST = 20
+_DEEPEST = 80
+"""Enough for a layout in which every panel is split off the one before."""
 _MOST_BITS = 1024
 _TOO_DEEP = "it is nested too deeply"
 

@@ -1,26 +1,30 @@
-"""The scene's panels, tiled, with a drawer for the settings of one of them."""
+"""The scene's panels, laid out as it says, with a drawer for the settings of one of them."""
 
-from functools import partial
+import itertools
+from collections.abc import Callable
+from functools import partial, reduce
 
-from PySide6.QtCore import QEvent, QRect, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtWidgets import QFrame, QMenu
 
-from engine.data.painting.scenes import painted_panel
-from engine.plotting.arrange import panel_rows
 from engine.plotting.marks import Region
 from engine.plotting.theme import Look, Theme, load_theme
 from engine.runtime.events import Frame
+from engine.scene.instances import differences, duplicated, free_name, made_in
+from engine.scene.layout import Cell, Node, Path, Split, names_in, panel_cells, placed
 from engine.scene.panel_settings import Zoom
 from engine.scene.panels import PANELS
-from engine.scene.scene import Changes
+from engine.scene.rearranging import Side, beside, nudged, resized, swapped
+from engine.scene.scene import MAX_PANELS, Changes
 from gui.board.card import PanelCard
+from gui.board.drawer import Drawer
+from gui.board.handles import DropMark, Gutter
 from gui.canvas import Canvas
 from gui.chooser import Choice, described
-from gui.controls import Form
 from gui.painting.brushwork import Brushwork
 from gui.state.bridge import Bridge
 from gui.state.document import Document
-from gui.widgets import Button, ElidedLabel, Scroller, column, discard, ems, label, row, set_flag
+from gui.widgets import discard, ems, label, set_flag
 
 GAP = 7
 DRAWER_EMS = 17.5
@@ -36,10 +40,11 @@ class Board(QFrame):
         super().__init__()
         self.document, self.bridge, self._bare = document, bridge, bare
         self.cards: dict[str, PanelCard] = {}
-        self.maximised: str | None = None
+        self.gutters: list[Gutter] = []
+        self.drop_mark = DropMark(self)
         self.drawer: Drawer | None = None
         self._dragging = False
-        self._painted = painted_panel(document.scene)
+        self._tiled: object = None
         self._style: tuple[Theme, float] = (load_theme(), 10)
         self._empty = label("No panels are open. Choose “Add panel” to see the models.", "muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -50,10 +55,20 @@ class Board(QFrame):
         bridge.framed.connect(self._show_frame)
         bridge.changed.connect(self._show_waiting)
         document.changed.connect(self._follow_scene)
-        document.changed.connect(self._follow_views)
-        document.changed.connect(self._make_room_to_paint)
-        document.opened.connect(self._show_all)
         self._follow_scene()
+
+    @property
+    def maximised(self) -> str | None:
+        return self.document.scene.maximised or None
+
+    @property
+    def aspect(self) -> float:
+        """That of the whole board, so that opening the drawer moves no panel to another row."""
+        return self.width() / max(self.height(), 1)
+
+    @property
+    def layout_on_show(self) -> "Node | None":
+        return self.document.scene.shown_layout(self.aspect)
 
     def looks(self) -> dict[str, Look]:
         return {name: card.canvas.look() for name, card in self.cards.items() if card.isVisible()}
@@ -70,14 +85,13 @@ class Board(QFrame):
 
     def maximise(self, name: str | None) -> None:
         """Give one panel all the room. The same name again, or None, brings back the others."""
-        self.maximised = None if name == self.maximised else name
-        if self.drawer and self.maximised not in (None, self.drawer.name):
-            self.show_settings(None)
-        self._tile()
+        self.document.edit({"maximised": name if name and name != self.maximised else ""})
 
     def maximise_at(self, place: int) -> None:
-        if place < len(self.cards):
-            self.maximise(list(self.cards)[place])
+        """The panel at this place in reading order."""
+        names = names_in(self.document.scene.layout) or list(self.cards)
+        if place < len(names):
+            self.maximise(names[place])
 
     def step_back(self) -> None:
         """Close the drawer, or if there is none bring back all the panels."""
@@ -92,7 +106,7 @@ class Board(QFrame):
         if earlier:
             discard(earlier)
         if name and not (earlier and earlier.name == name):
-            self.drawer = Drawer(self, name)
+            self.drawer = Drawer(self.document, name, partial(self.show_settings, None), self)
             self.drawer.show()
             self.drawer.dismiss.setFocus()
         for card in self.cards.values():
@@ -107,7 +121,7 @@ class Board(QFrame):
         return [
             Choice(kind.heading, described(kind), partial(self._add_panel, name))
             for name, kind in PANELS.items()
-            if name not in self.cards
+            if len(self.cards) < MAX_PANELS
         ]
 
     def fill_menu(self, menu: QMenu) -> None:
@@ -129,45 +143,45 @@ class Board(QFrame):
         self._tile()
 
     def _follow_scene(self) -> None:
-        names = list(self.document.scene.panels)
-        if names == list(self.cards):
-            return
-        earlier, self.maximised = self.cards, None
-        self.cards = {name: earlier.get(name) or self._new_card(name) for name in names}
-        for name in earlier.keys() - names:
-            discard(earlier[name])
-        if self.drawer and self.drawer.name not in names:
-            self.show_settings(None)
-        self._tile()
-
-    def _follow_views(self) -> None:
+        scene = self.document.scene
+        kinds = {name: type(panel) for name, panel in scene.panels.items()}
+        if (tiled := (list(kinds.items()), scene.layout, scene.maximised)) != self._tiled:
+            self._tiled = tiled
+            for name in [name for name, card in self.cards.items() if card.kind != kinds.get(name)]:
+                discard(self.cards.pop(name))
+            self.cards = {name: self.cards.get(name) or self._new_card(name) for name in kinds}
+            drawer = self.drawer
+            if drawer and (
+                kinds.get(drawer.name) != drawer.form.kind
+                or scene.maximised not in ("", drawer.name)
+            ):
+                self.show_settings(None)
+            self._tile()
         for name, card in self.cards.items():
-            card.canvas.set_view(self.document.scene.panels[name])
-
-    def _show_all(self) -> None:
-        """A method, as Qt would not disconnect a partial when a presenter's board is deleted."""
-        self.maximise(None)
-
-    def _make_room_to_paint(self) -> None:
-        """Taking up a brush maximises its panel. A lesson's steps lay themselves out."""
-        earlier, self._painted = self._painted, painted_panel(self.document.scene)
-        if self._painted not in (earlier, self.maximised) and not self.document.scene.steps:
-            self.maximise(self._painted if self._painted in self.cards else None)
+            is_titled = bool(scene.panels[name].title)
+            card.canvas.set_view(scene.panels[name])
+            card.show_title(scene.panel_title(name), differences(scene, name, scene.panels))
+            card.title.setVisible(not self._bare or len(kinds) > 1 or is_titled)
+        if self.drawer:
+            self.drawer.title.setText(scene.panel_title(self.drawer.name))
 
     def _new_card(self, name: str) -> PanelCard:
-        card = PanelCard(name, self)
+        card = PanelCard(name, type(self.document.scene.panels[name]), self)
         card.set_bare(self._bare)
         card.settings_wanted.connect(self.show_settings)
         card.maximise_wanted.connect(self.maximise)
         card.export_wanted.connect(self.export_wanted)
         card.close_wanted.connect(self._close_panel)
+        card.duplicate_wanted.connect(self._duplicate)
+        card.nudge_wanted.connect(self._nudge)
+        card.carried.connect(self._carry)
+        card.dropped.connect(self._drop)
         card.hidden.connect(self._let_go)
         card.canvas.set_style(*self._style)
-        Brushwork.of(self.document).serve(card.canvas)
+        Brushwork.of(self.document).serve(card.canvas, name)
         card.canvas.resized.connect(self.bridge.request)
-        card.canvas.edited.connect(self._edit)
+        card.edited.connect(self._edit)
         card.canvas.zoomed.connect(partial(self._zoom, name))
-        card.canvas.set_view(self.document.scene.panels[name])
         card.canvas.dragging.connect(self._drag)
         card.canvas.lit.connect(self._light)
         if name in self.bridge.frames:
@@ -182,19 +196,60 @@ class Board(QFrame):
             room.setWidth(room.width() - width)
         self._empty.setGeometry(room)
         self._empty.setVisible(not self.cards)
-        names = [self.maximised] if self.maximised else list(self.cards)
-        # By the whole board's shape, so that opening the drawer moves no panel to another row.
-        rows = panel_rows(names, self.width() / max(self.height(), 1))
-        for down, across in enumerate(rows):
-            top, height = _share(room.height(), down, len(rows))
-            for place, name in enumerate(across):
-                left, width = _share(room.width(), place, len(across))
-                self.cards[name].setGeometry(QRect(left, top, width, height))
+        layout, size = self.layout_on_show, (room.width() - GAP, room.height() - GAP)
+        cells = panel_cells(layout, *size)
         for name, card in self.cards.items():
+            if name in cells:
+                card.setGeometry(_rectangle(cells[name]))
             card.show_maximised(name == self.maximised)
-            card.setVisible(name in names)
+            card.setVisible(name in cells)
+        self._place_gutters(None if self._bare else layout, Cell(0, 0, *size))
         self.arranged.emit()
         self.bridge.request()
+
+    def _place_gutters(self, layout: "Node | None", room: Cell) -> None:
+        """The same widgets are used again, so that one outlasts its own drag."""
+        found = {path: (node, _rectangle(cell)) for path, node, cell in placed(layout, room)}
+        paths = [path for path in found if path and path[-1]]
+        while len(self.gutters) < len(paths):
+            self.gutters.append(Gutter(self))
+            self.gutters[-1].moved.connect(self._resize)
+            self.gutters[-1].dragging.connect(self._drag)
+        for gutter, path in itertools.zip_longest(self.gutters, paths):
+            if path:
+                split, before = found[path[:-1]][0], found[(*path[:-1], path[-1] - 1)][1]
+                gutter.place(
+                    path, isinstance(split, Split) and bool(split.across), before, found[path][1]
+                )
+            gutter.setVisible(bool(path))
+
+    def _rearrange(self, change: Callable[[Node], Node]) -> None:
+        """The automatic rows stay until something really moves."""
+        layout = self.layout_on_show
+        if isinstance(layout, Split) and (moved := change(layout)) != layout:
+            self.document.edit({"layout": moved})
+
+    def _resize(self, path: Path, share: float) -> None:
+        self._rearrange(lambda layout: resized(layout, path, share))
+
+    def _nudge(self, name: str, side: Side) -> None:
+        self._rearrange(lambda layout: nudged(layout, name, side))
+
+    def _carry(self, name: str, point: QPoint | None) -> None:
+        others = {it.name: it.geometry() for it in self.cards.values() if it.isVisible()}
+        room = reduce(QRect.united, others.values(), QRect())
+        if point is None or others.pop(name, None) is None:
+            self.drop_mark.clear()
+        else:
+            self.drop_mark.aim(point, room, others)
+
+    def _drop(self, name: str) -> None:
+        host, side = self.drop_mark.target or (None, None)
+        self.drop_mark.clear()
+        if side:
+            self._rearrange(lambda layout: beside(layout, name, host, side))
+        elif host in self.cards:
+            self._rearrange(lambda layout: swapped(layout, name, host or name))
 
     def _show_frame(self, frame: Frame) -> None:
         if frame.panel in self.cards:
@@ -204,16 +259,23 @@ class Board(QFrame):
         for card in self.cards.values():
             card.show_waiting(self.bridge.message)
 
-    def _add_panel(self, name: str) -> None:
+    def _add_panel(self, kind: str) -> None:
         """With its settings open, which is where one steps, sweeps or searches."""
-        if self.document.edit({f"panels.{name}": {}}):
+        name = free_name(self.document.scene, kind)
+        if self.document.edit({f"panels.{name}": {"kind": kind}, "maximised": ""}):
             self.show_settings(name)
+
+    def _duplicate(self, name: str) -> None:
+        twin, changes = duplicated(self.document.scene, name, self.aspect)
+        if self.document.edit(changes):
+            self.show_settings(twin)
 
     def _close_panel(self, name: str) -> None:
         self.document.edit({f"panels.{name}": None})
 
-    def _edit(self, changes: Changes) -> None:
-        self.document.edit(changes)
+    def _edit(self, name: str, changes: Changes) -> None:
+        if name in self.document.scene.panels:
+            self.document.edit(made_in(self.document.scene, name, changes))
 
     def _zoom(self, name: str, zoom: Zoom, gesture: object) -> None:
         self.document.edit({f"panels.{name}.zoom": zoom}, gesture)
@@ -233,21 +295,7 @@ class Board(QFrame):
         self.bridge.live.light(region)
 
 
-class Drawer(QFrame):
-    """A panel's settings, beside the plots and never over them."""
-
-    def __init__(self, board: Board, name: str) -> None:
-        super().__init__(board)
-        self.name = name
-        self.form = Form(board.document, f"panels.{name}", folds=False)
-        self.dismiss = Button("close", "Close the settings", partial(board.show_settings, None))
-        heading = row(ElidedLabel(PANELS[name].heading, "title"), None, self.dismiss)
-        about = label(described(PANELS[name]), "muted", wrap=True)
-        content = column(heading, about, self.form, None, spacing=8, margins=(12, 12, 10, 10))
-        self.setLayout(column(Scroller(content)))
-
-
-def _share(length: int, place: int, count: int) -> tuple[int, int]:
-    """The start and size of one of `count` equal parts, with gaps between and around them."""
-    start, end = (round((length - GAP) * edge / count) for edge in (place, place + 1))
-    return start + GAP, end - start - GAP
+def _rectangle(cell: Cell) -> QRect:
+    """A cell in whole pixels, with a gap on its left and above it."""
+    left, top, right, bottom = map(round, cell)
+    return QRect(left + GAP, top + GAP, max(right - left - GAP, 1), max(bottom - top - GAP, 1))

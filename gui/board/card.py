@@ -1,12 +1,15 @@
 """One panel on the board: its heading, its buttons and its canvas."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QHideEvent, QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QMenu, QProgressBar, QToolButton, QWidget
+from functools import partial
+
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
+from PySide6.QtGui import QHideEvent, QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import QApplication, QFrame, QMenu, QProgressBar, QToolButton, QWidget
 
 from engine.plotting.marks import Figure
 from engine.runtime.events import Frame
-from engine.scene.panels import PANELS
+from engine.scene.panel_settings import PanelSettings
+from engine.scene.scene import Changes
 from gui.canvas import Canvas
 from gui.chooser import described
 from gui.widgets import Button, ElidedLabel, column, ems, row, set_flag, tip
@@ -15,6 +18,7 @@ SLOW_SECONDS = 0.15
 """Work that takes less gets no progress bar, which would only flicker."""
 ROOMY_EMS = 19
 """A card less high than this gives the room of its sentence to the plots."""
+_WAYS = {"left": "Left", "right": "Right", "top": "Up", "bottom": "Down"}
 
 
 class PanelCard(QFrame):
@@ -24,50 +28,93 @@ class PanelCard(QFrame):
     maximise_wanted = Signal(str)
     export_wanted = Signal(str)
     close_wanted = Signal(str)
+    duplicate_wanted = Signal(str)
+    nudge_wanted = Signal(str, str)
+    """With the side to move to."""
+    carried = Signal(str, object)
+    """Its heading is being dragged, to this point of the board; None calls that off."""
+    dropped = Signal(str)
+    edited = Signal(str, object)
+    """With the changes that a gesture in its plots asks for."""
     hidden = Signal(object)
     """Its canvas, which will now never hear the end of a drag."""
 
-    def __init__(self, name: str, parent: QWidget) -> None:
+    def __init__(self, name: str, kind: type[PanelSettings], parent: QWidget) -> None:
         super().__init__(parent)
-        self.name = name
+        self.name, self.kind = name, kind
         self.frame: Frame | None = None
-        title = PANELS[name].heading
-        self.setAccessibleName(title)
+        self._is_maximised = self._is_carried = False
+        self._grip: QPoint | None = None
         self.canvas = Canvas()
-        self.canvas.setAccessibleName(f"{title}: the plots")
-        self.canvas.setAccessibleDescription(described(PANELS[name]))
-        self.title = ElidedLabel(title, "title")
-        self.title.setToolTip(tip(described(PANELS[name])))
-        self.sentence = ElidedLabel(described(PANELS[name]), "muted")
+        self.canvas.setAccessibleDescription(described(kind))
+        self.canvas.edited.connect(self._pass_on)
+        self.title = ElidedLabel(role="title")
+        self.difference = ElidedLabel(role="difference")
+        self.difference.hide()
+        self.sentence = ElidedLabel(described(kind), "muted")
         self.progress = QProgressBar(textVisible=False, maximum=1000, value=0)
-        self.progress.setAccessibleName(f"{title}: progress")
 
-        self.settings = Button("settings", f"{title}: settings", self._want_settings)
+        self.settings = Button("settings", "Settings", self._want_settings)
         self.settings.setCheckable(True)
-        self.maximise = Button("maximise", f"{title}: maximise", self._want_maximise)
-        self.more = Button("more", f"{title}: more")
+        self.maximise = Button("maximise", "Maximise", self._want_maximise)
+        self.more = Button("more", "More")
         self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.menu = QMenu(title, self)
-        self.menu.addAction("&Settings", self._want_settings)
-        self.menu.addAction("&Maximise or restore", self._want_maximise)
-        self.menu.addAction("Reset &zoom", self.canvas.reset_zoom)
-        self.menu.addAction("&Export…", lambda: self.export_wanted.emit(name))
-        self.menu.addAction("&Close", lambda: self.close_wanted.emit(name))
+        self.menu = self._menu()
         self.more.setMenu(self.menu)
-        self.dismiss = Button("close", f"{title}: close", lambda: self.close_wanted.emit(name))
+        self.dismiss = Button("close", "Close", lambda: self.close_wanted.emit(name))
         self._buttons = (self.settings, self.maximise, self.more, self.dismiss)
 
-        top = row(self.title, None, *self._buttons, spacing=1)
+        top = row(self.title, self.difference, None, *self._buttons, spacing=1)
         heading = column(top, self.sentence, self.progress, spacing=0, margins=(11, 5, 6, 0))
         layout = column(heading, self.canvas, spacing=0, margins=(2, 0, 2, 3))
         layout.setStretch(1, 1)
         self.setLayout(layout)
+
+    def _menu(self) -> QMenu:
+        menu, name = QMenu(self), self.name
+        menu.addAction("&Settings", self._want_settings)
+        menu.addAction("&Duplicate", lambda: self.duplicate_wanted.emit(name))
+        menu.addAction("&Maximise or restore", self._want_maximise)
+        moves = menu.addMenu("Mo&ve")
+        for side, way in _WAYS.items():
+            action = moves.addAction(f"&{way}", partial(self._want_nudge, side))
+            action.setShortcut(QKeySequence(f"Ctrl+Shift+{way}"))
+            action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            self.addAction(action)
+        menu.addAction("Reset &zoom", self.canvas.reset_zoom)
+        menu.addAction("&Export…", lambda: self.export_wanted.emit(name))
+        menu.addAction("&Close", lambda: self.close_wanted.emit(name))
+        return menu
+
+    def show_title(self, title: str, difference: str) -> None:
+        """`difference` says what sets it apart from others of its kind."""
+        if difference != self.difference.text():
+            self.difference.setText(difference)
+            self.difference.setVisible(bool(difference))
+        if title == self.title.text():
+            return
+        self.title.setText(title)
+        self.title.setToolTip(tip(f"{title}\n{described(self.kind)}"))
+        self.menu.setTitle(title.replace("&", "&&"))
+        self.setAccessibleName(title)
+        self.canvas.setAccessibleName(f"{title}: the plots")
+        self.progress.setAccessibleName(f"{title}: progress")
+        for button, job in (
+            (self.settings, "settings"),
+            (self.more, "more"),
+            (self.dismiss, "close"),
+        ):
+            button.show_as(job, f"{title}: {job}")
+        self.show_maximised(self._is_maximised)
 
     def set_bare(self, bare: bool) -> None:
         """Leave only the title and the plots."""
         set_flag(self, "bare", bare)
         for button in self._buttons:
             button.setVisible(not bare)
+        if not bare:
+            self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+            self.title.setCursor(Qt.CursorShape.OpenHandCursor)
 
     def show_frame(self, frame: Frame) -> None:
         if self.frame is None or frame.figure is not self.frame.figure:
@@ -84,6 +131,7 @@ class PanelCard(QFrame):
             self.canvas.show_figure(Figure(note=message))
 
     def show_maximised(self, on: bool) -> None:
+        self._is_maximised = on
         verb = "restore" if on else "maximise"
         self.maximise.show_as(verb, f"{self.accessibleName()}: {verb}")
 
@@ -91,14 +139,60 @@ class PanelCard(QFrame):
         self.sentence.setVisible(not self.property("bare") and self.height() > ems(ROOMY_EMS))
 
     def hideEvent(self, event: QHideEvent) -> None:
+        self._put_down()
         self.hidden.emit(self.canvas)
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._is_on_heading(event) and not self.property("bare"):
+            self._grip = event.position().toPoint()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        if self._grip is None:
+            return
+        if (point - self._grip).manhattanLength() >= QApplication.startDragDistance():
+            self._is_carried = True
+            set_flag(self, "carried", True)
+        if self._is_carried:
+            self.carried.emit(self.name, self.mapToParent(point))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._is_carried:
+            self.dropped.emit(self.name)
+        self._put_down()
+
+    def event(self, event: QEvent) -> bool:
+        """Esc calls a move off, ahead of the window's own use of that key."""
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape and self._is_carried:
+            if event.type() == QEvent.Type.KeyPress:
+                self._put_down()
+            event.accept()
+            return True
+        return super().event(event)
+
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and event.position().y() < self.canvas.y():
+        if self._is_on_heading(event):
             self._want_maximise()
+
+    def _is_on_heading(self, event: QMouseEvent) -> bool:
+        return (
+            event.button() == Qt.MouseButton.LeftButton and event.position().y() < self.canvas.y()
+        )
+
+    def _put_down(self) -> None:
+        if self._is_carried:
+            self.carried.emit(self.name, None)
+            set_flag(self, "carried", False)
+        self._grip, self._is_carried = None, False
+
+    def _pass_on(self, changes: Changes) -> None:
+        self.edited.emit(self.name, changes)
 
     def _want_settings(self) -> None:
         self.settings_wanted.emit(self.name)
 
     def _want_maximise(self) -> None:
         self.maximise_wanted.emit(self.name)
+
+    def _want_nudge(self, side: str) -> None:
+        self.nudge_wanted.emit(self.name, side)

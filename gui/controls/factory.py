@@ -34,5 +34,5 @@ def _kind(key: str, setting: Setting) -> type[Control]:
     if setting.types & {int, float}:
         return SliderControl if setting.slider else NumberControl
     if str in setting.types:
-        return FormulaControl if key == "data.formula" else TextControl
-    return PairControl if key == "data.task" and len(setting.words) == 2 else ChoiceControl
+        return FormulaControl if key.endswith("data.formula") else TextControl
+    return PairControl if key.endswith("data.task") and len(setting.words) == 2 else ChoiceControl

@@ -12,21 +12,22 @@ from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES
 from engine.export.options import PRESETS, ExportOptions
 from engine.export.request import MOVIES, Play, Request, ffmpeg
-from engine.scene.edits import setting_at
-from engine.scene.panels import PANELS
+from engine.scene.dotted import split_own_key
+from engine.scene.edits import setting_at, value_at
+from engine.scene.instances import setting_title
 from engine.scene.scene import Scene
 from gui.controls.inputs import Combo, Field, Switch
 from gui.controls.stops import last_count, shown, slider_stops
 from gui.widgets import label, row, tip
-from gui.wording import titled_groups
+from gui.wording import own_setting_keys, titled_groups
 
 _FORMATS = {
     ".pdf": "PDF", ".svg": "SVG", ".png": "PNG", ".gif": "GIF movie", ".mp4": "MP4 movie",
     ".csv": "Numbers as CSV", ".py": "scikit-learn script",
 }  # fmt: skip
 _UNITS = {"width": "cm", "height": "cm", "text_size": "pt", "dpi": "dpi"}
-_HANDOUT, _CUSTOM = "handout", "custom"
-_STAGE = "panels.growth.stage"
+_HANDOUT, _CUSTOM = "the handout", "custom"
+"""The first has a space, so that no panel can have it as its name."""
 _MOST_FRAMES, _SAMPLES = 60, 12
 
 
@@ -41,14 +42,17 @@ class ExportForm(QWidget):
         self._rows = QFormLayout(self)
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        parts = {None: "Whole layout"} | {name: PANELS[name].heading for name in self._scene.panels}
+        panels = self._scene.panels
+        parts = {None: "Whole layout"} | {name: self._scene.panel_title(name) for name in panels}
         if start.scene.steps:
             parts[_HANDOUT] = "Lesson handout"
         self.part = self._combo("&What", parts, _HANDOUT if start.handout else start.panel)
         formats = {key: name for key, name in _FORMATS.items() if key != ".mp4" or ffmpeg()}
         self.format = self._combo("&Format", formats, ".pdf")
         playable = dict(_playable(self._scene))
-        self.played = self._combo("&Play", playable, start.play.key if start.play else _STAGE)
+        usual = (f"panels.{name}.{it.played}" for name, it in panels.items() if it.played)
+        played = start.play.key if start.play else next(usual, None)
+        self.played = self._combo("&Play", playable, played)
         self.first, self.last = self._combo("Fro&m", {}, None), self._combo("T&o", {}, None)
         presets = {name: name.capitalize() for name in (*PRESETS, _CUSTOM)}
         self.preset = self._combo("Si&ze", presets, self._preset_of(start.options))
@@ -78,8 +82,10 @@ class ExportForm(QWidget):
 
     def request(self) -> Request:
         """Raises InputError if a field holds no usable number."""
+        scene = self._start.scene
         return replace(
             self._start,
+            scene=scene if self.is_handout else scene.model_copy(update={"maximised": ""}),
             panel=None if self.is_handout else self.part.currentData(),
             handout=self.is_handout,
             options=self._options(),
@@ -140,9 +146,9 @@ class ExportForm(QWidget):
     def _list_values(self) -> None:
         key = self.played.currentData()
         declared = setting_at(self._scene, key)
-        if key == "seed":
+        if split_own_key(key)[1] == "seed":
             self._values: list[Any] = [
-                (self._scene.seed + step) % 2**32 for step in range(_SAMPLES)
+                (value_at(self._scene, key) + step) % 2**32 for step in range(_SAMPLES)
             ]
         else:
             last = last_count(key, self._scene, self._dataset)
@@ -173,3 +179,6 @@ def _playable(scene: Scene) -> Iterator[tuple[str, str]]:
         for name, declared in group.declared().items():
             if declared.slider and not getattr(group, "hidden", False):
                 yield f"{key}.{name}", f"{owner}: {declared.label}"
+        for own in own_setting_keys(scene, key):
+            if setting_at(scene, own).slider or own.endswith(".seed"):
+                yield own, setting_title(scene, own)

@@ -1,7 +1,7 @@
 """Turns the pointer's presses and moves on a plot into edits of the painted data."""
 
 from functools import partial
-from weakref import WeakSet
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
@@ -9,12 +9,13 @@ from PySide6.QtCore import QObject, Qt, Signal
 from engine.arrays import Floats
 from engine.data.load import load_dataset
 from engine.data.painting import strokes
-from engine.data.painting.scenes import PAINTED_PANELS, points_drawn
+from engine.data.painting.scenes import home_for, points_drawn
 from engine.errors import InputError
 from engine.plotting.marks import Plot
 from engine.plotting.paintable import class_heights, is_paintable
 from engine.scene.data import PaintedData, SketchData
-from engine.scene.panels import PANELS
+from engine.scene.edits import for_panel
+from engine.scene.instances import made_in
 from gui.canvas import Canvas
 from gui.state.document import Document
 from gui.widgets import ems
@@ -42,7 +43,7 @@ class Brushwork(QObject):
         self._pressed_on: Canvas | None = None
         self._stroke: strokes.Stroke | None = None
         self._painted: object = None
-        self._canvases: WeakSet[Canvas] = WeakSet()
+        self._panels: WeakKeyDictionary[Canvas, str] = WeakKeyDictionary()
         for signal in (document.changed, self.changed):
             signal.connect(self._arm)
 
@@ -68,9 +69,9 @@ class Brushwork(QObject):
         self.class_index = index
         self.choose_tool("spray" if self.tool == "spray" else "point")
 
-    def serve(self, canvas: Canvas) -> None:
-        """Paint on this canvas whenever the data can be painted."""
-        self._canvases.add(canvas)
+    def serve(self, canvas: Canvas, panel: str) -> None:
+        """Paint on this panel's canvas whenever the data can be painted."""
+        self._panels[canvas] = panel
         self._arm()
 
     def release(self, canvas: Canvas) -> None:
@@ -80,7 +81,7 @@ class Brushwork(QObject):
             self._document.end_drag()
 
     def _arm(self) -> None:
-        for canvas in self._canvases:
+        for canvas in self._panels:
             canvas.tool = None if self.tool == LOOK else partial(self._follow, canvas)
 
     def _follow(
@@ -95,7 +96,8 @@ class Brushwork(QObject):
                 self._press(canvas, plot, erasing=bool(buttons & Qt.MouseButton.RightButton))
             # An undo in mid-stroke ends it, or the next move would bring the old points back.
             if self._stroke and self._document.scene.data is self._painted:
-                self._document.edit(self._stroke.to(place))
+                scene, panel = self._document.scene, self._panels[canvas]
+                self._document.edit(made_in(scene, panel, self._stroke.to(place)))
                 self._painted = self._document.scene.data
         except InputError as error:
             self._stroke = None
@@ -104,8 +106,11 @@ class Brushwork(QObject):
     def _press(self, canvas: Canvas, plot: Plot, erasing: bool) -> None:
         self._pressed_on = canvas
         self._document.begin_drag()
-        scene = self._document.scene
-        self._painted = data = scene.data
+        panel, self._painted = self._panels[canvas], self._document.scene.data
+        scene = for_panel(self._document.scene, panel)
+        data = scene.data
+        if type(data) is not type(self._painted):
+            raise InputError("This panel has data of its own, which cannot be painted here.")
         dataset = load_dataset(data, scene.seed)
         if isinstance(data, SketchData):
             if not data.height_is_target or not is_paintable(plot, dataset):
@@ -115,15 +120,15 @@ class Brushwork(QObject):
             self._stroke = strokes.Sketch(data)
         elif isinstance(data, PaintedData):
             if not is_paintable(plot, dataset):
-                home = PANELS[PAINTED_PANELS[data.features]].heading
+                home = home_for(scene, data.features)[1].heading
                 raise InputError(f"Paint where the points are drawn, in the {home} panel.")
             brush = strokes.Brush(
                 _em_on(canvas, plot),
                 min(self.class_index, dataset.outputs - 1) if dataset.classes else self.value,
-                class_heights(scene, dataset),
+                class_heights(panel, scene, dataset),
             )
             self._stroke = _POINT_STROKES["erase" if erasing else self.tool](data, brush)
-            self._document.edit(points_drawn(scene, data))
+            self._document.edit(points_drawn(scene, panel))
 
 
 def _em_on(canvas: Canvas, plot: Plot) -> Floats:

@@ -149,6 +149,11 @@ MENUS: dict[str, list[Command | str]] = {
                 w.board.maximised or w.board.drawer
             ),
         ),
+        Command(
+            "automatic", "Arran&ge panels automatically",
+            lambda w: w.document.edit({"layout": None, "maximised": ""}),
+            enabled=lambda w: w.document.scene.layout is not None,
+        ),
         Command("zoom", "Reset &zoom", lambda w: w.board.reset_zoom(), ("Alt+0",)),
     ],
     "&Help": [

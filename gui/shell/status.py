@@ -6,7 +6,6 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QStatusBar, QWidget
 
 from engine.runtime.events import Frame
-from engine.scene.panels import PANELS
 from engine.wording import counted, no_font_for
 from gui.lettering import undrawable
 from gui.state.bridge import Bridge
@@ -109,7 +108,7 @@ class Status(QStatusBar):
             return f"Stopped at {count}"
         if not going:
             return f"{count}, {duration(max(self._taken.values()))}" if self._taken else count
-        count = f"{PANELS[frame.panel].heading}: {count}"
+        count = f"{self.document.scene.panel_title(frame.panel)}: {count}"
         began, had = self._starts.get(frame.panel, (time.monotonic(), 0))
         taken = time.monotonic() - began
         if taken < LONG_RUN_SECONDS or progress.done <= had:

@@ -153,12 +153,10 @@ class MainWindow(QMainWindow):
         self.status.showMessage(f"Exported {path}", NEWS_MILLISECONDS)
 
     def _frame_like(self, figure: Path) -> None:
-        """Show the panel that a figure shows, and offer its page for the next export."""
+        """Offer a figure's page for the next export."""
         self.files.figure = figure.absolute()
         if framing := embedded_framing(figure):
             self.preferences.export_options = framing.options
-            if framing.panel in self.board.cards:
-                self.board.maximise(framing.panel)
 
     def _lay_out(self) -> None:
         stage = QWidget()
@@ -232,7 +230,7 @@ class MainWindow(QMainWindow):
             case ["data", _] if (data := self.document.scene.data).kind == "table":
                 verb = "Find" if is_lost(data) else "Review"
                 return f"{verb} the table…", self.tables.review
-            case ["panels", name, _] if name in self.board.cards:
+            case ["panels", name, _, *_] if name in self.board.cards:
                 return "Show the setting", partial(self.board.show_settings, name)
         return None
 

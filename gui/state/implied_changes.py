@@ -8,16 +8,32 @@ from engine.data.load import median_threshold
 from engine.data.painting.scenes import into_view
 from engine.errors import InputError
 from engine.scene.data import FormulaData
+from engine.scene.dotted import own_key
 from engine.scene.edits import changed
 from engine.scene.models import CRITERIA
 from engine.scene.probes import ProbedSettings
 from engine.scene.scene import Changes, Scene
 
+_DATA_SHAPE = {"data"} | {
+    f"data.{name}"
+    for name in (
+        "kind",
+        "formula",
+        "features",
+        "task",
+        "classes",
+        "path",
+        "pasted",
+        "bundled",
+        "target",
+    )
+}
+
 
 def with_consequences(scene: Scene, changes: Changes) -> Changes:
     """`changes`, with a panel for new painted data, or a threshold that halves a formula's rows."""
     if "data" in changes or "data.features" in changes:
-        changes = into_view(changed(scene, changes)) | changes
+        changes = into_view(changed(scene, changes), scene) | changes
     changes = _ranges_cleared(scene, changes) | _features_grown(scene, changes) | changes
     turns = changes.get("data.task") == "classification" and "data.threshold" not in changes
     if not (turns and isinstance(scene.data, FormulaData) and scene.data.task == "regression"):
@@ -55,7 +71,13 @@ def misfits(scene: Scene, dataset: Dataset) -> Changes:
     """Defaults for the settings that name a feature, class or criterion which this data lacks."""
     names = {"feature": {column.name for column in dataset.columns}, "class": set(dataset.classes)}
     changes: Changes = {}
+    criteria = "auto", *CRITERIA[dataset.task]
     for panel, settings in scene.panels.items():
+        if not _DATA_SHAPE.isdisjoint(settings.changes):
+            continue  # Its features and classes may be other ones.
+        for key, value in settings.changes.items():
+            if key.endswith(".criterion") and value not in criteria:
+                changes[own_key(panel, key)] = "auto"
         for name, declared in settings.declared().items():
             value = getattr(settings, name)
             if declared.picks in names and value not in {declared.default, *names[declared.picks]}:
@@ -64,7 +86,7 @@ def misfits(scene: Scene, dataset: Dataset) -> Changes:
             if not all(_fits(entry, names["feature"]) for entry in getattr(settings, probe.name)):
                 changes[f"panels.{panel}.{probe.name}"] = ()
     for index, model in enumerate(scene.models):
-        if getattr(model, "criterion", "auto") not in ("auto", *CRITERIA[dataset.task]):
+        if getattr(model, "criterion", "auto") not in criteria:
             changes[f"models.{index}.criterion"] = "auto"
     return changes
 

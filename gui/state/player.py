@@ -76,6 +76,8 @@ class Player(QObject):
                 return [model.kind for model in scene.models]
             case ["panels", name, _]:
                 return name in scene.panels
+            case ["panels", name, "changes", *key] if name in scene.panels:
+                return ".".join(key) in scene.panels[name].changes
         return None
 
     def _advance(self) -> None:

@@ -10,9 +10,10 @@ from PySide6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
 from engine.errors import InputError
-from engine.scene.edits import difference, setting_at
+from engine.scene.dotted import split_own_key
+from engine.scene.edits import difference, for_panel, setting_at
+from engine.scene.instances import setting_title
 from engine.scene.lessons import fill_caption
-from engine.scene.panels import PANELS
 from engine.scene.scene import Scene
 from engine.scene.steps import (
     at_step,
@@ -23,10 +24,10 @@ from engine.scene.steps import (
 )
 from gui.chooser import Choice, Chooser
 from gui.controls.inputs import Field
-from gui.teaching.knobs import USUAL_COUNT, knob_title, main_keys
+from gui.teaching.knobs import USUAL_COUNT, main_keys
 from gui.teaching.walk import Walk
 from gui.widgets import Button, ElidedLabel, Scroller, clear, column, ems, label, row
-from gui.wording import titled_groups
+from gui.wording import own_setting_keys, titled_groups
 
 _PARAGRAPHS = {
     "caption": ("Caption", "What the picture shows.", 4),
@@ -169,7 +170,7 @@ class StepEditor(QFrame):
         for key in keys:
             title = key
             with contextlib.suppress(InputError):
-                title = knob_title(self._document.scene, key)
+                title = setting_title(self._document.scene, key)
             rest = partial(self._set_controls, [other for other in keys if other != key])
             line = QWidget()
             line.setLayout(row(ElidedLabel(title), None, Button("close", f"Remove {title}", rest)))
@@ -185,16 +186,18 @@ class StepEditor(QFrame):
             for key in (key for key in keys if key not in self._listed):
                 setting = setting_at(scene, key)
                 choose = partial(self._set_controls, [*self._listed, key])
-                choices.append(Choice(setting.label, setting.help, choose))
+                title = setting_title(scene, key) if split_own_key(key)[0] else setting.label
+                choices.append(Choice(title, setting.help, choose))
         Chooser(self.control, choices)
 
     def _offer_numbers(self) -> None:
         scene, choices = self._document.scene, []
         for panel, frame in self._walk.bridge.frames.items():
-            for index, model in enumerate(scene.model_names()):
+            models = for_panel(scene, panel).model_names() if panel in scene.panels else ()
+            for index, model in enumerate(models):
                 found = list(_numbers(frame.numbers.get(str(index), {}), f"{panel}.{index}"))[:20]
                 if found:
-                    choices.append(Choice(f"{PANELS[panel].heading}: {model}"))
+                    choices.append(Choice(f"{scene.panel_title(panel)}: {model}"))
                 for key in found:
                     mark = f"{{{key}}}"
                     name = key.split(".", 2)[2].replace(".-1", " (last)").replace(".", " of ")
@@ -213,7 +216,7 @@ def _settings(scene: Scene) -> Iterator[tuple[str, list[str]]]:
     for key, heading, group in titled_groups(scene):
         declared = group.declared().items()
         names = [name for name, it in declared if it.main or it.slider or bool in it.types]
-        yield heading, [f"{key}.{name}" for name in names]
+        yield heading, [f"{key}.{name}" for name in names] + own_setting_keys(scene, key)
 
 
 def _numbers(value: Any, key: str) -> Iterator[str]:

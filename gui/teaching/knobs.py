@@ -5,7 +5,9 @@ import contextlib
 from PySide6.QtWidgets import QWidget
 
 from engine.errors import InputError
+from engine.scene.dotted import split_own_key
 from engine.scene.edits import setting_at, value_at
+from engine.scene.instances import setting_title
 from engine.scene.scene import Scene
 from engine.scene.settings import Setting
 from gui.controls import Control, control_for
@@ -15,15 +17,6 @@ from gui.teaching.walk import Walk
 from gui.widgets import clear, keep_room, row
 
 USUAL_COUNT = 3
-
-
-def knob_title(scene: Scene, key: str) -> str:
-    """A setting's label, with its model's name where there is more than one model."""
-    owner, *rest = key.split(".")
-    title = setting_at(scene, key).label
-    if owner == "models" and len(scene.models) > 1:
-        return f"{scene.model_names()[int(rest[0])]}: {title.lower()}"
-    return title
 
 
 def main_keys(scene: Scene) -> list[str]:
@@ -64,7 +57,7 @@ class Knobs(QWidget):
         for key in keys:
             with contextlib.suppress(InputError):
                 wanted.append(
-                    (key, knob_title(scene, key), self._colour(key), setting_at(scene, key))
+                    (key, setting_title(scene, key), self._colour(key), setting_at(scene, key))
                 )
         if wanted != self._built:
             self._built = wanted
@@ -72,7 +65,7 @@ class Knobs(QWidget):
         self.setHidden(self._walk.asking)
 
     def _colour(self, key: str) -> str | None:
-        if not key.startswith("models."):
+        if not split_own_key(key)[1].startswith("models."):
             return None
         model = value_at(self._walk.document.scene, key.rpartition(".")[0])
         return self._preferences.theme.model_colour(model.colour)

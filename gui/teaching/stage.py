@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QSizePolicy, QWidget
 
-from engine.plotting.arrange import panel_rows
+from engine.scene.layout import panel_cells
 from gui.board.board import Board
 from gui.lettering import font_family
 from gui.state.preferences import USUAL_TEXT_SIZE, Preferences
@@ -132,13 +132,11 @@ class Stage(QFrame):
 
     def _style_plots(self) -> None:
         board, em = self.board, float(self._em or 10)
-        rows = panel_rows(list(board.cards), board.width() / max(board.height(), 1))
-        if len(board.cards) > 1:
-            across, down = board.width() / max(map(len, rows)), board.height() / len(rows)
+        cells = panel_cells(board.layout_on_show, board.width(), board.height()).values()
+        if len(cells) > 1:
+            across, down = min(it.width for it in cells), min(it.height for it in cells)
             grown = (self._preferences.text_size / USUAL_TEXT_SIZE) ** 0.5
             em = max(0.55 * em, min(em, grown * across / PANEL_EMS[0], grown * down / PANEL_EMS[1]))
-        for card in board.cards.values():
-            card.title.setVisible(len(board.cards) > 1)
         style = self._preferences.theme, round(em) * POINTS_PER_PIXEL
         if style != self._plot_style:
             self._plot_style = style

@@ -199,10 +199,9 @@ def test_a_figure_reopens_at_its_panel_and_its_page(make_window, tmp_path, name,
         window = make_window(open_source(path), path)
     alone = changed(scene, {"panels.tubes": None})
     assert (window.document.scene, window.document.path) == (alone, None)
-    assert window.board.maximised == "oob"
     window.export()
     request = window.findChild(ExportDialog).form.request()
-    assert (request.panel, request.options) == ("oob", page)
+    assert (request.panel, request.options) == (None, page)
 
 
 def test_a_lesson_opens_unasked_after_the_first_drag_and_can_be_undone(make_window, when_asked):

@@ -16,6 +16,7 @@ class GrowthSettings(PanelSettings):
     """An ensemble put together tree by tree: what each is fitted to, and what they add up to."""
 
     heading = "Growth"
+    played = "stage"
     kind: Literal["growth"] = "growth"
     stage: int = Number(1, MAX_TREES, slider=(1, 300), log=True, main=True).setting(
         3, "Trees so far", "How many trees have been added. A smaller model stops at its last."

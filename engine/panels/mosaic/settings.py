@@ -1,9 +1,9 @@
 """Settings of the mosaic panel."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
+from engine.scene.painting import PaintableSettings
 from engine.scene.panel_settings import (
-    PanelSettings,
     class_choice,
     feature_choice,
     repeat_count,
@@ -14,10 +14,13 @@ from engine.scene.settings import Number, setting
 ColourMap = Literal["viridis", "cividis", "magma", "plasma", "turbo", "twilight", "RdBu_r"]
 
 
-class MosaicSettings(PanelSettings):
+class MosaicSettings(PaintableSettings):
     """Each tile is a fit to another sample: the more alike the tiles, the less variance."""
 
     heading = "Mosaic"
+    painted_features = 2
+    showing: ClassVar = {"points": {"points": True}}
+    roomy: ClassVar = {"tiles": 1}
     kind: Literal["mosaic"] = "mosaic"
     view: Literal["fits", "mean", "bias", "variance"] = setting(
         "fits",
@@ -38,3 +41,6 @@ class MosaicSettings(PanelSettings):
     art: bool = setting(False, "Frameless", "Only the tiles, with no text.", visual=True)
     shown_class: str = class_choice()
     reach: float = view_reach()
+
+    def chosen_features(self) -> tuple[str, ...]:
+        return self.across, self.up

@@ -1,9 +1,9 @@
 """Settings of the tubes panel."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
+from engine.scene.painting import PaintableSettings
 from engine.scene.panel_settings import (
-    PanelSettings,
     class_choice,
     feature_choice,
     repeat_count,
@@ -12,10 +12,12 @@ from engine.scene.panel_settings import (
 from engine.scene.settings import Number, setting
 
 
-class TubesSettings(PanelSettings):
+class TubesSettings(PaintableSettings):
     """Each model refitted to many samples: a wide tube is variance, a misplaced one bias."""
 
     heading = "Prediction tubes"
+    painted_features = 1
+    showing: ClassVar = {"points": {"sample": 1}, "sketch": {"truth": True}}
     kind: Literal["tubes"] = "tubes"
     repeats: int = repeat_count(1000)
     sample: int | None = Number(1, 10_000, slider=(1, 50), main=True, visual=True).setting(
@@ -39,3 +41,6 @@ class TubesSettings(PanelSettings):
     errors: bool = setting(True, "Errors", "Draw bias², variance and noise beneath.", visual=True)
     shown_class: str = class_choice()
     reach: float = view_reach()
+
+    def training_set(self) -> int:
+        return (self.sample or 1) - 1

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.plotting.arrange import arrange, panel_rows
+from engine.plotting.arrange import arrange
 from engine.plotting.marks import (
     Axis,
     Band,
@@ -162,14 +162,6 @@ def test_a_figure_without_plots_shows_its_note():
 def test_wrapping_keeps_every_word_or_says_that_it_has_not():
     assert SHEET.wrap("one two three\nfour", BODY, 60, 5) == ["one two", "three", "four"]
     assert SHEET.wrap("one two three\nfour", BODY, 60, 2) == ["one two", "three f…"]
-
-
-def test_panels_tile_the_page_in_order():
-    assert panel_rows(list("abcd"), 16 / 9) == [["a", "b"], ["c", "d"]]
-    assert panel_rows(list("ab"), 16 / 9) == [["a", "b"]]
-    assert panel_rows(list("ab"), 0.7) == [["a"], ["b"]]
-    assert panel_rows(list("abcd"), 0.75) == [["a", "b"], ["c", "d"]]
-    assert panel_rows([], 1) == []
 
 
 @pytest.mark.parametrize(
