@@ -1,6 +1,7 @@
 """The pyqtgraph item that shows each kind of shape. Coordinates are the page's pixels."""
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
@@ -110,7 +111,8 @@ class _Area(_Bounded, pg.PlotCurveItem):
 @functools.lru_cache(maxsize=256)
 def _symbol(glyph: Glyph, ratio: float) -> dict[str, Any]:
     """A scatter plot's symbol is one unit wide, and its size is in logical pixels."""
-    size = 2 * np.abs(glyph.corners).max() + 2
+    # pyqtgraph adds a logical pixel and rounds up. An even width keeps the centre where it is put.
+    size = 2 * math.ceil(np.abs(glyph.corners).max() + glyph.edge_width + ratio) - ratio - 0.01
     outline = pg.arrayToQPath(*np.transpose(glyph.corners) / size)
     outline.closeSubpath()
     pen = _pen(glyph.edge, glyph.edge_width / size, glyph.opacity)
