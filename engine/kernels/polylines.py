@@ -1,9 +1,26 @@
-"""Thinning and cutting polylines, so that they are quicker to paint."""
+"""Placing polylines on a page, and thinning and cutting them so that they are quick to paint."""
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.kernels.compiler import kernel
+
+_FAR = 1e5
+"""Pixels beyond which positions are pulled in, since painters overflow."""
+
+
+@kernel
+def place_points(x: Floats, y: Floats, frame: Floats, out: Floats) -> None:
+    """Fill `out` (points, 2) with places on the page. NaN stays NaN.
+
+    `frame` (2, 4) holds, for x and for y, the two ends of the axis and then their two pixels.
+    """
+    for point in range(len(out)):
+        for side in range(2):
+            value = y[point] if side else x[point]
+            share = (value - frame[side, 0]) / (frame[side, 1] - frame[side, 0])
+            place = frame[side, 2] + share * (frame[side, 3] - frame[side, 2])
+            out[point, side] = _FAR if place > _FAR else -_FAR if place < -_FAR else place
 
 
 @kernel

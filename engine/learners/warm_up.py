@@ -6,9 +6,10 @@ from engine.data.dataset import Rows, TrainingSets
 from engine.data.fixed import FixedDataset, Heading
 from engine.data.grid import Grid
 from engine.kernels import records
+from engine.kernels.colouring import colour_cells
 from engine.kernels.density import curve_density, shade_density
 from engine.kernels.moments import Moments, add_predictions, decompose
-from engine.kernels.polylines import cut_polyline, thin_polyline
+from engine.kernels.polylines import cut_polyline, place_points, thin_polyline
 from engine.kernels.scoring import fold_errors
 from engine.learners.grown import GrownLearner
 from engine.learners.rules import rules_for
@@ -44,5 +45,7 @@ def compile_readers() -> None:
     density = np.zeros((2, 2), np.float32)
     curve_density(np.zeros((1, 2)), 0.0, 1.0, density)
     shade_density(density, 1.0, np.zeros(1, np.uint32), np.zeros((2, 2), np.uint32))
+    colour_cells(np.zeros((1, 1, 1)), 0.0, 1.0, np.zeros(1, np.uint32), np.zeros((1, 1), np.uint32))
+    place_points(np.zeros(1), np.zeros(1), np.zeros((2, 4)), np.zeros((1, 2)))
     thin_polyline(np.zeros((1, 2)), 1.0, np.zeros((1, 2)))
     cut_polyline(np.zeros((1, 2)), np.zeros(4), 1.0, 1.0, 0.0, np.zeros((1, 4)))

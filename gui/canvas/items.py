@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QImage, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsSimpleTextItem
 
@@ -22,10 +22,11 @@ from engine.plotting.page.shapes import (
     Shape,
     Stroke,
 )
-from gui.canvas.strokes import segments, thinned
+from gui.canvas.strokes import OPAQUE, segments, thinned
 from gui.lettering import font, measure
 
-_Hint = QPainter.RenderHint
+_Hint, _INTERSECT = QPainter.RenderHint, Qt.ClipOperation.IntersectClip
+_PIXEL = pg.Point(1, 0), pg.Point(0, 1)
 _MOST_JOINED, _MOST_JOINED_TRANSLUCENT = 20, 150
 """The points up to which a line gets Qt's stroker, whose joins are best but whose cost is steep."""
 _MOST_SMOOTHED = 5000
@@ -63,13 +64,13 @@ class _Bounded:
     pyqtgraph would work them out from the data, which takes longer than painting it.
     """
 
+    _box: Box | None = None
     _bounds = QRectF()
-    _hints = _Hint.Antialiasing
 
     def _bound(self: Any, box: Box) -> None:
-        if (bounds := QRectF(rectangle(box).toAlignedRect())) != self._bounds:
+        if box != self._box:
             self.prepareGeometryChange()
-            self._bounds = bounds
+            self._box, self._bounds = box, QRectF(rectangle(box).toAlignedRect())
 
     def boundingRect(self) -> QRectF:
         return self._bounds
@@ -78,8 +79,7 @@ class _Bounded:
         """No range is fitted to the items."""
 
     def paint(self: Any, painter: QPainter, *details: object) -> None:
-        painter.setClipRect(self._bounds, Qt.ClipOperation.IntersectClip)
-        painter.setRenderHints(self._hints)
+        painter.setClipRect(self._bounds, _INTERSECT)
         try:
             super().paint(painter, *details)  # type: ignore[misc]
         except Exception as failure:
@@ -89,14 +89,15 @@ class _Bounded:
 
 class _Line(_Bounded, pg.PlotCurveItem):
     def put(self, stroke: Stroke) -> None:
-        xy, connect = thinned(stroke.xy), "finite"
-        most = _MOST_JOINED if stroke.opacity == 1 else _MOST_JOINED_TRANSLUCENT
+        xy = thinned(stroke.xy)
         self._bound(stroke.clip or _around(xy, stroke.width))
-        if stroke.dashes or len(xy) > most:
-            xy, connect = segments(stroke._replace(xy=xy)), "pairs"
+        most = _MOST_JOINED if stroke.opacity >= OPAQUE else _MOST_JOINED_TRANSLUCENT
+        is_joined = not stroke.dashes and 2 < len(xy) <= most and np.isfinite(xy).all()
+        xy = xy if is_joined else segments(stroke._replace(xy=xy))
         self.opts["pen"] = _pen(stroke.colour, stroke.width, stroke.opacity)
-        self.opts["segmentedLineMode"] = "on" if connect == "pairs" else "off"
-        self.setData(*xy.T, connect=connect, antialias=True)
+        self.opts["segmentedLineMode"] = "off" if is_joined else "on"
+        connect = "all" if is_joined else "pairs"
+        self.setData(*xy.T, connect=connect, antialias=True, skipFiniteCheck=True)
 
 
 class _Area(_Bounded, pg.PlotCurveItem):
@@ -122,15 +123,23 @@ def _symbol(glyph: Glyph, ratio: float) -> dict[str, Any]:
 
 class _Dots(_Bounded, pg.ScatterPlotItem):
     def put(self, dots: Dots) -> None:
-        ratio = self.getViewWidget().devicePixelRatioF()
+        ratio, xy = self.getViewWidget().devicePixelRatioF(), dots.xy.round()
         style = _symbol(dots.glyph, ratio)
-        self._bound(dots.clip or _around(dots.xy, style["size"] * ratio))
-        self.opts.update(style)
-        self.setData(pos=dots.xy.round())
+        self._bound(dots.clip or _around(xy, style["size"] * ratio))
+        if style["symbol"] is self.opts["symbol"] and len(xy) == len(self.data):
+            # `setData` would look up each point's symbol again.
+            self.data["x"], self.data["y"] = xy.T
+            self.update()
+        else:
+            self.opts.update(style)
+            self.setData(pos=xy)
+
+    def pixelVectors(self, direction: object = None) -> tuple[pg.Point, pg.Point]:
+        return _PIXEL
 
 
 def _crisp_sides(blocks: Blocks) -> Floats:
-    return blocks.sides + 0.5 * bool(blocks.edge and round(blocks.edge_width) % 2)
+    return blocks.sides + 0.5 if blocks.edge and round(blocks.edge_width) % 2 else blocks.sides
 
 
 class _Bars(_Bounded, pg.BarGraphItem):
@@ -145,7 +154,9 @@ class _Bars(_Bounded, pg.BarGraphItem):
         self.setOpts(**corners, pen=pen, brush=_brush(blocks.fill, blocks.opacity))
 
 
-class _RoundedBars(_Bounded, QGraphicsPathItem):
+class _Boxes(_Bounded, QGraphicsPathItem):
+    """For rounded corners, which pyqtgraph's bars lack, and a lone bar, which is quicker so."""
+
     def put(self, blocks: Blocks) -> None:
         sides, path = _crisp_sides(blocks), QPainterPath()
         path.setFillRule(Qt.FillRule.WindingFill)
@@ -160,14 +171,21 @@ class _RoundedBars(_Bounded, QGraphicsPathItem):
 class _Picture(_Bounded, pg.ImageItem):
     def __init__(self) -> None:
         super().__init__(axisOrder="row-major")
+        self._place: object = None
 
     def put(self, picture: Picture) -> None:
-        self._hints = _Hint.SmoothPixmapTransform if picture.smooth else _Hint(0)
-        self.setImage(picture.pixels, autoLevels=False)
-        self.setRect(rectangle(picture.box))
-        shown = rectangle(picture.box) & rectangle(picture.clip or picture.box)
-        self.prepareGeometryChange()
-        self._bounds = self.mapRectFromParent(shown)
+        pixels, box, self._is_smooth, clip = picture
+        self.setImage(pixels, autoLevels=False)
+        if (place := (pixels.shape, box, clip)) != self._place:
+            self.prepareGeometryChange()
+            self.setRect(rectangle(box))
+            self._bounds = self.mapRectFromParent(rectangle(box) & rectangle(clip or box))
+            self._place = place
+
+    def paint(self, painter: QPainter, *details: object) -> None:
+        painter.setRenderHint(_Hint.Antialiasing, False)
+        painter.setRenderHint(_Hint.SmoothPixmapTransform, self._is_smooth)
+        super().paint(painter, *details)
 
     def render(self) -> None:
         """Qt scales this format several times faster than pyqtgraph's."""
@@ -176,23 +194,25 @@ class _Picture(_Bounded, pg.ImageItem):
 
 
 class _Label(QGraphicsSimpleTextItem):
+    _style: object = None
+
     def put(self, label: Label) -> None:
         # Qt's sizes are whole pixels. Rounding down keeps text within the room measured for it.
         pixels = int(label.size + 0.1)
-        typeface = font(pixels, label.bold)
-        before = label.align * measure(label.text, label.bold) * pixels
-        ascent = QFontMetricsF(typeface).ascent()
-        self.setFont(typeface)
-        self.setBrush(_brush(label.colour))
+        if (style := (pixels, label.bold, label.colour, label.upright)) != self._style:
+            self._style, self._ascent = style, QFontMetricsF(font(pixels, label.bold)).ascent()
+            self.setFont(font(pixels, label.bold))
+            self.setBrush(_brush(label.colour))
+            self.setRotation(-90 * label.upright)
+            # Upright text is written level and then turned, as Qt spaces turned letters unevenly.
+            caches = self.CacheMode
+            self.setCacheMode(caches.ItemCoordinateCache if label.upright else caches.NoCache)
         self.setText(label.text)
-        self.setRotation(-90 * label.upright)
+        before = label.align * measure(label.text, label.bold) * pixels
         if label.upright:
-            self.setPos(QPointF(round(label.x - ascent), round(label.y + before)))
+            self.setPos(round(label.x - self._ascent), round(label.y + before))
         else:
-            self.setPos(QPointF(round(label.x - before), round(label.y) - ascent))
-        # Upright text is written level and then turned, as Qt spaces turned letters unevenly.
-        caches = self.CacheMode
-        self.setCacheMode(caches.ItemCoordinateCache if label.upright else caches.NoCache)
+            self.setPos(round(label.x - before), round(label.y) - self._ascent)
 
 
 _ITEMS = {Stroke: _Line, Area: _Area, Dots: _Dots, Blocks: _Bars, Picture: _Picture, Label: _Label}
@@ -200,4 +220,6 @@ _ITEMS = {Stroke: _Line, Area: _Area, Dots: _Dots, Blocks: _Bars, Picture: _Pict
 
 def item_kind(shape: Shape) -> type:
     """The class of item that can `put` this shape on show."""
-    return _RoundedBars if isinstance(shape, Blocks) and shape.radius else _ITEMS[type(shape)]
+    if isinstance(shape, Blocks) and (shape.radius or len(shape.sides) == 1):
+        return _Boxes
+    return _ITEMS[type(shape)]

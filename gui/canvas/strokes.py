@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from engine import kernels
 from engine.arrays import Floats, writable
 from engine.plotting.page.shapes import Box, Stroke
 
+OPAQUE = 0.9
+"""The opacity from which a line's pieces can overlap unseen."""
 _UNSEEN = 0.15
 """Pixels by which thinning may move a line."""
 _OVERLAP = 0.3
@@ -16,20 +19,16 @@ def thinned(xy: Floats) -> Floats:
     """A polyline without the points that move it by less than the eye can see."""
     if len(xy) < 3:
         return xy
-    from engine.kernels.polylines import thin_polyline  # Importing numba would delay the window.
-
     kept = np.empty(xy.shape)
-    return kept[: thin_polyline(writable(xy), _UNSEEN, kept)]
+    return kept[: kernels.polylines.thin_polyline(writable(xy), _UNSEEN, kept)]
 
 
 def segments(stroke: Stroke) -> Floats:
     """(2 × segments, 2): the ends of a line's straight pieces, or of its dashes' pieces."""
-    from engine.kernels.polylines import cut_polyline
-
     on, off = (stroke.width * length for length in stroke.dashes or (np.inf, 0))
-    overlap = _OVERLAP * stroke.width * (stroke.opacity == 1 and not stroke.dashes)
+    overlap = _OVERLAP * stroke.width * (stroke.opacity >= OPAQUE and not stroke.dashes)
     within = np.array((stroke.clip or _ANYWHERE).grown(stroke.width), float)
     xy, ends = writable(stroke.xy), np.empty((len(stroke.xy) + 500, 4))
-    while (count := cut_polyline(xy, within, on, off, overlap, ends)) > len(ends):
+    while (count := kernels.polylines.cut_polyline(xy, within, on, off, overlap, ends)) > len(ends):
         ends = np.empty((count, 4))
     return ends[:count].reshape(-1, 2)

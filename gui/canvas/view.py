@@ -1,7 +1,7 @@
 """A figure's arrangement as pyqtgraph items, which are kept and updated in place."""
 
+import itertools
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QPaintEvent
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsView, QWidget
 
 from engine.plotting.arrange import Arrangement
-from engine.plotting.page.shapes import Box, Shape
+from engine.plotting.page.shapes import Box, Label, Shape
 from gui.canvas.items import item_kind, rectangle
 
 _Flag = QGraphicsItem.GraphicsItemFlag
@@ -28,7 +28,8 @@ class Layer(pg.ViewBox):
 
     def __init__(self, parent: QGraphicsItem) -> None:
         super().__init__(parent, invertY=True, enableMenu=False, defaultPadding=0)
-        self._shown: dict[type, list[tuple[Any, Shape | None]]] = {}
+        self._kinds: list[type] = []
+        self._items: list[Any] = []
         self._frame: object = None
         self.disableAutoRange()
         # Axes lie outside the area, so each item clips itself.
@@ -59,30 +60,44 @@ class Layer(pg.ViewBox):
             ((whole.bottom - bottom) / whole.height, (whole.bottom - top) / whole.height),
         )
 
-    def put(self, shapes: Iterable[Shape]) -> None:
+    def put(self, shapes: list[Shape]) -> None:
         """An item whose shape is as it was is left alone, and so is not painted again."""
-        wanted = defaultdict(list)
-        for depth, shape in enumerate(shapes):
-            wanted[item_kind(shape)].append((depth, shape))
-        for kind in wanted.keys() | self._shown.keys():
-            shown = self._shown.setdefault(kind, [])
-            while len(shown) > len(wanted[kind]):
-                _discard(shown.pop()[0])
-            while len(shown) < len(wanted[kind]):
-                shown.append((kind(), None))
-                self.addItem(shown[-1][0], ignoreBounds=True)
-            for place, (depth, shape) in enumerate(wanted[kind]):
-                item, earlier = shown[place]
-                item.setZValue(depth)
-                if shape is not earlier and not (earlier and all(map(_same, shape, earlier))):
-                    item.put(shape)
-                    shown[place] = item, shape
+        if (kinds := list(map(item_kind, shapes))) != self._kinds:
+            self._restack(kinds)
+        for item, shape in zip(self._items, shapes, strict=True):
+            earlier = item.shown
+            if shape is not earlier and not (earlier and _same(shape, earlier)):
+                item.put(shape)
+                item.shown = shape
+
+    def _restack(self, kinds: list[type]) -> None:
+        """Have items of these kinds, from the bottom up, using those that there are."""
+        spare = defaultdict(list)
+        for item in reversed(self._items):
+            spare[type(item)].append(item)
+        self._kinds = kinds
+        self._items = [spare[kind].pop() if spare[kind] else self._added(kind) for kind in kinds]
+        for depth, item in enumerate(self._items):
+            item.setZValue(depth)
+        for item in itertools.chain(*spare.values()):
+            _discard(item)
+
+    def _added(self, kind: type) -> Any:
+        item = kind()
+        item.shown = None
+        self.addItem(item, ignoreBounds=True)
+        return item
 
 
-def _same(one: Any, other: Any) -> bool:
-    if type(one) is np.ndarray:
-        return one.shape == other.shape and one.tobytes() == other.tobytes()
-    return one == other
+def _same(shape: Shape, other: Shape) -> bool:
+    if isinstance(shape, Label):
+        return shape == other
+    for one, two in zip(shape, other, strict=True):
+        if type(one) is np.ndarray:
+            one, two = (one.shape, one.tobytes()), (two.shape, two.tobytes())
+        if one != two:
+            return False
+    return True
 
 
 def _discard(item: QGraphicsItem) -> None:
@@ -109,28 +124,33 @@ class PageView(pg.GraphicsView):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.setAntialiasing(True)
         self.setOptimizationFlag(self.OptimizationFlag.DontAdjustForAntialiasing)
         self.viewport().setAcceptDrops(False)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.scene().setItemIndexMethod(self.scene().ItemIndexMethod.NoIndex)
+        self._sheet: object = None
         self.plots: dict[str, Layer] = {}
         self._surround, self.readout = Layer(self.centralWidget), Layer(self.centralWidget)
         self._surround.setZValue(1)
         self.readout.setZValue(2)
 
     def put(self, arrangement: Arrangement, page: Box, paper: str) -> None:
-        if self.backgroundBrush() != QColor(paper):
+        if (sheet := (page, paper, self.devicePixelRatioF())) != self._sheet:
+            self._sheet = sheet
             self.setBackgroundBrush(QColor(paper))
-        self.centralWidget.setScale(1 / self.devicePixelRatioF())
+            self.centralWidget.setScale(1 / self.devicePixelRatioF())
+            # Or Qt would ask every item for its bounds, in every frame.
+            self.scene().setSceneRect(rectangle(page))
+            self._surround.cover(page)
+            self.readout.cover(page)
         for key in self.plots.keys() - arrangement.by_plot.keys():
             _discard(self.plots.pop(key))
         for key, shapes in arrangement.by_plot.items():
             if key not in self.plots:
                 self.plots[key] = Layer(self.centralWidget)
             self.plots[key].put(shapes)
-        self._surround.cover(page)
         self._surround.put(arrangement.surround)
-        self.readout.cover(page)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """pyqtgraph would first have every layer check its range, which `cover` has settled."""

@@ -5,7 +5,8 @@ import tomllib
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine import kernels
+from engine.arrays import writable
 from engine.plotting.marks import ClassColours, Image
 from engine.plotting.page.shapes import Pixels
 from resources import FOLDER
@@ -37,32 +38,18 @@ def palette(colours: str | tuple[str, ...], opacity: float = 1.0) -> Pixels:
     return table
 
 
-def looked_up(table: Pixels, indices: np.ndarray) -> Pixels:
-    """Each pixel's four bytes are fetched as one word, which is several times faster."""
-    words = table.view(np.uint32).ravel().take(indices, mode="clip")
-    return words.view(np.uint8).reshape(*indices.shape, 4)
-
-
 def image_pixels(image: Image, paper: str) -> Pixels:
-    values, scale = image.values[::-1], image.scale
+    values, scale = writable(image.values), image.scale
     if isinstance(scale, ClassColours):
-        return _class_pixels(values, scale.colours, paper, image.opacity)
-    levels = values - scale.low
-    levels *= _CLEAR / (scale.high - scale.low or 1)
-    # Clipping keeps NaN, which `fmin` then turns into the clear entry.
-    np.fmin(levels.clip(0, _CLEAR - 1, out=levels), _CLEAR, out=levels)
-    return looked_up(palette(scale.colours, image.opacity), levels.astype(np.uint8, order="C"))
-
-
-def _class_pixels(shares: Floats, colours: tuple[str, ...], paper: str, opacity: float) -> Pixels:
-    classes = shares.shape[2]
-    best, likeliest = shares[..., 0].copy(), np.zeros(shares.shape[:2], np.intp)
-    for index in range(1, classes):
-        np.putmask(likeliest, shares[..., index] > best, index)
-        np.maximum(best, shares[..., index], out=best)
-    sureness = (best - 1 / classes) * (_CLEAR / (1 - 1 / max(classes, 2)))
-    levels = np.fmin(sureness.clip(0, _CLEAR - 1), _CLEAR).astype(np.intp)
-    return looked_up(_class_table(colours, paper, opacity), likeliest * 256 + levels)
+        low, high = 1 / max(values.shape[2], 2), 1.0
+        table = _class_table(scale.colours, paper, image.opacity)
+        assert len(scale.colours) >= values.shape[2]
+    else:
+        low, high, values = float(scale.low), float(scale.high), values[:, :, None]
+        table = palette(scale.colours, image.opacity)
+    words = np.empty(values.shape[:2], np.uint32)
+    kernels.colouring.colour_cells(values, low, high, table.view(np.uint32).ravel(), words)
+    return words[:, :, None].view(np.uint8)
 
 
 @functools.lru_cache(maxsize=16)

@@ -54,11 +54,15 @@ def span(axis: Axis) -> tuple[float, float]:
     return low, high
 
 
+def as_drawn(axis: Axis, values: Values) -> Values:
+    """Values in the units of `span`."""
+    return np.log10(np.maximum(values, _TINY)) if axis.kind == "log" else values
+
+
 def share_of(axis: Axis, values: Values) -> Values:
     """How far along the axis values lie, from 0 to 1."""
     low, high = span(axis)
-    drawn = np.log10(np.maximum(values, _TINY)) if axis.kind == "log" else values
-    return (drawn - low) / (high - low)
+    return (as_drawn(axis, values) - low) / (high - low)
 
 
 def value_of(axis: Axis, share: float) -> float:

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine import kernels
+from engine.arrays import Floats, writable
 from engine.plotting.marks import Band, Bars, Image, Line, Mark, Points, Text, Tube
 from engine.plotting.page.placing import Placed
 from engine.plotting.page.raster import image_pixels
 from engine.plotting.page.shapes import Area, Blocks, Box, Dots, Glyph, Picture, Shape, Stroke
 from engine.plotting.page.sheet import Font, Sheet
+from engine.plotting.page.ticks import as_drawn, span
 from engine.plotting.page.tubes import tube_picture
 
 DASHES: dict[str, tuple[float, ...]] = {"solid": (), "dashed": (3.4, 2.2), "dotted": (1.0, 1.6)}
 
-_FAR = 1e5
-"""Pixels beyond which positions are pulled in, since painters overflow."""
 _SQUEEZE = 1.2
 _ARM = 0.13
 _CROSS = [(_ARM, _ARM), (0.6, _ARM), (0.6, -_ARM)]
@@ -71,15 +71,25 @@ def mark_shapes(mark: Mark, placed: Placed, sheet: Sheet) -> Iterator[Shape]:
 
 def positions(placed: Placed, x: Floats, y: Floats) -> Floats:
     """(points, 2) on the page."""
+    if len(x) != len(y):
+        raise ValueError(f"A mark has {len(x)} x values and {len(y)} y values.")
+    across, up, (left, top, right, bottom) = placed.plot.x, placed.plot.y, placed.area
+    frame = np.array([(*span(across), left, right), (*span(up), bottom, top)], float)
     xy = np.empty((len(x), 2))
-    xy[:, 0], xy[:, 1] = placed.across(np.asarray(x)), placed.down(np.asarray(y))
-    return xy.clip(-_FAR, _FAR, out=xy)
+    kernels.polylines.place_points(
+        writable(as_drawn(across, x)), writable(as_drawn(up, y)), frame, xy
+    )
+    return xy
 
 
 def _band(band: Band, placed: Placed) -> Iterator[Shape]:
     low, high = positions(placed, band.x, band.low), positions(placed, band.x, band.high)
-    known = np.isfinite(low[:, 0] + low[:, 1] + high[:, 1])
-    for start, stop in np.flatnonzero(np.diff(known, prepend=False, append=False)).reshape(-1, 2):
+    stretches = [(0, len(low))] * bool(len(low))
+    if math.isnan(np.vdot(low, high)):
+        known = np.isfinite((low + high).sum(axis=1))
+        edges = np.flatnonzero(np.diff(known, prepend=False, append=False))
+        stretches = edges.reshape(-1, 2).tolist()
+    for start, stop in stretches:
         yield Area(low[start:stop], high[start:stop], band.colour, band.opacity, placed.area)
 
 
@@ -102,12 +112,13 @@ def _points(points: Points, placed: Placed, sheet: Sheet) -> Iterator[Shape]:
 
 
 def _bars(bars: Bars, placed: Placed, sheet: Sheet) -> Blocks:
-    left, right, bottom, top = np.broadcast_arrays(bars.left, bars.right, bars.bottom, bars.top)
-    one, other = positions(placed, left, bottom), positions(placed, right, top)
-    exact = np.hstack([np.minimum(one, other), np.maximum(one, other)])
-    exact = exact[(exact[:, 2] > exact[:, 0]) & (exact[:, 3] > exact[:, 1])]
+    given = np.empty((4, np.broadcast(bars.left, bars.right, bars.bottom, bars.top).size))
+    given[0], given[1], given[2], given[3] = bars.left, bars.right, bars.bottom, bars.top
+    one, other = positions(placed, given[:2].ravel(), given[2:].ravel()).reshape(2, -1, 2)
+    corners, sizes = np.array([np.minimum(one, other), np.maximum(one, other)]), abs(other - one)
     # Whole pixels make crisp edges, but would misstate the thickness of a thin bar.
-    sides = np.where(np.tile(exact[:, 2:] - exact[:, :2] >= 3, 2), exact.round(), exact)
+    np.rint(corners, out=corners, where=sizes >= 3)
+    sides = np.concatenate(corners, axis=1)[sizes[:, 0] * sizes[:, 1] > 0]
     radius = 3 * sheet.point * bars.rounded
     clip = placed.area.grown(sheet.hairline * bool(bars.edge))
     return Blocks(sides, bars.colour, bars.opacity, bars.edge, sheet.hairline, radius, clip)

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine import kernels
 from engine.arrays import Floats
 from engine.plotting.marks import Tube
 from engine.plotting.page.placing import Placed
@@ -37,16 +38,15 @@ def tube_picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
 
 @quietly
 def _picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
-    # Importing numba would delay the window.
-    from engine.kernels.density import curve_density, shade_density
-
     area, count = placed.area, len(tube.curves)
     curves, left, right = _in_view(tube, placed, sheet.live)
     if not curves.size or right - left < 1:
         return None
     rows = max(2, int(min(area.height, _MOST_LIVE_ROWS) if sheet.live else area.height))
     density = np.zeros((curves.shape[1], rows), np.float32)
-    curve_density(curves, value_of(placed.plot.y, 0), value_of(placed.plot.y, 1), density)
+    kernels.density.curve_density(
+        curves, value_of(placed.plot.y, 0), value_of(placed.plot.y, 1), density
+    )
     stroke = _STROKE * sheet.point
     thickness = max(1, int(stroke * rows / area.height))
     density = _widened(density, int(stroke * len(density) / (right - left)), thickness)
@@ -54,7 +54,9 @@ def _picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
     full = 0.55 + 0.3 * count**0.5 + 5 * count * thickness / rows
     shades = _shades(tube.colour, tube.opacity, sheet.theme.paper if tube.covers else None)
     words = np.empty(density.shape[::-1], np.uint32)
-    top, bottom = shade_density(density, _DARKEST * full, shades.view(np.uint32).ravel(), words)
+    top, bottom = kernels.density.shade_density(
+        density, _DARKEST * full, shades.view(np.uint32).ravel(), words
+    )
     if top >= bottom:
         return None
     top, bottom, row = max(top - 1, 0), min(bottom + 1, rows), area.height / rows

@@ -1,0 +1,36 @@
+"""Colouring a heatmap's cells from a table of 256 colours for each ramp, the last of them clear."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Floats
+from engine.kernels.compiler import kernel, step
+from engine.kernels.records import at
+
+_CLEAR = 255
+
+
+@kernel
+def colour_cells(
+    values: Floats, low: float, high: float, table: NDArray[np.uint32], out: NDArray[np.uint32]
+) -> None:
+    """Colour `out` (rows from the top, columns) by `values` (rows from the bottom, columns, ramps).
+
+    A cell takes the ramp of its largest value, at that value's place from `low` to `high`.
+    """
+    rows, columns, ramps = values.shape
+    scale = _CLEAR / (high - low if high != low else 1.0)
+    for row in range(rows):
+        for column in range(columns):
+            best, largest = 0, values[row, column, 0]
+            for ramp in range(1, ramps):
+                value = values[row, column, at(ramp)]
+                if value > largest or np.isnan(value):
+                    best, largest = ramp, value
+            entry = (_CLEAR + 1) * best + _level((largest - low) * scale)
+            out[at(rows - 1 - row), column] = table[at(entry)]
+
+
+@step
+def _level(place: float) -> int:
+    return _CLEAR if np.isnan(place) else int(min(max(place, 0.0), _CLEAR - 1.0))
