@@ -179,15 +179,11 @@ def _parser(command: str, description: str, needs_source: bool = True) -> Parser
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add(
-        "source", metavar="SOURCE", nargs=None if needs_source else "?",
-        help="a scene file, a lesson's name or a table",
-    )  # fmt: skip
+    sources = "a scene file, a lesson's name or a table"
+    add("source", metavar="SOURCE", nargs=None if needs_source else "?", help=sources)
     add("--target", metavar="COLUMN", help="the table's column to predict")
-    add(
-        "--set", action="append", default=[], metavar="KEY=VALUE",
-        help="override a setting, as in data.samples=50 or models.0.max_depth=none",
-    )  # fmt: skip
+    overrides = "override a setting, as in data.samples=50 or models.0.max_depth=none"
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help=overrides)
     add("--step", type=_step_index, metavar="N", help="a lesson's step, from 1")
     add("--threads", metavar="N", help="worker threads (default: one for each core)")
     return parser

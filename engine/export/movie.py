@@ -127,11 +127,9 @@ def _mp4(frames: Iterator[bytes], seconds: float) -> bytes:
     filters += ",scale=out_color_matrix=bt709:out_range=tv:flags=accurate_rnd,format=yuv420p"
     filters += ",setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1"
     with tempfile.TemporaryDirectory() as folder:
-        command = [
-            str(ffmpeg()), "-loglevel", "error", "-f", "image2pipe", "-framerate", f"{1 / seconds}",
-            "-i", "-", "-vf", filters, "-bitexact",
-            "-movflags", "+faststart", "movie.mp4",
-        ]  # fmt: skip
+        source = ["-f", "image2pipe", "-framerate", f"{1 / seconds}", "-i", "-"]
+        film = ["-vf", filters, "-bitexact", "-movflags", "+faststart", "movie.mp4"]
+        command = [str(ffmpeg()), "-loglevel", "error", *source, *film]
         run = subprocess.run(command, input=b"".join(frames), capture_output=True, cwd=folder)
         if run.returncode:
             raise InputError(f"ffmpeg failed: {run.stderr.decode(errors='replace').strip():.300}")

@@ -74,36 +74,33 @@ def _artist(shape: Shape, points: float) -> Artist:
     """`points` is the size of a pixel."""
     match shape:
         case Stroke(xy, colour, width, dashes, opacity):
-            return Line2D(
-                *xy.T, color=colour, linewidth=width * points, alpha=opacity,
-                linestyle=(0, dashes) if dashes else "-", solid_capstyle="butt",
-            )  # fmt: skip
+            line = Line2D(*xy.T, color=colour, linewidth=width * points, alpha=opacity)
+            line.set(linestyle=(0, dashes) if dashes else "-", solid_capstyle="butt")
+            return line
         case Area(low, high, colour, opacity):
             outline = Path(np.vstack([low, high[::-1], low[:1]]), closed=True)
             return PathPatch(outline, facecolor=colour, edgecolor="none", alpha=opacity)
         case Dots(xy, glyph):
             corners = np.array([*glyph.corners, glyph.corners[0]]) * (1, -1)
-            return Line2D(
-                *xy.T, linestyle="none", marker=MarkerStyle(Path(corners, closed=True)),
-                markersize=2 * np.abs(corners).max() * points, alpha=glyph.opacity,
-                markerfacecolor=glyph.fill or "none", markeredgecolor=glyph.edge or "none",
-                markeredgewidth=glyph.edge_width * points,
-            )  # fmt: skip
+            dots = Line2D(*xy.T, linestyle="none", marker=MarkerStyle(Path(corners, closed=True)))
+            dots.set(markersize=2 * np.abs(corners).max() * points, alpha=glyph.opacity)
+            dots.set(markerfacecolor=glyph.fill or "none", markeredgecolor=glyph.edge or "none")
+            dots.set(markeredgewidth=glyph.edge_width * points)
+            return dots
         case Blocks(sides, fill, opacity, edge, edge_width, radius):
+            path, fill, edge = _rectangles(sides, radius), fill or "none", edge or "none"
             return PathPatch(
-                _rectangles(sides, radius), facecolor=fill or "none", edgecolor=edge or "none",
-                alpha=opacity, linewidth=edge_width * points,
-            )  # fmt: skip
+                path, facecolor=fill, edgecolor=edge, alpha=opacity, linewidth=edge_width * points
+            )
         case Picture():
             return _Pixels(shape)
         case Label(x, y, text, colour, size, bold, align, upright):
             if align not in (0, 0.5, 1):
                 x, align = x - align * measure(text, bold) * size, 0
-            return Text(
-                x, y, text, color=colour, fontproperties=font_for(text, size * points, bold),
-                horizontalalignment=("left", "center", "right")[int(2 * align)],
-                rotation=90 if upright else 0, rotation_mode="anchor", parse_math=False,
-            )  # fmt: skip
+            label = Text(x, y, text, color=colour, rotation_mode="anchor", parse_math=False)
+            label.set(fontproperties=font_for(text, size * points, bold), rotation=90 * upright)
+            label.set(horizontalalignment=("left", "center", "right")[int(2 * align)])
+            return label
 
 
 def _rectangles(sides: np.ndarray, radius: float) -> Path:

@@ -34,13 +34,11 @@ def class_points(
     x: Floats, y: Floats, labels: Ints | Floats, dataset: Dataset, theme: Theme, size: float
 ) -> list[Points]:
     """Training points in the colours of their classes."""
-    return [
-        Points(
-            x[labels == label], y[labels == label], theme.class_colour(label), size,
-            edge=theme.ink, label=dataset.classes[label],
-        )
-        for label in np.unique(labels).astype(int)
-    ]  # fmt: skip
+    marks = []
+    for label in np.unique(labels).astype(int):
+        own, colour, name = labels == label, theme.class_colour(label), dataset.classes[label]
+        marks.append(Points(x[own], y[own], colour, size, edge=theme.ink, label=name))
+    return marks
 
 
 def _extent(grid: Grid) -> Extent:

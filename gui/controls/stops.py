@@ -11,9 +11,7 @@ from engine.rounding import by_ratio, by_step
 from engine.scene.scene import Scene
 from engine.scene.settings import Setting
 
-_DECADE = (
-    1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 2.8, 3, 3.5, 4, 4.5, 5, 5.5, 6, 7, 8, 9,
-)  # fmt: skip
+_DIGITS = 1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 2.8, 3, 3.5, 4, 4.5, 5, 5.5, 6, 7, 8, 9
 _MOST_STOPS = 120
 
 Stop = int | float | None
@@ -42,7 +40,7 @@ def slider_stops(name: str, setting: Setting, last: int | None = None) -> list[S
         high = last
     logarithmic = setting.log or (last or 0) > _MOST_STOPS
     if logarithmic and low > 0:
-        between = by_ratio(low, high, _DECADE)
+        between = by_ratio(low, high, _DIGITS)
     else:
         between = by_step(low, high, max((high - low) / _MOST_STOPS, 1 if whole else 1e-12))
     if setting.log and low == 0:

@@ -21,10 +21,8 @@ from gui.controls.stops import last_count, shown, slider_stops
 from gui.widgets import label, row, tip
 from gui.wording import own_setting_keys, titled_groups
 
-_FORMATS = {
-    ".pdf": "PDF", ".svg": "SVG", ".png": "PNG", ".gif": "GIF movie", ".mp4": "MP4 movie",
-    ".csv": "Numbers as CSV", ".py": "scikit-learn script",
-}  # fmt: skip
+_FORMATS = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG", ".gif": "GIF movie", ".mp4": "MP4 movie"}
+_FORMATS |= {".csv": "Numbers as CSV", ".py": "scikit-learn script"}
 _UNITS = {"width": "cm", "height": "cm", "text_size": "pt", "dpi": "dpi"}
 _HANDOUT, _CUSTOM = "the handout", "custom"
 """The first has a space, so that no panel can have it as its name."""

@@ -27,10 +27,8 @@ _HINTS = {
     "sketch": "Drag across the plot to redraw the true function.",
     LOOK: "Read values and zoom, without painting.",
 }
-_VALUE = Setting(
-    "Value of new points", "The target of the points that you paint next.",
-    low=-LARGEST_BOUND, high=LARGEST_BOUND, types=frozenset({float}),
-)  # fmt: skip
+_ABOUT_VALUE = "Value of new points", "The target of the points that you paint next."
+_VALUE = Setting(*_ABOUT_VALUE, -LARGEST_BOUND, LARGEST_BOUND, types=frozenset({float}))
 
 
 class PaintStrip(QWidget):

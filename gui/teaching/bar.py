@@ -35,10 +35,8 @@ class StepBar(QFrame):
         self.notes = label(role="notes", wrap=True)
         self._below = QWidget()
         self._below.setLayout(column(self.knobs))
-        top = row(
-            self.back, self.place, self.forward, self.title, None,
-            self.reveal, self.restore, self.keep, self.edit, spacing=6,
-        )  # fmt: skip
+        buttons = self.reveal, self.restore, self.keep, self.edit
+        top = row(self.back, self.place, self.forward, self.title, None, *buttons, spacing=6)
         body = column(self.caption, self._below, self.notes, spacing=6, margins=(6, 0, 6, 0))
         self.setLayout(column(top, body, spacing=3, margins=(10, 6, 10, 8)))
         walk.changed.connect(self._follow)

@@ -11,13 +11,13 @@ from engine.errors import InputError
 
 KEY = "data.formula"
 
-_SPELLINGS = {
-    "π": "pi", "τ": "tau", "ln": "log", "asin": "arcsin", "acos": "arccos", "atan": "arctan",
-    "atan2": "arctan2", "sgn": "sign", "minimum": "min", "maximum": "max", "power": "pow",
-    "ifelse": "where", "**": "^", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/", "−": "-",
-    "–": "-", "≤": "<=", "≥": ">=", "≠": "!=", "<>": "!=", "=": "==", "&": "and", "&&": "and",
-    "…": "...", "⋯": "...", "[": "(", "{": "(", "]": ")", "}": ")",
-}  # fmt: skip
+_SYNONYMS = """
+    π pi   τ tau   ln log   asin arcsin   acos arccos   atan arctan   atan2 arctan2   sgn sign
+    minimum min   maximum max   power pow   ifelse where   ** ^   × *   · *   ⋅ *   ∗ *   ÷ /
+    − -   – -   ≤ <=   ≥ >=   ≠ !=   <> !=   = ==   & and   && and   … ...   ⋯ ...
+    [ (   { (   ] )   } )
+"""
+_SPELLINGS = dict(re.findall(r"(\S+) (\S+)", _SYNONYMS))
 _SIGNS = "+ - * / // % ^ ( ) , | √ < <= > >= == != ... if then else and or not"
 _KNOWN = sorted({*_SPELLINGS, *FUNCTIONS, *CONSTANTS, *_SIGNS.split()}, key=len, reverse=True)
 _TOKEN = re.compile(

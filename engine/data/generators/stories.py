@@ -30,13 +30,9 @@ _HOLIDAY_COLUMNS = (
 
 def _holidaymakers(draws: Draws, correlation: float) -> Floats:
     days, budget, forecast, family, adventurous = draws.uniform("inputs", 5, correlation).T
-    return np.column_stack([
-        2 + np.floor(13 * days),
-        200 + 50 * np.floor(37 * budget),
-        _level(forecast, 0.3, 0.4, 0.3),
-        _level(family, 0.55, 0.45),
-        _level(adventurous, 0.55, 0.45),
-    ])  # fmt: skip
+    days, budget = 2 + np.floor(13 * days), 200 + 50 * np.floor(37 * budget)
+    yes_or_no = (_level(share, 0.55, 0.45) for share in (family, adventurous))
+    return np.column_stack([days, budget, _level(forecast, 0.3, 0.4, 0.3), *yes_or_no])
 
 
 def holiday(settings: named.Holiday) -> Signal:
@@ -79,7 +75,7 @@ def _rides(draws: Draws, correlation: float) -> Floats:
     hour, heading, passengers, day, weather, payment = shares[3:]
     distance = np.clip(3 * np.exp(0.6 * length), 0.5, 18)
     straight = distance / _ROAD_PER_STRAIGHT_KM
-    return np.column_stack([
+    columns = [
         distance.round(2),
         (24 * hour).round(2),
         (3 * east).round(3),
@@ -90,7 +86,8 @@ def _rides(draws: Draws, correlation: float) -> Floats:
         _level(day, 0.13, 0.13, 0.14, 0.15, 0.17, 0.16, 0.12),
         _level(weather, 0.7, 0.25, 0.05),
         _level(payment, 0.5, 0.2, 0.3),
-    ])  # fmt: skip
+    ]
+    return np.column_stack(columns)
 
 
 def taxi(settings: named.Taxi) -> Signal:

@@ -30,11 +30,10 @@ def as_points(dataset: Dataset, repeat: int = 0, wanted: tuple[str, ...] = ()) -
         bottom, top = dataset.target_range or rounded(np.array(ends), 100 * spread).tolist()
         axes.append((y, bottom, top))
     (across, left, right), (up, bottom, top) = axes
-    settings = PaintedData(
-        features=len(names), task=dataset.task, classes=max(len(dataset.classes), 2),
-        left=left, right=right, bottom=bottom, top=top,
-        names=names, target=dataset.target, labels=dataset.classes,
-    )  # fmt: skip
+    frame = {"left": left, "right": right, "bottom": bottom, "top": top}
+    shape = {"features": len(names), "task": dataset.task, "classes": max(len(dataset.classes), 2)}
+    words = {"names": names, "target": dataset.target, "labels": dataset.classes}
+    settings = PaintedData.model_validate(frame | shape | words)
     points = points_text(settings, np.column_stack([across, up, y]))
     return settings.model_copy(update={"points": points})
 

@@ -50,9 +50,15 @@ def table_dataset(settings: TableData, seed: int) -> Dataset:
 def _split(usable: _Usable, holdout: float, seed: int) -> Dataset:
     rows = Rows(np.column_stack(usable.columns), usable.y)
     return FixedDataset(
-        usable.fingerprint, usable.headings, rows, target=usable.target,
-        classes=usable.classes, holdout=holdout, seed=seed, notes=usable.notes,
-    )  # fmt: skip
+        usable.fingerprint,
+        usable.headings,
+        rows,
+        target=usable.target,
+        classes=usable.classes,
+        holdout=holdout,
+        seed=seed,
+        notes=usable.notes,
+    )
 
 
 @functools.lru_cache(maxsize=1)

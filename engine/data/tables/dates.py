@@ -11,12 +11,12 @@ from engine.arrays import Floats
 from engine.data.tables.arrow import Texts, chosen, distinct, to_flags, to_numpy
 from engine.scene.data.table import DateOrder
 
-_MONTHS = (
-    "january januar janvier enero", "february februar février febrero", "march märz mrz mars marzo",
-    "april avril abril", "may mai mayo", "june juni juin junio", "july juli juillet julio",
-    "august août agosto", "september septembre septiembre", "october oktober octobre octubre",
-    "november novembre noviembre", "december dezember décembre diciembre",
-)  # fmt: skip
+_MONTHS = """
+    january januar janvier enero, february februar février febrero, march märz mrz mars marzo,
+    april avril abril, may mai mayo, june juni juin junio, july juli juillet julio,
+    august août agosto, september septembre septiembre, october oktober octobre octubre,
+    november novembre noviembre, december dezember décembre diciembre
+"""
 _PART = r"[0-9]{1,4}|[A-Za-zäéû]{3,10}"
 _DATE = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
@@ -27,9 +27,7 @@ _DATE = (
     r"(?::(?P<seconds>[0-6][0-9](?:\.[0-9]+)?))?"
     r"[ \x{202f}]?(?P<half>[ap]m)? ?(?P<zone>Z|UTC|GMT|[-+][0-9]{2}(?::?[0-9]{2})?)?)?)?$"
 )
-_PLACES: dict[DateOrder, tuple[int, int, int]] = {
-    "dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)
-}  # fmt: skip
+_PLACES: dict[DateOrder, tuple[int, ...]] = {"dmy": (2, 1, 0), "mdy": (2, 0, 1), "ymd": (0, 1, 2)}
 """Where the year, the month and the day stand."""
 _HALVES = {"am": 0, "pm": 12, "": np.nan}
 _CENTURY_TURNS = 69
@@ -140,7 +138,9 @@ def _number(text: str) -> float:
     """A number, or that of a month's name; 0 if neither."""
     if not text.isalpha():
         return float(text or 0)
-    months = [at for at, names in enumerate(_MONTHS, 1) if f" {text.lower()}" in f" {names}"]
+    months = [
+        at for at, names in enumerate(_MONTHS.split(","), 1) if f" {text.lower()}" in f" {names}"
+    ]
     return months[0] if len(months) == 1 else 0
 
 

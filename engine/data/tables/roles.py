@@ -19,9 +19,8 @@ from engine.scene.settings import TaskName
 BY_CHOICE = "your choice"
 _ROW_NUMBERS = "row numbers"
 
-_TARGET_NAMES = (
-    "target", "label", "class", "outcome", "response", "survived", "species", "diagnosis", "y"
-)  # fmt: skip
+_TARGET_NAMES: tuple[str, ...] = ("target", "label", "class", "outcome", "response")
+_TARGET_NAMES += ("survived", "species", "diagnosis", "y")
 _CLASS_WORDS = {"class", "label", "category", "cluster", "type", "species", "digit", "cultivar"}
 _ID_WORDS = {"id", "no", "nr", "num", "number", "index", "idx", "key", "row", "rowid", "rownames"}
 _MEASURE = re.compile(r"x\d*|(?i:t|time|step|hour|day|week|month|year|age|dose|depth|size)s?")

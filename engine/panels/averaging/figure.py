@@ -139,11 +139,9 @@ def _pure(result: Averaged, settings: AveragingSettings, look: Look) -> Figure:
         Points(sizes[[i]], result.variance[[i]], colour, 8.0, edge=theme.paper, label="measured")
         for i, colour in enumerate(colours)
     ]
-    curve = Plot(
-        "curve", _size_axis(most, "normals averaged, B", settings),
-        Axis(0.0, 1.08, "variance", grid=True), tuple(marks),
-        f"ρ + (1 − ρ) / B = {short(float(result.formula(sizes)[1]))}",
-    )  # fmt: skip
+    x_axis = _size_axis(most, "normals averaged, B", settings)
+    title = f"ρ + (1 − ρ) / B = {short(float(result.formula(sizes)[1]))}"
+    curve = Plot("curve", x_axis, Axis(0.0, 1.08, "variance", grid=True), tuple(marks), title)
     return Figure(Layout(((histograms, curve),)), tuple(_curve_keys(theme)))
 
 

@@ -93,10 +93,8 @@ class _SampleTable:
         y = Axis(0.5 - self.lines, top, ticks=ticks, follows=True)
         how = "with" if samples.with_replacement else "without"
         subtitle = f"{counted(samples.draws, 'draw')} from {samples.rows:,} rows, {how} replacement"
-        return Plot(
-            f"samples {self.one.index}", x, y, tuple(marks), self.one.name, subtitle,
-            self.one.colour, spots=tuple(spots),
-        )  # fmt: skip
+        key, name, colour = f"samples {self.one.index}", self.one.name, self.one.colour
+        return Plot(key, x, y, tuple(marks), name, subtitle, colour, spots=tuple(spots))
 
     def _cells(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         tree, row = np.indices(self.counts.shape).reshape(2, -1)
@@ -175,10 +173,9 @@ def _share_plot(series: list[Series[Samples]], look: Look) -> Plot:
     lines = [
         f"mean {one.result.shares.mean():.1%}, formula {one.result.expected:.1%}" for one in series
     ]
-    return Plot(
-        "share", Axis(0, most, f"draws m, from n = {rows:,}", "whole"),
-        Axis(0, 1.03, kind="percent", grid=True), tuple(marks), "Share in bag", "; ".join(lines),
-    )  # fmt: skip
+    x_axis = Axis(0, most, f"draws m, from n = {rows:,}", "whole")
+    y_axis = Axis(0, 1.03, kind="percent", grid=True)
+    return Plot("share", x_axis, y_axis, tuple(marks), "Share in bag", "; ".join(lines))
 
 
 def _formula(with_replacement: bool) -> str:

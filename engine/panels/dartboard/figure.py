@@ -2,6 +2,7 @@
 
 import functools
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,10 +39,10 @@ def _study(panel: Instance[DartboardSettings], model: Model) -> Throws:
             and not np.isfinite(panel.dataset.truth.mean(np.array(points))).all()
         ):
             raise NotApplicable("The true function has no value at one of the probes. Move it.")
+    settings, notes = panel.settings, tuple(note for probe in probes for note in probe.notes)
     return Throws(
-        panel.dataset, model, panel.scene.seed, points, _channel(panel),
-        panel.settings.repeats, tuple(n for probe in probes for n in probe.notes),
-    )  # fmt: skip
+        panel.dataset, model, panel.scene.seed, points, _channel(panel), settings.repeats, notes
+    )
 
 
 def _figure(view: View[DartboardSettings, Darts]) -> Figure:
@@ -137,10 +138,8 @@ def _plot(
         Axis(-_MARGIN * radius, _MARGIN * radius, f"error at {letter}", link=letter)
         for letter in "AB"
     )
-    return Plot(
-        f"board {one.index}", x_axis, y_axis, (*backdrop, *marks), one.name, summary, one.colour,
-        framed=False, square=True, backdrop=len(backdrop),
-    )  # fmt: skip
+    plot = Plot(f"board {one.index}", x_axis, y_axis, (*backdrop, *marks), one.name, summary)
+    return replace(plot, title_colour=one.colour, framed=False, square=True, backdrop=len(backdrop))
 
 
 def _note(view: View[DartboardSettings, Darts]) -> str:

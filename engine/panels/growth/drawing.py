@@ -10,24 +10,8 @@ from engine.arrays import Floats
 from engine.data.slices import class_index
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, Newest, Stage
-from engine.plotting.common import (
-    grid_axes,
-    in_rows,
-    point_size,
-    round_up,
-    short,
-)
-from engine.plotting.marks import (
-    ClassColours,
-    Figure,
-    Key,
-    Layout,
-    Mark,
-    Plot,
-    Points,
-    Scale,
-    Text,
-)
+from engine.plotting.common import grid_axes, in_rows, point_size, round_up, short
+from engine.plotting.marks import ClassColours, Figure, Key, Layout, Mark, Plot, Points, Scale, Text
 from engine.runtime.panel import Series, View
 from engine.scene.models import member_word
 from engine.wording import counted

@@ -5,9 +5,7 @@ from engine.panels.growth.lines import GrowthLines
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import GROWTH_KEYS, Grown, Growth
 from engine.panels.growth.surfaces import GrowthSurfaces
-from engine.plotting.marks import (
-    Figure,
-)
+from engine.plotting.marks import Figure
 from engine.runtime.panel import Instance, Panel, View
 from engine.scene.models import Model
 

@@ -8,23 +8,8 @@ from engine.arrays import Floats
 from engine.panels.growth.drawing import GrowthDrawing
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, Newest
-from engine.plotting.common import (
-    finite_range,
-    line_cells,
-    padded,
-    point_size,
-    short,
-    target_axis,
-)
-from engine.plotting.marks import (
-    Axis,
-    Key,
-    Line,
-    Mark,
-    Plot,
-    Points,
-    Tube,
-)
+from engine.plotting.common import finite_range, line_cells, padded, point_size, short, target_axis
+from engine.plotting.marks import Axis, Key, Line, Mark, Plot, Points, Tube
 from engine.runtime.panel import Series, View
 from engine.scene.models import member_word
 from engine.wording import counted

@@ -6,18 +6,8 @@ from engine.arrays import Floats
 from engine.panels.growth.drawing import GrowthDrawing
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, Newest
-from engine.plotting.common import (
-    class_keys,
-    point_size,
-)
-from engine.plotting.marks import (
-    ClassColours,
-    Key,
-    Mark,
-    Plot,
-    Points,
-    Scale,
-)
+from engine.plotting.common import class_keys, point_size
+from engine.plotting.marks import ClassColours, Key, Mark, Plot, Points, Scale
 from engine.plotting.surfaces import class_points, prediction_scale, surface
 from engine.runtime.panel import Series, View
 
@@ -34,14 +24,10 @@ class GrowthSurfaces(GrowthDrawing):
     def plots(self, one: Series[Grown]) -> list[Plot]:
         newest, everyone = one.result.newest, np.ones(len(self.rows.y))
         points = self._points(everyone) if self.settings.points else []
-        plots = [
-            self.titled_stage(
-                self._plot(f"whole {one.index} {i}", stage.prediction, self.scale, points),
-                one,
-                stage,
-            )
-            for i, stage in enumerate(one.result.stages)
-        ]
+        plots = []
+        for place, stage in enumerate(one.result.stages):
+            plot = self._plot(f"whole {one.index} {place}", stage.prediction, self.scale, points)
+            plots.append(self.titled_stage(plot, one, stage))
         return [self._member(one, newest), *plots] if newest else plots
 
     def _member(self, one: Series[Grown], newest: Newest) -> Plot:

@@ -136,10 +136,8 @@ class _Drawing:
 
     def _tile(self, key: str, values: Floats | None, points: list[Points], framed: bool) -> Plot:
         images = [] if values is None else [surface(values, self.grid, self.scale, self.channel)]
-        return Plot(
-            key, self.axes[0], self.axes[1], (*images, *points),
-            framed=framed and not self.settings.art, square=True, features=self.grid.features,
-        )  # fmt: skip
+        (x, y), framed, features = self.axes, framed and not self.settings.art, self.grid.features
+        return Plot(key, x, y, (*images, *points), framed=framed, square=True, features=features)
 
     def _bias(self, one: Series[Refitted]) -> Floats:
         assert self.truth is not None
@@ -167,24 +165,17 @@ class _Drawing:
         size, ink = point_size(len(x), 7.0 / side**0.6), self.theme.ink
         if self.dataset.classes:
             return class_points(x, y, targets, self.dataset, self.theme, size)
-        if (
-            side > 1
-            or self.settings.view not in ("fits", "mean")
-            or not isinstance(self.scale, Scale)
-        ):
+        shows_target = side == 1 and self.settings.view in ("fits", "mean")
+        if not (shows_target and isinstance(self.scale, Scale)):
             return [Points(x, y, self.theme.paper, size, edge=ink, label="training row")]
-        table = palette(self.scale.colours)
-        shades = np.digitize(
-            targets, np.linspace(self.scale.low, self.scale.high, _SHADES + 1)[1:-1]
-        )
-        return [
-            Points(
-                x[shades == shade], y[shades == shade],
-                "#" + table[int((shade + 0.5) / _SHADES * 255), :3].tobytes().hex(), size,
-                edge=ink if size > 3.5 else None, label="training row",
-            )
-            for shade in np.unique(shades)
-        ]  # fmt: skip
+        table, edge = palette(self.scale.colours), ink if size > 3.5 else None
+        edges = np.linspace(self.scale.low, self.scale.high, _SHADES + 1)
+        shades, marks = np.digitize(targets, edges[1:-1]), []
+        for shade in np.unique(shades):
+            colour = "#" + table[int((shade + 0.5) / _SHADES * 255), :3].tobytes().hex()
+            own = shades == shade
+            marks.append(Points(x[own], y[own], colour, size, edge=edge, label="training row"))
+        return marks
 
     def _note(self) -> str:
         settings, notes = self.settings, []

@@ -76,13 +76,8 @@ class _Drawing:
         if lone := self._one_tree():
             marks += lone
             keys.append(Key(f"one of its {self.members}", self.theme.muted, "solid", 0.6))
-        x_axis = Axis(
-            1.0,
-            self.most,
-            self.members,
-            "log" if self.settings.log_trees else "whole",
-            follows=True,
-        )
+        is_log = self.settings.log_trees
+        x_axis = Axis(1.0, self.most, self.members, "log" if is_log else "whole", follows=True)
         notes = dict.fromkeys(note for curve in self.curves for note in curve.notes)
         plot = Plot("curve", x_axis, self._y_axis(), tuple(marks))
         return Figure(Layout(((plot,),)), tuple(keys), note=" ".join(notes))
@@ -132,16 +127,14 @@ class _Drawing:
         if any(one.model.kind == "tree" for one in self.view.series):
             return []
         kind = "test_error" if len(self.dataset.test.y) else "oob_error"
-        alone = len(self.curves) == 1
-        return [
-            Line(
-                self._ends(), self._measured(np.full(2, curve.one_member), kind, curve),
-                self.theme.muted if alone else one.colour, 1.0, opacity=0.6,
-                label=f"{one.name}, one of its {self.members}",
-            )
-            for one, curve in zip(self.view.series, self.curves, strict=True)
-            if np.isfinite(curve.one_member)
-        ]  # fmt: skip
+        marks: list[Mark] = []
+        for one, curve in zip(self.view.series, self.curves, strict=True):
+            if np.isfinite(curve.one_member):
+                level = self._measured(np.full(2, curve.one_member), kind, curve)
+                colour = self.theme.muted if len(self.curves) == 1 else one.colour
+                label = f"{one.name}, one of its {self.members}"
+                marks.append(Line(self._ends(), level, colour, 1.0, opacity=0.6, label=label))
+        return marks
 
     def _y_axis(self) -> Axis:
         """Tall enough for where the curves settle; their wild first steps may leave the plot."""

@@ -82,10 +82,9 @@ class _Drawing:
         self.texts = [setting_text(value) for value in self.sweep.values]
         if not self.sweep.setting.takes_fraction:
             self.texts = [text.removesuffix(".0") for text in self.texts]
-        self.x_axis = Axis(
-            -0.5, len(self.x) - 0.5, self.sweep.setting.label.lower(),
-            ticks=tuple(zip(self.x.tolist(), self.texts, strict=True)), link="value", follows=True,
-        )  # fmt: skip
+        ticks = tuple(zip(self.x.tolist(), self.texts, strict=True))
+        label = self.sweep.setting.label.lower()
+        self.x_axis = Axis(-0.5, len(self.x) - 0.5, label, ticks=ticks, link="value", follows=True)
         self.y_axis = self._error_axis()
 
     def figure(self) -> Figure:
@@ -146,13 +145,13 @@ class _Drawing:
         for one in group:
             marks += self._curves(one)
         marks += [mark for one in group for mark in self._best(one)]
-        alone = group[0] if len(group) == 1 else None
-        return Plot(
-            f"errors {alone.index if alone else None}", self.x_axis,
-            inner_axis(self.y_axis, place), tuple(marks),
-            alone.name if alone else "", self._summary(alone) if alone else "",
-            alone.colour if alone else None, spots=self._spots(group, self.y_axis),
-        )  # fmt: skip
+        y_axis, spots = inner_axis(self.y_axis, place), self._spots(group, self.y_axis)
+        plot = Plot("errors", self.x_axis, y_axis, tuple(marks), spots=spots)
+        if len(group) != 1:
+            return plot
+        [one] = group
+        plot = replace(plot, key=f"errors {one.index}", subtitle=self._summary(one))
+        return replace(plot, title=one.name, title_colour=one.colour)
 
     def _widened(self, levels: Floats) -> tuple[Floats, Floats]:
         """A curve carried on level to both edges of the plot."""
@@ -223,10 +222,8 @@ class _Drawing:
         if key == "rho" and not any(one.result.has(key) for one in group):
             marks.append(Text(self.x.mean(), top / 2, "nothing is averaged", self.theme.muted))
             y_axis = replace(y_axis, grid=False)
-        return Plot(
-            f"{key} {group[0].index}", self.x_axis, inner_axis(y_axis, place), tuple(marks),
-            spots=self._spots(group, y_axis),
-        )  # fmt: skip
+        name, spots = f"{key} {group[0].index}", self._spots(group, y_axis)
+        return Plot(name, self.x_axis, inner_axis(y_axis, place), tuple(marks), spots=spots)
 
     def _spots(self, group: _Group, y_axis: Axis) -> tuple[Spot, ...]:
         owners = [self.owners[one.index] for one in group]

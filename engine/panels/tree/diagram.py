@@ -1,6 +1,7 @@
 """A tree as boxes and lines. Lengths are in ems of the boxes' text, from the top left."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 
@@ -92,10 +93,9 @@ class Diagram:
         spots = [self._spot(branch) for branch in tree.middles]
         if self.outline.top:
             self._add_way_back(marks, spots)
-        return Plot(
-            "diagram", Axis(0, self.width, follows=True), Axis(-self.height, 0, follows=True),
-            tuple(marks), title, title_colour=self.colour, framed=False, spots=tuple(spots),
-        )  # fmt: skip
+        axes = Axis(0, self.width, follows=True), Axis(-self.height, 0, follows=True)
+        plot = Plot("diagram", *axes, tuple(marks), title, title_colour=self.colour, framed=False)
+        return replace(plot, spots=tuple(spots))
 
     def _sides(self, branch: str) -> tuple[float, float, float, float]:
         plan, level = self.plan, len(branch) - len(self.outline.top)
@@ -165,15 +165,10 @@ class Diagram:
             marks.append(_card(sides, None, edge))
         *bold, small = self.plan.lines(branch, is_open)
         for place, line in enumerate([*bold, small]):
-            is_bold = place < len(bold)
-            marks.append(
-                Text(
-                    middle, top - 0.2 - (place + 0.5) * _LINE, line,
-                    theme.muted if is_open and not is_bold else theme.ink,
-                    size=self.size * (1 if is_bold else _SMALL), bold=is_bold,
-                    fit=right - left - 0.2,
-                )
-            )  # fmt: skip
+            is_bold, y = place < len(bold), top - 0.2 - (place + 0.5) * _LINE
+            ink = theme.muted if is_open and not is_bold else theme.ink
+            size, room = self.size * (1 if is_bold else _SMALL), right - left - 0.2
+            marks.append(Text(middle, y, line, ink, size=size, bold=is_bold, fit=room))
         if self.words.has_shares:
             ends = left + _PADDING + np.r_[0, node.value.cumsum()] * (right - left - 2 * _PADDING)
             band = np.array([bottom + 0.22]), np.array([bottom + 0.56])

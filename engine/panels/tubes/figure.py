@@ -110,13 +110,8 @@ class _Drawing:
             return Layout((tuple(tubes),))
         y_axis = stack_axis(self.view.series, "Brier" if self.dataset.classes else "error")
         errors = [
-            Plot(
-                f"errors {first + place}",
-                self.x_axis,
-                inner_axis(y_axis, place),
-                self._errors(group),
-            )
-            for place, group in enumerate(groups)
+            Plot(f"errors {first + at}", self.x_axis, inner_axis(y_axis, at), self._errors(group))
+            for at, group in enumerate(groups)
         ]
         tubes = [replace(plot, x=unlabelled(plot.x)) for plot in tubes]
         return Layout((tuple(tubes), tuple(errors)), heights=(3.4, 1.0))
@@ -145,14 +140,12 @@ class _Drawing:
         for one in group:
             marks += self._lines(one, alone)
         marks += self._points()
-        subtitled = alone and settings.errors and not self.has_totals
-        return Plot(
-            f"tubes {first + place}", self.x_axis, inner_axis(y_axis, place), tuple(marks),
-            title=group[0].name if alone else "",
-            subtitle=terms_text(group[0].result) if subtitled else "",
-            title_colour=group[0].colour,
-            features=self.grid.features,
-        )  # fmt: skip
+        key, y_axis = f"tubes {first + place}", inner_axis(y_axis, place)
+        plot = Plot(key, self.x_axis, y_axis, tuple(marks), features=self.grid.features)
+        if not alone:
+            return plot
+        terms = terms_text(group[0].result) if settings.errors and not self.has_totals else ""
+        return replace(plot, title=group[0].name, subtitle=terms, title_colour=group[0].colour)
 
     def _beyond(self, y_axis: Axis) -> list[Mark]:
         """Shade on both sides of the training range, tall enough for an axis that is held."""

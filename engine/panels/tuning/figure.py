@@ -201,15 +201,10 @@ def _heatmap(
     """The first setting runs up, and the second across. A lone setting runs across."""
     trials = search.trials
     ticks = [sorted(set(values)) for values in zip(*trials.values, strict=True)]
+    named = [[setting_text(value) for value in values] for values in ticks]
     axes = [
-        Axis(
-            -0.5,
-            len(its) - 0.5,
-            span.label,
-            ticks=tuple(enumerate(map(setting_text, its))),
-            follows=True,
-        )
-        for span, its in zip(trials.ranges, ticks, strict=True)
+        Axis(-0.5, len(names) - 0.5, span.label, ticks=tuple(enumerate(names)), follows=True)
+        for span, names in zip(trials.ranges, named, strict=True)
     ]
     x_axis, y_axis = axes[-1], axes[0] if len(axes) > 1 else Axis(-0.5, 0.5, ticks=())
     cells = search.errors.reshape(-1, len(ticks[-1]))

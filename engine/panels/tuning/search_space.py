@@ -17,10 +17,9 @@ from engine.wording import quoted
 Values = tuple[int | float, ...]
 """One combination: a value for each range."""
 
-_MATTER_MOST = (
-    "learning_rate", "n_estimators", "max_features", "min_samples_leaf", "max_depth", "num_leaves",
-    "max_samples", "C", "gamma", "epsilon", "alpha", "degree", "n_neighbors",
-)  # fmt: skip
+_TREE_SETTINGS = ("max_features", "min_samples_leaf", "max_depth", "num_leaves", "max_samples")
+_OTHER_SETTINGS = ("C", "gamma", "epsilon", "alpha", "degree", "n_neighbors")
+_MATTER_MOST = ("learning_rate", "n_estimators", *_TREE_SETTINGS, *_OTHER_SETTINGS)
 _BOOSTERS_FIRST = ("learning_rate", "n_estimators", "max_depth")
 
 

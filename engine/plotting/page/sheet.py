@@ -62,9 +62,15 @@ class Sheet:
         return LEADING * font.size * self.point
 
     def label(
-        self, x: float, y: float, text: str, font: Font, colour: str,
-        align: float = 0.0, upright: bool = False,
-    ) -> Label:  # fmt: skip
+        self,
+        x: float,
+        y: float,
+        text: str,
+        font: Font,
+        colour: str,
+        align: float = 0.0,
+        upright: bool = False,
+    ) -> Label:
         """A label whose line has its middle at `y`, or at `x` if it is upright."""
         size = font.size * self.point
         drop = _HALF_CAPITAL * size

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from engine.scene.data.generated import SignalData, bound, sample_count
+from engine.scene.data.generated import LARGEST_BOUND, SignalData, bound, sample_count
 from engine.scene.limits import MAX_FEATURES
 from engine.scene.settings import Number, setting
 
@@ -16,10 +16,9 @@ class FormulaData(SignalData):
         "3*sin(x) + x", "y =", "The true function of x, or of x1, x2 and so on.", main=True
     )
     samples: int = sample_count(10)
-    threshold: float = bound(
-        0.0, "Threshold", "The class is whether formula + noise is above this.",
-        task="classification",
-    )  # fmt: skip
+    threshold: float = Number(-LARGEST_BOUND, LARGEST_BOUND, task="classification").setting(
+        0.0, "Threshold", "The class is whether formula + noise is above this."
+    )
     features: int | None = Number(1, MAX_FEATURES, slider=(1, 50), log=True).setting(
         None, "Features", "How many inputs; any that the formula leaves out carry no signal."
     )

@@ -9,7 +9,7 @@ from engine.scene.data.generated import (
     sample_count,
     task_choice,
 )
-from engine.scene.settings import Number, TaskName, setting
+from engine.scene.settings import Number, TaskName
 
 MAX_CLASSES = 8
 
@@ -25,10 +25,8 @@ def _scatter(default: float) -> Any:
 
 
 def class_count(default: int, **details: Any) -> Any:
-    return setting(
-        default, "Classes", "How many classes there are.",
-        low=2, high=MAX_CLASSES, slider=(2, MAX_CLASSES), main=True, **details,
-    )  # fmt: skip
+    count = Number(2, MAX_CLASSES, slider=(2, MAX_CLASSES), main=True, **details)
+    return count.setting(default, "Classes", "How many classes there are.")
 
 
 class Friedman1(SignalData):

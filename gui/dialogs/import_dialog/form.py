@@ -18,25 +18,32 @@ if TYPE_CHECKING:
 _OPTIONS = {
     "task": {"regression": "Regression", "classification": "Classification"},
     "encoding": {
-        "utf-8": "UTF-8", "utf-8-sig": "UTF-8 with a mark", "utf-16": "UTF-16",
-        "cp1252": "Western (1252)", "cp1250": "Central European (1250)",
-        "cp1251": "Cyrillic (1251)", "cp1253": "Greek (1253)", "cp1254": "Turkish (1254)",
-        "cp1255": "Hebrew (1255)", "cp1256": "Arabic (1256)", "cp1257": "Baltic (1257)",
-        "cp874": "Thai (874)", "cp932": "Japanese (Shift JIS)", "gb18030": "Chinese (GB 18030)",
-        "big5": "Chinese (Big5)", "cp949": "Korean (949)", "mac-roman": "Mac Roman",
+        "utf-8": "UTF-8",
+        "utf-8-sig": "UTF-8 with a mark",
+        "utf-16": "UTF-16",
+        "cp1252": "Western (1252)",
+        "cp1250": "Central European (1250)",
+        "cp1251": "Cyrillic (1251)",
+        "cp1253": "Greek (1253)",
+        "cp1254": "Turkish (1254)",
+        "cp1255": "Hebrew (1255)",
+        "cp1256": "Arabic (1256)",
+        "cp1257": "Baltic (1257)",
+        "cp874": "Thai (874)",
+        "cp932": "Japanese (Shift JIS)",
+        "gb18030": "Chinese (GB 18030)",
+        "big5": "Chinese (Big5)",
+        "cp949": "Korean (949)",
+        "mac-roman": "Mac Roman",
         "cp850": "DOS (850)",
     },
-    "separator": {
-        "comma": "Comma", "semicolon": "Semicolon", "tab": "Tab", "bar": "Bar |",
-        "space": "Space", "gaps": "Two or more spaces",
-    },
+    "separator": {name: name.capitalize() for name in ("comma", "semicolon", "tab")}
+    | {"bar": "Bar |", "space": "Space", "gaps": "Two or more spaces"},
     "decimal": {"point": "Point, 1.5", "comma": "Comma, 1,5"},
     "date_order": {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"},
-}  # fmt: skip
-_READING = (
-    "sheet", "encoding", "separator", "header", "first_line", "last_line", "decimal",
-    "date_order", "missing",
-)  # fmt: skip
+}
+_LINES = ("header", "first_line", "last_line")
+_READING = ("sheet", "encoding", "separator", *_LINES, "decimal", "date_order", "missing")
 _TYPED = ("header", "first_line", "last_line", "missing")
 
 
