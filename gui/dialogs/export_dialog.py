@@ -35,6 +35,7 @@ from gui.widgets import column, ems, label, row, shade
 
 _PREVIEW_PIXELS, _PREVIEW_LETTERS = 1600, 20_000
 _TYPING_MILLISECONDS = 150
+_ROWS_NOTICE = f"All the table’s rows will be written beside the script, as NAME{ROWS_SUFFIX}."
 
 
 class _Preview(QWidget):
@@ -185,7 +186,8 @@ class ExportDialog(QDialog):
             self._previewing.start(
                 _on(request, lambda it: _previewed(it, suffix)), self._show_preview
             )
-            self._say("Finishing the results…")
+            # Said at once, as saving need not wait for the preview.
+            self._say(_ROWS_NOTICE if writes_rows(request, suffix) else "Finishing the results…")
 
     def _show_preview(self, content: QImage | str) -> None:
         if isinstance(content, str):
@@ -289,5 +291,5 @@ def _summary(request: Request, suffix: str) -> str:
         size = f"{page.width:,} × {page.height:,} pixels. " if suffix == ".png" else ""
         return f"{size}The file carries its scene: drop it on the window to reopen it."
     if writes_rows(request, suffix):
-        return f"All the table’s rows will be written beside the script, as NAME{ROWS_SUFFIX}."
+        return _ROWS_NOTICE
     return ""

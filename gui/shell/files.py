@@ -197,7 +197,7 @@ class Files(QObject):
         spare = next(name for name in names if not os.path.lexists(name))
         is_ours = self._document.version_at(path) != NO_FILE
         state = "has changed since this work began" if is_ours else "exists already"
-        detail = f"Keep both saves this scene as {spare.name}. Replace loses what the file holds."
+        detail = f"To keep both, yours is saved as {spare.name}. Replacing loses what is there."
         answer = ask_to_replace(self._window, f"{path.name} {state}.", detail, can_keep_both=True)
         if answer == KEEP_BOTH and self._write(spare):
             self._banner.say(f"Saved as {spare.name}. {path.name} is as it was.")

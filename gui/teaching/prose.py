@@ -109,8 +109,8 @@ class Curtain(QWidget):
             painter.drawText(above, centred, "GUESS FIRST" if self._walk.asking else "")
             painter.setPen(shade(Role.PlaceholderText))
             painter.setFont(font(round(0.4 * unit), False))
-            below = QRect(unit, self.height() - top + unit // 2, self.width() - 2 * unit, unit)
-            painter.drawText(below, centred | Qt.TextFlag.TextDontClip, hint)
+            below = QRect(room.left(), self.height() - top + 2 * unit // 3, room.width(), top)
+            painter.drawText(below, Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap, hint)
 
     def _follow(self) -> None:
         self.setGeometry(self._board.rect())
