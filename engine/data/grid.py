@@ -1,5 +1,6 @@
 """Evenly spaced points along one or two features, on which pictures and numbers are computed."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -24,8 +25,8 @@ class Grid:
     @classmethod
     def over(cls, dataset: Dataset, features: tuple[int, ...], reach: float = 0.0) -> "Grid":
         """The standard grid, widened on both sides by `reach` times the range."""
-        count = LINE_POINTS if len(features) == 1 else SURFACE_POINTS
-        ticks = tuple(_ticks(dataset.columns[feature], count, reach) for feature in features)
+        counts = zip(features, tick_counts(dataset, features), strict=True)
+        ticks = tuple(_ticks(dataset.columns[feature], count, reach) for feature, count in counts)
         return cls(features, ticks, np.array([column.typical for column in dataset.columns], float))
 
     @property
@@ -34,7 +35,7 @@ class Grid:
         return tuple(len(ticks) for ticks in reversed(self.ticks))
 
     def __len__(self) -> int:
-        return int(np.prod(self.shape))
+        return math.prod(map(len, self.ticks))
 
     def points(self, cells: slice = slice(None)) -> Floats:
         """(cells, features), in the order of a flattened `shape`."""
@@ -47,6 +48,11 @@ class Grid:
         """The points a few megabytes at a time, since there may be thousands of features."""
         size = max(1, _BATCH_CELLS // len(self.held))
         return (self.points(slice(first, first + size)) for first in range(0, len(self), size))
+
+
+def tick_counts(dataset: Dataset, features: tuple[int, ...]) -> list[int]:
+    count = LINE_POINTS if len(features) == 1 else SURFACE_POINTS
+    return [len(dataset.columns[feature].levels) or count for feature in features]
 
 
 def _ticks(column: Column, count: int, reach: float) -> Floats:

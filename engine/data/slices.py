@@ -1,12 +1,13 @@
 """Which line or plane through the features a picture shows."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Floats, thinned
 from engine.data.dataset import Dataset, TrainingSets
-from engine.data.grid import Grid
+from engine.data.grid import Grid, tick_counts
 from engine.data.target import Target
 from engine.errors import InputError, NotApplicable
 from engine.wording import first_few
@@ -56,7 +57,7 @@ class Slice:
 
     def cells(self, dataset: Dataset) -> int:
         """How many points its grid has."""
-        return len(Grid.over(dataset, self.features))
+        return math.prod(tick_counts(dataset, self.features))
 
     def truth(self, dataset: Dataset) -> Target | None:
         if dataset.truth is None:

@@ -22,8 +22,15 @@ class Moments(NamedTuple):
     counts: Floats  # (groups, points)
 
     @classmethod
-    def zeros(cls, groups: int, points: int, outputs: int) -> "Moments":
-        return cls(np.zeros((groups, points, outputs)), *np.zeros((2, groups, points)))
+    def empty(cls, groups: int, points: int, outputs: int) -> "Moments":
+        return cls(np.empty((groups, points, outputs)), *np.empty((2, groups, points)))
+
+
+@step
+def _clear(moments: Moments, group: int) -> None:
+    moments.sums[group].fill(0.0)
+    moments.squares[group].fill(0.0)
+    moments.counts[group].fill(0.0)
 
 
 @kernel
@@ -36,6 +43,8 @@ def add_predictions(
     for repeat in range(repeats):
         group = (first + repeat) % len(moments.sums)
         sums, squares, counts = moments.sums[group], moments.squares[group], moments.counts[group]
+        if first + repeat < len(moments.sums):
+            _clear(moments, group)  # Only now, as a few repeats leave most groups unused.
         if outputs == 1 and not len(counted):
             # The usual case by itself, since it then vectorises.
             values, start = predictions[repeat].reshape(points), origin.reshape(points)
@@ -59,20 +68,27 @@ def add_predictions(
 
 
 @step
+def _add(values: Floats, total: Floats) -> None:
+    for i in range(len(values)):
+        total[i] += values[i]
+
+
+@step
 def _terms(
     whole: Moments, parts: Moments, group: int, share: float, gap: Floats, point: int
 ) -> tuple[float, float]:
     """Bias² and variance at a point, with `share` (0 or 1) of one group taken out."""
     count = whole.counts[0, point] - share * parts.counts[group, point]
     scatter = whole.squares[0, point] - share * parts.squares[group, point]
-    distance = 0.0
+    distance, by_pairs = 0.0, 1.0 / (count * max(count - 1.0, 1.0))  # Dividing once is quicker.
+    by_count = by_pairs * max(count - 1.0, 1.0)
     for output in range(gap.shape[1]):
-        mean = (whole.sums[0, point, output] - share * parts.sums[group, point, output]) / count
+        mean = (whole.sums[0, point, output] - share * parts.sums[group, point, output]) * by_count
         scatter -= count * mean * mean
         distance += (mean + gap[point, output]) ** 2
-    variance = max(scatter, 0.0) / (count - 1.0) if count > 1.0 else np.nan
+    variance = max(scatter, 0.0) * count * by_pairs if count > 1.0 else np.nan
     # The mean of a few repeats is itself noisy, which would pass for bias.
-    return distance - variance / count, variance
+    return distance - variance * by_count, variance
 
 
 @kernel
@@ -82,12 +98,11 @@ def decompose(parts: Moments, gap: Floats, whole: Moments, at: Floats, without: 
     `gap` is the origin less the target. `whole`, of one group, gets the sum of the `parts`.
     """
     groups, points, outputs = parts.sums.shape
+    _clear(whole, 0)
     for group in range(groups):
-        for point in range(points):
-            whole.counts[0, point] += parts.counts[group, point]
-            whole.squares[0, point] += parts.squares[group, point]
-            for output in range(outputs):
-                whole.sums[0, point, output] += parts.sums[group, point, output]
+        _add(parts.counts[group], whole.counts[0])
+        _add(parts.squares[group], whole.squares[0])
+        _add(parts.sums[group].reshape(points * outputs), whole.sums.reshape(points * outputs))
     for point in range(points):
         at[0, point], at[1, point] = _terms(whole, parts, 0, 0.0, gap, point)
     for group in range(groups):

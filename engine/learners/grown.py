@@ -1,5 +1,6 @@
 """The models that the compiled grower fits: a tree, averaged trees, and gradient boosting."""
 
+import functools
 import math
 from collections.abc import Iterator
 
@@ -31,12 +32,13 @@ class GrownLearner(Learner):
         self._parts = 1
         self.size = model.n_estimators if isinstance(model, AveragedTrees | BoostedTrees) else 1
         self.combines = "average" if isinstance(model, AveragedTrees) else "single"
-        rules = rules_for(model, dataset, dataset.training_rows)
+        self._rules = functools.cache(functools.partial(rules_for, model, dataset))
+        rules = self._rules(dataset.training_rows)
         leaves_rows_out = rules.with_replacement or rules.draws < dataset.training_rows
         self.out_of_bag = isinstance(model, AveragedTrees) and leaves_rows_out
 
     def seconds(self, rows: int, points: int) -> float:
-        rules = rules_for(self._model, self._dataset, rows)
+        rules = self._rules(rows)
         features, nodes = len(self._is_category), most_nodes(rules, rows)
         depth = min(rules.max_depth, 1.3 * math.log2(nodes + 1))
         ordering = features if rules.keeps_order else 6 * rules.max_features
@@ -63,7 +65,7 @@ class GrownLearner(Learner):
         scores: Floats | None = None,
     ) -> Trees:
         rows = sets.x.shape[1]
-        rules = rules_for(self._model, self._dataset, rows)
+        rules = self._rules(rows)
         training = presorted(sets, self._is_category, stop)
         keys = member_keys(self._seed, sets.repeats, span)
         forest = grow(training, rules, keys, self._most_levels, stop, scores)

@@ -39,7 +39,7 @@ def compile_readers() -> None:
     trees.rise(_ROWS, out_of_bag=True)
     sums = np.zeros((2, 1)), np.zeros(2), np.zeros((1, 3))
     fold_errors(trees.each(_ROWS.x)[0], _ROWS.y, np.zeros((1, 2), np.int32), True, False, *sums)
-    moments, cell = Moments.zeros(1, 1, 1), np.zeros((1, 1))
+    moments, cell = Moments.empty(1, 1, 1), np.zeros((1, 1))
     add_predictions(cell[None], cell > 0, 0, cell, cell, moments, cell[0])
     decompose(moments, cell, moments, np.zeros((2, 1)), np.zeros((2, 1)))
     density = np.zeros((2, 2), np.float32)

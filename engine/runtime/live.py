@@ -127,7 +127,7 @@ class Live:
 
     def _serve(self, wanted: _Wanted) -> None:
         """Raises Cancelled once something newer is wanted."""
-        began = time.perf_counter()
+        began, self._watcher.is_passing = time.perf_counter(), wanted.dragging
         try:
             self._load(wanted)
             # If the data is bad, the last good scene still follows the theme and the window.

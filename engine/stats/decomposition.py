@@ -89,7 +89,7 @@ class Tally:
     def __init__(self, target: Target) -> None:
         points, outputs = target.values.shape
         self._target = Target(writable(target.values), target.noise)
-        self._moments = Moments.zeros(jackknife_groups(target.values.size), points, outputs)
+        self._moments = Moments.empty(jackknife_groups(target.values.size), points, outputs)
         self._origin = np.zeros((points, outputs))
         self._mistakes = np.zeros(points)
         self._repeats = 0
@@ -111,7 +111,7 @@ class Tally:
     def decomposition(self) -> Decomposition:
         (points, outputs), noise_at = self._origin.shape, self._target.noise
         parts = Moments(*(part[: self._repeats] for part in self._moments))
-        whole = Moments.zeros(1, points, outputs)
+        whole = Moments.empty(1, points, outputs)
         at, without_each = np.empty((2, points)), np.empty((2, len(parts.sums)))
         decompose(parts, self._origin - self._target.values, whole, at, without_each)
         scale = 0.5 if outputs > 1 else 1.0
