@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from PIL import Image
 
@@ -15,16 +14,14 @@ from engine.errors import InputError
 from engine.export.formats import png_bytes
 from engine.export.pages import Page, page_for
 from engine.export.request import Play, Request, ffmpeg
-from engine.plotting.marks import Axis, Figure, Plot, Scale
-from engine.plotting.marks import Image as Heatmap
+from engine.plotting.covering import covering
+from engine.plotting.marks import Figure
 from engine.plotting.page.ticks import number_text
 from engine.plotting.theme import Look, load_theme
-from engine.plotting.transforms import each_plot, held
+from engine.plotting.transforms import held
 from engine.runtime.task import Progress
 from engine.scene.edits import changed, setting_at, value_at
 from engine.scene.scene import Scene
-
-Ranged = TypeVar("Ranged", Axis, Scale)
 
 MAX_FRAMES = 300
 _WIDTHS = {".gif": 1200, ".mp4": 1920}
@@ -59,7 +56,9 @@ def _pages(request: Request, play: Play) -> Iterator[Page]:
 
     @functools.cache
     def widest(name: str, look: Look) -> Figure:
-        return functools.reduce(_covering, (sample.panels[name](look) for sample in samples))
+        figures = [sample.panels[name](look) for sample in samples]
+        note = max((figure.note for figure in figures), key=len)
+        return replace(covering(figures[0], figures[1:]), note=note)
 
     def steady(page: Page, name: str, look: Look) -> Figure:
         return held(page.panels[name](look), widest(name, look))
@@ -72,34 +71,6 @@ def _pages(request: Request, play: Play) -> Iterator[Page]:
         yield replace(
             page, panels=panels, caption="", title=_title(scene, play.key) if titled else ""
         )
-
-
-def _covering(figure: Figure, other: Figure) -> Figure:
-    """A figure whose axes and colour scales also reach as far as another's."""
-    others = {plot.key: plot for plot in other.layout.plots()}
-
-    def widened(plot: Plot) -> Plot:
-        twin = others.get(plot.key, plot)
-        if twin.backdrop and twin.x.high > plot.x.high:
-            plot, twin = twin, plot
-        scales = (mark.scale for mark in twin.marks if isinstance(mark, Heatmap))
-        marks = tuple(
-            replace(mark, scale=_joined(mark.scale, next(scales, None)))
-            if isinstance(mark, Heatmap) and isinstance(mark.scale, Scale)
-            else mark
-            for mark in plot.marks
-        )
-        return replace(plot, x=_joined(plot.x, twin.x), y=_joined(plot.y, twin.y), marks=marks)
-
-    scale = _joined(figure.scale, other.scale) if figure.scale else None
-    note = max(figure.note, other.note, key=len)
-    return replace(each_plot(figure, widened), scale=scale, note=note)
-
-
-def _joined(one: Ranged, other: object) -> Ranged:
-    if not isinstance(other, Axis | Scale) or one.low > one.high:
-        return one
-    return replace(one, low=min(one.low, other.low), high=max(one.high, other.high))
 
 
 def _title(scene: Scene, key: str) -> str:

@@ -25,7 +25,9 @@ def needed_scene(request: Request) -> Scene:
     update = {"about": "", "panels": panels, "layout": None, "maximised": "", "pinned": pinned}
     alone = scene.model_copy(update=update)
     places: Changes = {}
-    for probe in placed_probes(scene, outcome.dataset) if marked else ():
+    for probe in (
+        placed_probes(scene, outcome.numbers[request.panel].panel.dataset) if marked else ()
+    ):
         owner = probe.key.split(".")[1]
         if owner == request.panel:
             continue

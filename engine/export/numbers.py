@@ -14,7 +14,8 @@ def csv_bytes(outcome: Outcome) -> bytes:
     """A row for each model and item, such as a feature or a forest size; a column for each key."""
     report, rows = outcome.report(), []
     for panel in outcome.names:
-        entries = list(zip(outcome.scene.model_names(), report["panels"][panel], strict=True))
+        models = outcome.numbers[panel].panel.scene.model_names()
+        entries = list(zip(models, report["panels"][panel], strict=True))
         entries += [("", extra) for extra in report.get("extras", {}).get(panel, ())]
         owner = {"panel": panel} if len(outcome.names) > 1 else {}
         for model, entry in entries:

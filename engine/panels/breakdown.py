@@ -103,6 +103,7 @@ def totals_plot(series: list[Series[Refitted]], look: Look) -> Plot:
     name_ems = min(0.6 * max(len(one.name) for one in series) + 0.8, look.width / 4)
     bar_ems = max(look.width - name_ems - 0.46 * max(map(len, sums)) - 1.5, 2.0)
     em = round_up(largest) / bar_ems
+    name_room = (name_ems - 0.5) * em
     for row, (one, text) in enumerate(zip(series, sums, strict=True)):
         left, y = 0.0, -float(row)
         for term in terms_of(one.result):
@@ -115,12 +116,10 @@ def totals_plot(series: list[Series[Refitted]], look: Look) -> Plot:
             )
             left = end
         marks += [
-            Text(
-                -0.5 * em, y, one.name, one.colour, (1, 0.5), bold=True, fit=(name_ems - 0.5) * em
-            ),
+            Text(0, y, one.name, one.colour, (1, 0.5), bold=True, offset=(-5, 0), fit=name_room),
             Text(left, y, text, theme.ink, (0, 0.5), offset=(5, 0)),
         ]
-    x_axis = Axis(-name_ems * em, (look.width - name_ems) * em, follows=True)
+    x_axis = Axis(-name_ems * em, (look.width - name_ems) * em, link="total", follows=True)
     y_axis = Axis(0.5 - len(series), 0.5, follows=True)
     return Plot("totals", x_axis, y_axis, tuple(marks), framed=False, spots=tuple(spots))
 

@@ -5,6 +5,7 @@ Public methods are for any one thread, and only leave a note. All others run on 
 so an older picture cannot follow a newer one.
 """
 
+import contextlib
 import itertools
 import math
 import sys
@@ -14,9 +15,10 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 
 from engine.errors import InputError
-from engine.plotting.marks import Region
+from engine.plotting.marks import Figure, Region
 from engine.plotting.theme import Look
 from engine.runtime.events import Busy, Drawn, Event, Failed, Frame, Loaded
+from engine.runtime.findings import Findings
 from engine.runtime.first_start import COMPILING, ensure_compiled
 from engine.runtime.instances import Instances
 from engine.runtime.picture import Picture
@@ -24,6 +26,7 @@ from engine.runtime.pool import Queue
 from engine.runtime.scheduler import Run, Scheduler, State, Watcher, shared_scheduler
 from engine.runtime.task import Cancelled, Task
 from engine.runtime.work import Work
+from engine.scene.instances import compared
 from engine.scene.scene import Scene
 
 FIRST_BUDGET, LAST_BUDGET = 0.012, 0.4
@@ -238,7 +241,8 @@ class Live:
         frames, errors = [], []
         for name, findings in found.items():
             picture, look = self._pictures[name], wanted.looks[name]
-            failure = picture.draw(findings, look, wanted.dragging, wanted.lit)
+            others = self._compared_with(name, found, wanted.looks)
+            failure = picture.draw(findings, look, wanted.dragging, wanted.lit, others)
             if failure.error:
                 errors.append(failure.error)
                 self._works.pop(name).close()
@@ -261,6 +265,18 @@ class Live:
         if errors:
             self._send(Failed(wanted.generation, errors[0]))
         return all(found[name].finished for name in self._works)
+
+    def _compared_with(
+        self, name: str, found: Mapping[str, Findings], looks: Mapping[str, Look]
+    ) -> list[Figure]:
+        """The figures whose axes a panel shares."""
+        assert self._good is not None
+        figures = []
+        for other in compared(self._good.scene, name, found):
+            with contextlib.suppress(Exception):  # Its own panel tells of that.
+                if other != name:
+                    figures.append(self._pictures[other].plain(found[other], looks[other]))
+        return figures
 
     def _work_ahead(self, wanted: _Wanted) -> None:
         """Fill the cache for the upcoming scene, until something newer is wanted."""

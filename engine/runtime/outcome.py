@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from engine.errors import InputError, NotApplicable
+from engine.plotting.covering import covering
 from engine.plotting.marks import Figure
 from engine.plotting.overlays import overlaid
 from engine.plotting.theme import Look
@@ -16,6 +17,7 @@ from engine.runtime.scheduler import Scheduler, Watcher, shared_scheduler
 from engine.runtime.task import Stop
 from engine.runtime.work import Work
 from engine.scene.edits import changed
+from engine.scene.instances import compared
 from engine.scene.messages import suggestion
 from engine.scene.panels import PANELS
 from engine.scene.scene import Scene
@@ -42,12 +44,13 @@ class Outcome:
         return any(state.crashed for work in self._works for state in work.findings().states)
 
     def figure(self, name: str, look: Look) -> Figure:
-        found = self.numbers[name]
-        try:
-            figure = found.figure(look)
-        except NotApplicable as reason:
-            return Figure(note=str(reason))
-        return overlaid(figure, found.panel.scene, found.panel.dataset, look, None)
+        """A panel's picture, on the same axes as those that it is compared with."""
+        panel, shown = self.numbers[name].panel, () if self.scene.maximised else self.names
+        others = (
+            self._plain(other, look) for other in compared(self.scene, name, shown) if other != name
+        )
+        figure = covering(self._plain(name, look), others)
+        return overlaid(figure, panel.scene, panel.dataset, look, None)
 
     def report(self) -> dict[str, Any]:
         """The numbers of every model, hidden ones too, in the plain types of JSON."""
@@ -56,6 +59,12 @@ class Outcome:
             return report(self.dataset, self.numbers)
         works = [Work(self._scheduler, panel, hidden_too=True) for panel in panels]
         return report(self.dataset, self._finish(works))
+
+    def _plain(self, name: str, look: Look) -> Figure:
+        try:
+            return self.numbers[name].figure(look)
+        except NotApplicable as reason:
+            return Figure(note=str(reason))
 
     def _finish(self, works: list[Work]) -> dict[str, Findings]:
         news = threading.Event()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from engine.plotting.covering import covering
 from engine.plotting.marks import Figure, Region
 from engine.plotting.overlays import overlaid
 from engine.plotting.theme import Look
@@ -16,23 +17,39 @@ class Picture:
     def __init__(self) -> None:
         self.figure = self._plain = self._held = Figure()
         self._sources: tuple[Any, ...] = ()
+        self._held_sources: tuple[Any, ...] = ()
         self._overlay_sources: tuple[Any, ...] = ()
         self._sent: tuple[Any, ...] = ()
         self._anchor: Figure | None = None
         """What was on show when the drag began, whose axes hold still."""
 
-    def draw(self, found: Findings, look: Look, dragging: bool, lit: Region | None) -> State:
-        """Bring `figure` up to date. Gives the failure, if any, which it then tells of."""
-        earlier = self._plain, self._anchor
+    def plain(self, found: Findings, look: Look) -> Figure:
+        """The figure on its own axes, with no overlays. Raises whatever prevents it."""
+        if error := next((state.error for state in found.states if state.error), None):
+            raise error.with_traceback(None)
+        if (sources := (_sources(found), look)) != self._sources:
+            self._plain, self._sources = found.figure(look), sources
+        return self._plain
+
+    def draw(
+        self,
+        found: Findings,
+        look: Look,
+        dragging: bool,
+        lit: Region | None,
+        compared: list[Figure],
+    ) -> State:
+        """Bring `figure` up to date, on axes that also have room for the `compared` figures.
+
+        Gives the failure, if any, which it then tells of.
+        """
         has_plots = any(self._held.layout.plots())
         self._anchor = (self._anchor or (self._held if has_plots else None)) if dragging else None
         try:
-            if error := next((state.error for state in found.states if state.error), None):
-                raise error.with_traceback(None)
-            if (sources := (_sources(found), look)) != self._sources:
-                self._plain, self._sources = found.figure(look), sources
-            if (self._plain, self._anchor) != earlier:
-                self._held = held(self._plain, self._anchor) if self._anchor else self._plain
+            plain = self.plain(found, look)
+            if (sources := (plain, compared, self._anchor)) != self._held_sources:
+                shared, self._held_sources = covering(plain, compared), sources
+                self._held = held(shared, self._anchor) if self._anchor else shared
             if (overlays := (self._held, found.panel.scene, lit)) != self._overlay_sources:
                 self.figure = overlaid(
                     self._held, found.panel.scene, found.panel.dataset, look, lit

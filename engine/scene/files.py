@@ -22,7 +22,7 @@ from engine.scene.table_sources import (
     spread_pasted,
     table_files,
 )
-from engine.scene.toml_text import array_entry_text, read_toml, table_text
+from engine.scene.toml_text import array_entry_text, layout_text, read_toml, table_text
 
 SCENE_SUFFIX = ".toml"
 MAX_SCENE_BYTES = 16_000_000
@@ -92,12 +92,22 @@ def scene_text(scene: Scene, folder: Path | None = None) -> str:
     pasted = gather_pasted(raw)
     data, models = raw.pop("data"), raw.pop("models")
     panels, steps = raw.pop("panels", {}), raw.pop("steps", [])
+    layout = _taken_layout(raw, "layout")
     parts = [table_text(raw), table_text({"data": data})]
     parts += [array_entry_text("models", model) for model in models]
     if panels:
         parts.append(table_text({"panels": panels}))
-    parts += [array_entry_text("steps", step) for step in steps]
+    parts += layout
+    for step in steps:
+        layout = _taken_layout(step.get("changes", {}), "steps.changes.layout")
+        parts += [array_entry_text("steps", step), *layout]
     return "\n".join([*parts, *map(_pasted_text, pasted)])
+
+
+def _taken_layout(group: dict[str, Any], header: str) -> list[str]:
+    """The text of a group's layout, if it has one, which is then no longer in the group."""
+    is_table = isinstance(group.get("layout"), dict)
+    return [layout_text(header, group.pop("layout"))] if is_table else []
 
 
 def folders_of(path: Path) -> tuple[Path, Path]:

@@ -40,6 +40,23 @@ def array_entry_text(name: str, table: dict[str, Any]) -> str:
     return f"[[{name}]]\n" + table_text({name: table}).removeprefix(f"[{name}]\n")
 
 
+def layout_text(header: str, layout: dict[str, Any]) -> str:
+    """A layout with a line for each key. The library would spread its tree over many tables."""
+    return f"[{header}]\n" + "".join(f"{_pair(*pair)}\n" for pair in layout.items())
+
+
+def _pair(key: str, value: Any) -> str:
+    return table_text({key: 0}).removesuffix("0\n") + _inline(value)
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(_pair(*pair) for pair in value.items()) + " }"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    return table_text({"value": value}).removeprefix("value = ").rstrip()
+
+
 def _spelled(value: Any) -> Any:
     """TOML has no null, so None is spelled "none"."""
     if isinstance(value, dict):

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QMenu
 from engine.plotting.marks import Region
 from engine.plotting.theme import Look, Theme, load_theme
 from engine.runtime.events import Frame
-from engine.scene.instances import differences, duplicated, free_name, made_in
+from engine.scene.instances import compared, differences, duplicated, free_name, made_in
 from engine.scene.layout import Cell, Node, Path, Split, names_in, panel_cells, placed
 from engine.scene.panel_settings import Zoom
 from engine.scene.panels import PANELS
@@ -278,7 +278,9 @@ class Board(QFrame):
             self.document.edit(made_in(self.document.scene, name, changes))
 
     def _zoom(self, name: str, zoom: Zoom, gesture: object) -> None:
-        self.document.edit({f"panels.{name}.zoom": zoom}, gesture)
+        """Panels that share their axes zoom together."""
+        names = compared(self.document.scene, name, self.cards) or [name]
+        self.document.edit({f"panels.{other}.zoom": zoom for other in names}, gesture)
 
     def _drag(self, on: bool) -> None:
         was, self._dragging = self._dragging, on

@@ -15,7 +15,7 @@ from gui.widgets import Button, column
 
 def in_order(group: Settings) -> dict[str, Setting]:
     """An ensemble's size is what one reaches for first, and a panel's axes are the last."""
-    rank = {"n_estimators": -1} | dict.fromkeys(PanelSettings.declared(), 1)
+    rank = dict.fromkeys(PanelSettings.declared(), 1) | {"n_estimators": -1, "title": -1}
     return dict(sorted(group.declared().items(), key=lambda item: rank.get(item[0], 0)))
 
 

@@ -90,6 +90,35 @@ def test_the_same_tubes_at_two_noise_levels(compared):
     assert [frames[name].numbers["0"]["noise"] for name in ("tubes", "tubes2")] == [1, 9]
 
 
+def test_compared_panels_share_their_axes_and_their_zoom(compared, settle):
+    def axes(name):
+        plots = compared.bridge.frames[name].figure.layout.plots()
+        return [(plot.y.low, plot.y.high) for plot in plots]
+
+    shared = axes("tubes")
+    assert axes("tubes2") == shared
+    compared.board.cards["tubes2"].canvas.zoomed.emit({"y:target": (0.25, 0.5)}, None)
+    assert [bool(it.zoom) for it in compared.document.scene.panels.values()] == [True, True, False]
+    compared.document.undo()
+    QTest.mouseClick(compared.board.cards["tubes2"].dismiss, LEFT)
+    settle(compared)
+    assert axes("tubes")[0][1] < shared[0][1]
+
+
+def test_a_click_on_a_trade_off_moves_the_panels_own_value(make_window):
+    panel = {"parameter": "max_depth", "repeats": 4, "changes": {"models.0.max_depth": 9}}
+    window = make_window(
+        SMALL_SCENE | {"models": [{"kind": "tree"}], "panels": {"tradeoff": panel}}
+    )
+    canvas = window.board.cards["tradeoff"].canvas
+    plot = next(canvas.figure.layout.plots())
+    place = canvas.position_of(plot.key, 1, (plot.y.low + plot.y.high) / 2)
+    QTest.mouseClick(window.windowHandle(), LEFT, pos=canvas.mapTo(window, place).toPoint())
+    scene = window.document.scene
+    assert scene.panels["tradeoff"].changes == {"models.0.max_depth": 2}
+    assert scene.models[0].max_depth is None
+
+
 def test_a_panels_own_change_is_slid_played_and_removed(compared, control, qtbot):
     document, noise = compared.document, control(compared, NOISE)
     QTest.keyClick(noise.slider, Key.Key_Left)
@@ -122,13 +151,6 @@ def test_add_panel_adds_a_kind_again(window):
     choose("Prediction tubes")
     assert window.board.cards["tubes2"].title.text() == "Prediction tubes 2"
     assert window.board.drawer.name == "tubes2"
-
-
-def test_a_gesture_in_a_panel_edits_what_the_panel_overrides(compared):
-    compared.board.cards["tubes2"].canvas.edited.emit({"data.noise": 2, "data.samples": 9})
-    scene = compared.document.scene
-    assert (scene.data.noise, scene.data.samples) == (1, 9)
-    assert scene.panels["tubes2"].changes == {"data.noise": 2}
 
 
 @pytest.mark.parametrize(
@@ -238,3 +260,25 @@ def test_steps_keep_their_layouts_and_their_maximised_panels(three):
         actions["previous_step"].trigger()
         assert three.board.layout_on_show == layout
         assert sorted(places(three)) == sorted(names_in(layout))
+
+
+def test_a_step_offers_a_panels_own_change_as_a_control(compared, settle):
+    compared.document.edit({"steps": [{"controls": [NOISE], "caption": "{tubes2.0.noise}"}]})
+    compared.teaching.walk.go(0)
+    compared.teaching.presenter.toggle()
+    settle(compared)
+    [knob] = compared.teaching.presenter.stage.knobs.controls
+    assert knob.caption.text() == "Prediction tubes 2: Noise"
+    enter(knob.field, "2")
+    settle(compared)
+    assert compared.teaching.walk.caption == "4"
+
+
+def test_painting_goes_to_the_panel_there_is_whatever_its_name(make_window, settle):
+    window = make_window(SMALL_SCENE | {"panels": {"oob": {}, "mine": {"kind": "mosaic"}}})
+    window.document.edit({"data": {"kind": "points", "features": 2}})
+    settle(window)
+    assert (list(window.board.cards), window.board.maximised) == (["oob", "mine"], "mine")
+    canvas = window.board.cards["mine"].canvas
+    QTest.mouseClick(window.windowHandle(), LEFT, pos=canvas.mapTo(window, canvas.rect().center()))
+    assert len(window.document.scene.data.points.splitlines()) == 1

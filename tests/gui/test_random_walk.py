@@ -24,6 +24,8 @@ from engine.runtime.scheduler import Scheduler
 from engine.scene.edits import validated
 from engine.scene.files import write_scene
 from engine.scene.lessons import lesson_names, load_lesson
+from gui.board.card import PanelCard
+from gui.board.handles import Gutter
 from gui.canvas import Canvas
 from gui.chooser import Chooser
 from gui.dialogs.export_dialog import ExportDialog
@@ -72,6 +74,22 @@ class Walker:
             QTest.mouseRelease(widget, LEFT, pos=places[-1])
             return name
         return None
+
+    def duplicate(self):
+        if card := self._any(PanelCard):
+            next(it for it in card.menu.actions() if it.text() == "&Duplicate").trigger()
+            if (drawer := self._window.board.drawer) and drawer.isVisible():
+                QTest.mouseClick(drawer.changes.add, LEFT)
+
+    def rearrange(self):
+        """Drag a panel by its heading, or a gutter, to anywhere on the board."""
+        if widget := self._any(self._choice([PanelCard, Gutter])):
+            board = widget.parentWidget()
+            QTest.mousePress(widget, LEFT, pos=QPoint(3, 3))
+            for _ in range(3):
+                place = widget.mapFrom(board, self._place_in(board))
+                QTest.mouseMove(widget, place)
+            QTest.mouseRelease(widget, LEFT, pos=place)
 
     def pick(self):
         if (box := self._any(QComboBox)) and box.count():
@@ -141,6 +159,7 @@ class Walker:
 
 MOVES = ["command"] * 4 + ["click", "drag"] * 4 + ["type", "pick", "add"] * 2
 MOVES += ["undo", "press", "resize", "lesson", "open", "export"]
+MOVES += ["duplicate", "rearrange", "rearrange"]
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ def test_a_typed_layout_gives_its_rectangles_and_is_saved_as_typed():
         "importance": (60, 75, 100, 100),
     }
     assert scene_from_text(scene_text(SCENE)) == SCENE
-    assert SCENE.layout.sizes == (3, 2)
+    assert TYPED.split("\n\n")[0] in scene_text(SCENE)
 
 
 @pytest.mark.parametrize(
