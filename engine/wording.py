@@ -1,5 +1,6 @@
-"""Users' text, counts and lists as they appear in messages and labels."""
+"""Users' text, numbers and lists as they appear in messages and labels."""
 
+import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -97,6 +98,35 @@ def no_font_for(letters: str) -> str:
 def exact_text(number: float) -> str:
     """The shortest text that reads back as the same number, and "3" rather than "3.0"."""
     return repr(float(number)).removesuffix(".0")
+
+
+def typeset(number: str) -> str:
+    """A formatted number with a real minus sign, and no padding in its exponent."""
+    return number.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
+
+
+def number_text(value: float, digits: int = 4) -> str:
+    """A number to read at a glance, with no zeros at the end of its decimals."""
+    whole = 10 ** (digits - 1) <= abs(value) < 1e12
+    return typeset(f"{value:,.0f}" if whole else f"{value + 0.0:,.{digits}g}")
+
+
+def short(value: float, like: float | None = None) -> str:
+    """Three digits of `value`, or as many decimals as three digits of `like` would have."""
+    size = abs(value if like is None else like)
+    if not math.isfinite(value):
+        return "–"
+    if size == 0 or not 1e-4 <= size < 1e6:
+        return typeset(f"{value:.3g}")
+    decimals = max(0, 2 - math.floor(math.log10(size)))
+    return typeset(f"{round(value, decimals) + 0.0:,.{decimals}f}")
+
+
+def setting_text(value: object) -> str:
+    """A setting's value as it would be typed, so that a share keeps its point."""
+    if isinstance(value, float):
+        return "1.0" if value == 1 else f"{value:g}".replace("e-0", "e-")
+    return f"{value:,}" if isinstance(value, int) else str(value).lower()
 
 
 def counted(count: int, noun: str) -> str:

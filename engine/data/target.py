@@ -1,4 +1,4 @@
-"""What predictions are judged against."""
+"""What predictions are scored against."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from engine.data.dataset import Dataset
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """What predictions at some points are judged against.
+    """What predictions at some points are scored against.
 
     That is the truth, with its `noise`; or where none is known the observed targets, with None.
     """

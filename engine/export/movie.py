@@ -16,12 +16,12 @@ from engine.export.pages import Page, page_for
 from engine.export.request import Play, Request, ffmpeg
 from engine.plotting.covering import covering
 from engine.plotting.marks import Figure
-from engine.plotting.page.ticks import number_text
 from engine.plotting.theme import Look, load_theme
 from engine.plotting.transforms import held
 from engine.runtime.task import Progress
 from engine.scene.edits import changed, setting_at, value_at
 from engine.scene.scene import Scene
+from engine.wording import number_text
 
 MAX_FRAMES = 300
 _WIDTHS = {".gif": 1200, ".mp4": 1920}

@@ -33,12 +33,20 @@ def _clear(moments: Moments, group: int) -> None:
     moments.counts[group].fill(0.0)
 
 
+class Targets(NamedTuple):
+    """What is kept of each point."""
+
+    values: Floats  # (points, outputs)
+    origin: Floats  # (points, outputs)
+    mistakes: Floats  # (points,): for classes, the expected number of wrong predictions
+
+
 @kernel
 def add_predictions(
-    predictions: Floats, counted: Flags, first: int, origin: Floats, target: Floats,
-    moments: Moments, mistakes: Floats,
-) -> None:  # fmt: skip
+    predictions: Floats, counted: Flags, first: int, targets: Targets, moments: Moments
+) -> None:
     """Deal repeats `first` onward into the groups. An empty `counted` counts every prediction."""
+    target, origin, mistakes = targets
     repeats, points, outputs = predictions.shape
     for repeat in range(repeats):
         group = (first + repeat) % len(moments.sums)

@@ -3,6 +3,8 @@
 Out of bag, f(x) combines only the members that did not draw the row (Breiman, 2001, section 3.1).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from engine.arrays import Floats
@@ -11,6 +13,16 @@ from engine.kernels.records import TIE, Counts
 
 _Sums = tuple[float, float, float, float]
 """The ensemble's loss and the rows that it covers; then the same for one member."""
+
+
+class Ensemble(NamedTuple):
+    """The members so far, on some rows."""
+
+    y: Floats  # (rows,)
+    totals: Floats  # (rows, channels)
+    votes: Floats  # (rows,): how many members are in each total
+    averages: bool
+    classify: bool
 
 
 @step
@@ -31,15 +43,13 @@ def loss_of(answer: Floats, y: float, classify: bool) -> float:
 
 
 @kernel
-def fold_errors(
-    answers: Floats, y: Floats, draws: Counts, averages: bool, classify: bool, totals: Floats,
-    votes: Floats, out: Floats,
-) -> None:  # fmt: skip
-    """Add members' `answers` (members, rows, channels) to running `totals`, scoring after each.
+def score_stages(answers: Floats, draws: Counts, ensemble: Ensemble, out: Floats) -> None:
+    """Add members' `answers` (members, rows, channels) to the `ensemble`, scoring after each.
 
     A member skips the rows that it drew, unless `draws` is empty. `out` (members, 3) gets the
     ensemble's mean loss over the rows that have a vote, their share, and the member's own loss.
     """
+    y, totals, votes, averages, classify = ensemble
     for member in range(len(answers)):
         drawn = draws[member] if len(draws) else draws.reshape(0)
         if classify:

@@ -73,7 +73,7 @@ class Members(ABC):
         """The gain of the first set's splits, (members, features); None if there are no trees."""
         return None
 
-    def rise(self, rows: Rows, out_of_bag: bool) -> Floats:
+    def permutation_importance(self, rows: Rows, out_of_bag: bool) -> Floats:
         """Each averaged member's rise in error with each feature shuffled: (members, features).
 
         `rows` are held out, or else the training rows, of which each member takes those that it

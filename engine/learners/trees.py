@@ -94,7 +94,7 @@ class Trees(Members):
         gains = np.bincount(cell, self.forest.nodes["gain"][:end], len(self.span) * features)
         return gains.reshape(-1, features) / self.rules.draws
 
-    def rise(self, rows: Rows, out_of_bag: bool) -> Floats:
+    def permutation_importance(self, rows: Rows, out_of_bag: bool) -> Floats:
         draws = self._draws if out_of_bag else np.zeros((len(self.span), len(rows.y)), np.int32)
         assert draws is not None
         rise = np.zeros((len(self.span), len(self.is_category)))

@@ -8,9 +8,9 @@ from engine.data.grid import Grid
 from engine.kernels import records
 from engine.kernels.colouring import colour_cells
 from engine.kernels.density import curve_density, shade_density
-from engine.kernels.moments import Moments, add_predictions, decompose
+from engine.kernels.moments import Moments, Targets, add_predictions, decompose
 from engine.kernels.polylines import cut_polyline, place_points, thin_polyline
-from engine.kernels.scoring import fold_errors
+from engine.kernels.scoring import Ensemble, score_stages
 from engine.learners.grown import GrownLearner
 from engine.learners.rules import rules_for
 from engine.learners.trees import Trees
@@ -36,11 +36,11 @@ def compile_readers() -> None:
     rules = rules_for(Forest(), _DATASET, 2)
     trees = Trees(one_leaf, rules, 0, range(1), range(1), 2, np.zeros(1, bool))
     trees.total(Grid.over(_DATASET, (0,)))
-    trees.rise(_ROWS, out_of_bag=True)
-    sums = np.zeros((2, 1)), np.zeros(2), np.zeros((1, 3))
-    fold_errors(trees.each(_ROWS.x)[0], _ROWS.y, np.zeros((1, 2), np.int32), True, False, *sums)
+    trees.permutation_importance(_ROWS, out_of_bag=True)
+    ensemble = Ensemble(_ROWS.y, np.zeros((2, 1)), np.zeros(2), True, False)
+    score_stages(trees.each(_ROWS.x)[0], np.zeros((1, 2), np.int32), ensemble, np.zeros((1, 3)))
     moments, cell = Moments.empty(1, 1, 1), np.zeros((1, 1))
-    add_predictions(cell[None], cell > 0, 0, cell, cell, moments, cell[0])
+    add_predictions(cell[None], cell > 0, 0, Targets(cell, cell, cell[0]), moments)
     decompose(moments, cell, moments, np.zeros((2, 1)), np.zeros((2, 1)))
     density = np.zeros((2, 2), np.float32)
     curve_density(np.zeros((1, 2)), 0.0, 1.0, density)

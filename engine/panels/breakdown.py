@@ -6,12 +6,14 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.grid import LINE_POINTS
-from engine.plotting.common import one_bar, round_up, short
+from engine.plotting.common import one_bar
 from engine.plotting.marks import Axis, Band, Key, Mark, Plot, Spot, Text
 from engine.plotting.theme import Look, Theme
+from engine.rounding import round_up
 from engine.runtime.panel import Series
 from engine.stats.decomposition import Decomposition
 from engine.stats.slice_fits import Refitted
+from engine.wording import short
 
 _BINS = 24
 _OPACITY = {"bias²": 0.95, "bias² + noise": 0.95, "variance": 0.4, "noise": 0.25}

@@ -19,15 +19,6 @@ MOST_POINTS = 1_500
 """More than these only hide each other, so the points drawn are thinned."""
 
 _MOST_KEYS = 8
-_ROUND = (1.0, 1.2, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0, 10.0)
-
-
-def round_up(value: float) -> float:
-    """A round number at or above `value`, so that an axis does not twitch as a result sharpens."""
-    if not 0 < value < math.inf:
-        return 1.0
-    unit = 10.0 ** math.floor(math.log10(value))
-    return unit * next(step for step in _ROUND if step * unit >= value * (1 - 1e-9))
 
 
 def padded(low: float, high: float, share: float = 0.06) -> tuple[float, float]:
@@ -41,24 +32,6 @@ def padded(low: float, high: float, share: float = 0.06) -> tuple[float, float]:
 def finite_range(values: Floats) -> tuple[float, float]:
     known = values[np.isfinite(values)]
     return (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
-
-
-def short(value: float, like: float | None = None) -> str:
-    """Three digits of `value`, or as many decimals as three digits of `like` would have."""
-    size = abs(value if like is None else like)
-    if not math.isfinite(value):
-        return "–"
-    if size == 0 or not 1e-4 <= size < 1e6:
-        return f"{value:.3g}".replace("e+0", "e").replace("e+", "e").replace("-", "−")
-    decimals = max(0, 2 - math.floor(math.log10(size)))
-    return f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
-
-
-def setting_text(value: object) -> str:
-    """A setting's value as it would be typed, so that a share keeps its point."""
-    if isinstance(value, float):
-        return "1.0" if value == 1 else f"{value:g}".replace("e-0", "e-")
-    return f"{value:,}" if isinstance(value, int) else str(value).lower()
 
 
 def in_rows(items: Sequence[T], across: int) -> tuple[tuple[T, ...], ...]:

@@ -1,6 +1,11 @@
 """Bias², variance and noise, from a model's predictions over many training sets.
 
-For classes the same sums are taken over the probabilities and halved, which splits the Brier score.
+With f a fit, t the truth and y an observation, at each point
+
+    E (y - f)² = (E f - t)² + E (f - E f)² + E (y - t)²
+
+(Hastie, Tibshirani and Friedman, 2009, section 7.3). For classes the same sums are taken over the
+probabilities and halved, which splits the Brier score.
 """
 
 import copy
@@ -12,7 +17,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints, thinned, writable
 from engine.data.dataset import Dataset, Rows
 from engine.data.target import Target
-from engine.kernels.moments import Moments, add_predictions, decompose
+from engine.kernels.moments import Moments, Targets, add_predictions, decompose
 
 _MOST_GROUPS = 24
 _GROUP_CELLS = 2_000_000
@@ -20,7 +25,7 @@ SCORED_ROWS = 2_000
 
 
 class ScoredRows:
-    """A table's rows, thinned evenly if there are many. Each judges models that never saw it."""
+    """A table's rows, thinned evenly if there are many. Each scores models that never saw it."""
 
     def __init__(self, dataset: Dataset, most: int = SCORED_ROWS) -> None:
         train, test = dataset.train, dataset.test
@@ -43,7 +48,7 @@ class ScoredRows:
 class Decomposition:
     """Point by point (`_at`), and averaged over the points with standard errors (`_se`).
 
-    With no truth, `noise` is None and `bias2` holds bias² + noise.
+    `mean` is (points, outputs). With no truth, `noise` is None and `bias2` holds bias² + noise.
     """
 
     mean: Floats
@@ -83,7 +88,7 @@ DECOMPOSITION_KEYS = (
 )
 
 
-class Tally:
+class RunningMoments:
     """Running sums of predictions. Repeats are dealt into groups, for a jackknife."""
 
     def __init__(self, target: Target) -> None:
@@ -94,7 +99,7 @@ class Tally:
         self._mistakes = np.zeros(points)
         self._repeats = 0
 
-    def copy(self) -> "Tally":
+    def copy(self) -> "RunningMoments":
         return copy.deepcopy(self, {id(self._target): self._target})
 
     def add(self, predictions: Floats, counted: Flags | None = None) -> None:
@@ -102,10 +107,9 @@ class Tally:
         if not self._repeats:
             # Sums are of differences from the first prediction, so squaring loses no precision.
             self._origin = predictions[0].copy()
-        add_predictions(
-            writable(predictions), np.empty((0, 0), bool) if counted is None else counted,
-            self._repeats, self._origin, self._target.values, self._moments, self._mistakes,
-        )  # fmt: skip
+        counted = np.empty((0, 0), bool) if counted is None else counted
+        targets = Targets(self._target.values, self._origin, self._mistakes)
+        add_predictions(writable(predictions), counted, self._repeats, targets, self._moments)
         self._repeats += len(predictions)
 
     def decomposition(self) -> Decomposition:
@@ -140,7 +144,7 @@ def jackknife_groups(cells: int) -> int:
 
 
 def jackknife_error(estimates: Floats) -> float:
-    """The standard error, from estimates that each leave one group out."""
+    """√((g - 1) / g Σ (θ - mean θ)²), from g estimates θ that each leave one group out."""
     return float(np.sqrt((len(estimates) - 1) * np.var(estimates)))
 
 

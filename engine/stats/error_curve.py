@@ -1,4 +1,9 @@
-"""Out-of-bag, test and training error after every member, from running sums."""
+"""Out-of-bag, test and training error after every member, from running sums.
+
+The error of the first b members is mean (f(x) - y)², or the share misclassified. Out of bag, f(x)
+combines only those that did not draw the row, and rows with none are skipped (Breiman, 2001,
+section 3.1). Every curve is (members,).
+"""
 
 import copy
 from dataclasses import dataclass
@@ -8,12 +13,11 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, writable
 from engine.data.dataset import Dataset
-from engine.kernels.scoring import fold_errors
+from engine.kernels.scoring import Ensemble, score_stages
 from engine.learners.learner import Learner, Members
 
-CURVE_KEYS = (
-    "trees", "oob_error", "coverage", "test_error", "train_error", "one_member", "noise_floor",
-)  # fmt: skip
+_CURVES = ("trees", "oob_error", "coverage", "test_error", "train_error")
+CURVE_KEYS = (*_CURVES, "one_member", "noise_floor")
 
 
 def mean_error(predictions: Floats, y: Floats, dataset: Dataset) -> float:
@@ -47,10 +51,8 @@ class RunningError:
             self._totals = np.zeros(answers.shape[1:])
         drawn = np.require(np.empty((0, 0)) if draws is None else draws, np.int32, ["C", "W"])
         stages = np.empty((len(answers), 3))
-        fold_errors(
-            writable(answers), self._y, drawn, self._averages, self._classify, self._totals,
-            self._votes, stages,
-        )  # fmt: skip
+        ensemble = Ensemble(self._y, self._totals, self._votes, self._averages, self._classify)
+        score_stages(writable(answers), drawn, ensemble, stages)
         self._stages += (stages,)
 
     def copy(self) -> "RunningError":
@@ -87,10 +89,10 @@ class ErrorCurve:
         return {key: getattr(self, key) for key in (*CURVE_KEYS, "notes")}
 
 
-Answers = tuple[Floats, Floats, Ints | None]
+MemberAnswers = tuple[Floats, Floats, Ints | None]
 
 
-def answers_of(members: Members, dataset: Dataset, learner: Learner) -> Answers:
+def answers_of(members: Members, dataset: Dataset, learner: Learner) -> MemberAnswers:
     """Some members' answers on training rows and on test rows, and their draws."""
     train = members.each(dataset.train.x)[0]
     test = members.each(dataset.test.x)[0] if len(dataset.test.y) else train[:, :0]
@@ -105,12 +107,11 @@ class CurveSums:
         self._train = RunningError(train, self._averages, classify)
         self._test = RunningError(test, self._averages, classify)
         self._oob = RunningError(train, self._averages, classify)
-        self._train_variance = float(train.var())
-        self._test_variance = float(test.var()) if len(test) else np.nan
+        self._variances = float(train.var()), float(test.var()) if len(test) else np.nan
         self._floor = _noise_floor(dataset)
         self._notes = _notes(dataset, learner)
 
-    def add(self, answers: Answers) -> None:
+    def add(self, answers: MemberAnswers) -> None:
         on_train, on_test, draws = answers
         self._train.add(on_train)
         self._test.add(on_test)
@@ -128,14 +129,9 @@ class CurveSums:
         oob = self._oob.staged() if self._out_of_bag else StagedErrors(nothing, nothing, nothing)
         alone = oob.alone if np.isnan(test.alone).all() else test.alone
         alone = alone[~np.isnan(alone)]
-        return ErrorCurve(
-            oob.error, oob.coverage, test.error, train.error,
-            one_member=float(alone.mean()) if self._averages and len(alone) else np.nan,
-            noise_floor=self._floor,
-            train_variance=self._train_variance,
-            test_variance=self._test_variance,
-            notes=self._notes,
-        )  # fmt: skip
+        one_member = float(alone.mean()) if self._averages and len(alone) else np.nan
+        curves = oob.error, oob.coverage, test.error, train.error
+        return ErrorCurve(*curves, one_member, self._floor, *self._variances, self._notes)
 
 
 def _noise_floor(dataset: Dataset) -> float:

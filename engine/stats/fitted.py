@@ -20,7 +20,7 @@ from engine.learners.trees import Trees
 from engine.runtime.cache import content_key
 from engine.runtime.task import Part, Stop, Task
 from engine.scene.models import Model
-from engine.stats.validation import dealt_folds
+from engine.stats.validation import fold_rows
 
 FOLDS = 5
 _LEAST_ROOM = 40 * 2**20
@@ -127,7 +127,7 @@ class FittedModel:
             rows = fold[is_seen[fold]]
             return rows, learner.predict(rest, self._task.stop, train.x[rows])[0][0]
 
-        folds = dealt_folds(train.y, FOLDS, bool(self._dataset.classes), self._seed)
+        folds = fold_rows(train.y, FOLDS, bool(self._dataset.classes), self._seed)
         for rows, fitted in self._task.map(by_the_rest, (f for f in folds if is_seen[f].any())):
             predictions[rows] = fitted
         return np.concatenate([predictions, *self.predict(test.x)]) if len(test.y) else predictions

@@ -1,4 +1,9 @@
-"""How much a model leans on each feature: by its splits' gains, and by shuffling."""
+"""Feature importance, by impurity and by permutation.
+
+Impurity importance is the gain of all the splits on a feature. Permutation importance is the error
+with that feature shuffled, less the error without: for averaged members, each on the rows that it
+never saw (Breiman, 2001, section 10); otherwise the whole model on held-out rows.
+"""
 
 import copy
 from collections.abc import Callable, Iterable, Iterator
@@ -47,15 +52,16 @@ def by_name(names: Iterable[str], values: Floats) -> dict[str, float] | None:
     return None if np.isnan(values).all() else dict(zip(names, values.tolist(), strict=True))
 
 
-Leaning = tuple[Floats | None, Floats | None]
-"""Some members' gains and their rises in error, (members, features) each."""
+MemberImportances = tuple[Floats | None, Floats | None]
+"""Some members' impurity and permutation importances, (members, features) each."""
 
 
-def leaning_of(members: Members, dataset: Dataset, learner: Learner) -> Leaning:
-    """Breiman's measure is a mean over trees, so averaged members can be judged one by one."""
+def member_importances(members: Members, dataset: Dataset, learner: Learner) -> MemberImportances:
+    """Breiman's measure is a mean over trees, so averaged members can be scored one by one."""
     rows = dataset.train if learner.out_of_bag else dataset.test
     apart = learner.combines == "average" and len(rows.y) > 0
-    return members.impurity_decrease(), members.rise(rows, learner.out_of_bag) if apart else None
+    rises = members.permutation_importance(rows, learner.out_of_bag) if apart else None
+    return members.impurity_decrease(), rises
 
 
 class ImportanceSums:
@@ -68,8 +74,8 @@ class ImportanceSums:
         self._count = 0
         self._rise, self._squares = np.zeros((2, len(self._names)))
 
-    def add(self, leaning: Leaning) -> None:
-        gains, rises = leaning
+    def add(self, importances: MemberImportances) -> None:
+        gains, rises = importances
         if gains is not None:
             self.gains = gains.sum(axis=0) + (0.0 if self.gains is None else self.gains)
         if rises is not None:
@@ -95,7 +101,7 @@ class ImportanceSums:
         )
 
 
-def whole_model_rises(
+def whole_model_importance(
     task: Task,
     seed: int,
     x: Floats,
@@ -103,7 +109,7 @@ def whole_model_rises(
     features: list[int],
     seconds_a_loss: float,
 ) -> Iterator[Floats]:
-    """For each shuffle, the rise in `loss(x)` with each of `features` shuffled in turn."""
+    """For each shuffle, the rise in `loss(x)` with each of `features` shuffled: (features,)."""
     unshuffled = loss(x)
 
     def rises(job: tuple[int, range]) -> list[float]:
@@ -126,7 +132,7 @@ def whole_model_rises(
 
 
 def shuffled_rows(dataset: Dataset) -> Rows:
-    """The held-out rows on which a whole model is judged, thinned evenly if there are many."""
+    """The held-out rows on which a whole model is scored, thinned evenly if there are many."""
     return dataset.test.taken(thinned(len(dataset.test.y), _MOST_SHUFFLED_ROWS))
 
 

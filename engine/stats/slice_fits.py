@@ -23,8 +23,8 @@ from engine.stats import memory
 from engine.stats.decomposition import (
     SCORED_ROWS,
     Decomposition,
+    RunningMoments,
     ScoredRows,
-    Tally,
     jackknife_groups,
 )
 from engine.stats.fitted import FittedModel
@@ -128,8 +128,8 @@ class _Sums:
     def __init__(self, study: SliceFits, plan: _Plan) -> None:
         grid = plan.grids[0]
         nothing = Target(np.zeros((len(grid), study.dataset.outputs)), None)
-        self._drawn = Tally(plan.truth or nothing)
-        self._scored = Tally(plan.target) if plan.target else None
+        self._drawn = RunningMoments(plan.truth or nothing)
+        self._scored = RunningMoments(plan.target) if plan.target else None
         self._fits: tuple[Floats, ...] = ()
         self._room, self._channel = study.kept, study.channel
         self._grid, self._truth, self._rows = (

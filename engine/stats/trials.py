@@ -1,6 +1,9 @@
 """Variants of a model or of its data, refitted side by side and scored over the inputs.
 
-This is the work behind the trade-off and averaging panels.
+This is the work behind the trade-off and averaging panels. An average of B members, each with
+variance σ² and correlated by ρ, has variance V = ρσ² + (1 - ρ)σ² / B. The variance W among the
+members fitted to one training set is (1 - ρ)σ², so ρσ² = V - W / B and σ² = ρσ² + W (Hastie,
+Tibshirani and Friedman, 2009, section 15.4.1).
 """
 
 import copy
@@ -20,7 +23,7 @@ from engine.learners.learner import Learner, Members, Where, block_size
 from engine.learners.trees import Trees
 from engine.runtime.budget import Need
 from engine.runtime.task import Steps, Stop, Task
-from engine.stats.decomposition import Decomposition, ScoredRows, Tally, jackknife_groups
+from engine.stats.decomposition import Decomposition, RunningMoments, ScoredRows, jackknife_groups
 from engine.stats.memory import FLOAT
 from engine.stats.refits import seconds_a_repeat
 from engine.stats.streaming import accumulate
@@ -57,7 +60,7 @@ def correlation(covariance: float, variance: float) -> float:
     return covariance / variance if variance > 0 else np.nan
 
 
-class Judge:
+class ScoredPoints:
     """The points at which a dataset's models are scored: test inputs, or a table's own rows."""
 
     def __init__(self, dataset: Dataset) -> None:
@@ -90,7 +93,7 @@ def trial_seconds(
     return seconds_a_repeat(learner, dataset, points) + tallying
 
 
-def scoring(outputs: int, scores: int, remedy: str) -> Need:
+def score_needs(outputs: int, scores: int, remedy: str) -> Need:
     """The memory for the running sums of so many scores, and for a copy to go on from."""
     cells = _scored_points(outputs) * outputs
     return Need(2 * FLOAT * scores * jackknife_groups(cells) * (cells + _MOST_POINTS), remedy)
@@ -112,24 +115,24 @@ class _Answers(NamedTuple):
 class Trial:
     """One learner, scored after each of some ascending `sizes`, the last of which is all of it."""
 
-    judge: Judge
+    scored: ScoredPoints
     learner: Learner
     sizes: tuple[int, ...]
     trained: bool = True
     """Whether the training error is wanted."""
 
     def seconds_a_repeat(self) -> float:
-        return trial_seconds(self.learner, self.judge.dataset, len(self.sizes), self.trained)
+        return trial_seconds(self.learner, self.scored.dataset, len(self.sizes), self.trained)
 
     def answers(self, stop: Stop, repeats: range) -> _Answers:
-        learner, table, where = self.learner, self.judge.table, self.judge.where
-        sets = self.judge.training_sets(repeats)
-        spread = _Spread(sets, learner)
+        learner, table, where = self.learner, self.scored.table, self.scored.where
+        sets = self.scored.training_sets(repeats)
+        among = _MemberVariance(sets, learner)
         at_points, at_rows = np.zeros(()), np.zeros(())
         predictions, train_errors = [], []
         for members in learner.chunks(sets, stop, self._chunk_size(sets)):
             ends = sorted({members.span.stop, *(s for s in self.sizes if s - 1 in members.span)})
-            for end, subtotal in zip(ends, spread.subtotals(members, where, ends), strict=True):
+            for end, subtotal in zip(ends, among.subtotals(members, where, ends), strict=True):
                 at_points = at_points + subtotal
                 if end in self.sizes:
                     predictions.append(learner.finish(at_points, end))
@@ -142,7 +145,7 @@ class Trial:
         return _Answers(
             predictions,
             train_errors or [np.nan] * len(self.sizes),
-            spread.variance(at_points),
+            among.variance(at_points),
             table.unseen(sets.source) if table else None,
         )
 
@@ -150,14 +153,14 @@ class Trial:
         """A library's stages are answered one by one, so only so many fit in memory."""
         if self.learner.combines != "add" or self.learner.paints_grids or len(self.sizes) == 1:
             return None
-        return max(1, _ANSWER_CELLS // (len(sets.x) * self.judge.target.values.size))
+        return max(1, _ANSWER_CELLS // (len(sets.x) * self.scored.target.values.size))
 
     def _train_error(self, fitted: Floats, sets: TrainingSets) -> float:
-        observed = Target.observed(self.judge.dataset, sets.y[:, :_MOST_POINTS].ravel()).values
+        observed = Target.observed(self.scored.dataset, sets.y[:, :_MOST_POINTS].ravel()).values
         return float(_summed((fitted - observed.reshape(fitted.shape)) ** 2).mean(axis=1).sum())
 
 
-class _Spread:
+class _MemberVariance:
     """Gathers the variance among averaged members, while their answers are summed."""
 
     def __init__(self, sets: TrainingSets, learner: Learner) -> None:
@@ -210,14 +213,14 @@ def _summed(squares: Floats) -> Floats:
 class _TrialSums:
     def __init__(self, trial: Trial) -> None:
         self._size, self._averages = trial.learner.size, trial.learner.combines == "average"
-        self._tallies = [Tally(trial.judge.target) for _ in trial.sizes]
+        self._moments = [RunningMoments(trial.scored.target) for _ in trial.sizes]
         self._train_errors = np.zeros(len(trial.sizes))
-        self._within = self._counts = np.zeros(len(trial.judge.where))
+        self._within = self._counts = np.zeros(len(trial.scored.where))
         self._repeats = 0
 
     def add(self, answers: _Answers) -> None:
-        for tally, predictions in zip(self._tallies, answers.predictions, strict=True):
-            tally.add(predictions, answers.counted)
+        for moments, predictions in zip(self._moments, answers.predictions, strict=True):
+            moments.add(predictions, answers.counted)
         counted = np.ones((len(answers.within), 1)) if answers.counted is None else answers.counted
         self._within = self._within + (answers.within * counted).sum(axis=0)
         self._counts = self._counts + counted.sum(axis=0)
@@ -226,15 +229,14 @@ class _TrialSums:
 
     def copy(self) -> "_TrialSums":
         twin = copy.copy(self)
-        twin._tallies = [tally.copy() for tally in self._tallies]
+        twin._moments = [moments.copy() for moments in self._moments]
         return twin
 
     def scores(self) -> list[Score]:
-        parts = [tally.decomposition() for tally in self._tallies]
+        parts = [moments.decomposition() for moments in self._moments]
         known = np.isfinite(parts[-1].bias2_at)
         within = np.mean(self._within[known] / self._counts[known]) if known.any() else np.nan
         within = float(np.maximum(within, 0.0))
-        # Each member is paired with itself in the ensemble's variance, which adds within / B.
         shared = parts[-1].variance - within / self._size
         return [
             Score(part, error, shared + within, shared, self._averages and part is not parts[-1])

@@ -1,4 +1,8 @@
-"""Scoring a model on the rows that a search may use, and afterwards on rows that it never saw."""
+"""Scoring a model on the rows that a search may use, and afterwards on rows that it never saw.
+
+K-fold cross-validation fits to all folds but one and scores on that one, for each in turn (Hastie,
+Tibshirani and Friedman, 2009, section 7.10). Out-of-bag scoring needs only one fit.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,7 +30,7 @@ class Fold(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class TrainTestSplit:
     """The rows that the search may use, and those kept from it."""
 
     search: Rows
@@ -36,7 +40,7 @@ class Split:
     thinned: bool
 
     @classmethod
-    def of(cls, dataset: Dataset, seed: int) -> "Split":
+    def of(cls, dataset: Dataset, seed: int) -> "TrainTestSplit":
         train, test = dataset.train, dataset.test
         queue = uniform(seed, "tuning rows", np.arange(len(train.y))).argsort()
         set_aside = not len(test.y)
@@ -47,26 +51,20 @@ class Split:
         return cls(train.taken(np.sort(queue[:MAX_ROWS])), test, set_aside, len(queue) > MAX_ROWS)
 
     def folds(self, count: int | None, by_class: bool, seed: int) -> list[Fold]:
-        """With no `count`, the one fit that is scored out of bag. Classes are dealt out evenly."""
+        """With no `count`, the one fit that is scored out of bag. Folds are stratified by class."""
         if count is None:
             return [Fold(TrainingSets.of(self.search), None)]
-        order, hands = (
-            np.arange(len(self.search.y)),
-            dealt_folds(self.search.y, count, by_class, seed),
-        )
+        rows, order = self.search, np.arange(len(self.search.y))
         return [
-            Fold(
-                TrainingSets.of(self.search.taken(np.setdiff1d(order, hand))),
-                self.search.taken(hand),
-            )
-            for hand in hands
+            Fold(TrainingSets.of(rows.taken(np.setdiff1d(order, scored))), rows.taken(scored))
+            for scored in fold_rows(rows.y, count, by_class, seed)
         ]
 
     def final(self) -> Fold:
         return Fold(TrainingSets.of(self.search), self.test)
 
 
-def dealt_folds(y: Floats, count: int, by_class: bool, seed: int) -> list[Ints]:
+def fold_rows(y: Floats, count: int, by_class: bool, seed: int) -> list[Ints]:
     """The rows of each fold."""
     lots = uniform(seed, "folds", np.arange(len(y)))
     # Lots are below 1, so they only shuffle the rows within each class.

@@ -173,7 +173,7 @@ class Remote(Members):
     def impurity_decrease(self) -> Floats | None:
         return self._ask(Estimators.impurity_decrease) if self.has_gain else None
 
-    def rise(self, rows: Rows, out_of_bag: bool) -> Floats:
+    def permutation_importance(self, rows: Rows, out_of_bag: bool) -> Floats:
         return self._ask(Estimators.rise, rows, out_of_bag)
 
     def part(self, span: range, stop: Stop) -> "Remote":

@@ -64,7 +64,7 @@ class Copies(Members):
     def draws(self) -> Ints | None:
         return self.counts
 
-    def rise(self, rows: Rows, out_of_bag: bool) -> Floats:
+    def permutation_importance(self, rows: Rows, out_of_bag: bool) -> Floats:
         draws = self.counts if out_of_bag else np.zeros((len(self.span), len(rows.y)))
         assert draws is not None
         rise = np.full((len(self.span), rows.x.shape[1]), np.nan)

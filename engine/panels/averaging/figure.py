@@ -5,7 +5,7 @@ import numpy as np
 from engine.data.gaussian import normal_cdf
 from engine.panels.averaging.settings import AveragingSettings
 from engine.panels.averaging.study import AVERAGING_KEYS, Averaged, Averaging, PureAveraging
-from engine.plotting.common import error_bars, finite_range, round_up, short, unlabelled
+from engine.plotting.common import error_bars, finite_range, unlabelled
 from engine.plotting.marks import (
     Axis,
     Band,
@@ -19,8 +19,10 @@ from engine.plotting.marks import (
     Text,
 )
 from engine.plotting.theme import Look, Theme
+from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
+from engine.wording import short
 
 _FORMULA = "ρσ² + (1 − ρ)σ² / B"
 _REACH = 3.5

@@ -1,4 +1,8 @@
-"""The variance of an average of B correlated things, measured and by ρσ² + (1 − ρ)σ² / B."""
+"""The variance of an average of B correlated things, measured and by ρσ² + (1 − ρ)σ² / B.
+
+σ² is the variance of one and ρ the correlation of two (Hastie, Tibshirani and Friedman, 2009,
+section 15.4.1). `engine.stats.trials` estimates both.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,12 +15,21 @@ from engine.data.dataset import Dataset
 from engine.learners.learner import Learner, block_size, spans
 from engine.learners.registry import learner_for
 from engine.randomness import normal
+from engine.rounding import by_ratio
 from engine.runtime.budget import Need
 from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.refits import subsample_notes
-from engine.stats.trials import Judge, Score, Trial, correlation, run_trials, scoring, trial_seconds
+from engine.stats.trials import (
+    Score,
+    ScoredPoints,
+    Trial,
+    correlation,
+    run_trials,
+    score_needs,
+    trial_seconds,
+)
 
 AVERAGING_KEYS = (
     *("trees", "variance", "variance_se", "formula"),
@@ -24,7 +37,7 @@ AVERAGING_KEYS = (
 )
 DRAWS = 20_000
 
-_ROUND_SIZES = [digit * 10**power for power in range(5) for digit in (1, 2, 3, 5)]
+_ROUND_SIZES = [int(size) for size in by_ratio(1, 50_000, (1, 2, 3, 5))]
 _LEAST_TREES, _LEAST_LIBRARY_MEMBERS = 100, 10
 _SECONDS_A_NORMAL = 4e-8
 
@@ -73,7 +86,7 @@ class Averaging:
     def needs(self) -> Iterator[Need]:
         yield from memory.refitting(self.dataset, self.model)
         sizes = sum(size < max(self.model.size, _LEAST_TREES) for size in _ROUND_SIZES) + 2
-        yield scoring(self.dataset.outputs, sizes, "trees")
+        yield score_needs(self.dataset.outputs, sizes, "trees")
 
     def seconds_a_repeat(self) -> float:
         return trial_seconds(self._grown_on(), self.dataset, len(_ROUND_SIZES) // 2, False)
@@ -97,7 +110,7 @@ class Averaging:
             member, shared = by_size[0].member_variance, by_size[0].shared_variance
             return Averaged(trees, variance, errors, member, shared, size, notes=notes)
 
-        trial = Trial(Judge(self.dataset), learner, trees, trained=False)
+        trial = Trial(ScoredPoints(self.dataset), learner, trees, trained=False)
         return run_trials(task, replace(self, repeats=0), [trial], self.repeats, present)
 
 

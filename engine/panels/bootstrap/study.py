@@ -1,4 +1,8 @@
-"""The rows that each member of an ensemble draws."""
+"""The rows that each member of an ensemble draws.
+
+In m draws with replacement from n rows (Efron, 1979), a row is drawn with chance 1 - (1 - 1/n)ᵐ.
+For m = n that tends to 1 - 1/e, or 63.2%. Without replacement it is m / n.
+"""
 
 import math
 from collections.abc import Iterator

@@ -11,13 +11,14 @@ from engine.data.probes import placed_probes
 from engine.data.slices import class_index
 from engine.errors import NotApplicable
 from engine.panels.dartboard.settings import DartboardSettings
-from engine.panels.dartboard.study import DARTBOARD_KEYS, Darts, Throws
-from engine.plotting.common import MOST_POINTS, class_name, in_rows, point_size, round_up, short
+from engine.panels.dartboard.study import DARTBOARD_KEYS, Darts, ProbeRefits
+from engine.plotting.common import MOST_POINTS, class_name, in_rows, point_size
 from engine.plotting.marks import Axis, Band, Figure, Key, Layout, Line, Mark, Plot, Points, Text
-from engine.plotting.page.ticks import number_text
 from engine.plotting.theme import Look, Theme
+from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
+from engine.wording import number_text, short
 
 _RINGS, _SECTORS = 4, 20
 _MARGIN = 1.15
@@ -30,7 +31,7 @@ def _channel(panel: Instance[DartboardSettings]) -> int:
     return class_index(panel.dataset, name, panel.key("shown_class"))
 
 
-def _study(panel: Instance[DartboardSettings], model: Model) -> Throws:
+def _study(panel: Instance[DartboardSettings], model: Model) -> ProbeRefits:
     probes = placed_probes(panel.scene, panel.dataset, panel.name)
     points = tuple(probe.point for probe in probes)
     with np.errstate(all="ignore"):
@@ -40,7 +41,7 @@ def _study(panel: Instance[DartboardSettings], model: Model) -> Throws:
         ):
             raise NotApplicable("The true function has no value at one of the probes. Move it.")
     settings, notes = panel.settings, tuple(note for probe in probes for note in probe.notes)
-    return Throws(
+    return ProbeRefits(
         panel.dataset, model, panel.scene.seed, points, _channel(panel), settings.repeats, notes
     )
 

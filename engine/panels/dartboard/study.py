@@ -1,4 +1,8 @@
-"""A model's errors at two probes, over many training sets."""
+"""A model's errors at two probes, over many training sets.
+
+Over n refits f with mean m: variance = Σ (f - m)² / (n - 1), and
+bias² = (m - truth)² - variance / n. This is `engine.stats.decomposition` at single points.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -60,7 +64,7 @@ class Darts:
 
 
 @dataclass(frozen=True)
-class Throws:
+class ProbeRefits:
     """Each refit's predictions at the probes."""
 
     dataset: Dataset
@@ -84,10 +88,10 @@ class Throws:
         refits = Refits(task, dataset, self.model, self.seed)
         truth = dataset.truth.mean(points)[:, self.channel] if dataset.truth else None
 
-        def throw(repeats: range) -> Floats:
+        def predict(repeats: range) -> Floats:
             [predictions], _ = refits.predict(repeats, points)
             return predictions[..., self.channel]
 
         lineage, size = replace(self, repeats=0), block_size(self.seconds_a_repeat())
-        thrown = yield from accumulate(task, lineage, Gathered, throw, self.repeats, size)
-        return Darts(thrown.result(), truth, (*self.notes, *subsample_notes(dataset)))
+        gathered = yield from accumulate(task, lineage, Gathered, predict, self.repeats, size)
+        return Darts(gathered.result(), truth, (*self.notes, *subsample_notes(dataset)))

@@ -9,12 +9,13 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.slices import class_index
 from engine.panels.growth.settings import GrowthSettings
-from engine.panels.growth.study import Grown, Newest, Stage
-from engine.plotting.common import grid_axes, in_rows, point_size, round_up, short
+from engine.panels.growth.study import Grown, LastMember, Stage
+from engine.plotting.common import grid_axes, in_rows, point_size
 from engine.plotting.marks import ClassColours, Figure, Key, Layout, Mark, Plot, Points, Scale, Text
+from engine.rounding import round_up
 from engine.runtime.panel import Series, View
 from engine.scene.models import member_word
-from engine.wording import counted
+from engine.wording import counted, short
 
 _MOST_NUMBERED = 15
 _ASPECT = 1.3
@@ -56,7 +57,7 @@ class GrowthDrawing(ABC):
     def key(self, key: Key) -> None:
         self.keys.setdefault(key.label, key)
 
-    def titled_member(self, plot: Plot, one: Series[Grown], newest: Newest) -> Plot:
+    def titled_member(self, plot: Plot, one: Series[Grown], newest: LastMember) -> Plot:
         title = f"{member_word(one.model).capitalize()} {one.result.stages[0].count:,}"
         subtitle = "fitted to the residuals" if newest.residuals is not None else "and its sample"
         subtitle = "its step, and the residuals" if newest.shrunk else subtitle

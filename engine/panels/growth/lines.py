@@ -7,12 +7,12 @@ import numpy as np
 from engine.arrays import Floats
 from engine.panels.growth.drawing import GrowthDrawing
 from engine.panels.growth.settings import GrowthSettings
-from engine.panels.growth.study import Grown, Newest
-from engine.plotting.common import finite_range, line_cells, padded, point_size, short, target_axis
+from engine.panels.growth.study import Grown, LastMember
+from engine.plotting.common import finite_range, line_cells, padded, point_size, target_axis
 from engine.plotting.marks import Axis, Key, Line, Mark, Plot, Points, Tube
 from engine.runtime.panel import Series, View
 from engine.scene.models import member_word
-from engine.wording import counted
+from engine.wording import counted, short
 
 
 class GrowthLines(GrowthDrawing):
@@ -47,7 +47,7 @@ class GrowthLines(GrowthDrawing):
             self.titled_stage(whole, one, stage),
         ]
 
-    def _member(self, one: Series[Grown], newest: Newest) -> Plot:
+    def _member(self, one: Series[Grown], newest: LastMember) -> Plot:
         y, y_axis, marks = self.y, self.y_axis, list[Mark]()
         if newest.residuals is not None:
             y, reach = newest.residuals[:, self.channel], 1.05 * self.residual_reach()

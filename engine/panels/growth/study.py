@@ -1,4 +1,8 @@
-"""An ensemble part-way through its growth, and the member that was added last."""
+"""An ensemble part-way through its growth, and the member that was added last.
+
+After b members an average is Σ f / b (Breiman, 1996). Boosting is F + learning rate × f, where F is
+the sum so far and f was fitted to the residuals y - F (Friedman, 2001).
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -41,7 +45,7 @@ class Stage:
 
 
 @dataclass(frozen=True, eq=False)
-class Newest:
+class LastMember:
     """The last member of a stage."""
 
     fit: Floats
@@ -64,7 +68,7 @@ class Grown:
     """The training rows, thinned for drawing."""
     size: int
     stages: list[Stage]
-    newest: Newest | None
+    newest: LastMember | None
 
     def numbers(self) -> dict[str, Any]:
         return {
@@ -143,7 +147,7 @@ class _Sums:
         y = self.dataset.test.y
         return Stage(count, on_grid, mean_error(on_test, y, self.dataset) if len(y) else np.nan)
 
-    def step(self, count: int) -> Steps[tuple[Stage, Newest]]:
+    def step(self, count: int) -> Steps[tuple[Stage, LastMember]]:
         before = yield from self.totals(count - 1)
         member = self.fitted.members(range(count - 1, count))
         _, answers = self._answers(member)
@@ -153,15 +157,16 @@ class _Sums:
         stage, drawn = self.stage(count, totals), member.draws()
         draws = np.ones(len(self.rows.y), int) if drawn is None else drawn[0, self.shown].copy()
         if self.learner.combines == "average":
-            return stage, Newest(answers[0], draws, self._recent(count - 1))
+            return stage, LastMember(answers[0], draws, self._recent(count - 1))
         on_grid, _, on_rows = (
             self._boosted(total, count - 1, len(place))
             for total, place in zip(before, self.places, strict=True)
         )
         residuals = Target.observed(self.dataset, self.rows.y).values - on_rows
         if isinstance(member, Trees):
-            return stage, Newest(self._fitted_residuals(member), draws, on_grid[None], residuals)
-        return stage, Newest(stage.prediction - on_grid, draws, on_grid[None], residuals, True)
+            fit = self._fitted_residuals(member)
+            return stage, LastMember(fit, draws, on_grid[None], residuals)
+        return stage, LastMember(stage.prediction - on_grid, draws, on_grid[None], residuals, True)
 
     def _answers(self, members: Members) -> tuple[int, list[Floats]]:
         return members.span.stop, [members.total(place)[0] for place in self.places]

@@ -5,7 +5,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.panels.growth.drawing import GrowthDrawing
 from engine.panels.growth.settings import GrowthSettings
-from engine.panels.growth.study import Grown, Newest
+from engine.panels.growth.study import Grown, LastMember
 from engine.plotting.common import class_keys, point_size
 from engine.plotting.marks import ClassColours, Key, Mark, Plot, Points, Scale
 from engine.plotting.surfaces import class_points, prediction_scale, surface
@@ -30,7 +30,7 @@ class GrowthSurfaces(GrowthDrawing):
             plots.append(self.titled_stage(plot, one, stage))
         return [self._member(one, newest), *plots] if newest else plots
 
-    def _member(self, one: Series[Grown], newest: Newest) -> Plot:
+    def _member(self, one: Series[Grown], newest: LastMember) -> Plot:
         draws, key = newest.draws.astype(float), f"member {one.index}"
         ink = self.theme.ink
         points = self.left_out(self.at[0], self.at[1], draws, ink) if self.settings.points else []

@@ -14,18 +14,18 @@ from engine.runtime.budget import Need
 from engine.runtime.task import Task
 from engine.scene.adapted_models import Linear
 from engine.stats import memory
-from engine.stats.importance import by_name, shuffled_rows, whole_model_rises
+from engine.stats.importance import by_name, shuffled_rows, whole_model_importance
 
 
 @dataclass(frozen=True, eq=False)
-class Yardsticks:
+class ImportanceBaselines:
     """Named measures, each with one value for each feature."""
 
     names: tuple[str, ...]
     measures: dict[str, Floats]
 
     @classmethod
-    def of(cls, dataset: Dataset, **measures: Floats) -> "Yardsticks":
+    def of(cls, dataset: Dataset, **measures: Floats) -> "ImportanceBaselines":
         return cls(dataset.feature_names, measures)
 
     def numbers(self) -> dict[str, Any]:
@@ -42,16 +42,16 @@ class Coefficients:
     def needs(self) -> Iterator[Need]:
         return memory.fitting(self.dataset, Linear(), self.dataset.training_rows)
 
-    def run(self, task: Task) -> Yardsticks:
+    def run(self, task: Task) -> ImportanceBaselines:
         from engine.learners.coefficients import standardised_coefficients  # Slow to import.
 
         linear, lasso = standardised_coefficients(self.dataset, self.seed, task.stop)
-        return Yardsticks.of(self.dataset, linear=linear, lasso=lasso)
+        return ImportanceBaselines.of(self.dataset, linear=linear, lasso=lasso)
 
 
 @dataclass(frozen=True)
 class TrueImportance:
-    """The rise in the true function's expected error when a feature is shuffled."""
+    """Permutation importance of the truth t: mean (t(shuffled x) - t(x))², or the accuracy lost."""
 
     dataset: Dataset
     seed: int
@@ -60,7 +60,7 @@ class TrueImportance:
         cells = len(self.dataset.columns) * TEST_ROWS
         yield Need(memory.FLOAT * cells, "features", lasting=False)
 
-    def run(self, task: Task) -> Yardsticks:
+    def run(self, task: Task) -> ImportanceBaselines:
         truth = self.dataset.truth
         if truth is None:
             raise NotApplicable("The true function of this data is unknown.")
@@ -74,5 +74,5 @@ class TrueImportance:
             return float(np.nanmean((answer - expected) ** 2))
 
         features = list(range(x.shape[1]))
-        rises = whole_model_rises(task, self.seed, x, excess_error, features, 1e-7 * len(x))
-        return Yardsticks.of(self.dataset, truth=np.mean(list(rises), axis=0))
+        rises = whole_model_importance(task, self.seed, x, excess_error, features, 1e-7 * len(x))
+        return ImportanceBaselines.of(self.dataset, truth=np.mean(list(rises), axis=0))

@@ -8,11 +8,13 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.panels.importance.baselines import Coefficients, TrueImportance
 from engine.panels.importance.settings import ImportanceSettings
-from engine.plotting.common import inner_axis, one_bar, round_up, short
+from engine.plotting.common import inner_axis, one_bar
 from engine.plotting.marks import Axis, Bars, Figure, Key, Layout, Line, Mark, Plot, Spot
+from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, View
-from engine.stats.assembly import Assembled, Assembly
 from engine.stats.importance import IMPORTANCE_KEYS, Importance
+from engine.stats.staged import StagedFit, StagedResults
+from engine.wording import short
 
 _FEWEST_ROWS = 5
 """With fewer features, the bars keep the thickness that they would have with this many."""
@@ -38,16 +40,16 @@ def _extras(panel: Instance[ImportanceSettings]) -> list[Coefficients | TrueImpo
     return studies
 
 
-def _importance(result: Assembled) -> Importance:
+def _importance(result: StagedResults) -> Importance:
     assert result.importance is not None
     return result.importance
 
 
-def _numbers(result: Assembled) -> dict[str, Any]:
+def _numbers(result: StagedResults) -> dict[str, Any]:
     return _importance(result).numbers()
 
 
-def _figure(view: View[ImportanceSettings, Assembled]) -> Figure:
+def _figure(view: View[ImportanceSettings, StagedResults]) -> Figure:
     settings, dataset = view.settings, view.dataset
     results = [_importance(one.result) for one in view.series]
     notes = list(dict.fromkeys(note for result in results for note in result.notes))
@@ -91,7 +93,7 @@ def _figure(view: View[ImportanceSettings, Assembled]) -> Figure:
 
 
 def _measures(
-    view: View[ImportanceSettings, Assembled], settings: ImportanceSettings
+    view: View[ImportanceSettings, StagedResults], settings: ImportanceSettings
 ) -> dict[str, list[_Set]]:
     """The sets of bars that can be drawn, by their axis label."""
     theme, dataset = view.look.theme, view.dataset
@@ -118,7 +120,7 @@ def _plot(
     sets: list[_Set],
     shown: Ints,
     y_axis: Axis,
-    view: View[ImportanceSettings, Assembled],
+    view: View[ImportanceSettings, StagedResults],
 ) -> Plot:
     theme, marks, spots = view.look.theme, list[Mark](), []
     thickness = 0.76 * min(1.0, len(shown) / _FEWEST_ROWS) ** 0.5 / len(sets)
@@ -153,7 +155,7 @@ def _reading(bars: _Set, feature: int) -> str:
 
 
 def _overview(
-    bars: _Set, order: Ints, first: int, count: int, view: View[ImportanceSettings, Assembled]
+    bars: _Set, order: Ints, first: int, count: int, view: View[ImportanceSettings, StagedResults]
 ) -> Plot:
     """Every feature's bar in small, with the ranks on show picked out."""
     heights = np.maximum(bars.values[order], 0.0)
@@ -175,7 +177,7 @@ def _overview(
     return Plot("overview", x_axis, Axis(0.0, 1.0), marks, framed=False, spots=spots)
 
 
-def _shuffling_note(view: View[ImportanceSettings, Assembled]) -> str:
+def _shuffling_note(view: View[ImportanceSettings, StagedResults]) -> str:
     """Which rows were shuffled, and what the whiskers are the spread of."""
     found = {one.name: _importance(one.result) for one in view.series}
     found = {name: its for name, its in found.items() if not np.isnan(its.permutation).all()}
@@ -193,4 +195,4 @@ def _shuffling_note(view: View[ImportanceSettings, Assembled]) -> str:
     return f"On {rows}, ± 1 s.d. over {either('trees', 'shuffles', whole)}."
 
 
-PANEL = Panel(Assembly.of, _figure, _numbers, IMPORTANCE_KEYS, _extras)
+PANEL = Panel(StagedFit.of, _figure, _numbers, IMPORTANCE_KEYS, _extras)

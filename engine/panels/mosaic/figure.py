@@ -16,11 +16,11 @@ from engine.plotting.common import (
     grid_axes,
     in_rows,
     point_size,
-    round_up,
 )
 from engine.plotting.marks import ClassColours, Figure, Layout, Plot, Points, Scale
 from engine.plotting.page.raster import palette
 from engine.plotting.surfaces import class_points, prediction_scale, surface
+from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
 from engine.stats.decomposition import DECOMPOSITION_KEYS

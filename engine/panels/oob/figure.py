@@ -6,12 +6,13 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.panels.oob.settings import OobSettings
-from engine.plotting.common import error_name, round_up
+from engine.plotting.common import error_name
 from engine.plotting.marks import Axis, Band, Dash, Figure, Key, Layout, Line, Mark, Plot
+from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model, member_word
-from engine.stats.assembly import Assembled, Assembly, Reseeded
 from engine.stats.error_curve import CURVE_KEYS, ErrorCurve
+from engine.stats.staged import Reseeded, StagedFit, StagedResults
 from engine.wording import counted
 
 _STYLES: dict[str, tuple[str, Dash, float]] = {
@@ -24,7 +25,7 @@ _MOST_SEED_POINTS = 400
 
 
 def _reseeded(panel: Instance[OobSettings], model: Model) -> Reseeded:
-    return Reseeded(Assembly(panel.dataset, model, panel.scene.seed), panel.settings.seeds - 1)
+    return Reseeded(StagedFit(panel.dataset, model, panel.scene.seed), panel.settings.seeds - 1)
 
 
 def _extras(panel: Instance[OobSettings]) -> list[Reseeded]:
@@ -32,17 +33,17 @@ def _extras(panel: Instance[OobSettings]) -> list[Reseeded]:
     return [_reseeded(panel, model) for model in panel.scene.models if several and not model.hidden]
 
 
-def _curve(result: Assembled) -> ErrorCurve:
+def _curve(result: StagedResults) -> ErrorCurve:
     assert result.curve is not None
     return result.curve
 
 
-def _numbers(result: Assembled) -> dict[str, Any]:
+def _numbers(result: StagedResults) -> dict[str, Any]:
     return _curve(result).numbers()
 
 
 class _Drawing:
-    def __init__(self, view: View[OobSettings, Assembled]) -> None:
+    def __init__(self, view: View[OobSettings, StagedResults]) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
         self.settings = view.settings
         self.curves = [_curve(one.result) for one in view.series]
@@ -91,7 +92,7 @@ class _Drawing:
         variance = curve.test_variance if kind == "test_error" else curve.train_variance
         return 1.0 - errors / (1.0 if self.dataset.classes else variance or np.nan)
 
-    def _lines(self, one: Series[Assembled], curve: ErrorCurve) -> list[Mark]:
+    def _lines(self, one: Series[StagedResults], curve: ErrorCurve) -> list[Mark]:
         marks: list[Mark] = []
         single = len(curve.trees) == 1 and one.model.size == 1
         for kind in self.kinds:
@@ -103,7 +104,7 @@ class _Drawing:
                 marks.append(Line(x, values, one.colour, width, dash, label=f"{one.name}, {name}"))
         return marks
 
-    def _seeds(self, one: Series[Assembled], curve: ErrorCurve) -> list[Mark]:
+    def _seeds(self, one: Series[StagedResults], curve: ErrorCurve) -> list[Mark]:
         """The other seeds' curves, each with its own dips, on the range of them all."""
         others = self.view.extra(_reseeded(self.view, one.model))
         if not others or len(curve.trees) < 2:
@@ -157,4 +158,4 @@ class _Drawing:
         )
 
 
-PANEL = Panel(Assembly.of, lambda view: _Drawing(view).figure(), _numbers, CURVE_KEYS, _extras)
+PANEL = Panel(StagedFit.of, lambda view: _Drawing(view).figure(), _numbers, CURVE_KEYS, _extras)

@@ -10,7 +10,7 @@ class OobSettings(PanelSettings):
     """The error as trees are added, on out-of-bag, test and training rows."""
 
     heading = "Error against trees"
-    assembled = "curve"
+    staged = "curve"
     kind: Literal["oob"] = "oob"
     measure: Literal["error", "score"] = setting(
         "error",

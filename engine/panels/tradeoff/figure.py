@@ -9,16 +9,7 @@ from engine.arrays import Floats
 from engine.panels.tradeoff.settings import TradeoffSettings
 from engine.panels.tradeoff.study import TRADEOFF_KEYS, Curves, TradeOff
 from engine.panels.tradeoff.sweeps import Sweep
-from engine.plotting.common import (
-    finite_range,
-    in_rows,
-    inner_axis,
-    one_bar,
-    round_up,
-    setting_text,
-    short,
-    unlabelled,
-)
+from engine.plotting.common import finite_range, in_rows, inner_axis, one_bar, unlabelled
 from engine.plotting.marks import (
     Axis,
     Band,
@@ -33,7 +24,9 @@ from engine.plotting.marks import (
     Spot,
     Text,
 )
+from engine.rounding import round_up
 from engine.runtime.panel import Panel, Series, View
+from engine.wording import setting_text, short
 
 _NARROWEST_PLOT = 14.0
 _HEIGHT_FOR_RHO, _HEIGHT_FOR_VARIANCE = 17.0, 28.0

@@ -1,4 +1,8 @@
-"""A model's bias², variance and error at each value of one setting."""
+"""A model's bias², variance and error at each value of one setting.
+
+Each value's error = bias² + variance + noise is that of `engine.stats.decomposition`. All values
+share their training sets, so their differences are paired.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -22,7 +26,7 @@ from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.decomposition import DECOMPOSITION_KEYS
 from engine.stats.refits import subsample_notes
-from engine.stats.trials import Judge, Score, Trial, run_trials, scoring, trial_seconds
+from engine.stats.trials import Score, ScoredPoints, Trial, run_trials, score_needs, trial_seconds
 
 _TERMS = (*DECOMPOSITION_KEYS, "train_error", "rho")
 TRADEOFF_KEYS = ("values", *_TERMS, "best", "best_error")
@@ -102,15 +106,8 @@ class TradeOff:
             variants = [_model_variant(sweep, dataset, model, value) for value in sweep.values]
         if not any(variants):
             raise NotApplicable(f"It takes none of these values of {sweep.name}.")
-        return cls(
-            sweep.values,
-            tuple(variants),
-            scene.seed,
-            panel.settings.repeats,
-            panel.key("values"),
-            dataset,
-            model,
-        )
+        repeats, key = panel.settings.repeats, panel.key("values")
+        return cls(sweep.values, tuple(variants), scene.seed, repeats, key, dataset, model)
 
     def needs(self) -> Iterator[Need]:
         """Data that is swept is not yet made, so its needs are added when it is."""
@@ -125,21 +122,21 @@ class TradeOff:
         return seconds
 
     def run(self, task: Task) -> Steps[Curves]:
-        judges, complaints = self._judges(task)
+        scored, failures = self._scored_points(task)
         wanted: dict[tuple[Dataset | Data, Model], set[int | None]] = {}
         for variant in self.variants:
-            if variant and variant.data in judges:
+            if variant and variant.data in scored:
                 wanted.setdefault((variant.data, variant.model), set()).add(variant.members)
         trials: list[Trial] = []
         places: dict[Variant | None, tuple[int, int]] = {}
         for (data, model), counts in wanted.items():
-            learner = learner_for(model, judges[data].dataset, self.seed)
+            learner = learner_for(model, scored[data].dataset, self.seed)
             sizes = {count or learner.size: Variant(data, model, count) for count in counts}
             places |= {sizes[size]: (len(trials), at) for at, size in enumerate(sorted(sizes))}
-            trials.append(Trial(judges[data], learner, tuple(sorted(sizes))))
+            trials.append(Trial(scored[data], learner, tuple(sorted(sizes))))
         found = [places.get(variant) for variant in self.variants]
-        values, notes = self.values, subsample_notes(trials[0].judge.dataset)
-        notes += tuple(f"Some values are left out. {complaint}" for complaint in complaints[:1])
+        values, notes = self.values, subsample_notes(trials[0].scored.dataset)
+        notes += tuple(f"Some values are left out. {reason}" for reason in failures[:1])
 
         def present(scores: list[list[Score]]) -> Curves:
             return Curves.of(values, [scores[at[0]][at[1]] if at else None for at in found], notes)
@@ -154,33 +151,33 @@ class TradeOff:
         made = [(datasets[it.data], it.model) for it in self.variants if it and it.data in datasets]
         fits = (list(memory.refitting(dataset, model)) for dataset, model in made)
         yield from max(fits, key=total, default=[])
-        yield from (scoring(dataset.outputs, 1, "values") for dataset, _ in made)
+        yield from (score_needs(dataset.outputs, 1, "values") for dataset, _ in made)
         for dataset in datasets.values():
             # Each keeps its test rows, and the last two training sets with their order.
             cells = len(dataset.columns) * (TEST_ROWS + 5 * dataset.set_size)
             yield Need(memory.FLOAT * cells, "values, rows or features")
 
-    def _judges(self, task: Task) -> tuple[dict[Dataset | Data, Judge], list[str]]:
+    def _scored_points(self, task: Task) -> tuple[dict[Dataset | Data, ScoredPoints], list[str]]:
         """One for each of the data that can be made, and why any other cannot."""
-        datasets, judges, complaints = {}, {}, []
+        datasets, scored, failures = {}, {}, []
         for data in self._sources:
             task.stop.check()
             try:
                 dataset = data if isinstance(data, Dataset) else load_dataset(data, self.seed)
                 datasets[data] = dataset
             except InputError as error:
-                complaints.append(str(error))
+                failures.append(str(error))
         afford([self._needs(datasets)])
         for data, dataset in datasets.items():
             task.stop.check()
             try:
-                judges[data] = Judge(dataset)
+                scored[data] = ScoredPoints(dataset)
             except InputError as error:
-                complaints.append(str(error))
-        if not judges:
-            message = f"The data cannot be made with these values. {complaints[0]}"
+                failures.append(str(error))
+        if not scored:
+            message = f"The data cannot be made with these values. {failures[0]}"
             raise InputError(message, self.values_key)
-        return judges, complaints
+        return scored, failures
 
 
 def _model_variant(sweep: Sweep, dataset: Dataset, model: Model, value: Value) -> Variant | None:

@@ -139,13 +139,13 @@ def _owners(panel: Instance[TradeoffSettings], prefix: str, name: str) -> dict[s
 
 def _read(value: Value, name: str, declared: list[Setting], key: str) -> Value:
     """The value as the first owner that takes it reads it."""
-    complaints = []
+    errors = []
     for setting in declared:
         try:
             return setting.read(value)
-        except ValueError as complaint:
-            complaints.append(complaint)
-    raise InputError(f"Each value of {name} {complaints[0]}.", key)
+        except ValueError as error:
+            errors.append(error)
+    raise InputError(f"Each value of {name} {errors[0]}.", key)
 
 
 def _usual_values(

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.panels.tree.labels import LONGEST_NAME, Wording, text_width
-from engine.panels.tree.layout import Unfolding, unfold
+from engine.panels.tree.layout import unfold
 from engine.panels.tree.split_rules import region_of
 from engine.plotting.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
 from engine.plotting.theme import Look
@@ -33,14 +33,14 @@ class _Plan:
         self.head = 1.8 if outline.top else 0.2
         spare = look.height / _SMALLEST - self.head - _FOOT + _LEAST_DROP
         levels = min(most_levels, max(1, int(spare / (self.box_height + _LEAST_DROP)) - 1))
-        forks = [
+        splits = [
             branch
             for branch, node in outline.nodes.items()
             if branch.startswith(outline.top) and len(branch) - len(outline.top) < levels
             if node.question
         ]
-        forks.sort(key=self._priority)
-        self.tree: Unfolding = unfold(outline.top, forks, self.width_of, look.width / _SMALLEST - 1)
+        splits.sort(key=self._priority)
+        self.tree = unfold(outline.top, splits, self.width_of, look.width / _SMALLEST - 1)
         self.fixed = self.head + self.tree.levels * self.box_height + _FOOT
         tallest = look.height / (self.fixed + (self.tree.levels - 1) * _LEAST_DROP)
         self.scale = min(_LARGEST, look.width / (self.tree.width + 1), tallest)
@@ -88,7 +88,7 @@ class Diagram:
 
     def plot(self, title: str) -> Plot:
         tree = self.plan.tree
-        marks: list[Mark] = [mark for fork in sorted(tree.opened) for mark in self._edges(fork)]
+        marks: list[Mark] = [mark for split in sorted(tree.opened) for mark in self._edges(split)]
         marks += [mark for branch in tree.middles for mark in self._box(branch)]
         spots = [self._spot(branch) for branch in tree.middles]
         if self.outline.top:
@@ -111,27 +111,27 @@ class Diagram:
     def _is_folded(self, branch: str) -> bool:
         return branch not in self.plan.tree.opened and self.outline.nodes[branch].leaves > 1
 
-    def _edges(self, fork: str) -> list[Mark]:
+    def _edges(self, split: str) -> list[Mark]:
         """A line to each child, as thick as its share of the rows."""
         nodes, theme = self.outline.nodes, self.theme
-        left, right, bottom, _ = self._sides(fork)
-        question, lines, labels = nodes[fork].question, [], []
+        left, right, bottom, _ = self._sides(split)
+        question, lines, labels = nodes[split].question, [], []
         assert question is not None
         for turn, word, side in (("y", "yes", -1), ("n", "no", 1)):
-            child = self._sides(fork + turn)
+            child = self._sides(split + turn)
             end = (child[0] + child[1]) / 2
             start = (left + right) / 2 + side * min(0.5, abs(end - (left + right) / 2))
             x = start + (end - start) * _CURVE**2 * (3 - 2 * _CURVE)
             y = bottom - self.drop * (1.5 * _CURVE * (1 - _CURVE) + _CURVE**3)
-            share = nodes[fork + turn].rows / nodes[self.outline.top].rows
+            share = nodes[split + turn].rows / nodes[self.outline.top].rows
             width = (0.7 + 3.0 * share) * self.plan.scale
-            if self._on_path(fork + turn):
+            if self._on_path(split + turn):
                 lines.append(Line(x, y, theme.accent, max(width, 2.0)))
             else:
                 lines.append(Line(x, y, theme.muted, width, opacity=0.5))
-            words = [word] if fork == self.outline.top else []
-            gappy = question.feature in self.outline.gappy and not question.asks_if_missing
-            if gappy and question.missing_yes == (turn == "y"):
+            words = [word] if split == self.outline.top else []
+            has_gaps = question.feature in self.outline.has_gaps and not question.asks_if_missing
+            if has_gaps and question.missing_yes == (turn == "y"):
                 words.append("missing")
             if words:
                 at, anchor = (x[6], 0.5) if abs(end - start) > 4 else (x[6], 0.5 - 0.5 * side)

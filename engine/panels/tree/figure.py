@@ -9,8 +9,8 @@ from engine.data.probes import placed_probes
 from engine.data.slices import class_index
 from engine.panels.tree.diagram import Diagram
 from engine.panels.tree.labels import Wording
-from engine.panels.tree.member_plots import Answers, first_splits_plot
-from engine.panels.tree.member_predictions import POLL_KEYS, Poll, Polled
+from engine.panels.tree.member_plots import AnswerStrips, first_splits_plot
+from engine.panels.tree.member_predictions import MEMBER_KEYS, MemberPredictions, MemberQuery
 from engine.panels.tree.settings import TreeSettings
 from engine.panels.tree.study import OneTree, Outline
 from engine.plotting.common import class_keys
@@ -36,8 +36,8 @@ def _point(panel: Instance[TreeSettings]) -> tuple[float, ...] | None:
     return placed_probes(panel.scene, panel.dataset, panel.name)[0].point
 
 
-def _study(panel: Instance[TreeSettings], model: Model) -> Poll:
-    return Poll(panel.dataset, model, panel.scene.seed, _point(panel))
+def _study(panel: Instance[TreeSettings], model: Model) -> MemberQuery:
+    return MemberQuery(panel.dataset, model, panel.scene.seed, _point(panel))
 
 
 def _drawn_model(panel: Instance[TreeSettings]) -> int | None:
@@ -64,7 +64,7 @@ def _extras(panel: Instance[TreeSettings]) -> list[OneTree]:
 
 
 class _Drawing:
-    def __init__(self, view: View[TreeSettings, Polled]) -> None:
+    def __init__(self, view: View[TreeSettings, MemberPredictions]) -> None:
         self.view, self.scene, self.dataset = view, view.scene, view.dataset
         self.settings, self.theme = view.settings, view.look.theme
         self.index = _drawn_model(view)
@@ -108,7 +108,7 @@ class _Drawing:
             plots.append(self._diagram(self.words, replace(room, height=height)))
         if answers:
             drawn = (self.index or 0, self.outline.number - 1) if self.outline else (-1, 0)
-            strips = Answers(self.view, replace(room, height=strip), drawn)
+            strips = AnswerStrips(self.view, replace(room, height=strip), drawn)
             title = "" if self.cramped else f"Every tree's answer {self._subject()}"
             plots.append(strips.plot(title, self._actual()))
         if len(plots) < 2:
@@ -200,4 +200,6 @@ def _beside(main: Layout, splits: Plot, width: float, bars: float) -> Layout:
     return Layout(((main, apart),), widths=(width, bars - 1))
 
 
-PANEL = Panel(_study, lambda view: _Drawing(view).figure(), Polled.numbers, POLL_KEYS, _extras)
+PANEL = Panel(
+    _study, lambda view: _Drawing(view).figure(), MemberPredictions.numbers, MEMBER_KEYS, _extras
+)

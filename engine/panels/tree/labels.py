@@ -10,8 +10,8 @@ import numpy as np
 from engine.data.dataset import Dataset
 from engine.panels.tree.split_rules import conditions
 from engine.panels.tree.study import Outline
-from engine.plotting.common import finite_range, short
-from engine.wording import counted, shortened, told_apart
+from engine.plotting.common import finite_range
+from engine.wording import counted, short, shortened, told_apart, typeset
 
 LONGEST_NAME = 13.0
 """In ems."""
@@ -72,18 +72,18 @@ class Wording:
         if self.has_shares:
             return self._classes[value.argmax()]
         if self.low == self.high:
-            return f"{value[0]:.10g}".replace("-", "−")
+            return typeset(f"{value[0]:.10g}")
         # Enough digits to tell the nodes apart, however far from zero they all lie.
         size, spread = max(abs(self.low), abs(self.high)), self.high - self.low
         if size > 10 * spread:
             digits = min(15, 3 + int(np.log10(size / spread)))
-            return f"{value[0]:.{max(digits, len(f'{size:.0f}'))}g}".replace("-", "−")
+            return typeset(f"{value[0]:.{max(digits, len(f'{size:.0f}'))}g}")
         sign = "+" if self.boosted and value[0] > 0 else ""
         return sign + short(value[0], min(size, spread))
 
     def way_to(self, branch: str, room: int = 40, brief: bool = True) -> list[str]:
         columns = tuple(self._brief_columns) if brief else self.dataset.columns
-        return list(conditions(self.outline.path(branch), columns, self.outline.gappy, room))
+        return list(conditions(self.outline.path(branch), columns, self.outline.has_gaps, room))
 
     def readout(self, branch: str, hint: str) -> str:
         node = self.outline.nodes[branch]
@@ -91,7 +91,7 @@ class Wording:
         if question := node.question:
             column = self.dataset.columns[question.feature]
             lines += _wrapped(f"{column.name} {question.condition(column, 300)}?", 5)
-            if question.feature in self.outline.gappy and not question.asks_if_missing:
+            if question.feature in self.outline.has_gaps and not question.asks_if_missing:
                 lines.append(f"A missing value counts as {'yes' if question.missing_yes else 'no'}")
         draws = f", drawn {node.draws:,} times in all" if node.draws != node.rows else ""
         lines.append(counted(node.rows, "row") + draws)
@@ -101,7 +101,7 @@ class Wording:
             lines += _wrapped(", ".join(shares), 2)
         else:
             what = "Adds" if self.boosted else f"Mean {self.dataset.target}:"
-            lines.append(f"{what} {node.value[0]:.7g}".replace(" -", " −"))
+            lines.append(f"{what} {typeset(f'{node.value[0]:.7g}')}")
         if question:
             lines.append(f"Impurity falls by {short(node.gain)}; {node.leaves:,} leaves beneath")
         if branch:

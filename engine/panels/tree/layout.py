@@ -24,23 +24,23 @@ class Unfolding(NamedTuple):
 
 def unfold(
     top: str,
-    forks: list[str],
+    splits: list[str],
     width_of: Callable[[str, bool], float],
     room: float,
 ) -> Unfolding:
-    """Open as many of `forks` as fit, in that order. `width_of` takes a node and if it is open."""
+    """Open as many of `splits` as fit, in that order. `width_of` takes a node and if it is open."""
     opened: set[str] = set()
     placed: dict[str, _Branch] = {}
     whole = _place(top, opened, width_of, placed)
-    for fork in forks:
-        if fork == top or fork[:-1] in opened:
-            # Only the branches that hold this fork need placing again.
-            trial = {name: branch for name, branch in placed.items() if not fork.startswith(name)}
-            wider = _place(top, opened | {fork}, width_of, trial)
+    for split in splits:
+        if split == top or split[:-1] in opened:
+            # Only the branches that hold this split need placing again.
+            trial = {name: branch for name, branch in placed.items() if not split.startswith(name)}
+            wider = _place(top, opened | {split}, width_of, trial)
             left, right = _extent(wider)
-            if fork == top or right - left <= room:
+            if split == top or right - left <= room:
                 whole, placed = wider, trial
-                opened.add(fork)
+                opened.add(split)
     left, right = _extent(whole)
     middles = {name: middle - left for name, middle in whole.middles.items()}
     return Unfolding(opened, middles, right - left, len(whole.edges))

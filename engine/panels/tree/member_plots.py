@@ -5,24 +5,25 @@ import numpy as np
 from engine.arrays import Floats, thinned
 from engine.data.dataset import Dataset
 from engine.panels.tree.labels import brief_names, text_width
-from engine.panels.tree.member_predictions import Polled
+from engine.panels.tree.member_predictions import MemberPredictions
 from engine.panels.tree.settings import TreeSettings
-from engine.plotting.common import MOST_POINTS, finite_range, one_bar, padded, short
+from engine.plotting.common import MOST_POINTS, finite_range, one_bar, padded
 from engine.plotting.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
 from engine.plotting.theme import Look
 from engine.runtime.panel import Series, View
 from engine.scene.models import GrownModel, member_word
 from engine.scene.scene import Changes
-from engine.wording import counted
+from engine.wording import counted, short
 
 _MOST_SPOTS = 300
+_Series = Series[MemberPredictions]
 
 
-class Answers:
+class AnswerStrips:
     """A row for each model. `drawn` is the model's index and the tree's that the diagram shows."""
 
     def __init__(
-        self, view: View[TreeSettings, Polled], look: Look, drawn: tuple[int, int]
+        self, view: View[TreeSettings, MemberPredictions], look: Look, drawn: tuple[int, int]
     ) -> None:
         self.series, self.dataset, self.key = view.series, view.dataset, view.key
         self.look, self.drawn = look, drawn
@@ -59,7 +60,7 @@ class Answers:
             self.marks.insert(0, Line(np.full(2, actual), ends, self.theme.ink, 1.2, "dashed"))
         return Plot("answers", x, y, tuple(self.marks), subtitle=title, spots=tuple(self.spots))
 
-    def _dots(self, one: Series[Polled], values: Floats, mean: float, row: int, x: Axis) -> None:
+    def _dots(self, one: _Series, values: Floats, mean: float, row: int, x: Axis) -> None:
         """Equal answers pile up. Boosting's run down the row, from its first stage to its last."""
         step = 0.45 * (x.high - x.low) / max(self.look.width - 8, 1)
         lifts = np.linspace(0.36, -0.36, len(values))
@@ -81,7 +82,7 @@ class Answers:
             extent = (values[tree] - step, values[tree] + step, y[tree] - reach, y[tree] + reach)
             self._add_spot(one, tree, extent, f"{values[tree]:.6g}")
 
-    def _votes(self, one: Series[Polled], shares: Floats, row: int) -> None:
+    def _votes(self, one: _Series, shares: Floats, row: int) -> None:
         """A cell for each tree in the colour of its choice: sorted, but for boosting's stages."""
         choices, count, theme = shares.argmax(axis=1), len(shares), self.theme
         order = np.arange(count) if one.result.running else np.argsort(choices, kind="stable")
@@ -115,7 +116,11 @@ class Answers:
             )
 
     def _add_spot(
-        self, one: Series[Polled], tree: int, extent: tuple[float, float, float, float], said: str
+        self,
+        one: _Series,
+        tree: int,
+        extent: tuple[float, float, float, float],
+        said: str,
     ) -> None:
         word = member_word(one.model)
         who = f"after {counted(tree + 1, word)}" if one.result.running else f"{word} {tree + 1:,}"
@@ -134,7 +139,7 @@ def _piled(bins: Floats) -> Floats:
     return np.ceil(rank / 2) * np.where(rank % 2, 1, -1)
 
 
-def first_splits_plot(series: list[Series[Polled]], dataset: Dataset, look: Look) -> Plot:
+def first_splits_plot(series: list[_Series], dataset: Dataset, look: Look) -> Plot:
     """Bars for the features most often at the root, with the rest together."""
     shares = np.array([one.result.first_splits for one in series], float)
     ranked = np.argsort(-shares.sum(axis=0), kind="stable")

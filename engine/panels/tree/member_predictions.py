@@ -1,4 +1,7 @@
-"""What every member of a model answers for one point, and which feature each splits on first."""
+"""What every member of a model answers for one point, and which feature each splits on first.
+
+An average predicts the mean of its members' answers, and boosting their sum.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,11 +20,11 @@ from engine.scene.models import AveragedTrees, GrownModel, Model
 from engine.stats import memory
 from engine.stats.fitted import FittedModel
 
-POLL_KEYS = ("answers", "prediction", "votes", "first_splits")
+MEMBER_KEYS = ("answers", "prediction", "votes", "first_splits")
 
 
 @dataclass(frozen=True, eq=False)
-class Polled:
+class MemberPredictions:
     names: tuple[str, ...]
     classes: tuple[str, ...]
     answers: Floats | None
@@ -33,7 +36,7 @@ class Polled:
     """For each feature, the share of the trees whose root asks about it."""
 
     def numbers(self) -> dict[str, Any]:
-        numbers: dict[str, Any] = dict.fromkeys(POLL_KEYS)
+        numbers: dict[str, Any] = dict.fromkeys(MEMBER_KEYS)
         if self.first_splits is not None:
             numbers["first_splits"] = dict(zip(self.names, self.first_splits, strict=True))
         if self.answers is None or self.prediction is None:
@@ -49,7 +52,7 @@ class Polled:
 
 
 @dataclass(frozen=True)
-class Poll:
+class MemberQuery:
     dataset: Dataset
     model: Model
     seed: int
@@ -60,7 +63,7 @@ class Poll:
         yield from memory.fitting(dataset, self.model, dataset.training_rows, size)
         yield memory.predictions(dataset, 4 * size, "trees")
 
-    def run(self, task: Task) -> Steps[Polled]:
+    def run(self, task: Task) -> Steps[MemberPredictions]:
         dataset, model = self.dataset, self.model
         if self.point is None and not isinstance(model, GrownModel):
             raise NotApplicable("Its insides cannot be drawn. Use Tree, Forest or Boosting.")
@@ -72,7 +75,7 @@ class Poll:
         answers: list[Floats] = []
         firsts: list[Ints] = []
 
-        def result() -> Polled:
+        def result() -> MemberPredictions:
             each = prediction = shares = None
             if self.point:
                 each = np.concatenate(answers)
@@ -81,7 +84,8 @@ class Poll:
             if len(roots := np.concatenate(firsts)):
                 counts = np.bincount(roots[roots >= 0], minlength=len(dataset.columns))
                 shares = counts / len(roots)
-            return Polled(dataset.feature_names, dataset.classes, each, prediction, running, shares)
+            names = dataset.feature_names, dataset.classes
+            return MemberPredictions(*names, each, prediction, running, shares)
 
         for end, answer, first in fitted.ask(self._ask):
             answers.append(answer)
@@ -95,6 +99,6 @@ class Poll:
         if not isinstance(members, Trees):
             return members.span.stop, answers, np.empty(0, int)
         roots = members.forest.roots.ravel()
-        forks = members.forest.splits[roots]
-        firsts = np.where(forks["left"] == roots, -1, forks["feature"].astype(int))
+        splits = members.forest.splits[roots]
+        firsts = np.where(splits["left"] == roots, -1, splits["feature"].astype(int))
         return members.span.stop, answers, firsts

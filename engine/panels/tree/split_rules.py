@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.data.dataset import Column
-from engine.wording import exact_text
+from engine.wording import exact_text, typeset
 
 _DATE_FORMS = ((86_400, 10), (60, 16), (1, 19))
 """Seconds in a unit, and the length of an ISO date that is written to that unit."""
@@ -54,7 +54,7 @@ def written_threshold(column: Column, threshold: float, below: float, above: flo
         decimals += 1
     while not below <= round(threshold, decimals) < above:
         decimals += 1
-    return exact_text(round(threshold, decimals) + 0.0).replace("-", "−")
+    return typeset(exact_text(round(threshold, decimals) + 0.0))
 
 
 def _written_date(threshold: float, below: float, above: float) -> str:
@@ -98,9 +98,9 @@ def region_of(
 
 
 def conditions(
-    path: list[Answered], columns: tuple[Column, ...], gappy: frozenset[int], room: int
+    path: list[Answered], columns: tuple[Column, ...], has_gaps: frozenset[int], room: int
 ) -> Iterator[str]:
-    """One phrase for each feature on a path. `gappy` features have missing values."""
+    """One phrase for each feature on a path. Those in `has_gaps` have missing values."""
     for feature, allowed in region_of(path, columns).items():
         column, asked = columns[feature], [step for step in path if step[0].feature == feature]
         written = {question.threshold: question.written for question, _ in asked}
@@ -111,7 +111,8 @@ def conditions(
             empty = allowed[0] >= allowed[1]
             phrase = f"{column.name} is missing" if empty else _between(column.name, low, high)
         takes_missing = all(question.missing_yes == yes for question, yes in asked)
-        yield f"{phrase} or missing" if takes_missing and feature in gappy and not empty else phrase
+        or_missing = takes_missing and feature in has_gaps and not empty
+        yield f"{phrase} or missing" if or_missing else phrase
 
 
 def _between(name: str, low: str, high: str) -> str:

@@ -26,6 +26,7 @@ class Node:
     value: Floats
     """A mean, the class shares, or in boosting what is added to the score."""
     gain: float
+    """The fall in impurity, times the node's share of the draws: scikit-learn's decrease."""
     leaves: int
     question: Question | None
 
@@ -42,7 +43,7 @@ class Outline:
     number: int
     size: int
     depth: int
-    gappy: frozenset[int]
+    has_gaps: frozenset[int]
     """The features asked about that have missing values."""
     names: tuple[str, ...]
 
@@ -81,9 +82,9 @@ class OneTree:
         top, leaf = reader.read(self.branch, self.point)
         task.stop.check()
         asked = {node.question.feature for node in reader.nodes.values() if node.question}
-        gappy = frozenset(feature for feature in asked if np.isnan(reader.values(feature)).any())
+        has_gaps = frozenset(at for at in asked if np.isnan(reader.values(at)).any())
         names = self.dataset.feature_names
-        return Outline(reader.nodes, top, leaf, trees.span.stop, size, reader.depth, gappy, names)
+        return Outline(reader.nodes, top, leaf, number, size, reader.depth, has_gaps, names)
 
 
 class _Reader:
@@ -130,11 +131,9 @@ class _Reader:
                         (branch + "n", second, rows[~yes]),
                     ]
             facts = self.forest.nodes[index]
-            self.nodes[branch] = Node(
-                int(facts["rows"]), int(facts["weight"]), self.means[index].copy(),
-                float(facts["gain"] / self.forest.nodes[self.root]["weight"]),
-                int(self.leaves[index]), question,
-            )  # fmt: skip
+            count, draws, value = int(facts["rows"]), int(facts["weight"]), self.means[index].copy()
+            gain = float(facts["gain"] / self.forest.nodes[self.root]["weight"])
+            self.nodes[branch] = Node(count, draws, value, gain, int(self.leaves[index]), question)
         return opened, leaf
 
     def _reachable(self, branch: str) -> str:
@@ -179,16 +178,16 @@ class _Reader:
 def _summaries(forest: NodeArrays, root: int, trees: Trees) -> tuple[Ints, Floats, int]:
     """The leaves beneath each node, each node's value, and the tree's depth."""
     left, weight = forest.splits["left"], forest.nodes["weight"][:, None]
-    level, forks = np.array([root]), []
+    level, splits = np.array([root]), []
     while len(level := level[left[level] != level]):
-        forks.append(level)
+        splits.append(level)
         level = np.concatenate([left[level], left[level] + 1])
-    # Newton steps are taken only in leaves, so a fork gets the mean of those beneath it.
+    # Newton steps are taken only in leaves, so a split gets the mean of those beneath it.
     stepped = trees.base is not None and trees.rules.log_loss
     leaves, means = np.ones(len(left), int), forest.values.copy() if stepped else forest.values
-    for level in reversed(forks):
+    for level in reversed(splits):
         one, other = left[level], left[level] + 1
         leaves[level] = leaves[one] + leaves[other]
         if stepped:
             means[level] = (means[one] * weight[one] + means[other] * weight[other]) / weight[level]
-    return leaves, means, len(forks)
+    return leaves, means, len(splits)

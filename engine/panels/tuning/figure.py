@@ -9,18 +9,11 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import NotApplicable
+from engine.panels.tuning.leaderboard import LINE_EMS, Leaderboard, ModelSearch, one_word
 from engine.panels.tuning.search_space import Range
 from engine.panels.tuning.settings import TuningSettings
-from engine.panels.tuning.study import TUNING_KEYS, Appraisal, Search, Trials
-from engine.panels.tuning.table import LINE_EMS, Searched, Table, one_word
-from engine.plotting.common import (
-    finite_range,
-    in_rows,
-    inner_axis,
-    padded,
-    point_size,
-    setting_text,
-)
+from engine.panels.tuning.study import TUNING_KEYS, Evaluation, Search, SearchResult
+from engine.plotting.common import finite_range, in_rows, inner_axis, padded, point_size
 from engine.plotting.marks import (
     Axis,
     Bars,
@@ -38,6 +31,7 @@ from engine.plotting.marks import (
 )
 from engine.plotting.page.ticks import share_of, value_of
 from engine.runtime.panel import Instance, Panel, View
+from engine.wording import setting_text
 
 _LEAST_PLOT = 6.0, 7.5
 """The width and height, in ems, below which a plot is not worth drawing."""
@@ -45,28 +39,28 @@ _COLOURS = ("#fdf6d8", "#bfe0b4", "#62b6b7", "#3a7cae", "#303a7a")
 _ON_PALE, _ON_DEEP = "#1c2430", "#ffffff"
 
 
-def _extras(panel: Instance[TuningSettings]) -> Iterator[Appraisal]:
+def _extras(panel: Instance[TuningSettings]) -> Iterator[Evaluation]:
     for place, model in enumerate(panel.scene.models):
         # The model's own search gives the reason.
         with contextlib.suppress(NotApplicable):
             folds = Search.of(panel, model).folds
             if not model.hidden:
-                yield Appraisal(panel.dataset, model, panel.scene.seed, folds, place)
+                yield Evaluation(panel.dataset, model, panel.scene.seed, folds, place)
 
 
-def _figure(view: View[TuningSettings, Trials]) -> Figure:
+def _figure(view: View[TuningSettings, SearchResult]) -> Figure:
     look, theme = view.look, view.look.theme
-    searches = [Searched(one, view) for one in view.series]
+    searches = [ModelSearch(one, view) for one in view.series]
     measure = "error rate (%)" if view.dataset.classes else "RMSE"
     errors = np.concatenate([search.errors for search in searches])
     note = _note(searches, view.look.live)
     room = look.height - 3.0 - 1.2 * np.ceil(0.42 * len(note) / look.width)
     lines = max(2, min(6, int((0.42 * room / LINE_EMS - 2) / len(searches))))
-    table = Table(searches, lines, (look.width - 5, room), view)
+    table = Leaderboard(searches, lines, (look.width - 5, room), view)
     size = look.width - 5, room - table.height
     if size[1] < _LEAST_PLOT[1]:
         lines = max(1, int((room / LINE_EMS - 2) / len(searches)))
-        table = Table(searches, lines, (look.width - 1, room), view)
+        table = Leaderboard(searches, lines, (look.width - 1, room), view)
         return Figure(Layout(((table.plot(),),)), note=note)
 
     keys, scale = [Key("in use", theme.accent, "diamond")], None
@@ -89,7 +83,7 @@ def _figure(view: View[TuningSettings, Trials]) -> Figure:
     return Figure(layout, tuple(keys), scale, note)
 
 
-def _note(searches: list[Searched], live: bool) -> str:
+def _note(searches: list[ModelSearch], live: bool) -> str:
     results = [search.trials for search in searches]
     notes = [note for result in results for note in (result.split.note, result.refusal) if note]
     if live:
@@ -98,10 +92,10 @@ def _note(searches: list[Searched], live: bool) -> str:
 
 
 def _tiled(
-    searches: list[Searched],
+    searches: list[ModelSearch],
     size: tuple[float, float],
     plots_each: int,
-    draw: Callable[[Searched, tuple[float, float], int], Plot | Layout],
+    draw: Callable[[ModelSearch, tuple[float, float], int], Plot | Layout],
 ) -> Layout:
     """A cell for each model, in as many rows as make its plots largest."""
 
@@ -126,11 +120,11 @@ def _tiled(
 
 
 def _scatters(
-    search: Searched,
+    search: ModelSearch,
     y_axis: Axis,
     size: tuple[float, float],
     place: int,
-    view: View[TuningSettings, Trials],
+    view: View[TuningSettings, SearchResult],
 ) -> Layout:
     """The validation error against each setting in turn."""
     count = min(len(search.trials.ranges), max(1, int(size[0] / _LEAST_PLOT[0])))
@@ -143,11 +137,11 @@ def _scatters(
 
 
 def _scatter(
-    search: Searched,
+    search: ModelSearch,
     which: int,
     y_axis: Axis,
     size: tuple[float, float],
-    view: View[TuningSettings, Trials],
+    view: View[TuningSettings, SearchResult],
 ) -> Plot:
     theme, ranking, span = view.look.theme, search.trials.ranking, search.trials.ranges[which]
     x_axis = _setting_axis(span)
@@ -196,7 +190,10 @@ def _colour_range(errors: Floats) -> tuple[float, float]:
 
 
 def _heatmap(
-    search: Searched, scale: Scale, size: tuple[float, float], view: View[TuningSettings, Trials]
+    search: ModelSearch,
+    scale: Scale,
+    size: tuple[float, float],
+    view: View[TuningSettings, SearchResult],
 ) -> Plot:
     """The first setting runs up, and the second across. A lone setting runs across."""
     trials = search.trials
@@ -233,4 +230,4 @@ def _heatmap(
     return Plot(f"{search.series.index} heatmap", x_axis, y_axis, tuple(marks), spots=tuple(spots))
 
 
-PANEL = Panel(Search.of, _figure, Trials.numbers, TUNING_KEYS, _extras)
+PANEL = Panel(Search.of, _figure, SearchResult.numbers, TUNING_KEYS, _extras)

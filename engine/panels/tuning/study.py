@@ -1,5 +1,6 @@
-"""A search over a model's settings, and the verdict of unseen rows on the one that is chosen.
+"""A search over a model's settings: on a grid, or at random (Bergstra and Bengio, 2012).
 
+A trial's validation error is out of bag, or the folds' mean weighted by their rows.
 Errors are mean squared errors or misclassification rates. Only the best trial and the model as it
 stands are tested: a test score beside every trial would become one more thing to tune on.
 """
@@ -23,19 +24,17 @@ from engine.runtime.panel import Instance
 from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
-from engine.stats.validation import MAX_ROWS, Fold, Split, staged_errors
+from engine.stats.validation import MAX_ROWS, Fold, TrainTestSplit, staged_errors
 
 MIN_ROWS = 4
-TUNING_KEYS = (
-    "scored_by", "settings", "train_error", "validation_error", "best", "best_validation_error",
-    "best_test_error",
-)  # fmt: skip
+_BEST_KEYS = ("best", "best_validation_error", "best_test_error")
+TUNING_KEYS = ("scored_by", "settings", "train_error", "validation_error", *_BEST_KEYS)
 _NO_OOB = "This model leaves no rows out of bag. Set Validation to cross-validation."
 
 
 @dataclass(frozen=True, eq=False)
-class Trials:
-    """Errors are NaN until their trial has run, and where it cannot."""
+class SearchResult:
+    """Errors are (trials,): NaN until their trial has run, and where it cannot."""
 
     ranges: tuple[Range, ...]
     values: list[Values]
@@ -44,7 +43,7 @@ class Trials:
     best_test_error: float
     folds: int | None
     """None where trials are scored out of bag."""
-    split: "Summary"
+    split: "SplitSummary"
     refusal: str
 
     @property
@@ -73,15 +72,15 @@ class Trials:
 
 
 @dataclass(frozen=True)
-class Summary:
-    """What a result keeps of its `Split`."""
+class SplitSummary:
+    """What a result keeps of its `TrainTestSplit`."""
 
     variance: float
     test_variance: float
     note: str
 
     @classmethod
-    def of(cls, split: Split) -> Self:
+    def of(cls, split: TrainTestSplit) -> Self:
         rows, unseen = len(split.search.y), len(split.test.y)
         sample = f"The search uses a sample of {rows:,} rows. " if split.thinned else ""
         source = "training rows set aside" if split.set_aside else "rows"
@@ -90,7 +89,7 @@ class Summary:
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class ModelErrors:
     """The errors of a model as it stands. `model` is its place in the scene."""
 
     model: int
@@ -133,18 +132,18 @@ class Search:
         yield from _needs(self.dataset, largest, self.folds)
         yield Need(2 * memory.FLOAT * len(self.values) * largest.size, "trials or trees")
 
-    def run(self, task: Task) -> Steps[Trials]:
-        split = Split.of(self.dataset, self.seed)
+    def run(self, task: Task) -> Steps[SearchResult]:
+        split = TrainTestSplit.of(self.dataset, self.seed)
         scorer = _Scorer(self.dataset, self.seed, split, self.folds, task)
-        summary, errors = Summary.of(split), np.full((2, len(self.values)), np.nan)
+        summary, errors = SplitSummary.of(split), np.full((2, len(self.values)), np.nan)
         models = [self._candidate(values) for values in self.values]
 
-        def result(test_error: float = np.nan) -> Trials:
+        def result(test_error: float = np.nan) -> SearchResult:
             train, validation = errors.copy()
-            return Trials(
-                self.ranges, self.values, train, validation, test_error, self.folds, summary,
-                f"Some trials were left out. {scorer.refusal}" if scorer.refusal else "",
-            )  # fmt: skip
+            note = f"Some trials were left out. {scorer.refusal}" if scorer.refusal else ""
+            return SearchResult(
+                self.ranges, self.values, train, validation, test_error, self.folds, summary, note
+            )
 
         for done, (trial, scores) in enumerate(scorer.validated(models), 1):
             errors[:, trial] = scores
@@ -159,7 +158,7 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Appraisal:
+class Evaluation:
     """One model, scored as a search would score it and then tested."""
 
     dataset: Dataset
@@ -171,11 +170,11 @@ class Appraisal:
     def needs(self) -> Iterator[Need]:
         return _needs(self.dataset, self.model, self.folds)
 
-    def run(self, task: Task) -> Verdict:
-        split = Split.of(self.dataset, self.seed)
+    def run(self, task: Task) -> ModelErrors:
+        split = TrainTestSplit.of(self.dataset, self.seed)
         scorer = _Scorer(self.dataset, self.seed, split, self.folds, task)
         [(_, (train_error, validation_error))] = scorer.validated([self.model])
-        return Verdict(self.place, train_error, validation_error, scorer.tested(self.model))
+        return ModelErrors(self.place, train_error, validation_error, scorer.tested(self.model))
 
 
 def _needs(dataset: Dataset, model: Model, folds: int | None) -> Iterator[Need]:
@@ -188,7 +187,7 @@ def _needs(dataset: Dataset, model: Model, folds: int | None) -> Iterator[Need]:
 
 class _Scorer:
     def __init__(
-        self, dataset: Dataset, seed: int, split: Split, folds: int | None, task: Task
+        self, dataset: Dataset, seed: int, split: TrainTestSplit, folds: int | None, task: Task
     ) -> None:
         self._dataset, self._seed, self._split, self._task = dataset, seed, split, task
         self._key = "tuning", dataset, seed, folds

@@ -10,8 +10,9 @@ from engine.plotting.marks import Axis, Band, ClassColours, Handle, Image, Line,
 from engine.plotting.page.placing import Placed
 from engine.plotting.page.shapes import Blocks, Box, Dots, Shape
 from engine.plotting.page.sheet import Font, Sheet
-from engine.plotting.page.ticks import number_text, quietly, value_text
+from engine.plotting.page.ticks import quietly, value_text
 from engine.plotting.page.tracing import glyph_for, positions
+from engine.wording import number_text
 
 _FONT = Font(9.5)
 _REACH = 6.0

@@ -12,6 +12,8 @@ import numpy as np
 from engine.arrays import Floats
 from engine.plotting.marks import Axis
 from engine.plotting.page.sheet import SMALL, Sheet
+from engine.rounding import by_ratio, multiples
+from engine.wording import number_text, typeset
 
 Ticks = tuple[tuple[float, str], ...]
 Values = TypeVar("Values", float, Floats)
@@ -21,21 +23,9 @@ quietly = np.errstate(over="ignore", invalid="ignore")
 
 _EPOCH = datetime(1970, 1, 1)
 _DAY = 86_400
-_CLOCK_STEPS = (
-    1,
-    5,
-    15,
-    60,
-    300,
-    900,
-    3600,
-    3 * 3600,
-    6 * 3600,
-    _DAY,
-    2 * _DAY,
-    7 * _DAY,
-    14 * _DAY,
-)
+_HOUR = 3600
+_CLOCK_STEPS = (1, 5, 15, 60, 300, 900, _HOUR, 3 * _HOUR, 6 * _HOUR)
+_DAY_STEPS = (_DAY, 2 * _DAY, 7 * _DAY, 14 * _DAY)
 _MONTH = 30.44 * _DAY
 _DATES = ((datetime(2, 1, 1) - _EPOCH).total_seconds(), 253e9)
 _TINY = 1e-300
@@ -69,13 +59,6 @@ def value_of(axis: Axis, share: float) -> float:
     low, high = span(axis)
     drawn = low + share * (high - low)
     return 10 ** min(drawn, 300) if axis.kind == "log" else drawn
-
-
-def number_text(value: float, digits: int = 4) -> str:
-    """A number to read at a glance, with a real minus sign."""
-    whole = 10 ** (digits - 1) <= abs(value) < 1e12
-    text = f"{value:,.0f}" if whole else f"{value + 0.0:,.{digits}g}"
-    return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
 
 
 def value_text(axis: Axis, value: float) -> str:
@@ -155,23 +138,10 @@ def _choices(axis: Axis, most: float) -> Iterator[Ticks]:
     else:
         factor, unit = (100, "%") if axis.kind == "percent" else (1, "")
         least = max((high - low) / most, 1 if axis.kind == "whole" else 0)
-        for step in _round_steps(least):
-            values = _multiples(low, high, step)
+        for step in by_ratio(least, 1000 * least):
+            values = multiples(low, high, step)
             texts = _aligned([factor * value for value in values], factor * step)
             yield tuple((value, text + unit) for value, text in zip(values, texts, strict=True))
-
-
-def _round_steps(least: float) -> Iterator[float]:
-    first = math.floor(math.log10(least))
-    steps = (
-        digit * 10.0**power for power in range(first, min(first + 4, 308)) for digit in (1, 2, 5)
-    )
-    return (step for step in steps if step >= least * (1 - 1e-9))
-
-
-def _multiples(low: float, high: float, step: float) -> list[float]:
-    first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
-    return [index * step for index in range(first, last + 1)]
 
 
 def _aligned(values: list[float], step: float) -> list[str]:
@@ -181,41 +151,34 @@ def _aligned(values: list[float], step: float) -> list[str]:
     if 1e-4 <= largest < 1e9:
         texts = (f"{value:,.{max(places, 0)}f}" if value else "0" for value in values)
         # Years and other four-digit numbers read better without a separator.
-        return [text.replace("-", "−").replace(",", "," * bool(largest >= 1e4)) for text in texts]
+        return [typeset(text).replace(",", "," * bool(largest >= 1e4)) for text in texts]
     digits = math.floor(math.log10(largest)) + places
-    mantissas = (f"{value:.{max(digits, 0)}e}".split("e") for value in values)
-    return [f"{m}e{int(e)}".replace("-", "−") if float(m) else "0" for m, e in mantissas]
+    return [typeset(f"{value:.{max(digits, 0)}e}") if value else "0" for value in values]
 
 
 def _log_choices(low: float, high: float, most: float) -> Iterator[Ticks]:
-    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     patterns = [((1, 2, 5), 1), ((1, 3), 1), *(((1,), every) for every in (1, 2, 3, 5, 20, 100))]
     for digits, every in patterns:
-        values = [digit * 10.0**power for power in powers if power % every == 0 for digit in digits]
-        values = [value for value in values if low * 0.999 <= value <= high * 1.001]
+        values = by_ratio(0.999 * low, 1.001 * high, digits)
+        values = [value for value in values if round(math.log10(value)) % every == 0]
         if len(values) <= most + 1:
             yield tuple((value, number_text(value)) for value in values)
 
 
 def _date_choices(low: float, high: float, most: float) -> Iterator[Ticks]:
     least = (high - low) / most
-    for seconds in _CLOCK_STEPS:
+    for seconds in (*_CLOCK_STEPS, *_DAY_STEPS):
         if seconds >= least:
             clock = "%H:%M" if seconds >= 60 else "%H:%M:%S"
-            values = _multiples(low, high, seconds)
+            values = multiples(low, high, seconds)
             yield tuple(
                 (value, _date_text(value, clock if value % _DAY else "%d %b")) for value in values
             )
     first, last = (_EPOCH + timedelta(seconds=end) for end in (low, high))
-    for months in (
-        1,
-        2,
-        3,
-        6,
-        *(12 * int(years) for years in _round_steps(max(1, least / 12 / _MONTH))),
-    ):
+    years = by_ratio(max(1, least / 12 / _MONTH), 10_000)
+    for months in (1, 2, 3, 6, *(12 * int(count) for count in years)):
         if months * _MONTH >= least:
-            indices = _multiples(12 * first.year, 12 * last.year + 11, months)
+            indices = multiples(12 * first.year, 12 * last.year + 11, months)
             starts = [datetime(int(index) // 12, int(index) % 12 + 1, 1) for index in indices]
             values = [(start - _EPOCH).total_seconds() for start in starts]
             yield tuple(

@@ -276,7 +276,10 @@ def test_bagged_copies_are_fitted_to_their_draws():
 def test_shuffling_the_signal_raises_the_out_of_bag_error_most(model, classes):
     data = plain(classes, rows=150)
     members, unseen = fitted(model, data), plain(classes, rows=150, seed=1).train
-    for rise in (members.rise(data.train, True).mean(0), members.rise(unseen, False).mean(0)):
+    for rise in (
+        members.permutation_importance(data.train, True).mean(0),
+        members.permutation_importance(unseen, False).mean(0),
+    ):
         assert rise[0] > 4 * np.abs(rise[1:]).max()
 
 

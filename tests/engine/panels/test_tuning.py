@@ -25,8 +25,8 @@ from engine.scene.adapted_models import OptionalBooster
 from engine.scene.edits import changed, validated
 from engine.scene.scene import AnyModel
 from engine.stats import validation
-from engine.stats.assembly import Assembly
-from engine.stats.validation import Split
+from engine.stats.staged import StagedFit
+from engine.stats.validation import TrainTestSplit
 from tests.fitting import first_panel
 
 DATA = {"formula": "3sin(x1) + x2", "samples": 60}
@@ -55,7 +55,7 @@ def test_the_heatmap_is_scikit_learns_from_one_fit_for_each_rate_and_fold(monkey
     monkeypatch.setattr(tuning, "staged_errors", lambda *given: fits.append(1) or errors(*given))
     result = Task().complete(search)
     assert len(fits) == 3 * 5 + 1
-    split = Split.of(search.dataset, 0)
+    split = TrainTestSplit.of(search.dataset, 0)
     for trial in range(9):
         booster, misses = GradientBoostingRegressor(max_depth=2, **result.settings(trial)), []
         for fitted, scored in split.folds(5, False, 0):
@@ -70,7 +70,7 @@ def test_the_heatmap_is_scikit_learns_from_one_fit_for_each_rate_and_fold(monkey
 
 def test_error_rates_are_scikit_learns_on_folds_that_share_out_each_class():
     search = search_of(scene_of("knn", data=CLASSES, folds=3))
-    result, folds = Task().complete(search), Split.of(search.dataset, 0).folds(3, True, 0)
+    result, folds = Task().complete(search), TrainTestSplit.of(search.dataset, 0).folds(3, True, 0)
     assert np.ptp([fold.scored.y.sum() for fold in folds]) <= 1
     for trial in range(len(result.values)):
         model = make_pipeline(StandardScaler(), KNeighborsClassifier(**result.settings(trial)))
@@ -87,7 +87,7 @@ def test_a_forest_is_scored_by_the_oob_error_that_its_own_panel_shows():
     search = search_of(scene)
     numbers = Task().complete(search).numbers()
     best = scene.models[0].model_copy(update=numbers["best"])
-    curve = Task().complete(Assembly(search.dataset, best, 0)).curve
+    curve = Task().complete(StagedFit(search.dataset, best, 0)).curve
     assert numbers["scored_by"] == "oob"
     assert numbers["best_validation_error"] == pytest.approx(curve.oob_error[-1])
     assert numbers["best_test_error"] == pytest.approx(curve.test_error[-1])
@@ -98,7 +98,7 @@ def test_the_tested_rows_have_no_part_in_the_search(holdout):
     random = np.random.default_rng(0)
     x = random.normal(size=(80, 2))
     y = x[:, 0] + random.normal(size=80)
-    tested = np.isin(x[:, 0], Split.of(table(x, y, holdout), 0).test.x[:, 0])
+    tested = np.isin(x[:, 0], TrainTestSplit.of(table(x, y, holdout), 0).test.x[:, 0])
     one, other = (
         Task().complete(search_of(scene_of("tree"), table(x, target, holdout)))
         for target in (y, y + 100 * tested)
@@ -210,12 +210,12 @@ def test_a_click_adopts_a_trial_and_its_test_score_appears(search):
     assert all(plot.spots for plot in plots)
     outcome = finished(changed(scene, listing.spots[1].click))
     report = outcome.report()
-    [verdict] = report["extras"]["tuning"]
-    assert verdict["model"] == 1
+    [current] = report["extras"]["tuning"]
+    assert current["model"] == 1
     assert (
-        verdict["validation_error"] == sorted(report["panels"]["tuning"][1]["validation_error"])[1]
+        current["validation_error"] == sorted(report["panels"]["tuning"][1]["validation_error"])[1]
     )
     *_, listing = outcome.figure("tuning", look).layout.plots()
     texts = [mark.text for mark in listing.marks if isinstance(mark, Text)]
-    assert f"{verdict['test_error'] ** 0.5:.2f}" in texts
+    assert f"{current['test_error'] ** 0.5:.2f}" in texts
     assert listing.spots[1].readout.endswith("In use")

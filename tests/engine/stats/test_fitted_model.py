@@ -19,10 +19,10 @@ from engine.runtime.task import Cancelled, Task
 from engine.scene.adapted_models import Linear
 from engine.scene.edits import changed, validated
 from engine.scene.models import Boosting, Forest, Tree
-from engine.stats.assembly import Assembly
 from engine.stats.fitted import FittedModel
 from engine.stats.refits import Refits
-from engine.stats.validation import dealt_folds
+from engine.stats.staged import StagedFit
+from engine.stats.validation import fold_rows
 from tests.fitting import table
 from tests.waiting import until
 
@@ -138,7 +138,7 @@ def test_leaves_and_in_bag_weights_give_the_forests_prediction():
 def test_a_forests_unseen_predictions_give_its_oob_and_test_errors():
     dataset, task = noisy(), Task()
     unseen = FittedModel(task, dataset, Forest(), 0).unseen_predictions()[:, 0]
-    curve, rows = task.complete(Assembly(dataset, Forest(), 0)).curve, len(dataset.train.y)
+    curve, rows = task.complete(StagedFit(dataset, Forest(), 0)).curve, len(dataset.train.y)
     assert ((unseen[:rows] - dataset.train.y) ** 2).mean() == pytest.approx(curve.oob_error[-1])
     assert ((unseen[rows:] - dataset.test.y) ** 2).mean() == pytest.approx(curve.test_error[-1])
 
@@ -146,7 +146,7 @@ def test_a_forests_unseen_predictions_give_its_oob_and_test_errors():
 def test_without_a_bag_unseen_predictions_are_cross_validated():
     dataset = noisy(holdout=0)
     x, y, fold_of = dataset.train.x, dataset.train.y, np.empty(400, int)
-    for number, fold in enumerate(dealt_folds(y, 5, False, 0)):
+    for number, fold in enumerate(fold_rows(y, 5, False, 0)):
         fold_of[fold] = number
     expected = cross_val_predict(LinearRegression(), x, y, cv=PredefinedSplit(fold_of))
     assert FittedModel(Task(), dataset, Linear(), 0).unseen_predictions()[:, 0] == pytest.approx(

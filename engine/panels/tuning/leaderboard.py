@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.panels.tuning.settings import TuningSettings
-from engine.panels.tuning.study import Appraisal, Trials
-from engine.plotting.common import one_bar, setting_text, short
+from engine.panels.tuning.study import Evaluation, SearchResult
+from engine.plotting.common import one_bar
 from engine.plotting.marks import Axis, Extent, Line, Mark, Plot, Points, Spot, Text
 from engine.runtime.panel import Series, View
+from engine.wording import setting_text, short
 
 LINE_EMS = 1.45
 _LETTER_EMS = 0.42
@@ -31,21 +32,23 @@ class _Row(NamedTuple):
     in_use: bool
 
 
-class Searched:
+class ModelSearch:
     """One model's trials, beside the settings that the model has now."""
 
-    def __init__(self, series: Series[Trials], view: View[TuningSettings, Trials]) -> None:
+    def __init__(
+        self, series: Series[SearchResult], view: View[TuningSettings, SearchResult]
+    ) -> None:
         self.series, self.trials = series, series.result
         self._classes = bool(view.dataset.classes)
         folds = self.trials.folds
-        self._verdict = view.extra(
-            Appraisal(view.dataset, series.model, view.scene.seed, folds, series.index)
+        self._current = view.extra(
+            Evaluation(view.dataset, series.model, view.scene.seed, folds, series.index)
         )
         self._now = tuple(getattr(series.model, span.name) for span in self.trials.ranges)
         # Compared as text, since 1 is a count and 1.0 a share.
         now = repr(self._now)
         self.in_use = [at for at in self.trials.ranking if repr(self.trials.values[at]) == now]
-        now_error = self._verdict.validation_error if self._verdict else np.nan
+        now_error = self._current.validation_error if self._current else np.nan
         errors = np.append(self.trials.validation_error, now_error)
         plotted = 100 * errors if self._classes else np.sqrt(errors)
         self.errors, self.error_in_use = plotted[:-1], float(plotted[-1])
@@ -87,8 +90,8 @@ class Searched:
 
     def rows(self, count: int) -> list[_Row]:
         """The best trials, and the model as it stands if it is not among them."""
-        trials, verdict = self.trials, self._verdict
-        tested = verdict.test_error if verdict else np.nan
+        trials, current = self.trials, self._current
+        tested = current.test_error if current else np.nan
         shown = trials.ranking[:count]
         rows = []
         for rank, trial in enumerate(shown, 1):
@@ -99,21 +102,21 @@ class Searched:
         if any(row.in_use for row in rows):
             return rows
         errors = (
-            (verdict.train_error, verdict.validation_error, tested) if verdict else (np.nan,) * 3
+            (current.train_error, current.validation_error, tested) if current else (np.nan,) * 3
         )
         label = str(trials.ranking.index(self.in_use[0]) + 1) if self.in_use else ""
         return [*rows[: count - 1], _Row(label, self._now, errors, None, True)]
 
 
-class Table:
+class Leaderboard:
     """Up to `count` rows for each model, within `size` ems. When narrow, it sheds columns."""
 
     def __init__(
         self,
-        searches: list[Searched],
+        searches: list[ModelSearch],
         count: int,
         size: tuple[float, float],
-        view: View[TuningSettings, Trials],
+        view: View[TuningSettings, SearchResult],
     ) -> None:
         self._theme, self._width = view.look.theme, max(size[0], 10.0)
         rows = [(search, row) for search in searches for row in search.rows(count)]
@@ -161,7 +164,7 @@ class Table:
         axes = Axis(0.0, self._width, follows=True), Axis(-len(self._rows), 2.0, follows=True)
         return Plot("table", *axes, tuple(marks), framed=False, spots=tuple(spots))
 
-    def _row(self, search: Searched, row: _Row, y: float) -> Iterator[Mark]:
+    def _row(self, search: ModelSearch, row: _Row, y: float) -> Iterator[Mark]:
         theme, start = self._theme, self._names + _RANK_EMS
         if row.in_use:
             yield one_bar((self._names - 0.2, self._width, y - 0.5, y + 0.5), theme.accent, 0.14)

@@ -1,4 +1,4 @@
-"""One model put together member by member on the training rows.
+"""One model fitted to the training rows, and examined after each member, or stage.
 
 The error curve and the importances are both sums over members, so one pass serves both panels, and
 a forest too large to keep is still grown only once.
@@ -19,29 +19,29 @@ from engine.runtime.panel import Instance
 from engine.runtime.task import Partial, Progress, Steps, Task, within
 from engine.scene.models import Model
 from engine.stats import memory
-from engine.stats.error_curve import Answers, CurveSums, ErrorCurve, answers_of, mean_error
+from engine.stats.error_curve import CurveSums, ErrorCurve, MemberAnswers, answers_of, mean_error
 from engine.stats.fitted import FittedModel
 from engine.stats.importance import (
     SHUFFLES,
     Importance,
     ImportanceSums,
-    Leaning,
-    leaning_of,
+    MemberImportances,
+    member_importances,
     shuffled_rows,
-    whole_model_rises,
+    whole_model_importance,
 )
 
-_Part = tuple[Answers | None, Leaning | None]
+_Part = tuple[MemberAnswers | None, MemberImportances | None]
 
 
 @dataclass(frozen=True, eq=False)
-class Assembled:
+class StagedResults:
     curve: ErrorCurve | None
     importance: Importance | None
 
 
 @dataclass(frozen=True)
-class Assembly:
+class StagedFit:
     dataset: Dataset
     model: Model
     seed: int
@@ -51,9 +51,9 @@ class Assembly:
     """Other repeats give the members other randomness, on the same rows."""
 
     @classmethod
-    def of(cls, panel: Instance[Any], model: Model) -> "Assembly":
+    def of(cls, panel: Instance[Any], model: Model) -> "StagedFit":
         """The same for all of a scene's panels, so that one pass serves them together."""
-        wanted = {settings.assembled for settings in panel.scene.panels.values()}
+        wanted = {settings.staged for settings in panel.scene.panels.values()}
         return cls(
             panel.dataset, model, panel.scene.seed, "curve" in wanted, "importance" in wanted
         )
@@ -66,7 +66,7 @@ class Assembly:
             # Sums with and without the bag, a copy of each to go on from, and answers on their way.
             yield memory.predictions(dataset, 6 * dataset.rows, "rows")
 
-    def run(self, task: Task) -> Steps[Assembled]:
+    def run(self, task: Task) -> Steps[StagedResults]:
         dataset = self.dataset
         fitted = FittedModel(task, dataset, self.model, self.seed, self.repeat)
         learner, lineage = fitted.learner, replace(self, model=self.model.resized(0))
@@ -80,8 +80,8 @@ class Assembly:
             if self.importance and not averages:
                 whole[members.span.start] = members
             answers = answers_of(members, dataset, learner) if self.curve else None
-            leaning = leaning_of(members, dataset, learner) if self.importance else None
-            return members.span.stop, (answers, leaning)
+            importances = member_importances(members, dataset, learner) if self.importance else None
+            return members.span.stop, (answers, importances)
 
         for end, part in fitted.ask(examine, range(done, learner.size)):
             sums.add(part)
@@ -105,23 +105,23 @@ class Assembly:
         # Shuffling a feature that no split uses changes nothing.
         used = list(range(rows.x.shape[1])) if gains is None else np.flatnonzero(gains).tolist()
         seconds = learner.size * learner.seconds(2, len(rows.y)) + 1e-4 * len(whole)
-        rises = whole_model_rises(task, self.seed, rows.x, loss, used, seconds)
+        rises = whole_model_importance(task, self.seed, rows.x, loss, used, seconds)
         for done, rise in enumerate(rises, 1):
             sums.importance.add((None, rise[None]))
             yield Partial(Progress(done, SHUFFLES, "shuffles"), sums.result)
 
 
 class _Sums:
-    def __init__(self, study: Assembly, learner: Learner) -> None:
+    def __init__(self, study: StagedFit, learner: Learner) -> None:
         self.curve = CurveSums(study.dataset, learner) if study.curve else None
         self.importance = ImportanceSums(study.dataset, learner) if study.importance else None
 
     def add(self, part: _Part) -> None:
-        answers, leaning = part
+        answers, importances = part
         if self.curve and answers:
             self.curve.add(answers)
-        if self.importance and leaning:
-            self.importance.add(leaning)
+        if self.importance and importances:
+            self.importance.add(importances)
 
     def copy(self) -> "_Sums":
         twin = copy.copy(self)
@@ -129,8 +129,8 @@ class _Sums:
         twin.importance = self.importance.copy() if self.importance else None
         return twin
 
-    def result(self) -> Assembled:
-        return Assembled(
+    def result(self) -> StagedResults:
+        return StagedResults(
             self.curve.result() if self.curve else None,
             self.importance.result() if self.importance else None,
         )
@@ -140,24 +140,24 @@ class _Sums:
 class Reseeded:
     """The error curves of the same model with further seeds."""
 
-    assembly: Assembly
+    fit: StagedFit
     count: int
 
     def needs(self) -> Iterator[Need]:
-        return self.assembly.needs()
+        return self.fit.needs()
 
     @property
     def model(self) -> Model:
-        return self.assembly.model
+        return self.fit.model
 
     def run(self, task: Task) -> Steps[list[ErrorCurve]]:
         curves: list[ErrorCurve] = []
         task.keeps_fits = False
         for repeat in range(1, self.count + 1):
             progress = Progress(repeat, self.count + 1, "seeds")
-            steps = replace(self.assembly, repeat=repeat).run(task)
-            assembled = yield from within(steps, Partial(progress, curves.copy))
-            assert assembled.curve is not None
-            curves.append(assembled.curve)
+            steps = replace(self.fit, repeat=repeat).run(task)
+            staged = yield from within(steps, Partial(progress, curves.copy))
+            assert staged.curve is not None
+            curves.append(staged.curve)
         yield Partial(Progress(self.count + 1, self.count + 1, "seeds"))
         return curves
