@@ -117,7 +117,10 @@ class Number:
     """What is known of a numeric setting: its bounds, and any further `details` of `setting`."""
 
     def __init__(self, low: float, high: float, **details: Any) -> None:
-        self.setting = functools.partial(setting, low=low, high=high, **details)
+        self._details = {"low": low, "high": high, **details}
+
+    def setting(self, default: Any, label: str, help: str) -> Any:
+        return setting(default, label, help, **self._details)
 
 
 class Settings(BaseModel):

@@ -174,7 +174,7 @@ class Remote(Members):
         return self._ask(Estimators.impurity_decrease) if self.has_gain else None
 
     def permutation_importance(self, rows: Rows, out_of_bag: bool) -> Floats:
-        return self._ask(Estimators.rise, rows, out_of_bag)
+        return self._ask(Estimators.permutation_importance, rows, out_of_bag)
 
     def part(self, span: range, stop: Stop) -> "Remote":
         return replace(self, span=span, stop=stop)
