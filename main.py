@@ -80,8 +80,8 @@ def window(arguments: Sequence[str]) -> int:
     parser.epilog = OTHER_COMMANDS
     options = parser.parse_args(arguments)
 
-    from engine.atomic import version_of
     from engine.export.embedded import FIGURE_SUFFIXES
+    from engine.scene.atomic import version_of
     from engine.scene.files import SCENE_SUFFIX
 
     holds_scene = (options.source or "").lower().endswith((SCENE_SUFFIX, *FIGURE_SUFFIXES))

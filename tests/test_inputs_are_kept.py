@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import engine.export.render
-from engine.atomic import Conflict, replacing, version_of
 from engine.errors import InputError
+from engine.scene.atomic import Conflict, replacing, version_of
 from engine.scene.files import read_scene, write_scene
 from main import run
 

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from engine.atomic import check_replaceable
 from engine.errors import InputError
 from engine.export.request import SUFFIXES, Request
+from engine.scene.atomic import check_replaceable
 from engine.scene.table_sources import table_files
 
 ROWS_SUFFIX = ".rows.csv"

@@ -21,7 +21,7 @@ from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from PIL import Image
 
 from engine.export.fonts import font_for, warn_of_boxes
-from engine.plotting.page.shapes import Area, Blocks, Box, Dots, Label, Picture, Shape, Stroke
+from engine.plotting.page.shapes import Area, Blocks, Box, Dots, Label, Raster, Shape, Stroke
 
 _SETTINGS: dict[Any, Any] = {
     "pdf.fonttype": 42,
@@ -92,7 +92,7 @@ def _artist(shape: Shape, points: float) -> Artist:
             return PathPatch(
                 path, facecolor=fill, edgecolor=edge, alpha=opacity, linewidth=edge_width * points
             )
-        case Picture():
+        case Raster():
             return _Pixels(shape)
         case Label(x, y, text, colour, size, bold, align, upright):
             if align not in (0, 0.5, 1):
@@ -120,7 +120,7 @@ def _rectangles(sides: np.ndarray, radius: float) -> Path:
 class _Pixels(Artist):
     """A picture, embedded at the page's resolution so that no viewer blurs its cells."""
 
-    def __init__(self, picture: Picture) -> None:
+    def __init__(self, picture: Raster) -> None:
         super().__init__()
         self._picture = picture
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from engine.atomic import Conflict, replacing, stamp_of, version_for
 from engine.data.load import load_dataset
 from engine.errors import InputError
 from engine.export.destination import ROWS_SUFFIX, check_destination, inputs_of, writes_rows
@@ -17,6 +16,7 @@ from engine.export.options import ExportOptions
 from engine.export.pages import Page, page_for
 from engine.export.request import MOVIES, Play, Request
 from engine.runtime.task import Progress
+from engine.scene.atomic import Conflict, replacing, stamp_of, version_for
 from engine.scene.scene import Scene
 from engine.scene.table_sources import table_files
 

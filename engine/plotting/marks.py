@@ -197,10 +197,10 @@ class Plot:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Subplots:
     """Rows of plots or further layouts, whose drawing areas line up. Weights default to equal."""
 
-    cells: "tuple[tuple[Plot | Layout | None, ...], ...]"
+    cells: "tuple[tuple[Plot | Subplots | None, ...], ...]"
     widths: tuple[float, ...] = ()
     heights: tuple[float, ...] = ()
     title: str = ""
@@ -212,7 +212,7 @@ class Layout:
     def plots(self) -> Iterator[Plot]:
         for row in self.cells:
             for cell in row:
-                if isinstance(cell, Layout):
+                if isinstance(cell, Subplots):
                     yield from cell.plots()
                 elif cell is not None:
                     yield cell
@@ -232,7 +232,7 @@ class Key:
 class Figure:
     """A panel's picture. The legend goes above the plots, the scale beside and the note below."""
 
-    layout: Layout = field(default_factory=lambda: Layout(()))
+    layout: Subplots = field(default_factory=lambda: Subplots(()))
     legend: tuple[Key, ...] = ()
     scale: Scale | None = None
     note: str = ""

@@ -6,13 +6,13 @@ from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.data.slices import class_index
 from engine.plotting.common import feature_axis, target_axis
-from engine.plotting.marks import Figure, Layout, Plot, Points
+from engine.plotting.marks import Figure, Plot, Points, Subplots
 from engine.plotting.theme import Theme
 from engine.scene.painting import PaintableSettings
 from engine.scene.scene import Scene
 
 
-def easel(panel: str, scene: Scene, dataset: Dataset, theme: Theme) -> Figure:
+def bare_points(panel: str, scene: Scene, dataset: Dataset, theme: Theme) -> Figure:
     """The bare points, in the panel where they are painted; in any other panel, nothing."""
     settings = scene.panels[panel]
     painted = settings.painted_features if isinstance(settings, PaintableSettings) else 0
@@ -31,8 +31,8 @@ def easel(panel: str, scene: Scene, dataset: Dataset, theme: Theme) -> Figure:
         Points(x[[row], 0], heights[[row]], colour, size=7) for row, colour in enumerate(colours)
     )
     features = tuple(range(len(dataset.columns)))
-    plot = Plot("easel", across, up, marks, square=bool(others), features=features)
-    return Figure(Layout(((plot,),)))
+    plot = Plot("bare_points", across, up, marks, square=bool(others), features=features)
+    return Figure(Subplots(((plot,),)))
 
 
 def class_heights(panel: str, scene: Scene, dataset: Dataset) -> Floats | None:

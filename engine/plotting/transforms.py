@@ -10,12 +10,12 @@ from engine.plotting.marks import (
     Figure,
     Image,
     Key,
-    Layout,
     Line,
     Mark,
     Plot,
     Points,
     Scale,
+    Subplots,
     Tube,
 )
 from engine.plotting.theme import Theme
@@ -84,8 +84,10 @@ def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
     return replace(haunted, legend=(*figure.legend, Key("Pinned", theme.muted, "fill", 0.4)))
 
 
-def _visited(cell: Layout | Plot | None, change: Callable[[Plot], Plot]) -> Layout | Plot | None:
-    if not isinstance(cell, Layout):
+def _visited(
+    cell: Subplots | Plot | None, change: Callable[[Plot], Plot]
+) -> Subplots | Plot | None:
+    if not isinstance(cell, Subplots):
         return change(cell) if cell else None
     rows = tuple(tuple(_visited(inner, change) for inner in row) for row in cell.cells)
     return _with(cell, cells=rows)

@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.errors import InputError, NotApplicable
 from engine.plotting.marks import Figure
-from engine.plotting.paintable import easel
+from engine.plotting.paintable import bare_points
 from engine.plotting.theme import Look
 from engine.plotting.transforms import with_ghosts
 from engine.runtime.panel import Instance, Series, View, panel_of_kind
@@ -61,7 +61,7 @@ class Findings(Mapping[str, Any]):
         ]
         if not self.models:
             return Figure(note="Every model is hidden. Show one to see it here.")
-        figure = easel(panel.name, panel.scene, panel.dataset, look.theme)
+        figure = bare_points(panel.name, panel.scene, panel.dataset, look.theme)
         if series:
             extras = {key: state.result for key, state in self.extras.items()}
             view = View(**vars(panel), look=look, series=series, extras=extras)

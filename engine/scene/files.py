@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from engine.atomic import replacing, version_for
 from engine.errors import InputError
+from engine.scene.atomic import replacing, version_for
 from engine.scene.dotted import with_dotted_keys
 from engine.scene.edits import changed, plain, validated
 from engine.scene.migration import FORMAT

@@ -43,7 +43,7 @@ class Split(Settings):
 
 
 def _checked(given: dict[str, Any]) -> dict[str, Any]:
-    """Checks inner splits too, since a union's own complaints would name the wrong cause."""
+    """Checks inner splits too, since a union's own messages would name the wrong cause."""
     ways = [key for key, value in given.items() if key != "sizes" and value != ()]
     if ways not in (["across"], ["down"]):
         raise ValueError('must have "across" or "down" in each split, and perhaps "sizes"')

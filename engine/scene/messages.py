@@ -12,7 +12,7 @@ from engine.scene.scene import MAX_MODELS, Scene, Step
 from engine.scene.settings import SettingError, Settings
 
 _NOT_A_GROUP = "must be a table of settings"
-_COMPLAINTS = {
+_MESSAGES = {
     "dict_type": _NOT_A_GROUP,
     "model_type": _NOT_A_GROUP,
     "model_attributes_type": _NOT_A_GROUP,
@@ -38,30 +38,28 @@ def explained(failure: ValidationError) -> InputError:
         case "value_error":
             cause = context["error"]
             key = ".".join([*parts, cause.name]) if isinstance(cause, SettingError) else key
-            complaint = str(cause)
+            message = str(cause)
         case "union_tag_invalid" if parts == ["panels", context["tag"]]:
-            complaint = (
-                f"is not a kind of panel, so it needs a kind. {suggestion(parts[-1], PANELS)}"
-            )
+            message = f"is not a kind of panel, so it needs a kind. {suggestion(parts[-1], PANELS)}"
         case "extra_forbidden":
             owner = group.model_fields.get("kind")
             of_kind = f' of kind "{owner.default}"' if owner else ""
-            complaint = f"is not a setting{of_kind}. {suggestion(parts[-1], group.model_fields)}"
+            message = f"is not a setting{of_kind}. {suggestion(parts[-1], group.model_fields)}"
         case "union_tag_invalid":
             key, given = f"{key}.kind", context["tag"]
-            complaint = f'cannot be "{given:.60}". {suggestion(given, KINDS[parts[0]])}'
+            message = f'cannot be "{given:.60}". {suggestion(given, KINDS[parts[0]])}'
         case "union_tag_not_found":
-            key, complaint = f"{key}.kind", f"is missing. {suggestion('', KINDS[parts[0]])}"
+            key, message = f"{key}.kind", f"is missing. {suggestion('', KINDS[parts[0]])}"
         case "too_short" | "too_long" if key == "models":
-            complaint = f"must list from 1 to {MAX_MODELS} models"
+            message = f"must list from 1 to {MAX_MODELS} models"
         case "too_long":
-            complaint = f"must list at most {context['max_length']}"
+            message = f"must list at most {context['max_length']}"
         case other:
-            complaint = _COMPLAINTS.get(other) or error["msg"].replace("Input should", "must")
+            message = _MESSAGES.get(other) or error["msg"].replace("Input should", "must")
     # Validators give either the rest of a sentence about the key, or a sentence of their own.
-    joint = " " if complaint[:1].islower() else ": "
-    ending = "" if complaint.endswith((".", "?")) else "."
-    return InputError(f"{key:.120}{joint}{complaint}{ending}", key)
+    joint = " " if message[:1].islower() else ": "
+    ending = "" if message.endswith((".", "?")) else "."
+    return InputError(f"{key:.120}{joint}{message}{ending}", key)
 
 
 def _place(location: list[str]) -> tuple[list[str], type[Settings]]:

@@ -18,8 +18,8 @@ _SWITCH_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": Fa
 class SettingError(ValueError):
     """Raised by a validator to blame one setting of its group."""
 
-    def __init__(self, name: str, complaint: str) -> None:
-        super().__init__(complaint)
+    def __init__(self, name: str, message: str) -> None:
+        super().__init__(message)
         self.name = name
 
 

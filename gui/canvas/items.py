@@ -18,7 +18,7 @@ from engine.plotting.page.shapes import (
     Dots,
     Glyph,
     Label,
-    Picture,
+    Raster,
     Shape,
     Stroke,
 )
@@ -173,7 +173,7 @@ class _Picture(_Bounded, pg.ImageItem):
         super().__init__(axisOrder="row-major")
         self._place: object = None
 
-    def put(self, picture: Picture) -> None:
+    def put(self, picture: Raster) -> None:
         pixels, box, self._is_smooth, clip = picture
         self.setImage(pixels, autoLevels=False)
         if (place := (pixels.shape, box, clip)) != self._place:
@@ -215,7 +215,7 @@ class _Label(QGraphicsSimpleTextItem):
             self.setPos(round(label.x - before), round(label.y) - self._ascent)
 
 
-_ITEMS = {Stroke: _Line, Area: _Area, Dots: _Dots, Blocks: _Bars, Picture: _Picture, Label: _Label}
+_ITEMS = {Stroke: _Line, Area: _Area, Dots: _Dots, Blocks: _Bars, Raster: _Picture, Label: _Label}
 
 
 def item_kind(shape: Shape) -> type:

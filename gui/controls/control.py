@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.errors import InputError
 from engine.scene.edits import setting_at, value_at
-from gui.controls.inputs import Field
+from gui.controls.inputs import TextField
 from gui.state.document import Document
 from gui.widgets import ElidedLabel, column, label, set_flag, tip
 
@@ -76,20 +76,20 @@ class Control(QWidget):
         if state != self._state or self.message.text():
             self._state = state
             self.show_value()
-            self.show_complaint(self.complaint())
+            self.show_error(self.error_message())
 
-    def complaint(self) -> str:
+    def error_message(self) -> str:
         problem = self.document.problem
         if problem is None or problem.key != self.key:
             return ""
         message = str(problem).removeprefix(f"{self.key}: ")
         return message.replace(self.key, self.setting.label)
 
-    def show_complaint(self, complaint: str) -> None:
+    def show_error(self, error: str) -> None:
         # While new data is being checked a message stays, or it would flicker with every key.
         is_checked = self.document.sound.scene is self.document.scene
-        if complaint != self.message.text() and (complaint or is_checked):
-            self.message.setText(complaint)
-            self.message.setVisible(bool(complaint))
-            for field in self.findChildren(Field):
-                set_flag(field, "wrong", bool(complaint))
+        if error != self.message.text() and (error or is_checked):
+            self.message.setText(error)
+            self.message.setVisible(bool(error))
+            for field in self.findChildren(TextField):
+                set_flag(field, "wrong", bool(error))

@@ -153,7 +153,7 @@ class Combo(QComboBox):
         event.ignore()
 
 
-class Field(QLineEdit):
+class TextField(QLineEdit):
     """A line of text that leaves undo to the document, unless it holds text not yet applied."""
 
     abandoned = Signal()

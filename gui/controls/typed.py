@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtWidgets import QMenu
 
 from gui.controls.control import Control
-from gui.controls.inputs import Field, Slider
+from gui.controls.inputs import Slider, TextField
 from gui.controls.stops import Stop, last_count, nearest_stop, shown, slider_stops, typed
 from gui.widgets import RESTYLED, Button, ems, row
 
@@ -25,10 +25,10 @@ class TextControl(Control):
     stretches = True
 
     def build(self) -> None:
-        self.field = Field(self.role)
+        self.field = TextField(self.role)
         self._shown: str | None = None
         self._entered: str | None = None
-        self._complaint = ""
+        self._error = ""
         self._failed_in: object = None
         self.field.editingFinished.connect(self.commit)
         self.field.abandoned.connect(self._abandon)
@@ -47,24 +47,24 @@ class TextControl(Control):
     def commit(self, gesture: object = None) -> None:
         # Text that failed may suit the scene once another setting has changed.
         is_retry = self.field.text() == self._entered and self.document.scene == self._failed_in
-        if self.field.isModified() and not (self._complaint and is_retry):
-            self._entered, self._complaint = self.field.text(), ""
+        if self.field.isModified() and not (self._error and is_retry):
+            self._entered, self._error = self.field.text(), ""
             if self.edit(self.from_text(self._entered), gesture):
                 self._shown = None
                 self.refresh()
 
     def show_value(self) -> None:
-        text, complaint = self.as_text(), super().complaint()
-        if complaint and self.field.text() == self._entered:
-            self._complaint, self._failed_in = complaint, self.document.scene
+        text, error = self.as_text(), super().error_message()
+        if error and self.field.text() == self._entered:
+            self._error, self._failed_in = error, self.document.scene
             self.field.setModified(True)
         elif text != self._shown:
-            self._complaint = ""
+            self._error = ""
             self.field.put(text)
         self._shown = text
 
-    def complaint(self) -> str:
-        return super().complaint() or self._complaint
+    def error_message(self) -> str:
+        return super().error_message() or self._error
 
     def _abandon(self) -> None:
         self._shown = self._entered = None

@@ -24,7 +24,7 @@ class Banner(QFrame):
         self.hide()
 
     @property
-    def is_complaint(self) -> bool:
+    def is_error(self) -> bool:
         return bool(self.property("wrong"))
 
     def say(

@@ -19,16 +19,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.atomic import same_file, stamp_of
 from engine.data.dataset import Dataset
 from engine.errors import InputError
 from engine.export.destination import ROWS_SUFFIX, check_destination, writes_rows
 from engine.export.embedded import FIGURE_SUFFIXES
 from engine.export.request import MOVIES, Request
 from engine.runtime.task import Progress
+from engine.scene.atomic import same_file, stamp_of
 from engine.scene.edits import changed
 from gui.dialogs.export_form import ExportForm
-from gui.dialogs.job import Job, Work
+from gui.dialogs.job import BackgroundCall, Work
 from gui.dialogs.question import REPLACE, ask_to_replace
 from gui.style import Role
 from gui.widgets import column, ems, label, row, shade
@@ -109,13 +109,13 @@ class ExportDialog(QDialog):
         self.save.setDefault(True)
         self.resize(QSizeF(ems(80), ems(40)).toSize().boundedTo(self.screen().availableSize()))
 
-        self._previewing, self._writing = Job(self), Job(self)
+        self._previewing, self._writing = BackgroundCall(self), BackgroundCall(self)
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
         self._pause.timeout.connect(self.refresh)
         self.form.changed.connect(self._pause.start)
         self.form.changed.connect(self.problem.clear)
         for job in (self._previewing, self._writing):
-            job.failed.connect(self._complain)
+            job.failed.connect(self._show_error)
         self._writing.progressed.connect(self._show_progress)
         self.copy.clicked.connect(self._copy)
         self.save.clicked.connect(self._choose_file)
@@ -142,7 +142,7 @@ class ExportDialog(QDialog):
         try:
             check_destination(replace(request, sources=sources), path)
         except InputError as error:
-            self._complain(str(error))
+            self._show_error(str(error))
             return
         rows = path.with_suffix(ROWS_SUFFIX)
         replace_rows = writes_rows(request, path.suffix) and bool(stamp_of(rows))
@@ -173,7 +173,7 @@ class ExportDialog(QDialog):
             request = self.form.request()
             request.options.page()
         except InputError as error:
-            self._complain(str(error))
+            self._show_error(str(error))
             return None
         return request
 
@@ -237,7 +237,7 @@ class ExportDialog(QDialog):
     def _show_progress(self, progress: Progress) -> None:
         self._say(f"Exporting: {progress.done} of {progress.total} {progress.unit}…")
 
-    def _complain(self, message: str) -> None:
+    def _show_error(self, message: str) -> None:
         self.problem.setText(message)
         self._say("")
 

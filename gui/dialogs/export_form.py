@@ -16,7 +16,7 @@ from engine.scene.dotted import split_own_key
 from engine.scene.edits import setting_at, value_at
 from engine.scene.instances import setting_title
 from engine.scene.scene import Scene
-from gui.controls.inputs import Combo, Field, Switch
+from gui.controls.inputs import Combo, Switch, TextField
 from gui.controls.stops import last_count, shown, slider_stops
 from gui.widgets import label, row, tip
 from gui.wording import own_setting_keys, titled_groups
@@ -96,8 +96,8 @@ class ExportForm(QWidget):
             declared = ExportOptions.declared()[name]
             try:
                 values[name] = declared.read(field.text())
-            except ValueError as complaint:
-                raise InputError(f"{declared.label} {complaint}.") from None
+            except ValueError as error:
+                raise InputError(f"{declared.label} {error}.") from None
         return ExportOptions(**values)
 
     def _play(self) -> Play:
@@ -114,8 +114,8 @@ class ExportForm(QWidget):
         self._rows.addRow(caption, combo)
         return combo
 
-    def _field(self, name: str, value: float) -> Field:
-        declared, field, line = ExportOptions.declared()[name], Field(), QWidget()
+    def _field(self, name: str, value: float) -> TextField:
+        declared, field, line = ExportOptions.declared()[name], TextField(), QWidget()
         field.put(shown(value, declared))
         field.setAccessibleName(declared.label)
         field.setToolTip(tip(declared.help))

@@ -15,7 +15,7 @@ Work = Callable[[Stop, Callable[[Progress], None]], Any]
 """Is given a way to stop and to report. It must hold no widget, which its thread might destroy."""
 
 
-class Job(QObject):
+class BackgroundCall(QObject):
     """One piece of work at a time. Starting another gives up the first."""
 
     failed = Signal(str)

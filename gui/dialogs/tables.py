@@ -51,7 +51,7 @@ class Tables(QObject):
         if text.strip():
             self._use(self._previewed(TableData(pasted=text)))
         else:
-            self._document.complain(InputError("There are no cells to paste. Copy some first."))
+            self._document.report(InputError("There are no cells to paste. Copy some first."))
 
     def review(self) -> None:
         """Change how the scene's table is read, or say where it has moved to."""

@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from engine.arrays import Floats
 from engine.data.load import load_dataset
+from engine.data.painted_scenes import home_for, points_drawn
 from engine.data.painting import strokes
-from engine.data.painting.scenes import home_for, points_drawn
 from engine.errors import InputError
 from engine.plotting.marks import Plot
 from engine.plotting.paintable import class_heights, is_paintable
@@ -41,7 +41,7 @@ class Brushwork(QObject):
         self.class_index = 0
         self.value = 5.0
         self._pressed_on: Canvas | None = None
-        self._stroke: strokes.Stroke | None = None
+        self._stroke: strokes.BrushStroke | None = None
         self._painted: object = None
         self._panels: WeakKeyDictionary[Canvas, str] = WeakKeyDictionary()
         for signal in (document.changed, self.changed):
@@ -101,7 +101,7 @@ class Brushwork(QObject):
                 self._painted = self._document.scene.data
         except InputError as error:
             self._stroke = None
-            self._document.complain(InputError(str(error)))
+            self._document.report(InputError(str(error)))
 
     def _press(self, canvas: Canvas, plot: Plot, erasing: bool) -> None:
         self._pressed_on = canvas

@@ -7,14 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QToolButton, QWidget
 
-from engine.data.painting.scenes import sample_as_points
+from engine.data.painted_scenes import sample_as_points
 from engine.data.painting.text import POINTS_KEY
 from engine.errors import InputError
 from engine.scene.data import PaintedData
 from engine.scene.data.generated import LARGEST_BOUND, GeneratedData
 from engine.scene.data.named import MAX_CLASSES
 from engine.scene.settings import Setting
-from gui.controls.inputs import Field
+from gui.controls.inputs import TextField
 from gui.painting.brushwork import LOOK, Brushwork
 from gui.state.document import Document
 from gui.state.preferences import Preferences
@@ -45,7 +45,7 @@ class PaintStrip(QWidget):
             for button in buttons:
                 group.addButton(button)
         self.clear = _segment("close", "Clear", "Remove every point.", self._clear)
-        self.value = Field()
+        self.value = TextField()
         self.value.setAccessibleName(_VALUE.label)
         self.value.setToolTip(tip(_VALUE.help))
         self.value.editingFinished.connect(self._read_value)
@@ -112,7 +112,7 @@ class PaintStrip(QWidget):
         try:
             self._brushwork.value = _VALUE.read(self.value.text())
         except ValueError as error:
-            self._document.complain(InputError(f"{_VALUE.label} {error}."))
+            self._document.report(InputError(f"{_VALUE.label} {error}."))
         self.value.put(f"{self._brushwork.value:.10g}")
 
     def _clear(self) -> None:
@@ -139,7 +139,7 @@ class ToPoints(QWidget):
         try:
             self._document.edit(sample_as_points(self._document.scene))
         except InputError as error:
-            self._document.complain(error)
+            self._document.report(error)
         else:
             Brushwork.of(self._document).choose_tool("point")
 

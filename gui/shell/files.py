@@ -9,9 +9,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
-from engine.atomic import NO_FILE, Conflict, version_of
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES, embedded_scene
+from engine.scene.atomic import NO_FILE, Conflict, version_of
 from engine.scene.edits import difference, setting_at
 from engine.scene.files import SCENE_SUFFIX, read_scene
 from engine.scene.scene import Scene
@@ -92,7 +92,7 @@ class Files(QObject):
             else:
                 self._tables.open(path)
         except InputError as error:
-            self._document.complain(InputError(str(error)))
+            self._document.report(InputError(str(error)))
 
     def save(self) -> bool:
         return self._write(self._document.path) if self._document.path else self.save_as()
@@ -166,7 +166,7 @@ class Files(QObject):
         try:
             work = self.recovery.claim(file) if self.may_discard() else None
         except InputError as error:
-            self._document.complain(error)
+            self._document.report(error)
             return
         if not work:
             return
@@ -184,7 +184,7 @@ class Files(QObject):
         except Conflict:
             return self._write_instead_of(path)
         except InputError as error:
-            self._document.complain(InputError(f"Not saved. {error}"))
+            self._document.report(InputError(f"Not saved. {error}"))
             return False
         self._preferences.add_recent(path)
         self.recovery.write()

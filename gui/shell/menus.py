@@ -1,17 +1,14 @@
 """The menus and the toolbar, made from the rows in `gui.shell.commands`."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
-from gui.shell.commands import MENUS, TOOLBAR, UNLABELLED, Command
+from gui.shell.commands import BUTTONS, TOOLBAR, UNLABELLED, Command, Menu
 from gui.widgets import Button, ems, row, tip
-
-if TYPE_CHECKING:
-    from gui.shell.window import MainWindow
 
 
 def spelled(action: QAction) -> tuple[str, str]:
@@ -23,14 +20,17 @@ def spelled(action: QAction) -> tuple[str, str]:
 class Menus(QObject):
     """`actions` and `buttons` are by command name, and `submenus` by title."""
 
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(
+        self, window: QMainWindow, menus: dict[str, Menu], prepare: Callable[[], None]
+    ) -> None:
+        """`prepare` is called before every command."""
         super().__init__(window)
-        self._window = window
+        self._window, self._prepare = window, prepare
         self._commands: dict[str, Command] = {}
         self.actions: dict[str, QAction] = {}
         self.buttons: dict[str, Button] = {}
         self.submenus: dict[str, QMenu] = {}
-        for title, entries in MENUS.items():
+        for title, entries in menus.items():
             menu = self.submenus[title] = window.menuBar().addMenu(title)
             for entry in entries:
                 if isinstance(entry, Command):
@@ -41,7 +41,7 @@ class Menus(QObject):
                     menu.addSeparator()
         self.middle = row(None, None)
         self.toolbar = QToolBar("Toolbar", window, movable=False)
-        for name in TOOLBAR:
+        for name in TOOLBAR.split():
             if name == "|":
                 self.toolbar.addSeparator()
             else:
@@ -58,38 +58,39 @@ class Menus(QObject):
             action, button = self.actions[name], self.buttons.get(name)
             for item in (action, button) if button else (action,):
                 if command.enabled:
-                    item.setEnabled(command.enabled(self._window))
+                    item.setEnabled(command.enabled())
                 if command.checked:
-                    item.setChecked(command.checked(self._window))
+                    item.setChecked(command.checked())
         self.buttons["samples"].show_as(
             "pause" if self.actions["samples"].isChecked() else "play", "Play samples"
         )
 
     def _action(self, command: Command) -> QAction:
         action = QAction(command.title, self._window, checkable=command.checked is not None)
-        action.setShortcuts([QKeySequence(key) for key in command.keys])
+        keys = command.keys.split("; ") if isinstance(command.keys, str) else [command.keys]
+        action.setShortcuts([QKeySequence(key) for key in keys if key])
         action.triggered.connect(partial(self._run, command))
         self._commands[command.name], self.actions[command.name] = command, action
         return action
 
     def _run(self, command: Command, *_: object) -> None:
-        self._window.commit_typing()
-        command.run(self._window)
+        self._prepare()
+        command.run()
         self.refresh()
 
     def _tool(self, name: str) -> QWidget:
-        if name == " ":
+        if name == "_":
             stretch = QWidget()
             stretch.setLayout(self.middle)
             stretch.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             return stretch
         if name == "view":
             return self._view_button()
-        command, action = self._commands[name], self.actions[name]
+        (icon, help), action = BUTTONS[name], self.actions[name]
         title, keys = spelled(action)
-        button = Button(command.icon, title, action.trigger, labelled=name not in UNLABELLED)
+        button = Button(icon, title, action.trigger, labelled=name not in UNLABELLED)
         button.setCheckable(action.isCheckable())
-        button.setToolTip(tip(f"{command.help or title} ({keys})" if keys else command.help))
+        button.setToolTip(tip(f"{help} ({keys})"))
         self.buttons[name] = button
         return button
 

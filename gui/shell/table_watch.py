@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from engine.atomic import stamp_of
+from engine.scene.atomic import stamp_of
 from gui.dialogs.banner import Banner
 from gui.state.document import Document
 

@@ -15,10 +15,11 @@ from engine.scene.scene import Scene
 from gui.board.board import Board
 from gui.chooser import Chooser
 from gui.controls import Control
-from gui.controls.inputs import Field
+from gui.controls.inputs import TextField
 from gui.controls.typed import SliderControl
 from gui.dialogs.banner import Banner
 from gui.dialogs.tables import Tables, is_lost
+from gui.shell.commands import menus_of
 from gui.shell.files import Files
 from gui.shell.help import Help
 from gui.shell.invitation import Invitation
@@ -39,18 +40,6 @@ SMALL_SCREEN = 900
 
 
 class MainWindow(QMainWindow):
-    """Further strips go in `stage`, the column that holds the banner and the board."""
-
-    preferences: Preferences
-    document: Document
-    bridge: Bridge
-    tables: Tables
-    files: Files
-    sidebar: Sidebar
-    board: Board
-    status: Status
-    teaching: Teaching
-
     def __init__(
         self,
         scene: Scene,
@@ -75,10 +64,8 @@ class MainWindow(QMainWindow):
         self.sidebar = Sidebar(self.document, self.preferences, self.tables)
         self.board = Board(self.document, self.bridge)
         self.status = Status(self.bridge)
-        self.stage = column(self.banner, self.board, spacing=0)
-        self.stage.setStretchFactor(self.board, 1)
-        self.teaching = Teaching(self)
-        self.menus = Menus(self)
+        self.teaching = Teaching(self, self.board, self.bridge, self.preferences)
+        self.menus = Menus(self, menus_of(self), self.commit_typing)
         self._state: object = None
         self._lay_out()
         self._connect()
@@ -119,7 +106,7 @@ class MainWindow(QMainWindow):
 
     def commit_typing(self) -> None:
         """Apply what is being typed, which a shortcut or closing the window would leave out."""
-        if isinstance(field := self.focusWidget(), Field):
+        if isinstance(field := self.focusWidget(), TextField):
             field.editingFinished.emit()
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -159,11 +146,13 @@ class MainWindow(QMainWindow):
             self.preferences.export_options = framing.options
 
     def _lay_out(self) -> None:
-        stage = QWidget()
-        stage.setLayout(self.stage)
+        strips = column(self.banner, self.board, self.teaching.bar, spacing=0)
+        strips.setStretchFactor(self.board, 1)
+        plots = QWidget()
+        plots.setLayout(strips)
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         self._splitter.addWidget(self.sidebar)
-        self._splitter.addWidget(stage)
+        self._splitter.addWidget(plots)
         self._splitter.setStretchFactor(1, 1)
         self.setCentralWidget(self._splitter)
         self.setStatusBar(self.status)
@@ -183,6 +172,8 @@ class MainWindow(QMainWindow):
         document.opened.connect(self.banner.hide)
         for signal in (document.opened, document.player.changed, board.arranged):
             signal.connect(self.menus.refresh)
+        self.teaching.changed.connect(self.menus.refresh)
+        self.teaching.lesson_chosen.connect(self.files.open_scene)
         self.files.figure_opened.connect(self._frame_like)
         board.export_wanted.connect(self.export)
         self.preferences.restyled.connect(self._restyle)
@@ -211,7 +202,7 @@ class MainWindow(QMainWindow):
             self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Forestscope")
             self.setWindowModified(document.dirty)
             self.menus.refresh()
-        if self.banner.is_complaint and not document.problem:
+        if self.banner.is_error and not document.problem:
             self.banner.hide()
 
     def _show_problem(self) -> None:

@@ -11,7 +11,7 @@ from engine.scene.models import GrownModel, Model
 from engine.scene.scene import MAX_MODELS
 from gui.chooser import Choice, Chooser, described
 from gui.controls import Form
-from gui.controls.inputs import Field
+from gui.controls.inputs import TextField
 from gui.state.document import Document
 from gui.state.preferences import Preferences
 from gui.widgets import Button, column, discard, label, row, tip
@@ -74,7 +74,7 @@ class ModelCard(QFrame):
         self.document, self.preferences, self.index = document, preferences, index
         self.key = f"models.{index}"
         self._colour, self._name = "", ""
-        self.name = Field("name")
+        self.name = TextField("name")
         self.name.setAccessibleName("The model's name")
         self.name.setToolTip(tip(f"{self.model.title}: {described(type(self.model))}"))
         self.name.editingFinished.connect(self._rename)

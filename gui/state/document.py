@@ -6,15 +6,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.atomic import NO_FILE, same_file, version_of
 from engine.data.dataset import Dataset
 from engine.data.load import load_dataset
 from engine.errors import InputError
+from engine.scene.atomic import NO_FILE, same_file, version_of
 from engine.scene.edits import changed
 from engine.scene.files import write_scene
 from engine.scene.scene import Changes, Scene
 from engine.scene.steps import adds_nothing, begun, has_step_data
-from gui.state.implied_changes import misfits, with_consequences
+from gui.state.implied_changes import stale_settings, with_implied_changes
 from gui.state.player import Player
 
 MAX_UNDO = 500
@@ -113,9 +113,9 @@ class Document(QObject):
         """Apply changes, or else set `problem`. Edits with the same `gesture` are one undo step."""
         cause = next(iter(changes)) if len(changes) == 1 else None
         try:
-            scene = changed(self.scene, with_consequences(self.scene, changes))
+            scene = changed(self.scene, with_implied_changes(self.scene, changes))
         except InputError as error:
-            self.complain(InputError(str(error), cause or error.key))
+            self.report(InputError(str(error), cause or error.key))
             return False
         self._step(scene, gesture, cause)
         return True
@@ -194,12 +194,12 @@ class Document(QObject):
             past, future = (*now.past, self.scene), now.future[1:]
             self._move(replace(now, scene=now.future[0], past=past, future=future, gesture=None))
 
-    def complain(self, problem: InputError) -> None:
+    def report(self, problem: InputError) -> None:
         """Show a message beside the control for its key, or failing that above the plots."""
         self.problem = problem
         self.failed.emit()
 
-    def withdraw_complaint(self) -> None:
+    def clear_problem(self) -> None:
         self.problem = None
         self.changed.emit()
 
@@ -208,13 +208,13 @@ class Document(QObject):
         self._sound = self._history
         if self.data_failure:
             self.data_failure = None
-            self.withdraw_complaint()
+            self.clear_problem()
         if self.dataset is not None and dataset.fingerprint == self.dataset.fingerprint:
             return
         self.dataset = dataset
         self.loaded.emit()
         # A file's own mistakes are reported rather than mended, so this follows edits only.
-        if self.can_undo and (changes := misfits(self.scene, dataset)):
+        if self.can_undo and (changes := stale_settings(self.scene, dataset)):
             self._move(replace(self._history, scene=changed(self.scene, changes)))
 
     def reject(self, error: InputError) -> None:
@@ -233,7 +233,7 @@ class Document(QObject):
             # Set first, so that the field at fault keeps what was typed.
             self.problem = error
             self.changed.emit()
-        self.complain(error)
+        self.report(error)
 
     def _has_turned(self) -> bool:
         """Whether the data on show came with a lesson's step, and not by an edit."""

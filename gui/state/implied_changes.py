@@ -5,7 +5,7 @@ import contextlib
 from engine.data.dataset import Dataset
 from engine.data.formula.parser import read_formula
 from engine.data.load import median_threshold
-from engine.data.painting.scenes import into_view
+from engine.data.painted_scenes import into_view
 from engine.errors import InputError
 from engine.scene.data import FormulaData
 from engine.scene.dotted import own_key
@@ -30,7 +30,7 @@ _DATA_SHAPE = {"data"} | {
 }
 
 
-def with_consequences(scene: Scene, changes: Changes) -> Changes:
+def with_implied_changes(scene: Scene, changes: Changes) -> Changes:
     """`changes`, with a panel for new painted data, or a threshold that halves a formula's rows."""
     if "data" in changes or "data.features" in changes:
         changes = into_view(changed(scene, changes), scene) | changes
@@ -67,7 +67,7 @@ def _ranges_cleared(scene: Scene, changes: Changes) -> Changes:
     return cleared
 
 
-def misfits(scene: Scene, dataset: Dataset) -> Changes:
+def stale_settings(scene: Scene, dataset: Dataset) -> Changes:
     """Defaults for the settings that name a feature, class or criterion which this data lacks."""
     names = {"feature": {column.name for column in dataset.columns}, "class": set(dataset.classes)}
     changes: Changes = {}

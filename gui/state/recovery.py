@@ -7,8 +7,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from engine.atomic import NO_FILE, replacing
 from engine.errors import InputError
+from engine.scene.atomic import NO_FILE, replacing
 from engine.scene.files import scene_from_text, scene_text
 from engine.scene.scene import Scene
 from gui.state.document import Document
@@ -69,12 +69,12 @@ class Recovery(QObject):
         except (InputError, OSError) as error:
             if self._failure is None:
                 self._failure = InputError(f"Unsaved work will not survive a crash. {error}")
-                self._document.complain(self._failure)
+                self._document.report(self._failure)
             self._timer.start(RETRY_MILLISECONDS)
             return
         failure, self._failure = self._failure, None
         if failure and self._document.problem is failure:
-            self._document.withdraw_complaint()
+            self._document.clear_problem()
 
     def close(self) -> None:
         """The user has saved or given up the work."""

@@ -23,7 +23,7 @@ from engine.scene.steps import (
     without_steps,
 )
 from gui.chooser import Choice, Chooser
-from gui.controls.inputs import Field
+from gui.controls.inputs import TextField
 from gui.teaching.knobs import USUAL_COUNT, main_keys
 from gui.teaching.walk import Walk
 from gui.widgets import Button, ElidedLabel, Scroller, clear, column, ems, label, row
@@ -102,8 +102,8 @@ class StepEditor(QFrame):
         wanted = dict.fromkeys([*keys, *self._walk.step.controls])
         return [key for key in wanted if key in settings][:USUAL_COUNT]
 
-    def _line(self, name: str, key: Callable[[], str]) -> Field:
-        field = Field()
+    def _line(self, name: str, key: Callable[[], str]) -> TextField:
+        field = TextField()
         field.setAccessibleName(name)
         field.setPlaceholderText(name)
         field.textEdited.connect(lambda text: self._write(key(), text))

@@ -10,7 +10,7 @@ from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QPen, 
 from PySide6.QtWidgets import QAbstractButton, QDialog, QGridLayout, QSizePolicy, QWidget
 
 from engine.errors import InputError
-from engine.plotting.marks import Figure, Layout, Plot, Text
+from engine.plotting.marks import Figure, Plot, Subplots, Text
 from engine.plotting.theme import Theme
 from engine.runtime.events import Drawn, Event, Frame
 from engine.runtime.live import Live
@@ -169,10 +169,10 @@ class Gallery(QDialog):
         self._live = self._latest = None
 
 
-def _wordless(layout: Layout) -> Layout:
+def _wordless(layout: Subplots) -> Subplots:
     """Just the marks, since no text could be read at this size."""
 
-    def strip(cell: Plot | Layout | None) -> Plot | Layout | None:
+    def strip(cell: Plot | Subplots | None) -> Plot | Subplots | None:
         if not isinstance(cell, Plot):
             return None if cell is None else _wordless(cell)
         marks = tuple(mark for mark in cell.marks if not isinstance(mark, Text))

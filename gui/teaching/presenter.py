@@ -1,4 +1,4 @@
-"""Presenter mode: which screen the stage is on, and the keys that a clicker sends."""
+"""Presenter mode: which screen the slideshow is on, and the keys that a clicker sends."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,21 +9,21 @@ from PySide6.QtWidgets import QMainWindow, QWidget
 
 from engine.scene.pinning import pin_toggled
 from gui.state.preferences import THEMES, Preferences
-from gui.teaching.stage import Stage
+from gui.teaching.slideshow import Slideshow
 from gui.teaching.walk import Walk
 
 Keys = dict[tuple[str, ...], Callable[[], object]]
 
 
 class Presenter(QObject):
-    """With a second screen the stage goes there, and the window stays as the lecturer's desk."""
+    """With a second screen the slideshow goes there, and the window is the lecturer's desk."""
 
     changed = Signal()
 
     def __init__(self, window: QMainWindow, walk: Walk, preferences: Preferences) -> None:
         super().__init__(window)
         self._window, self._walk, self._preferences = window, walk, preferences
-        self.stage: Stage | None = None
+        self.slideshow: Slideshow | None = None
         self.has_desk = False
         self._desk_keys: list[QShortcut] = []
         app = QGuiApplication.instance()
@@ -33,18 +33,18 @@ class Presenter(QObject):
         app.screenRemoved.connect(self.place, Qt.ConnectionType.QueuedConnection)
 
     def toggle(self) -> None:
-        if self.stage:
+        if self.slideshow:
             self.stop()
             return
-        self.stage = Stage(self._walk, self._preferences)
-        self.stage.closed.connect(self.stop)
-        _bind(self.stage, self._clicker_keys() | self._stage_keys(self.stage))
+        self.slideshow = Slideshow(self._walk, self._preferences)
+        self.slideshow.closed.connect(self.stop)
+        _bind(self.slideshow, self._clicker_keys() | self._slideshow_keys(self.slideshow))
         self._desk_keys = _bind(self._window, self._clicker_keys())
         self.place()
 
     def stop(self) -> None:
-        stage, self.stage = self.stage, None
-        if stage is None:
+        slideshow, self.slideshow = self.slideshow, None
+        if slideshow is None:
             return
         for shortcut in self._desk_keys:
             shortcut.setEnabled(False)
@@ -52,8 +52,8 @@ class Presenter(QObject):
         self._desk_keys, self.has_desk = [], False
         self._walk.set_blank(False)
         self._show_desk(True)
-        stage.hide()
-        stage.deleteLater()
+        slideshow.hide()
+        slideshow.deleteLater()
         self._window.activateWindow()
         self.changed.emit()
 
@@ -63,23 +63,23 @@ class Presenter(QObject):
         return others[-1] if others else None
 
     def place(self) -> None:
-        """Put the stage where it belongs, now that the screens are what they are."""
-        if self.stage is None:
+        """Put the slideshow where it belongs, now that the screens are what they are."""
+        if self.slideshow is None:
             return
         audience = self.audience_screen()
         screen, self.has_desk = audience or self._window.screen(), audience is not None
         self._show_desk(self.has_desk)
-        self.stage.knob_row.setVisible(not self.has_desk)
-        self.stage.hide()
-        self.stage.setWindowState(Qt.WindowState.WindowNoState)
-        self.stage.setScreen(screen)
-        self.stage.setGeometry(screen.geometry())
-        self.stage.showFullScreen()
-        (self._window if self.has_desk else self.stage).activateWindow()
+        self.slideshow.knob_row.setVisible(not self.has_desk)
+        self.slideshow.hide()
+        self.slideshow.setWindowState(Qt.WindowState.WindowNoState)
+        self.slideshow.setScreen(screen)
+        self.slideshow.setGeometry(screen.geometry())
+        self.slideshow.showFullScreen()
+        (self._window if self.has_desk else self.slideshow).activateWindow()
         self.changed.emit()
 
     def _show_desk(self, shown: bool) -> None:
-        """Behind the stage, the window's plots would only cost frames."""
+        """Behind the slideshow, the window's plots would only cost frames."""
         if desk := self._window.centralWidget():
             desk.setVisible(shown)
 
@@ -94,7 +94,7 @@ class Presenter(QObject):
             ("Esc",): self.stop,
         }
 
-    def _stage_keys(self, stage: Stage) -> Keys:
+    def _slideshow_keys(self, slideshow: Slideshow) -> Keys:
         """The window has menus for most of these."""
         walk, document, bridge = self._walk, self._walk.document, self._walk.bridge
         return {
@@ -105,7 +105,7 @@ class Presenter(QObject):
             ("Shift+N",): document.player.toggle_samples,
             ("P",): lambda: bridge.document.edit(pin_toggled(bridge.document.scene)),
             ("R",): lambda: walk.go(walk.index or 0, ask=False),
-            ("H",): stage.halo.toggle,
+            ("H",): slideshow.halo.toggle,
             ("T",): self._next_theme,
             ("+", "="): partial(self._preferences.step_text_size, 1),
             ("-",): partial(self._preferences.step_text_size, -1),

@@ -1,37 +1,38 @@
 """Puts the teaching parts into the window."""
 
-from typing import TYPE_CHECKING
-
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QDockWidget, QWidget
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from engine.runtime.events import Frame
 from engine.scene.lessons import load_lesson
+from gui.board.board import Board
+from gui.state.bridge import Bridge
+from gui.state.preferences import Preferences
 from gui.teaching.bar import StepBar
 from gui.teaching.editor import StepEditor
 from gui.teaching.gallery import Gallery
 from gui.teaching.presenter import Presenter
 from gui.teaching.prose import Curtain
-from gui.teaching.stage import POINTS_PER_PIXEL
+from gui.teaching.slideshow import POINTS_PER_PIXEL
 from gui.teaching.walk import Walk
-
-if TYPE_CHECKING:
-    from gui.shell.window import MainWindow
 
 
 class Teaching(QObject):
-    """The gallery and the editor are made when first wanted."""
+    """The window places `bar`. The gallery and the editor are made when first wanted."""
 
-    walk: Walk
-    presenter: Presenter
+    changed = Signal()
+    """Editing or presenting has begun or ended."""
+    lesson_chosen = Signal(object)
 
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(
+        self, window: QMainWindow, board: Board, bridge: Bridge, preferences: Preferences
+    ) -> None:
         super().__init__(window)
-        self._window = window
-        self.walk = Walk(window.bridge)
-        self.bar = StepBar(window, self.walk, window.preferences, self.toggle_editor)
-        self.curtain = Curtain(self.walk, window.board, "Click, or press Page Down, to see.")
-        self.presenter = Presenter(window, self.walk, window.preferences)
+        self._window, self._board, self._preferences = window, board, preferences
+        self.walk = Walk(bridge)
+        self.bar = StepBar(window, self.walk, preferences, self.toggle_editor)
+        self.curtain = Curtain(self.walk, board, "Click, or press Page Down, to see.")
+        self.presenter = Presenter(window, self.walk, preferences)
         self.gallery: Gallery | None = None
         self._editor: StepEditor | None = None
         self._dock = QDockWidget(
@@ -40,9 +41,8 @@ class Teaching(QObject):
         self._dock.setTitleBarWidget(QWidget())
         self._dock.hide()
         window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._dock)
-        window.stage.addWidget(self.bar)
         self.presenter.changed.connect(self._follow_presenter)
-        window.bridge.framed.connect(self._fit_desk)
+        bridge.framed.connect(self._fit_desk)
 
     @property
     def editing(self) -> bool:
@@ -63,13 +63,13 @@ class Teaching(QObject):
         self.editor.add_step()
 
     def show_gallery(self) -> None:
-        theme = self._window.preferences.theme
+        theme = self._preferences.theme
         if self.gallery is None or self.gallery.theme is not theme:
             if self.gallery:
                 self.gallery.deleteLater()
             self.gallery = Gallery(self._window, theme)
             self.gallery.chosen.connect(self._open)
-        self._window.document.player.stop()
+        self.walk.document.player.stop()
         self.gallery.open()
 
     def close(self) -> None:
@@ -78,31 +78,26 @@ class Teaching(QObject):
             self.gallery.close()
 
     def _open(self, name: str) -> None:
-        self._window.files.open_scene(load_lesson(name))
+        self.lesson_chosen.emit(load_lesson(name))
 
     def _show_editor(self, shown: bool) -> None:
         self.editor.show()
         self._dock.setVisible(shown)
-        (self.editor.steps if shown else self._window.board).setFocus()
-        self._window.menus.refresh()
+        (self.editor.steps if shown else self._board).setFocus()
+        self.changed.emit()
 
     def _follow_presenter(self) -> None:
         self.bar.set_lecturing(self.presenter.has_desk)
-        self._window.menus.refresh()
-        self._window.board.set_style(
-            self._window.preferences.theme, self._window.preferences.text_size
-        )
+        self.changed.emit()
+        self._board.set_style(self._preferences.theme, self._preferences.text_size)
 
     def _fit_desk(self, frame: Frame) -> None:
         """The lecturer sees the audience's figure, so its text shrinks to keep it in proportion."""
-        stage, preferences = self.presenter.stage, self._window.preferences
-        card = self._window.board.cards.get(frame.panel)
-        if (
-            stage
-            and self.presenter.has_desk
-            and card
-            and (look := stage.board.looks().get(card.name))
-        ):
+        slideshow, preferences = self.presenter.slideshow, self._preferences
+        card = self._board.cards.get(frame.panel)
+        if not (slideshow and self.presenter.has_desk and card):
+            return
+        if look := slideshow.board.looks().get(card.name):
             em = min(card.canvas.width() / look.width, card.canvas.height() / look.height)
             size = max(5, min(preferences.text_size, round(em * POINTS_PER_PIXEL)))
             card.canvas.set_style(preferences.theme, size)

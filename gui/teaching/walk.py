@@ -95,7 +95,7 @@ class Walk(QObject):
         try:
             self.document.replace(change(self.document.scene))
         except InputError as error:
-            self.document.complain(InputError(str(error)))
+            self.document.report(InputError(str(error)))
 
     def reveal(self) -> None:
         self._revealed = True

@@ -218,7 +218,7 @@ def test_the_presenter_has_the_windows_layout(three, settle):
     settle(three)
     shares = [
         board.cards["tubes"].width() / board.width()
-        for board in (three.board, three.teaching.presenter.stage.board)
+        for board in (three.board, three.teaching.presenter.slideshow.board)
     ]
     assert shares[0] > 0.6
     assert shares[1] == pytest.approx(shares[0], abs=0.01)
@@ -267,7 +267,7 @@ def test_a_step_offers_a_panels_own_change_as_a_control(compared, settle):
     compared.teaching.walk.go(0)
     compared.teaching.presenter.toggle()
     settle(compared)
-    [knob] = compared.teaching.presenter.stage.knobs.controls
+    [knob] = compared.teaching.presenter.slideshow.knobs.controls
     assert knob.caption.text() == "Prediction tubes 2: Noise"
     enter(knob.field, "2")
     settle(compared)

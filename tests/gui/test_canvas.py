@@ -18,12 +18,12 @@ from engine.plotting.marks import (
     Figure,
     Handle,
     Image,
-    Layout,
     Line,
     Plot,
     Points,
     Scale,
     Spot,
+    Subplots,
     Text,
     Tube,
 )
@@ -41,7 +41,7 @@ RED = "#ff0000"
 
 def figure(*marks, **details):
     x, y = Axis(0, 10, link="x"), Axis(0, 10)
-    return Figure(Layout(((Plot("top", x, y, marks, **details),), (Plot("below", x, y, ()),))))
+    return Figure(Subplots(((Plot("top", x, y, marks, **details),), (Plot("below", x, y, ()),))))
 
 
 @pytest.fixture
@@ -277,7 +277,7 @@ def test_both_painters_take_any_numbers_at_any_size(canvas, seed):
         Bars(a, b, c, d, RED, edge=RED, rounded=bool(seed % 2)),
         Text(1, np.nan, "text", RED),
     )
-    odd = Figure(Layout(((Plot("top", x, y, marks), None), (Layout(()),))), scale=scale)
+    odd = Figure(Subplots(((Plot("top", x, y, marks), None), (Subplots(()),))), scale=scale)
     canvas.resize(*random.choice([60, 130, 500], 2))
     canvas.show_figure(odd)
     QTest.mouseMove(canvas, canvas.rect().center() / 2)

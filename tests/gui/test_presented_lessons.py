@@ -10,20 +10,20 @@ def test_a_clicker_goes_through_every_step(name, make_window, qtbot, settle):
     lesson = quick_lesson(name)
     window = make_window(lesson)
     qtbot.keyClick(window, Qt.Key.Key_F5)
-    stage = window.teaching.presenter.stage
-    qtbot.waitUntil(stage.isActiveWindow)
+    slideshow = window.teaching.presenter.slideshow
+    qtbot.waitUntil(slideshow.isActiveWindow)
     for step in lesson.steps:
-        assert stage.curtain.isVisible() == bool(step.question)
+        assert slideshow.curtain.isVisible() == bool(step.question)
         if step.question:
-            qtbot.keyClick(stage, Qt.Key.Key_PageDown)
+            qtbot.keyClick(slideshow, Qt.Key.Key_PageDown)
         settle(window)
         assert window.teaching.walk.step.title == step.title
         assert window.document.problem is None
-        assert stage.caption.text()
-        assert not {PENDING, "{"} & set(stage.caption.text())
-        assert [control.key for control in stage.knobs.controls] == list(step.controls)
+        assert slideshow.caption.text()
+        assert not {PENDING, "{"} & set(slideshow.caption.text())
+        assert [control.key for control in slideshow.knobs.controls] == list(step.controls)
         frames = window.bridge.frames
         assert frames.keys() == window.document.scene.panels.keys()
         assert all(frame.finished and frame.figure.layout.cells for frame in frames.values())
-        assert not stage.grab().isNull()
-        qtbot.keyClick(stage, Qt.Key.Key_PageDown)
+        assert not slideshow.grab().isNull()
+        qtbot.keyClick(slideshow, Qt.Key.Key_PageDown)

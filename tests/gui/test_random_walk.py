@@ -142,8 +142,8 @@ class Walker:
             popup.close()
 
     def _any(self, kind):
-        stage = self._window.teaching.presenter.stage
-        found = (stage or self._window).findChildren(kind)
+        slideshow = self._window.teaching.presenter.slideshow
+        found = (slideshow or self._window).findChildren(kind)
         usable = [
             widget
             for widget in found

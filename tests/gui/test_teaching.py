@@ -46,9 +46,9 @@ def window(make_window):
 
 
 @pytest.fixture
-def stage(window, qtbot, settle):
+def slideshow(window, qtbot, settle):
     qtbot.keyClick(window, Key.Key_F5)
-    shown = window.teaching.presenter.stage
+    shown = window.teaching.presenter.slideshow
     qtbot.waitUntil(shown.isActiveWindow)
     settle(window)
     return shown
@@ -121,29 +121,29 @@ def test_steps_are_dragged_into_order(window, qtbot):
     assert (steps.currentRow(), steps.item(2).text()) == (2, "3  First")
 
 
-def test_a_clicker_gives_the_whole_lesson(window, stage, qtbot, settle):
-    assert stage.isFullScreen()
+def test_a_clicker_gives_the_whole_lesson(window, slideshow, qtbot, settle):
+    assert slideshow.isFullScreen()
     assert not window.board.isVisible()
-    qtbot.mouseClick(stage.knobs.controls[0].slider, LEFT, pos=QPoint(5, 5))
+    qtbot.mouseClick(slideshow.knobs.controls[0].slider, LEFT, pos=QPoint(5, 5))
     assert window.document.scene.data.noise < 1
     qtbot.keyClick(QApplication.focusWidget(), Key.Key_Right)
-    assert (stage.title.text(), stage.curtain.isVisible()) == ("Second", True)
-    qtbot.keyClick(stage, Key.Key_B)
-    assert stage.grab().toImage().pixelColor(stage.rect().center()) == QColor("black")
+    assert (slideshow.title.text(), slideshow.curtain.isVisible()) == ("Second", True)
+    qtbot.keyClick(slideshow, Key.Key_B)
+    assert slideshow.grab().toImage().pixelColor(slideshow.rect().center()) == QColor("black")
     for _ in range(3):
-        qtbot.keyClick(stage, Key.Key_PageDown)
+        qtbot.keyClick(slideshow, Key.Key_PageDown)
     settle(window)
-    assert (stage.place.text(), stage.cover.isVisible()) == ("3 / 3", False)
-    assert all(card.frame.finished for card in stage.board.cards.values())
-    qtbot.keyClick(stage, Key.Key_PageUp)
-    assert (stage.title.text(), stage.curtain.isVisible()) == ("Second", False)
-    qtbot.keyClick(stage, Key.Key_Escape)
+    assert (slideshow.place.text(), slideshow.cover.isVisible()) == ("3 / 3", False)
+    assert all(card.frame.finished for card in slideshow.board.cards.values())
+    qtbot.keyClick(slideshow, Key.Key_PageUp)
+    assert (slideshow.title.text(), slideshow.curtain.isVisible()) == ("Second", False)
+    qtbot.keyClick(slideshow, Key.Key_Escape)
     settle(window)
-    assert window.teaching.presenter.stage is None
+    assert window.teaching.presenter.slideshow is None
     assert window.board.cards["tubes"].isVisible()
 
 
-def test_a_second_screen_can_come_and_go(window, stage, qtbot, monkeypatch):
+def test_a_second_screen_can_come_and_go(window, slideshow, qtbot, monkeypatch):
     presenter, bar = window.teaching.presenter, window.teaching.bar
     with monkeypatch.context() as patch:
         patch.setattr(presenter, "audience_screen", window.screen)
@@ -151,18 +151,22 @@ def test_a_second_screen_can_come_and_go(window, stage, qtbot, monkeypatch):
         qtbot.waitUntil(lambda: presenter.has_desk and window.isActiveWindow())
     assert bar.notes.isVisible()
     assert bar.notes.text() == "Go slowly.\nNext: Second"
-    assert not stage.knobs.isVisible()
+    assert not slideshow.knobs.isVisible()
     qtbot.keyClick(window, Key.Key_Right)
     window.document.edit({"data.noise": 2})
     presenter.place()
-    assert (stage.title.text(), stage.isFullScreen(), presenter.has_desk) == ("Second", True, False)
+    assert (slideshow.title.text(), slideshow.isFullScreen(), presenter.has_desk) == (
+        "Second",
+        True,
+        False,
+    )
     assert window.document.scene.data.noise == 2
 
 
-def test_the_pointer_is_ringed(stage, qtbot):
-    qtbot.mouseMove(stage.windowHandle(), QPoint(200, 150))
-    qtbot.waitUntil(stage.halo.isVisible)
-    assert stage.halo.geometry().center() == QPoint(200, 150)
+def test_the_pointer_is_ringed(slideshow, qtbot):
+    qtbot.mouseMove(slideshow.windowHandle(), QPoint(200, 150))
+    qtbot.waitUntil(slideshow.halo.isVisible)
+    assert slideshow.halo.geometry().center() == QPoint(200, 150)
 
 
 def test_a_new_lesson_file_appears_in_the_gallery(make_window, qtbot, monkeypatch, tmp_path):
@@ -190,15 +194,15 @@ def test_a_new_step_is_titled_and_captioned_from_the_keyboard(window, qtbot):
     assert (step.title, step.caption, step.question) == ("Mine", "My caption", "")
 
 
-def test_leaving_the_stage_in_mid_drag_ends_the_drag(window, stage, qtbot):
-    stage.board.cards["tubes"].canvas.dragging.emit(True)
+def test_leaving_the_stage_in_mid_drag_ends_the_drag(window, slideshow, qtbot):
+    slideshow.board.cards["tubes"].canvas.dragging.emit(True)
     assert window.document.dragging
-    qtbot.keyClick(stage, Key.Key_Escape)
+    qtbot.keyClick(slideshow, Key.Key_Escape)
     assert not window.document.dragging
 
 
-def test_a_box_on_the_stage_stays_beside_its_label(window, stage, settle):
+def test_a_box_on_the_stage_stays_beside_its_label(window, slideshow, settle):
     window.document.edit({"steps.0.controls": ["seed", "data.noise"]})
     settle(window)
-    seed = stage.knobs.controls[0]
+    seed = slideshow.knobs.controls[0]
     assert 0 < seed.field.x() - seed.caption.geometry().right() < 20

@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.formula.operations import OPERATIONS
 from engine.data.formula.tokens import KEY
-from engine.data.formula.tree import LARGEST_VALUE, Formula, Node
+from engine.data.formula.tree import LARGEST_VALUE, Expression, Formula
 from engine.data.grid import LINE_POINTS, SURFACE_POINTS
 from engine.errors import InputError
 from engine.randomness import uniform
@@ -52,7 +52,7 @@ def explain(formula: Formula, point: Floats, advice: str = "") -> InputError:
 
 
 def _failure(
-    formula: Formula, node: Node, fault: str, point: Floats, reason: str, advice: str
+    formula: Formula, node: Expression, fault: str, point: Floats, reason: str, advice: str
 ) -> InputError:
     text = shortened(formula.text[node.start : node.end], 60)
     message = f'"{text}" at character {node.start + 1} {fault}'
@@ -64,7 +64,7 @@ def _failure(
     return InputError(f"{message} {advice}".strip() if places else message, KEY)
 
 
-def _culprit(node: Node, point: Floats) -> Node:
+def _culprit(node: Expression, point: Floats) -> Expression:
     """The innermost part that fails, leaving aside the branch that a condition does not take."""
     parts = node.parts
     if node.kind == "where":
@@ -88,14 +88,14 @@ def _probes(features: int, low: float, high: float) -> Floats:
     return np.vstack([diagonal, corners, low + (high - low) * scattered])
 
 
-def _may_have_pole(node: Node) -> bool:
+def _may_have_pole(node: Expression) -> bool:
     if node.kind == "pow":
         base, exponent = node.parts
         return base.varies() and exponent.kind != "number"
     return node.kind in ("/", "//", "tan", "log", "log2", "log10") and node.parts[-1].varies()
 
 
-def _climb(node: Node, points: Floats, low: float, high: float) -> Floats:
+def _climb(node: Expression, points: Floats, low: float, high: float) -> Floats:
     """Close in on the node's largest value: the best point early on, and at the end."""
     features = points.shape[1]
     cloud = 2 * uniform(0, "cloud", np.arange(_CLOUD)[:, None], np.arange(features)) - 1

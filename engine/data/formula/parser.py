@@ -8,7 +8,7 @@ from dataclasses import replace
 from engine.data.formula.operations import COMPARISONS, CONSTANTS, FUNCTIONS
 from engine.data.formula.series import DOTS, MAX_NODES, written_out
 from engine.data.formula.tokens import KEY, Token, mistake, tokens_of
-from engine.data.formula.tree import Formula, Node
+from engine.data.formula.tree import Expression, Formula
 from engine.errors import InputError
 from engine.scene.limits import MAX_FEATURES
 
@@ -43,13 +43,13 @@ class _Parser:
         self._room = MAX_NODES
         self._in_bars = False
 
-    def whole(self) -> Node:
+    def whole(self) -> Expression:
         root = self._choice()
         if self._next.kind != "end":
             raise self._unexpected()
         return root
 
-    def _choice(self) -> Node:
+    def _choice(self) -> Expression:
         value = self._either()
         if not self._take("if"):
             return value
@@ -57,19 +57,19 @@ class _Parser:
         self._expect("else")
         return self._node("where", value.start, condition, value, self._nested(self._choice))
 
-    def _either(self) -> Node:
+    def _either(self) -> Expression:
         node = self._both()
         while self._take("or"):
             node = self._node("or", node.start, node, self._both())
         return node
 
-    def _both(self) -> Node:
+    def _both(self) -> Expression:
         node = self._comparison()
         while self._take("and"):
             node = self._node("and", node.start, node, self._comparison())
         return node
 
-    def _comparison(self) -> Node:
+    def _comparison(self) -> Expression:
         if word := self._take("not"):
             return self._node("not", word.start, self._nested(self._comparison))
         left = self._sum()
@@ -84,7 +84,7 @@ class _Parser:
             node, middle = self._node("and", left.start, node, link), right
         return node
 
-    def _sum(self) -> Node:
+    def _sum(self) -> Expression:
         terms = [self._product()]
         while sign := self._take("+", "-"):
             if dots := self._dots():
@@ -95,7 +95,7 @@ class _Parser:
                 terms.append(self._product())
         return self._series("sum", terms)
 
-    def _product(self) -> Node:
+    def _product(self) -> Expression:
         factors = [self._signed()]
         while True:
             if self._take("*"):
@@ -113,13 +113,13 @@ class _Parser:
             else:
                 return self._series("*", factors)
 
-    def _signed(self) -> Node:
+    def _signed(self) -> Expression:
         if not (sign := self._take("+", "-")):
             return self._power()
         value = self._nested(self._signed)
         return self._node("-", sign.start, value) if sign.kind == "-" else value
 
-    def _power(self) -> Node:
+    def _power(self) -> Expression:
         base = self._atom()
         if not self._take("^"):
             return base
@@ -129,17 +129,17 @@ class _Parser:
             raise self._ambiguous("exponent", "e^(2x) or (e^2)x")
         return self._node("pow", base.start, base, exponent)
 
-    def _atom(self) -> Node:
+    def _atom(self) -> Expression:
         token = self._take("number", "(", "|", "√", "if", *_SYMBOLS, *FUNCTIONS)
         if token is None:
             raise self._unexpected()
         kind, start = token.kind, token.start
         if kind == "number" or kind in CONSTANTS:
-            return Node(kind, start, token.end, value=CONSTANTS.get(kind, token.value))
+            return Expression(kind, start, token.end, value=CONSTANTS.get(kind, token.value))
         if kind == "feature":
             if token.value < 1 or token.value > MAX_FEATURES:
                 raise mistake("No such feature", start, f"They run from x1 to x{MAX_FEATURES}.")
-            return Node(
+            return Expression(
                 kind, start, token.end, value=1.0 if math.isnan(token.value) else token.value
             )
         if kind == "(":
@@ -151,7 +151,7 @@ class _Parser:
             return self._node("sqrt", start, self._nested(self._signed))
         return self._nested(lambda: self._if(token) if kind == "if" else self._call(token))
 
-    def _if(self, word: Token) -> Node:
+    def _if(self, word: Token) -> Expression:
         """if(a, b, c), or if a then b else c."""
         if self._lists_values():
             return self._call(replace(word, kind="where"))
@@ -161,7 +161,7 @@ class _Parser:
         self._expect("else")
         return self._node("where", word.start, condition, value, self._choice())
 
-    def _call(self, name: Token) -> Node:
+    def _call(self, name: Token) -> Expression:
         exponent = None
         if self._take("^"):
             exponent = self._signed() if self._next.kind == "-" else self._atom()
@@ -177,7 +177,7 @@ class _Parser:
         node = self._applied(name, arguments)
         return node if exponent is None else self._node("pow", name.start, node, exponent)
 
-    def _applied(self, name: Token, arguments: list[Node]) -> Node:
+    def _applied(self, name: Token, arguments: list[Expression]) -> Expression:
         if name.kind == "log" and len(arguments) == 2:
             return self._node(
                 "/", name.start, *(self._node("log", name.start, a) for a in arguments)
@@ -192,7 +192,7 @@ class _Parser:
             )
         return self._node(name.kind, name.start, *arguments)
 
-    def _enclosed(self, opening: Token, closing: str, several: bool) -> list[Node]:
+    def _enclosed(self, opening: Token, closing: str, several: bool) -> list[Expression]:
         was_in_bars, self._in_bars = self._in_bars, closing == "|"
         inner = []
         if self._next.kind != "end":
@@ -208,32 +208,32 @@ class _Parser:
         self._in_bars = was_in_bars
         return inner
 
-    def _dots(self) -> Node | None:
+    def _dots(self) -> Expression | None:
         token = self._take(DOTS)
-        return Node(DOTS, token.start, token.end) if token else None
+        return Expression(DOTS, token.start, token.end) if token else None
 
-    def _series(self, kind: str, terms: list[Node]) -> Node:
+    def _series(self, kind: str, terms: list[Expression]) -> Expression:
         terms = self._written_out(terms)
         return terms[0] if len(terms) == 1 else self._node(kind, terms[0].start, *terms)
 
-    def _written_out(self, terms: list[Node]) -> list[Node]:
+    def _written_out(self, terms: list[Expression]) -> list[Expression]:
         written = written_out(terms, self._room)
         for term in set(written) - set(terms):
             self._spend(term)
         return written
 
-    def _spend(self, repeated: Node) -> None:
+    def _spend(self, repeated: Expression) -> None:
         """Count work that the length of the text does not show."""
         self._room -= sum(1 for _ in repeated.walk())
         if self._room < 0:
             raise mistake("The formula has too many terms", repeated.start)
 
-    def _node(self, kind: str, start: int, *parts: Node) -> Node:
-        node = Node(kind, start, self._tokens[self._at - 1].end, parts)
+    def _node(self, kind: str, start: int, *parts: Expression) -> Expression:
+        node = Expression(kind, start, self._tokens[self._at - 1].end, parts)
         self._check_depth(node.depth)
         return node
 
-    def _nested(self, rule: Callable[[], Node]) -> Node:
+    def _nested(self, rule: Callable[[], Expression]) -> Expression:
         self._depth += 1
         self._check_depth(self._depth)
         node = rule()

@@ -4,16 +4,16 @@ import itertools
 from dataclasses import replace
 
 from engine.data.formula.tokens import mistake
-from engine.data.formula.tree import Node
+from engine.data.formula.tree import Expression
 
 MAX_NODES = 50_000
 DOTS = "..."
 _ADVICE = "Put like terms on both sides, as in x1 + ... + x9 or x1^2 + x3^2 + ... + x9^2."
 
 
-def written_out(terms: list[Node], room: int) -> list[Node]:
+def written_out(terms: list[Expression], room: int) -> list[Expression]:
     """The terms of a sum, product or argument list, with dots filled by up to `room` nodes."""
-    written: list[Node] = []
+    written: list[Expression] = []
     for index, term in enumerate(terms):
         if term.kind != DOTS:
             written.append(term)
@@ -32,7 +32,7 @@ def written_out(terms: list[Node], room: int) -> list[Node]:
     return written
 
 
-def _steps(shown: list[Node], last: Node) -> int:
+def _steps(shown: list[Expression], last: Expression) -> int:
     """How many equal steps lead from the terms `shown` to `last`, or 0 if that is not clear."""
     gaps = _gaps(shown[-1], last)
     if not gaps or not any(gaps) or not all(gap.is_integer() for gap in gaps):
@@ -51,7 +51,7 @@ def _steps(shown: list[Node], last: Node) -> int:
     return int(count) if whole and count > 0 and not counts else 0
 
 
-def _gaps(first: Node, last: Node) -> list[float] | None:
+def _gaps(first: Expression, last: Expression) -> list[float] | None:
     """How each number and feature changes, or None if the terms differ in form."""
     forms = [[(node.kind, len(node.parts)) for node in term.walk()] for term in (first, last)]
     if forms[0] != forms[1]:
@@ -59,7 +59,7 @@ def _gaps(first: Node, last: Node) -> list[float] | None:
     return [b.value - a.value for a, b in zip(first.walk(), last.walk(), strict=True)]
 
 
-def _between(first: Node, last: Node, step: int, steps: int) -> Node:
+def _between(first: Expression, last: Expression, step: int, steps: int) -> Expression:
     pairs = zip(first.parts, last.parts, strict=True)
     return replace(
         first,

@@ -43,8 +43,8 @@ class Token:
     """A number's value, or the 2 of x2. A bare x has NaN."""
 
 
-def mistake(complaint: str, position: int, advice: str = "") -> InputError:
-    return InputError(f"{complaint} at character {position + 1}. {advice}".strip(), KEY)
+def mistake(message: str, position: int, advice: str = "") -> InputError:
+    return InputError(f"{message} at character {position + 1}. {advice}".strip(), KEY)
 
 
 def tokens_of(text: str) -> list[Token]:

@@ -17,13 +17,13 @@ _LONGEST_CHAIN = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Node:
+class Expression:
     """`kind` is "number", "feature", a constant or an operation; `start:end` is its text."""
 
     kind: str
     start: int
     end: int
-    parts: tuple["Node", ...] = ()
+    parts: tuple["Expression", ...] = ()
     value: float = 0.0
     """A number's value, or the 2 of x2."""
 
@@ -31,7 +31,7 @@ class Node:
     def depth(self) -> int:
         return 1 + max((part.depth for part in self.parts), default=0)
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator["Expression"]:
         yield self
         for part in self.parts:
             yield from part.walk()
@@ -79,7 +79,7 @@ class Formula:
     """A function of (rows, features), which is NaN wherever it is undefined or too large."""
 
     text: str
-    root: Node
+    root: Expression
     features: int
     """The highest feature used, and at least 1."""
     numbered: bool

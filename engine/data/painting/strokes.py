@@ -26,7 +26,7 @@ _SPRAY_SPACING = 0.5
 _FIRST_PUFF = 4
 
 
-class Stroke(Protocol):
+class BrushStroke(Protocol):
     def to(self, place: Floats) -> Changes:
         """Follow the pointer, the first time to where it was pressed. Gives the whole painting."""
 

@@ -27,10 +27,8 @@ def read_points(settings: PaintedData) -> Floats:
     for index, entry in enumerate(entries):
         numbers = _numbers(entry)
         if len(numbers) not in (2, 3):
-            complaint = (
-                f'Point {index + 1} must be two or three numbers, not "{entry.strip():.40}".'
-            )
-            raise InputError(complaint, POINTS_KEY)
+            message = f'Point {index + 1} must be two or three numbers, not "{entry.strip():.40}".'
+            raise InputError(message, POINTS_KEY)
         points[index] = *numbers[:2], numbers[-1]
     values = points[:, VALUE]
     if settings.height_is_target:
@@ -54,8 +52,8 @@ def _check_count(count: int) -> None:
 def read_heights(settings: SketchData) -> Floats:
     heights = _numbers(settings.heights)
     if not 2 <= len(heights) <= MAX_POINTS:
-        complaint = f"A sketch must be 2 to {MAX_POINTS:,} numbers with spaces between them."
-        raise InputError(complaint, HEIGHTS_KEY)
+        message = f"A sketch must be 2 to {MAX_POINTS:,} numbers with spaces between them."
+        raise InputError(message, HEIGHTS_KEY)
     return np.array(heights)
 
 

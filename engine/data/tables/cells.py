@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from engine.arrays import Flags, Ints
 from engine.data.tables.arrow import Texts, chosen, matching, texts
-from engine.data.tables.layout import Layout, Row
+from engine.data.tables.layout import Row, TableLayout
 from engine.data.tables.limits import check_shape
 from engine.data.tables.names import unique_names
 from engine.errors import InputError
@@ -48,7 +48,7 @@ class Cells:
                 self.columns[at] = chosen(column, flags)
 
 
-def gather(rows: Iterable[Row], layout: Layout, settings: TableData) -> Cells:
+def gather(rows: Iterable[Row], layout: TableLayout, settings: TableData) -> Cells:
     """Cells from rows of any length."""
     width = len(layout.header.cells)
     notes: list[str] = []
@@ -70,7 +70,7 @@ def gather(rows: Iterable[Row], layout: Layout, settings: TableData) -> Cells:
     return cells
 
 
-def trimmed(columns: list[Texts], lines: Ints, layout: Layout, settings: TableData) -> Cells:
+def trimmed(columns: list[Texts], lines: Ints, layout: TableLayout, settings: TableData) -> Cells:
     """Cells from even columns, without empty rows, repeats of the header and a foot."""
     header = layout.header
     for at, column in enumerate(columns):

@@ -49,8 +49,8 @@ def read_statistical(data: bytes, program: str, settings: TableData) -> Cells:
     child = subprocess.run(command, input=data, capture_output=True)
     with as_damage(f"{program} file", ValueError):
         if child.returncode:
-            complaint = child.stderr.decode(errors="replace").rpartition("Error: ")[2].strip()
-            raise ValueError(complaint if child.returncode == 1 else "its reader crashed")
+            message = child.stderr.decode(errors="replace").rpartition("Error: ")[2].strip()
+            raise ValueError(message if child.returncode == 1 else "its reader crashed")
     frame, about = pickle.loads(child.stdout)
     check_shape(about.number_rows, about.number_columns)
     for name, kind in about.readstat_variable_types.items():

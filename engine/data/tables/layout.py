@@ -53,7 +53,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     header: Row
     """On line 0, with empty cells, if the table has none."""
     first_line: int
@@ -61,7 +61,7 @@ class Layout:
     """The other rows before the data."""
 
 
-def find_layout(all_rows: Iterable[Row], settings: TableData) -> Layout:
+def find_layout(all_rows: Iterable[Row], settings: TableData) -> TableLayout:
     """Guess what the settings leave open. Raises InputError if there are no cells."""
     head = itertools.islice(
         all_rows, HEAD_ROWS + (0 if settings.header == "auto" else settings.header)
@@ -83,7 +83,7 @@ def find_layout(all_rows: Iterable[Row], settings: TableData) -> Layout:
     else:
         first_line = header.line + 1
     above = tuple(row for row in rows if row.line < first_line and row.line != header.line)
-    return Layout(
+    return TableLayout(
         _covering(header, [row for row in below if row.line >= first_line]), first_line, above
     )
 

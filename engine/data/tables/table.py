@@ -13,7 +13,6 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Ints
-from engine.atomic import stamp_of
 from engine.data.dataset import ColumnKind, fingerprint_of
 from engine.data.tables.cells import Cells
 from engine.data.tables.fields import Field, FieldReader
@@ -22,6 +21,7 @@ from engine.data.tables.limits import MAX_FILE_BYTES, check_limit
 from engine.data.tables.names import Names, is_unnamed
 from engine.data.tables.reading import read_cells
 from engine.errors import InputError, TableNotFound
+from engine.scene.atomic import stamp_of
 from engine.scene.data.table import TableData
 from engine.wording import listed, quoted, tidied
 

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from engine.data.tables.cells import Cells, gather, trimmed
-from engine.data.tables.layout import HEAD_ROWS, Layout, Row, find_layout
+from engine.data.tables.layout import HEAD_ROWS, Row, TableLayout, find_layout
 from engine.data.tables.limits import check_shape
 from engine.data.tables.numbers import decimal_mark
 from engine.errors import InputError
@@ -154,7 +154,7 @@ def _guess_separator(data: bytes) -> Separator:
     return best if regularity(best)[0] else "comma"
 
 
-def _unless_cut_off(rows: Iterable[Row], layout: Layout, ends_line: bool) -> Iterator[Row]:
+def _unless_cut_off(rows: Iterable[Row], layout: TableLayout, ends_line: bool) -> Iterator[Row]:
     """The same rows, but an InputError if only the last is short."""
     short = 0
     last = layout.header
@@ -174,7 +174,7 @@ def _unless_cut_off(rows: Iterable[Row], layout: Layout, ends_line: bool) -> Ite
 
 
 def _read_in_bulk(
-    data: bytes, line_count: int, separator: Separator, layout: Layout, settings: TableData
+    data: bytes, line_count: int, separator: Separator, layout: TableLayout, settings: TableData
 ) -> Cells | None:
     """A large file with one full row on each line, outside the GIL. None for any other file."""
     delimiter = _DELIMITERS[separator]

@@ -11,11 +11,11 @@ from engine.plotting.marks import (
     Band,
     Figure,
     Key,
-    Layout,
     Line,
     Mark,
     Plot,
     Points,
+    Subplots,
     Text,
 )
 from engine.plotting.theme import Look, Theme
@@ -53,7 +53,7 @@ def _figure(view: View[AveragingSettings, Averaged]) -> Figure:
     keys = [Key(_summary(one), one.colour, "fill") for one in view.series]
     if any(np.isfinite(result.floor) for result in results):
         keys += _curve_keys(theme)
-    return Figure(Layout(((plot,),)), tuple(keys), note=_note(view))
+    return Figure(Subplots(((plot,),)), tuple(keys), note=_note(view))
 
 
 def _size_axis(most: int, label: str, settings: AveragingSettings) -> Axis:
@@ -129,7 +129,7 @@ def _pure(result: Averaged, settings: AveragingSettings, look: Look) -> Figure:
     theme, count = look.theme, settings.count
     colours = theme.model_colour(0), theme.model_colour(1)
     titles = "One standard normal", f"The mean of {count:,}, with ρ = {settings.rho:.3g}"
-    histograms = Layout(
+    histograms = Subplots(
         tuple((_histogram(result, i, titles[i], colours[i], theme),) for i in range(2))
     )
     if look.width < 36:
@@ -144,7 +144,7 @@ def _pure(result: Averaged, settings: AveragingSettings, look: Look) -> Figure:
     x_axis = _size_axis(most, "normals averaged, B", settings)
     title = f"ρ + (1 − ρ) / B = {short(float(result.formula(sizes)[1]))}"
     curve = Plot("curve", x_axis, Axis(0.0, 1.08, "variance", grid=True), tuple(marks), title)
-    return Figure(Layout(((histograms, curve),)), tuple(_curve_keys(theme)))
+    return Figure(Subplots(((histograms, curve),)), tuple(_curve_keys(theme)))
 
 
 def _histogram(result: Averaged, place: int, title: str, colour: str, theme: Theme) -> Plot:

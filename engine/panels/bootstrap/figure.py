@@ -13,12 +13,12 @@ from engine.plotting.marks import (
     Bars,
     Figure,
     Key,
-    Layout,
     Line,
     Mark,
     Plot,
     Points,
     Spot,
+    Subplots,
     Text,
 )
 from engine.plotting.theme import Look
@@ -202,7 +202,7 @@ def _figure(view: View[BootstrapSettings, Samples]) -> Figure:
     width, height = (width - curve - 1, height) if beside else (width, height - curve)
     room = replace(look, width=width, height=height / len(series))
     tables = [_SampleTable(one, settings, room) for one in series]
-    layout = Layout(tuple((table.plot(),) for table in tables))
+    layout = Subplots(tuple((table.plot(),) for table in tables))
     colour, theme = series[0].colour, look.theme
     keys = [Key("left out", theme.faint, "fill")]
     named = list(zip(_TIMES, _STRENGTHS, strict=True))
@@ -211,9 +211,9 @@ def _figure(view: View[BootstrapSettings, Samples]) -> Figure:
     if settings.share:
         share = _share_plot(series, look)
         layout = (
-            Layout(((layout, share),), widths=(width - 4, curve - 3))
+            Subplots(((layout, share),), widths=(width - 4, curve - 3))
             if beside
-            else Layout(((layout,), (share,)), heights=(height - 3, max(curve - 5, 1)))
+            else Subplots(((layout,), (share,)), heights=(height - 3, max(curve - 5, 1)))
         )
         kinds = sorted({one.result.with_replacement for one in series})
         keys += [Key(_formula(kind), theme.ink, "solid" if kind else "dashed") for kind in kinds]

@@ -13,7 +13,7 @@ from engine.errors import NotApplicable
 from engine.panels.dartboard.settings import DartboardSettings
 from engine.panels.dartboard.study import DARTBOARD_KEYS, Darts, ProbeRefits
 from engine.plotting.common import MOST_POINTS, class_name, in_rows, point_size
-from engine.plotting.marks import Axis, Band, Figure, Key, Layout, Line, Mark, Plot, Points, Text
+from engine.plotting.marks import Axis, Band, Figure, Key, Line, Mark, Plot, Points, Subplots, Text
 from engine.plotting.theme import Look, Theme
 from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
@@ -57,7 +57,7 @@ def _figure(view: View[DartboardSettings, Darts]) -> Figure:
     keys = [Key("one refit", view.series[0].colour, "circle")]
     if known:
         keys += [Key("their mean", theme.ink, "diamond"), Key("truth", theme.warning, "circle")]
-    return Figure(Layout(in_rows(boards, across)), tuple(keys), note=_note(view))
+    return Figure(Subplots(in_rows(boards, across)), tuple(keys), note=_note(view))
 
 
 def _arrangement(count: int, look: Look) -> tuple[int, float]:

@@ -11,7 +11,17 @@ from engine.data.slices import class_index
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, LastMember, Stage
 from engine.plotting.common import grid_axes, in_rows, point_size
-from engine.plotting.marks import ClassColours, Figure, Key, Layout, Mark, Plot, Points, Scale, Text
+from engine.plotting.marks import (
+    ClassColours,
+    Figure,
+    Key,
+    Mark,
+    Plot,
+    Points,
+    Scale,
+    Subplots,
+    Text,
+)
 from engine.rounding import round_up
 from engine.runtime.panel import Series, View
 from engine.scene.models import member_word
@@ -51,7 +61,7 @@ class GrowthDrawing(ABC):
 
         scale = self.scale if isinstance(self.scale, Scale) else None
         return Figure(
-            Layout(in_rows(plots, across)), tuple(self.keys.values()), scale, self._note()
+            Subplots(in_rows(plots, across)), tuple(self.keys.values()), scale, self._note()
         )
 
     def key(self, key: Key) -> None:

@@ -9,7 +9,7 @@ from engine.arrays import Floats, Ints
 from engine.panels.importance.baselines import Coefficients, TrueImportance
 from engine.panels.importance.settings import ImportanceSettings
 from engine.plotting.common import inner_axis, one_bar
-from engine.plotting.marks import Axis, Bars, Figure, Key, Layout, Line, Mark, Plot, Spot
+from engine.plotting.marks import Axis, Bars, Figure, Key, Line, Mark, Plot, Spot, Subplots
 from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, View
 from engine.stats.importance import IMPORTANCE_KEYS, Importance
@@ -77,11 +77,11 @@ def _figure(view: View[ImportanceSettings, StagedResults]) -> Figure:
         _plot(label, sets, shown, inner_axis(y_axis, place), view)
         for place, (label, sets) in enumerate(measures.items())
     ]
-    layout = Layout((tuple(plots),))
+    layout = Subplots((tuple(plots),))
     if len(shown) < len(order):
-        overview = Layout(((_overview(leader, order, first, len(shown), view),),))
+        overview = Subplots(((_overview(leader, order, first, len(shown), view),),))
         ranks = f"Ranks {first + 1:,} to {first + len(shown):,}"
-        layout = Layout(((layout,), (overview,)), heights=(room * per_row, 1.8))
+        layout = Subplots(((layout,), (overview,)), heights=(room * per_row, 1.8))
         notes.insert(0, f"{ranks} of {len(order):,}: click the strip to move.")
     notes.insert(0, _shuffling_note(view) if "shuffled" in next(iter(measures)) else "")
     keys = {

@@ -17,7 +17,7 @@ from engine.plotting.common import (
     in_rows,
     point_size,
 )
-from engine.plotting.marks import ClassColours, Figure, Layout, Plot, Points, Scale
+from engine.plotting.marks import ClassColours, Figure, Plot, Points, Scale, Subplots
 from engine.plotting.page.raster import palette
 from engine.plotting.surfaces import class_points, prediction_scale, surface
 from engine.rounding import round_up
@@ -81,11 +81,11 @@ class _Drawing:
         blocks = [self._block(one) for one in self.view.series]
         if settings.truth and self.truth and settings.view in ("fits", "mean") and not settings.art:
             tile = self._tile("truth", self.truth.values, [], framed=True)
-            blocks.insert(0, Layout(((tile,),), title="Truth", tight=True))
+            blocks.insert(0, Subplots(((tile,),), title="Truth", tight=True))
         if not self.truth and settings.view == "fits" and settings.tiles > 1 and not settings.art:
             rows = self._points(TrainingSets.of(self.dataset.train), 1)
             tile = self._tile("rows", None, rows, framed=True)
-            blocks.insert(0, Layout(((tile,),), title="The data", tight=True))
+            blocks.insert(0, Subplots(((tile,),), title="The data", tight=True))
         layout = self._arranged(blocks)
         if settings.art:
             return Figure(layout)
@@ -93,7 +93,7 @@ class _Drawing:
             return Figure(layout, scale=self.scale, note=self._note())
         return Figure(layout, tuple(class_keys(self.dataset, self.theme)), note=self._note())
 
-    def _arranged(self, blocks: list[Layout]) -> Layout:
+    def _arranged(self, blocks: list[Subplots]) -> Subplots:
         """In however many rows make the blocks largest."""
         look, count = self.view.look, len(blocks)
         across = max(
@@ -105,18 +105,20 @@ class _Drawing:
         if across == count:
             # One picture of the truth or the data needs less room than a model's many tiles.
             tiles = [len(block.cells) for block in blocks]
-            return Layout((tuple(blocks),), tuple(1.0 if n == max(tiles) else 0.6 for n in tiles))
-        return Layout(in_rows(blocks, across))
+            return Subplots((tuple(blocks),), tuple(1.0 if n == max(tiles) else 0.6 for n in tiles))
+        return Subplots(in_rows(blocks, across))
 
-    def _block(self, one: Series[Refitted]) -> Layout:
+    def _block(self, one: Series[Refitted]) -> Subplots:
         if self.settings.view == "fits":
             cells = in_rows(self._fits(one), self.settings.tiles)
         else:
             cells = ((self._tile(f"{one.index} map", self._map(one), self.points[0], True),),)
         if self.settings.art:
-            return Layout(cells, tight=True)
+            return Subplots(cells, tight=True)
         summary = terms_text(one.result)
-        return Layout(cells, title=one.name, subtitle=summary, title_colour=one.colour, tight=True)
+        return Subplots(
+            cells, title=one.name, subtitle=summary, title_colour=one.colour, tight=True
+        )
 
     def _fits(self, one: Series[Refitted]) -> list[Plot]:
         fits: dict[int, Floats | None] = dict(enumerate(one.result.fits))

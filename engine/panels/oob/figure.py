@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.panels.oob.settings import OobSettings
 from engine.plotting.common import error_name
-from engine.plotting.marks import Axis, Band, Dash, Figure, Key, Layout, Line, Mark, Plot
+from engine.plotting.marks import Axis, Band, Dash, Figure, Key, Line, Mark, Plot, Subplots
 from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model, member_word
@@ -81,7 +81,7 @@ class _Drawing:
         x_axis = Axis(1.0, self.most, self.members, "log" if is_log else "whole", follows=True)
         notes = dict.fromkeys(note for curve in self.curves for note in curve.notes)
         plot = Plot("curve", x_axis, self._y_axis(), tuple(marks))
-        return Figure(Layout(((plot,),)), tuple(keys), note=" ".join(notes))
+        return Figure(Subplots(((plot,),)), tuple(keys), note=" ".join(notes))
 
     def _ends(self) -> Floats:
         return np.array([1.0, self.most])

@@ -16,12 +16,12 @@ from engine.plotting.marks import (
     Dash,
     Figure,
     Key,
-    Layout,
     Line,
     Mark,
     Plot,
     Points,
     Spot,
+    Subplots,
     Text,
 )
 from engine.rounding import round_up
@@ -103,19 +103,19 @@ class _Drawing:
             return []
         return ["variance", "rho"] if height >= _HEIGHT_FOR_VARIANCE else ["rho"]
 
-    def _beside(self, group: _Group) -> Layout:
+    def _beside(self, group: _Group) -> Subplots:
         variance, rho = (self._detail(key, group, 0) for key in ("variance", "rho"))
-        details = Layout(((_above(variance),), (rho,)))
-        return Layout(((self._errors(group, 0), details),), widths=(3.0, 2.0))
+        details = Subplots(((_above(variance),), (rho,)))
+        return Subplots(((self._errors(group, 0), details),), widths=(3.0, 2.0))
 
-    def _beneath(self, rows: tuple[tuple[_Group, ...], ...], details: list[str]) -> Layout:
+    def _beneath(self, rows: tuple[tuple[_Group, ...], ...], details: list[str]) -> Subplots:
         cells: list[tuple[Plot, ...]] = []
         for groups in rows:
             row = list(enumerate(groups))
             stack = [tuple(self._errors(group, place) for place, group in row)]
             stack += [tuple(self._detail(key, group, at) for at, group in row) for key in details]
             cells += [*(tuple(map(_above, plots)) for plots in stack[:-1]), stack[-1]]
-        return Layout(tuple(cells), heights=(2.2, *(1.0 for _ in details)) * len(rows))
+        return Subplots(tuple(cells), heights=(2.2, *(1.0 for _ in details)) * len(rows))
 
     def _error_axis(self) -> Axis:
         """High enough for all the errors, unless a wild few would flatten the rest."""

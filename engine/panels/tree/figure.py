@@ -14,7 +14,7 @@ from engine.panels.tree.member_predictions import MEMBER_KEYS, MemberPredictions
 from engine.panels.tree.settings import TreeSettings
 from engine.panels.tree.study import OneTree, Outline
 from engine.plotting.common import class_keys
-from engine.plotting.marks import Figure, Key, Layout, Plot
+from engine.plotting.marks import Figure, Key, Plot, Subplots
 from engine.plotting.theme import Look
 from engine.runtime.panel import Instance, Panel, View
 from engine.scene.models import Boosting, GrownModel, Model
@@ -88,13 +88,13 @@ class _Drawing:
         if not self.has_bars:
             if main is None:
                 note = note or "Turn on Diagram, Answers or First splits."
-            return Figure(main or Layout(()), legend, note=note)
+            return Figure(main or Subplots(()), legend, note=note)
         splits = first_splits_plot(self.rooted, self.dataset, replace(room, width=bars))
         if main is None:
-            return Figure(Layout(((splits,),)), legend, note=note)
+            return Figure(Subplots(((splits,),)), legend, note=note)
         return Figure(_beside(main, splits, rest.width, bars), legend, note=note)
 
-    def _main(self, room: Look) -> Layout | None:
+    def _main(self, room: Look) -> Subplots | None:
         """The diagram above the answers."""
         rows, answers = len(self.view.series), self.settings.answers
         axis = (0.6 if self.dataset.classes else 1.8) + (0.0 if self.cramped else 1.4)
@@ -112,10 +112,10 @@ class _Drawing:
             title = "" if self.cramped else f"Every tree's answer {self._subject()}"
             plots.append(strips.plot(title, self._actual()))
         if len(plots) < 2:
-            return Layout((tuple(plots),)) if plots else None
+            return Subplots((tuple(plots),)) if plots else None
         # An empty first column keeps the diagram from lining up with the answers' axis.
-        below = Layout(((None, plots[1]),), widths=(1e-6, 1.0))
-        return Layout(((plots[0],), (below,)), heights=(height, strip))
+        below = Subplots(((None, plots[1]),), widths=(1e-6, 1.0))
+        return Subplots(((plots[0],), (below,)), heights=(height, strip))
 
     def _diagram(self, words: Wording, room: Look) -> Plot:
         assert self.index is not None and self.study is not None
@@ -194,10 +194,10 @@ class _Drawing:
         return " ".join([*notes, *(note for probe in probes for note in probe.notes)])
 
 
-def _beside(main: Layout, splits: Plot, width: float, bars: float) -> Layout:
+def _beside(main: Subplots, splits: Plot, width: float, bars: float) -> Subplots:
     """An empty last row keeps the bars' axis from shortening the diagram."""
-    apart = Layout(((splits,), (None,)), heights=(1.0, 1e-6))
-    return Layout(((main, apart),), widths=(width, bars - 1))
+    apart = Subplots(((splits,), (None,)), heights=(1.0, 1e-6))
+    return Subplots(((main, apart),), widths=(width, bars - 1))
 
 
 PANEL = Panel(

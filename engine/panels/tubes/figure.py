@@ -26,7 +26,7 @@ from engine.plotting.common import (
     target_axis,
     unlabelled,
 )
-from engine.plotting.marks import Axis, Band, Figure, Key, Layout, Line, Mark, Plot, Points, Tube
+from engine.plotting.marks import Axis, Band, Figure, Key, Line, Mark, Plot, Points, Subplots, Tube
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
 from engine.stats.decomposition import DECOMPOSITION_KEYS
@@ -97,24 +97,26 @@ class _Drawing:
             across = math.ceil(len(series) / rows)
             starts = range(0, len(series), across)
             blocks = [self._block([[one] for one in series[i : i + across]], i) for i in starts]
-            layout = blocks[0] if len(blocks) == 1 else Layout(tuple((block,) for block in blocks))
+            layout = (
+                blocks[0] if len(blocks) == 1 else Subplots(tuple((block,) for block in blocks))
+            )
         if self.has_totals:
-            totals = Layout(((totals_plot(series, look),),))
-            layout = Layout(((layout,), (totals,)), heights=(self.room, self.bars))
+            totals = Subplots(((totals_plot(series, look),),))
+            layout = Subplots(((layout,), (totals,)), heights=(self.room, self.bars))
         return Figure(layout, tuple(self._legend()), note=self._note())
 
-    def _block(self, groups: list[list[Series[Refitted]]], first: int) -> Layout:
+    def _block(self, groups: list[list[Series[Refitted]]], first: int) -> Subplots:
         """A row of tubes, and a row of errors beneath if there is room."""
         tubes = [self._tubes(group, place, first) for place, group in enumerate(groups)]
         if not self.has_totals or self.room < _ROOM_FOR_ERRORS:
-            return Layout((tuple(tubes),))
+            return Subplots((tuple(tubes),))
         y_axis = stack_axis(self.view.series, "Brier" if self.dataset.classes else "error")
         errors = [
             Plot(f"errors {first + at}", self.x_axis, inner_axis(y_axis, at), self._errors(group))
             for at, group in enumerate(groups)
         ]
         tubes = [replace(plot, x=unlabelled(plot.x)) for plot in tubes]
-        return Layout((tuple(tubes), tuple(errors)), heights=(3.4, 1.0))
+        return Subplots((tuple(tubes), tuple(errors)), heights=(3.4, 1.0))
 
     def _tubes(self, group: list[Series[Refitted]], place: int, first: int) -> Plot:
         settings, alone = self.settings, len(group) == 1

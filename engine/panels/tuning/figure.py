@@ -20,13 +20,13 @@ from engine.plotting.marks import (
     Figure,
     Image,
     Key,
-    Layout,
     Line,
     Mark,
     Plot,
     Points,
     Scale,
     Spot,
+    Subplots,
     Text,
 )
 from engine.plotting.page.ticks import share_of, value_of
@@ -61,7 +61,7 @@ def _figure(view: View[TuningSettings, SearchResult]) -> Figure:
     if size[1] < _LEAST_PLOT[1]:
         lines = max(1, int((room / LINE_EMS - 2) / len(searches)))
         table = Leaderboard(searches, lines, (look.width - 1, room), view)
-        return Figure(Layout(((table.plot(),),)), note=note)
+        return Figure(Subplots(((table.plot(),),)), note=note)
 
     keys, scale = [Key("in use", theme.accent, "diamond")], None
     if view.settings.search == "heatmap":
@@ -79,7 +79,7 @@ def _figure(view: View[TuningSettings, SearchResult]) -> Figure:
             searches, size, most, lambda one, size, at: _scatters(one, y_axis, size, at, view)
         )
         keys += [Key("its error", theme.accent, "dashed"), Key("best", theme.ink, "ring")]
-    layout = Layout(((plots,), (table.plot(),)), heights=(size[1] - 5, table.height))
+    layout = Subplots(((plots,), (table.plot(),)), heights=(size[1] - 5, table.height))
     return Figure(layout, tuple(keys), scale, note)
 
 
@@ -95,8 +95,8 @@ def _tiled(
     searches: list[ModelSearch],
     size: tuple[float, float],
     plots_each: int,
-    draw: Callable[[ModelSearch, tuple[float, float], int], Plot | Layout],
-) -> Layout:
+    draw: Callable[[ModelSearch, tuple[float, float], int], Plot | Subplots],
+) -> Subplots:
     """A cell for each model, in as many rows as make its plots largest."""
 
     def cell(rows: int) -> tuple[float, float]:
@@ -116,7 +116,7 @@ def _tiled(
         )
         for place, search in enumerate(searches)
     ]
-    return Layout(in_rows(cells, across))
+    return Subplots(in_rows(cells, across))
 
 
 def _scatters(
@@ -125,7 +125,7 @@ def _scatters(
     size: tuple[float, float],
     place: int,
     view: View[TuningSettings, SearchResult],
-) -> Layout:
+) -> Subplots:
     """The validation error against each setting in turn."""
     count = min(len(search.trials.ranges), max(1, int(size[0] / _LEAST_PLOT[0])))
     plot_size = size[0] / count, size[1] - 5
@@ -133,7 +133,7 @@ def _scatters(
         _scatter(search, which, inner_axis(y_axis, place + which), plot_size, view)
         for which in range(count)
     ]
-    return Layout((tuple(plots),))
+    return Subplots((tuple(plots),))
 
 
 def _scatter(

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.plotting.marks import Axis, Key, Scale
 from engine.plotting.page.raster import palette
-from engine.plotting.page.shapes import Blocks, Box, Dots, Picture, Shape, Stroke
+from engine.plotting.page.shapes import Blocks, Box, Dots, Raster, Shape, Stroke
 from engine.plotting.page.sheet import BODY, SMALL, Font, Sheet
 from engine.plotting.page.ticks import ticks_for
 from engine.plotting.page.tracing import DASHES, glyph_for
@@ -83,7 +83,7 @@ def bar_width(scale: Scale, height: float, sheet: Sheet) -> float:
 def bar_shapes(scale: Scale, room: Box, sheet: Sheet) -> Iterator[Shape]:
     left = room.left + _GAP * sheet.point
     bar = Box(left, room.top, left + _BAR * sheet.point, room.bottom).snapped()
-    yield Picture(np.ascontiguousarray(palette(scale.colours)[-2::-1, None]), bar)
+    yield Raster(np.ascontiguousarray(palette(scale.colours)[-2::-1, None]), bar)
     for share, text in ticks_for(Axis(scale.low, scale.high), bar.height, False, sheet):
         y = bar.bottom - share * bar.height
         yield sheet.label(bar.right + 3 * sheet.point, y, text, SMALL, sheet.theme.muted)

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.plotting.marks import Layout, Plot
+from engine.plotting.marks import Plot, Subplots
 from engine.plotting.page.shapes import Box, Label
 from engine.plotting.page.sheet import BODY, SMALL, TITLE, Font, Sheet
 from engine.plotting.page.ticks import Values, share_of, ticks_for, value_of
@@ -58,13 +58,13 @@ class Placed(NamedTuple):
 class _Cell:
     """A plot or layout, measured: the margins round its drawing area, and its heading's lines."""
 
-    item: Plot | Layout | None
+    item: Plot | Subplots | None
     margins: Margins
     heading: list[tuple[str, Font, str]]
     rows: "list[list[_Cell]]"
 
 
-def place(layout: Layout, box: Box, sheet: Sheet) -> tuple[list[Placed], list[Label]]:
+def place(layout: Subplots, box: Box, sheet: Sheet) -> tuple[list[Placed], list[Label]]:
     """The layout's plots within a box, and all their headings."""
     cell = _measured(layout, box.width, box.height, sheet)
     _head(cell, box.width, sheet)
@@ -74,7 +74,7 @@ def place(layout: Layout, box: Box, sheet: Sheet) -> tuple[list[Placed], list[La
     return plots, [part for part in parts if isinstance(part, Label)]
 
 
-def _measured(item: Plot | Layout | None, width: float, height: float, sheet: Sheet) -> _Cell:
+def _measured(item: Plot | Subplots | None, width: float, height: float, sheet: Sheet) -> _Cell:
     """`width` and `height` are roughly the room that it will get."""
     if item is None:
         return _Cell(None, Margins(), [], [])
@@ -150,7 +150,7 @@ def _placed(cell: _Cell, area: Box, margins: Margins, sheet: Sheet) -> Iterator[
         side = max(round(min(area.width, area.height)), 1)
         area = (_centred(area, side, side) if cell.item.square else area).snapped()
         yield Placed(cell.item, area, cell.margins, room)
-    elif isinstance(cell.item, Layout) and any(cell.rows):
+    elif isinstance(cell.item, Subplots) and any(cell.rows):
         area = yield from _tiled(cell.item, cell.rows, area, sheet)
     y = area.top - margins.top
     for text, font, colour in cell.heading:
@@ -161,7 +161,7 @@ def _placed(cell: _Cell, area: Box, margins: Margins, sheet: Sheet) -> Iterator[
 
 
 def _tiled(
-    layout: Layout, rows: list[list[_Cell]], area: Box, sheet: Sheet
+    layout: Subplots, rows: list[list[_Cell]], area: Box, sheet: Sheet
 ) -> Generator[Placed | Label, None, Box]:
     """Place a layout's cells, and return the part of `area` that they take."""
     by_row = [_widest(row) for row in rows]

@@ -90,7 +90,7 @@ class Blocks(NamedTuple):
     clip: Box | None = None
 
 
-class Picture(NamedTuple):
+class Raster(NamedTuple):
     """Pixels stretched over a box, as blocks or, if `smooth`, blended."""
 
     pixels: Pixels
@@ -114,4 +114,4 @@ class Label(NamedTuple):
     clip: Box | None = None
 
 
-Shape = Stroke | Area | Dots | Blocks | Picture | Label
+Shape = Stroke | Area | Dots | Blocks | Raster | Label

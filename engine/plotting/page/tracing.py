@@ -11,7 +11,7 @@ from engine.arrays import Floats, writable
 from engine.plotting.marks import Band, Bars, Image, Line, Mark, Points, Text, Tube
 from engine.plotting.page.placing import Placed
 from engine.plotting.page.raster import image_pixels
-from engine.plotting.page.shapes import Area, Blocks, Box, Dots, Glyph, Picture, Shape, Stroke
+from engine.plotting.page.shapes import Area, Blocks, Box, Dots, Glyph, Raster, Shape, Stroke
 from engine.plotting.page.sheet import Font, Sheet
 from engine.plotting.page.ticks import as_drawn, span
 from engine.plotting.page.tubes import tube_picture
@@ -124,7 +124,7 @@ def _bars(bars: Bars, placed: Placed, sheet: Sheet) -> Blocks:
     return Blocks(sides, bars.colour, bars.opacity, bars.edge, sheet.hairline, radius, clip)
 
 
-def _image(image: Image, placed: Placed, sheet: Sheet) -> Picture:
+def _image(image: Image, placed: Placed, sheet: Sheet) -> Raster:
     left, right, bottom, top = image.extent
     x0, x1, y0, y1 = (
         placed.across(left),
@@ -136,7 +136,7 @@ def _image(image: Image, placed: Placed, sheet: Sheet) -> Picture:
         :: 1 if y0 <= y1 else -1, :: 1 if x0 <= x1 else -1
     ]
     box = Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)).snapped()
-    return Picture(np.ascontiguousarray(pixels), box, clip=placed.area)
+    return Raster(np.ascontiguousarray(pixels), box, clip=placed.area)
 
 
 def _text(text: Text, placed: Placed, sheet: Sheet) -> Iterator[Shape]:

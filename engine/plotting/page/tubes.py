@@ -11,7 +11,7 @@ from engine.arrays import Floats
 from engine.plotting.marks import Tube
 from engine.plotting.page.placing import Placed
 from engine.plotting.page.raster import rgb
-from engine.plotting.page.shapes import Box, Picture, Pixels
+from engine.plotting.page.shapes import Box, Pixels, Raster
 from engine.plotting.page.sheet import Sheet
 from engine.plotting.page.ticks import quietly, value_of
 
@@ -23,11 +23,11 @@ _MOST_LIVE_POINTS, _MOST_LIVE_ROWS = 2_500_000, 640
 _DARKEST = 6.0
 """The density, relative to that of a well-filled tube, past which it gets no darker."""
 
-_latest: WeakKeyDictionary[Tube, dict[object, Picture | None]] = WeakKeyDictionary()
+_latest: WeakKeyDictionary[Tube, dict[object, Raster | None]] = WeakKeyDictionary()
 """A tube's last two pictures: the window and the audience's screen may each have one."""
 
 
-def tube_picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
+def tube_picture(tube: Tube, placed: Placed, sheet: Sheet) -> Raster | None:
     """The part of a tube that is in view. The answer is kept, so any thread may ask ahead."""
     view = (placed.plot.x, placed.plot.y, placed.area, sheet)
     known = _latest.get(tube, {})
@@ -37,7 +37,7 @@ def tube_picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
 
 
 @quietly
-def _picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
+def _picture(tube: Tube, placed: Placed, sheet: Sheet) -> Raster | None:
     area, count = placed.area, len(tube.curves)
     curves, left, right = _in_view(tube, placed, sheet.live)
     if not curves.size or right - left < 1:
@@ -61,7 +61,7 @@ def _picture(tube: Tube, placed: Placed, sheet: Sheet) -> Picture | None:
         return None
     top, bottom, row = max(top - 1, 0), min(bottom + 1, rows), area.height / rows
     box = Box(left, area.top + top * row, right, area.top + bottom * row)
-    return Picture(words[top:bottom, :, None].view(np.uint8), box, True, area)
+    return Raster(words[top:bottom, :, None].view(np.uint8), box, True, area)
 
 
 def _in_view(tube: Tube, placed: Placed, live: bool) -> tuple[Floats, float, float]:

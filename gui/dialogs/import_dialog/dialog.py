@@ -18,11 +18,11 @@ from PySide6.QtWidgets import (
 from engine.errors import TableNotFound
 from engine.scene.data.table import TableData
 from engine.scene.table_sources import absolute
-from gui.controls.inputs import Field
+from gui.controls.inputs import TextField
 from gui.dialogs.banner import Banner
 from gui.dialogs.import_dialog.form import GuessForm
 from gui.dialogs.import_dialog.grids import ColumnsGrid, RowsGrid
-from gui.dialogs.job import Job
+from gui.dialogs.job import BackgroundCall
 from gui.dialogs.table_files import ask_for_file
 from gui.widgets import ElidedLabel, Scroller, column, ems, label, row
 from gui.wording import in_table_terms
@@ -46,11 +46,11 @@ class ImportDialog(QDialog):
         self.browse = QPushButton("Choose another &file…", autoDefault=False)
         self.banner, self.form = Banner(), GuessForm()
         self.rows, self.columns = RowsGrid(), ColumnsGrid()
-        self.search = Field()
+        self.search = TextField()
         self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel)
         self.use = self.buttons.button(_Button.Ok)
-        self._reading = Job(self)
+        self._reading = BackgroundCall(self)
         self._opening = QTimer(self, singleShot=True, interval=_OPENING_MILLISECONDS)
         self._accept_when_read = False
         self._lay_out()
@@ -73,7 +73,7 @@ class ImportDialog(QDialog):
             self.settings = TableData.model_validate(dict(self.settings) | changes)
         except ValidationError:
             setting = TableData.declared()[name := next(iter(changes))]
-            self._complain(f"{setting.label} must be {setting.expected}.", f"data.{name}")
+            self._show_error(f"{setting.label} must be {setting.expected}.", f"data.{name}")
             return
         self._read()
 
@@ -93,7 +93,7 @@ class ImportDialog(QDialog):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter in a field or in the list belongs to it, and does not close the dialog."""
         is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if not (is_enter and isinstance(self.focusWidget(), Field | ColumnsGrid)):
+        if not (is_enter and isinstance(self.focusWidget(), TextField | ColumnsGrid)):
             super().keyPressEvent(event)
 
     def _lay_out(self) -> None:
@@ -155,7 +155,7 @@ class ImportDialog(QDialog):
     def _fail(self, message: str) -> None:
         self._accept_when_read = False
         self.summary.clear()
-        self._complain(message, None)
+        self._show_error(message, None)
 
     def _show(self, preview: "Preview") -> None:
         self.preview = preview
@@ -171,7 +171,7 @@ class ImportDialog(QDialog):
         if is_lost:
             self._ask_where(preview.settings, str(problem))
         elif problem:
-            self._complain(in_table_terms(str(problem)), problem.key)
+            self._show_error(in_table_terms(str(problem)), problem.key)
         else:
             self.banner.hide()
             self.form.blame(None)
@@ -181,7 +181,7 @@ class ImportDialog(QDialog):
         if self._accept_when_read:
             self.accept()
 
-    def _complain(self, message: str, key: str | None) -> None:
+    def _show_error(self, message: str, key: str | None) -> None:
         self.banner.say(message, wrong=True)
         self.form.blame(key)
         self.use.setEnabled(False)

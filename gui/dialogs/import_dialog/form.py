@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from engine.scene.data.table import TableData
-from gui.controls.inputs import Combo, Field
+from gui.controls.inputs import Combo, TextField
 from gui.widgets import label, set_flag, tip
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class GuessForm(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.inputs: dict[str, Combo | Field] = {}
+        self.inputs: dict[str, Combo | TextField] = {}
         self._offered: dict[str, dict[str, str]] = {}
         self._layout = QFormLayout(self, verticalSpacing=6)
         self._layout.setContentsMargins(0, 0, 0, 0)
@@ -101,8 +101,8 @@ class GuessForm(QWidget):
 
     def _add(self, name: str) -> None:
         setting = TableData.declared()[name]
-        widget = self.inputs[name] = Field() if name in _TYPED else Combo()
-        if isinstance(widget, Field):
+        widget = self.inputs[name] = TextField() if name in _TYPED else Combo()
+        if isinstance(widget, TextField):
             widget.editingFinished.connect(partial(self._enter, name))
         else:
             widget.activated.connect(partial(self._choose, name))
@@ -128,7 +128,7 @@ class GuessForm(QWidget):
 
     def _enter(self, name: str) -> None:
         field = self.inputs[name]
-        if not isinstance(field, Field) or not field.isModified():
+        if not isinstance(field, TextField) or not field.isModified():
             return
         field.setModified(False)
         text = field.text().strip()

@@ -14,17 +14,17 @@ from engine.plotting.marks import (
     Figure,
     Image,
     Key,
-    Layout,
     Line,
     Plot,
     Points,
     Scale,
     Spot,
+    Subplots,
     Tube,
 )
 from engine.plotting.page.raster import image_pixels, palette, rgb
 from engine.plotting.page.readout import readings
-from engine.plotting.page.shapes import Area, Box, Label, Picture
+from engine.plotting.page.shapes import Area, Box, Label, Raster
 from engine.plotting.page.sheet import BODY, SMALL, Sheet
 from engine.plotting.page.ticks import ticks_for, value_of
 from engine.plotting.theme import load_theme
@@ -41,7 +41,7 @@ def plot(*marks, key="p", x=WIDE, y=WIDE, **details):
 
 
 def arranged(*rows, page=PAGE, sheet=SHEET, **details):
-    return arrange(Figure(Layout(rows), **details), page, sheet)
+    return arrange(Figure(Subplots(rows), **details), page, sheet)
 
 
 def of_kind(kind, arrangement):
@@ -127,7 +127,7 @@ def test_text_stays_on_the_page_and_clear_of_other_text_and_the_data(width, heig
 
 
 def test_drawing_areas_line_up_through_nested_layouts():
-    below = Layout(((plot(key="a"), plot(key="b")),), title="Two")
+    below = Subplots(((plot(key="a"), plot(key="b")),), title="Two")
     top, left, right = arranged((plot(y=Axis(0, 1e7, "wide")),), (below,)).plots
     assert (top.area.left, top.area.right) == (left.area.left, right.area.right)
     assert left.area.top == right.area.top > top.area.bottom
@@ -136,7 +136,7 @@ def test_drawing_areas_line_up_through_nested_layouts():
 def test_tiles_are_equal_squares_kept_together():
     tiles = [[plot(key=f"{r}{c}", framed=False, square=True) for c in range(3)] for r in range(3)]
     areas = [
-        placed.area for placed in arranged((Layout(tuple(map(tuple, tiles)), tight=True),)).plots
+        placed.area for placed in arranged((Subplots(tuple(map(tuple, tiles)), tight=True),)).plots
     ]
     assert len({side for area in areas for side in (area.width, area.height)}) == 1
     assert areas[1].left - areas[0].right == areas[3].top - areas[0].bottom == 2
@@ -147,7 +147,7 @@ def test_margins_hold_still_as_a_range_changes():
 
 
 def test_plots_stay_put_while_a_drag_changes_the_note():
-    before = Figure(Layout(((plot(),),)), note="Short.")
+    before = Figure(Subplots(((plot(),),)), note="Short.")
     figures = [held(replace(before, note=note), before) for note in ("", "Short.", "Long. " * 90)]
     assert len({arrange(figure, PAGE, SHEET).plots[0].area for figure in figures}) == 1
 
@@ -197,7 +197,7 @@ def test_classes_take_the_likeliest_colour_and_pale_with_doubt():
 def test_a_tube_is_translucent_and_lies_where_its_curves_do(count, sheet):
     curves = np.random.default_rng(0).normal(7, 0.5, (count, 1)) + 0 * X
     result = arranged((plot(Tube(X, curves, "#0000ff")),), sheet=sheet)
-    (picture,) = of_kind(Picture, result)
+    (picture,) = of_kind(Raster, result)
     opacity = picture.pixels[:, 50, 3] / 255
     middle = np.average(np.arange(len(opacity)) + 0.5, weights=opacity) / len(opacity)
     _, height = result.plots[0].data_at(0, picture.box.top + middle * picture.box.height)

@@ -4,7 +4,7 @@ from engine.errors import InputError
 from engine.export.pages import page_for
 from engine.export.request import Request
 from engine.plotting.framing import in_view
-from engine.plotting.marks import Axis, Figure, Layout, Plot
+from engine.plotting.marks import Axis, Figure, Plot, Subplots
 from engine.plotting.theme import Look, load_theme
 from engine.scene.edits import changed, validated
 from engine.scene.files import read_scene, write_scene
@@ -15,7 +15,7 @@ SCENE = validated({"data": {"samples": 20}, "panels": {"tubes": {"repeats": 4}}}
 
 
 def framed(axis, **view):
-    figure = Figure(Layout(((Plot("p", axis, Axis(0, 1), ()),),)))
+    figure = Figure(Subplots(((Plot("p", axis, Axis(0, 1), ()),),)))
     [plot] = in_view(figure, PanelSettings(kind="", **view)).layout.plots()
     return plot.x.low, plot.x.high
 

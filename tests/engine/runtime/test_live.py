@@ -13,7 +13,7 @@ import engine.runtime.live
 import engine.runtime.picture
 import engine.runtime.work
 from engine.errors import InputError, NotApplicable
-from engine.plotting.marks import Axis, Bars, Figure, Image, Layout, Line, Plot, Scale, Tube
+from engine.plotting.marks import Axis, Bars, Figure, Image, Line, Plot, Scale, Subplots, Tube
 from engine.plotting.theme import Look, load_theme
 from engine.runtime.events import Busy, Drawn, Failed, Frame, Loaded
 from engine.runtime.live import Live
@@ -82,7 +82,7 @@ class Rig:
         image = Image(np.zeros((1, 1)), (0, 1, 0, 1), Scale(0, top, "viridis"))
         marks = (image, Line(depths, depths, "#000000"))
         plot = Plot("plot", Axis(0, top, follows=True), Axis(0, top), marks, features=(0,))
-        return Figure(Layout(((plot,),)), scale=image.scale)
+        return Figure(Subplots(((plot,),)), scale=image.scale)
 
     def show(self, changes=None, dragging=False, names=("tubes",), look=LOOK):
         return self.live.show(changed(SCENE, changes or {}), dict.fromkeys(names, look), dragging)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from engine.atomic import replacing
 from engine.errors import InputError
+from engine.scene.atomic import replacing
 from engine.scene.edits import changed, validated
 from engine.scene.files import MAX_SCENE_BYTES, read_scene, scene_from_text, scene_text, write_scene
 from engine.scene.steps import at_step
@@ -101,7 +101,7 @@ def test_dying_in_the_middle_of_a_save_leaves_the_earlier_file_whole(tmp_path):
     scene, path = scene_from_text("seed = 1"), tmp_path / "scene.toml"
     write_scene(scene, path)
     script = (
-        "import os, sys; from engine.atomic import replacing\n"
+        "import os, sys; from engine.scene.atomic import replacing\n"
         "with replacing(sys.argv[1]) as draft: draft.write_text('seed ='); os._exit(9)"
     )
     done = subprocess.run([sys.executable, "-c", script, path], cwd=Path(__file__).parents[3])

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from engine.data.dataset import TrainingSets
 from engine.data.load import load_dataset
-from engine.data.painting.scenes import sample_as_points
+from engine.data.painted_scenes import sample_as_points
 from engine.data.painting.strokes import Brush, Erase, Place, Sketch, Spray
 from engine.data.painting.text import MAX_POINTS, read_points
 from engine.errors import InputError

@@ -24,7 +24,7 @@ _Key = Qt.Key
 _CONTROL_KEYS = (_Key.Key_Left, _Key.Key_Right, _Key.Key_Up, _Key.Key_Down, _Key.Key_Space)
 
 
-class Stage(QFrame):
+class Slideshow(QFrame):
     closed = Signal()
 
     def __init__(self, walk: Walk, preferences: Preferences) -> None:
