@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPaintDevice, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -45,6 +45,14 @@ def ems(count: float, widget: QWidget | None = None) -> int:
     """A length in pixels that grows with the text, or with the widget's window's "text_size"."""
     own = widget.window().property("text_size") if widget else None
     return round(count * (own or QApplication.font().pointSizeF()) * 4 / 3)
+
+
+def smooth_painter(device: QPaintDevice) -> QPainter:
+    """An antialiasing painter with no pen, for a `with` block."""
+    painter = QPainter(device)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    return painter
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:

@@ -24,6 +24,7 @@ def standardised_coefficients(
 ) -> tuple[Floats, Floats]:
     """Linear and lasso coefficients from the training rows, one for each of the user's columns.
 
+    The lasso (Tibshirani, 1996) adds λ Σ |coefficient| to the loss, with λ cross-validated.
     Each is the change in the target, or in the second class's log odds, for one standard deviation
     of the feature. A category, or any feature among three classes or more, has no one direction:
     it gets the standard deviation of what it adds to the scores.

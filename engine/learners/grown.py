@@ -21,7 +21,7 @@ _LEAST_SHARE = float(np.finfo(np.float64).eps)
 
 
 class GrownLearner(Learner):
-    """One tree, or many grown apart and averaged."""
+    """One tree, or the mean of many grown apart: bagging (Breiman, 1996) and its forests."""
 
     paints_grids = True
 
@@ -76,7 +76,7 @@ class GrownLearner(Learner):
 
 
 class BoostedLearner(GrownLearner):
-    """Gradient boosting on squared error, or on log loss for classes."""
+    """Gradient boosting on squared error, or on log loss for classes (Friedman, 2001)."""
 
     def __init__(self, model: BoostedTrees, dataset: Dataset, seed: int) -> None:
         super().__init__(model, dataset, seed)

@@ -87,6 +87,7 @@ class Trees(Members):
         return self._draws
 
     def impurity_decrease(self) -> Floats:
+        """Σ gain / draws over each feature's splits: scikit-learn's importances, unnormalised."""
         roots, features = self.forest.roots, len(self.is_category)
         end = roots[1, 0, 0] if len(roots) > 1 else len(self.forest.splits)
         member = np.repeat(np.arange(len(self.span)), np.diff(roots[0, :, 0], append=end))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from engine.data.dataset import Dataset
+from engine.data.slices import class_index
 from engine.plotting.marks import Figure
 from engine.plotting.theme import Look
 from engine.runtime.cache import content_key
@@ -41,6 +42,11 @@ class Instance(Generic[S]):
     def key(self, setting: str) -> str:
         """The dotted key of one of its settings."""
         return f"panels.{self.name}.{setting}"
+
+    def channel(self) -> int:
+        """The output that it draws. Raises InputError if it names a class that the data lacks."""
+        name = getattr(self.settings, "shown_class", "")
+        return class_index(self.dataset, name, self.key("shown_class"))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from PySide6.QtGui import (
     QKeyEvent,
     QKeySequence,
     QMouseEvent,
-    QPainter,
     QPaintEvent,
     QPen,
     QWheelEvent,
@@ -23,7 +22,7 @@ from PySide6.QtWidgets import (
 )
 
 from gui.style import Role, mixed
-from gui.widgets import shade
+from gui.widgets import shade, smooth_painter
 
 
 class Slider(QSlider):
@@ -79,8 +78,7 @@ class Slider(QSlider):
     def paintEvent(self, event: QPaintEvent) -> None:
         colour = shade(Role.Mid) if self._vague else QColor(self.colour or shade(Role.Accent))
         knob, inset, paper = self.knob(), self.height() / 2, shade(Role.Base)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with smooth_painter(self) as painter:
             for end, ink in ((self.width() - inset, shade(Role.Mid)), (knob.x(), colour)):
                 painter.setPen(QPen(ink, inset * 0.46, c=Qt.PenCapStyle.RoundCap))
                 painter.drawLine(QPointF(inset / 2, inset), QPointF(end + inset / 2, inset))
@@ -112,8 +110,7 @@ class Switch(QAbstractButton):
         centre = track.right() - radius if self.isChecked() else track.left() + radius
         on = QColor(self.colour or shade(Role.Accent))
         off = mixed(shade(Role.Mid), shade(Role.PlaceholderText), 0.2)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with smooth_painter(self) as painter:
             painter.setPen(QPen(shade(Role.Text), 1.5) if self.hasFocus() else Qt.PenStyle.NoPen)
             painter.setBrush(on if self.isChecked() else off)
             painter.drawRoundedRect(track, radius, radius)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QToolButton, QWidget
 
 from engine.data.painted_scenes import sample_as_points
@@ -18,7 +18,7 @@ from gui.controls.inputs import TextField
 from gui.painting.brushwork import LOOK, Brushwork
 from gui.state.document import Document
 from gui.state.preferences import Preferences
-from gui.widgets import Button, column, label, row, tip
+from gui.widgets import Button, column, label, row, smooth_painter, tip
 
 _HINTS = {
     "point": "Click to add a point, or drag one. The right button erases.",
@@ -75,11 +75,8 @@ class PaintStrip(QWidget):
         return button
 
     def _follow(self) -> None:
-        data, dataset, brushwork = (
-            self._document.scene.data,
-            self._document.dataset,
-            self._brushwork,
-        )
+        data, dataset = self._document.scene.data, self._document.dataset
+        brushwork = self._brushwork
         is_painted = isinstance(data, PaintedData)
         classes = dataset.classes[:MAX_CLASSES] if is_painted and dataset else ()
         has_values = (
@@ -155,9 +152,7 @@ def _segment(symbol: str, name: str, help: str, clicked: Callable[[], object]) -
 def _dot(colour: str) -> QIcon:
     pixmap = QPixmap(64, 64)
     pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
+    with smooth_painter(pixmap) as painter:
         painter.setBrush(QColor(colour))
         painter.drawEllipse(6, 6, 52, 52)
     return QIcon(pixmap)

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPixmap
+from PySide6.QtCore import QRectF, Signal
+from PySide6.QtGui import QColor, QIcon, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
 
 from engine.scene.kinds import MODEL_KINDS
@@ -14,7 +14,7 @@ from gui.controls import Form
 from gui.controls.inputs import TextField
 from gui.state.document import Document
 from gui.state.preferences import Preferences
-from gui.widgets import Button, column, discard, label, row, tip
+from gui.widgets import Button, column, discard, label, row, smooth_painter, tip
 
 
 class ModelsSection(QWidget):
@@ -114,10 +114,8 @@ class ModelCard(QFrame):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with smooth_painter(self) as painter:
             painter.setClipRect(0, 0, 4, self.height())
-            painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(self._colour))
             painter.drawRoundedRect(QRectF(self.rect()), 8, 8)
 

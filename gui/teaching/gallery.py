@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QFontMetrics, QKeyEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QAbstractButton, QDialog, QGridLayout, QSizePolicy, QWidget
 
 from engine.errors import InputError
@@ -18,7 +18,7 @@ from engine.scene.lessons import lesson_cover, lesson_names, load_lesson
 from gui.canvas import Canvas
 from gui.lettering import font
 from gui.style import Role
-from gui.widgets import Scroller, column, ems, label, shade, tip
+from gui.widgets import Scroller, column, ems, label, shade, smooth_painter, tip
 
 TILE_EMS = 17.0
 PICTURE_SHAPE = 0.52
@@ -55,8 +55,7 @@ class Tile(QAbstractButton):
         is_lit = self.hasFocus() or self.underMouse()
         box = self.picture_box()
         words = QRect(12, box.bottom() + 4, self.width() - 24, self.height() - box.bottom() - 8)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with smooth_painter(self) as painter:
             painter.setPen(QPen(shade(Role.Accent if is_lit else Role.Mid), 2 if is_lit else 1))
             painter.setBrush(shade(Role.Base))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 9, 9)

@@ -1,8 +1,10 @@
 """A ring round the pointer, large enough for the back row."""
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QMouseEvent, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
+
+from gui.widgets import smooth_painter
 
 REST_MILLISECONDS = 3000
 _AMBER = "#ffb000"
@@ -37,8 +39,7 @@ class Halo(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         radius, fill = self.width() / 2, QColor(_AMBER)
         fill.setAlphaF(0.2)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with smooth_painter(self) as painter:
             painter.setPen(QPen(QColor(_AMBER), radius / 8))
             painter.setBrush(fill)
             painter.drawEllipse(QPointF(radius, radius), 0.9 * radius, 0.9 * radius)

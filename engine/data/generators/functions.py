@@ -1,4 +1,4 @@
-"""The signals of the textbook generators."""
+"""The signals of the textbook generators. Friedman's are those of Friedman (1991)."""
 
 import numpy as np
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from engine.arrays import Floats, thinned
 from engine.data.probes import placed_probes
-from engine.data.slices import class_index
 from engine.errors import NotApplicable
 from engine.panels.dartboard.settings import DartboardSettings
 from engine.panels.dartboard.study import DARTBOARD_KEYS, Darts, ProbeRefits
@@ -26,11 +25,6 @@ _MARGIN = 1.15
 _ON_BOARD = 0.96
 
 
-def _channel(panel: Instance[DartboardSettings]) -> int:
-    name = panel.settings.shown_class
-    return class_index(panel.dataset, name, panel.key("shown_class"))
-
-
 def _study(panel: Instance[DartboardSettings], model: Model) -> ProbeRefits:
     probes = placed_probes(panel.scene, panel.dataset, panel.name)
     points = tuple(probe.point for probe in probes)
@@ -42,7 +36,7 @@ def _study(panel: Instance[DartboardSettings], model: Model) -> ProbeRefits:
             raise NotApplicable("The true function has no value at one of the probes. Move it.")
     settings, notes = panel.settings, tuple(note for probe in probes for note in probe.notes)
     return ProbeRefits(
-        panel.dataset, model, panel.scene.seed, points, _channel(panel), settings.repeats, notes
+        panel.dataset, model, panel.scene.seed, points, panel.channel(), settings.repeats, notes
     )
 
 
@@ -148,7 +142,7 @@ def _note(view: View[DartboardSettings, Darts]) -> str:
     a, b = placed_probes(view.scene, view.dataset, view.name)
     what = "Errors" if dataset.truth else "Predictions"
     if dataset.classes:
-        what += f" for P({class_name(dataset, _channel(view))})"
+        what += f" for P({class_name(dataset, view.channel())})"
     notes = [f"{what} at A ({a.text}) across and B ({b.text}) up."]
     if dataset.classes:
         notes.append("Darts in one hole make a larger dart.")

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.slices import class_index
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, LastMember, Stage
 from engine.plotting.common import grid_axes, in_rows, point_size
@@ -39,7 +38,7 @@ class GrowthDrawing(ABC):
         self.settings = view.settings
         self.first = first = view.series[0].result
         self.grid, self.rows = first.grid, first.rows
-        self.channel = class_index(self.dataset, self.settings.shown_class, "")
+        self.channel = view.channel()
         self.axes = grid_axes(self.dataset, self.grid)
         self.at = self.rows.x[:, self.grid.features].T
         self.keys: dict[str, Key] = {}

@@ -1,6 +1,6 @@
 """The growth panel: an ensemble's newest member beside the whole so far, or several stages."""
 
-from engine.data.slices import Slice, class_index
+from engine.data.slices import Slice
 from engine.panels.growth.lines import GrowthLines
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import GROWTH_KEYS, Grown, Growth
@@ -12,7 +12,7 @@ from engine.scene.models import Model
 
 def _study(panel: Instance[GrowthSettings], model: Model) -> Growth:
     settings = panel.settings
-    class_index(panel.dataset, settings.shown_class, panel.key("shown_class"))
+    panel.channel()
     names = {panel.key("across"): settings.across}
     if settings.view == "surface" or (settings.view == "auto" and len(panel.dataset.columns) > 1):
         names[panel.key("up")] = settings.up

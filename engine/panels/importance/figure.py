@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.panels.importance.baselines import Coefficients, TrueImportance
 from engine.panels.importance.settings import ImportanceSettings
-from engine.plotting.common import inner_axis, one_bar
+from engine.plotting.common import error_bars, inner_axis, one_bar
 from engine.plotting.marks import Axis, Bars, Figure, Key, Line, Mark, Plot, Spot, Subplots
 from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, View
@@ -133,8 +133,8 @@ def _plot(
         bottom, top = middle - 0.46 * thickness, middle + 0.46 * thickness
         marks.append(Bars(np.minimum(values, 0), np.maximum(values, 0), bottom, top, bars.colour))
         if spread.any():
-            ends = np.column_stack([values - spread, values + spread, np.full(len(shown), np.nan)])
-            marks.append(Line(ends.ravel(), middle.repeat(3), theme.ink, 0.8, opacity=0.55))
+            whiskers = error_bars(middle, values, spread, theme.ink)
+            marks.append(Line(whiskers.y, whiskers.x, theme.ink, 0.8, opacity=0.55))
     marks.append(Line(np.zeros(2), np.array([y_axis.low, y_axis.high]), theme.muted, 0.7))
     reach = round_up(1.02 * max(high, -low))
     left = -round_up(-low / reach * 10) * reach / 10 if low < -0.004 * reach else 0.0

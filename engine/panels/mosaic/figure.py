@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, thinned
 from engine.data.dataset import TrainingSets
-from engine.data.slices import Slice, class_index, numbered_set
+from engine.data.slices import Slice, numbered_set
 from engine.panels.breakdown import terms_text
 from engine.panels.mosaic.settings import MosaicSettings
 from engine.plotting.common import (
@@ -37,7 +37,7 @@ def _slice(panel: Instance[MosaicSettings]) -> Slice:
 
 def _study(panel: Instance[MosaicSettings], model: Model) -> SliceFits:
     settings = panel.settings
-    class_index(panel.dataset, settings.shown_class, panel.key("shown_class"))
+    panel.channel()
     plane = _slice(panel)
     return SliceFits(
         panel.dataset, model, panel.scene.seed, plane, settings.repeats, kept=settings.tiles**2
@@ -63,7 +63,7 @@ class _Drawing:
         self.settings = view.settings
         first = view.series[0].result
         self.grid, self.truth = first.grid, first.truth
-        self.channel = class_index(self.dataset, self.settings.shown_class, "")
+        self.channel = view.channel()
         self.axes = grid_axes(self.dataset, self.grid)
         self.scale = self._scale()
         side = self.settings.tiles if self.settings.view == "fits" else 1

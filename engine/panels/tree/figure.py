@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from engine.data.probes import placed_probes
-from engine.data.slices import class_index
 from engine.panels.tree.diagram import Diagram
 from engine.panels.tree.labels import Wording
 from engine.panels.tree.member_plots import AnswerStrips, first_splits_plot
@@ -58,7 +57,7 @@ def _extras(panel: Instance[TreeSettings]) -> list[OneTree]:
     if index is None or not settings.diagram:
         return []
     model = panel.scene.models[index]
-    part = class_index(panel.dataset, settings.shown_class, panel.key("shown_class"))
+    part = panel.channel()
     number, point = min(settings.tree, model.size), _point(panel)
     return [OneTree(panel.dataset, model, panel.scene.seed, number, part, settings.branch, point)]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats, thinned
-from engine.data.slices import Slice, class_index, numbered_set
+from engine.data.slices import Slice, numbered_set
 from engine.panels.breakdown import (
     stack_axis,
     stacked,
@@ -46,12 +46,8 @@ def _slice(panel: Instance[TubesSettings]) -> Slice:
     return replace(along, averaged=settings.others == "average" and len(panel.dataset.columns) > 1)
 
 
-def _channel(panel: Instance[TubesSettings]) -> int:
-    return class_index(panel.dataset, panel.settings.shown_class, panel.key("shown_class"))
-
-
 def _study(panel: Instance[TubesSettings], model: Model) -> SliceFits:
-    repeats, channel = panel.settings.repeats, _channel(panel)
+    repeats, channel = panel.settings.repeats, panel.channel()
     return SliceFits(
         panel.dataset, model, panel.scene.seed, _slice(panel), repeats, channel=channel
     )
@@ -74,7 +70,7 @@ class _Drawing:
     def __init__(self, view: View[TubesSettings, Refitted]) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
         self.settings = view.settings
-        self.channel = _channel(view)
+        self.channel = view.channel()
         first = view.series[0].result
         self.grid, self.truth = first.grid, first.truth
         self.column = view.dataset.columns[self.grid.features[0]]
