@@ -1,4 +1,7 @@
-"""The pyqtgraph item that shows each kind of shape. Coordinates are the page's pixels."""
+"""The pyqtgraph item that shows each kind of shape. Coordinates are the page's pixels.
+
+Each has a `put`, which takes a shape and gives the part of the page that it covers.
+"""
 
 import functools
 import math
@@ -88,7 +91,7 @@ class _Bounded:
 
 
 class _Line(_Bounded, pg.PlotCurveItem):
-    def put(self, stroke: Stroke) -> None:
+    def put(self, stroke: Stroke) -> QRectF:
         xy = thinned(stroke.xy)
         self._bound(stroke.clip or _around(xy, stroke.width))
         most = _MOST_JOINED if stroke.opacity >= OPAQUE else _MOST_JOINED_TRANSLUCENT
@@ -98,15 +101,17 @@ class _Line(_Bounded, pg.PlotCurveItem):
         self.opts["segmentedLineMode"] = "off" if is_joined else "on"
         connect = "all" if is_joined else "pairs"
         self.setData(*xy.T, connect=connect, antialias=True, skipFiniteCheck=True)
+        return self._bounds
 
 
 class _Area(_Bounded, pg.PlotCurveItem):
-    def put(self, area: Area) -> None:
+    def put(self, area: Area) -> QRectF:
         xy = np.concatenate([thinned(area.low), thinned(area.high)[::-1]])
         is_smooth = bool(np.abs(xy[1:, 1] - xy[:-1, 1]).sum() < _MOST_SMOOTHED)
         self._bound(area.clip or _around(xy, 1))
         self.opts.update(pen=None, brush=_brush(area.colour, area.opacity), fillLevel="enclosed")
         self.setData(*xy.T, antialias=is_smooth, skipFiniteCheck=True)
+        return self._bounds
 
 
 @functools.lru_cache(maxsize=256)
@@ -122,7 +127,7 @@ def _symbol(glyph: Glyph, ratio: float) -> dict[str, Any]:
 
 
 class _Dots(_Bounded, pg.ScatterPlotItem):
-    def put(self, dots: Dots) -> None:
+    def put(self, dots: Dots) -> QRectF:
         ratio, xy = self.getViewWidget().devicePixelRatioF(), dots.xy.round()
         style = _symbol(dots.glyph, ratio)
         self._bound(dots.clip or _around(xy, style["size"] * ratio))
@@ -133,6 +138,7 @@ class _Dots(_Bounded, pg.ScatterPlotItem):
         else:
             self.opts.update(style)
             self.setData(pos=xy)
+        return self._bounds
 
     def pixelVectors(self, direction: object = None) -> tuple[pg.Point, pg.Point]:
         return _PIXEL
@@ -146,18 +152,19 @@ class _Bars(_Bounded, pg.BarGraphItem):
     def __init__(self) -> None:
         super().__init__(x0=[], x1=[], y0=[], y1=[])
 
-    def put(self, blocks: Blocks) -> None:
+    def put(self, blocks: Blocks) -> QRectF:
         sides = _crisp_sides(blocks)
         self._bound(blocks.clip or _around(sides.reshape(-1, 2), blocks.edge_width + 1))
         pen = _pen(blocks.edge, blocks.edge_width, blocks.opacity)
         corners = dict(zip(("x0", "y0", "x1", "y1"), sides.T, strict=True))
         self.setOpts(**corners, pen=pen, brush=_brush(blocks.fill, blocks.opacity))
+        return self._bounds
 
 
 class _Boxes(_Bounded, QGraphicsPathItem):
     """For rounded corners, which pyqtgraph's bars lack, and a lone bar, which is quicker so."""
 
-    def put(self, blocks: Blocks) -> None:
+    def put(self, blocks: Blocks) -> QRectF:
         sides, path = _crisp_sides(blocks), QPainterPath()
         path.setFillRule(Qt.FillRule.WindingFill)
         for row in sides.tolist():
@@ -166,6 +173,7 @@ class _Boxes(_Bounded, QGraphicsPathItem):
         self.setPen(_pen(blocks.edge, blocks.edge_width, blocks.opacity))
         self.setBrush(_brush(blocks.fill, blocks.opacity))
         self.setPath(path)
+        return self._bounds
 
 
 class _Picture(_Bounded, pg.ImageItem):
@@ -173,14 +181,15 @@ class _Picture(_Bounded, pg.ImageItem):
         super().__init__(axisOrder="row-major")
         self._place: object = None
 
-    def put(self, picture: Raster) -> None:
+    def put(self, picture: Raster) -> QRectF:
         pixels, box, self._is_smooth, clip = picture
         self.setImage(pixels, autoLevels=False)
         if (place := (pixels.shape, box, clip)) != self._place:
             self.prepareGeometryChange()
             self.setRect(rectangle(box))
-            self._bounds = self.mapRectFromParent(rectangle(box) & rectangle(clip or box))
-            self._place = place
+            self._place, self._on_page = place, rectangle(box) & rectangle(clip or box)
+            self._bounds = self.mapRectFromParent(self._on_page)
+        return self._on_page
 
     def paint(self, painter: QPainter, *details: object) -> None:
         painter.setRenderHint(_Hint.Antialiasing, False)
@@ -196,7 +205,7 @@ class _Picture(_Bounded, pg.ImageItem):
 class _Label(QGraphicsSimpleTextItem):
     _style: object = None
 
-    def put(self, label: Label) -> None:
+    def put(self, label: Label) -> QRectF:
         # Qt's sizes are whole pixels. Rounding down keeps text within the room measured for it.
         pixels = int(label.size + 0.1)
         if (style := (pixels, label.bold, label.colour, label.upright)) != self._style:
@@ -213,6 +222,7 @@ class _Label(QGraphicsSimpleTextItem):
             self.setPos(round(label.x - self._ascent), round(label.y + before))
         else:
             self.setPos(round(label.x - before), round(label.y) - self._ascent)
+        return self.mapRectToParent(self.boundingRect().adjusted(-2, -2, 2, 2))
 
 
 _ITEMS = {Stroke: _Line, Area: _Area, Dots: _Dots, Blocks: _Bars, Raster: _Picture, Label: _Label}

@@ -1,12 +1,13 @@
 """A figure's arrangement as pyqtgraph items, which are kept and updated in place."""
 
+import functools
 import itertools
 from collections import defaultdict
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPaintEvent
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsView, QWidget
 
@@ -30,6 +31,7 @@ class Layer(pg.ViewBox):
         super().__init__(parent, invertY=True, enableMenu=False, defaultPadding=0)
         self._kinds: list[type] = []
         self._items: list[Any] = []
+        self._shown: list[tuple[Shape | None, QRectF]] = []
         self._frame: object = None
         self.disableAutoRange()
         # Axes lie outside the area, so each item clips itself.
@@ -60,22 +62,27 @@ class Layer(pg.ViewBox):
             ((whole.bottom - bottom) / whole.height, (whole.bottom - top) / whole.height),
         )
 
-    def put(self, shapes: list[Shape]) -> None:
-        """An item whose shape is as it was is left alone, and so is not painted again."""
+    def put(self, shapes: list[Shape]) -> QRectF:
+        """Gives the part of the page that has changed. Items whose shapes have not are left alone."""
+        changed = QRectF()
         if (kinds := list(map(item_kind, shapes))) != self._kinds:
+            changed = functools.reduce(QRectF.united, (it for _, it in self._shown), changed)
             self._restack(kinds)
-        for item, shape in zip(self._items, shapes, strict=True):
-            earlier = item.shown
+        for place, (item, shape) in enumerate(zip(self._items, shapes, strict=True)):
+            earlier, bounds = self._shown[place]
             if shape is not earlier and not (earlier and _same(shape, earlier)):
-                item.put(shape)
-                item.shown = shape
+                changed |= bounds
+                bounds = item.put(shape)
+                changed |= bounds
+                self._shown[place] = shape, bounds
+        return changed
 
     def _restack(self, kinds: list[type]) -> None:
         """Have items of these kinds, from the bottom up, using those that there are."""
         spare = defaultdict(list)
         for item in reversed(self._items):
             spare[type(item)].append(item)
-        self._kinds = kinds
+        self._kinds, self._shown = kinds, [(None, QRectF())] * len(kinds)
         self._items = [spare[kind].pop() if spare[kind] else self._added(kind) for kind in kinds]
         for depth, item in enumerate(self._items):
             item.setZValue(depth)
@@ -84,7 +91,6 @@ class Layer(pg.ViewBox):
 
     def _added(self, kind: type) -> Any:
         item = kind()
-        item.shown = None
         self.addItem(item, ignoreBounds=True)
         return item
 
@@ -115,7 +121,8 @@ class PageView(pg.GraphicsView):
     It leaves all input to its parent.
     """
 
-    about_to_paint = Signal()
+    exposed = Signal()
+    """All of it is about to be painted."""
     failed = Signal(object)
 
     def __init__(self, parent: QWidget) -> None:
@@ -125,15 +132,16 @@ class PageView(pg.GraphicsView):
         self.setAcceptDrops(False)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setAntialiasing(True)
-        self.setOptimizationFlag(self.OptimizationFlag.DontAdjustForAntialiasing)
+        # Left to itself, each view would paint at once, and the panels would not change together.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         self.viewport().setAcceptDrops(False)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.scene().setItemIndexMethod(self.scene().ItemIndexMethod.NoIndex)
         self._sheet: object = None
         self.plots: dict[str, Layer] = {}
-        self._surround, self.readout = Layer(self.centralWidget), Layer(self.centralWidget)
+        self._surround, self._readout = Layer(self.centralWidget), Layer(self.centralWidget)
         self._surround.setZValue(1)
-        self.readout.setZValue(2)
+        self._readout.setZValue(2)
 
     def put(self, arrangement: Arrangement, page: Box, paper: str) -> None:
         if (sheet := (page, paper, self.devicePixelRatioF())) != self._sheet:
@@ -143,16 +151,28 @@ class PageView(pg.GraphicsView):
             # Or Qt would ask every item for its bounds, in every frame.
             self.scene().setSceneRect(rectangle(page))
             self._surround.cover(page)
-            self.readout.cover(page)
+            self._readout.cover(page)
+        if self._sheet is sheet or self.plots.keys() != arrangement.by_plot.keys():
+            self.viewport().update()
         for key in self.plots.keys() - arrangement.by_plot.keys():
             _discard(self.plots.pop(key))
+        changed = self._surround.put(arrangement.surround)
         for key, shapes in arrangement.by_plot.items():
             if key not in self.plots:
                 self.plots[key] = Layer(self.centralWidget)
-            self.plots[key].put(shapes)
-        self._surround.put(arrangement.surround)
+            changed |= self.plots[key].put(shapes)
+        self._repaint(changed)
+
+    def put_readout(self, shapes: list[Shape]) -> None:
+        self._repaint(self._readout.put(shapes))
+
+    def _repaint(self, part: QRectF) -> None:
+        if not part.isNull():
+            part = self.centralWidget.mapRectToScene(part).adjusted(-1, -1, 1, 1)
+            self.viewport().update(part.toAlignedRect())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """pyqtgraph would first have every layer check its range, which `cover` has settled."""
-        self.about_to_paint.emit()
+        if event.rect() == self.rect():
+            self.exposed.emit()
         QGraphicsView.paintEvent(self, event)

@@ -70,14 +70,15 @@ class Canvas(QWidget):
         self._stale = QTimer(self, singleShot=True, interval=0)
         self._stale.timeout.connect(self._lay_out)
         self.view = PageView(self)
-        self.view.about_to_paint.connect(self._catch_up)
+        self.view.exposed.connect(self._catch_up)
         self.view.failed.connect(self._fail, Qt.ConnectionType.QueuedConnection)
         self.setMouseTracking(True)
         self.setMinimumSize(60, 40)
 
     def show_figure(self, figure: Figure) -> None:
+        """It is laid out once the present events are over, as one of them may replace it."""
         self.figure = figure
-        self._lay_out()
+        self._stale.start()
 
     def prepare(self, figure: Figure) -> None:
         """Count the tubes of a figure that is about to be shown. Call it off the GUI thread."""
@@ -152,7 +153,8 @@ class Canvas(QWidget):
     def _fail(self, failure: Exception) -> None:
         sys.excepthook(type(failure), failure, failure.__traceback__)
         if self.figure.layout.cells:
-            self.show_figure(Figure(note=f"Forestscope failed to draw this ({failure!r:.200})."))
+            self.figure = Figure(note=f"Forestscope failed to draw this ({failure!r:.200}).")
+            self._lay_out()
 
     def _on_page(self, position: QPointF) -> tuple[float, float]:
         return position.x() * self.devicePixelRatioF(), position.y() * self.devicePixelRatioF()
@@ -232,7 +234,7 @@ class Canvas(QWidget):
         at = self._on_page(event.position())
         handle = None if tool else handle_at(placed, *at, self._sheet())
         self._drag, self._gesture = _Drag(placed, event.position(), tool, handle), object()
-        self.view.readout.put([])
+        self.view.put_readout([])
         if tool:
             self._follow(self._drag, event)
         elif handle:
@@ -317,4 +319,4 @@ class Canvas(QWidget):
         if region != self._lit:
             self._lit = region
             self.lit.emit(region)
-        self.view.readout.put(card)
+        self.view.put_readout(card)
