@@ -3,8 +3,10 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.kernels.compiler import kernel
+from engine.kernels.compiler import kernel, step
 
+_SEAM = 0.15
+"""Pixels of overlap that hide the pale seam between two anti-aliased segments."""
 _FAR = 1e5
 """Pixels beyond which positions are pulled in, since painters overflow."""
 
@@ -54,32 +56,46 @@ def thin_polyline(xy: Floats, tolerance: float, out: Floats) -> int:
 
 @kernel
 def cut_polyline(
-    xy: Floats, within: Floats, on: float, off: float, overlap: float, out: Floats
+    xy: Floats, within: Floats, on: float, off: float, width: float, out: Floats
 ) -> int:
     """Fill `out` (pieces, 4) with the ends of a line's inked pieces, and count all that there are.
 
     One pattern of `on` and `off` lengths runs through the whole line, whereas Qt would restart it
-    in each segment. Pieces grow by `overlap` at both ends. Segments that end in NaN, or that lie
-    wholly to one side of `within` (left, top, right, bottom), are left out.
+    in each segment. Pieces are lengthened to close the corners of a line of `width`, if any.
+    Those that end in NaN, or lie beside `within` (left, top, right, bottom), are left out.
     """
     count, phase = 0, 0.0
     for point in range(len(xy) - 1):
         x, y = xy[point, 0], xy[point, 1]
         dx, dy = xy[point + 1, 0] - x, xy[point + 1, 1] - y
         length = np.sqrt(dx * dx + dy * dy)
-        beside = max(x, x + dx) < within[0] or min(x, x + dx) > within[2]
-        beyond = max(y, y + dy) < within[1] or min(y, y + dy) > within[3]
-        if beside or beyond or not length > 0:
+        if not length > 0:
             continue
-        dash = -phase
+        dash, before, after = -phase, _overlap(xy, point, width), _overlap(xy, point + 1, width)
         while dash < length:
             start, end = max(dash, 0.0), min(dash + on, length)
-            if end > start:
+            first, last = (start - before) / length, (end + after) / length
+            x0, y0, x1, y1 = x + first * dx, y + first * dy, x + last * dx, y + last * dy
+            beside = max(x0, x1) < within[0] or min(x0, x1) > within[2]
+            beyond = max(y0, y1) < within[1] or min(y0, y1) > within[3]
+            if end > start and not (beside or beyond):
                 if count < len(out):
-                    first, last = (start - overlap) / length, (end + overlap) / length
-                    out[count, 0], out[count, 1] = x + first * dx, y + first * dy
-                    out[count, 2], out[count, 3] = x + last * dx, y + last * dy
+                    out[count, 0], out[count, 1], out[count, 2], out[count, 3] = x0, y0, x1, y1
                 count += 1
             dash += on + off
         phase = (phase + length) % (on + off)
     return count
+
+
+@step
+def _overlap(xy: Floats, point: int, width: float) -> float:
+    """How far two segments run on past the point that they share: a mitre, cut short if sharp."""
+    if width == 0 or point == 0 or point == len(xy) - 1:
+        return 0.0
+    ax, ay = xy[point, 0] - xy[point - 1, 0], xy[point, 1] - xy[point - 1, 1]
+    bx, by = xy[point + 1, 0] - xy[point, 0], xy[point + 1, 1] - xy[point, 1]
+    if np.isnan(ax + ay + bx + by):
+        return 0.0
+    lengths = np.sqrt((ax * ax + ay * ay) * (bx * bx + by * by))
+    half_turn_tangent = abs(ax * by - ay * bx) / (lengths + ax * bx + ay * by + 1e-9)
+    return min(_SEAM + width / 2 * half_turn_tangent, 0.3 * width)

@@ -10,24 +10,34 @@ from engine.scene.panel_settings import PanelSettings
 
 
 def in_view(figure: Figure, panel: PanelSettings) -> Figure:
-    """The figure as its panel frames it. Zoom narrows the typed ranges, so apply this only once.
+    """The figure as its panel frames it. Zoom narrows the typed ranges, so apply this only once."""
 
-    Ranges and labels are for the axes of the first plot that has any, and for those like them.
+    def zoomed(plot: Plot) -> Plot:
+        across, up = map(panel.zoom.get, zoom_keys(plot))
+        return replace(plot, x=_zoomed(plot.x, across), y=_zoomed(plot.y, up))
+
+    figure = with_typed_axes(figure, panel)
+    return each_plot(figure, zoomed) if panel.zoom else figure
+
+
+def with_typed_axes(figure: Figure, panel: PanelSettings) -> Figure:
+    """Ranges and labels on the axes of the first plot that has any, and on those like them.
+
+    Applying them again changes nothing, so they can also go on before what has to fit the axes.
     """
-    if not any(view_of(panel)):
+    if not (panel.x_range or panel.y_range or panel.x_label or panel.y_label):
         return figure
     plots = sorted(figure.layout.plots(), key=lambda plot: not plot.framed)
 
-    def framed(plot: Plot) -> Plot:
+    def typed(plot: Plot) -> Plot:
         x, y, main = plot.x, plot.y, plots[0]
         if plot is main or _is_like(x, main.x):
             x = _as_typed(x, panel.x_range, panel.x_label)
         if plot is main or _is_like(y, main.y):
             y = _as_typed(y, panel.y_range, panel.y_label)
-        across, up = map(panel.zoom.get, zoom_keys(plot))
-        return replace(plot, x=_zoomed(x, across), y=_zoomed(y, up))
+        return replace(plot, x=x, y=y)
 
-    return each_plot(figure, framed)
+    return each_plot(figure, typed)
 
 
 def view_of(panel: PanelSettings) -> tuple[object, ...]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from engine.errors import InputError, NotApplicable
 from engine.plotting.covering import covering
+from engine.plotting.framing import with_typed_axes
 from engine.plotting.marks import Figure
 from engine.plotting.overlays import overlaid
 from engine.plotting.theme import Look
@@ -50,6 +51,7 @@ class Outcome:
             self._plain(other, look) for other in compared(self.scene, name, shown) if other != name
         )
         figure = covering(self._plain(name, look), others)
+        figure = with_typed_axes(figure, panel.settings)
         return overlaid(figure, panel.scene, panel.dataset, look, None)
 
     def report(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from engine.plotting.covering import covering
+from engine.plotting.framing import with_typed_axes
 from engine.plotting.marks import Figure, Region
 from engine.plotting.overlays import overlaid
 from engine.plotting.theme import Look
@@ -51,9 +52,8 @@ class Picture:
                 shared, self._held_sources = covering(plain, compared), sources
                 self._held = held(shared, self._anchor) if self._anchor else shared
             if (overlays := (self._held, found.panel.scene, lit)) != self._overlay_sources:
-                self.figure = overlaid(
-                    self._held, found.panel.scene, found.panel.dataset, look, lit
-                )
+                typed = with_typed_axes(self._held, found.panel.settings)
+                self.figure = overlaid(typed, found.panel.scene, found.panel.dataset, look, lit)
                 self._overlay_sources = overlays
         except Exception as raised:
             failure, self._sources, self._overlay_sources = State.failed(raised), (), ()
@@ -74,5 +74,6 @@ def _sources(found: Findings) -> tuple[Any, ...]:
     panel, scene = found.panel, found.panel.scene
     states = [state.problem or state for state in found.states]
     models = [(index, scene.models[index]) for index in found.models]
-    settings = (scene.data, scene.seed, models, scene.model_names(), panel.settings)
+    unzoomed = panel.settings.model_copy(update={"zoom": {}})
+    settings = (scene.data, scene.seed, models, scene.model_names(), unzoomed)
     return (states, panel.dataset.fingerprint, settings, found.ghost and _sources(found.ghost))

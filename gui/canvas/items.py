@@ -10,8 +10,19 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QImage, QPainter, QPainterPath, QPen
-from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsSimpleTextItem
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QImage,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QPixmap,
+    QTransform,
+)
+from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsPixmapItem, QGraphicsSimpleTextItem
 
 from engine.arrays import Floats
 from engine.plotting.page.shapes import (
@@ -202,27 +213,41 @@ class _Picture(_Bounded, pg.ImageItem):
         self.qimage = self.qimage.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
 
+def _lettering(label: Label) -> tuple[QFont, float]:
+    """Its font, and the length of the text before its anchor."""
+    # Qt's sizes are whole pixels. Rounding down keeps text within the room measured for it.
+    pixels = int(label.size + 0.1)
+    return font(pixels, label.bold), label.align * measure(label.text, label.bold) * pixels
+
+
 class _Label(QGraphicsSimpleTextItem):
     _style: object = None
 
     def put(self, label: Label) -> QRectF:
-        # Qt's sizes are whole pixels. Rounding down keeps text within the room measured for it.
-        pixels = int(label.size + 0.1)
-        if (style := (pixels, label.bold, label.colour, label.upright)) != self._style:
-            self._style, self._ascent = style, QFontMetricsF(font(pixels, label.bold)).ascent()
-            self.setFont(font(pixels, label.bold))
+        typeface, before = _lettering(label)
+        if (style := (label.size, label.bold, label.colour)) != self._style:
+            self._style, self._ascent = style, QFontMetricsF(typeface).ascent()
+            self.setFont(typeface)
             self.setBrush(_brush(label.colour))
-            self.setRotation(-90 * label.upright)
-            # Upright text is written level and then turned, as Qt spaces turned letters unevenly.
-            caches = self.CacheMode
-            self.setCacheMode(caches.ItemCoordinateCache if label.upright else caches.NoCache)
         self.setText(label.text)
-        before = label.align * measure(label.text, label.bold) * pixels
-        if label.upright:
-            self.setPos(round(label.x - self._ascent), round(label.y + before))
-        else:
-            self.setPos(round(label.x - before), round(label.y) - self._ascent)
+        self.setPos(round(label.x - before), round(label.y) - self._ascent)
         return self.mapRectToParent(self.boundingRect().adjusted(-2, -2, 2, 2))
+
+
+class _UprightLabel(QGraphicsPixmapItem):
+    """Written level and then turned, as Qt spaces turned letters unevenly."""
+
+    def put(self, label: Label) -> QRectF:
+        (typeface, before), em = _lettering(label), math.ceil(label.size)
+        level = QPixmap(math.ceil(measure(label.text, label.bold) * em) + 2, 3 * em)
+        level.fill(Qt.GlobalColor.transparent)
+        with QPainter(level) as painter:
+            painter.setFont(typeface)
+            painter.setPen(QColor(label.colour))
+            painter.drawText(0, 2 * em, label.text)
+        self.setPixmap(level.transformed(QTransform().rotate(-90)))
+        self.setPos(round(label.x) - 2 * em, round(label.y + before) - level.width())
+        return self.mapRectToParent(self.boundingRect())
 
 
 _ITEMS = {Stroke: _Line, Area: _Area, Dots: _Dots, Blocks: _Bars, Raster: _Picture, Label: _Label}
@@ -232,4 +257,4 @@ def item_kind(shape: Shape) -> type:
     """The class of item that can `put` this shape on show."""
     if isinstance(shape, Blocks) and (shape.radius or len(shape.sides) == 1):
         return _Boxes
-    return _ITEMS[type(shape)]
+    return _UprightLabel if isinstance(shape, Label) and shape.upright else _ITEMS[type(shape)]

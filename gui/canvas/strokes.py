@@ -10,8 +10,6 @@ OPAQUE = 0.9
 """The opacity from which a line's pieces can overlap unseen."""
 _UNSEEN = 0.15
 """Pixels by which thinning may move a line."""
-_OVERLAP = 0.3
-"""The line widths by which opaque segments are lengthened, to close the gaps at their corners."""
 _ANYWHERE = Box(0, 0, 1e4, 1e4)
 
 
@@ -25,10 +23,10 @@ def thinned(xy: Floats) -> Floats:
 
 def segments(stroke: Stroke) -> Floats:
     """(2 × segments, 2): the ends of a line's straight pieces, or of its dashes' pieces."""
-    on, off = (stroke.width * length for length in stroke.dashes or (np.inf, 0))
-    overlap = _OVERLAP * stroke.width * (stroke.opacity >= OPAQUE and not stroke.dashes)
+    on, off = (max(stroke.width, 0.1) * float(length) for length in stroke.dashes or (np.inf, 0))
+    width = float(stroke.width) * (stroke.opacity >= OPAQUE and not stroke.dashes)
     within = np.array((stroke.clip or _ANYWHERE).grown(stroke.width), float)
     xy, ends = writable(stroke.xy), np.empty((len(stroke.xy) + 500, 4))
-    while (count := kernels.polylines.cut_polyline(xy, within, on, off, overlap, ends)) > len(ends):
+    while (count := kernels.polylines.cut_polyline(xy, within, on, off, width, ends)) > len(ends):
         ends = np.empty((count, 4))
     return ends[:count].reshape(-1, 2)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QObject, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPaintEvent
+from PySide6.QtCore import QObject, QPoint, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPaintEvent, QTransform
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsView, QWidget
 
 from engine.plotting.arrange import Arrangement
@@ -63,7 +63,7 @@ class Layer(pg.ViewBox):
         )
 
     def put(self, shapes: list[Shape]) -> QRectF:
-        """Gives the part of the page that has changed. Items whose shapes have not are left alone."""
+        """Update the items whose shapes have changed, and give the part of the page affected."""
         changed = QRectF()
         if (kinds := list(map(item_kind, shapes))) != self._kinds:
             changed = functools.reduce(QRectF.united, (it for _, it in self._shown), changed)
@@ -147,7 +147,6 @@ class PageView(pg.GraphicsView):
         if (sheet := (page, paper, self.devicePixelRatioF())) != self._sheet:
             self._sheet = sheet
             self.setBackgroundBrush(QColor(paper))
-            self.centralWidget.setScale(1 / self.devicePixelRatioF())
             # Or Qt would ask every item for its bounds, in every frame.
             self.scene().setSceneRect(rectangle(page))
             self._surround.cover(page)
@@ -175,4 +174,8 @@ class PageView(pg.GraphicsView):
         """pyqtgraph would first have every layer check its range, which `cover` has settled."""
         if event.rect() == self.rect():
             self.exposed.emit()
+        # A unit is one of the screen's pixels, though the view may begin in the middle of one.
+        ratio, corner = self.devicePixelRatioF(), self.mapTo(self.window(), QPoint())
+        x, y = (-(start * ratio % 1) / ratio for start in (corner.x(), corner.y()))
+        self.centralWidget.setTransform(QTransform(1 / ratio, 0, 0, 1 / ratio, x, y))
         QGraphicsView.paintEvent(self, event)

@@ -85,7 +85,8 @@ class Recovery(QObject):
         self._lock.unlock()
 
     def _write_soon(self) -> None:
-        if not (self._closed or self._timer.isActive()):
+        """Not during a drag, which a write to disk would jolt. Its end counts as a change."""
+        if not (self._closed or self._timer.isActive() or self._document.dragging):
             self._timer.start(DELAY_MILLISECONDS)
 
     def _keep_in_step(self) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 import pyqtgraph as pg
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QColor, QNativeGestureEvent, QPointingDevice, QWheelEvent
+from PySide6.QtGui import QColor, QImage, QNativeGestureEvent, QPointingDevice, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -37,6 +37,8 @@ from gui.canvas.strokes import segments, thinned
 LEFT = Qt.MouseButton.LeftButton
 X = np.linspace(0, 10, 500)
 RED = "#ff0000"
+REDS = Scale(0, 1, (RED, RED))
+RGB = QImage.Format.Format_RGB32
 
 
 def figure(*marks, **details):
@@ -186,12 +188,28 @@ def test_items_are_kept_updated_in_place_and_dropped_with_their_marks(qtbot, can
         return [item for item in canvas.view.items() if isinstance(item, pg.PlotCurveItem)]
 
     canvas.show_figure(figure(Line(X, X, RED, width=4)))
+    canvas.grab()
     [curve] = curves()
     canvas.show_figure(figure(Line(X, X + 4, RED, width=4)))
-    assert curves() == [curve]
     assert (colour_at(canvas, 3, 3), colour_at(canvas, 3, 7)) == ("#ffffff", RED)
+    assert curves() == [curve]
     canvas.show_figure(Figure(note="Nothing"))
     qtbot.waitUntil(lambda: not curves())
+
+
+def test_repainting_only_what_changed_leaves_nothing_stale(qtbot, canvas):
+    def on_screen():
+        return canvas.screen().grabWindow(canvas.winId()).toImage().convertToFormat(RGB)
+
+    random = np.random.default_rng(0)
+    for _ in range(8):
+        x, y = random.uniform(0, 10, (2, 3))
+        marks = [Line(x, y, RED, 4), Points(x, y, RED, 9.0), Text(x[0], y[0], "Jagged", RED)]
+        marks += [Bars(x[:1], x[1:2], y[:1], y[1:2], RED), Image(np.eye(2), (*x[:2], 0, 2), REDS)]
+        canvas.show_figure(figure(*marks[random.integers(2) :], title="W" * int(x[2])))
+        for _ in range(3):
+            QApplication.processEvents()
+        assert on_screen() == canvas.grab().toImage().convertToFormat(RGB)
 
 
 def test_spots_light_and_click_but_a_drag_is_no_click(qtbot, canvas):

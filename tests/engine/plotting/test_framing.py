@@ -4,7 +4,7 @@ from engine.errors import InputError
 from engine.export.pages import page_for
 from engine.export.request import Request
 from engine.plotting.framing import in_view
-from engine.plotting.marks import Axis, Figure, Plot, Subplots
+from engine.plotting.marks import Axis, Figure, Plot, Subplots, Text
 from engine.plotting.theme import Look, load_theme
 from engine.scene.edits import changed, validated
 from engine.scene.files import read_scene, write_scene
@@ -36,6 +36,13 @@ def test_typed_ranges_and_labels_reach_a_files_main_and_linked_axes():
         "",
     ]
     assert plots["totals"].x.high != 7
+
+
+def test_a_probes_letter_stays_within_a_typed_range():
+    scene = changed(SCENE, {"panels.tubes.y_range": (0, 1), "panels.dartboard.repeats": 4})
+    figure = page_for(Request(scene)).panels["tubes"](Look(load_theme()))
+    letters = [mark for mark in next(figure.layout.plots()).marks if isinstance(mark, Text)]
+    assert [0 < letter.y < 1 for letter in letters] == [True, True]
 
 
 def test_zoom_takes_shares_of_the_typed_range_as_it_is_drawn():
