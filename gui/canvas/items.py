@@ -188,6 +188,8 @@ class _Boxes(_Bounded, QGraphicsPathItem):
 
 
 class _Picture(_Bounded, pg.ImageItem):
+    qimage: QImage
+
     def __init__(self) -> None:
         super().__init__(axisOrder="row-major")
         self._place: object = None

@@ -56,7 +56,7 @@ class Layer(pg.ViewBox):
 
     def shares(self) -> tuple[Shares, Shares]:
         """What is in view now, across and up."""
-        (left, right), (top, bottom), whole = *self.viewRange(), self._whole
+        ((left, right), (top, bottom)), whole = self.viewRange(), self._whole
         return (
             ((left - whole.left) / whole.width, (right - whole.left) / whole.width),
             ((whole.bottom - bottom) / whole.height, (whole.bottom - top) / whole.height),
@@ -95,7 +95,7 @@ class Layer(pg.ViewBox):
         return item
 
 
-def _same(shape: Shape, other: Shape) -> bool:
+def _same(shape: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
     if isinstance(shape, Label):
         return shape == other
     for one, two in zip(shape, other, strict=True):

@@ -25,6 +25,7 @@ Tool = Callable[[Plot, float, float, Qt.MouseButton, Qt.KeyboardModifier], None]
 """Called on each press, move and release in a plot of features. A release has no buttons."""
 
 _Cursor, _Modifier = Qt.CursorShape, Qt.KeyboardModifier
+_PINCH = Qt.NativeGestureType.ZoomNativeGesture
 _PIXELS_PER_POINT = 4 / 3
 _ZOOM_PER_NOTCH = 1.25
 _GESTURE_MILLISECONDS = 600
@@ -178,8 +179,7 @@ class Canvas(QWidget):
 
     def event(self, event: QEvent) -> bool:
         """pyqtgraph knows no pinch."""
-        is_gesture = isinstance(event, QNativeGestureEvent)
-        if is_gesture and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == _PINCH:
             self._magnify(event, max(1 + event.value(), 0.1))
             return True
         return super().event(event)
@@ -212,7 +212,8 @@ class Canvas(QWidget):
         self._gesturing.start()
         zoom = dict(self._panel.zoom)
         for key, shares in zip(zoom_keys(plot), self.view.plots[plot.key].shares(), strict=True):
-            low, high = zoom[key] = tuple(abs(round(share, 7)) for share in shares)
+            low, high = (abs(round(share, 7)) for share in shares)
+            zoom[key] = low, high
             if high - low > 0.999:
                 del zoom[key]
         # Whether or not the zoom is granted, the layer has to go back to the page's pixels.

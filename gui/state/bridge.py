@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from engine.plotting.theme import Look
 from engine.runtime.events import Busy, Drawn, Event, Failed, Frame, Loaded
 from engine.runtime.live import Live
+from engine.scene.edits import difference
 from engine.scene.scene import Scene
 from gui.state.document import Document
 
@@ -92,8 +93,9 @@ class Bridge(QObject):
     def _ask(self) -> None:
         self._collect()
         scene = self.document.scene
-        if self._asked and self._asked[0] is not scene:
-            self.stopped = False
+        if self.stopped and self._asked:
+            # Zooming in on a stopped picture is no reason to go on with it.
+            self.stopped = all(key.endswith(".zoom") for key in difference(self._asked[0], scene))
         looks = {name: look for it in self.audiences for name, look in it.looks().items()}
         self.frames = {name: frame for name, frame in self.frames.items() if name in looks}
         wanted = (scene, {} if self.stopped else looks, self.document.dragging)

@@ -183,6 +183,17 @@ def test_a_zoom_is_one_undo_step_of_the_scene_and_fits_nothing(qtbot, window, se
     assert not document.can_undo
 
 
+def test_stopped_work_stays_stopped_through_a_zoom_but_not_an_edit(window, settle):
+    window.bridge.stop()
+    for changes, stopped in (
+        ({"panels.oob.zoom": {"x:curve": (0, 0.5)}}, True),
+        ({"seed": 5}, False),
+    ):
+        window.document.edit(changes)
+        settle(window)
+        assert window.bridge.stopped == stopped
+
+
 def test_items_are_kept_updated_in_place_and_dropped_with_their_marks(qtbot, canvas):
     def curves():
         return [item for item in canvas.view.items() if isinstance(item, pg.PlotCurveItem)]

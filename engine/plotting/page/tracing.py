@@ -84,7 +84,7 @@ def positions(placed: Placed, x: Floats, y: Floats) -> Floats:
 
 def _band(band: Band, placed: Placed) -> Iterator[Shape]:
     low, high = positions(placed, band.x, band.low), positions(placed, band.x, band.high)
-    stretches = [(0, len(low))] * bool(len(low))
+    stretches = [[0, len(low)]] * bool(len(low))
     if math.isnan(np.vdot(low, high)):
         known = np.isfinite((low + high).sum(axis=1))
         edges = np.flatnonzero(np.diff(known, prepend=False, append=False))
