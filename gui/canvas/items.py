@@ -187,7 +187,7 @@ class _Boxes(_Bounded, QGraphicsPathItem):
         return self._bounds
 
 
-class _Picture(_Bounded, pg.ImageItem):
+class _Raster(_Bounded, pg.ImageItem):
     qimage: QImage
 
     def __init__(self) -> None:
@@ -252,7 +252,7 @@ class _UprightLabel(QGraphicsPixmapItem):
         return self.mapRectToParent(self.boundingRect())
 
 
-_ITEMS = {Stroke: _Line, Area: _Area, Dots: _Dots, Blocks: _Bars, Raster: _Picture, Label: _Label}
+_ITEMS = {Stroke: _Line, Area: _Area, Dots: _Dots, Blocks: _Bars, Raster: _Raster, Label: _Label}
 
 
 def item_kind(shape: Shape) -> type:
