@@ -19,12 +19,18 @@ class Frame:
     """A panel's picture, `seconds` after it was asked for. `numbers` are for `fill_caption`."""
 
     generation: int
-    panel: str
     figure: Figure
-    progress: Progress | None
     finished: bool
     seconds: float
     numbers: Findings
+
+    @property
+    def panel(self) -> str:
+        return self.numbers.panel.name
+
+    @property
+    def progress(self) -> Progress | None:
+        return self.numbers.progress
 
     def is_of_step(self, scene: Scene) -> bool:
         """Whether its numbers belong to the lesson's step that this scene is at."""

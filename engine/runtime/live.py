@@ -5,7 +5,6 @@ Public methods are for any one thread, and only leave a note. All others run on 
 so an older picture cannot follow a newer one.
 """
 
-import contextlib
 import itertools
 import math
 import sys
@@ -15,10 +14,9 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 
 from engine.errors import InputError
-from engine.plotting.marks import Figure, Region
+from engine.plotting.marks import Region
 from engine.plotting.theme import Look
 from engine.runtime.events import Busy, Drawn, Event, Failed, Frame, Loaded
-from engine.runtime.findings import Findings
 from engine.runtime.first_start import COMPILING, ensure_compiled
 from engine.runtime.instances import Instances
 from engine.runtime.picture import Picture
@@ -26,7 +24,6 @@ from engine.runtime.pool import Queue
 from engine.runtime.scheduler import Run, Scheduler, State, Watcher, shared_scheduler
 from engine.runtime.task import Cancelled, Task
 from engine.runtime.work import Work
-from engine.scene.instances import compared
 from engine.scene.scene import Scene
 
 FIRST_BUDGET, LAST_BUDGET = 0.012, 0.4
@@ -46,6 +43,8 @@ class _Wanted:
     looks: Mapping[str, Look]
     dragging: bool
     lit: Region | None
+    pictures: dict[str, Picture]
+    """Handed on while a panel stays on show. One that comes back must be sent again."""
 
 
 @dataclass
@@ -84,17 +83,18 @@ class Live:
 
         self._good: Instances | None = None
         self._works: dict[str, Work] = {}
-        self._pictures: dict[str, Picture] = {}
         self._late: set[Hashable] = set()
         """The lanes that missed the last picture, and are not waited for again."""
         threading.Thread(target=self._loop, name="live", daemon=True).start()
 
     def show(self, scene: Scene, looks: Mapping[str, Look], dragging: bool = False) -> int:
         """Work towards pictures of the panels in `looks`. Gives the generation of their events."""
-        lit = self._wanted.lit if self._wanted else None
-        self._wanted = wanted = _Wanted(next(self._generations), scene, dict(looks), dragging, lit)
+        lit, earlier = (self._wanted.lit, self._wanted.pictures) if self._wanted else (None, {})
+        pictures = {name: earlier.get(name) or Picture() for name in looks}
+        generation = next(self._generations)
+        self._wanted = _Wanted(generation, scene, dict(looks), dragging, lit, pictures)
         self._news.set()
-        return wanted.generation
+        return generation
 
     def light(self, region: Region | None) -> None:
         """Shade a region of the feature space in every plot that shows its features."""
@@ -160,10 +160,8 @@ class Live:
     def _loaded(self, wanted: _Wanted, scene: Scene) -> State:
         """Load on the pool, so that a newer request need not wait for a slow file."""
         load, name = _Load(scene, self._good), getattr(scene.data, "source_name", "")
-        run, is_wanted = (
-            self._scheduler.watch(load, None, self._watcher, Queue(name)),
-            scene is wanted.scene,
-        )
+        run = self._scheduler.watch(load, None, self._watcher, Queue(name))
+        is_wanted = scene is wanted.scene
         try:
             while not self._wait(wanted, lambda: run.state.finished, 2 * REST, patient=is_wanted):
                 if is_wanted:
@@ -219,64 +217,36 @@ class Live:
         def awaited() -> list[Run]:
             return [run for work in self._works.values() for run in work.awaited()]
 
-        if wanted.dragging and new_runs:
+        def has_news() -> bool:
+            return not new_runs or not all(run.state.is_awaited for run in new_runs)
+
+        def is_whole() -> bool:
+            return all(run.queue.lane in self._late for run in awaited())
+
+        if wanted.dragging:
             # With nothing new in it, a picture would only let the drag cancel this work too.
-            self._wait(
-                wanted, lambda: not all(run.state.is_awaited for run in new_runs), patient=True
-            )
+            self._wait(wanted, has_news, patient=True)
         begun = max((run.began for run in awaited()), default=0.0)
-        patience = begun + PATIENCE - time.perf_counter()
-        self._wait(
-            wanted,
-            lambda: all(run.queue.lane in self._late for run in awaited()),
-            patience,
-            patient=True,
-        )
+        self._wait(wanted, is_whole, begun + PATIENCE - time.perf_counter(), patient=True)
         self._late = {run.queue.lane for run in awaited()} if wanted.dragging else set()
 
     def _publish(self, wanted: _Wanted, began: float) -> bool:
         """Send the panels that have changed. Tells whether all are finished."""
         found = {name: work.findings() for name, work in self._works.items()}
-        self._pictures = {name: self._pictures.get(name) or Picture() for name in wanted.looks}
         frames, errors = [], []
         for name, findings in found.items():
-            picture, look = self._pictures[name], wanted.looks[name]
-            others = self._compared_with(name, found, wanted.looks)
-            failure = picture.draw(findings, look, wanted.dragging, wanted.lit, others)
-            if failure.error:
-                errors.append(failure.error)
+            picture = wanted.pictures[name]
+            if error := picture.draw(findings, wanted.looks[name], wanted.dragging, wanted.lit):
+                errors.append(error)
                 self._works.pop(name).close()
-            finished = findings.finished or bool(failure.error)
+            finished, seconds = findings.finished or bool(error), time.perf_counter() - began
             if picture.is_news(finished, findings.panel.scene):
-                seconds, progress = time.perf_counter() - began, findings.progress
-                frames.append(
-                    Frame(
-                        wanted.generation,
-                        name,
-                        picture.figure,
-                        progress,
-                        finished,
-                        seconds,
-                        findings,
-                    )
-                )
+                frames.append(Frame(wanted.generation, picture.figure, finished, seconds, findings))
         if frames:
             self._send(Drawn(wanted.generation, tuple(frames)))
         if errors:
             self._send(Failed(wanted.generation, errors[0]))
         return all(found[name].finished for name in self._works)
-
-    def _compared_with(
-        self, name: str, found: Mapping[str, Findings], looks: Mapping[str, Look]
-    ) -> list[Figure]:
-        """The figures whose axes a panel shares."""
-        assert self._good is not None
-        figures = []
-        for other in compared(self._good.scene, name, found):
-            with contextlib.suppress(Exception):  # Its own panel tells of that.
-                if other != name:
-                    figures.append(self._pictures[other].plain(found[other], looks[other]))
-        return figures
 
     def _work_ahead(self, wanted: _Wanted) -> None:
         """Fill the cache for the upcoming scene, until something newer is wanted."""
