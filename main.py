@@ -115,6 +115,7 @@ def report(arguments: Sequence[str]) -> int:
 
 
 def render(arguments: Sequence[str]) -> int:
+    from engine.export.embedded import FIGURE_SUFFIXES, embedded_framing
     from engine.export.options import PRESETS, ExportOptions
 
     parser = _parser("render", "Write a scene's figure, or a lesson's handout.")
@@ -123,7 +124,9 @@ def render(arguments: Sequence[str]) -> int:
     add("--panel", metavar="NAME", help="only this panel")
     add("--play", metavar="KEY=VALUES", help="a movie's frames, as in seed=1,5,9 or seed=1..40")
     sizes = {name.replace(" ", "-"): name for name in PRESETS}
-    add("--size", choices=sizes, default="slide", help="the page and its text (default: slide)")
+    add(
+        "--size", choices=sizes, help="the page and its text (default: a source figure's, or slide)"
+    )
     declared = ExportOptions.declared()
     flags = {name: f"--{name.replace('_', '-')}" for name in declared}
     for name, setting in declared.items():
@@ -132,7 +135,11 @@ def render(arguments: Sequence[str]) -> int:
         else:
             add(flags[name], choices=setting.words or None, help=setting.help)
     options = parser.parse_args(arguments)
-    looks = dict(ExportOptions.preset(sizes[options.size]))
+    is_figure = options.source.lower().endswith(FIGURE_SUFFIXES)
+    framing = embedded_framing(Path(options.source)) if is_figure and not options.size else None
+    looks = dict(
+        framing.options if framing else ExportOptions.preset(sizes[options.size or "slide"])
+    )
     for name, setting in declared.items():
         if (given := getattr(options, name)) is not None:
             try:

@@ -27,7 +27,9 @@ def reference() -> str:
     parts = [INTRODUCTION, _table(map(_row, Scene.declared().items()))]
     parts += _section("Data", "`data.KEY`, with `data.kind` as in the heading", DATA_KINDS)
     parts += _section("Models", "`models.N.KEY`, with `kind` as in the heading", MODEL_KINDS)
-    parts += _section("Panels", "`panels.NAME.KEY`, with the name in the heading", PANELS)
+    parts += _section(
+        "Panels", "`panels.NAME.KEY`, with `kind` or else the name as in the heading", PANELS
+    )
     return "\n".join(parts)
 
 

@@ -17,7 +17,7 @@ def inputs_of(request: Request) -> set[Path]:
 
 def writes_rows(request: Request, suffix: str) -> bool:
     """Whether a second file goes beside the one that is named: the rows that a script loads."""
-    return suffix.lower() == ".py" and request.shown.data.kind == "table"
+    return suffix.lower() == ".py" and request.scripted.data.kind == "table"
 
 
 def check_destination(request: Request, path: Path) -> None:

@@ -60,7 +60,7 @@ def export(request: Request, path: Path, replace_rows: bool = False) -> None:
 def _rows(request: Request) -> bytes:
     from engine.export.script_table import rows_bytes  # Late, because it brings pandas.
 
-    return rows_bytes(load_dataset(request.shown.data, request.shown.seed))
+    return rows_bytes(load_dataset(request.scripted.data, request.scripted.seed))
 
 
 def _write_rows(rows: bytes, path: Path, inputs: set[Path], replace_any: bool) -> None:
@@ -87,7 +87,7 @@ def exported(request: Request, suffix: str) -> bytes:
     if suffix == ".py":
         from engine.export.script import scene_script
 
-        return scene_script(request.shown).encode()
+        return scene_script(request.scripted).encode()
     options.page()  # Refuses a page of too many pixels before any study starts.
     framing = Framing(panel=request.panel, options=options)
     if request.handout:

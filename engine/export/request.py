@@ -13,6 +13,7 @@ from engine.export.embedded import FIGURE_SUFFIXES
 from engine.export.options import ExportOptions
 from engine.runtime.outcome import Outcome, finished
 from engine.runtime.task import Progress, Stop
+from engine.scene.edits import for_panel
 from engine.scene.scene import Scene
 from engine.scene.steps import at_step, without_steps
 
@@ -66,6 +67,12 @@ class Request:
         if self.step is None:
             return without_steps(self.scene)
         return at_step(self.scene, self.step)
+
+    @property
+    def scripted(self) -> Scene:
+        """The data and the models for a script: as the chosen panel sees them, if there is one."""
+        shown = self.shown
+        return for_panel(shown, self.panel) if self.panel and self.panel in shown.panels else shown
 
     def outcome(self) -> Outcome:
         """Wait for the results. Those that a bug cut short must not replace a good file."""

@@ -1,6 +1,7 @@
 """The further changes that keep a scene sensible when its data changes."""
 
 import contextlib
+import re
 
 from engine.data.dataset import Dataset
 from engine.data.formula.parser import read_formula
@@ -8,38 +9,41 @@ from engine.data.load import median_threshold
 from engine.data.painted_scenes import into_view
 from engine.errors import InputError
 from engine.scene.data import FormulaData
-from engine.scene.dotted import own_key
-from engine.scene.edits import changed
+from engine.scene.dotted import own_key, split_own_key
+from engine.scene.edits import changed, for_panel, value_at
 from engine.scene.models import CRITERIA
 from engine.scene.probes import ProbedSettings
 from engine.scene.scene import Changes, Scene
 
-_DATA_SHAPE = {"data"} | {
-    f"data.{name}"
-    for name in (
-        "kind",
-        "formula",
-        "features",
-        "task",
-        "classes",
-        "path",
-        "pasted",
-        "bundled",
-        "target",
-    )
-}
+_DATA_SHAPE = re.compile(
+    r"data(\.(kind|formula|features|task|classes|path|pasted|bundled|target))?"
+)
+"""The keys that may change which features and classes there are."""
 
 
 def with_implied_changes(scene: Scene, changes: Changes) -> Changes:
     """`changes`, with a panel for new painted data, or a threshold that halves a formula's rows."""
     if "data" in changes or "data.features" in changes:
         changes = into_view(changed(scene, changes), scene) | changes
+    changes = _within_panels(scene, changes) | changes
     changes = _ranges_cleared(scene, changes) | _features_grown(scene, changes) | changes
     turns = changes.get("data.task") == "classification" and "data.threshold" not in changes
     if not (turns and isinstance(scene.data, FormulaData) and scene.data.task == "regression"):
         return changes
     data = changed(scene, changes).data
     return changes | ({"data.threshold": median_threshold(data)} if data.kind == "formula" else {})
+
+
+def _within_panels(scene: Scene, changes: Changes) -> Changes:
+    """What a panel's own formula or task brings with it holds for that panel too."""
+    further: Changes = {}
+    for key, value in changes.items():
+        panel, setting = split_own_key(key)
+        if panel is not None and panel in scene.panels and setting in ("data.formula", "data.task"):
+            view = for_panel(scene, panel)
+            implied = with_implied_changes(view, {setting: value}).items()
+            further |= {own_key(panel, it): new for it, new in implied if new != value_at(view, it)}
+    return further
 
 
 def _features_grown(scene: Scene, changes: Changes) -> Changes:
@@ -73,7 +77,7 @@ def stale_settings(scene: Scene, dataset: Dataset) -> Changes:
     changes: Changes = {}
     criteria = "auto", *CRITERIA[dataset.task]
     for panel, settings in scene.panels.items():
-        if not _DATA_SHAPE.isdisjoint(settings.changes):
+        if any(map(_DATA_SHAPE.fullmatch, settings.changes)):
             continue  # Its features and classes may be other ones.
         for key, value in settings.changes.items():
             if key.endswith(".criterion") and value not in criteria:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
 from engine.errors import InputError
-from engine.scene.dotted import split_own_key
+from engine.scene.dotted import own_key, split_own_key
 from engine.scene.edits import difference, for_panel, setting_at
 from engine.scene.instances import setting_title
 from engine.scene.lessons import fill_caption
@@ -97,7 +97,12 @@ class StepEditor(QFrame):
     def _touched(self, scene: Scene) -> list[str]:
         if self._walk.index is None:
             return main_keys(scene)[:USUAL_COUNT]
-        keys = [*difference(at_step(scene, self._walk.index), without_steps(scene))]
+        step = at_step(scene, self._walk.index)
+        keys = [*difference(step, without_steps(scene))]
+        for name, panel in scene.panels.items():
+            before = step.panels[name].changes if name in step.panels else {}
+            moved = (key for key, now in panel.changes.items() if before.get(key, ...) != now)
+            keys += [own_key(name, key) for key in moved]
         settings = {key for _, group in _settings(scene) for key in group} - {"seed"}
         wanted = dict.fromkeys([*keys, *self._walk.step.controls])
         return [key for key in wanted if key in settings][:USUAL_COUNT]

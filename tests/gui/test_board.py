@@ -138,6 +138,23 @@ def test_a_wrong_value_of_a_panels_own_is_explained_beside_it(compared, control)
     assert compared.document.scene.panels["tubes2"].changes == {"data.noise": 3}
 
 
+def test_a_panels_own_formula_is_explained_and_its_own_task_gets_a_threshold(
+    compared, control, settle
+):
+    key = "panels.tubes2.changes.data.formula"
+    QTest.mouseClick(compared.board.drawer.changes.add, LEFT)
+    choose("y")
+    QApplication.processEvents()
+    enter(control(compared, key).field, "sin(")
+    settle(compared)
+    assert "own changes do not fit" in compared.bridge.frames["tubes2"].figure.note
+    enter(control(compared, key).field, "x1 + 100")
+    compared.document.edit({"panels.tubes2.changes.data.task": "classification"})
+    settle(compared)
+    assert not compared.document.problem
+    assert 100 < compared.document.scene.panels["tubes2"].changes["data.threshold"] < 110
+
+
 def test_a_typed_title_names_the_panel_everywhere(compared, control):
     enter(control(compared, "panels.tubes2.title").field, "<b>R&D</b>")
     card = compared.board.cards["tubes2"]

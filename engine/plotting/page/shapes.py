@@ -7,24 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats
+from engine.scene.layout import Cell
 
 Pixels = NDArray[np.uint8]
 """(rows, columns, 4): red, green, blue and opacity, not premultiplied, with the top row first."""
 
 
-class Box(NamedTuple):
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-    @property
-    def width(self) -> float:
-        return self.right - self.left
-
-    @property
-    def height(self) -> float:
-        return self.bottom - self.top
+class Box(Cell):
+    """A rectangle in pixels."""
 
     def holds(self, x: float, y: float) -> bool:
         return self.left <= x <= self.right and self.top <= y <= self.bottom

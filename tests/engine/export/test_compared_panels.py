@@ -80,6 +80,20 @@ def test_csv_names_each_panels_own_models(tmp_path):
     assert list(owners) == [("tubes", "Tree"), ("tubes", "Forest"), ("noisy", "Linear")]
 
 
+def test_a_figure_is_made_again_with_its_layout_its_ghosts_and_its_page(tmp_path):
+    scene = changed(SCENE, {"layout.down": "noisy,tubes", "pinned.data.samples": 5})
+    render(scene, tmp_path / "a.svg", options=ExportOptions(width=12, height=20, dpi=50))
+    assert run(["render", str(tmp_path / "a.svg"), "-o", str(tmp_path / "b.svg")]) == 0
+    assert (tmp_path / "b.svg").read_bytes() == (tmp_path / "a.svg").read_bytes()
+    assert "Pinned" in texts(tmp_path / "b.svg")
+
+
+def test_a_script_of_a_panel_has_the_panels_changes(tmp_path):
+    render(SCENE, tmp_path / "a.py", "noisy")
+    render(changed(SCENE, {"data.noise": 3}), tmp_path / "b.py")
+    assert (tmp_path / "a.py").read_text() == (tmp_path / "b.py").read_text()
+
+
 def test_a_movie_plays_a_panels_own_change(tmp_path):
     play = Play.typed("panels.noisy.changes.data.noise=1,2,4")
     render(SCENE, tmp_path / "a.gif", options=SMALL, play=play)
@@ -105,3 +119,10 @@ def test_a_figure_carries_no_rows_or_folders_of_a_pin_or_a_panel(tmp_path, way, 
         assert ".25,31415" not in text
     assert carried.panels["b"].changes["data.sha256"] == carried.pinned.data.sha256 != ""
     assert list(carried.pinned.panels) == list(carried.panels)
+
+
+@pytest.mark.parametrize("way", ["across", "down"])
+def test_a_panel_with_next_to_no_room_does_not_stop_the_page(tmp_path, way):
+    layout = {way: ["tubes", "noisy"], "sizes": [1_000_000, 1e-9]}
+    render(changed(SCENE, {"layout": layout}), tmp_path / "a.svg", options=SMALL)
+    assert "Noise = 1" in texts(tmp_path / "a.svg")
