@@ -5,6 +5,7 @@ Public methods are for any one thread, and only leave a note. All others run on 
 so an older picture cannot follow a newer one.
 """
 
+import contextlib
 import itertools
 import math
 import sys
@@ -14,9 +15,10 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 
 from engine.errors import InputError
-from engine.plotting.marks import Region
+from engine.plotting.marks import Figure, Region
 from engine.plotting.theme import Look
 from engine.runtime.events import Busy, Drawn, Event, Failed, Frame, Loaded
+from engine.runtime.findings import Findings
 from engine.runtime.first_start import COMPILING, ensure_compiled
 from engine.runtime.instances import Instances
 from engine.runtime.picture import Picture
@@ -24,6 +26,7 @@ from engine.runtime.pool import Queue
 from engine.runtime.scheduler import Run, Scheduler, State, Watcher, shared_scheduler
 from engine.runtime.task import Cancelled, Task
 from engine.runtime.work import Work
+from engine.scene.instances import compared
 from engine.scene.scene import Scene
 
 FIRST_BUDGET, LAST_BUDGET = 0.012, 0.4
@@ -235,8 +238,9 @@ class Live:
         found = {name: work.findings() for name, work in self._works.items()}
         frames, errors = [], []
         for name, findings in found.items():
-            picture = wanted.pictures[name]
-            if error := picture.draw(findings, wanted.looks[name], wanted.dragging, wanted.lit):
+            picture, others = wanted.pictures[name], _compared_with(name, found, wanted)
+            look = wanted.looks[name]
+            if error := picture.draw(findings, look, wanted.dragging, wanted.lit, others):
                 errors.append(error)
                 self._works.pop(name).close()
             finished, seconds = findings.finished or bool(error), time.perf_counter() - began
@@ -289,3 +293,13 @@ class Live:
         with self._delivering:
             if not self._closed:
                 self._deliver(event)
+
+
+def _compared_with(name: str, found: Mapping[str, Findings], wanted: _Wanted) -> list[Figure]:
+    """The figures whose axes a panel shares."""
+    figures = []
+    for other in compared(found[name].panel.scene, name, found):
+        with contextlib.suppress(Exception):  # Its own panel tells of that.
+            if other != name:
+                figures.append(wanted.pictures[other].plain(found[other], wanted.looks[other]))
+    return figures

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from engine.errors import InputError
 from engine.plotting.covering import covering
 from engine.plotting.framing import with_typed_axes
 from engine.plotting.marks import Figure, Region
@@ -39,10 +40,10 @@ class Picture:
         dragging: bool,
         lit: Region | None,
         compared: list[Figure],
-    ) -> State:
+    ) -> InputError | None:
         """Bring `figure` up to date, on axes that also have room for the `compared` figures.
 
-        Gives the failure, if any, which it then tells of.
+        It tells of any failure. Bad input is also given back.
         """
         has_plots = any(self._held.layout.plots())
         self._anchor = (self._anchor or (self._held if has_plots else None)) if dragging else None
@@ -60,8 +61,8 @@ class Picture:
             # Bad input leaves the last good picture, and is explained beside its control.
             if not (failure.error and has_plots):
                 self.figure = Figure(note=failure.problem)
-            return failure
-        return State()
+            return failure.error
+        return None
 
     def is_news(self, finished: bool, scene: Scene) -> bool:
         """Whether to send it. A new step's caption waits for numbers, even of the same picture."""
