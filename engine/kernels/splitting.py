@@ -52,11 +52,12 @@ def choose_split(
         key = branch(segment["key"], np.uint64(2 + tried))
         feature = _draw_feature(work.features, tried, key)
         tried += 1
-        line = feature if rules.keeps_order else SORTED
-        keys, rearranged = work.lines[line, start:end], work.lines[REARRANGED, start:end]
+        line = feature
         if not rules.keeps_order:
+            line, keys = SORTED, work.lines[SORTED, start:end]
             _gather(work.lines[segment["line"], start:end], data.ranks[feature], keys)
             sort_keys(keys, spare)
+        keys = work.lines[line, start:end]
         if rank_of(keys[0]) == rank_of(keys[at(size - 1)]):
             continue
         any_varies = True
@@ -64,7 +65,7 @@ def choose_split(
         first, last, missing, threshold = 1, size - 1, 0, np.nan
         chance = branch(key, np.uint64(0)) if rules.random_cuts else np.uint64(0)
         if data.is_category[feature]:
-            line = REARRANGED
+            line, rearranged = REARRANGED, work.lines[REARRANGED, start:end]
             order_levels(keys, work.rows, chance, work.categories, spare, rearranged)
             if rules.random_cuts:
                 first = last = _random_level_cut(rearranged, chance)
@@ -85,7 +86,7 @@ def choose_split(
             if missing == 0:
                 break
             line = REARRANGED
-            _rotate(keys, missing, rearranged)
+            _rotate(keys, missing, work.lines[line, start:end])
             first, last, missing = first + missing, last + missing, 0
 
     _restore_features(work.features, tried)
