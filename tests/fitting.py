@@ -22,9 +22,14 @@ def table(x, y, classes=0, levels=None, holdout=0.0, seed=0):
         for index in range(x.shape[1])
     ]
     return FixedDataset(
-        str(hash((x.tobytes(), y.tobytes(), classes, str(levels)))), headings, Rows(x, y),
-        target="y", classes=tuple("abcdefghij"[:classes]), holdout=holdout, seed=seed,
-    )  # fmt: skip
+        str(hash((x.tobytes(), y.tobytes(), classes, str(levels)))),
+        headings,
+        Rows(x, y),
+        target="y",
+        classes=tuple("abcdefghij"[:classes]),
+        holdout=holdout,
+        seed=seed,
+    )
 
 
 def fitted(model, x, y, classes=0, levels=None, seed=0):

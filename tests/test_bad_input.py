@@ -50,15 +50,17 @@ def mangled(dice):
     lines = lesson.read_text("utf-8").splitlines()
     for _ in range(dice.randint(1, 2)):
         at, key, value = dice.randrange(len(lines)), any_key(dice), dice.choice(VALUES)
-        lines[at] = dice.choice([
-            "",
-            lines[at][: dice.randrange(40)],
-            dice.choice(lines),
-            re.sub("=.*", lambda _, value=value: f"= {value}", lines[at], count=1),
-            f"{key.rpartition('.')[2]} = {value}",
-            f'[[steps]]\nchanges = {{"{key}" = {value}}}',
-            f"[[steps]]\nchanges = {value}",
-        ])  # fmt: skip
+        lines[at] = dice.choice(
+            [
+                "",
+                lines[at][: dice.randrange(40)],
+                dice.choice(lines),
+                re.sub("=.*", lambda _, value=value: f"= {value}", lines[at], count=1),
+                f"{key.rpartition('.')[2]} = {value}",
+                f'[[steps]]\nchanges = {{"{key}" = {value}}}',
+                f"[[steps]]\nchanges = {value}",
+            ]
+        )
     return "\n".join(lines)
 
 

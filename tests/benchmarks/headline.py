@@ -21,9 +21,15 @@ def scene_of(data, model, **panels):
 
 def run():
     heading(
-        "Against the peers", "work", "Forestscope", "scikit-learn, plain loop",
-        "scikit-learn, all cores", "LightGBM", "XGBoost", "ranger",
-    )  # fmt: skip
+        "Against the peers",
+        "work",
+        "Forestscope",
+        "scikit-learn, plain loop",
+        "scikit-learn, all cores",
+        "LightGBM",
+        "XGBoost",
+        "ranger",
+    )
     _refits("tubes: 1,000 forests of 100 trees, 10 points", WAVE, "tubes", 1000)
     _refits("mosaic: 9 forests of 100 trees, 50 points", RIDGES, "mosaic", 9)
     _curve()

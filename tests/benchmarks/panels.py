@@ -74,9 +74,12 @@ def _tuning(dataset):
 
 
 SEARCH = {
-    "trials": 20, "first": "min_samples_leaf", "first_low": 1, "first_high": 20,
+    "trials": 20,
+    "first": "min_samples_leaf",
+    "first_low": 1,
+    "first_high": 20,
     "second": "max_features",
-}  # fmt: skip
+}
 CASES = [
     (
         "2,000 boosting stages on 120 points, whole curve",

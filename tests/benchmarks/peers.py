@@ -42,19 +42,31 @@ def lightgbm_forest(trees, features, classes, x, jobs):
     from lightgbm import LGBMClassifier, LGBMRegressor
 
     return (LGBMClassifier if classes else LGBMRegressor)(
-        boosting_type="rf", n_estimators=trees, num_leaves=min(len(x), 131_072),
-        min_child_samples=1, min_data_in_bin=1, subsample=0.632, subsample_freq=1,
-        feature_fraction_bynode=features / x.shape[1], n_jobs=jobs, verbose=-1,
-    )  # fmt: skip
+        boosting_type="rf",
+        n_estimators=trees,
+        num_leaves=min(len(x), 131_072),
+        min_child_samples=1,
+        min_data_in_bin=1,
+        subsample=0.632,
+        subsample_freq=1,
+        feature_fraction_bynode=features / x.shape[1],
+        n_jobs=jobs,
+        verbose=-1,
+    )
 
 
 def xgboost_forest(trees, features, classes, x, jobs):
     from xgboost import XGBRFClassifier, XGBRFRegressor
 
     return (XGBRFClassifier if classes else XGBRFRegressor)(
-        n_estimators=trees, max_depth=0, grow_policy="depthwise", subsample=0.632,
-        min_child_weight=1e-3, colsample_bynode=features / x.shape[1], n_jobs=jobs,
-    )  # fmt: skip
+        n_estimators=trees,
+        max_depth=0,
+        grow_policy="depthwise",
+        subsample=0.632,
+        min_child_weight=1e-3,
+        colsample_bynode=features / x.shape[1],
+        n_jobs=jobs,
+    )
 
 
 LIBRARY_FORESTS = {"lightgbm": lightgbm_forest, "xgboost": xgboost_forest}

@@ -43,9 +43,17 @@ def frame_of(rows, columns, classes, levels):
 
 def run():
     heading(
-        "Tables", "table", "trees", "Forestscope", "with importances", "scikit-learn",
-        "OOB error, ours / theirs", "LightGBM*", "XGBoost*", "ranger*",
-    )  # fmt: skip
+        "Tables",
+        "table",
+        "trees",
+        "Forestscope",
+        "with importances",
+        "scikit-learn",
+        "OOB error, ours / theirs",
+        "LightGBM*",
+        "XGBoost*",
+        "ranger*",
+    )
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{number}.csv") for number in range(len(CASES))]
         for path, (*shape, trees) in zip(paths, CASES, strict=True):
@@ -90,11 +98,14 @@ def _compare(path, rows, columns, classes, levels, trees):
     )
     oob = report["panels"]["oob"][0]["oob_error"][-1]
     row(
-        f"{rows:,} × {columns:,}, {kind}", trees, duration(own), duration(both),
+        f"{rows:,} × {columns:,}, {kind}",
+        trees,
+        duration(own),
+        duration(both),
         against(theirs, own),
         f"{oob:.3g} / {error:.3g}",
         *(against(time, own) for time in others),
-    )  # fmt: skip
+    )
 
 
 def _extrapolated(seconds_for, few, trees):

@@ -169,11 +169,15 @@ def _resident():
 def _leaks():
     chance, counts = random.Random(0), []
     edits = {
-        "seed": range(1000), "data.samples": range(5, 200), "data.noise": np.arange(40) / 10,
-        "models.1.n_estimators": range(1, 300), "models.0.max_depth": range(1, 12),
-        "panels.tubes.repeats": range(2, 2000), "panels.mosaic": [None, {}],
+        "seed": range(1000),
+        "data.samples": range(5, 200),
+        "data.noise": np.arange(40) / 10,
+        "models.1.n_estimators": range(1, 300),
+        "models.0.max_depth": range(1, 12),
+        "panels.tubes.repeats": range(2, 2000),
+        "panels.mosaic": [None, {}],
         "models.2": [{"kind": "boosting"}, {"kind": "linear"}],
-    }  # fmt: skip
+    }
     with opened(opening_scene()) as window:
         base = window.document.scene
         for _ in range(5):

@@ -159,9 +159,15 @@ def test_arrow_keys_step_a_slider(qtbot, document, shown):
 def test_the_wheel_edits_nothing(document, shown, key, part):
     widget, at = getattr(shown(key), part), QPointF(5, 5)
     wheel = QWheelEvent(
-        at, at, QPoint(), QPoint(0, -120), Qt.MouseButton.NoButton,
-        Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False,
-    )  # fmt: skip
+        at,
+        at,
+        QPoint(),
+        QPoint(0, -120),
+        Qt.MouseButton.NoButton,
+        Qt.KeyboardModifier.NoModifier,
+        Qt.ScrollPhase.NoScrollPhase,
+        False,
+    )
     QApplication.sendEvent(widget, wheel)
     assert not document.can_undo
     assert not wheel.isAccepted()

@@ -68,8 +68,11 @@ def test_the_preview_shows_the_rows_and_every_guess(previewed, sales):
     inputs = dialog.form.inputs
     assert dialog.summary.text() == "20 rows, 2 features, 2 classes"
     assert [inputs[name].currentText() for name in ("target", "task", "separator", "decimal")] == [
-        "y (guessed)", "Classification (guessed)", "Semicolon (guessed)", "Comma, 1,5 (guessed)",
-    ]  # fmt: skip
+        "y (guessed)",
+        "Classification (guessed)",
+        "Semicolon (guessed)",
+        "Comma, 1,5 (guessed)",
+    ]
     assert inputs["header"].placeholderText() == "2 (guessed)"
     assert inputs["missing"].placeholderText() == "NA (guessed)"
     assert not inputs["sheet"].isVisible()
@@ -102,8 +105,10 @@ def test_columns_are_put_back_left_out_and_retyped(previewed, sales, qtbot, wait
     qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(menu.actions()[1]).center())
     wait(dialog)
     assert [shown(dialog.columns, row)[2] for row in range(3)] == [
-        "feature", "feature, 10 levels", "left out: your choice",
-    ]  # fmt: skip
+        "feature",
+        "feature, 10 levels",
+        "left out: your choice",
+    ]
     chosen = dialog.chosen()
     assert (chosen.keep, chosen.ignore, chosen.categories) == (("id",), ("town",), ("size",))
     qtbot.keyClicks(dialog.search, "left out")

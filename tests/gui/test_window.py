@@ -181,8 +181,10 @@ def test_models_are_added_renamed_duplicated_hidden_and_removed(window, qtbot, s
     pick(models.cards[1].menu, "Colour 6")
     settle(window)
     assert [(model.kind, model.hidden, model.colour) for model in document.scene.models] == [
-        ("forest", True, 1), ("boosting", False, 5), ("boosting", False, 3),
-    ]  # fmt: skip
+        ("forest", True, 1),
+        ("boosting", False, 5),
+        ("boosting", False, 3),
+    ]
     assert [card.name.text() for card in models.cards] == document.scene.model_names()
     assert [card.form.isVisible() for card in models.cards] == [False, True, True]
 

@@ -50,5 +50,7 @@ def test_columns_are_measured_on_training_rows_and_always_finite():
     dataset = FixedDataset("rows", headings, Rows(x, x[:, 0]), target="y", holdout=0.4)
     seen = dataset.train.x[:, 0]
     assert [(c.low, c.high, c.typical) for c in dataset.columns] == [
-        (seen.min(), seen.max(), np.median(seen)), (0, 0, 0), (0, 2, 1),
-    ]  # fmt: skip
+        (seen.min(), seen.max(), np.median(seen)),
+        (0, 0, 0),
+        (0, 2, 1),
+    ]

@@ -61,17 +61,26 @@ def plain(classes=0, rows=60, features=3, seed=0):
 def messy(classes=0, rows=150):
     random = np.random.default_rng(1)
     signal, level = random.normal(size=rows), random.integers(3, size=rows)
-    x = np.column_stack([
-        level, signal, 1.7e9 + random.uniform(0, 1e7, rows), np.full(rows, 0.1),
-        np.full(rows, np.nan), random.integers(200, size=rows),
-    ])  # fmt: skip
+    x = np.column_stack(
+        [
+            level,
+            signal,
+            1.7e9 + random.uniform(0, 1e7, rows),
+            np.full(rows, 0.1),
+            np.full(rows, np.nan),
+            random.integers(200, size=rows),
+        ]
+    )
     y = 2 * signal + 3 * (level == 1)
     x[random.random(x.shape) < 0.05] = np.nan
     headings = [
-        Heading("few", "category", ("a", "b", "c", "unseen")), Heading("signal"),
-        Heading("when", "date"), Heading("constant"), Heading("empty"),
+        Heading("few", "category", ("a", "b", "c", "unseen")),
+        Heading("signal"),
+        Heading("when", "date"),
+        Heading("constant"),
+        Heading("empty"),
         Heading("many", "category", tuple(map(str, range(200)))),
-    ]  # fmt: skip
+    ]
     return table(x, np.digitize(y, [0, 2][: classes - 1]) if classes else y, classes, headings)
 
 

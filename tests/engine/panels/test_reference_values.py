@@ -8,8 +8,12 @@ from tests.fitting import numbers
 WAVE = {"formula": "3*sin(x) + x", "samples": 10}
 RIDGES = {"formula": "3*sin(x1 + x2) + x1 - x2", "samples": 50}
 BUMPS = {
-    "formula": "exp(-x^2) + 1.5exp(-(x-2)^2)", "low": -5, "high": 5, "noise": 0.1, "samples": 50
-}  # fmt: skip
+    "formula": "exp(-x^2) + 1.5exp(-(x-2)^2)",
+    "low": -5,
+    "high": 5,
+    "noise": 0.1,
+    "samples": 50,
+}
 CUBIC = {"formula": "sin(2x) + 2(x-0.5)^3 - 0.5x", "high": 1, "noise": 0.15, "samples": 120}
 PRODUCT = {"formula": "3x1 - 2x2 + 1.5x3*x1", "features": 8, "inputs": "normal", "samples": 600}
 TREE, BAGGING = {"kind": "tree"}, {"kind": "bagging", "n_estimators": 100}

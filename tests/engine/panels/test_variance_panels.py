@@ -111,9 +111,13 @@ def test_fewer_features_per_split_decorrelate_the_trees():
     formula = f"({' + '.join(f'x{i}' for i in range(1, 51))}) / sqrt(50)"
     data = {"formula": formula, "inputs": "normal", "samples": 100}
     scene = scene_of(
-        "tradeoff", data, [{"kind": "forest"}],
-        parameter="max_features", values=[1, 7, 25, 50], repeats=100,
-    )  # fmt: skip
+        "tradeoff",
+        data,
+        [{"kind": "forest"}],
+        parameter="max_features",
+        values=[1, 7, 25, 50],
+        repeats=100,
+    )
     (entry,) = entries(scene)
     # One run of 100 repeats varies by about 5%, and so does the reference.
     assert entry["rho"] == pytest.approx([0.017, 0.032, 0.050, 0.063], rel=0.15)

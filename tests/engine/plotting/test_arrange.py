@@ -75,15 +75,17 @@ def labels(axis, length=500):
         (Axis(0, 6e7, kind="date"), ["Jan 1970", "Jul 1970", "Jan 1971", "Jul 1971"]),
         (Axis(0, 30_000), ["0", "5,000", "10,000", "15,000", "20,000", "25,000", "30,000"]),
     ],
-)  # fmt: skip
+)
 def test_ticks_are_round_and_plainly_written(axis, expected):
     assert labels(axis) == expected
 
 
 @given(
-    st.floats(), st.floats(), st.sampled_from(["number", "whole", "log", "date", "percent"]),
+    st.floats(),
+    st.floats(),
+    st.sampled_from(["number", "whole", "log", "date", "percent"]),
     st.integers(1, 3000),
-)  # fmt: skip
+)
 def test_any_axis_gets_ticks_that_do_not_overlap(low, high, kind, length):
     ticks = ticks_for(Axis(low, high, kind=kind), length, True, SHEET)
     for (first, before), (second, after) in itertools.pairwise(ticks):

@@ -144,12 +144,22 @@ def test_mistakes_are_named_and_placed(text, message):
 @pytest.mark.parametrize(
     "text",
     [
-        "1/(1 + x)", "1/(1 + exp(-200(x - 5)))", "1/(0.001 + (x - 3.3)²)", "√x", "x^x",
-        "1/(x - 5) if |x - 5| > 1 else 0", "1/(floor(x) - 2.5)", "tan(x/10)", "log(x + 1e-6)",
-        "sin(x - 3.3)/(x - 3.3)", "x1/(x2 + 1)", "sin(1/(x + 0.01))",
-        "1/exp(-x)", "x1 + ... + x5000",
+        "1/(1 + x)",
+        "1/(1 + exp(-200(x - 5)))",
+        "1/(0.001 + (x - 3.3)²)",
+        "√x",
+        "x^x",
+        "1/(x - 5) if |x - 5| > 1 else 0",
+        "1/(floor(x) - 2.5)",
+        "tan(x/10)",
+        "log(x + 1e-6)",
+        "sin(x - 3.3)/(x - 3.3)",
+        "x1/(x2 + 1)",
+        "sin(1/(x + 0.01))",
+        "1/exp(-x)",
+        "x1 + ... + x5000",
     ],
-)  # fmt: skip
+)
 def test_steep_but_bounded_formulas_are_accepted(text):
     assert np.isfinite(load_dataset(FormulaData(formula=text), 0).train.y).all()
 

@@ -105,9 +105,20 @@ def test_labels_with_digits_are_categories(column, cells):
 
 @pytest.mark.parametrize(
     "spelling",
-    ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d-%b-%y", "%B %d, %Y",
-     "%a, %d %b %Y", "%Y-%m-%dT%H:%M:%SZ", "%m/%d/%y %I:%M %p", "%Y年%m月%d日"],
-)  # fmt: skip
+    [
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%y",
+        "%d-%b-%y",
+        "%B %d, %Y",
+        "%a, %d %b %Y",
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%m/%d/%y %I:%M %p",
+        "%Y年%m月%d日",
+    ],
+)
 def test_dates(column, spelling):
     days = [datetime.datetime(2024, 2, 1), datetime.datetime(1999, 12, 31)]
     dataset = column([f"{day:{spelling}}" for day in days])

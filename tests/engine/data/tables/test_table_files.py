@@ -21,10 +21,15 @@ from engine.scene.data.table import TableData
 
 NAMES = ["Größe", "price", "town", "sold", "y"]
 ROWS = [
-    [1.5 + at / 4, 1200 + 37 * at**2, ["Zürich", "Genève, GE", "Bern"][at % 3],
-     datetime.date(2024, 1 + at, 9 + at), "ab"[at % 2]]
+    [
+        1.5 + at / 4,
+        1200 + 37 * at**2,
+        ["Zürich", "Genève, GE", "Bern"][at % 3],
+        datetime.date(2024, 1 + at, 9 + at),
+        "ab"[at % 2],
+    ]
     for at in range(9)
-]  # fmt: skip
+]
 
 
 def written(separator=",", cell=str, names=NAMES, **options):
@@ -47,8 +52,11 @@ def after_line(number, extra):
 
 def assert_clean(dataset):
     assert [(c.name, c.kind) for c in dataset.columns] == [
-        ("Größe", "number"), ("price", "number"), ("town", "category"), ("sold", "date"),
-    ]  # fmt: skip
+        ("Größe", "number"),
+        ("price", "number"),
+        ("town", "category"),
+        ("sold", "date"),
+    ]
     towns, epoch = dataset.columns[2].levels, datetime.date(1970, 1, 1)
     expected = [[a, b, towns.index(c), (d - epoch).total_seconds()] for a, b, c, d, _ in ROWS]
     assert dataset.train.x.tolist() == expected
@@ -194,9 +202,15 @@ def test_guesses_are_noted_and_settings_overrule_them(opened):
         "date order dmy."
     )
     told = opened(
-        content, encoding="latin-1", separator="semicolon", header=2, decimal="comma",
-        date_order="dmy", target="y", task="classification",
-    )  # fmt: skip
+        content,
+        encoding="latin-1",
+        separator="semicolon",
+        header=2,
+        decimal="comma",
+        date_order="dmy",
+        target="y",
+        task="classification",
+    )
     assert_clean(told)
     assert not any("Guessed" in note for note in told.notes)
     assert opened(content, first_line=4, last_line=8).rows == 5
@@ -346,13 +360,29 @@ def test_reading_text_imports_neither_pandas_nor_scikit_learn(saved, pytestconfi
 @given(
     st.lists(
         st.sampled_from(
-            [*',,,;;\t \n\n\n\n"#-.%$(:é\0', "1", "23", "4.5", "1.234", "a", "Total", "NA", "inf",
-             "1e999", "2024-01-02", "1/2/24", "Jan", "12:30", "\r", "9999"]
+            [
+                *',,,;;\t \n\n\n\n"#-.%$(:é\0',
+                "1",
+                "23",
+                "4.5",
+                "1.234",
+                "a",
+                "Total",
+                "NA",
+                "inf",
+                "1e999",
+                "2024-01-02",
+                "1/2/24",
+                "Jan",
+                "12:30",
+                "\r",
+                "9999",
+            ]
         ),
         max_size=40,
     ),
     st.sampled_from([{}, {"header": 0}, {"dates": ["column 1"]}, {"missing": []}]),
-)  # fmt: skip
+)
 def test_any_text_is_read_or_refused_with_a_message(pieces, chosen):
     try:
         dataset = table_dataset(TableData(pasted="".join(pieces), **chosen), 0)
