@@ -142,13 +142,13 @@ class _Dots(_Bounded, pg.ScatterPlotItem):
         ratio, xy = self.getViewWidget().devicePixelRatioF(), dots.xy.round()
         style = _symbol(dots.glyph, ratio)
         self._bound(dots.clip or _around(xy, style["size"] * ratio))
-        if style["symbol"] is self.opts["symbol"] and len(xy) == len(self.data):
-            # `setData` would look up each point's symbol again.
-            self.data["x"], self.data["y"] = xy.T
-            self.update()
-        else:
+        # All look alike, whereas `setData` would look up a symbol for each, every time.
+        if style["symbol"] is not self.opts["symbol"] or not len(self.data):
             self.opts.update(style)
-            self.setData(pos=xy)
+            self.setData(pos=xy[:1])
+        if len(xy) != len(self.data):
+            self.data = self.data[:1].repeat(len(xy))
+        self.data["x"], self.data["y"] = xy.T
         return self._bounds
 
     def pixelVectors(self, direction: object = None) -> tuple[pg.Point, pg.Point]:
