@@ -54,6 +54,12 @@ class Layer(pg.ViewBox):
         self.updateMatrix()
         self._frame = area, across, up, self.viewRange()
 
+    def beneath(self, x: float, y: float) -> pg.Point:
+        """The point that zooms and pans since `cover` have brought to this pixel."""
+        area, view = self.geometry(), self.viewRect()
+        share = (pg.Point(x, y) - area.topLeft()) / pg.Point(area.size())
+        return share * pg.Point(view.size()) + view.topLeft()
+
     def shares(self) -> tuple[Shares, Shares]:
         """What is in view now, across and up."""
         ((left, right), (top, bottom)), whole = self.viewRange(), self._whole

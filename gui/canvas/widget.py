@@ -161,8 +161,11 @@ class Canvas(QWidget):
         return position.x() * self.devicePixelRatioF(), position.y() * self.devicePixelRatioF()
 
     def _under(self, position: QPointF) -> Placed | None:
-        """The plot at a position, or just beside it with a handle in reach."""
-        at, plots, sheet = self._on_page(position), self._plots(), self._sheet()
+        """The plot at a position, or just beside it with a handle in reach.
+
+        It goes by what is on the screen, so that a burst of wheel events is laid out only once.
+        """
+        at, (sheet, plots) = self._on_page(position), self._arranged
         inside = (placed for placed in plots if placed.area.holds(*at))
         beside = (
             p for p in plots if p.area.grown(0.5 * sheet.em).holds(*at) and handle_at(p, *at, sheet)
@@ -198,12 +201,13 @@ class Canvas(QWidget):
         if placed := self._under(event.position()):
             holds = (_Modifier.ControlModifier, _Modifier.ShiftModifier)
             scales = [None if event.modifiers() & hold else 1 / factor for hold in holds]
-            self.view.plots[placed.plot.key].scaleBy(scales, self._on_page(event.position()))
+            layer = self.view.plots[placed.plot.key]
+            layer.scaleBy(scales, layer.beneath(*self._on_page(event.position())))
             self._ask_for_zoom(placed.plot)
 
     def _pan(self, placed: Placed, step: QPointF) -> None:
         if layer := self.view.plots.get(placed.plot.key):
-            layer.translateBy(self._on_page(-step))
+            layer.translateBy(layer.beneath(0, 0) - layer.beneath(*self._on_page(step)))
             self._ask_for_zoom(placed.plot)
 
     def _ask_for_zoom(self, plot: Plot) -> None:
@@ -302,7 +306,7 @@ class Canvas(QWidget):
             at, sheet = self._on_page(position), self._sheet()
             spot, handle = spot_at(placed, *at), handle_at(placed, *at, sheet)
             region = spot.lights if spot else None
-            rows = readings(named(placed, self._plots()), *at, sheet)
+            rows = readings(named(placed, self._arranged[1]), *at, sheet)
             if rows and not self._tool_for(placed):
                 card = list(card_shapes(rows, placed, *at, self._page(), sheet))
             if self._tool_for(placed):
