@@ -16,7 +16,7 @@ from engine.plotting.page.shapes import Box, Label, Shape
 from gui.canvas.items import item_kind, rectangle
 
 _Flag = QGraphicsItem.GraphicsItemFlag
-_DEEPEST_ZOOM = 1000
+_DEEPEST_ZOOM = 200
 Shares = tuple[float, float]
 """The stretch of an axis that is in view, from 0 to 1."""
 

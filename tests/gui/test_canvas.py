@@ -163,6 +163,14 @@ def test_a_pinch_zooms_and_a_sideways_swipe_only_pans(canvas):
     assert (canvas.position_of("top", 3, 7) - pointer).toPoint() == QPoint(30, 0)
 
 
+def test_at_the_deepest_zoom_a_cells_edge_is_in_place_and_stays_in_its_plot(canvas):
+    cells = np.where(np.arange(50) < 15, 1.0, np.nan)[None]
+    canvas.show_figure(figure(Image(cells, (0, 10, 0, 10), REDS)))
+    canvas.set_view(PanelSettings(kind="", zoom={"x:x": (0.2975, 0.3025)}))
+    colours = [colour_at(canvas, x, 5) for x in (2.9745, 2.976, 2.9997, 3.0003)]
+    assert colours == ["#ffffff", RED, RED, "#ffffff"]
+
+
 def test_a_zoom_is_one_undo_step_of_the_scene_and_fits_nothing(qtbot, window, settle):
     document, canvas = window.document, window.board.cards["oob"].canvas
     results = [state.result for state in window.bridge.frames["oob"].numbers.states]
