@@ -8,8 +8,8 @@ from engine.data.grid import Grid
 from engine.kernels import records
 from engine.kernels.colouring import colour_cells
 from engine.kernels.density import curve_density, shade_density
+from engine.kernels.geometry import cut_polyline, place_points, snap_bars, thin_polyline
 from engine.kernels.moments import Moments, Targets, add_predictions, decompose
-from engine.kernels.polylines import cut_polyline, place_points, thin_polyline
 from engine.kernels.scoring import Ensemble, score_stages
 from engine.learners.grown import GrownLearner
 from engine.learners.rules import rules_for
@@ -47,5 +47,6 @@ def compile_readers() -> None:
     shade_density(density, 1.0, np.zeros(1, np.uint32), np.zeros((2, 2), np.uint32))
     colour_cells(np.zeros((1, 1, 1)), 0.0, 1.0, np.zeros(1, np.uint32), np.zeros((1, 1), np.uint32))
     place_points(np.zeros(1), np.zeros(1), np.zeros((2, 4)), np.zeros((1, 2)))
+    snap_bars(np.zeros((2, 2)), np.zeros((1, 4)))
     thin_polyline(np.zeros((1, 2)), 1.0, np.zeros((1, 2)))
     cut_polyline(np.zeros((1, 2)), np.zeros(4), 1.0, 1.0, 0.0, np.zeros((1, 4)))

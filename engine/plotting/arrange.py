@@ -1,7 +1,8 @@
 """A figure laid out on a page. The window and the exporter paint the same arrangement."""
 
+import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 from engine.plotting.marks import Figure
@@ -60,10 +61,10 @@ def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
     used = _bounds([placed.margins.around(placed.area) for placed in plots])
     top = min([used.top, *(heading.y - heading.size for heading in headings)])
     left = max(box.left, min(areas.left, box.right - keys_width))
-    shapes += legend_shapes(keys, left, top - keys_height, sheet)
+    shapes += _kept(legend_shapes, keys, left, top - keys_height, sheet)
     if figure.scale:
         beside = Box(used.right, areas.top, used.right + bar, areas.bottom)
-        shapes += bar_shapes(figure.scale, beside, sheet)
+        shapes += _kept(bar_shapes, figure.scale, beside, sheet)
     note_width = max((sheet.width(text, SMALL) for text in note), default=0)
     left = max(box.left, min(used.left, box.right - note_width))
     for index, text in enumerate(note):
@@ -71,6 +72,12 @@ def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
             sheet.label(left, used.bottom + (index + 0.8) * line, text, SMALL, sheet.theme.muted)
         )
     return Arrangement(plots, by_plot, shapes)
+
+
+@functools.lru_cache(maxsize=64)
+def _kept(shapes_of: Callable[..., Iterator[Shape]], *given: Hashable) -> list[Shape]:
+    """For what holds still in a drag. The window skips a shape that is the same object."""
+    return list(shapes_of(*given))
 
 
 def _plot_shapes(placed: Placed, sheet: Sheet) -> Iterator[Shape]:

@@ -18,7 +18,7 @@ def thinned(xy: Floats) -> Floats:
     if len(xy) < 3:
         return xy
     kept = np.empty(xy.shape)
-    return kept[: kernels.polylines.thin_polyline(writable(xy), _UNSEEN, kept)]
+    return kept[: kernels.geometry.thin_polyline(writable(xy), _UNSEEN, kept)]
 
 
 def segments(stroke: Stroke) -> Floats:
@@ -27,6 +27,6 @@ def segments(stroke: Stroke) -> Floats:
     width = float(stroke.width) * (stroke.opacity >= OPAQUE and not stroke.dashes)
     within = np.array((stroke.clip or _ANYWHERE).grown(stroke.width), float)
     xy, ends = writable(stroke.xy), np.empty((len(stroke.xy) + 500, 4))
-    while (count := kernels.polylines.cut_polyline(xy, within, on, off, width, ends)) > len(ends):
+    while (count := kernels.geometry.cut_polyline(xy, within, on, off, width, ends)) > len(ends):
         ends = np.empty((count, 4))
     return ends[:count].reshape(-1, 2)

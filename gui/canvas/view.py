@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QPaintEvent, QTransform
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsView, QWidget
 
 from engine.plotting.arrange import Arrangement
-from engine.plotting.page.shapes import Box, Label, Shape
+from engine.plotting.page.shapes import Box, Label, Raster, Shape
 from gui.canvas.items import item_kind, rectangle
 
 _Flag = QGraphicsItem.GraphicsItemFlag
@@ -104,6 +104,8 @@ class Layer(pg.ViewBox):
 def _same(shape: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
     if isinstance(shape, Label):
         return shape == other
+    if isinstance(shape, Raster) and shape.smooth:
+        return False  # A tube, which is too large to be worth comparing.
     for one, two in zip(shape, other, strict=True):
         if type(one) is np.ndarray:
             one, two = (one.shape, one.tobytes()), (two.shape, two.tobytes())

@@ -76,7 +76,7 @@ def positions(placed: Placed, x: Floats, y: Floats) -> Floats:
     across, up, (left, top, right, bottom) = placed.plot.x, placed.plot.y, placed.area
     frame = np.array([(*span(across), left, right), (*span(up), bottom, top)], float)
     xy = np.empty((len(x), 2))
-    kernels.polylines.place_points(
+    kernels.geometry.place_points(
         writable(as_drawn(across, x)), writable(as_drawn(up, y)), frame, xy
     )
     return xy
@@ -114,11 +114,9 @@ def _points(points: Points, placed: Placed, sheet: Sheet) -> Iterator[Shape]:
 def _bars(bars: Bars, placed: Placed, sheet: Sheet) -> Blocks:
     given = np.empty((4, np.broadcast(bars.left, bars.right, bars.bottom, bars.top).size))
     given[0], given[1], given[2], given[3] = bars.left, bars.right, bars.bottom, bars.top
-    one, other = positions(placed, given[:2].ravel(), given[2:].ravel()).reshape(2, -1, 2)
-    corners, sizes = np.array([np.minimum(one, other), np.maximum(one, other)]), abs(other - one)
-    # Whole pixels make crisp edges, but would misstate the thickness of a thin bar.
-    np.rint(corners, out=corners, where=sizes >= 3)
-    sides = np.concatenate(corners, axis=1)[sizes[:, 0] * sizes[:, 1] > 0]
+    corners = positions(placed, given[:2].ravel(), given[2:].ravel())
+    sides = np.empty(given.shape[::-1])
+    sides = sides[: kernels.geometry.snap_bars(corners, sides)]
     radius = 3 * sheet.point * bars.rounded
     clip = placed.area.grown(sheet.hairline * bool(bars.edge))
     return Blocks(sides, bars.colour, bars.opacity, bars.edge, sheet.hairline, radius, clip)

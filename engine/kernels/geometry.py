@@ -1,4 +1,4 @@
-"""Placing polylines on a page, and thinning and cutting them so that they are quick to paint."""
+"""Placing marks on a page, and thinning and cutting lines so that they are quick to paint."""
 
 import numpy as np
 
@@ -23,6 +23,25 @@ def place_points(x: Floats, y: Floats, frame: Floats, out: Floats) -> None:
             share = (value - frame[side, 0]) / (frame[side, 1] - frame[side, 0])
             place = frame[side, 2] + share * (frame[side, 3] - frame[side, 2])
             out[point, side] = _FAR if place > _FAR else -_FAR if place < -_FAR else place
+
+
+@kernel
+def snap_bars(corners: Floats, out: Floats) -> int:
+    """Fill `out` (bars, 4) with the left, top, right and bottom of the bars that have an area, and
+    count them. `corners` (2 × bars, 2) has one corner of each, and then the opposite ones.
+    """
+    count = 0
+    for bar in range(len(out)):
+        is_seen = True
+        for side in range(2):
+            one, other = corners[bar, side], corners[len(out) + bar, side]
+            is_seen &= abs(other - one) > 0
+            # Whole pixels make crisp edges, but would misstate the thickness of a thin bar.
+            if abs(other - one) >= 3:
+                one, other = np.rint(one), np.rint(other)
+            out[count, side], out[count, side + 2] = min(one, other), max(one, other)
+        count += is_seen
+    return count
 
 
 @kernel
