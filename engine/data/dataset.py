@@ -6,7 +6,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from engine.arrays import Floats, Ints
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints
 from engine.errors import InputError
 from engine.scene.settings import TaskName
 from engine.wording import first_few
@@ -60,6 +62,15 @@ class TrainingSets:
         return cls._of(rows, repeat)
 
 
+@dataclass(frozen=True, eq=False)
+class Halves:
+    """Pairs of disjoint training sets of one size. Pair k is repeats 2k and 2k + 1 of `sets`."""
+
+    sets: TrainingSets
+    may_score: Flags
+    """(pairs, training rows and then held-out rows). Some rows may never have a turn."""
+
+
 class Truth(Protocol):
     """The distribution of the target, where it is known. `x` is (points, features)."""
 
@@ -87,6 +98,8 @@ class Dataset(ABC):
     """Usable rows, before any hold-out."""
     set_size: int
     """Rows in each of `training_sets`: fewer than in `train` when a large table is subsampled."""
+    half_size: int
+    """Rows in each of `halves`, if there is no truth."""
     notes: tuple[str, ...]
     truth: Truth | None
     target_range: tuple[float, float] | None = None
@@ -107,6 +120,15 @@ class Dataset(ABC):
     @abstractmethod
     def training_sets(self, repeats: range) -> TrainingSets:
         """Fresh samples, or without a truth resamples of `train`: one for each repeat."""
+
+    def halves(self, pairs: range) -> Halves:
+        """Parts of `train` that stand in for fresh samples, if there is no truth to draw from."""
+        raise NotImplementedError
+
+    @property
+    def row_numbers(self) -> Ints:
+        """Of the training rows and then the held-out rows: the place among the file's, from 1."""
+        return np.arange(1, len(self.train.y) + len(self.test.y) + 1)
 
     @property
     def training_rows(self) -> int:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Flags, Floats
-from engine.data.dataset import Column, ColumnKind, Dataset, Rows, TrainingSets
+from engine.arrays import Floats, Ints
+from engine.data import splits
+from engine.data.dataset import Column, ColumnKind, Dataset, Halves, Rows, TrainingSets
 from engine.randomness import uniform
 
-MIN_TRAINING_ROWS = 2
 MAX_SET_ROWS = 2_000
 MAX_SET_CELLS = 1_000_000
 
@@ -39,11 +39,15 @@ class FixedDataset(Dataset):
         holdout: float = 0.0,
         seed: int = 0,
         notes: tuple[str, ...] = (),
+        numbers: Ints | None = None,
     ) -> None:
-        held = _held_out(rows.y, bool(classes), holdout, seed)
+        held = splits.held_out(rows.y, bool(classes), holdout, seed)
         self._train = Rows(rows.x[~held], rows.y[~held])
         self._test = Rows(rows.x[held], rows.y[held])
         self._seed = seed
+        numbers = np.arange(1, len(held) + 1) if numbers is None else numbers
+        self._numbers = np.concatenate([numbers[~held], numbers[held]])
+        self.half_size = splits.half_size(self._train)
         self.fingerprint = f"{fingerprint}, {len(self._test.y)} held out, seed {seed}"
         self.columns = tuple(map(_column, headings, self._train.x.T))
         self.target = target
@@ -60,24 +64,23 @@ class FixedDataset(Dataset):
     def test(self) -> Rows:
         return self._test
 
+    @property
+    def row_numbers(self) -> Ints:
+        return self._numbers
+
+    def halves(self, pairs: range) -> Halves:
+        train, repeats = self._train, range(2 * pairs.start, 2 * pairs.stop)
+        drawn, spare = splits.halves(train, self.half_size, pairs, self._seed)
+        source = drawn.reshape(len(repeats), self.half_size)
+        may_score = np.hstack([spare, np.ones((len(pairs), len(self._test.y)), bool)])
+        return Halves(TrainingSets(train.x[source], train.y[source], repeats, source), may_score)
+
     def training_sets(self, repeats: range) -> TrainingSets:
         draws = uniform(
             self._seed, "resample", np.array(repeats)[:, None], np.arange(self.set_size)
         )
         source = (draws * len(self._train.y)).astype(np.intp)
         return TrainingSets(self._train.x[source], self._train.y[source], repeats, source)
-
-
-def _held_out(y: Floats, has_classes: bool, share: float, seed: int) -> Flags:
-    """The first rows of a seeded queue, so that a larger share only adds rows."""
-    queue = np.argsort(uniform(seed, "holdout", np.arange(len(y))))
-    if has_classes:
-        # The last row of each class never leaves, so the models meet every class.
-        _, from_end = np.unique(y[queue[::-1]], return_index=True)
-        queue = np.delete(queue, len(y) - 1 - from_end)
-    held = np.zeros(len(y), bool)
-    held[queue[: min(round(share * len(y)), max(0, len(y) - MIN_TRAINING_ROWS))]] = True
-    return held
 
 
 def _column(heading: Heading, values: Floats) -> Column:

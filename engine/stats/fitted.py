@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.data import splits
 from engine.data.dataset import Dataset, TrainingSets
 from engine.errors import NotApplicable
 from engine.learners.learner import Members, Where, block_size
@@ -20,7 +21,6 @@ from engine.learners.trees import Trees
 from engine.runtime.cache import content_key
 from engine.runtime.task import Part, Stop, Task
 from engine.scene.models import Model
-from engine.stats.validation import fold_rows
 
 FOLDS = 5
 _LEAST_ROOM = 40 * 2**20
@@ -110,6 +110,7 @@ class FittedModel:
 
         A training row gets the mean of the members that left it out of bag (Breiman 1996,
         "Out-of-bag estimation"). If none did, it gets that of a fit to the other four fifths.
+        A row that no fold may score, as the earliest are under a split by time, gets NaN.
         """
         train, test, learner = self._dataset.train, self._dataset.test, self.learner
         total, votes = np.zeros((len(train.y), self._dataset.outputs)), np.zeros((len(train.y), 1))
@@ -121,14 +122,16 @@ class FittedModel:
         for answers, count in self.ask(left_out) if learner.out_of_bag else ():
             total, votes = total + answers, votes + count
         predictions, is_seen = total / np.maximum(votes, 1), votes[:, 0] == 0
+        predictions[is_seen] = np.nan
 
-        def by_the_rest(fold: Ints) -> tuple[Ints, Floats]:
-            rest = TrainingSets.of(train.taken(np.setdiff1d(np.arange(len(train.y)), fold)))
-            rows = fold[is_seen[fold]]
+        def by_the_rest(fold: splits.FoldRows) -> tuple[Ints, Floats]:
+            rest = TrainingSets.of(train.taken(fold.fitted))
+            rows = fold.scored[is_seen[fold.scored]]
             return rows, learner.predict(rest, self._task.stop, train.x[rows])[0][0]
 
-        folds = fold_rows(train.y, FOLDS, bool(self._dataset.classes), self._seed)
-        for rows, fitted in self._task.map(by_the_rest, (f for f in folds if is_seen[f].any())):
+        folds = splits.folds(train, FOLDS, bool(self._dataset.classes), self._seed)
+        wanted = (fold for fold in folds if is_seen[fold.scored].any())
+        for rows, fitted in self._task.map(by_the_rest, wanted):
             predictions[rows] = fitted
         return np.concatenate([predictions, *self.predict(test.x)]) if len(test.y) else predictions
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, thinned
+from engine.arrays import Floats, thinned
+from engine.data import splits
 from engine.data.dataset import Dataset, Rows, TrainingSets
 from engine.learners.learner import Learner
 from engine.randomness import uniform
@@ -54,22 +55,14 @@ class TrainTestSplit:
         """With no `count`, the one fit that is scored out of bag. Folds are stratified by class."""
         if count is None:
             return [Fold(TrainingSets.of(self.search), None)]
-        rows, order = self.search, np.arange(len(self.search.y))
+        rows = self.search
         return [
-            Fold(TrainingSets.of(rows.taken(np.setdiff1d(order, scored))), rows.taken(scored))
-            for scored in fold_rows(rows.y, count, by_class, seed)
+            Fold(TrainingSets.of(rows.taken(fitted)), rows.taken(scored))
+            for fitted, scored in splits.folds(rows, count, by_class, seed)
         ]
 
     def final(self) -> Fold:
         return Fold(TrainingSets.of(self.search), self.test)
-
-
-def fold_rows(y: Floats, count: int, by_class: bool, seed: int) -> list[Ints]:
-    """The rows of each fold."""
-    lots = uniform(seed, "folds", np.arange(len(y)))
-    # Lots are below 1, so they only shuffle the rows within each class.
-    order = (y + lots if by_class else lots).argsort()
-    return [order[first::count] for first in range(min(count, len(y)))]
 
 
 def staged_errors(learner: Learner, fold: Fold, dataset: Dataset, stop: Stop) -> Floats:

@@ -7,10 +7,11 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset, Rows
-from engine.data.fixed import MIN_TRAINING_ROWS, FixedDataset, Heading
+from engine.data.fixed import FixedDataset, Heading
 from engine.data.generators.process import feature_names
 from engine.data.generators.signal import Signal, check_range, uniform_inputs
 from engine.data.painting.text import UP, VALUE, read_heights, read_points
+from engine.data.splits import MIN_TRAINING_ROWS
 from engine.scene.data.painted import PaintedData, SketchData
 
 

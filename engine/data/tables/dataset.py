@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Flags, Floats
+from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import Dataset, Rows, fingerprint_of
 from engine.data.fixed import FixedDataset, Heading
 from engine.data.formula.tree import LARGEST_VALUE
@@ -33,6 +33,7 @@ class _Usable:
     headings: list[Heading]
     columns: list[Floats]
     y: Floats
+    numbers: Ints
     target: str
     classes: tuple[str, ...]
     notes: tuple[str, ...]
@@ -58,6 +59,7 @@ def _split(usable: _Usable, holdout: float, seed: int) -> Dataset:
         holdout=holdout,
         seed=seed,
         notes=usable.notes,
+        numbers=usable.numbers,
     )
 
 
@@ -93,7 +95,8 @@ def _usable(table: Table, settings: TableData) -> _Usable:
         *_row_notes(columns, y, known, table),
     )
     fingerprint = fingerprint_of(table.fingerprint, roles, notes)
-    return _Usable(fingerprint, headings, columns, y, target.name, classes, notes)
+    numbers = np.flatnonzero(known) + 1
+    return _Usable(fingerprint, headings, columns, y, numbers, target.name, classes, notes)
 
 
 def _target(target: Field, known: Flags, roles: Roles) -> tuple[Floats, tuple[str, ...]]:

@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import engine.learners.grown
 import engine.stats.fitted
+from engine.data.splits import folds
 from engine.plotting.theme import Look, load_theme
 from engine.runtime.cache import Cache
 from engine.runtime.live import Live
@@ -22,7 +23,6 @@ from engine.scene.models import Boosting, Forest, Tree
 from engine.stats.fitted import FittedModel
 from engine.stats.refits import Refits
 from engine.stats.staged import StagedFit
-from engine.stats.validation import fold_rows
 from tests.fitting import table
 from tests.waiting import until
 
@@ -146,7 +146,7 @@ def test_a_forests_unseen_predictions_give_its_oob_and_test_errors():
 def test_without_a_bag_unseen_predictions_are_cross_validated():
     dataset = noisy(holdout=0)
     x, y, fold_of = dataset.train.x, dataset.train.y, np.empty(400, int)
-    for number, fold in enumerate(fold_rows(y, 5, False, 0)):
+    for number, (_, fold) in enumerate(folds(dataset.train, 5, False, 0)):
         fold_of[fold] = number
     expected = cross_val_predict(LinearRegression(), x, y, cv=PredefinedSplit(fold_of))
     assert FittedModel(Task(), dataset, Linear(), 0).unseen_predictions()[:, 0] == pytest.approx(
