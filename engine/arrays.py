@@ -21,6 +21,13 @@ def softmax(scores: Floats, axis: int = -1) -> Floats:
     return odds / odds.sum(axis=axis, keepdims=True)
 
 
+def standardised(columns: Floats) -> Floats:
+    """Each centred and of length 1, or else all zero."""
+    centred = columns - columns.mean(axis=0)
+    lengths = np.linalg.norm(centred, axis=0)
+    return centred / np.where(lengths > 0, lengths, 1.0)
+
+
 def thinned(count: int, most: int) -> slice:
     """An even choice of at most `most` among `count`."""
     return slice(None, None, max(1, math.ceil(count / most)))

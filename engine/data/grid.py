@@ -1,8 +1,8 @@
 """Evenly spaced points along one or two features, on which pictures and numbers are computed."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,15 +12,23 @@ from engine.data.dataset import Column, Dataset
 LINE_POINTS = 500
 SURFACE_POINTS = 100
 _BATCH_CELLS = 1_000_000
+_AVERAGED_POINTS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`features` run through their ascending `ticks`; all others stay at `held`."""
+    """`features` run through their `ticks`: ascending numbers, or levels in any order.
+
+    All others stay at `held`. With a `background` (rows, features) they take each row's values in
+    turn, and the answers are averaged: partial dependence (Friedman, 2001).
+    """
 
     features: tuple[int, ...]
     ticks: tuple[Floats, ...]
     held: Floats
+    background: Floats | None = None
+    apart: bool = False
+    """Leaves the averaging to the caller: the points are each row's cells in turn."""
 
     @classmethod
     def over(cls, dataset: Dataset, features: tuple[int, ...], reach: float = 0.0) -> "Grid":
@@ -34,15 +42,43 @@ class Grid:
         """That of an image: the first feature runs along the last axis."""
         return tuple(len(ticks) for ticks in reversed(self.ticks))
 
-    def __len__(self) -> int:
+    @property
+    def cells(self) -> int:
         return math.prod(map(len, self.ticks))
 
-    def points(self, cells: slice = slice(None)) -> Floats:
-        """(cells, features), in the order of a flattened `shape`."""
-        coordinates = [values.ravel()[cells] for values in np.meshgrid(*self.ticks)]
-        points = np.tile(self.held, (len(coordinates[0]), 1))
-        points[:, self.features] = np.transpose(coordinates)
+    @property
+    def rows(self) -> Floats:
+        """(rows, features): where the other features are."""
+        return self.held[None] if self.background is None else self.background
+
+    @property
+    def averages(self) -> bool:
+        return self.background is not None and not self.apart
+
+    def __len__(self) -> int:
+        return self.cells * (len(self.rows) if self.apart else 1)
+
+    def points(self, some: slice = slice(None)) -> Floats:
+        """(points, features), in the order of a flattened `shape`. Not for one that `averages`."""
+        assert not self.averages
+        row, cell = np.divmod(np.arange(*some.indices(len(self))), self.cells)
+        points = self.rows[row]
+        for feature, values in zip(self.features, np.meshgrid(*self.ticks), strict=True):
+            points[:, feature] = values.ravel()[cell]
         return points
+
+    def mean_of(self, answer: Callable[["Grid"], Floats]) -> Floats:
+        """The mean over the rows of answers (..., points, channels), asked for a few at a time."""
+        rows, size = self.rows, max(1, _AVERAGED_POINTS // self.cells)
+        total = np.zeros(())
+        for first in range(0, len(rows), size):
+            some = replace(self, background=rows[first : first + size], apart=True)
+            total = total + self.by_row(answer(some)).sum(axis=-3)
+        return total / len(rows)
+
+    def by_row(self, answers: Floats) -> Floats:
+        """Answers that were kept `apart`, as (..., rows, cells, channels)."""
+        return answers.reshape(*answers.shape[:-2], -1, self.cells, answers.shape[-1])
 
     def batches(self) -> Iterator[Floats]:
         """The points a few megabytes at a time, since there may be thousands of features."""

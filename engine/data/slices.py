@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, thinned
+from engine.arrays import Floats, standardised, thinned
+from engine.data.background import background
 from engine.data.dataset import Dataset, TrainingSets
 from engine.data.grid import Grid, tick_counts
 from engine.data.target import Target
 from engine.errors import InputError, NotApplicable
 from engine.wording import first_few
 
-_BACKGROUND_ROWS = 40
 _RANKING_ROWS = 1_000
 _FEWEST_STEPS = 10
 _MOST_LEVELS = 8
@@ -42,18 +42,9 @@ class Slice:
         spare = (feature for feature in ranked if feature not in named.values())
         return cls(tuple(named[key] if key in named else next(spare) for key in names), reach)
 
-    def grids(self, dataset: Dataset) -> list[Grid]:
-        """The grids whose predictions are averaged: one, or for partial dependence one a row."""
+    def grid(self, dataset: Dataset) -> Grid:
         grid = Grid.over(dataset, self.features, self.reach)
-        if not self.averaged:
-            return [grid]
-        x = (dataset.test if dataset.truth else dataset.train).x
-        rows = np.unique(np.linspace(0, len(x) - 1, _BACKGROUND_ROWS).astype(int))
-        return [replace(grid, held=x[row]) for row in rows]
-
-    def grid_count(self, dataset: Dataset) -> int:
-        rows = _BACKGROUND_ROWS if dataset.truth else dataset.training_rows
-        return min(rows, _BACKGROUND_ROWS) if self.averaged else 1
+        return replace(grid, background=background(dataset)) if self.averaged else grid
 
     def cells(self, dataset: Dataset) -> int:
         """How many points its grid has."""
@@ -62,18 +53,15 @@ class Slice:
     def truth(self, dataset: Dataset) -> Target | None:
         if dataset.truth is None:
             return None
-        targets = [
-            Target.true(dataset, points)
-            for grid in self.grids(dataset)
-            for points in grid.batches()
-        ]
-        values = np.concatenate([target.values for target in targets])
-        noise = np.concatenate([target.noise for target in targets if target.noise is not None])
-        if not self.averaged:
-            return Target(values, noise)
-        # An average over rows is not something that one observes, so it has no noise.
-        mean = values.reshape(len(self.grids(dataset)), -1, dataset.outputs).mean(axis=0)
-        return Target(mean, np.zeros(len(mean)))
+        truth, grid = dataset.truth, self.grid(dataset)
+
+        def mean(over: Grid) -> Floats:
+            return np.concatenate([truth.mean(points) for points in over.batches()])
+
+        if self.averaged:
+            # An average over rows is not something that one observes, so it has no noise.
+            return Target(grid.mean_of(mean), np.zeros(len(grid)))
+        return Target(mean(grid), np.concatenate([truth.noise(x) for x in grid.batches()]))
 
 
 def class_index(dataset: Dataset, name: str, key: str) -> int:
@@ -100,8 +88,8 @@ def _telling_features(dataset: Dataset) -> list[int]:
         return np.argsort(is_category, kind="stable").tolist()
     rows = dataset.train.taken(thinned(len(dataset.train.y), _RANKING_ROWS))
     raw = np.where(np.isnan(rows.x), [column.typical for column in dataset.columns], rows.x)
-    x = _standardised(raw)
-    y = _standardised(Target.observed(dataset, rows.y).values)
+    x = standardised(raw)
+    y = standardised(Target.observed(dataset, rows.y).values)
     is_coarse = (np.diff(np.sort(raw, axis=0), axis=0) > 0).sum(axis=0) < _FEWEST_STEPS
     first = np.lexsort((-((x.T @ y) ** 2).sum(axis=1).round(9), is_coarse, is_category))[0]
     # One step of forward selection: how much of what `first` leaves each other would explain.
@@ -116,9 +104,3 @@ def _telling_features(dataset: Dataset) -> list[int]:
     added[is_category | is_coarse] /= 2
     added[first] = np.inf
     return np.lexsort((is_category, -added.round(9))).tolist()
-
-
-def _standardised(columns: Floats) -> Floats:
-    centred = columns - columns.mean(axis=0)
-    lengths = np.linalg.norm(centred, axis=0)
-    return centred / np.where(lengths > 0, lengths, 1.0)

@@ -108,6 +108,7 @@ class Booster(Adapter):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         self.combines = "add"
+        self.sums_scores = bool(problem.classes) and not isinstance(problem.model, adapted.AdaBoost)
 
     def fit(self, sets: TrainingSets, span: range, stop: Stop) -> RemoteStages:
         costs.refuse_if_hopeless(self._problem, sets.x.shape[1])
@@ -136,10 +137,7 @@ class Booster(Adapter):
                 yield replace(stages, span=span, ends_fit=span.stop == end)
 
     def predict(self, sets: TrainingSets, stop: Stop, *places: Where) -> list[Floats]:
-        stages = self.fit(sets, range(self.size), stop)
-        return [self.finish(stages.total(where), self.size) for where in places]
+        return self.answer([self.fit(sets, range(self.size), stop)], *places)
 
     def finish(self, total: Floats, count: int | Ints) -> Floats:
-        if self._problem.classes and not isinstance(self._problem.model, adapted.AdaBoost):
-            return softmax(total)
-        return total
+        return softmax(total) if self.sums_scores else total

@@ -7,11 +7,13 @@ into running sums and need never be held whole.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.data.background import SAMPLE_ROWS
 from engine.data.dataset import Rows, TrainingSets
 from engine.data.grid import Grid
 from engine.runtime.cache import footprint
@@ -22,6 +24,9 @@ Where = Grid | Floats
 
 BLOCK_SECONDS = 0.005
 """Long enough to hide the cost of a call, short enough to stream and to cancel."""
+
+_LEAVES_A_ROW = 10
+_SECONDS_TO_FINISH = 5e-8
 
 
 def spans(count: int, size: int, start: int = 0) -> list[range]:
@@ -92,6 +97,8 @@ class Learner(ABC):
     """Whether members are fitted apart and each leaves rows out."""
     paints_grids = False
     """Whether a whole grid costs it little more than one point."""
+    sums_scores = False
+    """Whether `finish` bends the sum, so that the mean prediction is not that of the mean sum."""
 
     @abstractmethod
     def seconds(self, rows: int, points: int) -> float:
@@ -111,6 +118,34 @@ class Learner(ABC):
         """Predictions (..., outputs) from the summed answers (..., channels) of `count` members."""
         return total / count if self.combines == "average" else total
 
+    def averaged_rows(self, rows: int) -> int:
+        """How many of a background's rows it averages over. Painting takes all at once."""
+        return rows if self.paints_grids and not self.sums_scores else min(rows, SAMPLE_ROWS)
+
+    def grid_seconds(self, rows: int, cells: int, background: int = 0) -> float:
+        """A rough time for all members, fitted to so many rows, to answer on a grid."""
+        averaged = self.averaged_rows(background)
+        if self.paints_grids:
+            # A row goes both ways at each split on a shown feature, and so reaches many leaves.
+            points, finished = _LEAVES_A_ROW * averaged, cells * averaged * self.sums_scores
+        else:
+            points = finished = cells * max(averaged, 1)
+        answering = self.seconds(rows, points) - self.seconds(rows, 0)
+        return self.size * answering + finished * _SECONDS_TO_FINISH * bool(background)
+
+    def asked(self, where: Where) -> Where:
+        """What to ask the members, so that `finish_at` can give the predictions at `where`."""
+        if not isinstance(where, Grid) or where.background is None:
+            return where
+        rows = where.background[: self.averaged_rows(len(where.background))]
+        return replace(where, background=rows, apart=self.sums_scores)
+
+    def finish_at(self, where: Where, total: Floats, count: int) -> Floats:
+        predictions = self.finish(total, count)
+        if self.sums_scores and isinstance(where, Grid) and where.background is not None:
+            return where.by_row(predictions).mean(axis=-3)
+        return predictions
+
     def predict(self, sets: TrainingSets, stop: Stop, *places: Where) -> list[Floats]:
         """Fit to each set, and predict at each of `places`: (sets, points, outputs) apiece."""
         return self.answer(self.chunks(sets, stop), *places)
@@ -119,6 +154,6 @@ class Learner(ABC):
         """The predictions of the whole model whose members these are."""
         totals: list[Floats] = []
         for members in chunks:
-            answers = [members.total(where) for where in places]
+            answers = [members.total(self.asked(where)) for where in places]
             totals = list(map(np.add, totals, answers)) if totals else answers
-        return [self.finish(total, self.size) for total in totals]
+        return [self.finish_at(*pair, self.size) for pair in zip(places, totals, strict=True)]

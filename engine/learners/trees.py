@@ -33,7 +33,13 @@ class Trees(Members):
     """Boosting's starting scores, (sets, channels)."""
 
     def each(self, where: Where) -> Floats:
-        answers = self._route(self._answering, where, len(self.span))
+        forest, members = self._answering, len(self.span)
+        if isinstance(where, Grid):
+            # Each member is painted as if it were a set of its own.
+            alone = forest._replace(roots=forest.roots.reshape(-1, 1, forest.roots.shape[2]))
+            answers = self._paint(alone, where).reshape(-1, members, len(where), self._channels)
+        else:
+            answers = self._route(forest, where, members)
         if self.base is not None and self.span.start == 0:
             answers[:, 0] += self.base[:, None]
         return answers
@@ -44,9 +50,9 @@ class Trees(Members):
         forest = self._answering
         if squared:
             forest = forest._replace(values=forest.values**2)
-        if isinstance(where, Grid) and not self.is_category[list(where.features)].any():
+        if isinstance(where, Grid):
             total = self._paint(forest, where)
-        elif not isinstance(where, Grid) and self._lies_on_a_line(where):
+        elif self._lies_on_a_line(where):
             ticks, places = np.unique(where, return_inverse=True)
             total = self._paint(forest, Grid((0,), (ticks,), np.zeros(1)))[:, places.ravel()]
         else:
@@ -128,11 +134,7 @@ class Trees(Members):
         on_one_axis = points.ndim == 2 and points.shape[1] == 1 and not self.is_category[0]
         return on_one_axis and len(points) > 0 and not np.isnan(points).any()
 
-    def _route(self, forest: NodeArrays, where: Where, members: int) -> Floats:
-        if isinstance(where, Grid):
-            return np.concatenate(
-                [self._route(forest, x, members) for x in where.batches()], axis=2
-            )
+    def _route(self, forest: NodeArrays, where: Floats, members: int) -> Floats:
         points = writable(where if where.ndim == 3 else where[None])
         answers = np.zeros((len(self.repeats), members, points.shape[1], self._channels))
         add_answers(forest, points, Routes.for_points(points.shape[1]), answers)
@@ -141,7 +143,10 @@ class Trees(Members):
     def _paint(self, forest: NodeArrays, grid: Grid) -> Floats:
         features = (int(grid.features[0]), int((*grid.features, -1)[1]))
         across, up = (writable(ticks) for ticks in (*grid.ticks, np.zeros(1))[:2])
-        canvas = np.zeros((len(self.repeats), len(up), len(across) + 1, self._channels))
-        stack = np.empty(len(across) + len(up) + 2, BOX)
-        paint_leaves(forest, Plane(features, across, up, writable(grid.held)), stack, canvas)
-        return canvas[:, :, :-1].reshape(len(self.repeats), len(grid), self._channels)
+        rows, sets = writable(grid.rows), len(forest.roots)
+        pictures = len(rows) if grid.apart else 1
+        canvas = np.zeros((sets, pictures, len(up), len(across) + 1, self._channels))
+        stack = np.empty(len(across) + len(up) + len(rows) + 2, BOX)
+        plane = Plane(features, across, up, rows, np.arange(len(rows), dtype=np.uint32))
+        paint_leaves(forest, plane, stack, canvas)
+        return canvas[..., :-1, :].reshape(sets, len(grid), self._channels)

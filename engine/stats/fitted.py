@@ -87,9 +87,10 @@ class FittedModel:
     def predict(self, *places: Where, size: int | None = None) -> list[Floats]:
         """(points, outputs) at each place, from the first `size` members or from all."""
         span, totals = range(size or self.learner.size), [np.zeros(())] * len(places)
-        for answers in self.ask(lambda members: [members.total(at)[0] for at in places], span):
+        asked = [self.learner.asked(where) for where in places]
+        for answers in self.ask(lambda members: [members.total(at)[0] for at in asked], span):
             totals = list(map(np.add, totals, answers))
-        return [self.learner.finish(total, len(span)) for total in totals]
+        return [self.learner.finish_at(*at, len(span)) for at in zip(places, totals, strict=True)]
 
     def leaves(self, x: Floats) -> Ints:
         """(members, points, parts): where each point ends, as a node counted from its root."""

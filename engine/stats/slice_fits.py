@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Flags, Floats
+from engine.data.background import background_count
 from engine.data.dataset import Dataset, Rows
 from engine.data.grid import Grid
 from engine.data.slices import Slice
@@ -83,12 +84,12 @@ class SliceFits:
 
     def seconds_a_repeat(self) -> float:
         dataset, learner = self.dataset, learner_for(self.model, self.dataset, self.seed)
-        grids = self.slice.grid_count(dataset)
-        drawn = grids * self.slice.cells(dataset)
+        drawn = self.slice.cells(dataset)
         scored = drawn * bool(self.slice.reach) if dataset.truth else min(dataset.rows, SCORED_ROWS)
-        # Trees paint a grid leaf by leaf, at next to no cost for each point.
-        points = scored + (0 if learner.paints_grids else drawn)
-        fitting = seconds_a_repeat(learner, dataset, points) * grids**0.5
+        rows = background_count(dataset) if self.slice.averaged else 0
+        fitting = seconds_a_repeat(learner, dataset, scored) + learner.grid_seconds(
+            dataset.set_size, drawn, rows
+        )
         return fitting + (drawn + scored) * dataset.outputs * _SECONDS_A_CELL
 
     def run(self, task: Task) -> Steps[Refitted]:
@@ -97,9 +98,8 @@ class SliceFits:
             task.remember((self.dataset, self.slice), plan := _Plan(self.dataset, self.slice))
 
         def refit(repeats: range) -> tuple[Floats, Floats, Flags | None]:
-            predictions, source = refits.predict(repeats, *plan.grids, *plan.scored_at)
-            drawn = _mean(predictions[: len(plan.grids)])
-            scored = _mean(predictions[len(plan.grids) :]) if plan.scored_at else drawn
+            predictions, source = refits.predict(repeats, plan.grid, *plan.scored_at)
+            drawn, scored = predictions[0], predictions[-1]
             return drawn, scored, plan.table.unseen(source) if plan.table else None
 
         lineage, size = replace(self, repeats=0), block_size(self.seconds_a_repeat())
@@ -111,8 +111,8 @@ class _Plan:
     """Where every model predicts, and what the predictions are held against."""
 
     def __init__(self, dataset: Dataset, drawn: Slice) -> None:
-        self.grids = drawn.grids(dataset)
-        check_cells(dataset, self.grids[0])
+        self.grid = drawn.grid(dataset)
+        check_cells(dataset, self.grid)
         self.truth = drawn.truth(dataset)
         self.table = None if self.truth else ScoredRows(dataset)
         self.scored_at: list[Where] = []
@@ -121,12 +121,12 @@ class _Plan:
             self.scored_at, self.target = [self.table.rows.x], self.table.target
         elif drawn.reach:
             standard = replace(drawn, reach=0.0)
-            self.scored_at, self.target = [*standard.grids(dataset)], standard.truth(dataset)
+            self.scored_at, self.target = [standard.grid(dataset)], standard.truth(dataset)
 
 
 class _Sums:
     def __init__(self, study: SliceFits, plan: _Plan) -> None:
-        grid = plan.grids[0]
+        grid = plan.grid
         nothing = Target(np.zeros((len(grid), study.dataset.outputs)), None)
         self._drawn = RunningMoments(plan.truth or nothing)
         self._scored = RunningMoments(plan.target) if plan.target else None
@@ -188,13 +188,13 @@ class OneFit:
         )
 
     def run(self, task: Task) -> Floats:
-        dataset, grids = self.dataset, self.slice.grids(self.dataset)
-        check_cells(dataset, grids[0])
+        dataset, grid = self.dataset, self.slice.grid(self.dataset)
+        check_cells(dataset, grid)
         if self.number == 1 and dataset.training_rows == dataset.set_size:
             fitted = FittedModel(task, dataset, self.model, self.seed)
-            return _mean(fitted.predict(*grids))
+            return fitted.predict(grid)[0]
         refits = Refits(task, dataset, self.model, self.seed)
-        return _mean(refits.predict(range(self.number - 1, self.number), *grids)[0])[0]
+        return refits.predict(range(self.number - 1, self.number), grid)[0][0][0]
 
 
 def check_cells(dataset: Dataset, grid: Grid) -> None:
@@ -203,7 +203,3 @@ def check_cells(dataset: Dataset, grid: Grid) -> None:
             f"{len(grid):,} points for each of {dataset.outputs:,} classes are too many to draw. "
             "Choose a target with fewer classes, or features with fewer levels."
         )
-
-
-def _mean(predictions: list[Floats]) -> Floats:
-    return predictions[0] if len(predictions) == 1 else np.mean(predictions, axis=0)

@@ -36,6 +36,8 @@ class Problem:
 
     def at(self, where: Where, answer: Callable[[Floats], Floats]) -> Floats:
         """`answer` at points (sets or 1, points, features), few enough at a time to encode."""
+        if isinstance(where, Grid) and where.averages:
+            return where.mean_of(lambda rows: self.at(rows, answer))
         count = len(where) if isinstance(where, Grid) else where.shape[-2]
         width = self.terms + getattr(self.model, "n_neighbors", 0)
         size, parts = max(1, _TERM_CELLS // width), []

@@ -118,7 +118,7 @@ class _Sums:
         if self.learner.combines == "single":
             remedy = "Set Bagged copies" if isinstance(study.model, Baggable) else "Use an ensemble"
             raise NotApplicable(f"Fitted in one go. {remedy} to see one grow.")
-        self.grid = study.slice.grids(study.dataset)[0]
+        self.grid = study.slice.grid(study.dataset)
         check_cells(self.dataset, self.grid)
         train, test = self.dataset.train, self.dataset.test
         self.shown = thinned(len(train.y), _MOST_ROWS)

@@ -119,6 +119,7 @@ def test_painting_a_grid_equals_routing_its_points(seed, model, classes, feature
     grid = Grid.over(table(x, y, classes, {2: 7}), features, reach=0.1)
     trees = fitted(model, x, y, classes, {2: 7}, seed)
     answers = trees.each(grid.points())
+    np.testing.assert_allclose(trees.each(grid), answers, atol=1e-9)
     np.testing.assert_allclose(trees.total(grid), answers.sum(axis=1), atol=1e-9)
     np.testing.assert_allclose(trees.total(grid, True), (answers**2).sum(axis=1), atol=1e-9)
 
