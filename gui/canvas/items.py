@@ -138,6 +138,8 @@ def _symbol(glyph: Glyph, ratio: float) -> dict[str, Any]:
 
 
 class _Dots(_Bounded, pg.ScatterPlotItem):
+    data: np.ndarray
+
     def put(self, dots: Dots) -> QRectF:
         ratio, xy = self.getViewWidget().devicePixelRatioF(), dots.xy.round()
         style = _symbol(dots.glyph, ratio)
