@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.errors import InputError
-from engine.scene.settings import TaskName
+from engine.scene.settings import Split, TaskName
 from engine.wording import first_few
 
 ColumnKind = Literal["number", "category", "date"]
@@ -35,9 +35,15 @@ class Rows:
 
     x: Floats
     y: Floats
+    groups: Ints | None = None
+    """Under a split by groups, the number of each row's."""
+    times: Floats | None = None
+    """Under a split by time, when each row was."""
 
-    def taken(self, which: slice | Ints) -> "Rows":
-        return Rows(self.x[which], self.y[which])
+    def taken(self, which: slice | Ints | Flags) -> "Rows":
+        groups = None if self.groups is None else self.groups[which]
+        times = None if self.times is None else self.times[which]
+        return Rows(self.x[which], self.y[which], groups, times)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +56,14 @@ class TrainingSets:
     """Which repeat each set is. Learners take their randomness from it."""
     source: Ints | None = None
     """For resamples, (sets, rows) positions in `Dataset.train`."""
+    groups: Ints | None = None
+    """(sets, rows), where members must draw whole groups."""
 
     @staticmethod
     @functools.lru_cache(maxsize=1)
     def _of(rows: Rows, repeat: int) -> "TrainingSets":
-        return TrainingSets(rows.x[None], rows.y[None], range(repeat, repeat + 1))
+        groups = None if rows.groups is None else rows.groups[None]
+        return TrainingSets(rows.x[None], rows.y[None], range(repeat, repeat + 1), groups=groups)
 
     @classmethod
     def of(cls, rows: Rows, repeat: int = 0) -> "TrainingSets":
@@ -104,6 +113,7 @@ class Dataset(ABC):
     truth: Truth | None
     target_range: tuple[float, float] | None = None
     """Where a plot of the target must hold its axis, so that it can be painted on."""
+    split: Split = "random"
     lack: str = ""
     """Why no model can be fitted yet, if none can: a painting may be empty without being wrong."""
 

@@ -41,9 +41,11 @@ class FixedDataset(Dataset):
         notes: tuple[str, ...] = (),
         numbers: Ints | None = None,
     ) -> None:
-        held = splits.held_out(rows.y, bool(classes), holdout, seed)
-        self._train = Rows(rows.x[~held], rows.y[~held])
-        self._test = Rows(rows.x[held], rows.y[held])
+        held = splits.held_out(rows, bool(classes), holdout, seed)
+        self._train = rows.taken(~held)
+        self._test = rows.taken(held)
+        if rows.groups is not None or rows.times is not None:
+            self.split = "time" if rows.groups is None else "groups"
         self._seed = seed
         numbers = np.arange(1, len(held) + 1) if numbers is None else numbers
         self._numbers = np.concatenate([numbers[~held], numbers[held]])
@@ -73,7 +75,8 @@ class FixedDataset(Dataset):
         drawn, spare = splits.halves(train, self.half_size, pairs, self._seed)
         source = drawn.reshape(len(repeats), self.half_size)
         may_score = np.hstack([spare, np.ones((len(pairs), len(self._test.y)), bool)])
-        return Halves(TrainingSets(train.x[source], train.y[source], repeats, source), may_score)
+        taken = train.taken(source)
+        return Halves(TrainingSets(taken.x, taken.y, repeats, source, taken.groups), may_score)
 
     def training_sets(self, repeats: range) -> TrainingSets:
         draws = uniform(

@@ -29,6 +29,7 @@ def report(dataset: Dataset, findings: Mapping[str, Findings]) -> dict[str, Any]
     data = {
         "rows": dataset.rows,
         "task": dataset.task,
+        "split": dataset.split,
         "features": {column.name: column.kind for column in dataset.columns},
     }
     whole = {"data": data, "notes": list(dict.fromkeys(notes)), "panels": panels}

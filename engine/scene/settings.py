@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from engine.wording import joined
 
+Split = Literal["random", "groups", "time"]
 TaskName = Literal["regression", "classification"]
 
 _SWITCH_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -43,11 +43,15 @@ class TrainTestSplit:
     @classmethod
     def of(cls, dataset: Dataset, seed: int) -> "TrainTestSplit":
         train, test = dataset.train, dataset.test
-        queue = uniform(seed, "tuning rows", np.arange(len(train.y))).argsort()
         set_aside = not len(test.y)
-        if set_aside:
+        units = np.arange(len(train.y)) if train.groups is None else train.groups
+        queue = uniform(seed, "tuning rows", units).argsort(kind="stable")
+        if set_aside and dataset.split == "random":
             unseen, queue = np.split(queue, [round(SET_ASIDE * len(queue))])
             test = train.taken(unseen)
+        elif set_aside:
+            held = splits.held_out(train, False, SET_ASIDE, seed)
+            test, queue = train.taken(held), queue[~held[queue]]
         test = test.taken(thinned(len(test.y), MAX_ROWS))
         return cls(train.taken(np.sort(queue[:MAX_ROWS])), test, set_aside, len(queue) > MAX_ROWS)
 

@@ -10,6 +10,7 @@ from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import Dataset, Rows, fingerprint_of
 from engine.data.fixed import FixedDataset, Heading
 from engine.data.formula.tree import LARGEST_VALUE
+from engine.data.tables.dependence import Dependence, leaks
 from engine.data.tables.fields import Field
 from engine.data.tables.limits import MAX_CLASSES
 from engine.data.tables.numbers import plain_numbers
@@ -18,9 +19,11 @@ from engine.data.tables.table import Table, read_table
 from engine.errors import InputError
 from engine.randomness import branch
 from engine.scene.data.table import TableData
+from engine.scene.settings import Split
 from engine.wording import counted, listed, quoted
 
 _NOTED_REPEATS = 0.01
+_LEAST_UNITS = 3
 _MAX_COLUMN_NOTES = 20
 _building = threading.Lock()
 
@@ -34,6 +37,8 @@ class _Usable:
     columns: list[Floats]
     y: Floats
     numbers: Ints
+    groups: Ints | None
+    times: Floats | None
     target: str
     classes: tuple[str, ...]
     notes: tuple[str, ...]
@@ -49,7 +54,7 @@ def table_dataset(settings: TableData, seed: int) -> Dataset:
 
 @functools.lru_cache(maxsize=1)
 def _split(usable: _Usable, holdout: float, seed: int) -> Dataset:
-    rows = Rows(np.column_stack(usable.columns), usable.y)
+    rows = Rows(np.column_stack(usable.columns), usable.y, usable.groups, usable.times)
     return FixedDataset(
         usable.fingerprint,
         usable.headings,
@@ -70,10 +75,13 @@ def _usable(table: Table, settings: TableData) -> _Usable:
     features = [
         f for f in table.fields.values() if f is not target and f.name not in roles.left_out
     ]
-    for field in (target, *features):
+    split, by = roles.dependence.split, table.fields.get(roles.dependence.column)
+    for field in (target, *features, by or target):
         if field.problem:
             raise field.problem
-    known = ~np.isnan(target.values)
+    # A row with no time could be anyone's future.
+    needed = {"target": target} | ({"time": by} if by and split == "time" else {})
+    known, dropped = _complete_rows(needed, table)
     y, classes = _target(target, known, roles)
     if not features:
         raise _no_features(roles)
@@ -88,15 +96,61 @@ def _usable(table: Table, settings: TableData) -> _Usable:
     if len(column_notes) > _MAX_COLUMN_NOTES:
         more = len(column_notes) - _MAX_COLUMN_NOTES
         column_notes[_MAX_COLUMN_NOTES:] = [f"There are {more:,} more such notes on other columns."]
+    rows = np.flatnonzero(known)
+    units = None if split == "random" else _units(by, rows, split)
+    groups = units if split == "groups" else None
+    times = 1.0 * units if units is not None and split == "time" else None
+    # A group's rows would vouch for each other, so one stands for all.
+    apart = slice(None) if groups is None else np.unique(groups, return_index=True)[1]
+    suspects = [field for field in features if field is not by]
     notes = (
         *table.notes,
         *column_notes,
         *_role_notes(roles, settings),
-        *_row_notes(columns, y, known, table),
+        *_split_notes(roles.dependence, units, settings),
+        *_leak_notes(leaks(suspects, rows[apart], y[apart], len(classes))),
+        *dropped,
+        *_row_notes(columns, y, groups),
     )
     fingerprint = fingerprint_of(table.fingerprint, roles, notes)
-    numbers = np.flatnonzero(known) + 1
-    return _Usable(fingerprint, headings, columns, y, numbers, target.name, classes, notes)
+    return _Usable(
+        fingerprint, headings, columns, y, rows + 1, groups, times, target.name, classes, notes
+    )
+
+
+def _complete_rows(needed: dict[str, Field], table: Table) -> tuple[Flags, list[str]]:
+    """The rows that have all that is `needed`, and notes on those that do not."""
+    known, notes = np.ones(len(table.lines), bool), []
+    for role, field in needed.items():
+        if (lacking := known & np.isnan(field.values)).any():
+            notes.append(
+                f"Dropped {counted(lacking.sum(), 'row')} with no {role}, "
+                f"first on line {table.lines[lacking.argmax()]:,}."
+            )
+            known &= ~lacking
+    return known, notes
+
+
+def _units(by: Field | None, rows: Ints, split: Split) -> Ints:
+    """Each row's group or time, numbered in order. A row with no group is one by itself."""
+    if by is None:
+        return np.arange(len(rows))
+    if split == "time" and by.kind == "category":
+        raise InputError(
+            f"The column {quoted(by.name)} holds text, which has no order in time. Choose a column "
+            "of dates or numbers, or list this one in data.dates.",
+            "data.group",
+        )
+    values, units = np.unique(by.values[rows], return_inverse=True)
+    lacking = np.isnan(values[units])
+    units[lacking] += np.arange(lacking.sum())
+    if units.max() + 1 < _LEAST_UNITS:
+        raise InputError(
+            f"The column {quoted(by.name)} has {counted(len(values), 'value')}; a split by "
+            f"{split} needs at least {_LEAST_UNITS}.",
+            "data.group",
+        )
+    return units
 
 
 def _target(target: Field, known: Flags, roles: Roles) -> tuple[Floats, tuple[str, ...]]:
@@ -174,16 +228,41 @@ def _left_out_notes(roles: Roles) -> list[str]:
     return notes
 
 
-def _row_notes(columns: list[Floats], y: Floats, known: Flags, table: Table) -> list[str]:
+def _split_notes(dependence: Dependence, units: Ints | None, settings: TableData) -> list[str]:
+    if units is None:
+        return []
+    name = quoted(dependence.column) if dependence.column else "the order of the rows"
+    is_guess = settings.split == "auto" and not settings.group
+    if dependence.split == "groups":
+        reason = ", which looks like an identifier that repeats" if is_guess else ""
+        return [
+            f"Split by {name}{reason}: each of its {units.max() + 1:,} groups is held out or drawn "
+            "whole (data.split)."
+        ]
+    reason = ", since neighbouring targets are strongly alike" if is_guess else ""
+    return [
+        f"Split by time along {name}{reason}: the latest rows are held out, and no model is scored "
+        "on its past (data.split)."
+    ]
+
+
+def _leak_notes(names: list[str]) -> list[str]:
+    alone = "alone predicts" if len(names) == 1 else "each alone predict"
+    note = (
+        f"Possible leak: {listed(names)} {alone} the target almost perfectly. Leave out whatever "
+        "is not known before the target is (data.ignore)."
+    )
+    return [note] if names else []
+
+
+def _row_notes(columns: list[Floats], y: Floats, groups: Ints | None) -> list[str]:
     notes = []
-    if not known.all():
-        notes.append(
-            f"Dropped {counted((~known).sum(), 'row')} with no target, "
-            f"first on line {table.lines[known.argmin()]:,}."
-        )
     if y.min() == y.max():
         notes.append("The target never varies, so there is nothing to learn.")
-    if (repeats := _repeated_rows([y, *columns])) >= max(2, _NOTED_REPEATS * len(y)):
+    repeats = _repeated_rows([y, *columns])
+    if repeats and groups is not None:
+        repeats -= _repeated_rows([1.0 * groups, y, *columns])  # Twins in one group stay together.
+    if repeats >= max(2, _NOTED_REPEATS * len(y)):
         notes.append(
             f"{repeats:,} rows repeat an earlier row in the columns used. Repeats flatter the OOB "
             "and test errors, since a row that is left out may have a twin in training."

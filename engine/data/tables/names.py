@@ -77,3 +77,8 @@ class Names:
 def _bare(name: str) -> str:
     folded = unicodedata.normalize("NFKC", name).casefold()
     return "".join(filter(str.isalnum, folded)) or folded.strip()
+
+
+def words_of(name: str) -> list[str]:
+    """In lower case, whether they are parted by spaces, punctuation or capitals."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())

@@ -8,9 +8,10 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.tables.arrow import spread
+from engine.data.tables.dependence import Dependence, find_dependence
 from engine.data.tables.fields import Field
 from engine.data.tables.limits import MAX_CLASSES
-from engine.data.tables.names import Names, is_unnamed
+from engine.data.tables.names import Names, is_unnamed, words_of
 from engine.data.tables.table import Table
 from engine.errors import InputError
 from engine.scene.data.table import TableData
@@ -18,6 +19,7 @@ from engine.scene.settings import TaskName
 
 BY_CHOICE = "your choice"
 _ROW_NUMBERS = "row numbers"
+_GROUPS = "the groups' identifier"
 
 _TARGET_NAMES: tuple[str, ...] = ("target", "label", "class", "outcome", "response")
 _TARGET_NAMES += ("survived", "species", "diagnosis", "y")
@@ -36,6 +38,7 @@ class Roles:
     task: TaskName
     left_out: dict[str, str]
     """The reason for each column that is neither the target nor a feature."""
+    dependence: Dependence
 
 
 def assign_roles(table: Table, settings: TableData) -> Roles:
@@ -57,7 +60,12 @@ def assign_roles(table: Table, settings: TableData) -> Roles:
         # A count that is all there is to predict from must be a measurement.
         left_out = {n: why for n, why in left_out.items() if why != _ROW_NUMBERS or _is_id_name(n)}
     task = _guess_task(table.fields[target]) if settings.task == "auto" else settings.task
-    return Roles(target, task, left_out)
+    dependence = find_dependence(table, settings, target, task == "classification")
+    group = dependence.column
+    is_wanted = group == target or group in kept or (group and table.fields[group].verbatim)
+    if dependence.split == "groups" and not is_wanted and left_out.get(group) != BY_CHOICE:
+        left_out[group] = _GROUPS
+    return Roles(target, task, left_out, dependence)
 
 
 def _guess_target(names: list[str], left_out: dict[str, str]) -> str:
@@ -79,7 +87,7 @@ def _guess_task(target: Field) -> TaskName:
         return "regression"
     recur = counts.mean() >= 3
     from_start = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
-    is_named = bool(_CLASS_WORDS & set(_words(target.name)))
+    is_named = bool(_CLASS_WORDS & set(words_of(target.name)))
     is_even = len(values) <= 3 or (len(values) <= _MANY_LEVELS and counts.min() > counts.max() / 2)
     are_classes = (
         (len(values) == 2 and (recur or from_start))
@@ -145,13 +153,9 @@ def _why_no_category(field: Field, known: int) -> str:
 
 
 def _is_id_name(name: str) -> bool:
-    words = _words(name)
+    words = words_of(name)
     is_index = not words or words[0] in ("unnamed", "index", "id")
     return is_index or is_unnamed(name) or words[-1] in _ID_WORDS
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def _are_whole(values: Floats) -> bool:

@@ -32,7 +32,7 @@ TYPE_SETTINGS: dict[ColumnKind, str] = {
 }
 """The setting that lists the columns of each type."""
 
-_NOT_ABOUT_READING = ("target", "task", "ignore", "keep", "holdout")
+_NOT_ABOUT_READING = ("target", "task", "ignore", "keep", "holdout", "split", "group")
 _THREADED_ROWS = 20_000
 _reading = threading.Lock()
 

@@ -5,7 +5,7 @@ import hashlib
 from pathlib import Path, PureWindowsPath
 from typing import ClassVar, Literal
 
-from engine.scene.settings import Number, Settings, TaskName, setting
+from engine.scene.settings import Number, Settings, Split, TaskName, setting
 
 Auto = Literal["auto"]
 Separator = Literal["comma", "semicolon", "tab", "bar", "space", "gaps"]
@@ -33,6 +33,10 @@ class TableData(Settings):
     holdout: float = Number(0, 0.9, slider=(0, 0.9), main=True).setting(
         0.25, "Held out", "The share of rows kept back for testing."
     )
+    split: Split | Auto = setting(
+        "auto", "Split", "Test on random rows, on whole groups of rows, or on the latest rows."
+    )
+    group: str = setting("", "Split by", "The column that groups the rows, or orders them in time.")
     sheet: str = setting("", "Sheet", "The workbook's sheet that holds the table.")
     encoding: str = setting("auto", "Encoding", "How the text is stored, such as utf-8 or cp1250.")
     separator: Separator | Auto = setting(
