@@ -4,12 +4,13 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from engine.arrays import Floats
 from engine.data.dataset import Dataset, fingerprint_of
 from engine.data.generators import functions, shapes, stories
 from engine.data.generators.dataset import GeneratedDataset
 from engine.data.generators.modified import Modified
 from engine.data.generators.process import Draws, Process
-from engine.data.generators.signal import NoisySignal, Signal
+from engine.data.generators.signal import NoisySignal, Signal, cut_at_share
 from engine.data.generators.typed import formula_signal
 from engine.data.painting.dataset import painted_dataset, sketch_signal
 from engine.scene.data import Data, PaintedData, SketchData, TableData
@@ -50,6 +51,27 @@ def median_threshold(settings: SignalData) -> float:
     return _SIGNALS[settings.kind](settings).median(settings.correlation)
 
 
+def threshold_of(settings: SignalData) -> float:
+    """The one that divides the classes: for the share asked for, as given, or at the median."""
+    if settings.class_share:
+        return _cut(settings, settings.class_share)[0]
+    return median_threshold(settings) if settings.threshold is None else settings.threshold
+
+
+@functools.lru_cache(maxsize=2)
+def _cut(settings: SignalData, share: float) -> tuple[float, float]:
+    # So that a drag of any of these three draws no new survey.
+    signal, noise = _survey(
+        settings.model_copy(update={"noise": 1.0, "samples": 2, "class_share": None})
+    )
+    return cut_at_share(signal + settings.noise * noise, share)
+
+
+@functools.lru_cache(maxsize=2)
+def _survey(settings: SignalData) -> tuple[Floats, Floats]:
+    return NoisySignal(_SIGNALS[settings.kind](settings), settings).survey()
+
+
 @functools.lru_cache(maxsize=4)
 def _described(settings: GeneratedData | PaintedData, seed: int) -> Dataset:
     """Data that its settings describe in full, unlike a table, whose file may change."""
@@ -60,9 +82,20 @@ def _described(settings: GeneratedData | PaintedData, seed: int) -> Dataset:
     dataset = GeneratedDataset(process, settings.samples, seed, fingerprint)
     if isinstance(settings, SketchData) and settings.height_is_target:
         dataset.target_range = settings.bottom, settings.top
-    if isinstance(settings, SignalData) and dataset.classes and settings.threshold is not None:
-        dataset.notes = _lopsided(process)
+    if isinstance(settings, SignalData) and dataset.classes:
+        if settings.class_share:
+            dataset.notes = _share_missed(settings, settings.class_share, dataset.classes[-1])
+        elif settings.threshold is not None:
+            dataset.notes = _lopsided(process)
     return dataset
+
+
+def _share_missed(settings: SignalData, share: float, name: str) -> tuple[str, ...]:
+    """A note if the values are tied, as on a step without noise, so that no threshold serves."""
+    reached = _cut(settings, share)[1]
+    if abs(reached - share) < 0.1 * min(share, 1 - share):
+        return ()
+    return (f'The class "{name}" has {reached:.1%} of the rows. Add noise to reach {share:.1%}.',)
 
 
 def _lopsided(process: Process) -> tuple[str, ...]:
@@ -76,5 +109,7 @@ def _lopsided(process: Process) -> tuple[str, ...]:
 
 def _process(settings: GeneratedData) -> Process:
     if isinstance(settings, SignalData):
-        return NoisySignal(_SIGNALS[settings.kind](settings), settings)
+        signal = _SIGNALS[settings.kind](settings)
+        threshold = threshold_of(settings) if settings.task == "classification" else 0.0
+        return NoisySignal(signal, settings, threshold)
     return _SHAPES[settings.kind](settings)

@@ -14,7 +14,7 @@ from engine.data.dataset import Dataset, Rows
 from engine.data.formula.parser import read_formula
 from engine.data.generators.modified import COPY_BLUR
 from engine.data.generators.signal import OUTLIER_SIZE
-from engine.data.load import median_threshold
+from engine.data.load import threshold_of
 from engine.data.painting.text import read_heights
 from engine.scene.data import FormulaData, SketchData
 from engine.scene.data.generated import GeneratedData, SignalData
@@ -164,15 +164,17 @@ def _noisy(settings: SignalData, dataset: Dataset) -> list[str]:
         lines.append(f"noise[{_draw('outliers')}[:, 0] < {settings.outliers}] *= {OUTLIER_SIZE}")
     if not dataset.classes:
         return [*lines, "y = signal + noise"]
-    threshold = median_threshold(settings) if settings.threshold is None else settings.threshold
-    return [*lines, f"y = (signal + noise > {threshold}).astype(int)"]
+    return [*lines, f"y = (signal + noise > {threshold_of(settings)}).astype(int)"]
 
 
 def _shapes(settings: GeneratedData, dataset: Dataset) -> list[str]:
     count, noise = len(dataset.classes), settings.model_dump()["noise"]
+    labels = f"({count} * choice).astype(int)"
+    if share := settings.class_share:
+        labels = f"np.digitize(choice, (1 - {share}) * np.arange(1, {count}) / {count - 1})"
     return [
         f"choice, along = {_draw('places', 2)}.T",
-        f"y = ({count} * choice).astype(int)",
+        f"y = {labels}",
         f"place = {_CURVES[settings.kind].format(s=settings, k=count)}",
         "X = np.column_stack([place.real, place.imag])",
         f"X += {noise} * {_draw('scatter', 2, normal=True)}",

@@ -49,8 +49,9 @@ def slider_stops(name: str, setting: Setting, last: int | None = None) -> list[S
     numbers = sorted({round(value) if whole else float(value) for value in (low, *between, high)})
     if NoneType not in setting.types:
         return [*numbers]
-    # No maximum is more than any maximum; otherwise "none" means that the thing is off.
-    return [*numbers, None] if name.startswith("max_") else [None, *numbers]
+    # No maximum is more than any maximum; and no rare class is least rare; otherwise it is "off".
+    comes_last = name.startswith("max_") or name == "class_share"
+    return [*numbers, None] if comes_last else [None, *numbers]
 
 
 def nearest_stop(stops: list[Stop], value: Any, features: int | None = None) -> int:

@@ -27,6 +27,8 @@ def with_implied_changes(scene: Scene, changes: Changes) -> Changes:
         changes = into_view(changed(scene, changes), scene) | changes
     changes = _within_panels(scene, changes) | changes
     changes = _ranges_cleared(scene, changes) | _features_grown(scene, changes) | changes
+    if "data.threshold" in changes and getattr(scene.data, "class_share", None):
+        changes = {"data.class_share": None} | changes  # Or it would override the new threshold.
     turns = changes.get("data.task") == "classification" and "data.threshold" not in changes
     if not (turns and isinstance(scene.data, FormulaData) and scene.data.task == "regression"):
         return changes

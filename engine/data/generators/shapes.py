@@ -31,7 +31,15 @@ class Shapes:
     form: tuple[float, ...]
     scatter: float
     classes: tuple[str, ...]
+    last_share: float | None
+    """The other classes divide the rest equally. With None, all are equally likely."""
     target: str = "class"
+
+    @property
+    def shares(self) -> Floats:
+        count = len(self.classes)
+        last = self.last_share or 1 / count
+        return np.append(np.full(count - 1, (1 - last) / (count - 1)), last)
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -39,7 +47,7 @@ class Shapes:
 
     def draw(self, draws: Draws) -> Rows:
         choice, along = draws.uniform("places", 2).T
-        y = np.floor(choice * len(self.classes))
+        y = np.digitize(choice, self.shares.cumsum()[:-1]).astype(float)
         places = self.curve(y, along, *self.form)
         scatter = self.scatter * draws.normal("scatter", 2)
         return Rows(np.column_stack([places.real, places.imag]) + scatter, y)
@@ -68,7 +76,7 @@ def _columns(shapes: Shapes) -> tuple[Column, ...]:
         margin = _VIEW_MARGIN * shapes.scatter
         ticks = np.linspace(centres.min() - margin, centres.max() + margin, 61)
         below = normal_cdf((ticks[:, None, None] - centres) / shapes.scatter) * weights
-        median = np.interp(0.5, below.sum(axis=2).mean(axis=1), ticks)
+        median = np.interp(0.5, below.sum(axis=2) @ shapes.shares, ticks)
         low, high, typical = (np.round([ticks[0], ticks[-1], median], 2) + 0.0).tolist()
         columns.append(Column(name, low, high, typical))
     return tuple(columns)
@@ -87,6 +95,8 @@ def _probabilities(shapes: Shapes, points: bytes) -> Floats:
         # Relative to the nearest knot, so that far from every curve the ratio is not 0 / 0.
         exponents -= exponents.max(axis=(1, 2), keepdims=True)
         densities[start : start + batch] = (np.exp(exponents.clip(-100)) * weights).sum(axis=2)
+    if shapes.last_share:
+        densities *= shapes.shares
     return densities / densities.sum(axis=1, keepdims=True)
 
 
@@ -114,18 +124,20 @@ def _centre(y: Floats, along: Floats, count: int) -> Places:
 
 
 def moons(settings: named.Moons) -> Shapes:
-    return Shapes(_moon, (settings.gap,), settings.noise, ("upper", "lower"))
+    return Shapes(_moon, (settings.gap,), settings.noise, ("upper", "lower"), settings.class_share)
 
 
 def circles(settings: named.Circles) -> Shapes:
-    return Shapes(_ring, (settings.radius,), settings.noise, ("outer", "inner"))
+    return Shapes(
+        _ring, (settings.radius,), settings.noise, ("outer", "inner"), settings.class_share
+    )
 
 
 def spirals(settings: named.Spirals) -> Shapes:
-    arms = settings.classes
-    return Shapes(_arm, (settings.turns, arms), settings.noise, tuple(ascii_uppercase[:arms]))
+    arms = tuple(ascii_uppercase[: settings.classes])
+    return Shapes(_arm, (settings.turns, len(arms)), settings.noise, arms, settings.class_share)
 
 
 def blobs(settings: named.Blobs) -> Shapes:
-    count = settings.classes
-    return Shapes(_centre, (count,), settings.noise, tuple(ascii_uppercase[:count]))
+    clouds = tuple(ascii_uppercase[: settings.classes])
+    return Shapes(_centre, (len(clouds),), settings.noise, clouds, settings.class_share)

@@ -15,6 +15,8 @@ from engine.scene.data.generated import LARGEST_BOUND, SignalData
 OUTLIER_SIZE = 10.0
 NORMAL_RANGE = 3.0
 _MEASURED_ROWS = 4000
+_SURVEYED_ROWS = 50_000
+"""More, since a rare class is placed by the few of them that fall into it."""
 _MEASURED_CELLS = 4_000_000
 _MEDIAN_SLACK = 0.02
 """The share of rows that may change class for the sake of a rounder threshold."""
@@ -88,24 +90,35 @@ def _round_middle(values: Floats, counts: Ints) -> float:
     return middle
 
 
+def cut_at_share(targets: Floats, share: float) -> tuple[float, float]:
+    """The threshold that has most nearly this share of `targets` above it, and what it has."""
+    values, counts = np.unique(targets[np.isfinite(targets)], return_counts=True)
+    if len(values) == 1:
+        return float(values[0]), 0.0
+    above = 1 - counts.cumsum()[:-1] / counts.sum()
+    cut = np.abs(above - share).argmin()
+    return float(values[cut : cut + 2].mean()), float(above[cut])
+
+
 class NoisySignal:
     """The process in which the target is the signal plus normal noise."""
 
-    def __init__(self, signal: Signal, settings: SignalData) -> None:
+    def __init__(self, signal: Signal, settings: SignalData, threshold: float = 0.0) -> None:
         self._signal = signal
         self._settings = settings
         self.columns = signal.inputs.columns
         self.target = signal.target
         self.classes: tuple[str, ...] = signal.classes if settings.task == "classification" else ()
-        self._threshold = settings.threshold or 0.0
-        if self.classes and settings.threshold is None:
-            self._threshold = signal.median(settings.correlation)
+        self._threshold = threshold
+
+    def survey(self) -> tuple[Floats, Floats]:
+        """The signal and the noise of many rows, which are the same for every seed."""
+        rows = min(_SURVEYED_ROWS, _MEASURED_CELLS // len(self.columns))
+        x, errors = self._inputs_and_errors(Draws.first(rows, "survey"))
+        return self._signal.function(x), errors
 
     def draw(self, draws: Draws) -> Rows:
-        x = self._signal.inputs.draw(draws, self._settings.correlation)
-        errors = self._deviation(x) * draws.normal("noise")[:, 0]
-        if self._settings.outliers:
-            errors[draws.uniform("outliers")[:, 0] < self._settings.outliers] *= OUTLIER_SIZE
+        x, errors = self._inputs_and_errors(draws)
         y = self._signal.function(x) + errors
         if self._signal.explain and np.isnan(y).any():
             raise self._signal.explain(x[np.isnan(y).argmax()])
@@ -128,6 +141,13 @@ class NoisySignal:
         if self.classes:
             return brier_noise(self.mean(x))
         return self._deviation(x) ** 2 * (1 + self._settings.outliers * (OUTLIER_SIZE**2 - 1))
+
+    def _inputs_and_errors(self, draws: Draws) -> tuple[Floats, Floats]:
+        x = self._signal.inputs.draw(draws, self._settings.correlation)
+        errors = self._deviation(x) * draws.normal("noise")[:, 0]
+        if self._settings.outliers:
+            errors[draws.uniform("outliers")[:, 0] < self._settings.outliers] *= OUTLIER_SIZE
+        return x, errors
 
     def _deviation(self, x: Floats) -> Floats:
         """The standard deviation of the noise at each row, outliers aside."""

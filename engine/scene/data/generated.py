@@ -37,6 +37,13 @@ class GeneratedData(Settings):
     title: ClassVar[str]
     kind: str
     samples: int = sample_count(100)
+    class_share: float | None = Number(
+        0.001, 0.999, slider=(0.005, 0.5), log=True, task="classification"
+    ).setting(
+        None,
+        "Class share",
+        "The share of rows in the last class, to make it rare. It overrides any threshold.",
+    )
     flipped: float = Number(0, 0.5, slider=(0, 0.5), task="classification").setting(
         0.0, "Flipped labels", "The share of rows that are given a wrong class."
     )
@@ -82,7 +89,7 @@ class SignalData(GeneratedData):
 
 
 _SHARED = (
-    *("samples", "noise", "task", "threshold"),
+    *("samples", "noise", "task", "threshold", "class_share"),
     *("correlation", "noise_growth", "outliers", "flipped"),
     *("noise_columns", "near_copy", "decoy_levels"),
 )

@@ -117,7 +117,7 @@ class Taxi(SignalData):
 
 
 class ShapeData(GeneratedData):
-    """Equally likely classes, each scattered around a shape of its own in two features."""
+    """Classes, each scattered around a shape of its own in two features."""
 
     task: ClassVar[TaskName] = "classification"
     noise: float

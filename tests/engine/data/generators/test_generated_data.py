@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from typing import get_args
@@ -64,6 +65,37 @@ def test_numeric_targets_have_the_true_mean_and_variance(kind, make):
     for order in (mean, x[:, 0]):
         assert np.abs(scores_by_decile(scores, order)).max() < 4.5
         assert np.abs(scores_by_decile(scores**2 - 1, order)).max() < 4.5
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("share", [0.01, 0.03, 0.8])
+def test_the_last_class_has_the_share_asked_for_and_the_truth_knows(kind, share):
+    task = {"task": "classification", "threshold": 1, **NOISES} if kind in SIGNALS else {}
+    data = load_dataset(kind(samples=20_000, class_share=share, **task), 2)
+    others = data.outputs - 1
+    shares = np.array([*[(1 - share) / others] * others, share])
+    allowed = 4.5 * np.sqrt(shares * (1 - shares) / 20_000)
+    assert (abs(np.bincount(data.train.y.astype(int)) / 20_000 - shares) < allowed).all()
+    chance = data.truth.mean(data.train.x)[:, -1]
+    assert np.abs(scores_by_decile((data.train.y == others) - chance, chance)).max() < 4.5
+    assert not data.notes
+
+
+def test_a_rare_ring_follows_bayes_rule():
+    data = load_dataset(named.Circles(noise=0.2, class_share=0.03), 0)
+    points = Grid.over(data, (0, 1)).points()
+    outer, inner = (stats.rice.pdf(np.hypot(*points.T), r / 0.2, scale=0.2) for r in (1, 0.5))
+    exact = 0.03 * inner / (0.03 * inner + 0.97 * outer)
+    np.testing.assert_allclose(data.truth.mean(points)[:, 1], exact, atol=1e-4)
+    np.testing.assert_allclose(data.truth.noise(points), exact * (1 - exact), atol=1e-4)
+
+
+def test_a_share_that_no_threshold_gives_is_said_to_be_missed():
+    steps = named.Steps(steps=3, noise=0, task="classification", class_share=0.03)
+    [note] = load_dataset(steps, 0).notes
+    assert re.fullmatch(r'The class "above" has 2[45]\.\d% of the rows. Add noise .* 3.0%.', note)
+    flat = FormulaData(formula="7", noise=0, task="classification", class_share=0.03)
+    assert "has 0.0%" in load_dataset(flat, 0).notes[0]
 
 
 @pytest.mark.parametrize("kind", KINDS)
