@@ -7,18 +7,21 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.data.load import load_dataset
-from engine.errors import InputError
+from engine.errors import InputError, NotApplicable
 from engine.export.script_data import generated_source, painted_source
 from engine.learners.adapted.encoding import MAX_LEVELS
 from engine.learners.adapted.members import random_state
 from engine.learners.adapted.recipes import Recipe, preparation_for, recipe_for
-from engine.scene.adapted_models import SklearnTree
+from engine.scene.adapted_models import SklearnTree, XGBoost, check_sampling
 from engine.scene.data import PaintedData, TableData
-from engine.scene.models import AveragedTrees, ExtraTrees, Model, TreeRules
+from engine.scene.models import AveragedTrees, ExtraTrees, Model, TreeRules, check_criterion
 from engine.scene.scene import Scene
 
 _WIDTH = 100
 _PREPROCESSING = "sklearn.preprocessing"
+_WEIGHED = "weighed"
+"""Among the modules that are used: the estimators that need a subclass to balance their classes."""
+_CONSTANT = Recipe("sklearn.dummy", "DummyClassifier")
 _HEADING = '''\
 """A Forestscope scene in scikit-learn: the same rows, and the equivalent models.
 
@@ -32,6 +35,13 @@ for name, model in models.items():
     print(f"  training error: {{{error}(y_train, model.predict(X_train)):.6g}}")"""
 _TESTING = """
     print(f"  test error: {{{error}(y_test, model.predict(X_test)):.6g}}")"""
+_BALANCED = """\
+class Balanced{0}({0}):
+    def fit(self, X, y):
+        return super().fit(X, y, sample_weight=compute_sample_weight("balanced", y))"""
+_RENUMBERING = """
+# XGBoost needs the classes that it meets to be numbered from 0, without gaps.
+y_train, y_test = (np.array({0})[y] for y in (y_train, y_test))"""
 _DATA_IMPORTS = {
     "zlib": "import zlib",
     "Path": "from pathlib import Path",
@@ -50,18 +60,31 @@ def scene_script(scene: Scene) -> str:
     error = "zero_one_loss" if dataset.classes else "mean_squared_error"
     used: dict[str, set[str]] = defaultdict(set, {"sklearn.metrics": {error}})
     named = list(zip(scene.model_names(), scene.models, strict=True))
+    shown = [pair for pair in named if not pair[1].hidden] or named
+    absent = np.isin(range(len(dataset.classes)), dataset.train.y, invert=True)
     entries = []
-    for name, model in [pair for pair in named if not pair[1].hidden] or named:
+    if has_one_class := np.count_nonzero(~absent) == 1:
+        entries.append("    # The training rows are of one class, which every model predicts.")
+    for name, model in shown:
+        try:
+            check_sampling(model)
+        except NotApplicable as reason:
+            raise InputError(f"{name}: {reason}") from None
+        check_criterion(model, dataset.task)
         if dataset.classes and getattr(model, "voting", "") == "majority":
             entries.append("    # scikit-learn averages probabilities; it cannot count votes.")
-        source = _source(_pipeline(model, dataset, scene.seed), used, 1, f"{name!r}: ")
-        entries.append(f"    {source},")
+        recipe = _CONSTANT if has_one_class else _pipeline(model, dataset, scene.seed)
+        entries.append(f"    {_source(recipe, used, 1, f'{name!r}: ')},")
     data = _data_source(scene, dataset)
+    if absent.any() and any(isinstance(model, XGBoost) for _, model in shown):
+        data += _RENUMBERING.format(absent.argsort(kind="stable").argsort().tolist())
+    subclasses = [_BALANCED.format(name) for name in sorted(used.pop(_WEIGHED, ()))]
     scoring = _SCORING + _TESTING if len(dataset.test.y) else _SCORING
     parts = [
         _HEADING.format(measure="misclassification rates" if dataset.classes else "mean squares"),
         _imports(data, used),
         data,
+        *subclasses,
         "\n".join(["models = {", *entries, "}"]),
         scoring.format(error=error),
     ]
@@ -144,6 +167,10 @@ def _source(value: object, used: dict[str, set[str]], depth: int, lead: str = ""
     """A value as Python, on one line if it fits. Its imports are added to `used`."""
     if isinstance(value, Recipe):
         used[value.module].add(value.name)
+        if value.weighs_rows:
+            used[_WEIGHED].add(value.name)
+            used["sklearn.utils"].add("compute_sample_weight")
+            lead += "Balanced"
         lead += value.name
         members = [("", part) for part in value.leading]
         members += [(f"{name}=", part) for name, part in value.arguments.items()]

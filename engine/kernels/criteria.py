@@ -9,6 +9,7 @@ only in those bits tie, and the first cut wins.
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
 from engine.kernels.ordering import rank_of, row_of
 from engine.kernels.records import GINI, SQUARED_ERROR, Keys, Records, Rules, Workspace, at
@@ -18,13 +19,13 @@ NO_SPLIT = -1.0
 
 @step
 def best_cut_of(
-    keys: Keys, first: int, last: int, rules: Rules, work: Workspace, weight: int, mean: float
+    keys: Keys, first: int, last: int, rules: Rules, work: Workspace, weight: float, mean: float
 ) -> tuple[float, int]:
     """The best gain, and its cut, among those that leave `first` to `last` rows on the left."""
     first, last = max(first, rules.min_leaf), min(last, len(keys) - rules.min_leaf)
-    if rules.min_leaf_weight > 1:
-        first = max(first, _rows_weighing(keys, work.rows, rules.min_leaf_weight))
-        last = min(last, _rows_weighing(keys, work.rows, weight - rules.min_leaf_weight + 1) - 1)
+    if rules.min_leaf_weight > 0.0:
+        first = max(first, _rows_weighing(keys, work.rows, rules.min_leaf_weight, False))
+        last = min(last, len(keys) - _rows_weighing(keys, work.rows, rules.min_leaf_weight, True))
     cut_bits = 0xFFFF if len(keys) <= 0xFFFF else 0xFFFFFF
     if rules.criterion == SQUARED_ERROR:
         best = _scan_squared_error(keys, first, last, cut_bits, work.rows, weight, mean)
@@ -36,11 +37,11 @@ def best_cut_of(
 
 
 @long_step
-def _rows_weighing(keys: Keys, rows: Records, weight: int) -> int:
-    """How many rows from the start it takes to reach this weight."""
+def _rows_weighing(keys: Keys, rows: Records, weight: float, from_end: bool) -> int:
+    """How many rows from one end it takes to reach this weight."""
     count = 0
     while weight > 0 and count < len(keys):
-        weight -= rows[row_of(keys[count])]["weight"]
+        weight -= rows[row_of(keys[len(keys) - 1 - count if from_end else count])]["weight"]
         count += 1
     return count + (weight > 0)
 
@@ -54,48 +55,65 @@ def _candidate(gain: float, keys: Keys, i: int, cut_bits: int) -> int:
 
 @step
 def _scan_squared_error(
-    keys: Keys, first: int, last: int, cut_bits: int, rows: Records, weight: int, mean: float
+    keys: Keys, first: int, last: int, cut_bits: int, rows: Records, weight: float, mean: float
 ) -> int:
     """gain = S² w / (wL wR), where S is the left side's weighted sum of y - mean."""
-    best, total, left_weight, left_sum = 0, float(weight), 0.0, 0.0
+    best, left_weight, left_sum = 0, 0.0, 0.0
     for i in range(last):
         row = rows[row_of(keys[i])]
         left_weight += row["weight"]
         # Centred on the node's mean, so that a large offset in the target costs no precision.
         left_sum += row["weight"] * (row["target"] - mean)
         if i + 1 >= first:
-            gain = left_sum * left_sum * total / (left_weight * (total - left_weight))
+            gain = left_sum * left_sum * weight / (left_weight * (weight - left_weight))
             best = max(best, _candidate(gain, keys, i, cut_bits))
     return best
 
 
 @step
 def _scan_classes(
-    keys: Keys, first: int, last: int, cut_bits: int, work: Workspace, weight: int, gini: bool
+    keys: Keys, first: int, last: int, cut_bits: int, work: Workspace, weight: float, gini: bool
 ) -> int:
     """With class weights c, w i is w - Σ c² / w for Gini, and w log w - Σ c log c for entropy.
 
-    A row that crosses the cut changes only one of the `terms` in each sum.
+    A row that crosses the cut changes only one term in each sum.
     """
-    rows, terms, in_node, on_left = work.rows, work.terms, work.counts[0], work.counts[1]
-    best, left_weight, left_sum, right_sum = 0, 0, 0.0, 0.0
+    rows, terms, in_node, on_left = work.rows, work.terms, work.by_class[0], work.by_class[1]
+    best, left_weight, left_sum, right_sum = 0, 0.0, 0.0, 0.0
     for label in range(len(in_node)):
-        on_left[label] = 0
-        right_sum += terms[at(in_node[label])]
-    before = right_sum / weight if gini else right_sum - terms[at(weight)]
+        on_left[label] = 0.0
+        right_sum += _term(in_node[label], terms, gini)
+    before = right_sum / weight if gini else right_sum - _term(weight, terms, gini)
     for i in range(last):
         row = rows[row_of(keys[i])]
         left = on_left[row["label"]]
         right = in_node[row["label"]] - left
         on_left[row["label"]] = left + row["weight"]
-        left_sum += terms[at(left + row["weight"])] - terms[at(left)]
-        right_sum += terms[at(right - row["weight"])] - terms[at(right)]
+        left_sum += _rise(left, row["weight"], terms, gini)
+        right_sum -= _rise(right - row["weight"], row["weight"], terms, gini)
         left_weight += row["weight"]
         if i + 1 >= first:
             right_weight = weight - left_weight
             if gini:
                 after = left_sum / left_weight + right_sum / right_weight
             else:
-                after = left_sum - terms[at(left_weight)] + right_sum - terms[at(right_weight)]
+                after = left_sum - _term(left_weight, terms, gini)
+                after = after + right_sum - _term(right_weight, terms, gini)
             best = max(best, _candidate(abs(after - before), keys, i, cut_bits))
     return best
+
+
+@step
+def _rise(weight: float, more: float, terms: Floats, gini: bool) -> float:
+    if gini:
+        return more * (weight + weight + more)
+    return _term(weight + more, terms, gini) - _term(weight, terms, gini)
+
+
+@step
+def _term(weight: float, terms: Floats, gini: bool) -> float:
+    if gini:
+        return weight * weight
+    if len(terms):
+        return terms[at(np.int64(weight))]
+    return weight * np.log2(weight) if weight > 0.0 else 0.0

@@ -12,7 +12,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.kernels.compiler import kernel, long_step, step
 from engine.kernels.grower import Free, grow_tree
-from engine.kernels.records import NodeArrays, Records, Rules, Seeds, Training, Workspace
+from engine.kernels.records import Balance, NodeArrays, Records, Rules, Seeds, Training, Workspace
 from engine.kernels.routing import Routes, find_leaves
 from engine.kernels.sampling import branch, draw_rows
 
@@ -30,7 +30,13 @@ class Scores(NamedTuple):
 
 @kernel
 def grow_trees(
-    sets: Training, rules: Rules, keys: Seeds, scores: Scores, work: Workspace, forest: NodeArrays
+    sets: Training,
+    balance: Balance,
+    rules: Rules,
+    keys: Seeds,
+    scores: Scores,
+    work: Workspace,
+    forest: NodeArrays,
 ) -> Free:
     """Fill `forest` with a member for each of `keys` (sets, members), and move `scores` on."""
     boosting = rules.learning_rate > 0.0
@@ -39,8 +45,12 @@ def grow_trees(
     for index in range(len(keys)):
         x, y = sets.x[index], sets.y[index]
         data = Training(x, y, sets.order[index], sets.ranks[index], sets.is_category)
+        chances, weights = balance.chances[index], balance.weights[index]
         for member in range(keys.shape[1]):
-            _weigh_rows(keys[index, member], y, rules, work)
+            draw_rows(keys[index, member], rules.draws, rules.with_replacement, chances, work.draws)
+            _set_rows(y, rules, work)
+            if len(weights):
+                _weigh_classes(weights, work)
             if boosting:
                 _predict(scores.raw[index], rules.log_loss, scores.predicted)
             for part in range(forest.roots.shape[2]):
@@ -61,12 +71,22 @@ def grow_trees(
 
 
 @step
-def _weigh_rows(key: Any, y: Floats, rules: Rules, work: Workspace) -> None:
+def _set_rows(y: Floats, rules: Rules, work: Workspace) -> None:
     rows, draws = work.rows, work.draws
-    draw_rows(key, rules.draws, rules.with_replacement, draws)
     for row in range(len(y)):
         rows[row]["weight"], rows[row]["target"] = draws[row], y[row]
         rows[row]["label"] = y[row] if rules.classes else 0.0
+
+
+@long_step
+def _weigh_classes(weights: Floats, work: Workspace) -> None:
+    """The weights are scaled to add up to the draws, of which the stopping rules are shares."""
+    drawn, total = 0, 0.0
+    for row in range(len(weights)):
+        drawn += work.draws[row]
+        total += work.draws[row] * weights[row]
+    for row in range(len(weights)):
+        work.rows[row]["weight"] = work.draws[row] * weights[row] * (drawn / total)
 
 
 @long_step

@@ -138,24 +138,30 @@ def _make_leaf(split: Any, node: Any, index: int) -> None:
 
 
 @step
-def _summarise(keys: Keys, work: Workspace, classes: int, value: Floats) -> tuple[int, float, bool]:
+def _summarise(
+    keys: Keys, work: Workspace, classes: int, value: Floats
+) -> tuple[float, float, bool]:
     """Set the node's value; return its weight, its mean target, and whether the target varies."""
-    rows, counts = work.rows, work.counts[0]
+    rows, by_class = work.rows, work.by_class[0]
     for label in range(classes):
-        counts[label] = 0
+        by_class[label] = 0.0
     # Measured from one of the targets, so that equal targets give exactly that value back.
     origin = rows[row_of(keys[0])]["target"]
-    weight, total, mixed = 0, 0.0, False
+    weight, total, mixed = 0.0, 0.0, False
+    tallies = classes > 0 and classes != 2  # The weights of two follow from the sum of the labels.
     for i in range(len(keys)):
         row = rows[row_of(keys[i])]
         weight += row["weight"]
         total += row["weight"] * (row["target"] - origin)
         mixed |= row["target"] != origin
-        if classes:
-            counts[row["label"]] += row["weight"]
+        if tallies:
+            by_class[row["label"]] += row["weight"]
+    if classes == 2:
+        by_class[1] = origin * weight + total
+        by_class[0] = weight - by_class[1]
     value[0] = mean = origin + total / weight
     for label in range(classes):
-        value[label] = counts[label] / weight
+        value[label] = by_class[label] / weight
     return weight, mean, mixed
 
 

@@ -23,16 +23,17 @@ SPLIT = np.dtype([("threshold", "f8"), ("feature", "u4"), ("left", "u4")], align
 NODE = np.dtype(
     [
         ("gain", "f8"),  # the fall in impurity, times the node's weight
+        ("weight", "f8"),
         ("low_levels", "u8"),  # a bit for each of the first 64 levels that goes left
         ("first_level", "i4"),  # where in `NodeArrays.levels` the levels that go left are listed
         ("level_count", "i4"),
         ("rows", "i4"),
-        ("weight", "i4"),
         ("missing_left", "?"),
     ],
     align=True,
 )
-ROW = np.dtype([("target", "f8"), ("weight", "i4"), ("label", "u4")], align=True)
+# A weight is a row's draws times its class's weight. Its few digits keep the sums of them exact.
+ROW = np.dtype([("target", "f8"), ("weight", "f4"), ("label", "u4")], align=True)
 SEGMENT = np.dtype(  # Where a node's rows are while its tree grows: start..end of one line.
     [
         ("key", "u8"),  # the node's own randomness, so that a deeper tree extends a shallower one
@@ -63,6 +64,13 @@ class Training(NamedTuple):
     is_category: Flags  # (features,)
 
 
+class Balance(NamedTuple):
+    """How classes are weighted. Each is (sets, rows), or (sets, 0) where all rows are alike."""
+
+    chances: Floats  # of being drawn, as running sums
+    weights: Floats  # once drawn
+
+
 class Rules(NamedTuple):
     """Hyperparameters, resolved to counts and weights."""
 
@@ -71,7 +79,7 @@ class Rules(NamedTuple):
     max_depth: int
     min_split: int
     min_leaf: int
-    min_leaf_weight: int
+    min_leaf_weight: float
     min_gain: float
     leaf_cost: float
     max_leaves: int  # 0 for no limit
@@ -113,8 +121,8 @@ class Workspace(NamedTuple):
     segments: Records  # (nodes,) of SEGMENT
     frontier: NDArray[np.int32]  # the nodes whose split is chosen but not yet made
     features: NDArray[np.int32]  # (2, features): a permutation, and the swaps made to it
-    counts: Keys  # (2, classes): in the node, and left of the cut
-    terms: Floats  # by count: its square for Gini, count * log2(count) for entropy
+    by_class: Floats  # (2, classes): the weight in the node, and left of the cut
+    terms: Floats  # for entropy, w log2 w by weight; empty unless the weights are whole numbers
     categories: LevelScratch
     stop: NDArray[np.uint8]  # set by another thread, to cancel
 

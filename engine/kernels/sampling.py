@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from engine import randomness
+from engine.arrays import Floats
 from engine.kernels.compiler import kernel, step
+from engine.kernels.ordering import count_up_to
 from engine.kernels.records import Counts, Seeds, at
 
 branch = step(randomness.branch)
@@ -13,14 +15,20 @@ fraction = step(randomness.fraction)
 
 
 @step
-def draw_rows(member_key: Any, draws: int, with_replacement: bool, counts: Counts) -> None:
-    """Set `counts` (rows,) to how often each row is drawn."""
+def draw_rows(
+    member_key: Any, draws: int, with_replacement: bool, chances: Floats, counts: Counts
+) -> None:
+    """Set `counts` (rows,) to how often each row is drawn. `chances` is as in `Balance`."""
     key, rows = branch(member_key, np.uint64(0)), len(counts)
     if with_replacement:
         for row in range(rows):
             counts[row] = 0
         for draw in range(draws):
-            counts[at(fraction(branch(key, np.uint64(draw))) * rows)] += 1
+            luck = fraction(branch(key, np.uint64(draw)))
+            if len(chances):
+                counts[at(count_up_to(chances[:-1], luck * chances[-1]))] += 1
+            else:
+                counts[at(luck * rows)] += 1
     else:
         # Each row is taken with chance (draws left) / (rows left): Knuth, vol. 2, 3.4.2 S.
         for row in range(rows):
@@ -31,10 +39,12 @@ def draw_rows(member_key: Any, draws: int, with_replacement: bool, counts: Count
 
 
 @kernel
-def count_draws(member_keys: Seeds, draws: int, with_replacement: bool, out: Counts) -> None:
+def count_draws(
+    member_keys: Seeds, draws: int, with_replacement: bool, chances: Floats, out: Counts
+) -> None:
     """Set `out` (members, rows) to each member's draws."""
     for member in range(len(member_keys)):
-        draw_rows(member_keys[member], draws, with_replacement, out[member])
+        draw_rows(member_keys[member], draws, with_replacement, chances, out[member])
 
 
 @kernel

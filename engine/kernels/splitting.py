@@ -35,7 +35,7 @@ class Candidate(NamedTuple):
 
 @step
 def choose_split(
-    data: Training, rules: Rules, work: Workspace, segment: Any, weight: int, mean: float
+    data: Training, rules: Rules, work: Workspace, segment: Any, weight: float, mean: float
 ) -> Candidate:
     """The best split of a node with this weight and mean target. Its gain may be NO_SPLIT.
 

@@ -14,6 +14,7 @@ from engine.learners.adapted.library import Remote, RemoteStages, fit_packed
 from engine.learners.adapted.lines import Lines
 from engine.learners.adapted.members import Problem
 from engine.learners.adapted.recipes import recipe_for
+from engine.learners.class_weights import class_kept_in_bag
 from engine.learners.learner import Learner, Members, Where, spans
 from engine.learners.sampling import bootstrap_draws
 from engine.runtime.task import Stop
@@ -42,21 +43,17 @@ def adapted_learner(model: adapted.AdaptedModel, dataset: Dataset, seed: int) ->
             f"{model.title} is not installed. Add it to Forestscope's environment and start again: "
             f'pip install ".[{model.kind}]" in a checkout, or pipx inject forestscope {model.kind}.'
         )
-    if isinstance(model, adapted.SklearnForest) and model.max_samples and not model.bootstrap:
-        raise NotApplicable(
-            "scikit-learn's forest cannot subsample without bootstrap. "
-            'Turn Bootstrap on, or set Rows per tree to "none".'
-        )
+    adapted.check_sampling(model)
     check_criterion(model, dataset.task)
     if model.kind in STAGED and not model.bagged:
         return Booster(problem)
-    return Adapter(problem)
+    return Adapter(problem, class_kept_in_bag(model, dataset))
 
 
 class Adapter(Learner):
     """A model that is fitted once, or whose members are fitted apart."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, why_no_oob: str = "") -> None:
         model = problem.model
         self._problem = problem
         self._module = recipe_for(model, bool(problem.classes), 1, 0).module
@@ -65,7 +62,8 @@ class Adapter(Learner):
         averages = bool(self._bags) or isinstance(model, adapted.SklearnForest)
         self.size = model.size
         self.combines = "average" if averages else "single"
-        self.out_of_bag = bool(self._bags or getattr(model, "bootstrap", False))
+        self.why_no_oob = why_no_oob
+        self.out_of_bag = bool(self._bags or getattr(model, "bootstrap", False)) and not why_no_oob
 
     def seconds(self, rows: int, points: int) -> float:
         cost = costs.line_seconds if self._batched(rows) else costs.library_seconds

@@ -12,7 +12,15 @@ from engine.data.dataset import TrainingSets
 from engine.kernels import records
 from engine.kernels.ensembles import Scores, grow_trees
 from engine.kernels.ordering import MISSING_RANK, RADIX
-from engine.kernels.records import LevelScratch, NodeArrays, Rules, Seeds, Training, Workspace
+from engine.kernels.records import (
+    Balance,
+    LevelScratch,
+    NodeArrays,
+    Rules,
+    Seeds,
+    Training,
+    Workspace,
+)
 from engine.kernels.routing import Routes
 from engine.kernels.splitting import SCRATCH_LINES
 from engine.runtime.task import Stop
@@ -67,7 +75,13 @@ def most_nodes(rules: Rules, rows: int) -> int:
 
 
 def grow(
-    training: Training, rules: Rules, keys: Seeds, most_levels: int, stop: Stop, raw: Floats | None
+    training: Training,
+    balance: Balance,
+    rules: Rules,
+    keys: Seeds,
+    most_levels: int,
+    stop: Stop,
+    raw: Floats | None,
 ) -> NodeArrays:
     """A member for each of `keys` (sets, members). Boosting moves its `raw` scores on."""
     raw = np.empty((0, 0, 1)) if raw is None else raw
@@ -85,7 +99,9 @@ def grow(
     )
     scores = Scores(raw, np.empty((boosted_rows, parts)), Routes.for_points(boosted_rows))
     work = _workspace(rules, rows, features, nodes, most_levels, stop)
-    used_nodes, used_levels = grow_trees(training, rules, keys, scores, work, forest)
+    if rules.criterion == records.ENTROPY and not balance.weights.size:
+        work = work._replace(terms=_entropy_terms(rules.draws))
+    used_nodes, used_levels = grow_trees(training, balance, rules, keys, scores, work, forest)
     stop.check()
     splits, facts, values = (array[:used_nodes] for array in forest[1:4])
     return NodeArrays(forest.roots, splits, facts, values, forest.levels[:used_levels])
@@ -103,8 +119,8 @@ def _workspace(
         segments=np.empty(nodes, records.SEGMENT),
         frontier=np.empty(nodes, np.int32),
         features=np.arange(2 * features, dtype=np.int32).reshape(2, features),
-        counts=np.empty((2, rules.classes), np.int64),
-        terms=_terms(rules.criterion, rules.draws * (rules.criterion != records.SQUARED_ERROR)),
+        by_class=np.empty((2, rules.classes)),
+        terms=np.empty(0),
         categories=LevelScratch(
             levels=np.empty(most_levels + 1, records.LEVEL),
             cells=np.empty(rows + 1 if most_levels else 0, records.CELL),
@@ -116,6 +132,6 @@ def _workspace(
 
 
 @functools.lru_cache(maxsize=4)
-def _terms(criterion: int, most: int) -> Floats:
+def _entropy_terms(most: int) -> Floats:
     counts = np.arange(most + 1.0)
-    return counts * (np.log2(np.maximum(counts, 1)) if criterion == records.ENTROPY else counts)
+    return counts * np.log2(np.maximum(counts, 1))

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, softmax
 from engine.data.dataset import Dataset, TrainingSets
+from engine.learners.class_weights import balance_of, class_kept_in_bag, is_balanced
 from engine.learners.growing import grow, most_nodes, presorted
 from engine.learners.learner import Learner, block_size, spans
 from engine.learners.rules import rules_for
@@ -35,7 +36,8 @@ class GrownLearner(Learner):
         self._rules = functools.cache(functools.partial(rules_for, model, dataset))
         rules = self._rules(dataset.training_rows)
         leaves_rows_out = rules.with_replacement or rules.draws < dataset.training_rows
-        self.out_of_bag = isinstance(model, AveragedTrees) and leaves_rows_out
+        self.why_no_oob = class_kept_in_bag(model, dataset)
+        self.out_of_bag = self.combines == "average" and leaves_rows_out and not self.why_no_oob
 
     def seconds(self, rows: int, points: int) -> float:
         rules = self._rules(rows)
@@ -68,10 +70,21 @@ class GrownLearner(Learner):
         rules = self._rules(rows)
         training = presorted(sets, self._is_category, stop)
         keys = member_keys(self._seed, sets.repeats, span)
-        forest = grow(training, rules, keys, self._most_levels, stop, scores)
+        balance = balance_of(self._model, self._dataset, sets.y)
+        forest = grow(training, balance, rules, keys, self._most_levels, stop, scores)
         by_vote = rules.classes > 0 and getattr(self._model, "voting", None) == "majority"
+        drawn_by = sets.y[:1] if balance.chances.size else None
         return Trees(
-            forest, rules, self._seed, sets.repeats, span, rows, self._is_category, by_vote, base
+            forest,
+            rules,
+            self._seed,
+            sets.repeats,
+            span,
+            rows,
+            self._is_category,
+            by_vote,
+            base,
+            drawn_by,
         )
 
 
@@ -108,5 +121,7 @@ class BoostedLearner(GrownLearner):
         if not self._dataset.classes:
             return y[:, :1] + (y - y[:, :1]).mean(axis=1, keepdims=True)
         shares = np.stack([(y == label).mean(axis=1) for label in range(self._dataset.outputs)], 1)
+        if is_balanced(self._model, True):
+            shares = (shares > 0) / np.count_nonzero(shares, axis=1, keepdims=True)
         logs = np.log(np.maximum(shares, _LEAST_SHARE))
         return logs - logs.mean(axis=1, keepdims=True) if self._parts > 1 else np.diff(logs)

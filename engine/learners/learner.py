@@ -95,6 +95,8 @@ class Learner(ABC):
     combines: Literal["single", "average", "add"]
     out_of_bag: bool
     """Whether members are fitted apart and each leaves rows out."""
+    why_no_oob = ""
+    """The reason, if they leave rows out and `out_of_bag` is false all the same."""
     paints_grids = False
     """Whether a whole grid costs it little more than one point."""
     sums_scores = False

@@ -28,7 +28,7 @@ def rules_for(model: TreeRules, dataset: Dataset, rows: int) -> Rules:
         max_depth=model.max_depth or rows,
         min_split=max(_count(model.min_samples_split, rows), 2 * min_leaf),
         min_leaf=min_leaf,
-        min_leaf_weight=math.ceil(model.min_weight_fraction_leaf * draws),
+        min_leaf_weight=model.min_weight_fraction_leaf * draws,
         min_gain=model.min_impurity_decrease * draws,
         leaf_cost=model.ccp_alpha * draws,
         max_leaves=model.max_leaf_nodes or 0,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine import randomness
+from engine.arrays import Floats
 from engine.kernels.records import Counts, Seeds
 from engine.kernels.sampling import branch_keys, count_draws
 
@@ -21,8 +22,10 @@ def bootstrap_draws(
     rows: int,
     draws: int | None = None,
     replace: bool = True,
+    chances: Floats | None = None,
 ) -> Counts:
     """How often each member draws each row: (sets, members, rows). By default, `rows` draws."""
     counts = np.empty((len(repeats) * len(span), rows), np.int32)
-    count_draws(member_keys(seed, repeats, span).ravel(), draws or rows, replace, counts)
+    chances = np.empty(0) if chances is None else chances
+    count_draws(member_keys(seed, repeats, span).ravel(), draws or rows, replace, chances, counts)
     return counts.reshape(len(repeats), len(span), rows)

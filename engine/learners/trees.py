@@ -12,6 +12,7 @@ from engine.kernels.painting import BOX, Plane, paint_leaves
 from engine.kernels.records import NodeArrays, Rules
 from engine.kernels.routing import Routes, add_answers
 from engine.kernels.shuffling import Scored, Walks, permutation_importance
+from engine.learners.class_weights import balanced_weights
 from engine.learners.learner import Members, Where
 from engine.learners.sampling import bootstrap_draws, member_keys
 from engine.runtime.task import Stop
@@ -31,6 +32,8 @@ class Trees(Members):
     by_vote: bool = False
     base: Floats | None = None
     """Boosting's starting scores, (sets, channels)."""
+    drawn_by: Floats | None = None
+    """The first set's labels, (1, rows), if its rows were drawn so as to balance them."""
 
     def each(self, where: Where) -> Floats:
         forest, members = self._answering, len(self.span)
@@ -115,7 +118,9 @@ class Trees(Members):
         draws, again = self.rules.draws, self.rules.with_replacement
         if draws == self.rows and not again:
             return None
-        return bootstrap_draws(self.seed, self.repeats[:1], self.span, self.rows, draws, again)[0]
+        chances = None if self.drawn_by is None else balanced_weights(self.drawn_by).cumsum()
+        first = self.repeats[:1]
+        return bootstrap_draws(self.seed, first, self.span, self.rows, draws, again, chances)[0]
 
     @property
     def _answering(self) -> NodeArrays:

@@ -2,14 +2,17 @@
 
 from typing import Any, Literal
 
+from engine.errors import NotApplicable
 from engine.scene.limits import MAX_ROWS
 from engine.scene.models import (
     MAX_TREES,
     AveragedTrees,
     BoostedTrees,
+    ClassWeight,
     FeatureCount,
     Model,
     TargetTrees,
+    class_weighting,
     depth_limit,
     features_per_split,
     stage_share,
@@ -120,6 +123,7 @@ class AdaBoost(Baggable):
     max_depth: int | Literal["auto"] = Number(1, 1000, slider=(1, 20), main=True).setting(
         "auto", "Depth", 'The depth of each tree; "auto" is 3 for numbers and 1 for classes.'
     )
+    class_weight: ClassWeight = class_weighting()
 
 
 class SklearnTree(Baggable, TargetTrees):
@@ -137,6 +141,14 @@ class SklearnForest(AveragedTrees):
     max_features: FeatureCount = features_per_split("auto", main=True)
 
 
+def check_sampling(model: Model) -> None:
+    if isinstance(model, SklearnForest) and model.max_samples and not model.bootstrap:
+        raise NotApplicable(
+            "scikit-learn's forest cannot subsample without bootstrap. "
+            'Turn Bootstrap on, or set Rows per tree to "none".'
+        )
+
+
 class SklearnBoosting(BoostedTrees):
     """scikit-learn's own gradient boosting, to check ours against."""
 
@@ -150,6 +162,7 @@ class OptionalBooster(Model):
     n_estimators: int = tree_count()
     learning_rate: float = step_size(0.1)
     subsample: float = stage_share(0.05)
+    class_weight: ClassWeight = class_weighting()
 
 
 class XGBoost(OptionalBooster):

@@ -9,6 +9,7 @@ from engine.scene.settings import Number, Settings, TaskName, setting
 MAX_TREES = 10_000
 
 Criterion = Literal["auto", "squared_error", "gini", "entropy"]
+ClassWeight = Literal["none", "balanced"]
 CRITERIA = {"regression": ("squared_error",), "classification": ("gini", "entropy")}
 FeatureCount = int | float | Literal["auto", "sqrt", "log2"] | None
 
@@ -42,6 +43,15 @@ def features_per_split(default: FeatureCount, main: bool = False) -> Any:
         default,
         "Features per split",
         'Features tried at each split; "auto" is all for numbers and "sqrt" for classes.',
+    )
+
+
+def class_weighting() -> Any:
+    return setting(
+        "none",
+        "Class weight",
+        'With "balanced", each class counts as much as any other, however rare it is.',
+        task="classification",
     )
 
 
@@ -90,7 +100,7 @@ class TreeRules(Model):
         2, "Rows to split", "The fewest rows that a node needs to be split."
     )
     min_weight_fraction_leaf: float = Number(0, 0.5, slider=(0, 0.5)).setting(
-        0.0, "Leaf share", "The smallest share of the tree's draws that a leaf may hold."
+        0.0, "Leaf share", "The smallest share of the tree's weight that a leaf may hold."
     )
     max_leaf_nodes: int | None = Number(2, MAX_ROWS, slider=(2, 256), log=True).setting(
         None, "Leaves", "The most leaves; the best splits are made first."
@@ -101,6 +111,7 @@ class TreeRules(Model):
     ccp_alpha: float = Number(0, 1e18, slider=(0, 1)).setting(
         0.0, "Pruning", "Cost-complexity pruning: the fall in impurity that each leaf must earn."
     )
+    class_weight: ClassWeight = class_weighting()
 
 
 class TargetTrees(TreeRules):

@@ -148,6 +148,8 @@ def _notes(dataset: Dataset, learner: Learner) -> tuple[str, ...]:
         notes.append(
             "Boosting has no OOB error: rows that one tree leaves out trained earlier ones."
         )
+    elif learner.why_no_oob:
+        notes.append(learner.why_no_oob)
     elif learner.combines == "average" and not learner.out_of_bag:
         notes.append(
             "With bootstrap off, every tree sees every row, so there is no OOB error. "

@@ -7,6 +7,9 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.errors import NotApplicable
 from engine.learners.adapted.lines import ABSENT
+from engine.learners.adapted.members import Problem
+from engine.learners.adapted.recipes import recipe_for
+from engine.learners.class_weights import balanced_weights, is_balanced
 
 _NOTHING_TO_LEARN = ("worse than random", "either constant", "targets are equal")
 """AdaBoost's and CatBoost's ways of saying that no split helps."""
@@ -23,20 +26,25 @@ class Fitted:
 
     @classmethod
     def to(
-        cls, z: Floats, y: Floats, classes: int, estimator: Any, always: bool = False
+        cls, z: Floats, y: Floats, problem: Problem, estimator: Any, always: bool = False
     ) -> "Fitted":
         """Fit it, unless the rows are all alike and it need not `always` be fitted."""
         target: Floats | Ints
+        model, classes, given = problem.model, problem.classes, {}
         if classes:
             present, target = np.unique(y.astype(int), return_inverse=True)
             prior = np.bincount(y.astype(int), minlength=classes) / len(y)
+            if is_balanced(model, True):
+                prior = (prior > 0) / len(present)
+                if recipe_for(model, True, len(y), 0).weighs_rows:
+                    given["sample_weight"] = balanced_weights(y[None])[0]
         else:
             present, target, prior = None, y, np.array([y[0] + (y - y[0]).mean()])
         same_inputs = ((z == z[0]) | (np.isnan(z) & np.isnan(z[0]))).all()
         if not always and (same_inputs or (y == y[0]).all()):
             return cls(None, present, prior)
         try:
-            estimator.fit(z, target)
+            estimator.fit(z, target, **given)
         except Exception as error:
             if "Too few sampling units" in str(error):
                 message = "CatBoost drew no rows for a tree. Raise Subsample, or add rows."

@@ -65,7 +65,7 @@ class Estimators(Copies):
             for place, member in enumerate(span):
                 rows = np.repeat(np.arange(len(y)), 1 if draws is None else draws[index, place])
                 estimator = _estimator(problem, len(rows), repeat, member)
-                one.fits.append(Fitted.to(z[rows], y[rows], problem.classes, estimator))
+                one.fits.append(Fitted.to(z[rows], y[rows], problem, estimator))
 
     def _forest(self, z: Floats, y: Floats, repeat: int) -> list[Fitted]:
         forest = _estimator(self.problem, len(y), repeat)
@@ -73,7 +73,7 @@ class Estimators(Copies):
         seeds = np.random.RandomState(forest.random_state)
         seeds.randint(np.iinfo(np.int32).max, size=self.span.start)
         forest.set_params(n_estimators=len(self.span), random_state=seeds)
-        whole = Fitted.to(z, y, self.problem.classes, forest, always=True)
+        whole = Fitted.to(z, y, self.problem, forest, always=True)
         if repeat == self.repeat and forest.bootstrap:
             drawn = forest.estimators_samples_
             self.counts = np.array([np.bincount(rows, minlength=len(y)) for rows in drawn])
@@ -115,7 +115,7 @@ class Stages:
         self._sets = [_Set(problem, x) for x in sets.x]
         for one, x, y, repeat in zip(self._sets, sets.x, sets.y, sets.repeats, strict=True):
             booster = _estimator(problem, len(y), repeat).set_params(n_estimators=span.stop)
-            one.fits = [STAGED[problem.model.kind].to(one.encode(x), y, problem.classes, booster)]
+            one.fits = [STAGED[problem.model.kind].to(one.encode(x), y, problem, booster)]
 
     def steps(self, where: Where, runs: list[range]) -> Floats:
         return _for_each_set(

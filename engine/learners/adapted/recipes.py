@@ -1,10 +1,11 @@
 """The estimator that each model stands for. The adapter builds it; an exported script prints it."""
 
 import importlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from engine.learners.adapted.encoding import Preparation
+from engine.learners.class_weights import is_balanced
 from engine.scene import adapted_models as adapted
 from engine.scene.models import (
     AveragedTrees,
@@ -22,6 +23,7 @@ a polynomial needs the finer one to pass through as many points as it has terms.
 
 _LINEAR = "sklearn.linear_model"
 _ENSEMBLE = "sklearn.ensemble"
+_NOT_ARGUMENTS = {*Model.model_fields, "class_weight"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Recipe:
     arguments: dict[str, Any] = field(default_factory=dict)
     leading: tuple[Any, ...] = ()
     """Only for printing: the adapter chains and bags its estimators itself."""
+    weighs_rows: bool = False
+    """Whether it balances classes only if `fit` is given the rows' weights."""
 
     def build(self) -> Any:
         arguments = {
@@ -53,6 +57,17 @@ def preparation_for(model: Model) -> Preparation:
 
 def recipe_for(model: Model, classify: bool, rows: int, state: int) -> Recipe:
     """One unbagged copy, for so many training rows and with this random state."""
+    recipe = _unweighted(model, classify, rows, state)
+    if not is_balanced(model, classify):
+        return recipe
+    if isinstance(model, TargetTrees | adapted.LightGBM):
+        return replace(recipe, arguments=recipe.arguments | {"class_weight": "balanced"})
+    if isinstance(model, adapted.CatBoost):
+        return replace(recipe, arguments=recipe.arguments | {"auto_class_weights": "Balanced"})
+    return replace(recipe, weighs_rows=True)
+
+
+def _unweighted(model: Model, classify: bool, rows: int, state: int) -> Recipe:
     role = "Classifier" if classify else "Regressor"
     match model:
         case TreeRules():
@@ -111,7 +126,7 @@ def _trees(model: TreeRules, role: str, rows: int, state: int) -> Recipe:
     rules = [
         name
         for name in usual
-        if name not in Model.model_fields and repr(getattr(model, name)) != repr(usual[name])
+        if name not in _NOT_ARGUMENTS and repr(getattr(model, name)) != repr(usual[name])
     ]
     # The ensembles' defaults for these differ from a tree's, so they are always given.
     if isinstance(model, BoostedTrees):
@@ -141,7 +156,7 @@ def _trees(model: TreeRules, role: str, rows: int, state: int) -> Recipe:
 
 
 def _optional_booster(model: adapted.OptionalBooster, role: str, rows: int, state: int) -> Recipe:
-    own = [name for name in type(model).model_fields if name not in Model.model_fields]
+    own = [name for name in type(model).model_fields if name not in _NOT_ARGUMENTS]
     given = _picked(model, *own, random_state=state)
     given["subsample"] = min(max(model.subsample, 2 / rows), 1.0)  # An empty sample is an error.
     if isinstance(model, adapted.XGBoost):

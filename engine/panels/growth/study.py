@@ -16,6 +16,7 @@ from engine.data.grid import Grid
 from engine.data.slices import Slice
 from engine.data.target import Target
 from engine.errors import NotApplicable
+from engine.learners.class_weights import balance_of
 from engine.learners.learner import Members, Where
 from engine.learners.trees import Trees
 from engine.runtime.budget import Need
@@ -121,6 +122,8 @@ class _Sums:
         self.grid = study.slice.grid(study.dataset)
         check_cells(self.dataset, self.grid)
         train, test = self.dataset.train, self.dataset.test
+        [weights] = balance_of(study.model, self.dataset, train.y[None]).weights
+        self.weights = weights if len(weights) else np.ones(len(train.y))
         self.shown = thinned(len(train.y), _MOST_ROWS)
         self.rows = Rows(train.x[self.shown].copy(), train.y[self.shown].copy())
         self.places: list[Where] = [self.grid, test.x if len(test.y) else self.rows.x[:1]]
@@ -186,8 +189,8 @@ class _Sums:
         """Boosting's predictions after `count` stages. Before any, it predicts the mean."""
         if count:
             return self.learner.finish(total, count)
-        mean = Target.observed(self.dataset, self.dataset.train.y).values.mean(axis=0)
-        return np.tile(mean, (points, 1))
+        observed = Target.observed(self.dataset, self.dataset.train.y).values
+        return np.tile(np.average(observed, axis=0, weights=self.weights), (points, 1))
 
     def _fitted_residuals(self, stage: Trees) -> Floats:
         """The mean residual of each cell's leaf, before the learning rate shrinks it."""
@@ -201,9 +204,12 @@ class _Sums:
         residuals = observed - self._boosted(total, count, len(train.y))
         leaves = stage.leaves(train.x)[0] + stage.forest.roots[0, 0]
         drawn, parts = stage.draws(), leaves.shape[1]
-        weighted = residuals[:, -parts:] * (1 if drawn is None else drawn[0, :, None])
-        sums = np.bincount(leaves.ravel(), weighted.ravel(), nodes)
-        means = stage.forest._replace(values=(sums / stage.forest.nodes["weight"])[:, None])
+        weights = self.weights * (1 if drawn is None else drawn[0])
+        totals = np.bincount(leaves.ravel(), weights.repeat(parts), nodes)
+        sums = np.bincount(
+            leaves.ravel(), (residuals[:, -parts:] * weights[:, None]).ravel(), nodes
+        )
+        means = stage.forest._replace(values=(sums / np.where(totals, totals, 1))[:, None])
         fit = replace(stage, forest=means).total(self.grid)[0]
         return fit if parts > 1 else np.hstack([-fit, fit])
 

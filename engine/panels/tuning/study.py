@@ -16,6 +16,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
+from engine.learners.class_weights import draws_by_weight
 from engine.learners.registry import learner_for
 from engine.panels.tuning.search_space import Range, Values, grid_points, random_points, ranges_for
 from engine.panels.tuning.settings import TuningSettings
@@ -124,6 +125,7 @@ class Search:
         else:
             values = random_points(ranges, scene.seed, settings.trials)
         bootstraps = blank.bagged or getattr(blank, "bootstrap", False)
+        bootstraps = bootstraps and not draws_by_weight(blank, dataset)
         folded = not bootstraps if settings.validation == "auto" else settings.validation != "oob"
         return cls(dataset, blank, scene.seed, ranges, values, settings.folds if folded else None)
 
@@ -230,7 +232,7 @@ class _Scorer:
         try:
             learner = learner_for(model, self._dataset, self._seed)
             if not (fold.scored or learner.out_of_bag):
-                raise NotApplicable(_NO_OOB)
+                raise NotApplicable(learner.why_no_oob or _NO_OOB)
             return staged_errors(learner, fold, self._dataset, self._task.stop)
         except NotApplicable as reason:
             self.refusal = str(reason)

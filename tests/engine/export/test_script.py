@@ -24,6 +24,7 @@ from engine.scene.scene import AnyModel
 
 GENERATORS = [kind for kind in get_args(Data) if issubclass(kind, GeneratedData)]
 DECOYS = {"noise_columns": 2, "near_copy": True, "decoy_levels": 4, "flipped": 0.2}
+DECOYS |= {"class_share": 0.1}
 OWN_DRAWS = {"tree", "bagging", "forest", "extra_trees", "boosting"}
 
 
@@ -138,6 +139,46 @@ def test_bagged_and_subsampled_models_come_close(run):
     ]
     scene = validated({"data": {"samples": 200}, "models": models})
     assert run(scene)[1] == pytest.approx(own_errors(scene), rel=0.15)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [kind for kind in get_args(AnyModel) if "class_weight" in kind.model_fields],
+    ids=lambda kind: kind().kind,
+)
+def test_balanced_models_score_as_in_the_app(kind, run):
+    if issubclass(kind, OptionalBooster) and not importlib.util.find_spec(kind().kind):
+        pytest.skip(f"{kind.title} is optional")
+    data = {"kind": "blobs", "samples": 600, "noise": 1, "class_share": 0.04, "decoy_levels": 2}
+    chosen = {"n_estimators": 20, "max_depth": 3, "num_leaves": 4}
+    model = {name: chosen[name] for name in chosen if name in kind.model_fields}
+    model |= {"kind": kind().kind, "class_weight": "balanced"}
+    scene = validated({"data": data, "models": [model]})
+    tolerance = 0.25 if kind().kind in OWN_DRAWS - {"tree", "boosting"} else 1e-4
+    assert run(scene)[1] == pytest.approx(own_errors(scene), rel=tolerance, abs=0.002)
+    assert "alanced" in scene_script(scene)
+
+
+def test_a_training_set_of_one_class_is_predicted_everywhere(run):
+    models = [{"kind": kind} for kind in ("boosting", "sklearn_boosting", "linear", "svm", "tree")]
+    data = {"kind": "moons", "samples": 5, "class_share": 0.02}
+    scene = validated({"data": data, "models": models})
+    assert not load_dataset(scene.data, scene.seed).train.y.any()
+    assert run(scene)[1] == pytest.approx(own_errors(scene))
+
+
+def test_xgboost_runs_on_a_training_set_that_lacks_a_class(run):
+    pytest.importorskip("xgboost")
+    data = {"kind": "blobs", "classes": 8, "samples": 12}
+    scene = validated({"data": data, "models": [{"kind": "xgboost", "n_estimators": 5}]})
+    assert np.diff(np.unique(load_dataset(scene.data, scene.seed).train.y)).max() > 1
+    assert run(scene)[1] == pytest.approx(own_errors(scene), rel=1e-4)
+
+
+def test_a_model_that_the_app_refuses_has_no_script():
+    model = {"kind": "sklearn_forest", "bootstrap": False, "max_samples": 0.5, "name": "Theirs"}
+    with pytest.raises(InputError, match=r"Theirs: .* cannot subsample without bootstrap"):
+        scene_script(validated({"models": [model]}))
 
 
 def test_users_text_stays_text(run, tmp_path):

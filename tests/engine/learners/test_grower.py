@@ -51,7 +51,7 @@ def node_gains(tree):
     return np.where(tree.children_left < 0, 0.0, gains)
 
 
-def agree_until_a_tie(ours, theirs, x, weights):
+def agree_until_a_tie(ours, theirs, x, weights, tolerance=1e-9):
     """Walk both trees together. Returns whether every split divided the rows in the same way."""
     forks, gains, alike = ours.splits, node_gains(theirs), True
     waiting = [(0, 0, np.flatnonzero(weights))]
@@ -59,7 +59,7 @@ def agree_until_a_tie(ours, theirs, x, weights):
         node, twin, rows = waiting.pop()
         assert ours.nodes["rows"][node] == theirs.n_node_samples[twin] == len(rows)
         assert ours.values[node] == pytest.approx(theirs.value[twin, 0])
-        assert ours.nodes["gain"][node] == pytest.approx(gains[twin], abs=1e-9)
+        assert ours.nodes["gain"][node] == pytest.approx(gains[twin], abs=tolerance)
         child = int(forks["left"][node])
         if child == node or theirs.children_left[twin] < 0:
             alike &= (child == node) == (theirs.children_left[twin] < 0)
