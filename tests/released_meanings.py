@@ -27,6 +27,8 @@ def check_view(scene, meant):
     found = {key: value_at(scene, key) for key in meant["settings"]}
     if found.get("data.path"):
         found["data.path"] = Path(found["data.path"]).relative_to(FOLDER).as_posix()
+    if found.get("panels.tubes.others") == "auto" and scene.data.kind != "table":
+        found["panels.tubes.others"] = "median"  # What it resolves to, in a file of no format.
     assert as_json(found) == as_json(meant["settings"])
     if "rows" in meant:
         check_rows(scene, meant["rows"])

@@ -1,12 +1,11 @@
 """The rows over which partial dependence averages."""
 
 import math
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.arrays import Floats, Ints, standardised, thinned
-from engine.data.dataset import Dataset, Rows
+from engine.data.dataset import Dataset, Rows, once_a_dataset
 from engine.data.target import Target
 
 MOST_ROWS = 1_000
@@ -14,7 +13,6 @@ SAMPLE_ROWS = 50
 """For whatever has to be worked out afresh for each row: a truth, or another library's model."""
 
 _POOL_ROWS, _POOL_CELLS, _CANDIDATES, _MATCHED_COLUMNS = 20_000, 2_000_000, 3_000, 40
-_chosen: WeakKeyDictionary[Dataset, Floats] = WeakKeyDictionary()
 
 
 def background_count(dataset: Dataset) -> int:
@@ -22,19 +20,18 @@ def background_count(dataset: Dataset) -> int:
     return SAMPLE_ROWS if dataset.truth else min(dataset.training_rows, MOST_ROWS)
 
 
+@once_a_dataset
 def background(dataset: Dataset) -> Floats:
     """(rows, features), in such an order that the first few already stand for all the data."""
-    if dataset not in _chosen:
-        pool = _pool(dataset)
-        some = thinned(len(dataset.columns), _MATCHED_COLUMNS)
-        typical = [column.typical for column in dataset.columns[some]]
-        x = standardised(np.where(np.isnan(pool.x[:, some]), typical, pool.x[:, some]))
-        y = Target.observed(dataset, pool.y).values[:, :_MATCHED_COLUMNS]
-        # Means matter most: they alone decide the average of a product with the shown feature.
-        moments = np.hstack([3 * x, standardised(x**2), 3 * standardised(y)])
-        candidates = thinned(len(x), _CANDIDATES)
-        _chosen[dataset] = pool.x[candidates][_herd(moments[candidates], background_count(dataset))]
-    return _chosen[dataset]
+    pool = _pool(dataset)
+    some = thinned(len(dataset.columns), _MATCHED_COLUMNS)
+    typical = [column.typical for column in dataset.columns[some]]
+    x = standardised(np.where(np.isnan(pool.x[:, some]), typical, pool.x[:, some]))
+    y = Target.observed(dataset, pool.y).values[:, :_MATCHED_COLUMNS]
+    # Means matter most: they alone decide the average of a product with the shown feature.
+    moments = np.hstack([3 * x, standardised(x**2), 3 * standardised(y)])
+    candidates = thinned(len(x), _CANDIDATES)
+    return pool.x[candidates][_herd(moments[candidates], background_count(dataset))]
 
 
 def _pool(dataset: Dataset) -> Rows:

@@ -3,8 +3,10 @@
 import functools
 import hashlib
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from engine.scene.settings import Split, TaskName
 from engine.wording import first_few
 
 ColumnKind = Literal["number", "category", "date"]
+Fact = TypeVar("Fact", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,8 @@ class Dataset(ABC):
     target_range: tuple[float, float] | None = None
     """Where a plot of the target must hold its axis, so that it can be painted on."""
     split: Split = "random"
+    is_table = False
+    """Whether its ranges come from its rows, where generated and painted data declare theirs."""
     lack: str = ""
     """Why no model can be fitted yet, if none can: a painting may be empty without being wrong."""
 
@@ -173,3 +178,17 @@ class Dataset(ABC):
 
     def __repr__(self) -> str:
         return f"Dataset({self.fingerprint})"
+
+
+def once_a_dataset(work_out: Fact) -> Fact:
+    """Keep each answer of a function whose first argument is a dataset, as long as that lasts."""
+    known: WeakKeyDictionary[Dataset, dict[object, Any]] = WeakKeyDictionary()
+
+    @functools.wraps(work_out)
+    def remembered(dataset: Dataset, *arguments: object) -> Any:
+        answers = known.setdefault(dataset, {})
+        if arguments not in answers:
+            answers[arguments] = work_out(dataset, *arguments)
+        return answers[arguments]
+
+    return cast(Fact, remembered)

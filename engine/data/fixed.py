@@ -27,6 +27,7 @@ class FixedDataset(Dataset):
     """`fingerprint` need only tell these rows from others: the hold-out and seed are added."""
 
     truth = None
+    is_table = True
 
     def __init__(
         self,

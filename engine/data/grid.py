@@ -7,10 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.dataset import Column, Dataset
+from engine.data.dataset import Dataset
+from engine.data.spread import feature_spread
 
 LINE_POINTS = 500
 SURFACE_POINTS = 100
+_COARSE_POINTS = {1: 100, 2: 34}
+_TABLE_MARGIN = 0.02
+"""Room for the dots of the outermost rows."""
 _BATCH_CELLS = 1_000_000
 _AVERAGED_POINTS = 10_000
 
@@ -27,14 +31,22 @@ class Grid:
     ticks: tuple[Floats, ...]
     held: Floats
     background: Floats | None = None
+    chosen: tuple[int, ...] = ()
+    """The features that the user holds, at `held` even in the background."""
     apart: bool = False
     """Leaves the averaging to the caller: the points are each row's cells in turn."""
 
     @classmethod
-    def over(cls, dataset: Dataset, features: tuple[int, ...], reach: float = 0.0) -> "Grid":
-        """The standard grid, widened on both sides by `reach` times the range."""
-        counts = zip(features, tick_counts(dataset, features), strict=True)
-        ticks = tuple(_ticks(dataset.columns[feature], count, reach) for feature, count in counts)
+    def over(
+        cls,
+        dataset: Dataset,
+        features: tuple[int, ...],
+        reach: float = 0.0,
+        ranges: tuple[tuple[float, ...], ...] = (),
+    ) -> "Grid":
+        """The standard grid, widened on both sides by `reach` times the range, or over `ranges`."""
+        axes = zip(features, tick_counts(dataset, features), (*ranges, (), ()), strict=False)
+        ticks = tuple(_ticks(dataset, feature, count, reach, ends) for feature, count, ends in axes)
         return cls(features, ticks, np.array([column.typical for column in dataset.columns], float))
 
     @property
@@ -54,6 +66,11 @@ class Grid:
     @property
     def averages(self) -> bool:
         return self.background is not None and not self.apart
+
+    @property
+    def slice_at(self) -> Floats | None:
+        """Every feature's value, unless the others are averaged over."""
+        return self.held if self.background is None else None
 
     def __len__(self) -> int:
         return self.cells * (len(self.rows) if self.apart else 1)
@@ -80,6 +97,31 @@ class Grid:
         """Answers that were kept `apart`, as (..., rows, cells, channels)."""
         return answers.reshape(*answers.shape[:-2], -1, self.cells, answers.shape[-1])
 
+    def coarse(self) -> "Grid":
+        """With fewer ticks on each long run of numbers, for an average that is costly at each."""
+        most = _COARSE_POINTS[len(self.ticks)]
+        ticks = (
+            np.linspace(it[0], it[-1], most)
+            if len(it) > most and not np.array_equal(it, range(len(it)))
+            else it
+            for it in self.ticks
+        )
+        return replace(self, ticks=tuple(ticks))
+
+    def interpolated(self, coarse: "Grid", answers: Floats) -> Floats:
+        """Answers (..., cells, channels) on this grid, from those on a `coarse` one."""
+        front, channels = answers.shape[:-2], answers.shape[-1]
+        cells = answers.reshape(*front, *coarse.shape, channels)
+        for axis, fine, known in zip((-2, -3), self.ticks, coarse.ticks, strict=False):
+            if len(known) < len(fine):
+                place = np.linspace(0, len(known) - 1, len(fine))
+                before = np.minimum(place.astype(int), len(known) - 2)
+                share = (place - before).reshape(-1, *[1] * (-axis - 1))
+                cells = cells.take(before, axis) + share * np.diff(cells, axis=axis).take(
+                    before, axis
+                )
+        return cells.reshape(*front, self.cells, channels)
+
     def batches(self) -> Iterator[Floats]:
         """The points a few megabytes at a time, since there may be thousands of features."""
         size = max(1, _BATCH_CELLS // len(self.held))
@@ -88,11 +130,17 @@ class Grid:
 
 def tick_counts(dataset: Dataset, features: tuple[int, ...]) -> list[int]:
     count = LINE_POINTS if len(features) == 1 else SURFACE_POINTS
-    return [len(dataset.columns[feature].levels) or count for feature in features]
+    return [len(feature_spread(dataset, feature).levels) or count for feature in features]
 
 
-def _ticks(column: Column, count: int, reach: float) -> Floats:
+def _ticks(
+    dataset: Dataset, feature: int, count: int, reach: float, ends: tuple[float, ...]
+) -> Floats:
+    column, spread = dataset.columns[feature], feature_spread(dataset, feature)
     if column.kind == "category":
-        return np.arange(len(column.levels), dtype=float)
-    margin = reach * (column.high - column.low) if column.high > column.low else 0.5
-    return np.linspace(column.low - margin, column.high + margin, count)
+        return np.array(spread.levels, float)
+    low, high = (column.low, column.high) if reach else (spread.low, spread.high)
+    share = reach or _TABLE_MARGIN * dataset.is_table
+    margin = max(share * (high - low), spread.step / 2) if high > low else 0.5
+    low, high = ends or (low - margin, high + margin)
+    return np.linspace(low, high, count)

@@ -2,10 +2,14 @@
 
 import contextlib
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from engine.data.dataset import Column, Dataset
+import numpy as np
+
+from engine.arrays import thinned
+from engine.data.dataset import Column, Dataset, once_a_dataset
 from engine.data.slices import Slice
 from engine.scene.probes import Probe, ProbedSettings
 from engine.scene.scene import Changes, Scene
@@ -13,23 +17,38 @@ from engine.wording import listed
 
 _EPOCH = datetime(1970, 1, 1)
 _DAY = 86_400
+_ROW = re.compile(r"\s*row\s*[ =]\s*(\d{1,12})\s*", re.IGNORECASE)
+_SEARCHED_ROWS = 2_000
 
 
 @dataclass(frozen=True)
-class PlacedProbe:
-    """A probe in some data. Entries that do not suit the data are `ignored`, since data changes."""
+class ReadPlace:
+    """A point in some data. Entries that do not suit the data are `ignored`, since data changes."""
 
-    key: str
-    letter: str
     columns: tuple[Column, ...]
     placed: dict[int, float]
-    """The features that are not left at their medians."""
+    """The features that are given a value of their own."""
     ignored: tuple[str, ...] = ()
+    row: int | None = None
+    """The number of the row that gives the others theirs; with none, they are at their medians."""
+    cells: tuple[float, ...] = ()
+
+    @property
+    def values(self) -> dict[int, float]:
+        """Of all the features that are not left at their medians, the `placed` ones first."""
+        return self.placed | dict(enumerate(self.cells)) | self.placed
 
     @property
     def point(self) -> tuple[float, ...]:
         """A value for every feature."""
-        return tuple(self.placed.get(i, column.typical) for i, column in enumerate(self.columns))
+        values = self.values
+        return tuple(values.get(i, column.typical) for i, column in enumerate(self.columns))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlacedProbe(ReadPlace):
+    key: str
+    letter: str
 
     @property
     def text(self) -> str:
@@ -49,7 +68,10 @@ class PlacedProbe:
 
     def _entries(self, values: dict[int, float], equals: str) -> list[str]:
         columns = self.columns
-        return [f"{columns[i].name}{equals}{_text(columns[i], values[i])}" for i in sorted(values)]
+        own = [
+            f"{columns[i].name}{equals}{value_text(columns[i], values[i])}" for i in sorted(values)
+        ]
+        return [f"row {self.row}"] * (self.row is not None) + own
 
 
 def placed_probes(scene: Scene, dataset: Dataset, panel: str | None = None) -> list[PlacedProbe]:
@@ -63,20 +85,58 @@ def placed_probes(scene: Scene, dataset: Dataset, panel: str | None = None) -> l
     ]
 
 
-def _placed(key: str, probe: Probe, entries: tuple[str, ...], dataset: Dataset) -> PlacedProbe:
-    columns, placed, ignored = dataset.columns, {}, []
+def read_place(entries: tuple[str, ...], dataset: Dataset) -> ReadPlace:
+    """Of entries such as "age=30", "row 17", or bare values for the features in order."""
+    place, placed, ignored = ReadPlace(dataset.columns, {}), {}, []
     for position, entry in enumerate(entries):
         try:
-            feature, text = _feature_of(entry, position, columns)
-            placed[feature] = _value(columns[feature], text)
+            feature, text = _feature_of(entry, position, dataset.columns)
+            if row := _ROW.fullmatch(text):
+                place = _at_row(dataset, np.flatnonzero(dataset.row_numbers == int(row[1]))[0])
+            else:
+                placed[feature] = _value(dataset.columns[feature], text)
         except (ValueError, IndexError):
             ignored.append(entry)
-    if not placed:
+    return replace(place, placed=placed, ignored=tuple(ignored))
+
+
+def _at_row(dataset: Dataset, index: int) -> ReadPlace:
+    """`index` counts the training rows and then the held-out rows."""
+    past = index - dataset.training_rows
+    cells = dataset.train.x[index] if past < 0 else dataset.test.x[past]
+    return ReadPlace(dataset.columns, {}, (), int(dataset.row_numbers[index]), (*cells.tolist(),))
+
+
+def _placed(key: str, probe: Probe, entries: tuple[str, ...], dataset: Dataset) -> PlacedProbe:
+    place = read_place(entries, dataset)
+    if not place.values:
         feature = Slice.along(dataset, {key: ""}).features[0]
-        column = columns[feature]
-        home = column.low + probe.home * (column.high - column.low)
-        placed = {feature: _value(column, _text(column, home))}
-    return PlacedProbe(key, probe.letter, columns, placed, tuple(ignored))
+        place = replace(_home(dataset, feature, probe.home), ignored=place.ignored)
+    return PlacedProbe(**vars(place), key=key, letter=probe.letter)
+
+
+@once_a_dataset
+def _home(dataset: Dataset, feature: int, share: float) -> ReadPlace:
+    """That far along the feature. In a table, the most ordinary row near that quantile of it."""
+    column = dataset.columns[feature]
+    if not dataset.is_table or np.isnan(dataset.train.x[:, feature]).all():
+        home = column.low + share * (column.high - column.low)
+        return ReadPlace(dataset.columns, {feature: _value(column, value_text(column, home))})
+    rows = np.flatnonzero(~np.isnan(dataset.train.x[:, feature]))
+    rows = rows[thinned(len(rows), _SEARCHED_ROWS)]
+    rows = rows[np.argsort(dataset.train.x[rows, feature], kind="stable")]
+    middle, reach = round(share * (len(rows) - 1)), len(rows) // 20
+    near = rows[max(middle - reach, 0) : middle + reach + 1]
+    x, oddness = dataset.train.x[near], np.zeros(len(near))
+    for values, other in zip(x.T, dataset.columns, strict=True):
+        # The share of its neighbours that differ in a category, or that lie nearer their median.
+        known = np.sort(values[~np.isnan(values)])
+        below, through = (np.searchsorted(known, values, side) for side in ("left", "right"))
+        rarity = 1 - (through - below) / len(near)
+        outward = abs((below + through) / max(len(known), 1) - 1)
+        oddness += np.where(np.isnan(values), 2.0, rarity if other.levels else outward)
+    index = near[oddness.argmin()]
+    return replace(_at_row(dataset, index), placed={feature: dataset.train.x[index, feature]})
 
 
 def _feature_of(entry: str, position: int, columns: tuple[Column, ...]) -> tuple[int, str]:
@@ -98,7 +158,7 @@ def _value(column: Column, text: str) -> float:
     return value
 
 
-def _text(column: Column, value: float) -> str:
+def value_text(column: Column, value: float) -> str:
     """A value to about a thousandth of the feature's range, which is as fine as a drag can be."""
     extent = column.high - column.low
     if column.kind == "category":

@@ -7,8 +7,9 @@ import numpy as np
 
 from engine.arrays import Floats, standardised, thinned
 from engine.data.background import background
-from engine.data.dataset import Dataset, TrainingSets
+from engine.data.dataset import Dataset, TrainingSets, once_a_dataset
 from engine.data.grid import Grid, tick_counts
+from engine.data.spread import Spread, target_spread
 from engine.data.target import Target
 from engine.errors import InputError, NotApplicable
 from engine.wording import first_few
@@ -21,11 +22,15 @@ _MOST_LEVELS = 8
 
 @dataclass(frozen=True)
 class Slice:
-    """One or two `features` vary. The others are at their medians, or `averaged` over."""
+    """One or two `features` vary. The others are `held`, at their medians or `averaged` over."""
 
     features: tuple[int, ...]
     reach: float = 0.0
     averaged: bool = False
+    held: tuple[tuple[int, float], ...] = ()
+    """Features and their values."""
+    ranges: tuple[tuple[float, ...], ...] = ()
+    """For each feature its two ends, or none for the usual ones."""
 
     @classmethod
     def along(cls, dataset: Dataset, names: dict[str, str], reach: float = 0.0) -> "Slice":
@@ -43,8 +48,13 @@ class Slice:
         return cls(tuple(named[key] if key in named else next(spare) for key in names), reach)
 
     def grid(self, dataset: Dataset) -> Grid:
-        grid = Grid.over(dataset, self.features, self.reach)
-        return replace(grid, background=background(dataset)) if self.averaged else grid
+        grid = Grid.over(dataset, self.features, self.reach, self.ranges)
+        rows = background(dataset).copy() if self.averaged else None
+        for feature, value in self.held:
+            grid.held[feature] = value
+            if rows is not None:
+                rows[:, feature] = value
+        return replace(grid, background=rows, chosen=tuple(feature for feature, _ in self.held))
 
     def cells(self, dataset: Dataset) -> int:
         """How many points its grid has."""
@@ -81,6 +91,7 @@ def numbered_set(dataset: Dataset, number: int) -> TrainingSets:
     return dataset.training_sets(range(number - 1, number))
 
 
+@once_a_dataset
 def _telling_features(dataset: Dataset) -> list[int]:
     """Numbers before categories. In a table, the best number and then what adds most to it."""
     is_category = np.array([column.kind == "category" for column in dataset.columns])
@@ -88,8 +99,10 @@ def _telling_features(dataset: Dataset) -> list[int]:
         return np.argsort(is_category, kind="stable").tolist()
     rows = dataset.train.taken(thinned(len(dataset.train.y), _RANKING_ROWS))
     raw = np.where(np.isnan(rows.x), [column.typical for column in dataset.columns], rows.x)
-    x = standardised(raw)
-    y = standardised(Target.observed(dataset, rows.y).values)
+    # Outliers that the picture leaves off must not choose its features.
+    x = standardised(np.column_stack([Spread.of(values).clip(values) for values in raw.T]))
+    y = rows.y if dataset.classes else target_spread(dataset).clip(rows.y)
+    y = standardised(Target.observed(dataset, y).values)
     is_coarse = (np.diff(np.sort(raw, axis=0), axis=0) > 0).sum(axis=0) < _FEWEST_STEPS
     first = np.lexsort((-((x.T @ y) ** 2).sum(axis=1).round(9), is_coarse, is_category))[0]
     # One step of forward selection: how much of what `first` leaves each other would explain.

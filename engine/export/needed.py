@@ -1,5 +1,6 @@
 """The part of a scene that a figure needs, which is all that it may pass on to its readers."""
 
+import math
 from dataclasses import replace
 
 from engine.data.probes import placed_probes
@@ -32,8 +33,9 @@ def needed_scene(request: Request) -> Scene:
         if owner == request.panel:
             continue
         places[f"panels.{owner}.kind"] = scene.panels[owner].kind
-        if probe.ignored or not probe.placed.keys() <= marked:
-            places |= replace(probe, placed={}).moved({at: probe.point[at] for at in marked})
+        if probe.ignored or not probe.values.keys() <= marked:
+            seen = {at: probe.point[at] for at in marked if not math.isnan(probe.point[at])}
+            places |= replace(probe, placed={}, row=None).moved(seen)
         else:
             places[probe.key] = value_at(scene, probe.key)
     return changed(alone, places)

@@ -25,6 +25,8 @@ Where = Grid | Floats
 BLOCK_SECONDS = 0.005
 """Long enough to hide the cost of a call, short enough to stream and to cancel."""
 
+_PAINTED_POINTS, _PREDICTED_POINTS = 50_000, 5_000
+"""Rows times cells that an average may take, where each has to be worked out."""
 _LEAVES_A_ROW = 10
 _SECONDS_TO_FINISH = 5e-8
 
@@ -120,18 +122,21 @@ class Learner(ABC):
         """Predictions (..., outputs) from the summed answers (..., channels) of `count` members."""
         return total / count if self.combines == "average" else total
 
-    def averaged_rows(self, rows: int) -> int:
+    def averaged_rows(self, rows: int, cells: int) -> int:
         """How many of a background's rows it averages over. Painting takes all at once."""
-        return rows if self.paints_grids and not self.sums_scores else min(rows, SAMPLE_ROWS)
+        if self.paints_grids and not self.sums_scores:
+            return rows
+        points = _PAINTED_POINTS if self.paints_grids else _PREDICTED_POINTS
+        return min(rows, max(SAMPLE_ROWS, points // cells))
 
     def grid_seconds(self, rows: int, cells: int, background: int = 0) -> float:
         """A rough time for all members, fitted to so many rows, to answer on a grid."""
-        averaged = self.averaged_rows(background)
+        averaged = self.averaged_rows(background, cells)
         if self.paints_grids:
             # A row goes both ways at each split on a shown feature, and so reaches many leaves.
             points, finished = _LEAVES_A_ROW * averaged, cells * averaged * self.sums_scores
         else:
-            points = finished = cells * max(averaged, 1)
+            points = finished = min(cells, max(cells // 5, 100)) * averaged or cells
         answering = self.seconds(rows, points) - self.seconds(rows, 0)
         return self.size * answering + finished * _SECONDS_TO_FINISH * bool(background)
 
@@ -139,14 +144,17 @@ class Learner(ABC):
         """What to ask the members, so that `finish_at` can give the predictions at `where`."""
         if not isinstance(where, Grid) or where.background is None:
             return where
-        rows = where.background[: self.averaged_rows(len(where.background))]
-        return replace(where, background=rows, apart=self.sums_scores)
+        rows = where.background[: self.averaged_rows(len(where.background), where.cells)]
+        grid = where if self.paints_grids else where.coarse()
+        return replace(grid, background=rows, apart=self.sums_scores)
 
     def finish_at(self, where: Where, total: Floats, count: int) -> Floats:
-        predictions = self.finish(total, count)
-        if self.sums_scores and isinstance(where, Grid) and where.background is not None:
-            return where.by_row(predictions).mean(axis=-3)
-        return predictions
+        predictions, asked = self.finish(total, count), self.asked(where)
+        if asked is where or not (isinstance(asked, Grid) and isinstance(where, Grid)):
+            return predictions
+        if asked.apart:
+            predictions = asked.by_row(predictions).mean(axis=-3)
+        return where.interpolated(asked, predictions)
 
     def predict(self, sets: TrainingSets, stop: Stop, *places: Where) -> list[Floats]:
         """Fit to each set, and predict at each of `places`: (sets, points, outputs) apiece."""

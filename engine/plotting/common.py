@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
-from engine.data.dataset import Column, Dataset
-from engine.data.grid import Grid
+from engine.arrays import Floats
+from engine.data.dataset import Dataset
+from engine.data.spread import target_spread
 from engine.plotting.marks import Axis, Bars, Extent, Key, Line
 from engine.plotting.theme import Theme
 
@@ -39,32 +39,6 @@ def in_rows(items: Sequence[T], across: int) -> tuple[tuple[T, ...], ...]:
     return tuple(tuple(items[first : first + across]) for first in range(0, len(items), across))
 
 
-def feature_axis(column: Column, ticks: Floats, link: str) -> Axis:
-    """The axis of a feature over a grid's ticks."""
-
-    if column.kind == "category":
-        names = tuple((float(index), name) for index, name in enumerate(column.levels))
-        return Axis(-0.5, len(names) - 0.5, column.name, ticks=names, link=link)
-    return Axis(ticks[0], ticks[-1], column.name, column.kind, link=link)
-
-
-def grid_axes(dataset: Dataset, grid: Grid) -> list[Axis]:
-    """One for each of the grid's features."""
-    return [
-        feature_axis(dataset.columns[feature], ticks, link)
-        for feature, ticks, link in zip(grid.features, grid.ticks, "xy", strict=False)
-    ]
-
-
-def line_cells(column: Column, grid: Grid) -> tuple[Floats, slice | Ints]:
-    """Where a curve is drawn, and the grid's cell at each place. A level is a short plateau."""
-    ticks = grid.ticks[0]
-    if column.kind != "category":
-        return ticks, slice(None)
-    x = np.linspace(-0.5, len(ticks) - 0.5, max(2, 480 // len(ticks)) * len(ticks))
-    return x, np.clip(np.rint(x), 0, len(ticks) - 1).astype(int)
-
-
 def unlabelled(axis: Axis) -> Axis:
     return replace(axis, label="", labelled=False)
 
@@ -79,7 +53,10 @@ def target_axis(dataset: Dataset, channel: int, truth: Floats | None, noise: Flo
     if dataset.classes:
         return Axis(-0.06, 1.06, f"P({class_name(dataset, channel)})", link="target")
     if dataset.target_range or truth is None or noise is None:
-        low, high = dataset.target_range or padded(*finite_range(dataset.train.y))
+        spread = target_spread(dataset)
+        low, high = dataset.target_range or padded(
+            spread.low - spread.step / 4, spread.high + spread.step / 4
+        )
     else:
         (low, high), margin = finite_range(truth), 2.5 * math.sqrt(finite_range(noise)[1])
         low, high = padded(low - margin, high + margin, 0.1)

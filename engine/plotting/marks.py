@@ -90,6 +90,8 @@ class ClassColours:
 
     colours: tuple[str, ...]
     names: tuple[str, ...]
+    shares: tuple[float, ...] = ()
+    """If given, the colour is instead that of the class which rises furthest above its share."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +169,8 @@ class Axis:
     kind: Literal["number", "whole", "log", "date", "percent"] = "number"
     ticks: tuple[tuple[float, str], ...] | None = None
     """Named positions, in place of numbers."""
+    levels: tuple[int, ...] = ()
+    """For a category, the level at 0, at 1 and so on."""
     labelled: bool = True
     grid: bool = False
     link: str = ""
@@ -190,6 +194,8 @@ class Plot:
     square: bool = False
     features: tuple[int, ...] = ()
     """The data's features along x, and along y if there are two: where probes and paint can go."""
+    held: Floats | None = None
+    """In a slice, every feature's value."""
     spots: tuple[Spot, ...] = ()
     handles: tuple[Handle, ...] = ()
     backdrop: int = 0

@@ -8,9 +8,10 @@ import numpy as np
 from engine.data.dataset import Dataset
 from engine.data.probes import PlacedProbe, placed_probes
 from engine.plotting.marks import Axis, Bars, Figure, Handle, Line, Mark, Plot, Points, Region, Text
+from engine.plotting.slices import places_on
 from engine.plotting.theme import Look, Theme
 from engine.plotting.transforms import each_plot
-from engine.scene.scene import Scene
+from engine.scene.scene import Changes, Scene
 
 
 def overlaid(
@@ -33,39 +34,55 @@ def _probed(plot: Plot, probes: list[PlacedProbe], lettered: bool, theme: Theme)
     if not plot.features:
         return plot
     handles = [_handle(plot, probe) for probe in probes]
-    marks = [
-        mark
-        for probe, handle in zip(probes, handles, strict=True)
-        for mark in _probe_marks(plot, probe, handle, lettered, theme)
-    ]
+    marks, near = list[Mark](), 0.03 * (plot.x.high - plot.x.low)
+    for place, (probe, handle) in enumerate(zip(probes, handles, strict=True)):
+        crowding = sum(abs(other.x - handle.x) < near for other in handles[:place])
+        marks += _probe_marks(plot, probe, handle, crowding if lettered else None, theme)
+    marks.sort(key=lambda mark: not isinstance(mark, Line))
     return replace(plot, marks=(*plot.marks, *marks), handles=(*plot.handles, *handles))
 
 
 def _handle(plot: Plot, probe: PlacedProbe) -> Handle:
     """A probe beyond the axes is held at their edge, from where it can be dragged back."""
-    point = probe.point
+    axes = dict(zip(plot.features, (plot.x, plot.y), strict=False))
     x, *y = (
-        min(max(point[feature], axis.low), axis.high)
-        for feature, axis in zip(plot.features, (plot.x, plot.y), strict=False)
+        min(max(np.nan_to_num(place, nan=axis.low), axis.low), axis.high)
+        for place, axis in zip(_places(plot, probe), axes.values(), strict=True)
     )
-    return Handle(
-        x, y[0] if y else None, lambda *to: probe.moved(dict(zip(plot.features, to, strict=False)))
-    )
+
+    def move(*to: float) -> Changes:
+        pairs = zip(axes.items(), to, strict=False)
+        return probe.moved({feature: _value_at(axis, place) for (feature, axis), place in pairs})
+
+    return Handle(x, y[0] if y else None, move)
+
+
+def _places(plot: Plot, probe: PlacedProbe) -> list[float]:
+    values = np.array(probe.point)[plot.features, None]
+    return [places_on(*pair).item() for pair in zip((plot.x, plot.y), values, strict=False)]
+
+
+def _value_at(axis: Axis, place: float) -> float:
+    return axis.levels[min(max(round(place), 0), len(axis.levels) - 1)] if axis.levels else place
 
 
 def _probe_marks(
-    plot: Plot, probe: PlacedProbe, handle: Handle, lettered: bool, theme: Theme
+    plot: Plot, probe: PlacedProbe, handle: Handle, tier: int | None, theme: Theme
 ) -> Iterator[Mark]:
-    """It is faint where the plot shows only its shadow, as it lies off the slice or the axes."""
-    shown = dict(zip(plot.features, (handle.x, handle.y), strict=False))
-    in_view = all(
-        value == shown.get(feature, probe.columns[feature].typical)
-        for feature, value in probe.placed.items()
-    )
+    """It is faint where the plot shows only its shadow, as it lies off the slice or the axes.
+
+    Its letter, if it has a `tier`, goes beneath those of so many others.
+    """
+    lettered = tier is not None
+    in_view = _places(plot, probe) == [handle.x, handle.y][: len(plot.features)]
+    if plot.held is not None:
+        differing = np.flatnonzero(np.nan_to_num(plot.held) != np.nan_to_num(probe.point))
+        in_view &= set(differing) <= set(plot.features)
     y, colour = handle.y, theme.ink if in_view else theme.muted
     if y is None:
         low, high = plot.y.low, plot.y.high
-        y, upright = high - 0.07 * (high - low), (np.full(2, handle.x), np.array([low, high]))
+        y = high - (0.07 + 0.14 * (tier or 0)) * (high - low)
+        upright = np.full(2, handle.x), np.array([low, high])
         yield Line(*upright, colour, 1.0, "solid" if in_view else "dotted", 0.65)
     size = (13.0 if plot.framed else 10.0) if lettered else 4.5
     yield Points(np.array([handle.x]), np.array([y]), colour, size, edge=theme.paper)
@@ -92,7 +109,7 @@ def _stretches(
 ) -> list[tuple[float, float]]:
     """The parts of an axis that lie in an interval or at some levels."""
     if isinstance(allowed, frozenset):
-        return [(level - 0.5, level + 0.5) for level in sorted(allowed)]
+        return [(at - 0.5, at + 0.5) for at, level in enumerate(axis.levels) if level in allowed]
     low, high = allowed or (axis.low, axis.high)
     low, high = max(low, axis.low), min(high, axis.high)
     return [(low, high)] if low < high else []

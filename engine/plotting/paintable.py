@@ -5,8 +5,8 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.data.slices import class_index
-from engine.plotting.common import feature_axis, target_axis
-from engine.plotting.marks import Figure, Plot, Points, Subplots
+from engine.plotting.common import target_axis
+from engine.plotting.marks import Axis, Figure, Plot, Points, Subplots
 from engine.plotting.theme import Theme
 from engine.scene.painting import PaintableSettings
 from engine.scene.scene import Scene
@@ -19,7 +19,7 @@ def bare_points(panel: str, scene: Scene, dataset: Dataset, theme: Theme) -> Fig
     if not dataset.lack or painted != len(dataset.columns):
         return Figure()
     x, y = dataset.train.x, dataset.train.y
-    across, *others = (feature_axis(c, np.array([c.low, c.high]), c.name) for c in dataset.columns)
+    across, *others = (Axis(c.low, c.high, c.name, link=c.name) for c in dataset.columns)
     if others:
         up, heights = others[0], x[:, 1]
     elif (levels := class_heights(panel, scene, dataset)) is not None:

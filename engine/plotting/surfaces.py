@@ -1,48 +1,100 @@
 """Predictions over two features as heatmaps, and the training rows that lie on them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, once_a_dataset
 from engine.data.grid import Grid
+from engine.data.spread import target_spread
 from engine.data.target import Target
 from engine.plotting.common import finite_range, padded
-from engine.plotting.marks import ClassColours, Extent, Image, Points, Scale
+from engine.plotting.marks import Axis, ClassColours, Extent, Image, Points, Scale
 from engine.plotting.theme import Theme
+from engine.wording import number_text
+
+_SATURATED = 0.02
+"""The share of a table's targets beyond each end of its colour scale."""
+_LAYERS = 8
 
 
 def prediction_scale(
-    dataset: Dataset, truth: Target | None, colours: str, theme: Theme
+    dataset: Dataset, grid: Grid, truth: Target | None, colours: str, theme: Theme
 ) -> Scale | ClassColours:
     """It depends on the data alone, so that all fits are coloured alike."""
     if dataset.classes:
-        return ClassColours(tuple(map(theme.class_colour, range(dataset.outputs))), dataset.classes)
-    low, high = finite_range(truth.values if truth else dataset.train.y)
+        colouring = tuple(map(theme.class_colour, range(dataset.outputs))), dataset.classes
+        if not (grid.averages and dataset.is_table and dataset.outputs > 2):
+            return ClassColours(*colouring)
+        # Averaging pulls each class towards its share, so a small one is seldom the likeliest.
+        counts = np.bincount(dataset.train.y.astype(np.intp), minlength=dataset.outputs)
+        return ClassColours(*colouring, tuple(counts / counts.sum()))
+    low, high = finite_range(truth.values) if truth else _coloured_targets(dataset)
     return Scale(*padded(low, high, 0.0), colours, dataset.target)
 
 
-def surface(values: Floats, grid: Grid, scale: Scale | ClassColours, channel: int = 0) -> Image:
+@once_a_dataset
+def _coloured_targets(dataset: Dataset) -> tuple[float, float]:
+    spread, y = target_spread(dataset), dataset.train.y
+    if dataset.is_table:
+        low, high = spread.clip(np.quantile(y, [_SATURATED, 1 - _SATURATED], method="nearest"))
+        if low < high:
+            return float(low), float(high)
+    return spread.low, spread.high
+
+
+def scale_notes(dataset: Dataset, scale: Scale | ClassColours | None) -> list[str]:
+    """What the colours of a table's predictions do not say themselves."""
+    if isinstance(scale, ClassColours) and scale.shares:
+        return ["The colour is of the class that rises most above its share."]
+    if not (dataset.is_table and isinstance(scale, Scale) and scale.label == dataset.target):
+        return []
+    low, high = finite_range(dataset.train.y)
+    if scale.low <= low and high <= scale.high:
+        return []
+    return [
+        f"The targets run past the colour scale, from {number_text(low)} to {number_text(high)}."
+    ]
+
+
+def surface(
+    values: Floats, grid: Grid, axes: list[Axis], scale: Scale | ClassColours, channel: int = 0
+) -> Image:
     """Of values (cells, outputs). A scale of numbers shows one `channel`, or the only one."""
     cells = values.reshape(*grid.shape, -1)
     if isinstance(scale, ClassColours):
-        return Image(cells, _extent(grid), scale, label="probability")
+        return Image(cells, _extent(grid, axes), scale, label="probability")
     shown = cells[..., min(channel, cells.shape[2] - 1)]
-    return Image(shown, _extent(grid), scale, label=scale.label)
+    return Image(shown, _extent(grid, axes), scale, label=scale.label)
 
 
 def class_points(
     x: Floats, y: Floats, labels: Ints | Floats, dataset: Dataset, theme: Theme, size: float
 ) -> list[Points]:
     """Training points in the colours of their classes."""
-    marks = []
-    for label in np.unique(labels).astype(int):
-        own, colour, name = labels == label, theme.class_colour(label), dataset.classes[label]
-        marks.append(Points(x[own], y[own], colour, size, edge=theme.ink, label=name))
+    # Dark edges would be all that is seen of a crowd of small dots.
+    marks, edge = [], theme.paper if dataset.is_table and size < 4 else theme.ink
+    for own, label in in_layers(labels, dataset):
+        colour, name = theme.class_colour(label), dataset.classes[label]
+        marks.append(Points(x[own], y[own], colour, size, edge=edge, label=name))
     return marks
 
 
-def _extent(grid: Grid) -> Extent:
+def in_layers(kinds: Ints | Floats, dataset: Dataset) -> Iterator[tuple[Ints, int]]:
+    """The rows of each kind, a table's in several turns, so that no kind is drawn over the rest."""
+    present = np.unique(kinds).astype(int).tolist()
+    turns = min(_LAYERS, 1 + len(kinds) // (12 * len(present) or 1)) if dataset.is_table else 1
+    for turn in range(turns):
+        for kind in present[:: -1 if turn % 2 else 1]:
+            if len(rows := np.flatnonzero(kinds == kind)[turn::turns]):
+                yield rows, kind
+
+
+def _extent(grid: Grid, axes: list[Axis]) -> Extent:
     """The edges of a surface, whose ticks are the middles of its cells."""
-    across, up = grid.ticks
-    wide, tall = ((ticks[1] - ticks[0]) / 2 if len(ticks) > 1 else 0.5 for ticks in grid.ticks)
-    return across[0] - wide, across[-1] + wide, up[0] - tall, up[-1] + tall
+    edges: list[float] = []
+    for ticks, axis in zip(grid.ticks, axes, strict=True):
+        half = 0.0 if axis.levels else (ticks[1] - ticks[0]) / 2
+        edges += axis.low - half, axis.high + half
+    return edges[0], edges[1], edges[2], edges[3]

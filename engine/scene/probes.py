@@ -15,14 +15,14 @@ def _as_texts(given: Any) -> Any:
 
 
 Place = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
-"""Entries such as "x1=2.5" or "island=Dream". Bare values go to the features in order."""
+"""Entries such as "x1=2.5", "island=Dream" or "row 17". Bare values go to the features in order."""
 
 
 def probe_place(label: str) -> Any:
     return setting(
         (),
         label,
-        "A point such as x1=2, x2=5, the rest at their medians. Drag it in the tubes or mosaic.",
+        "Such as x1=2, x2=5 (the rest at their medians) or row 17. Drag it in the tubes or mosaic.",
     )
 
 

@@ -7,6 +7,7 @@ from engine.data.dataset import Dataset
 from engine.data.formula.parser import read_formula
 from engine.data.load import median_threshold
 from engine.data.painted_scenes import into_view
+from engine.data.probes import read_place
 from engine.errors import InputError
 from engine.scene.data import FormulaData
 from engine.scene.dotted import own_key, split_own_key
@@ -14,6 +15,7 @@ from engine.scene.edits import changed, for_panel, value_at
 from engine.scene.models import CRITERIA
 from engine.scene.probes import ProbedSettings
 from engine.scene.scene import Changes, Scene
+from engine.scene.slicing import SlicedSettings
 
 _DATA_SHAPE = re.compile(
     r"data(\.(kind|formula|features|task|classes|path|pasted|bundled|target))?"
@@ -88,9 +90,14 @@ def stale_settings(scene: Scene, dataset: Dataset) -> Changes:
             value = getattr(settings, name)
             if declared.picks in names and value not in {declared.default, *names[declared.picks]}:
                 changes[f"panels.{panel}.{name}"] = declared.default
-        for probe in settings.probes() if isinstance(settings, ProbedSettings) else ():
-            if not all(_fits(entry, names["feature"]) for entry in getattr(settings, probe.name)):
-                changes[f"panels.{panel}.{probe.name}"] = ()
+        probes = settings.probes() if isinstance(settings, ProbedSettings) else ()
+        for name in (probe.name for probe in probes):
+            if not all(
+                _fits(entry, {"row", *names["feature"]}) for entry in getattr(settings, name)
+            ):
+                changes[f"panels.{panel}.{name}"] = ()
+        if isinstance(settings, SlicedSettings) and read_place(settings.held, dataset).ignored:
+            changes[f"panels.{panel}.held"] = ()
     for index, model in enumerate(scene.models):
         if getattr(model, "criterion", "auto") not in criteria:
             changes[f"models.{index}.criterion"] = "auto"

@@ -27,6 +27,7 @@ def painted_dataset(settings: PaintedData, seed: int, fingerprint: str) -> Datas
         holdout=settings.holdout,
         seed=seed,
     )
+    dataset.is_table = False
     view = (settings.left, settings.right), (settings.bottom, settings.top)
     dataset.columns = tuple(
         replace(column, low=low, high=high)

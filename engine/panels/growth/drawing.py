@@ -2,15 +2,19 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Floats
+from engine.data.spread import target_spread
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, LastMember, Stage
-from engine.plotting.common import grid_axes, in_rows, point_size
+from engine.panels.slicing import slice_notes
+from engine.plotting.common import in_rows, point_size
 from engine.plotting.marks import (
+    Axis,
     ClassColours,
     Figure,
     Key,
@@ -21,6 +25,8 @@ from engine.plotting.marks import (
     Subplots,
     Text,
 )
+from engine.plotting.slices import grid_axes, row_places
+from engine.plotting.surfaces import scale_notes
 from engine.rounding import round_up
 from engine.runtime.panel import Series, View
 from engine.scene.models import member_word
@@ -32,6 +38,7 @@ _ASPECT = 1.3
 
 class GrowthDrawing(ABC):
     scale: Scale | ClassColours | None = None
+    target_range: tuple[float, float] | None = None
 
     def __init__(self, view: View[GrowthSettings, Grown]) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
@@ -40,7 +47,7 @@ class GrowthDrawing(ABC):
         self.grid, self.rows = first.grid, first.rows
         self.channel = view.channel()
         self.axes = grid_axes(self.dataset, self.grid)
-        self.at = self.rows.x[:, self.grid.features].T
+        self.at = row_places(self.dataset, self.grid, self.axes, self.rows.x)
         self.keys: dict[str, Key] = {}
 
     @abstractmethod
@@ -61,6 +68,12 @@ class GrowthDrawing(ABC):
         scale = self.scale if isinstance(self.scale, Scale) else None
         return Figure(
             Subplots(in_rows(plots, across)), tuple(self.keys.values()), scale, self._note()
+        )
+
+    def plot(self, key: str, y_axis: Axis, marks: Sequence[Mark]) -> Plot:
+        grid = self.grid
+        return Plot(
+            key, self.axes[0], y_axis, (*marks,), features=grid.features, held=grid.slice_at
         )
 
     def key(self, key: Key) -> None:
@@ -104,13 +117,15 @@ class GrowthDrawing(ABC):
 
     def residual_reach(self) -> float:
         """Fixed by the data, so that the residuals are seen to shrink."""
-        y = self.rows.y
+        y = target_spread(self.dataset).clip(self.rows.y)
         return 1.0 if self.dataset.classes else round_up(float(abs(y - y.mean()).max()))
 
     def _note(self) -> str:
-        notes, rows = [], len(self.dataset.train.y)
-        if len(self.dataset.columns) > len(self.grid.features):
-            notes.append("Other features are at their medians.")
+        notes, rows = (
+            slice_notes(self.view, self.grid, self.target_range),
+            len(self.dataset.train.y),
+        )
+        notes += scale_notes(self.dataset, self.scale)
         if self.settings.points and len(self.rows.y) < rows:
             notes.append(f"{len(self.rows.y):,} of the {rows:,} rows are shown.")
         wanted = max(self.settings.compared, default=0)

@@ -1,10 +1,10 @@
 """The growth panel: an ensemble's newest member beside the whole so far, or several stages."""
 
-from engine.data.slices import Slice
 from engine.panels.growth.lines import GrowthLines
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import GROWTH_KEYS, Grown, Growth
 from engine.panels.growth.surfaces import GrowthSurfaces
+from engine.panels.slicing import slice_for
 from engine.plotting.marks import Figure
 from engine.runtime.panel import Instance, Panel, View
 from engine.scene.models import Model
@@ -13,10 +13,11 @@ from engine.scene.models import Model
 def _study(panel: Instance[GrowthSettings], model: Model) -> Growth:
     settings = panel.settings
     panel.channel()
-    names = {panel.key("across"): settings.across}
-    if settings.view == "surface" or (settings.view == "auto" and len(panel.dataset.columns) > 1):
-        names[panel.key("up")] = settings.up
-    along, stages = Slice.along(panel.dataset, names, settings.reach), tuple(settings.compared)
+    is_surface = settings.view == "surface" or (
+        settings.view == "auto" and len(panel.dataset.columns) > 1
+    )
+    along = slice_for(panel, "across", "up") if is_surface else slice_for(panel, "across")
+    stages = tuple(settings.compared)
     return Growth(
         panel.dataset, model, panel.scene.seed, along, stages or (settings.stage,), not stages
     )

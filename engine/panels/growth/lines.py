@@ -8,8 +8,9 @@ from engine.arrays import Floats
 from engine.panels.growth.drawing import GrowthDrawing
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, LastMember
-from engine.plotting.common import finite_range, line_cells, padded, point_size, target_axis
-from engine.plotting.marks import Axis, Key, Line, Mark, Plot, Points, Tube
+from engine.plotting.common import finite_range, padded, point_size, target_axis
+from engine.plotting.marks import Axis, Key, Line, Mark, Plot, Points
+from engine.plotting.slices import line_cells, row_heights, tube_along
 from engine.runtime.panel import Series, View
 from engine.scene.models import member_word
 from engine.wording import counted, short
@@ -18,14 +19,15 @@ from engine.wording import counted, short
 class GrowthLines(GrowthDrawing):
     def __init__(self, view: View[GrowthSettings, Grown]) -> None:
         super().__init__(view)
-        self.x, self.cells = line_cells(self.dataset.columns[self.grid.features[0]], self.grid)
+        self.x, self.cells = line_cells(self.axes[0], self.grid)
         truth, y = self.first.truth, self.rows.y
         self.truth = truth.values[self.cells, self.channel] if truth else None
-        self.y = (y == self.channel).astype(float) if self.dataset.classes else y
+        self.y = row_heights(self.dataset, y, self.channel)
         self.y_axis = target_axis(self.dataset, self.channel, None, None)
         if self.truth is not None and not (self.dataset.classes or self.dataset.target_range):
             low, high = padded(*finite_range(np.concatenate([self.truth, y])))
             self.y_axis = replace(self.y_axis, low=low, high=high)
+        self.target_range = self.y_axis.low, self.y_axis.high
 
     def plots(self, one: Series[Grown]) -> list[Plot]:
         newest, stage = one.result.newest, one.result.stages[0]
@@ -34,14 +36,14 @@ class GrowthLines(GrowthDrawing):
         marks: list[Mark] = []
         if newest.residuals is None and len(newest.earlier):
             curves = np.ascontiguousarray(newest.earlier[:, self.cells, self.channel])
-            marks.append(Tube(self.x, curves, one.colour, 0.8))
+            marks.append(tube_along(self.axes[0], self.x, curves, one.colour, 0.8))
             self.key(Key(f"earlier {member_word(one.model)}s", one.colour, "solid", 0.3))
         marks += self._backdrop()
         if newest.residuals is not None:
             marks.append(self._line(newest.earlier[0], self.theme.muted, 1.1, "before this tree"))
             self.key(Key("before this tree", self.theme.muted))
         marks.append(self._line(stage.prediction, one.colour, 2.4, one.name))
-        whole = self._plot(f"whole {one.index}", self.y_axis, marks)
+        whole = self.plot(f"whole {one.index}", self.y_axis, marks)
         return [
             self.titled_member(self._member(one, newest), one, newest),
             self.titled_stage(whole, one, stage),
@@ -52,7 +54,14 @@ class GrowthLines(GrowthDrawing):
         if newest.residuals is not None:
             y, reach = newest.residuals[:, self.channel], 1.05 * self.residual_reach()
             y_axis = Axis(-reach, reach, "residual", link="residual")
-            marks.append(Line(self.x[[0, -1]], np.zeros(2), self.theme.muted, 0.7))
+            marks.append(
+                Line(
+                    np.array([self.axes[0].low, self.axes[0].high]),
+                    np.zeros(2),
+                    self.theme.muted,
+                    0.7,
+                )
+            )
         if self.settings.points:
             draws, ink = newest.draws.astype(float), self.theme.ink
             marks += self.left_out(self.at[0], y, draws, self.theme.muted)
@@ -60,7 +69,7 @@ class GrowthLines(GrowthDrawing):
             sizes = self.sizes(draws)[seen]
             marks.append(Points(self.at[0, seen], y[seen], ink, sizes, opacity=0.7, label="row"))
         marks.append(self._line(newest.fit, one.colour, 2.0, f"this {member_word(one.model)}"))
-        return self._plot(f"member {one.index}", y_axis, marks)
+        return self.plot(f"member {one.index}", y_axis, marks)
 
     def _overlay(self, one: Series[Grown]) -> Plot:
         """Later stages are rougher, so they are drawn thinner and beneath."""
@@ -76,7 +85,7 @@ class GrowthLines(GrowthDrawing):
             self.key(Key(counted(stage.count, member_word(one.model)), colour))
         tested = [stage for stage in stages if np.isfinite(stage.test_error)]
         errors = [f"{short(stage.test_error)} at {stage.count:,}" for stage in tested]
-        plot = self._plot(f"whole {one.index}", self.y_axis, marks)
+        plot = self.plot(f"whole {one.index}", self.y_axis, marks)
         subtitle = f"test error {', '.join(errors)}" if errors else ""
         return replace(plot, title=one.name, subtitle=subtitle, title_colour=one.colour)
 
@@ -92,6 +101,3 @@ class GrowthLines(GrowthDrawing):
 
     def _line(self, values: Floats, colour: str, width: float, label: str) -> Line:
         return Line(self.x, values[self.cells, self.channel], colour, width, label=label)
-
-    def _plot(self, key: str, y_axis: Axis, marks: list[Mark]) -> Plot:
-        return Plot(key, self.axes[0], y_axis, tuple(marks), features=self.grid.features)

@@ -6,13 +6,14 @@ from typing import Literal
 from pydantic import field_validator
 
 from engine.scene.models import MAX_TREES
-from engine.scene.panel_settings import PanelSettings, class_choice, feature_choice, view_reach
+from engine.scene.panel_settings import class_choice, feature_choice, view_reach
 from engine.scene.settings import Number, setting
+from engine.scene.slicing import SlicedSettings
 
 _MOST_STAGES = 6
 
 
-class GrowthSettings(PanelSettings):
+class GrowthSettings(SlicedSettings):
     """An ensemble put together tree by tree: what each is fitted to, and what they add up to."""
 
     heading = "Growth"

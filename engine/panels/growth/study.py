@@ -126,7 +126,8 @@ class _Sums:
         self.weights = weights if len(weights) else np.ones(len(train.y))
         self.shown = thinned(len(train.y), _MOST_ROWS)
         self.rows = Rows(train.x[self.shown].copy(), train.y[self.shown].copy())
-        self.places: list[Where] = [self.grid, test.x if len(test.y) else self.rows.x[:1]]
+        self.places: list[Where] = [self.learner.asked(self.grid)]
+        self.places.append(test.x if len(test.y) else self.rows.x[:1])
         if self.learner.combines == "add":
             self.places.append(self.rows.x)
         self.block = self.fitted.chunk
@@ -146,7 +147,8 @@ class _Sums:
         return totals
 
     def stage(self, count: int, totals: list[Floats]) -> Stage:
-        on_grid, on_test = (self.learner.finish(total, count) for total in totals[:2])
+        on_grid = self.learner.finish_at(self.grid, totals[0], count)
+        on_test = self.learner.finish(totals[1], count)
         y = self.dataset.test.y
         return Stage(count, on_grid, mean_error(on_test, y, self.dataset) if len(y) else np.nan)
 
@@ -160,11 +162,10 @@ class _Sums:
         stage, drawn = self.stage(count, totals), member.draws()
         draws = np.ones(len(self.rows.y), int) if drawn is None else drawn[0, self.shown].copy()
         if self.learner.combines == "average":
-            return stage, LastMember(answers[0], draws, self._recent(count - 1))
-        on_grid, _, on_rows = (
-            self._boosted(total, count - 1, len(place))
-            for total, place in zip(before, self.places, strict=True)
-        )
+            fit = self.learner.finish_at(self.grid, answers[0], 1)
+            return stage, LastMember(fit, draws, self._recent(count - 1))
+        on_grid = self._boosted(before[0], count - 1, self.grid)
+        on_rows = self._boosted(before[2], count - 1, self.rows.x)
         residuals = Target.observed(self.dataset, self.rows.y).values - on_rows
         if isinstance(member, Trees):
             fit = self._fitted_residuals(member)
@@ -183,14 +184,15 @@ class _Sums:
         span = range(max(0, count - min(_RECENT_MEMBERS, 4 * (self.block - 1))), count)
         if not span or len(self.grid.features) > 1:
             return np.empty((0, len(self.grid), self.dataset.outputs))
-        return np.concatenate(list(self.fitted.ask(lambda run: run.each(self.grid)[0], span)))
+        answers = self.fitted.ask(lambda run: run.each(self.places[0])[0], span)
+        return self.learner.finish_at(self.grid, np.concatenate(list(answers)), 1)
 
-    def _boosted(self, total: Floats, count: int, points: int) -> Floats:
+    def _boosted(self, total: Floats, count: int, where: Where) -> Floats:
         """Boosting's predictions after `count` stages. Before any, it predicts the mean."""
         if count:
-            return self.learner.finish(total, count)
+            return self.learner.finish_at(where, total, count)
         observed = Target.observed(self.dataset, self.dataset.train.y).values
-        return np.tile(np.average(observed, axis=0, weights=self.weights), (points, 1))
+        return np.tile(np.average(observed, axis=0, weights=self.weights), (len(where), 1))
 
     def _fitted_residuals(self, stage: Trees) -> Floats:
         """The mean residual of each cell's leaf, before the learning rate shrinks it."""
@@ -201,7 +203,7 @@ class _Sums:
         train, count, nodes = self.dataset.train, stage.span.start, len(stage.forest.values)
         total: Any = sum(self.fitted.ask(lambda run: run.total(train.x)[0], range(count)))
         observed = Target.observed(self.dataset, train.y).values
-        residuals = observed - self._boosted(total, count, len(train.y))
+        residuals = observed - self._boosted(total, count, train.x)
         leaves = stage.leaves(train.x)[0] + stage.forest.roots[0, 0]
         drawn, parts = stage.draws(), leaves.shape[1]
         weights = self.weights * (1 if drawn is None else drawn[0])

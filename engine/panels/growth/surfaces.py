@@ -17,7 +17,9 @@ class GrowthSurfaces(GrowthDrawing):
 
     def __init__(self, view: View[GrowthSettings, Grown]) -> None:
         super().__init__(view)
-        self.scale = prediction_scale(self.dataset, self.first.truth, "viridis", self.theme)
+        self.scale = prediction_scale(
+            self.dataset, self.grid, self.first.truth, "viridis", self.theme
+        )
         for key in class_keys(self.dataset, self.theme):
             self.key(key)
 
@@ -67,5 +69,4 @@ class GrowthSurfaces(GrowthDrawing):
     def _plot(
         self, key: str, values: Floats, scale: Scale | ClassColours, points: list[Mark]
     ) -> Plot:
-        marks = (surface(values, self.grid, scale), *points)
-        return Plot(key, self.axes[0], self.axes[1], marks, features=self.grid.features)
+        return self.plot(key, self.axes[1], (surface(values, self.grid, self.axes, scale), *points))

@@ -1,25 +1,27 @@
 """The mosaic: fits to fresh training sets as heatmaps, or maps of their mean, bias and variance."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Floats, thinned
 from engine.data.dataset import TrainingSets
-from engine.data.slices import Slice, numbered_set
+from engine.data.slices import numbered_set
 from engine.panels.breakdown import terms_text
 from engine.panels.mosaic.settings import MosaicSettings
+from engine.panels.slicing import slice_for, slice_notes
 from engine.plotting.common import (
     MOST_POINTS,
     class_keys,
     class_name,
-    grid_axes,
     in_rows,
     point_size,
 )
 from engine.plotting.marks import ClassColours, Figure, Plot, Points, Scale, Subplots
 from engine.plotting.page.raster import palette
-from engine.plotting.surfaces import class_points, prediction_scale, surface
+from engine.plotting.slices import grid_axes, row_places
+from engine.plotting.surfaces import class_points, in_layers, prediction_scale, scale_notes, surface
 from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
@@ -29,16 +31,10 @@ from engine.stats.slice_fits import OneFit, Refitted, SliceFits
 _SHADES = 12
 
 
-def _slice(panel: Instance[MosaicSettings]) -> Slice:
-    settings = panel.settings
-    names = {panel.key("across"): settings.across, panel.key("up"): settings.up}
-    return Slice.along(panel.dataset, names, settings.reach)
-
-
 def _study(panel: Instance[MosaicSettings], model: Model) -> SliceFits:
     settings = panel.settings
     panel.channel()
-    plane = _slice(panel)
+    plane = slice_for(panel, "across", "up")
     return SliceFits(
         panel.dataset, model, panel.scene.seed, plane, settings.repeats, kept=settings.tiles**2
     )
@@ -48,7 +44,7 @@ def _own_fits(panel: Instance[MosaicSettings], model: Model) -> dict[int, OneFit
     """By tile, the fits that are not among the repeats: to all of a table, or past the last."""
     settings = panel.settings
     tiles = [*([] if panel.dataset.truth else [0]), *range(settings.repeats, settings.tiles**2)]
-    plane = _slice(panel)
+    plane = slice_for(panel, "across", "up")
     return {tile: OneFit(panel.dataset, model, panel.scene.seed, plane, tile + 1) for tile in tiles}
 
 
@@ -103,9 +99,11 @@ class _Drawing:
             ),
         )
         if across == count:
-            # One picture of the truth or the data needs less room than a model's many tiles.
-            tiles = [len(block.cells) for block in blocks]
-            return Subplots((tuple(blocks),), tuple(1.0 if n == max(tiles) else 0.6 for n in tiles))
+            # One picture of the truth needs less room than a model's many tiles, or than the data.
+            tiles, less = [len(block.cells) for block in blocks], 0.6 if self.truth else 0.9
+            return Subplots(
+                (tuple(blocks),), tuple(1.0 if n == max(tiles) else less for n in tiles)
+            )
         return Subplots(in_rows(blocks, across))
 
     def _block(self, one: Series[Refitted]) -> Subplots:
@@ -137,9 +135,14 @@ class _Drawing:
         return drawn.mean if self.settings.view == "mean" else drawn.variance_at[:, None]
 
     def _tile(self, key: str, values: Floats | None, points: list[Points], framed: bool) -> Plot:
-        images = [] if values is None else [surface(values, self.grid, self.scale, self.channel)]
-        (x, y), framed, features = self.axes, framed and not self.settings.art, self.grid.features
-        return Plot(key, x, y, (*images, *points), framed=framed, square=True, features=features)
+        images = (
+            []
+            if values is None
+            else [surface(values, self.grid, self.axes, self.scale, self.channel)]
+        )
+        (x, y), framed = self.axes, framed and not self.settings.art
+        plot = Plot(key, x, y, (*images, *points), framed=framed, square=True)
+        return replace(plot, features=self.grid.features, held=self.grid.slice_at)
 
     def _bias(self, one: Series[Refitted]) -> Floats:
         assert self.truth is not None
@@ -158,12 +161,13 @@ class _Drawing:
             return Scale(-top, top, "RdBu_r", f"mean{of} − truth")
         if dataset.classes and settings.shown_class:
             return Scale(0.0, 1.0, settings.colours, f"P({settings.shown_class})")
-        return prediction_scale(dataset, self.truth, settings.colours, self.theme)
+        return prediction_scale(dataset, self.grid, self.truth, settings.colours, self.theme)
 
     def _points(self, sets: TrainingSets, side: int) -> list[Points]:
         """The first set's rows, coloured by their targets, for one of `side`² tiles."""
         some = thinned(sets.y.shape[1], MOST_POINTS // side**2)
-        (x, y), targets = sets.x[0, some][:, self.grid.features].T, sets.y[0, some]
+        x, y = row_places(self.dataset, self.grid, self.axes, sets.x[0, some])
+        targets = sets.y[0, some]
         size, ink = point_size(len(x), 7.0 / side**0.6), self.theme.ink
         if self.dataset.classes:
             return class_points(x, y, targets, self.dataset, self.theme, size)
@@ -173,9 +177,8 @@ class _Drawing:
         table, edge = palette(self.scale.colours), ink if size > 3.5 else None
         edges = np.linspace(self.scale.low, self.scale.high, _SHADES + 1)
         shades, marks = np.digitize(targets, edges[1:-1]), []
-        for shade in np.unique(shades):
+        for own, shade in in_layers(shades, self.dataset):
             colour = "#" + table[int((shade + 0.5) / _SHADES * 255), :3].tobytes().hex()
-            own = shades == shade
             marks.append(Points(x[own], y[own], colour, size, edge=edge, label="training row"))
         return marks
 
@@ -188,8 +191,7 @@ class _Drawing:
             whole = self.dataset.set_size == len(self.dataset.train.y)
             fitted = "the data (first tile) and to resamples" if whole else "resamples"
             notes.append(f"Fits to {fitted}: the truth is unknown.")
-        if len(self.dataset.columns) > 2:
-            notes.append("Other features are at their medians.")
+        notes += slice_notes(self.view, self.grid, None) + scale_notes(self.dataset, self.scale)
         return " ".join([*notes, *self.view.series[0].result.notes])
 
 

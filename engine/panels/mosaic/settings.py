@@ -10,11 +10,12 @@ from engine.scene.panel_settings import (
     view_reach,
 )
 from engine.scene.settings import Number, setting
+from engine.scene.slicing import SlicedSettings
 
 ColourMap = Literal["viridis", "cividis", "magma", "plasma", "turbo", "twilight", "RdBu_r"]
 
 
-class MosaicSettings(PaintableSettings):
+class MosaicSettings(PaintableSettings, SlicedSettings):
     """Each tile is a fit to another sample: the more alike the tiles, the less variance."""
 
     heading = "Mosaic"

@@ -139,7 +139,7 @@ class _Drawing:
             label = f", which is {classes[int(y[row])]}" if classes else ""
             return f"for training row {row + 1:,}{label}"
         probe = placed_probes(self.scene, self.dataset, self.view.name)[0]
-        rest = ", the rest typical" if len(probe.placed) < len(probe.columns) else ""
+        rest = ", the rest typical" if len(probe.values) < len(probe.columns) else ""
         return f"at {probe.text}{rest}"
 
     def _actual(self) -> float | None:

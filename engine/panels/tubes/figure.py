@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats, thinned
-from engine.data.slices import Slice, numbered_set
+from engine.data.slices import numbered_set
 from engine.panels.breakdown import (
     stack_axis,
     stacked,
@@ -15,18 +15,18 @@ from engine.panels.breakdown import (
     terms_text,
     totals_plot,
 )
+from engine.panels.slicing import slice_for, slice_notes
 from engine.panels.tubes.settings import TubesSettings
 from engine.plotting.common import (
     MOST_POINTS,
-    feature_axis,
     inner_axis,
-    line_cells,
     one_bar,
     point_size,
     target_axis,
     unlabelled,
 )
-from engine.plotting.marks import Axis, Band, Figure, Key, Line, Mark, Plot, Points, Subplots, Tube
+from engine.plotting.marks import Axis, Band, Figure, Key, Line, Mark, Plot, Points, Subplots
+from engine.plotting.slices import grid_axes, line_cells, row_heights, row_places, tube_along
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
 from engine.stats.decomposition import DECOMPOSITION_KEYS
@@ -36,20 +36,21 @@ _NARROWEST_PLOT, _LOWEST_ROW = 11.0, 7.0
 _ROOM_FOR_ERRORS = 11.5
 """With fewer ems of height for the plots, the tubes get them all."""
 _BEYOND_OPACITY = 0.13
+_FEW_ROWS = 100
 _LETTERING = 10.0
 """About how many ems of height the legend, titles, axis and note take."""
-
-
-def _slice(panel: Instance[TubesSettings]) -> Slice:
-    settings = panel.settings
-    along = Slice.along(panel.dataset, {panel.key("feature"): settings.feature}, settings.reach)
-    return replace(along, averaged=settings.others == "average" and len(panel.dataset.columns) > 1)
+_UPRIGHT_NAMES = 6.0
 
 
 def _study(panel: Instance[TubesSettings], model: Model) -> SliceFits:
     repeats, channel = panel.settings.repeats, panel.channel()
     return SliceFits(
-        panel.dataset, model, panel.scene.seed, _slice(panel), repeats, channel=channel
+        panel.dataset,
+        model,
+        panel.scene.seed,
+        slice_for(panel, "feature"),
+        repeats,
+        channel=channel,
     )
 
 
@@ -58,7 +59,9 @@ def _one_fit(panel: Instance[TubesSettings], model: Model) -> OneFit | None:
     settings = panel.settings
     if settings.sample is None or (panel.dataset.truth and settings.sample <= settings.repeats):
         return None
-    return OneFit(panel.dataset, model, panel.scene.seed, _slice(panel), settings.sample)
+    return OneFit(
+        panel.dataset, model, panel.scene.seed, slice_for(panel, "feature"), settings.sample
+    )
 
 
 def _extras(panel: Instance[TubesSettings]) -> list[OneFit]:
@@ -74,14 +77,18 @@ class _Drawing:
         first = view.series[0].result
         self.grid, self.truth = first.grid, first.truth
         self.column = view.dataset.columns[self.grid.features[0]]
-        ticks = self.grid.ticks[0]
-        self.x_axis = feature_axis(self.column, ticks, "x")
-        self.x, self.cells = line_cells(self.column, self.grid)
+        [self.x_axis] = grid_axes(self.dataset, self.grid)
+        self.x, self.cells = line_cells(self.x_axis, self.grid)
+        truth = self.truth.values[:, self.channel] if self.truth else None
+        self.y_axis = target_axis(self.dataset, self.channel, truth, self._noise())
         self.reaches = self.settings.reach > 0 and self.column.kind != "category"
         self.bars = 1.15 * len(view.series)
-        self.room = view.look.height - _LETTERING - self.bars
+        names = sum(len(name) for _, name in self.x_axis.ticks or ()) * len(view.series)
+        upright = _UPRIGHT_NAMES * (names > 2 * view.look.width)
+        self.room = view.look.height - _LETTERING - self.bars - upright
         # In a cramped panel the totals go under the titles, and leave the height to the tubes.
         self.has_totals = self.settings.errors and self.room > 5
+        self.points = self._points()
 
     def figure(self) -> Figure:
         series, look = self.view.series, self.view.look
@@ -117,14 +124,17 @@ class _Drawing:
     def _tubes(self, group: list[Series[Refitted]], place: int, first: int) -> Plot:
         settings, alone = self.settings, len(group) == 1
         truth = self.truth.values[self.cells, self.channel] if self.truth else None
-        y_axis = target_axis(self.dataset, self.channel, truth, self._noise())
-        marks = self._beyond(y_axis) if self.reaches else []
+        marks = self._beyond(self.y_axis) if self.reaches else []
+        # A crowd of rows would hide the curves, so it lies beneath them.
+        is_crowd = self.dataset.is_table and self.dataset.set_size > _FEW_ROWS
+        marks += self.points * is_crowd
         outlines: list[Mark] = []
         # The narrowest lies on top, where it hides the least.
         for layer, one in enumerate(sorted(group, key=lambda one: -one.result.scored.variance)):
             curves = one.result.fits[:, self.cells, 0]
             if settings.tube:
-                marks.append(Tube(self.x, curves, one.colour, 1.0 if alone else 0.85, layer > 0))
+                tube = tube_along(self.x_axis, self.x, curves, one.colour, 1.0 if alone else 0.85)
+                marks.append(replace(tube, covers=layer > 0))
             if settings.band:
                 band = self._band(curves, settings.band, one)
                 marks.append(band)
@@ -137,9 +147,16 @@ class _Drawing:
             marks.append(Line(self.x, truth, self.theme.ink, 1.5, "dashed", label="truth"))
         for one in group:
             marks += self._lines(one, alone)
-        marks += self._points()
-        key, y_axis = f"tubes {first + place}", inner_axis(y_axis, place)
-        plot = Plot(key, self.x_axis, y_axis, tuple(marks), features=self.grid.features)
+        marks += self.points * (not is_crowd)
+        key, y_axis = f"tubes {first + place}", inner_axis(self.y_axis, place)
+        plot = Plot(
+            key,
+            self.x_axis,
+            y_axis,
+            tuple(marks),
+            features=self.grid.features,
+            held=self.grid.slice_at,
+        )
         if not alone:
             return plot
         terms = terms_text(group[0].result) if settings.errors and not self.has_totals else ""
@@ -198,8 +215,8 @@ class _Drawing:
             return []
         sets = numbered_set(self.dataset, self.settings.sample)
         some = thinned(sets.y.shape[1], MOST_POINTS)
-        x, y = sets.x[0, some, self.grid.features[0]], sets.y[0, some]
-        y = (y == self.channel).astype(float) if self.dataset.classes else y
+        [x] = row_places(self.dataset, self.grid, [self.x_axis], sets.x[0, some])
+        y = row_heights(self.dataset, sets.y[0, some], self.channel)
         # Off the slice, a point need not lie near any curve, so it is drawn more quietly.
         on_slice = len(self.dataset.columns) == 1
         size = point_size(len(y), 6.5 if on_slice and self.room > 2 * _LOWEST_ROW else 4.0)
@@ -248,11 +265,8 @@ class _Drawing:
         notes = list(self.view.series[0].result.notes)
         if not self.truth:
             notes.insert(0, "Fits to resamples: the truth is unknown.")
-        if len(self.dataset.columns) > 1:
-            averaged = self.settings.others == "average"
-            notes.append(
-                f"Other features are {'averaged over' if averaged else 'at their medians'}."
-            )
+        shown = self.settings.y_range or (self.y_axis.low, self.y_axis.high)
+        notes += slice_notes(self.view, self.grid, (shown[0], shown[1]))
         return " ".join(notes)
 
 

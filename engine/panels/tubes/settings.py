@@ -10,9 +10,10 @@ from engine.scene.panel_settings import (
     view_reach,
 )
 from engine.scene.settings import Number, setting
+from engine.scene.slicing import SlicedSettings
 
 
-class TubesSettings(PaintableSettings):
+class TubesSettings(PaintableSettings, SlicedSettings):
     """Each model refitted to many samples: a wide tube is variance, a misplaced one bias."""
 
     heading = "Prediction tubes"
@@ -24,11 +25,6 @@ class TubesSettings(PaintableSettings):
         1, "Training set", "The training set that is drawn, with each model's fit to it."
     )
     feature: str = feature_choice("Along", "The feature on the horizontal axis.")
-    others: Literal["median", "average"] = setting(
-        "median",
-        "Other features",
-        "Hold the others at their medians, or average over them (partial dependence).",
-    )
     layout: Literal["side_by_side", "overlaid"] = setting(
         "side_by_side", "Layout", "A plot for each model, or all in one.", main=True, visual=True
     )

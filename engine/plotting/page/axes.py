@@ -26,11 +26,20 @@ def axis_shapes(
 
     line = sheet.line_height(SMALL)
     taken = -np.inf
-    for share, text in ticks_for(x, area.width, True, sheet):
+    # Names stand on end where they were given more than a line.
+    depth = margins.bottom - TICK * sheet.point - sheet.line_height(BODY) * bool(x.label)
+    upright = depth > 1.01 * line
+    ticks = ticks_for(x, area.width, not upright, sheet)
+    texts = [text for _, text in ticks]
+    texts = sheet.abridge_all(texts, SMALL, depth + 0.5) if upright else texts
+    for (share, _), text in zip(ticks, texts, strict=True):
         at = left - thin + round(share * area.width)
         rules.append((at, bottom + thin, at + thin, bottom + tick))
         if x.grid:
             grid.append((at, top, at + thin, bottom))
+        if upright:
+            labels.append(sheet.label(at, bottom + tick + 1, text, SMALL, theme.ink, 1.0, True))
+            continue
         text = sheet.elide(text, SMALL, room.width)
         half = sheet.width(text, SMALL) / 2
         spill = 0.45 * sheet.em

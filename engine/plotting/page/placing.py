@@ -12,6 +12,8 @@ from engine.plotting.page.ticks import Values, share_of, ticks_for, value_of
 
 TICK = 3.0
 """The length of a tick, and of the gap after it, in points."""
+_LONGEST_UPRIGHT = 7.0
+"""Of a name that stands on end, in ems."""
 _SEPARATOR = " · "
 """Where a subtitle is broken, if it has to be."""
 
@@ -128,10 +130,20 @@ def _axis_margins(plot: Plot, width: float, height: float, sheet: Sheet) -> Marg
         widest = max(widest, 1.7 * sheet.em) if named is None else min(widest, 0.33 * width)
         left += TICK * sheet.point + widest
     if plot.x.labelled and plot.x.ticks != ():
-        bottom += sheet.line_height(SMALL)
+        bottom += max(sheet.line_height(SMALL), _upright_names(plot, width - left, height, sheet))
     left += (sheet.line_height(BODY) + 2 * sheet.point) * bool(plot.y.label)
     bottom += sheet.line_height(BODY) * bool(plot.x.label)
     return Margins(left, 3 * sheet.point, 5 * sheet.point, bottom)
+
+
+def _upright_names(plot: Plot, width: float, height: float, sheet: Sheet) -> float:
+    """The height that a category's names need, if they are too long to lie side by side."""
+    if not plot.x.levels or not plot.x.ticks:
+        return 0.0
+    widest = max(sheet.width(text, SMALL) for _, text in plot.x.ticks)
+    each = (min(width, height) if plot.square else width) / (plot.x.high - plot.x.low)
+    fits = each > min(widest + 0.5 * sheet.em, 6 * sheet.em)
+    return 0.0 if fits else min(widest, _LONGEST_UPRIGHT * sheet.em)
 
 
 def _widest(cells: Sequence[_Cell]) -> Margins:

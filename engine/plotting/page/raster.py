@@ -42,6 +42,9 @@ def image_pixels(image: Image, paper: str) -> Pixels:
     values, scale = writable(image.values), image.scale
     if isinstance(scale, ClassColours):
         low, high = 1 / max(values.shape[2], 2), 1.0
+        if scale.shares:
+            shares = np.array(scale.shares)
+            low, values = 0.0, np.sqrt(((values - shares) / (1 - shares).clip(1e-9)).clip(0))
         table = _class_table(scale.colours, paper, image.opacity)
         assert len(scale.colours) >= values.shape[2]
     else:

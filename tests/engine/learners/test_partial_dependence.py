@@ -41,8 +41,8 @@ def test_it_is_the_mean_of_each_rows_predictions(seed, model, classes, features)
     np.testing.assert_allclose(predicted(model, data, grid), by_row.mean(axis=0), atol=1e-9)
 
 
-@pytest.mark.parametrize(("classes", "rows"), [(0, 300), (2, SAMPLE_ROWS)])
-def test_it_is_scikit_learns(classes, rows):
+@pytest.mark.parametrize("classes", [0, 2])
+def test_it_is_scikit_learns(classes):
     random = np.random.default_rng(0)
     x = random.normal(size=(300, 3)).astype(np.float32).astype(float)
     y = x[:, 0] * x[:, 1] + 2 * x[:, 2] + x[:, 0] + random.normal(size=300)
@@ -53,7 +53,7 @@ def test_it_is_scikit_learns(classes, rows):
     grid = replace(grid, ticks=(grid.ticks[0][::25],))
     expected = partial_dependence(
         theirs.fit(x, data.train.y),
-        grid.rows[:rows],
+        x,
         [0],
         custom_values={0: grid.ticks[0]},
         method="brute",
