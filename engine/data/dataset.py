@@ -114,6 +114,8 @@ class Dataset(ABC):
     """Rows in each of `halves`, if there is no truth."""
     notes: tuple[str, ...]
     truth: Truth | None
+    threshold: float | None = None
+    """Where a generator cuts its noisy signal into two classes."""
     target_range: tuple[float, float] | None = None
     """Where a plot of the target must hold its axis, so that it can be painted on."""
     split: Split = "random"

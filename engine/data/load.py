@@ -51,8 +51,10 @@ def median_threshold(settings: SignalData) -> float:
     return _SIGNALS[settings.kind](settings).median(settings.correlation)
 
 
-def threshold_of(settings: SignalData) -> float:
+def _threshold(settings: SignalData) -> float | None:
     """The one that divides the classes: for the share asked for, as given, or at the median."""
+    if settings.task != "classification":
+        return None
     if settings.class_share:
         return _cut(settings, settings.class_share)[0]
     return median_threshold(settings) if settings.threshold is None else settings.threshold
@@ -78,8 +80,10 @@ def _described(settings: GeneratedData | PaintedData, seed: int) -> Dataset:
     fingerprint = fingerprint_of(seed, settings.model_dump_json())
     if isinstance(settings, PaintedData):
         return painted_dataset(settings, seed, fingerprint)
-    process = Modified(_process(settings), settings)
+    threshold = _threshold(settings) if isinstance(settings, SignalData) else None
+    process = Modified(_process(settings, threshold), settings)
     dataset = GeneratedDataset(process, settings.samples, seed, fingerprint)
+    dataset.threshold = threshold
     if isinstance(settings, SketchData) and settings.height_is_target:
         dataset.target_range = settings.bottom, settings.top
     if isinstance(settings, SignalData) and dataset.classes:
@@ -107,9 +111,7 @@ def _lopsided(process: Process) -> tuple[str, ...]:
     return (f'Nearly every row is in the class "{common}". Move the threshold to balance them.',)
 
 
-def _process(settings: GeneratedData) -> Process:
+def _process(settings: GeneratedData, threshold: float | None) -> Process:
     if isinstance(settings, SignalData):
-        signal = _SIGNALS[settings.kind](settings)
-        threshold = threshold_of(settings) if settings.task == "classification" else 0.0
-        return NoisySignal(signal, settings, threshold)
+        return NoisySignal(_SIGNALS[settings.kind](settings), settings, threshold or 0.0)
     return _SHAPES[settings.kind](settings)

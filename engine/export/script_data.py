@@ -14,7 +14,6 @@ from engine.data.dataset import Dataset, Rows
 from engine.data.formula.parser import read_formula
 from engine.data.generators.modified import COPY_BLUR
 from engine.data.generators.signal import OUTLIER_SIZE
-from engine.data.load import threshold_of
 from engine.data.painting.text import read_heights
 from engine.scene.data import FormulaData, SketchData
 from engine.scene.data.generated import GeneratedData, SignalData
@@ -164,7 +163,7 @@ def _noisy(settings: SignalData, dataset: Dataset) -> list[str]:
         lines.append(f"noise[{_draw('outliers')}[:, 0] < {settings.outliers}] *= {OUTLIER_SIZE}")
     if not dataset.classes:
         return [*lines, "y = signal + noise"]
-    return [*lines, f"y = (signal + noise > {threshold_of(settings)}).astype(int)"]
+    return [*lines, f"y = (signal + noise > {dataset.threshold}).astype(int)"]
 
 
 def _shapes(settings: GeneratedData, dataset: Dataset) -> list[str]:

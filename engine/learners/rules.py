@@ -20,13 +20,13 @@ _SORTING_COST = 6
 def rules_for(model: TreeRules, dataset: Dataset, rows: int) -> Rules:
     features = len(dataset.columns)
     draws, with_replacement = sampling_of(model, rows)
-    min_leaf = _count(model.min_samples_leaf, rows)
+    min_leaf = row_count(model.min_samples_leaf, rows)
     max_features = features_per_split(model, dataset)
     return Rules(
         criterion=_criterion(model, dataset) if isinstance(model, TargetTrees) else SQUARED_ERROR,
         classes=len(dataset.classes) if isinstance(model, TargetTrees) else 0,
         max_depth=model.max_depth or rows,
-        min_split=max(_count(model.min_samples_split, rows), 2 * min_leaf),
+        min_split=max(row_count(model.min_samples_split, rows), 2 * min_leaf),
         min_leaf=min_leaf,
         min_leaf_weight=model.min_weight_fraction_leaf * draws,
         min_gain=model.min_impurity_decrease * draws,
@@ -53,8 +53,9 @@ def sampling_of(model: TreeRules, rows: int) -> tuple[int, bool]:
     return draws if model.bootstrap else min(draws, rows), model.bootstrap
 
 
-def features_per_split(model: TreeRules, dataset: Dataset) -> int:
-    features, wanted = len(dataset.columns), model.max_features
+def features_per_split(model: TreeRules, dataset: Dataset, encoded: int | None = None) -> int:
+    """Of the dataset's features, or of the columns into which they are `encoded` for a library."""
+    features, wanted = encoded or len(dataset.columns), model.max_features
     if wanted == "auto":
         wanted = "sqrt" if dataset.classes else None
     if wanted is None:
@@ -69,7 +70,7 @@ def root_impurity(dataset: Dataset) -> float:
     return 0.5 if dataset.classes else float(dataset.train.y.var()) or 1.0
 
 
-def _count(count_or_share: int | float, rows: int) -> int:
+def row_count(count_or_share: int | float, rows: int) -> int:
     return count_or_share if isinstance(count_or_share, int) else math.ceil(count_or_share * rows)
 
 

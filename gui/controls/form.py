@@ -9,6 +9,7 @@ from engine.scene.panel_settings import PanelSettings
 from engine.scene.settings import Setting, Settings
 from gui.controls.control import Control
 from gui.controls.factory import control_for
+from gui.controls.meaning import add_meaning
 from gui.state.document import Document
 from gui.widgets import Button, column
 
@@ -86,6 +87,7 @@ class Form(QWidget):
         names = list(self._declared)
         earlier = [self.controls[it] for it in names[: names.index(name)] if it in self.controls]
         control = control_for(self.document, f"{self.key}.{name}", colour=self._colour)
+        add_meaning(control)
         layout.insertWidget(sum(layout.indexOf(other) >= 0 for other in earlier), control)
         self.controls[name] = control
 

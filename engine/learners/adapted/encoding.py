@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.dataset import Column
+from engine.data.dataset import Column, Dataset
 
 MAX_LEVELS = 50
 """The most terms for one category. Its rarest levels share the last."""
@@ -75,6 +75,14 @@ class OneHot:
     def __call__(self, values: Floats) -> Floats:
         term = np.take_along_axis(self._term, self._codes(values), axis=1)
         return (term[..., None] == np.arange(self.width)).astype(float)
+
+
+def encoded_width(dataset: Dataset) -> int:
+    """The terms that the training rows become, where the degree is 1."""
+    return sum(
+        OneHot(dataset.train.x[None, :, at], len(column.levels)).width if column.levels else 1
+        for at, column in enumerate(dataset.columns)
+    )
 
 
 class Encoder:

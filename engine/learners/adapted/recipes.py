@@ -75,7 +75,7 @@ def _unweighted(model: Model, classify: bool, rows: int, state: int) -> Recipe:
         case adapted.OptionalBooster():
             return _optional_booster(model, role, rows, state)
         case adapted.AdaBoost():
-            depth = (1 if classify else 3) if model.max_depth == "auto" else model.max_depth
+            depth = adaboost_depth(model, classify)
             tree = Recipe("sklearn.tree", f"DecisionTree{role}", {"max_depth": depth})
             given = _picked(model, "n_estimators", "learning_rate", random_state=state)
             return Recipe(_ENSEMBLE, f"AdaBoost{role}", {"estimator": tree, **given})
@@ -85,6 +85,10 @@ def _unweighted(model: Model, classify: bool, rows: int, state: int) -> Recipe:
         case adapted.SupportVectors():
             return _support_vectors(model, classify)
     return _logistic(model, state) if classify else _least_squares(model)
+
+
+def adaboost_depth(model: adapted.AdaBoost, classify: bool) -> int:
+    return (1 if classify else 3) if model.max_depth == "auto" else model.max_depth
 
 
 def _picked(model: Model, *names: str, **further: Any) -> dict[str, Any]:
