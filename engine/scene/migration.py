@@ -9,7 +9,7 @@ from typing import Any, Final
 
 from engine.errors import InputError
 from engine.scene.held_features import with_others_at_medians
-from engine.scene.named_columns import with_named_columns_verbatim
+from engine.scene.named_columns import with_named_columns_verbatim, with_the_same_row_followed
 
 FORMAT: Final = 2
 
@@ -17,6 +17,7 @@ _UPGRADES: dict[int, tuple[Callable[[dict[str, Any]], dict[str, Any]], ...]] = {
     1: (
         with_named_columns_verbatim,
         with_others_at_medians,
+        with_the_same_row_followed,
     ),
 }
 """What turns each format into the next. Format 2 only added keys, which format 1 may use too."""

@@ -1,4 +1,4 @@
-"""The upgrade from format 1 that keeps the columns which a scene names as they were read then."""
+"""The upgrades from format 1 that keep the columns and the row which a scene names as they were."""
 
 import copy
 import re
@@ -14,22 +14,51 @@ _CAPTION_FEATURE = re.compile(r"\{importance\.\d+\.\w+\.([^{}:]+)")
 def with_named_columns_verbatim(raw: dict[str, Any]) -> dict[str, Any]:
     """Newer guesses could leave such a column out, or change the type of a probe's value."""
     raw = copy.deepcopy(raw)
-    steps = raw["steps"] if isinstance(raw.get("steps"), list) else []
-    steps = [step for step in steps if isinstance(step, dict)]
-    changes = [step["changes"] for step in steps if isinstance(step.get("changes"), dict)]
-    settings = [pair for group in (raw, *changes) for pair in _flattened(group)]
+    settings = [pair for group in _groups(raw) for pair in _flattened(group)]
     names = {name for key, value in settings for name in _columns_named(key, value)}
-    names.update(*(_CAPTION_FEATURE.findall(str(step.get("caption"))) for step in steps))
-    if not names:
-        return raw
-    listed = ["*"] if "*" in names else sorted(names)
-    for group in (raw, *changes):
+    names.update(*(_CAPTION_FEATURE.findall(str(step.get("caption"))) for step in _steps(raw)))
+    if names:
+        _give_every_table(raw, "verbatim", ["*"] if "*" in names else sorted(names))
+    return raw
+
+
+def with_the_same_row_followed(raw: dict[str, Any]) -> dict[str, Any]:
+    """The tree panel's `row` counted the training rows, of a split that was always random."""
+    raw = copy.deepcopy(raw)
+    if sum(map(_count_training_rows, _groups(raw))):
+        _give_every_table(raw, "split", "random")
+    return raw
+
+
+def _count_training_rows(group: dict[str, Any], prefix: str = "") -> int:
+    """Say so beside each `row` that is set, and return how many are."""
+    found = 0
+    for key, value in list(group.items()):
+        if isinstance(value, dict):
+            found += _count_training_rows(value, f"{prefix}{key}.")
+        elif f"{prefix}{key}" == "panels.tree.row" and value not in (None, "none"):
+            group.setdefault(key.removesuffix("row") + "counts_held_out", False)
+            found += 1
+    return found
+
+
+def _steps(raw: dict[str, Any]) -> list[dict[str, Any]]:
+    steps = raw["steps"] if isinstance(raw.get("steps"), list) else []
+    return [step for step in steps if isinstance(step, dict)]
+
+
+def _groups(raw: dict[str, Any]) -> list[dict[str, Any]]:
+    """The scene, and each step's changes."""
+    return [raw, *(it["changes"] for it in _steps(raw) if isinstance(it.get("changes"), dict))]
+
+
+def _give_every_table(raw: dict[str, Any], name: str, value: Any) -> None:
+    for group in _groups(raw):
         data = group.get("data")
         if isinstance(data, dict) and _is_table(data):
-            data.setdefault("verbatim", listed)
+            data.setdefault(name, value)
         elif group.get("data.kind") == "table":
-            group.setdefault("data.verbatim", listed)
-    return raw
+            group.setdefault(f"data.{name}", value)
 
 
 def _is_table(data: dict[str, Any]) -> bool:

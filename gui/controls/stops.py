@@ -27,7 +27,7 @@ def last_count(key: str, scene: Scene, dataset: Dataset | None) -> int | None:
         case ["panels", _, "model"]:
             return len(scene.models)
         case ["panels", _, "row"] if dataset:
-            return len(dataset.train.y)
+            return dataset.rows if dataset.truth else int(dataset.row_numbers.max(initial=1))
     return None
 
 

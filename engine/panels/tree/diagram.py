@@ -19,7 +19,7 @@ _FOOT = 1.25
 """Room beneath the last level, for the count of folded leaves."""
 _SMALLEST, _LARGEST = 0.86, 1.45
 """The size of the boxes' text, beside the figure's."""
-_SMALL = 0.86
+_SMALL, _EDGE = 0.86, 0.78
 _CURVE = np.linspace(0, 1, 13)
 
 
@@ -40,10 +40,14 @@ class _Plan:
             if node.question
         ]
         splits.sort(key=self._priority)
-        self.tree = unfold(outline.top, splits, self.width_of, look.width / _SMALLEST - 1)
+        self.tree = unfold(outline.top, splits, self._room_for, look.width / _SMALLEST - 1)
         self.fixed = self.head + self.tree.levels * self.box_height + _FOOT
         tallest = look.height / (self.fixed + (self.tree.levels - 1) * _LEAST_DROP)
         self.scale = min(_LARGEST, look.width / (self.tree.width + 1), tallest)
+
+    def _room_for(self, branch: str, is_open: bool) -> float:
+        """Its box, or the words above it."""
+        return max(self.width_of(branch, is_open), _EDGE * text_width(self.words.on_edge(branch)))
 
     def _width_of(self, branch: str, is_open: bool) -> float:
         *bold, small = self.lines(branch, is_open)
@@ -115,9 +119,8 @@ class Diagram:
         """A line to each child, as thick as its share of the rows."""
         nodes, theme = self.outline.nodes, self.theme
         left, right, bottom, _ = self._sides(split)
-        question, lines, labels = nodes[split].question, [], []
-        assert question is not None
-        for turn, word, side in (("y", "yes", -1), ("n", "no", 1)):
+        lines, labels = [], []
+        for turn, side in (("y", -1), ("n", 1)):
             child = self._sides(split + turn)
             end = (child[0] + child[1]) / 2
             start = (left + right) / 2 + side * min(0.5, abs(end - (left + right) / 2))
@@ -129,16 +132,9 @@ class Diagram:
                 lines.append(Line(x, y, theme.accent, max(width, 2.0)))
             else:
                 lines.append(Line(x, y, theme.muted, width, opacity=0.5))
-            words = [word] if split == self.outline.top else []
-            has_gaps = question.feature in self.outline.has_gaps and not question.asks_if_missing
-            if has_gaps and question.missing_yes == (turn == "y"):
-                words.append("missing")
-            if words:
-                at, anchor = (x[6], 0.5) if abs(end - start) > 4 else (x[6], 0.5 - 0.5 * side)
-                size, text = 0.78 * self.size, " or ".join(words)
-                labels.append(
-                    Text(at, y[6], text, theme.muted, (anchor, 0.5), size, backing=theme.paper)
-                )
+            if text := self.words.on_edge(split + turn):
+                at, size = x[6] if abs(end - start) > 4 else end, _EDGE * self.size
+                labels.append(Text(at, y[6], text, theme.muted, size=size, backing=theme.paper))
         return [*lines, *labels]
 
     def _box(self, branch: str) -> list[Mark]:

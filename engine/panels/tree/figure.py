@@ -5,10 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.arrays import Floats
+from engine.data.dataset import Dataset
 from engine.data.probes import placed_probes
+from engine.errors import InputError
 from engine.panels.tree.diagram import Diagram
 from engine.panels.tree.labels import Wording
-from engine.panels.tree.member_plots import AnswerStrips, first_splits_plot
+from engine.panels.tree.member_plots import AnswerStrips, first_splits_plot, strips_of
 from engine.panels.tree.member_predictions import MEMBER_KEYS, MemberPredictions, MemberQuery
 from engine.panels.tree.settings import TreeSettings
 from engine.panels.tree.study import OneTree, Outline
@@ -23,20 +26,43 @@ _CRAMPED = 24.0
 
 
 def _row(panel: Instance[TreeSettings]) -> int | None:
-    row = panel.settings.row
-    return None if row is None else min(row, len(panel.dataset.train.y)) - 1
+    """The index of the row that is followed, among the training and then the held-out rows."""
+    settings, dataset = panel.settings, panel.dataset
+    if settings.row is None or not settings.answers:
+        return None
+    if dataset.truth or not settings.counts_held_out:
+        if settings.row <= dataset.training_rows:
+            return settings.row - 1
+        cause = f"there are only {dataset.training_rows:,} training rows"
+    else:
+        numbers = dataset.row_numbers
+        if len(found := np.flatnonzero(numbers == settings.row)):
+            return int(found[0])
+        cause = f"the last usable row is {numbers.max():,}"
+        if settings.row < numbers.max():
+            cause = "it was left out when the table was read"
+    raise InputError(f"Row {settings.row:,} cannot be followed: {cause}.", panel.key("row"))
+
+
+def _cells(dataset: Dataset, row: int) -> tuple[Floats, float]:
+    """A row's features and its target."""
+    beyond = row - dataset.training_rows
+    rows, at = (dataset.train, row) if beyond < 0 else (dataset.test, beyond)
+    return rows.x[at], float(rows.y[at])
 
 
 def _point(panel: Instance[TreeSettings]) -> tuple[float, ...] | None:
     if not panel.settings.answers:
         return None
     if (row := _row(panel)) is not None:
-        return tuple(panel.dataset.train.x[row].tolist())
+        return tuple(_cells(panel.dataset, row)[0].tolist())
     return placed_probes(panel.scene, panel.dataset, panel.name)[0].point
 
 
 def _study(panel: Instance[TreeSettings], model: Model) -> MemberQuery:
-    return MemberQuery(panel.dataset, model, panel.scene.seed, _point(panel))
+    row = _row(panel)
+    training_row = row if row is not None and row < panel.dataset.training_rows else None
+    return MemberQuery(panel.dataset, model, panel.scene.seed, _point(panel), training_row)
 
 
 def _drawn_model(panel: Instance[TreeSettings]) -> int | None:
@@ -95,7 +121,8 @@ class _Drawing:
 
     def _main(self, room: Look) -> Subplots | None:
         """The diagram above the answers."""
-        rows, answers = len(self.view.series), self.settings.answers
+        answers = self.settings.answers
+        rows = len(strips_of(self.view)) if answers else 0
         axis = (0.6 if self.dataset.classes else 1.8) + (0.0 if self.cramped else 1.4)
         strip = min(rows * min(max(0.07 * room.height, 1.3), 3.0), 0.3 * room.height)
         if not self.words:
@@ -135,9 +162,11 @@ class _Drawing:
     def _subject(self) -> str:
         row = _row(self.view)
         if row is not None:
-            classes, y = self.dataset.classes, self.dataset.train.y
-            label = f", which is {classes[int(y[row])]}" if classes else ""
-            return f"for training row {row + 1:,}{label}"
+            dataset, classes = self.dataset, self.dataset.classes
+            label = f", which is {classes[int(_cells(dataset, row)[1])]}" if classes else ""
+            role = "training" if row < dataset.training_rows else "held out"
+            number = row + 1 if dataset.truth else dataset.row_numbers[row]
+            return f"for row {number:,} ({role}){label}"
         probe = placed_probes(self.scene, self.dataset, self.view.name)[0]
         rest = ", the rest typical" if len(probe.values) < len(probe.columns) else ""
         return f"at {probe.text}{rest}"
@@ -145,7 +174,7 @@ class _Drawing:
     def _actual(self) -> float | None:
         dataset = self.dataset
         if (row := _row(self.view)) is not None:
-            return float(dataset.train.y[row])
+            return _cells(dataset, row)[1]
         if dataset.truth is None or dataset.classes:
             return None
         return float(dataset.truth.mean(np.array([_point(self.view)]))[0, 0])
@@ -160,7 +189,7 @@ class _Drawing:
             keys += class_keys(self.dataset, theme)
         explained = self.settings.answers and not self.cramped
         if explained and not self.dataset.classes:
-            keys.append(Key("all trees together", theme.ink))
+            keys.append(Key("trees together", theme.ink))
             if self._actual() is not None:
                 keys.append(Key(self._actual_name, theme.ink, "dashed"))
         if explained and self.outline and self.outline.size > 1:
@@ -187,6 +216,8 @@ class _Drawing:
         if self.boosted and words:
             score = "log odds" if len(self.dataset.classes) == 2 else "class's score"
             notes.append(f"Leaves add to the {score if self.dataset.classes else 'prediction'}.")
+        if words and words.has_shares and words.outline.nodes[""].by_class is not None:
+            notes.append("Rows are counted as they are; shares are of balanced classes.")
         if settings.answers and any(one.result.running for one in self.view.series):
             notes.append("Boosting's answers are its running totals.")
         probes = placed_probes(self.scene, self.dataset, self.view.name)

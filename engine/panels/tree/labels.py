@@ -67,6 +67,18 @@ class Wording:
         column = self._brief_columns[question.feature]
         return column.name, question.condition(column, _SET_CHARACTERS)
 
+    def on_edge(self, branch: str) -> str:
+        """The answer that leads to a node: given at the top, and wherever missing values follow."""
+        outline, above, yes = self.outline, branch[:-1], branch.endswith("y")
+        if branch == outline.top:
+            return ""
+        question, word = outline.nodes[above].question, "yes" if yes else "no"
+        assert question is not None
+        has_gaps = question.feature in outline.has_gaps and not question.asks_if_missing
+        if has_gaps and question.missing_yes == yes:
+            return f"{word} or missing"
+        return word if above == outline.top else ""
+
     def answer(self, branch: str) -> str:
         value = self.outline.nodes[branch].value
         if self.has_shares:
@@ -95,10 +107,14 @@ class Wording:
                 lines.append(f"A missing value counts as {'yes' if question.missing_yes else 'no'}")
         draws = f", drawn {node.draws:,} times in all" if node.draws != node.rows else ""
         lines.append(counted(node.rows, "row") + draws)
+        if (by_class := node.by_class) is not None:
+            commonest = [i for i in np.argsort(-by_class, kind="stable")[:5] if by_class[i]]
+            counts = (f"{self.dataset.classes[i]} {by_class[i]:,}" for i in commonest)
+            lines += _wrapped("By class: " + ", ".join(counts), 2)
         if self.has_shares:
             likeliest = [i for i in np.argsort(-node.value, kind="stable")[:5] if node.value[i]]
             shares = (f"{self.dataset.classes[i]} {node.value[i]:.0%}" for i in likeliest)
-            lines += _wrapped(", ".join(shares), 2)
+            lines += _wrapped(("" if by_class is None else "Balanced: ") + ", ".join(shares), 2)
         else:
             what = "Adds" if self.boosted else f"Mean {self.dataset.target}:"
             lines.append(f"{what} {typeset(f'{node.value[0]:.7g}')}")

@@ -1,8 +1,10 @@
 """Beside the tree diagram: every tree's answer for one point, and the trees' first splits."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from engine.arrays import Floats, thinned
+from engine.arrays import Floats, Ints, thinned
 from engine.data.dataset import Dataset
 from engine.panels.tree.labels import brief_names, text_width
 from engine.panels.tree.member_predictions import MemberPredictions
@@ -16,16 +18,45 @@ from engine.scene.scene import Changes
 from engine.wording import counted, short
 
 _MOST_SPOTS = 300
+_SEEN, _UNSEEN = "trained on it", "never saw it"
 _Series = Series[MemberPredictions]
 
 
+@dataclass(frozen=True, eq=False)
+class Strip:
+    """Some of a model's trees, counted from 0, with their answers and what they say together."""
+
+    series: _Series
+    name: str
+    trees: Ints
+    answers: Floats
+    prediction: Floats
+
+
+def strips_of(view: View[TreeSettings, MemberPredictions]) -> list[Strip]:
+    """One for each model. For a training row, the trees that did not train on it go apart."""
+    strips = []
+    for one in view.series:
+        answers, prediction, in_bag = one.result.answers, one.result.prediction, one.result.in_bag
+        assert answers is not None and prediction is not None
+        if in_bag is None or in_bag.all():
+            name = one.name if in_bag is None else f"{one.name}, {_SEEN}"
+            strips.append(Strip(one, name, np.arange(len(answers)), answers, prediction))
+            continue
+        for words, chosen in ((_UNSEEN, ~in_bag), (_SEEN, in_bag)):
+            if len(trees := np.flatnonzero(chosen)):
+                some = answers[trees]
+                strips.append(Strip(one, f"{one.name}, {words}", trees, some, some.mean(axis=0)))
+    return strips
+
+
 class AnswerStrips:
-    """A row for each model. `drawn` is the model's index and the tree's that the diagram shows."""
+    """A row for each strip. `drawn` is the model's index and the tree's that the diagram shows."""
 
     def __init__(
         self, view: View[TreeSettings, MemberPredictions], look: Look, drawn: tuple[int, int]
     ) -> None:
-        self.series, self.dataset, self.key = view.series, view.dataset, view.key
+        self.strips, self.dataset, self.key = strips_of(view), view.dataset, view.key
         self.look, self.drawn = look, drawn
         self.theme = look.theme
         self.marks: list[Mark] = []
@@ -33,62 +64,61 @@ class AnswerStrips:
 
     def plot(self, title: str, actual: float | None) -> Plot:
         """`actual` is what the answers are aiming at."""
-        answers = [one.result.answers for one in self.series if one.result.answers is not None]
         x = Axis(0, 1, ticks=())
         if not self.dataset.classes:
             aim = [] if actual is None else [actual]
             targets = self.dataset.train.y
             values = np.concatenate([targets[thinned(len(targets), MOST_POINTS)], aim])
             low, high = np.quantile(values, [0.02, 0.98])
-            every = np.concatenate([[low, high, *aim], *(each[:, 0] for each in answers)])
+            every = np.concatenate([[low, high, *aim], *(one.answers[:, 0] for one in self.strips)])
             x = Axis(*padded(*finite_range(every), 0.04), follows=True)
         names = []
-        for row, (one, each) in enumerate(zip(self.series, answers, strict=True)):
-            prediction = one.result.prediction
-            assert prediction is not None
+        for row, strip in enumerate(self.strips):
+            prediction = strip.prediction
             if self.dataset.classes:
-                self._votes(one, each, -row)
+                self._votes(strip, -row)
                 winner = brief_names(self.dataset.classes)[prediction.argmax()]
                 said = f"{winner} ({prediction.max():.0%})"
             else:
-                self._dots(one, each[:, 0], prediction[0], -row, x)
+                self._dots(strip, -row, x)
                 said = short(prediction[0], min(abs(prediction[0]), x.high - x.low) or None)
-            names.append((-float(row), f"{one.name}: {said}"))
+            names.append((-float(row), f"{strip.name}: {said}"))
         y = Axis(0.5 - len(names), 0.5, ticks=tuple(names), follows=True)
         if actual is not None and not self.dataset.classes:
             ends = np.array([y.low, y.high])
             self.marks.insert(0, Line(np.full(2, actual), ends, self.theme.ink, 1.2, "dashed"))
         return Plot("answers", x, y, tuple(self.marks), subtitle=title, spots=tuple(self.spots))
 
-    def _dots(self, one: _Series, values: Floats, mean: float, row: int, x: Axis) -> None:
+    def _dots(self, strip: Strip, row: int, x: Axis) -> None:
         """Equal answers pile up. Boosting's run down the row, from its first stage to its last."""
+        one, values, mean = strip.series, strip.answers[:, 0], strip.prediction[0]
         step = 0.45 * (x.high - x.low) / max(self.look.width - 8, 1)
         lifts = np.linspace(0.36, -0.36, len(values))
         if not one.result.running:
             lifts = _piled(np.rint((values - x.low) / step))
-            lifts *= min(0.45 * len(self.series) / self.look.height, 0.36 / (lifts.max() or 1))
+            lifts *= min(0.45 * len(self.strips) / self.look.height, 0.36 / (lifts.max() or 1))
         some, y = thinned(len(values), MOST_POINTS), row + lifts
-        size = float(np.clip(1.1 * self.look.height / len(self.series), 4.0, 6.5))
+        size = float(np.clip(1.1 * self.look.height / len(self.strips), 4.0, 6.5))
         self.marks.append(Points(values[some], y[some], one.colour, size, opacity=0.6))
         ends = np.array([row - 0.44, row + 0.44])
         self.marks.append(Line(np.full(2, mean), ends, self.theme.ink, 2.2))
-        if one.index == self.drawn[0] and self.drawn[1] < len(values):
-            at = [self.drawn[1]]
+        if len(at := self._drawn_in(strip)):
             self.marks.append(
                 Points(values[at], y[at], self.theme.accent, 8, edge=self.theme.paper)
             )
-        reach = 0.3 * len(self.series) / self.look.height
+        reach = 0.3 * len(self.strips) / self.look.height
         for tree in range(len(values))[thinned(len(values), _MOST_SPOTS)]:
             extent = (values[tree] - step, values[tree] + step, y[tree] - reach, y[tree] + reach)
-            self._add_spot(one, tree, extent, f"{values[tree]:.6g}")
+            self._add_spot(one, int(strip.trees[tree]), extent, f"{values[tree]:.6g}")
 
-    def _votes(self, one: _Series, shares: Floats, row: int) -> None:
+    def _votes(self, strip: Strip, row: int) -> None:
         """A cell for each tree in the colour of its choice: sorted, but for boosting's stages."""
+        one, shares = strip.series, strip.answers
         choices, count, theme = shares.argmax(axis=1), len(shares), self.theme
         order = np.arange(count) if one.result.running else np.argsort(choices, kind="stable")
         left = np.argsort(order) / count
         gap = min(0.12 / self.look.width, 0.3 / count) if count < 3 * self.look.width else 0.0
-        half = min(0.38, 1.5 * len(self.series) / self.look.height)
+        half = min(0.38, 1.5 * len(self.strips) / self.look.height)
         bottom, top = np.array([row - half]), np.array([row + half])
         tallies: list[Mark] = []
         for label in np.unique(choices).tolist():
@@ -106,14 +136,18 @@ class AnswerStrips:
                     tallies.append(one_bar(plate, colour))
                 tallies.append(Text(middle, row, text, theme.paper, bold=True))
         self.marks += tallies
-        if one.index == self.drawn[0] and count > 1 and self.drawn[1] < count:
-            at = left[[self.drawn[1]]] + 0.5 / count
+        if one.model.size > 1 and len(drawn := self._drawn_in(strip)):
+            at = left[drawn] + 0.5 / count
             self.marks.append(Points(at, bottom, theme.accent, 8, "triangle", theme.paper))
         for tree in range(count)[thinned(count, _MOST_SPOTS)]:
             said = f"{self.dataset.classes[choices[tree]]} ({shares[tree].max():.0%})"
-            self._add_spot(
-                one, tree, (left[tree], left[tree] + 1 / count, row - half, row + half), said
-            )
+            extent = (left[tree], left[tree] + 1 / count, row - half, row + half)
+            self._add_spot(one, int(strip.trees[tree]), extent, said)
+
+    def _drawn_in(self, strip: Strip) -> Ints:
+        """Where the diagram's tree is in the strip, if anywhere."""
+        model, tree = self.drawn
+        return np.flatnonzero((strip.trees == tree) & (strip.series.index == model))
 
     def _add_spot(
         self,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
 from engine.learners.learner import Members
@@ -20,7 +20,15 @@ from engine.scene.models import AveragedTrees, GrownModel, Model
 from engine.stats import memory
 from engine.stats.fitted import FittedModel
 
-MEMBER_KEYS = ("answers", "prediction", "votes", "first_splits")
+MEMBER_KEYS = (
+    "answers",
+    "prediction",
+    "votes",
+    "in_bag",
+    "oob_prediction",
+    "oob_votes",
+    "first_splits",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +42,8 @@ class MemberPredictions:
     """Whether the answers are boosting's."""
     first_splits: Floats | None
     """For each feature, the share of the trees whose root asks about it."""
+    in_bag: Flags | None
+    """If the point is a training row, whether each answer was fitted to it."""
 
     def numbers(self) -> dict[str, Any]:
         numbers: dict[str, Any] = dict.fromkeys(MEMBER_KEYS)
@@ -41,14 +51,25 @@ class MemberPredictions:
             numbers["first_splits"] = dict(zip(self.names, self.first_splits, strict=True))
         if self.answers is None or self.prediction is None:
             return numbers
-        if not self.classes:
-            return numbers | {"answers": self.answers[:, 0], "prediction": self.prediction[0]}
-        choices = self.answers.argmax(axis=1)
-        if not self.running:
-            votes = np.bincount(choices, minlength=len(self.classes))
-            numbers["votes"] = dict(zip(self.classes, votes.tolist(), strict=True))
-        answers = [self.classes[choice] for choice in choices]
-        return numbers | {"answers": answers, "prediction": self.classes[self.prediction.argmax()]}
+        if self.in_bag is not None:
+            numbers["in_bag"] = self.in_bag.tolist()
+            if len(unseen := self.answers[~self.in_bag]):
+                numbers["oob_prediction"] = self._said(unseen.mean(axis=0))
+                numbers["oob_votes"] = self._votes(unseen)
+        return numbers | {
+            "answers": list(map(self._said, self.answers)),
+            "prediction": self._said(self.prediction),
+            "votes": self._votes(self.answers),
+        }
+
+    def _said(self, answer: Floats) -> str | float:
+        return self.classes[answer.argmax()] if self.classes else float(answer[0])
+
+    def _votes(self, answers: Floats) -> dict[str, int] | None:
+        if self.running or not self.classes:
+            return None
+        votes = np.bincount(answers.argmax(axis=1), minlength=len(self.classes))
+        return dict(zip(self.classes, votes.tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -57,6 +78,8 @@ class MemberQuery:
     model: Model
     seed: int
     point: tuple[float, ...] | None
+    training_row: int | None
+    """The point's index among the training rows, if it is one."""
 
     def needs(self) -> Iterator[Need]:
         dataset, size = self.dataset, self.model.size
@@ -74,6 +97,7 @@ class MemberQuery:
         learner, running = fitted.learner, fitted.learner.combines == "add"
         answers: list[Floats] = []
         firsts: list[Ints] = []
+        seen: list[Flags] = []
 
         def result() -> MemberPredictions:
             each = prediction = shares = None
@@ -85,13 +109,22 @@ class MemberQuery:
                 counts = np.bincount(roots[roots >= 0], minlength=len(dataset.columns))
                 shares = counts / len(roots)
             names = dataset.feature_names, dataset.classes
-            return MemberPredictions(*names, each, prediction, running, shares)
+            # A running total has met the row, even if its last stage did not.
+            in_bag = None if self.training_row is None else np.concatenate(seen) | running
+            return MemberPredictions(*names, each, prediction, running, shares, in_bag)
 
-        for end, answer, first in fitted.ask(self._ask):
+        for end, answer, first, drew in fitted.ask(lambda run: (*self._ask(run), self._drew(run))):
+            seen.append(drew)
             answers.append(answer)
             firsts.append(first)
             yield Partial(Progress(end, learner.size, "trees"), result)
         return result()
+
+    def _drew(self, members: Members) -> Flags:
+        draws = None if self.training_row is None else members.draws()
+        return (
+            np.ones(len(members.span), bool) if draws is None else draws[:, self.training_row] > 0
+        )
 
     def _ask(self, members: Members) -> tuple[int, Floats, Ints]:
         """How far these members reach, their answers, and their roots' features or else -1."""

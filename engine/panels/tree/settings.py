@@ -44,7 +44,12 @@ class TreeSettings(ProbedSettings):
     )
     probe: Place = probe_place("Probe")
     row: int | None = Number(1, MAX_ROWS, slider=(1, 100), main=True).setting(
-        None, "Training row", "Follow this training row, counted from 1, instead of the probe."
+        None, "Row", "Follow this row of the data, counted from 1, instead of the probe."
+    )
+    counts_held_out: bool = setting(
+        True,
+        "Count held-out rows",
+        "Row is a place among all the rows, not the training rows alone.",
     )
     shown_class: str = class_choice()
 

@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import Dataset
 from engine.kernels.records import NodeArrays
+from engine.learners.class_weights import is_balanced
 from engine.learners.trees import Trees
 from engine.panels.tree.settings import MOST_LEVELS
 from engine.panels.tree.split_rules import Answered, Question, written_threshold
@@ -23,10 +24,12 @@ from engine.stats.fitted import FittedModel
 class Node:
     rows: int
     draws: int
+    by_class: Ints | None
+    """The rows of each class, where class weights make `value` differ from their shares."""
     value: Floats
     """A mean, the class shares, or in boosting what is added to the score."""
     gain: float
-    """The fall in impurity, times the node's share of the draws: scikit-learn's decrease."""
+    """The fall in impurity, times the node's share of the weight: scikit-learn's decrease."""
     leaves: int
     question: Question | None
 
@@ -78,7 +81,9 @@ class OneTree:
         number = min(self.number, size)
         trees = fitted.members(range(number - 1, number))
         assert isinstance(trees, Trees)
-        reader = _Reader(trees, self.part, self.dataset)
+        reader = _Reader(
+            trees, self.part, self.dataset, is_balanced(self.model, bool(self.dataset.classes))
+        )
         top, leaf = reader.read(self.branch, self.point)
         task.stop.check()
         asked = {node.question.feature for node in reader.nodes.values() if node.question}
@@ -90,8 +95,10 @@ class OneTree:
 class _Reader:
     """Turns the grower's arrays into nodes, sending the rows down to word each threshold."""
 
-    def __init__(self, trees: Trees, part: int, dataset: Dataset) -> None:
-        self.forest, self.dataset = trees.forest, dataset
+    def __init__(self, trees: Trees, part: int, dataset: Dataset, balanced: bool) -> None:
+        self.forest, self.dataset, self.balanced = trees.forest, dataset, balanced
+        draws = trees.draws()
+        self.draws = np.ones(trees.rows, int) if draws is None else draws[0]
         roots = trees.forest.roots[0, 0]
         self.root = int(roots[min(part, len(roots) - 1)])
         self.leaves, self.means, self.depth = _summaries(self.forest, self.root, trees)
@@ -130,11 +137,19 @@ class _Reader:
                         (branch + "y", first, rows[yes]),
                         (branch + "n", second, rows[~yes]),
                     ]
-            facts = self.forest.nodes[index]
-            count, draws, value = int(facts["rows"]), int(facts["weight"]), self.means[index].copy()
-            gain = float(facts["gain"] / self.forest.nodes[self.root]["weight"])
-            self.nodes[branch] = Node(count, draws, value, gain, int(self.leaves[index]), question)
+            self.nodes[branch] = self._node(index, rows, question)
         return opened, leaf
+
+    def _node(self, index: int, rows: Ints, question: Question | None) -> Node:
+        facts, dataset = self.forest.nodes[index], self.dataset
+        rows = rows[: np.searchsorted(rows, len(self.draws))]
+        draws, by_class = self.draws[rows], None
+        if self.balanced:
+            labels = dataset.train.y[rows[draws > 0]].astype(int)
+            by_class = np.bincount(labels, minlength=dataset.outputs)
+        gain = float(facts["gain"] / self.forest.nodes[self.root]["weight"])
+        value, leaves = self.means[index].copy(), int(self.leaves[index])
+        return Node(int(facts["rows"]), int(draws.sum()), by_class, value, gain, leaves, question)
 
     def _reachable(self, branch: str) -> str:
         """As much of a branch as leads to a question."""
