@@ -12,6 +12,8 @@ _MOST_STEPS = 40
 """A number with no more values than this is discrete."""
 _FENCES = ((0.01, 0.25), (0.1, 3.0))
 """A share to leave off each end, and how many times the span of the rest a value may lie beyond."""
+_HARMLESS_TAIL = 0.3
+"""A tail that adds no more than this share to the range is not worth leaving off."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,15 @@ class Spread:
     """The gap between the values of a discrete feature, within which its dots are jittered."""
     levels: tuple[int, ...] = ()
     """Of a category, those that are shown, in their order."""
+    values: tuple[float, ...] = ()
+    """Of a discrete number, all that it takes."""
 
     @classmethod
     def of(cls, values: Floats) -> "Spread":
         known = np.sort(values[np.isfinite(values)])
         if not len(known):
             return cls(0.0, 0.0)
-        gaps = np.diff(np.unique(known))
+        gaps = np.diff(distinct := np.unique(known))
         repeats = 0 < len(gaps) < min(_MOST_STEPS, len(known) / 3)
         step = float(gaps.min()) if repeats else 0.0
         low, high = known[0], known[-1]
@@ -40,7 +44,11 @@ class Spread:
                 margin = max(beyond * span, 10 * step)
                 low, high = max(low, known[cut] - margin), min(high, known[-1 - cut] + margin)
         inside = known[(known >= low) & (known <= high)]
-        return cls(float(inside[0]), float(inside[-1]), step)
+        low, high = (
+            float(last if abs(last - end) <= _HARMLESS_TAIL * np.ptp(inside) else end)
+            for end, last in ((inside[0], known[0]), (inside[-1], known[-1]))
+        )
+        return cls(low, high, step, values=tuple(distinct.tolist()) if repeats else ())
 
     def clip(self, values: Floats) -> Floats:
         return values.clip(self.low, self.high)

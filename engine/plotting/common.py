@@ -51,16 +51,16 @@ def inner_axis(axis: Axis, place: int) -> Axis:
 def target_axis(dataset: Dataset, channel: int, truth: Floats | None, noise: Floats | None) -> Axis:
     """The axis of predictions. It depends on the data alone, so a tube is seen to narrow on it."""
     if dataset.classes:
-        return Axis(-0.06, 1.06, f"P({class_name(dataset, channel)})", link="target")
-    if dataset.target_range or truth is None or noise is None:
+        label = f"P({class_name(dataset, channel)})"
+        return Axis(-0.06, 1.06, label, link="target", discrete=(0.0, 1.0))
+    if dataset.target_range:
+        return Axis(*dataset.target_range, dataset.target, link="target")
+    if truth is None or noise is None:
         spread = target_spread(dataset)
-        low, high = dataset.target_range or padded(
-            spread.low - spread.step / 4, spread.high + spread.step / 4
-        )
-    else:
-        (low, high), margin = finite_range(truth), 2.5 * math.sqrt(finite_range(noise)[1])
-        low, high = padded(low - margin, high + margin, 0.1)
-    return Axis(low, high, dataset.target, link="target")
+        low, high = padded(spread.low - spread.step / 4, spread.high + spread.step / 4)
+        return Axis(low, high, dataset.target, link="target", discrete=spread.values)
+    (low, high), margin = finite_range(truth), 2.5 * math.sqrt(finite_range(noise)[1])
+    return Axis(*padded(low - margin, high + margin, 0.1), dataset.target, link="target")
 
 
 def class_name(dataset: Dataset, label: int) -> str:

@@ -171,6 +171,8 @@ class Axis:
     """Named positions, in place of numbers."""
     levels: tuple[int, ...] = ()
     """For a category, the level at 0, at 1 and so on."""
+    discrete: tuple[float, ...] = ()
+    """If dots are jittered along it, the values that they really have."""
     labelled: bool = True
     grid: bool = False
     link: str = ""

@@ -25,16 +25,16 @@ def grid_axes(dataset: Dataset, grid: Grid) -> list[Axis]:
     """One for each of the grid's features."""
     axes = []
     for feature, ticks, link in zip(grid.features, grid.ticks, "xy", strict=False):
-        column = dataset.columns[feature]
+        column, spread = dataset.columns[feature], feature_spread(dataset, feature)
         if column.kind == "category":
             levels = tuple(ticks.astype(int).tolist())
             names = tuple((float(place), column.levels[it]) for place, it in enumerate(levels))
             axis = Axis(-0.5, len(names) - 0.5, column.name, ticks=names, levels=levels)
-        elif column.kind == "number" and feature_spread(dataset, feature).step == 1:
+        elif column.kind == "number" and spread.step == 1:
             axis = Axis(ticks[0], ticks[-1], column.name, "whole")
         else:
             axis = Axis(ticks[0], ticks[-1], column.name, column.kind)
-        axes.append(replace(axis, link=link))
+        axes.append(replace(axis, link=link, discrete=spread.values))
     return axes
 
 
@@ -103,7 +103,8 @@ def others_note(dataset: Dataset, grid: Grid, sampled: dict[str, int]) -> str:
     whole = "all " * (dataset.is_table and most == dataset.training_rows)
     fewer = ", ".join(f"{count:,} for {name}" for name, count in sampled.items() if count < most)
     note = f"Other features are averaged over {whole}{most:,} rows"
-    return note + f" ({fewer})" * bool(fewer) + f", with {held}" * bool(held) + "."
+    note += f" ({fewer})" * bool(fewer) + f", with {held}" * bool(held)
+    return note + ", so curves need not follow the dots" * (len(grid.features) == 1) + "."
 
 
 def unseen_note(dataset: Dataset, grid: Grid, target: tuple[float, float] | None) -> str:

@@ -31,6 +31,8 @@ from engine.stats.slice_fits import MOST_CELLS, check_cells
 GROWTH_KEYS = ("stages", "test_error")
 
 _MOST_ROWS = 1_500
+_ROWS_ON_A_SURFACE = 500
+"""A table's rows bunch together, and more would hide the surface just where it matters."""
 _RECENT_MEMBERS = 60
 _BLOCKS_TO_STEP_BACK = 8
 
@@ -124,7 +126,8 @@ class _Sums:
         train, test = self.dataset.train, self.dataset.test
         [weights] = balance_of(study.model, self.dataset, train.y[None]).weights
         self.weights = weights if len(weights) else np.ones(len(train.y))
-        self.shown = thinned(len(train.y), _MOST_ROWS)
+        is_crowded = self.dataset.is_table and len(self.grid.features) > 1
+        self.shown = thinned(len(train.y), _ROWS_ON_A_SURFACE if is_crowded else _MOST_ROWS)
         self.rows = Rows(train.x[self.shown].copy(), train.y[self.shown].copy())
         self.places: list[Where] = [self.learner.asked(self.grid)]
         self.places.append(test.x if len(test.y) else self.rows.x[:1])

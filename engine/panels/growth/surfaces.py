@@ -50,7 +50,7 @@ class GrowthSurfaces(GrowthDrawing):
             chosen = (sign * residuals > 0) & (draws > 0) & self.settings.points
             x, y = self.at[:, chosen]
             points.append(Points(x, y, colour, sizes[chosen], edge=self.theme.ink, label=name))
-            self.key(Key(name, colour, "circle"))
+            self.key(Key(name if sign > 0 else "too high", colour, "circle"))
         scale = Scale(-0.7 * reach, 0.7 * reach, (low, pale, high), "fitted residual")
         plot = self._plot(key, newest.fit[:, [self.channel]], scale, points)
         return self.titled_member(plot, one, newest)

@@ -80,8 +80,8 @@ def _coordinates(plot: Plot, *values: float) -> list[Reading]:
 
 
 def _near_point(placed: Placed, across: float, down: float, sheet: Sheet) -> list[Reading]:
-    found, least = [], _REACH * sheet.point
-    for mark in placed.plot.marks:
+    plot, found, least = placed.plot, [], _REACH * sheet.point
+    for mark in plot.marks:
         if isinstance(mark, Points) and mark.label and len(mark.x):
             xy = positions(placed, mark.x, mark.y)
             distances = np.fmin(np.hypot(xy[:, 0] - across, xy[:, 1] - down), np.inf)
@@ -89,8 +89,13 @@ def _near_point(placed: Placed, across: float, down: float, sheet: Sheet) -> lis
             if distances[index] <= least:
                 least = distances[index]
                 found = [Reading(mark.label, "", mark.colour, tuple(xy[index]))]
-                found += _coordinates(placed.plot, mark.x[index], mark.y[index])
+                x, y = _unjittered(plot.x, mark.x[index]), _unjittered(plot.y, mark.y[index])
+                found += _coordinates(plot, x, y)
     return found
+
+
+def _unjittered(axis: Axis, place: float) -> float:
+    return min(axis.discrete, key=lambda value: abs(value - place), default=place)
 
 
 def _nearest(placed: Placed, x: Floats, across: float) -> int | None:

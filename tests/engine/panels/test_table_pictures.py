@@ -11,9 +11,13 @@ from engine.data.spread import MOST_LEVELS, Spread
 from engine.errors import InputError
 from engine.export.options import ExportOptions
 from engine.export.pages import Page, compose
+from engine.export.painter import measure
 from engine.plotting.marks import Image, Line, Points, Tube
+from engine.plotting.page.placing import place
 from engine.plotting.page.raster import image_pixels, rgb
-from engine.plotting.page.shapes import Label
+from engine.plotting.page.readout import readings
+from engine.plotting.page.shapes import Box, Label
+from engine.plotting.page.sheet import Sheet
 from engine.plotting.theme import Look, load_theme
 from engine.runtime.outcome import finished
 from engine.scene.edits import changed, validated
@@ -71,9 +75,9 @@ def marks(figure, kind, label=""):
 
 
 def mean_at(figure, level):
-    place = {name: at for at, name in next(figure.layout.plots()).x.ticks}[level]
+    middle = {name: at for at, name in next(figure.layout.plots()).x.ticks}[level]
     [mean] = marks(figure, Line, ", mean")
-    return mean.y[np.nanargmin(abs(mean.x - place))]
+    return mean.y[np.nanargmin(abs(mean.x - middle))]
 
 
 def test_tubes_average_over_the_other_features_and_a_slice_says_where_it_is():
@@ -86,7 +90,7 @@ def test_tubes_average_over_the_other_features_and_a_slice_says_where_it_is():
     settings = {"feature": "sex", "held": ["deck=1"], "others": "average"}
     figure = drawn(passengers(), BOOSTING, "tubes", **settings)
     assert mean_at(figure, "female") > 0.8
-    assert "rows, with deck = 1." in figure.note
+    assert "rows, with deck = 1," in figure.note
 
 
 def test_a_slice_goes_through_a_row_of_the_file():
@@ -163,8 +167,8 @@ def test_the_commonest_levels_are_shown_in_order_named_and_never_joined():
 def test_a_probe_is_dragged_to_the_level_that_is_drawn_there():
     figure = drawn(passengers(), FOREST, "tubes", {"dartboard": {"repeats": 2}}, feature="sex")
     plot = next(figure.layout.plots())
-    for place, name in plot.x.ticks:
-        assert f"sex={name}" in plot.handles[0].move(place, 0.0)["panels.dartboard.probe_a"]
+    for at, name in plot.x.ticks:
+        assert f"sex={name}" in plot.handles[0].move(at, 0.0)["panels.dartboard.probe_a"]
 
 
 def test_probes_start_at_rows_among_the_rest_and_keep_them_when_moved():
@@ -178,9 +182,14 @@ def test_probes_start_at_rows_among_the_rest_and_keep_them_when_moved():
 
 
 def test_dots_on_a_count_are_jittered_within_their_own_value():
-    [dots] = marks(drawn(rides(), FOREST, "tubes", feature="riders"), Points, "training row")
+    figure = drawn(rides(), FOREST, "tubes", feature="riders")
+    [dots] = marks(figure, Points, "training row")
     assert len(set(dots.x)) == len(dots.x)
     assert abs(dots.x - dots.x.round()).max() <= 0.3
+    sheet = Sheet(LOOK.theme, 14, measure)
+    placed, *_ = place(figure.layout, Box(0, 0, 900, 600), sheet)[0]
+    rows = readings(placed, placed.across(dots.x[9]), placed.down(dots.y[9]), sheet)
+    assert rows[1].value == str(round(dots.x[9]))
 
 
 @given(st.integers(0, 999), st.integers(20, 400), st.sampled_from([-1e9, 1e3, 1e200]))
