@@ -119,6 +119,8 @@ class Dataset(ABC):
     target_range: tuple[float, float] | None = None
     """Where a plot of the target must hold its axis, so that it can be painted on."""
     split: Split = "random"
+    group_name: Callable[[int], str] = str
+    """What the table calls one of `Rows.groups`."""
     is_table = False
     """Whether its ranges come from its rows, where generated and painted data declare theirs."""
     lack: str = ""

@@ -103,11 +103,9 @@ def halves(rows: Rows, size: int, pairs: range, seed: int) -> tuple[Ints, Flags]
     unit = everyone if rows.groups is None else rows.groups
     lots = uniform(seed, "halves", np.array(pairs)[:, None], unit)
     if rows.times is not None:
-        late = np.broadcast_to(~_early(rows.times), lots.shape)
+        late = ~_early(rows.times)
         drawn = (lots + late).argsort()[:, : 2 * size].reshape(len(pairs), 2, size)
-        spare = late.copy()
-        np.put_along_axis(spare, drawn[:, 1], False, axis=1)
-        return drawn, spare
+        return drawn, late & (rows.times > rows.times[drawn].max(axis=(1, 2))[:, None])
     if rows.groups is None:
         drawn = lots.argsort()[:, : 2 * size]
         spare = lots > np.take_along_axis(lots, drawn[:, -1:], axis=1)

@@ -12,15 +12,25 @@ from engine.export.script_data import generated_source, painted_source
 from engine.learners.adapted.encoding import MAX_LEVELS
 from engine.learners.adapted.members import random_state
 from engine.learners.adapted.recipes import Recipe, preparation_for, recipe_for
-from engine.scene.adapted_models import SklearnTree, XGBoost, check_sampling
+from engine.learners.rules import sampling_of
+from engine.scene.adapted_models import SklearnForest, SklearnTree, XGBoost, check_sampling
 from engine.scene.data import PaintedData, TableData
-from engine.scene.models import AveragedTrees, ExtraTrees, Model, TreeRules, check_criterion
+from engine.scene.models import (
+    AveragedTrees,
+    Boosting,
+    ExtraTrees,
+    Model,
+    TreeRules,
+    check_criterion,
+)
 from engine.scene.scene import Scene
 
 _WIDTH = 100
 _PREPROCESSING = "sklearn.preprocessing"
 _WEIGHED = "weighed"
 """Among the modules that are used: the estimators that need a subclass to balance their classes."""
+_OWN = "own"
+"""Among the modules that are used: what the script defines itself."""
 _CONSTANT = Recipe("sklearn.dummy", "DummyClassifier")
 _HEADING = '''\
 """A Forestscope scene in scikit-learn: the same rows, and the equivalent models.
@@ -39,6 +49,40 @@ _BALANCED = """\
 class Balanced{0}({0}):
     def fit(self, X, y):
         return super().fit(X, y, sample_weight=compute_sample_weight("balanced", y))"""
+_GROUP_BAGGING = '''\
+class GroupBagging(BaseEstimator):
+    """Bagging that draws whole groups, as scikit-learn's own cannot."""
+
+    def __init__(self, estimator, n_estimators, share=1.0, bootstrap=True, weighted=False):
+        self.estimator, self.n_estimators, self.weighted = estimator, n_estimators, weighted
+        self.share, self.bootstrap = share, bootstrap
+
+    def fit(self, X, y):
+        X, y, random = np.asarray(X), np.asarray(y), np.random.default_rng(0)
+        names, group = np.unique(groups[~held_out], return_inverse=True)
+        self.members_ = []
+        for _ in range(self.n_estimators):
+            drawn = random.choice(len(names), max(1, int(self.share * len(names))), self.bootstrap)
+            counts = np.bincount(drawn, minlength=len(names))[group]
+            member, rows = clone(self.estimator), np.repeat(np.arange(len(y)), counts)
+            if "random_state" in member.get_params():
+                member.set_params(random_state=random.integers(2**31))
+            fitted = (X, y, counts) if self.weighted else (X[rows], y[rows])
+            self.members_.append(member.fit(*fitted))
+        return self
+
+    def predict(self, X):
+        X = np.asarray(X)
+{}'''
+_GROUP_MEAN = "        return np.mean([member.predict(X) for member in self.members_], axis=0)"
+_GROUP_VOTE = """\
+        votes = np.zeros((len(X), len(classes)))
+        for member in self.members_:
+            if hasattr(member, "predict_proba"):
+                votes[:, member.classes_] += member.predict_proba(X)
+            else:
+                votes[np.arange(len(X)), member.predict(X)] += 1
+        return votes.argmax(axis=1)"""
 _RENUMBERING = """
 # XGBoost needs the classes that it meets to be numbered from 0, without gaps.
 y_train, y_test = (np.array({0})[y] for y in (y_train, y_test))"""
@@ -73,16 +117,21 @@ def scene_script(scene: Scene) -> str:
         check_criterion(model, dataset.task)
         if dataset.classes and getattr(model, "voting", "") == "majority":
             entries.append("    # scikit-learn averages probabilities; it cannot count votes.")
+        if dataset.split == "groups" and isinstance(model, Boosting) and model.subsample < 1:
+            entries.append("    # scikit-learn subsamples rows; it cannot take whole groups.")
         recipe = _CONSTANT if has_one_class else _pipeline(model, dataset, scene.seed)
         entries.append(f"    {_source(recipe, used, 1, f'{name!r}: ')},")
     data = _data_source(scene, dataset)
     if absent.any() and any(isinstance(model, XGBoost) for _, model in shown):
         data += _RENUMBERING.format(absent.argsort(kind="stable").argsort().tolist())
     subclasses = [_BALANCED.format(name) for name in sorted(used.pop(_WEIGHED, ()))]
+    if used.pop(_OWN, None):
+        subclasses.append(_GROUP_BAGGING.format(_GROUP_VOTE if dataset.classes else _GROUP_MEAN))
+        used["sklearn.base"] |= {"BaseEstimator", "clone"}
     scoring = _SCORING + _TESTING if len(dataset.test.y) else _SCORING
     parts = [
         _HEADING.format(measure="misclassification rates" if dataset.classes else "mean squares"),
-        _imports(data, used),
+        _imports("\n".join([data, *subclasses]), used),
         data,
         *subclasses,
         "\n".join(["models = {", *entries, "}"]),
@@ -147,16 +196,25 @@ def _estimator(model: Model, dataset: Dataset, state: int) -> Recipe:
     rows, role = len(dataset.train.y), "Classifier" if dataset.classes else "Regressor"
     recipe = recipe_for(model, bool(dataset.classes), rows, state)
     bagging = {"n_estimators": getattr(model, "bags", None), "random_state": state}
-    if isinstance(model, AveragedTrees) and model.max_samples and not model.bootstrap:
+    by_group = dataset.split == "groups" and not isinstance(model, SklearnForest)
+    if isinstance(model, AveragedTrees) and (
+        by_group or (model.max_samples and not model.bootstrap)
+    ):
         # scikit-learn's forests cannot subsample, but its bagging can.
         shape = {*TreeRules.model_fields, "criterion"}
         rules = {name: value for name, value in recipe.arguments.items() if name in shape}
         family = "ExtraTree" if isinstance(model, ExtraTrees) else "DecisionTree"
         recipe = Recipe("sklearn.tree", family + role, rules)
-        drawn = min(model.max_samples, rows)
+        if by_group:
+            draws, again = sampling_of(model, rows)
+            given = {"share": draws / rows, "bootstrap": again, "weighted": True}
+            return Recipe(_OWN, "GroupBagging", given, (recipe, model.n_estimators))
+        drawn = min(model.max_samples or rows, rows)
         bagging |= {"n_estimators": model.n_estimators, "bootstrap": False, "max_samples": drawn}
     if not bagging["n_estimators"]:
         return recipe
+    if by_group:
+        return Recipe(_OWN, "GroupBagging", leading=(recipe, bagging["n_estimators"]))
     if isinstance(model, SklearnTree):
         # A bare tree is given weights, so that a row drawn twice would count once in a leaf.
         recipe = Recipe("sklearn.pipeline", "make_pipeline", leading=(recipe,))

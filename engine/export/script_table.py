@@ -29,6 +29,10 @@ def table_source(dataset: Dataset) -> str:
         ")",
         "X, y, held_out = table.iloc[:, :-2], table.iloc[:, -2], table.iloc[:, -1]",
     ]
+    if dataset.split == "groups":
+        lines.insert(-1, "groups = table.pop(table.columns[-1])  # Held out and drawn whole.")
+    if dataset.split == "time":
+        lines.append("# The held-out rows are the latest.")
     if dataset.classes:
         lines += [f"classes = {list(map(inert, dataset.classes))!r}", "y = y.map(classes.index)"]
     lines.append(
@@ -46,6 +50,9 @@ def rows_bytes(dataset: Dataset) -> bytes:
     ]
     cells += [_cells(y, dataset.classes), np.arange(len(y)) >= len(train.y)]
     names = [*(column.name for column in dataset.columns), dataset.target, "held out"]
+    if train.groups is not None and test.groups is not None:
+        cells.append(np.concatenate([train.groups, test.groups]))
+        names.append("group")
     file = io.BytesIO()
     pd.DataFrame(dict(enumerate(cells))).to_csv(file, header=list(map(inert, names)), index=False)
     return file.getvalue()

@@ -12,7 +12,16 @@ import numpy as np
 from engine.arrays import Floats
 from engine.kernels.compiler import kernel, long_step, step
 from engine.kernels.grower import Free, grow_tree
-from engine.kernels.records import Balance, NodeArrays, Records, Rules, Seeds, Training, Workspace
+from engine.kernels.records import (
+    Balance,
+    NodeArrays,
+    Records,
+    Rules,
+    Seeds,
+    Training,
+    Workspace,
+    copy,
+)
 from engine.kernels.routing import Routes, find_leaves
 from engine.kernels.sampling import branch, draw_rows
 
@@ -47,7 +56,11 @@ def grow_trees(
         data = Training(x, y, sets.order[index], sets.ranks[index], sets.is_category)
         chances, weights = balance.chances[index], balance.weights[index]
         for member in range(keys.shape[1]):
-            draw_rows(keys[index, member], rules.draws, rules.with_replacement, chances, work.draws)
+            key = keys[index, member]
+            if balance.drawn.shape[2]:
+                copy(balance.drawn[index, member], work.draws)
+            else:
+                draw_rows(key, rules.draws, rules.with_replacement, chances, work.draws)
             _set_rows(y, rules, work)
             if len(weights):
                 _weigh_classes(weights, work)
@@ -57,8 +70,7 @@ def grow_trees(
                 if boosting:
                     _set_residuals(y, scores.predicted, part, work.rows)
                 forest.roots[index, member, part] = root = free[0]
-                key = branch(keys[index, member], np.uint64(1 + part))
-                free = grow_tree(data, rules, key, work, forest, free)
+                free = grow_tree(data, rules, branch(key, np.uint64(1 + part)), work, forest, free)
                 if work.stop[0]:
                     return 0, 0
                 if boosting:

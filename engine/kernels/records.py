@@ -65,10 +65,11 @@ class Training(NamedTuple):
 
 
 class Balance(NamedTuple):
-    """How classes are weighted. Each is (sets, rows), or (sets, 0) where all rows are alike."""
+    """How rows are drawn and weighted: (sets, rows), or (sets, 0) where all rows are alike."""
 
     chances: Floats  # of being drawn, as running sums
     weights: Floats  # once drawn
+    drawn: Counts  # (sets, members, rows or 0), where whole groups were drawn beforehand
 
 
 class Rules(NamedTuple):

@@ -16,7 +16,7 @@ from engine.learners.adapted.members import Problem
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.class_weights import class_kept_in_bag
 from engine.learners.learner import Learner, Members, Where, spans
-from engine.learners.sampling import bootstrap_draws
+from engine.learners.sampling import bootstrap_draws, group_draws, leak_out_of_bag, member_keys
 from engine.runtime.task import Stop
 from engine.scene import adapted_models as adapted
 from engine.scene.models import check_criterion
@@ -47,7 +47,7 @@ def adapted_learner(model: adapted.AdaptedModel, dataset: Dataset, seed: int) ->
     check_criterion(model, dataset.task)
     if model.kind in STAGED and not model.bagged:
         return Booster(problem)
-    return Adapter(problem, class_kept_in_bag(model, dataset))
+    return Adapter(problem, leak_out_of_bag(model, dataset) or class_kept_in_bag(model, dataset))
 
 
 class Adapter(Learner):
@@ -62,7 +62,7 @@ class Adapter(Learner):
         averages = bool(self._bags) or isinstance(model, adapted.SklearnForest)
         self.size = model.size
         self.combines = "average" if averages else "single"
-        self.why_no_oob = why_no_oob
+        self.why_no_oob = why_no_oob if averages else ""
         self.out_of_bag = bool(self._bags or getattr(model, "bootstrap", False)) and not why_no_oob
 
     def seconds(self, rows: int, points: int) -> float:
@@ -74,7 +74,10 @@ class Adapter(Learner):
         costs.refuse_if_hopeless(self._problem, rows)
         stop.check()
         draws = None
-        if self._bags:
+        if self._bags and sets.groups is not None:
+            keys = member_keys(self._problem.seed, sets.repeats, span)
+            draws = group_draws(keys, sets.groups, rows)
+        elif self._bags:
             draws = bootstrap_draws(self._problem.seed, sets.repeats, span, rows)
         if self._batched(rows):
             return Lines(self._problem, sets, span, draws, stop)

@@ -1,7 +1,7 @@
 """Balanced classes: each class that a training set holds weighs the same, as in scikit-learn.
 
 A row of class c weighs n / (K n_c). A bootstrap draws rows in proportion to that, and its trees
-then count every draw alike. All other models weigh their rows.
+then count every draw alike. All other models weigh their rows, as does a bootstrap of whole groups.
 """
 
 import numpy as np
@@ -10,6 +10,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.kernels.records import Balance
 from engine.learners.rules import sampling_of
+from engine.scene.adapted_models import SklearnForest
 from engine.scene.models import AveragedTrees, Model
 
 _LEAST_OUT_OF_BAG = 0.1
@@ -22,6 +23,7 @@ def is_balanced(model: Model, classify: bool) -> bool:
 
 def draws_by_weight(model: Model, dataset: Dataset) -> bool:
     bootstraps = isinstance(model, AveragedTrees) and model.bootstrap
+    bootstraps = bootstraps and (dataset.split != "groups" or isinstance(model, SklearnForest))
     return bootstraps and is_balanced(model, bool(dataset.classes))
 
 
@@ -36,12 +38,11 @@ def balanced_weights(y: Floats) -> Floats:
 
 def balance_of(model: Model, dataset: Dataset, y: Floats) -> Balance:
     """For training sets with the targets `y` (sets, rows)."""
-    alike = np.empty((len(y), 0))
+    alike, undrawn = np.empty((len(y), 0)), np.empty((0, 0, 0), np.int32)
     if draws_by_weight(model, dataset):
-        return Balance(balanced_weights(y).cumsum(axis=1), alike)
-    return Balance(
-        alike, balanced_weights(y) if is_balanced(model, bool(dataset.classes)) else alike
-    )
+        return Balance(balanced_weights(y).cumsum(axis=1), alike, undrawn)
+    weights = balanced_weights(y) if is_balanced(model, bool(dataset.classes)) else alike
+    return Balance(alike, weights, undrawn)
 
 
 def class_kept_in_bag(model: Model, dataset: Dataset) -> str:

@@ -87,7 +87,9 @@ def grow(
     raw = np.empty((0, 0, 1)) if raw is None else raw
     _, rows, features = training.x.shape
     boosted_rows, parts = raw.shape[1:]
-    trees, nodes = keys.size * parts, most_nodes(rules, rows)
+    # Groups differ in size, so the samples of them do.
+    most_draws = int(balance.drawn.sum(axis=2).max()) if balance.drawn.size else rules.draws
+    trees, nodes = keys.size * parts, most_nodes(rules._replace(draws=most_draws), rows)
     # A row is on the smaller side of a split, whose levels are listed, at most log2(rows) times.
     levels = min(nodes * most_levels, rows * math.ceil(math.log2(rows + 1)))
     forest = NodeArrays(
@@ -100,7 +102,7 @@ def grow(
     scores = Scores(raw, np.empty((boosted_rows, parts)), Routes.for_points(boosted_rows))
     work = _workspace(rules, rows, features, nodes, most_levels, stop)
     if rules.criterion == records.ENTROPY and not balance.weights.size:
-        work = work._replace(terms=_entropy_terms(rules.draws))
+        work = work._replace(terms=_entropy_terms(most_draws))
     used_nodes, used_levels = grow_trees(training, balance, rules, keys, scores, work, forest)
     stop.check()
     splits, facts, values = (array[:used_nodes] for array in forest[1:4])

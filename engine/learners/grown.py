@@ -12,7 +12,7 @@ from engine.learners.class_weights import balance_of, class_kept_in_bag, is_bala
 from engine.learners.growing import grow, most_nodes, presorted
 from engine.learners.learner import Learner, block_size, spans
 from engine.learners.rules import rules_for
-from engine.learners.sampling import member_keys
+from engine.learners.sampling import group_draws, leak_out_of_bag, member_keys
 from engine.learners.trees import Trees
 from engine.runtime.task import Stop
 from engine.scene.models import AveragedTrees, BoostedTrees, TreeRules
@@ -36,7 +36,8 @@ class GrownLearner(Learner):
         self._rules = functools.cache(functools.partial(rules_for, model, dataset))
         rules = self._rules(dataset.training_rows)
         leaves_rows_out = rules.with_replacement or rules.draws < dataset.training_rows
-        self.why_no_oob = class_kept_in_bag(model, dataset)
+        if self.combines == "average":
+            self.why_no_oob = leak_out_of_bag(model, dataset) or class_kept_in_bag(model, dataset)
         self.out_of_bag = self.combines == "average" and leaves_rows_out and not self.why_no_oob
 
     def seconds(self, rows: int, points: int) -> float:
@@ -71,6 +72,9 @@ class GrownLearner(Learner):
         training = presorted(sets, self._is_category, stop)
         keys = member_keys(self._seed, sets.repeats, span)
         balance = balance_of(self._model, self._dataset, sets.y)
+        if sets.groups is not None:
+            drawn = group_draws(keys, sets.groups, rules.draws, rules.with_replacement)
+            balance = balance._replace(drawn=drawn)
         forest = grow(training, balance, rules, keys, self._most_levels, stop, scores)
         by_vote = rules.classes > 0 and getattr(self._model, "voting", None) == "majority"
         drawn_by = sets.y[:1] if balance.chances.size else None
@@ -85,6 +89,7 @@ class GrownLearner(Learner):
             by_vote,
             base,
             drawn_by,
+            None if sets.groups is None else sets.groups[:1],
         )
 
 

@@ -3,9 +3,13 @@
 import numpy as np
 
 from engine import randomness
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset
+from engine.data.splits import renumbered
 from engine.kernels.records import Counts, Seeds
 from engine.kernels.sampling import branch_keys, count_draws
+from engine.scene.adapted_models import SklearnForest
+from engine.scene.models import Model
 
 
 def member_keys(seed: int, repeats: range, span: range, purpose: str = "member") -> Seeds:
@@ -29,3 +33,31 @@ def bootstrap_draws(
     chances = np.empty(0) if chances is None else chances
     count_draws(member_keys(seed, repeats, span).ravel(), draws or rows, replace, chances, counts)
     return counts.reshape(len(repeats), len(span), rows)
+
+
+def groups_drawn(draws: int, rows: int, groups: int) -> int:
+    """The same share of the groups as `draws` is of the rows."""
+    return max(1, draws * groups // rows)
+
+
+def group_draws(keys: Seeds, groups: Ints, draws: int, replace: bool = True) -> Counts:
+    """(sets, members, rows), where a row is drawn as often as its group: the cluster bootstrap.
+
+    `keys` is (sets, members), and `groups` is (sets, rows).
+    """
+    counts = np.empty((*keys.shape, groups.shape[1]), np.int32)
+    for own_keys, group, out in zip(keys, map(renumbered, groups), counts, strict=True):
+        by_group = np.empty((len(own_keys), group.max() + 1), np.int32)
+        wanted = groups_drawn(draws, len(group), by_group.shape[1])
+        count_draws(own_keys, wanted, replace, np.empty(0), by_group)
+        by_group.take(group, axis=1, out=out)
+    return counts
+
+
+def leak_out_of_bag(model: Model, dataset: Dataset) -> str:
+    """Why the rows that an averaged member leaves out cannot score it, if they cannot."""
+    if dataset.split == "time":
+        return "A split by time has no OOB error: trees that leave a row out have seen its future."
+    if dataset.split == "groups" and isinstance(model, SklearnForest):
+        return "scikit-learn's forest draws rows, not groups, so it has no OOB error. Use Forest."
+    return ""

@@ -14,7 +14,7 @@ from engine.kernels.routing import Routes, add_answers
 from engine.kernels.shuffling import Scored, Walks, permutation_importance
 from engine.learners.class_weights import balanced_weights
 from engine.learners.learner import Members, Where
-from engine.learners.sampling import bootstrap_draws, member_keys
+from engine.learners.sampling import bootstrap_draws, group_draws, member_keys
 from engine.runtime.task import Stop
 
 
@@ -34,6 +34,8 @@ class Trees(Members):
     """Boosting's starting scores, (sets, channels)."""
     drawn_by: Floats | None = None
     """The first set's labels, (1, rows), if its rows were drawn so as to balance them."""
+    groups: Ints | None = None
+    """The first set's, (1, rows), if they were drawn whole."""
 
     def each(self, where: Where) -> Floats:
         forest, members = self._answering, len(self.span)
@@ -120,6 +122,9 @@ class Trees(Members):
             return None
         chances = None if self.drawn_by is None else balanced_weights(self.drawn_by).cumsum()
         first = self.repeats[:1]
+        if self.groups is not None:
+            keys = member_keys(self.seed, first, self.span)
+            return group_draws(keys, self.groups, draws, again)[0]
         return bootstrap_draws(self.seed, first, self.span, self.rows, draws, again, chances)[0]
 
     @property

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from engine.scene.data import TableData
 from engine.scene.edits import validated
 from gui.dialogs.import_dialog import ImportDialog
+from tests.dependent_tables import pasted, patients
 
 LEFT = Qt.MouseButton.LeftButton
 SALES = "Sales\nid;size;town;y\n" + "".join(
@@ -202,3 +203,26 @@ def test_a_moved_table_is_asked_for_and_checked(
     assert offers == ["Find it…"] + ["Use it anyway"] * edited
     found = data.model_copy(update={"path": str(moved)})
     assert window.document.scene == scene.model_copy(update={"data": found})
+
+
+def test_the_split_is_shown_and_can_be_changed(previewed, choose):
+    dialog = previewed(**pasted(patients()))
+    split, group = (dialog.form.inputs[name] for name in ("split", "group"))
+    assert split.currentText() == "Whole groups (guessed)"
+    assert group.currentText() == "patient_id (guessed)"
+    assert shown(dialog.columns, 0)[2] == "left out: the groups' identifier"
+    assert "40 groups" in dialog.notes.toPlainText()
+    choose(dialog, "split", "Random rows")
+    assert shown(dialog.columns, 0)[2] == "feature" and not group.isVisible()
+    choose(dialog, "split", "The latest rows")
+    assert group.currentText() == "The rows' order (guessed)"
+    choose(dialog, "group", "b")
+    assert (dialog.chosen().split, dialog.chosen().group) == ("time", "b")
+
+
+def test_groups_that_cannot_be_guessed_are_asked_for(previewed, choose, sales):
+    dialog = previewed(path=str(sales))
+    choose(dialog, "split", "Whole groups")
+    assert not dialog.use.isEnabled() and dialog.form.inputs["group"].isVisible()
+    choose(dialog, "group", "size")
+    assert dialog.use.isEnabled() and "10 groups" in dialog.notes.toPlainText()

@@ -39,6 +39,7 @@ class _Usable:
     numbers: Ints
     groups: Ints | None
     times: Floats | None
+    by: Field | None
     target: str
     classes: tuple[str, ...]
     notes: tuple[str, ...]
@@ -55,7 +56,7 @@ def table_dataset(settings: TableData, seed: int) -> Dataset:
 @functools.lru_cache(maxsize=1)
 def _split(usable: _Usable, holdout: float, seed: int) -> Dataset:
     rows = Rows(np.column_stack(usable.columns), usable.y, usable.groups, usable.times)
-    return FixedDataset(
+    dataset = FixedDataset(
         usable.fingerprint,
         usable.headings,
         rows,
@@ -66,6 +67,11 @@ def _split(usable: _Usable, holdout: float, seed: int) -> Dataset:
         notes=usable.notes,
         numbers=usable.numbers,
     )
+    if (by := usable.by) and usable.groups is not None:
+        values = np.unique(by.values[usable.numbers - 1])
+        values = values[~np.isnan(values)]
+        dataset.group_name = lambda group: by.label(values[group]) if group < len(values) else "?"
+    return dataset
 
 
 @functools.lru_cache(maxsize=1)
@@ -114,7 +120,7 @@ def _usable(table: Table, settings: TableData) -> _Usable:
     )
     fingerprint = fingerprint_of(table.fingerprint, roles, notes)
     return _Usable(
-        fingerprint, headings, columns, y, rows + 1, groups, times, target.name, classes, notes
+        fingerprint, headings, columns, y, rows + 1, groups, times, by, target.name, classes, notes
     )
 
 

@@ -36,7 +36,7 @@ _WHO = (
 _NAMES_SOMEONE = re.compile(rf"(?:id )?(?:{_WHO}) ?(?:id|no|nr|num|number|code|key|name)?|[psu]id")
 _NAMES_AN_ID = re.compile(r"(?:.* )?(?:id|uuid|guid|identifier)|id .*")
 _NAMES_A_KIND = re.compile(
-    r"\b(?:type|kind|class|category|status|code|zone|location|region|state|country|city|zip|postcode"
+    r"(?:type|kind|class|category|status|code|zone|location|region|state|country|city|zip|postcode"
     r"|brand|genre|colou?r|level|grade|source|method|channel|department)\b"
 )
 _NAMES_A_MEASURE = re.compile(
@@ -152,15 +152,21 @@ def _identifier_rank(field: Field, y: _Values, others: Sequence[Field]) -> float
     is_many = len(sizes) >= max(_LEAST_UNNAMED, sizes.mean() / 2) and sizes.mean() >= 2
     if not is_many or alike < _ALIKE / 2 or _NAMES_A_MEASURE.search(" ".join(words_of(field.name))):
         return 0.0
-    in_runs = bool(np.mean(np.diff(rows)[together] == 1) > 0.9)
-    if is_number:
-        counts_up = len(levels) > 0.8 * np.ptp(levels) or bool((np.diff(rows) > 0).all())
-        # Unlike a measurement's, an identifier's size says nothing of the target.
-        if not counts_up or y.likeness(rows[starts]) > _ALIKE / 2 + 1 / np.sqrt(len(starts)):
-            return 0.0
     rest = [other for other in others if other is not field]
-    shared = [_Values.of(other).likeness(rows, together) for other in rest[thinned(len(rest), 12)]]
-    features = float(np.mean(shared)) if shared else 0.0
+    columns = [_Values.of(other) for other in rest[thinned(len(rest), 12)]]
+
+    def features_likeness(rows: Ints, pairs: Flags | slice = slice(None)) -> float:
+        return sum(column.likeness(rows, pairs) for column in columns) / (len(columns) or 1)
+
+    if is_number and len(levels) < 0.8 * np.ptp(levels) and (np.diff(rows) < 0).any():
+        return 0.0  # Neither a count nor the file's order.
+    features = features_likeness(rows, together)
+    if is_number:
+        # Neighbouring values of a measurement have similar rows; those of an identifier do not.
+        smooth = features_likeness(rows[starts]) if features > _TWINS else y.likeness(rows[starts])
+        if smooth > _ALIKE / 2 + 1 / np.sqrt(len(starts)):
+            return 0.0
+    in_runs = bool(np.mean(np.diff(rows)[together] == 1) > 0.9)
     signs = [are_codes and not is_number, in_runs, alike == 1, are_codes and features > _ALIKE]
     return 1 + len(sizes) / len(rows) if sum(signs) >= 2 or features > _TWINS else 0.0
 

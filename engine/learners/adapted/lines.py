@@ -23,7 +23,7 @@ _ANSWER_CELLS = 2**17
 
 def least_squares(z: Floats, y: Floats, weights: Floats, alpha: float, cutoff: float) -> Floats:
     """Minimises the squared error + alpha |slopes|². Of equal fits, it takes the flattest."""
-    rows = z.shape[1]
+    rows = weights.sum(axis=2, keepdims=True)
     level = y.mean(axis=1, keepdims=True)
     y = (y - level)[..., None]
     z_mean, y_mean = weights @ z / rows, weights @ y / rows

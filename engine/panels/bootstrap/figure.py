@@ -6,11 +6,12 @@ import numpy as np
 
 from engine.arrays import thinned
 from engine.panels.bootstrap.settings import BootstrapSettings
-from engine.panels.bootstrap.study import BOOTSTRAP_KEYS, Bootstrap, Samples, expected_share
+from engine.panels.bootstrap.study import BOOTSTRAP_KEYS, Bootstrap, Samples
 from engine.plotting.common import MOST_POINTS
 from engine.plotting.marks import (
     Axis,
     Bars,
+    Dash,
     Figure,
     Key,
     Line,
@@ -51,15 +52,18 @@ class _SampleTable:
         self.line = min(height / len(self.counts), _LARGEST_CELL)
         self.lines = height / self.line
         self.places = self.samples.draws + 0.6 + max((self.counts == 0).sum(axis=1).max(), 2)
-        room = min(self.width / self.places, self.line)
-        whole = self.counts.shape[1] == self.samples.rows
+        room = self.width / self.places
+        whole = self.counts.shape[1] == self.samples.units
+        # Chips are made for two digits.
+        self.length = max(2, *map(len, self.samples.names)) / 2
         least = {"auto": _NARROWEST_CHIP, "draws": _NARROWEST_CHIP / 2, "counts": np.inf}
-        self.lists_draws = whole and room >= least[settings.view]
+        self.lists_draws = whole and min(room / self.length, self.line) >= least[settings.view]
         if not self.lists_draws:
             self.counts = self.counts[:, : int(self.width / _NARROWEST_CELL)]
             self.places = self.counts.shape[1]
         self.cell = min(self.width / self.places, _LARGEST_CELL)
-        self.size = min(14.0, 5.6 * min(self.cell, self.line))
+        across = self.cell / self.length if self.lists_draws else self.cell
+        self.size = min(14.0, 5.6 * min(across, self.line))
 
     def plot(self) -> Plot:
         samples, count = self.samples, len(self.counts)
@@ -67,7 +71,7 @@ class _SampleTable:
         times = self.counts[tree, row]
         marks = self._boxes(place, -tree, times)
         if self.lists_draws or self.size >= 6:
-            shown = row + 1 if self.lists_draws else times
+            shown = [samples.names[at] for at in row] if self.lists_draws else times
             colours = [self.theme.muted, self.theme.ink, self.theme.ink, self.theme.paper]
             marks += [
                 Text(x, -y, str(number), colours[min(n, 3)], size=self.size, bold=bool(n > 1))
@@ -92,7 +96,8 @@ class _SampleTable:
         top = 0.5 + 1.4 / self.line
         y = Axis(0.5 - self.lines, top, ticks=ticks, follows=True)
         how = "with" if samples.with_replacement else "without"
-        subtitle = f"{counted(samples.draws, 'draw')} from {samples.rows:,} rows, {how} replacement"
+        source = counted(samples.units, samples.unit)
+        subtitle = f"{counted(samples.draws, 'draw')} from {source}, {how} replacement"
         key, name, colour = f"samples {self.one.index}", self.one.name, self.one.colour
         return Plot(key, x, y, tuple(marks), name, subtitle, colour, spots=tuple(spots))
 
@@ -102,7 +107,7 @@ class _SampleTable:
 
     def _chips(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each tree's draws in order of their rows, then after a gap the rows that it left out."""
-        rows, draws = np.arange(self.samples.rows), self.samples.draws
+        rows, draws = np.arange(self.samples.units), self.samples.draws
         lists = [np.r_[rows.repeat(counts), rows[counts == 0]] for counts in self.counts]
         place = np.concatenate([np.arange(1.0, len(listed) + 1) for listed in lists])
         tree = np.arange(len(lists)).repeat([len(listed) for listed in lists])
@@ -126,42 +131,36 @@ class _SampleTable:
         if self.lists_draws:
             return [
                 *marks,
-                heading(0.6, "rows drawn"),
+                heading(0.6, f"{self.samples.unit}s drawn"),
                 heading(self.samples.draws + 1.2, "left out"),
             ]
-        number_width = 2.5 if self.places > 99 else 1.5
-        step = next(step for step in (1, 2, 5, 10) if step * self.cell >= number_width)
+        width = 0.5 + 1.1 * max(map(len, self.samples.names[: self.counts.shape[1]])) / 2
+        step = next((step for step in (1, 2, 5, 10, 20) if step * self.cell >= width), 50)
         # Over a narrow last cell, a number would run into the heading beside it.
         last = self.counts.shape[1] if self.cell > 1 else self.counts.shape[1] - 1
         numbers = range(step, last + 1, step)
-        return marks + [heading(number, str(number), 0.5) for number in numbers]
+        return marks + [heading(number, self.samples.names[number - 1], 0.5) for number in numbers]
 
     def _readout(self, tree: int, row: int, times: int) -> str:
-        verb = (
-            f"drew row {row + 1} {counted(times, 'time')}" if times else f"left out row {row + 1}"
-        )
+        name = f"{self.samples.unit} {self.samples.names[row]}"
+        verb = f"drew {name} {counted(times, 'time')}" if times else f"left out {name}"
         return f"{self.word.capitalize()} {tree + 1} {verb}"
 
 
 def _share_plot(series: list[Series[Samples]], look: Look) -> Plot:
     """The formula against the number of draws, and each tree's share at the number that it made."""
-    theme, rows = look.theme, series[0].result.rows
-    most = max(2 * rows, 1.1 * max(one.result.draws for one in series))
+    theme, first = look.theme, series[0].result
+    most = max(max(2 * one.result.units, 1.1 * one.result.draws) for one in series)
     marks: list[Mark] = []
-    for again in sorted({one.result.with_replacement for one in series}):
-        draws = np.unique(np.linspace(0, most if again else rows, 200).round())
-        shares, label = expected_share(rows, draws, again), _formula(again)
-        marks.append(
-            Line(draws, shares, theme.ink, 1.4, "solid" if again else "dashed", label=label)
-        )
+    for (label, dash), samples in _formulas(series).items():
+        end = most if samples.with_replacement else samples.units
+        draws = np.unique(np.linspace(0, end, 200).round())
+        marks.append(Line(draws, samples.expected_share(draws), theme.ink, 1.4, dash, label=label))
+    if limit := first.limit:
+        marks.append(Line(np.array([0, most]), np.full(2, limit), theme.muted, 1, "dotted"))
+        marks.append(Text(most, limit, f"{limit:.1%}", theme.muted, (1, 1), 8.5, offset=(0, -2)))
     for one in series:
         samples = one.result
-        if samples.with_replacement and one is series[0]:
-            marks.append(
-                Line(np.array([0, most]), np.full(2, samples.limit), theme.muted, 1, "dotted")
-            )
-            text = f"{samples.limit:.1%}"
-            marks.append(Text(most, samples.limit, text, theme.muted, (1, 1), 8.5, offset=(0, -2)))
         some = thinned(len(samples.shares), MOST_POINTS)
         levels, counts = np.unique(samples.shares[some], return_counts=True)
         x = np.full(len(levels), float(samples.draws))
@@ -173,13 +172,24 @@ def _share_plot(series: list[Series[Samples]], look: Look) -> Plot:
     lines = [
         f"mean {one.result.shares.mean():.1%}, formula {one.result.expected:.1%}" for one in series
     ]
-    x_axis = Axis(0, most, f"draws m, from n = {rows:,}", "whole")
+    x_axis = Axis(0, most, f"draws m, from n = {first.units:,}", "whole")
     y_axis = Axis(0, 1.03, kind="percent", grid=True)
     return Plot("share", x_axis, y_axis, tuple(marks), "Share in bag", "; ".join(lines))
 
 
-def _formula(with_replacement: bool) -> str:
-    return "1 − (1 − 1/n)ᵐ" if with_replacement else "m/n"
+def _formulas(series: list[Series[Samples]]) -> dict[tuple[str, Dash], Samples]:
+    """The label and line style of each formula that is needed, and samples which follow it."""
+    formulas: dict[tuple[str, Dash], Samples] = {}
+    formula: tuple[str, Dash]
+    for samples in (one.result for one in series):
+        if samples.chances:
+            formula = "mean of 1 − (1 − p)ᵐ", "dotted"
+        elif samples.units != series[0].result.units:
+            formula = f"n = {counted(samples.units, samples.unit)}", "dotted"
+        else:
+            formula = ("1 − (1 − 1/n)ᵐ", "solid") if samples.with_replacement else ("m/n", "dashed")
+        formulas.setdefault(formula, samples)
+    return formulas
 
 
 def _merged(series: list[Series[Samples]]) -> list[Series[Samples]]:
@@ -215,13 +225,16 @@ def _figure(view: View[BootstrapSettings, Samples]) -> Figure:
             if beside
             else Subplots(((layout,), (share,)), heights=(height - 3, max(curve - 5, 1)))
         )
-        kinds = sorted({one.result.with_replacement for one in series})
-        keys += [Key(_formula(kind), theme.ink, "solid" if kind else "dashed") for kind in kinds]
-        if series[0].result.with_replacement:
+        keys += [Key(label, theme.ink, dash) for label, dash in _formulas(series)]
+        if series[0].result.limit:
             keys.append(Key("large n", theme.muted, "dotted"))
-    shown, rows = min(table.counts.shape[1] for table in tables), series[0].result.rows
-    note = f"The first {shown:,} of {rows:,} rows are shown; the shares count them all."
-    return Figure(layout, tuple(keys), note=note if shown < rows else "")
+    notes = [
+        f"The first {table.counts.shape[1]:,} of {counted(drawn.units, drawn.unit)} are shown; "
+        "the shares count them all."
+        for table in tables
+        if table.counts.shape[1] < (drawn := table.samples).units
+    ]
+    return Figure(layout, tuple(keys), note=notes[0] if notes else "")
 
 
 PANEL = Panel(_study, _figure, Samples.numbers, BOOTSTRAP_KEYS)

@@ -18,6 +18,7 @@ from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
 from engine.learners.class_weights import draws_by_weight
 from engine.learners.registry import learner_for
+from engine.learners.sampling import leak_out_of_bag
 from engine.panels.tuning.search_space import Range, Values, grid_points, random_points, ranges_for
 from engine.panels.tuning.settings import TuningSettings
 from engine.runtime.budget import Need
@@ -127,6 +128,7 @@ class Search:
         bootstraps = blank.bagged or getattr(blank, "bootstrap", False)
         bootstraps = bootstraps and not draws_by_weight(blank, dataset)
         folded = not bootstraps if settings.validation == "auto" else settings.validation != "oob"
+        folded = folded or bool(leak_out_of_bag(blank, dataset))
         return cls(dataset, blank, scene.seed, ranges, values, settings.folds if folded else None)
 
     def needs(self) -> Iterator[Need]:
@@ -195,6 +197,8 @@ class _Scorer:
         self._key = "tuning", dataset, seed, folds
         self.folds = split.folds(folds, bool(dataset.classes), seed)
         self.refusal = ""
+        if not self.folds:
+            raise NotApplicable("Too few groups or times are left to make folds. Hold out less.")
 
     def validated(self, models: list[Model]) -> Iterator[tuple[int, Floats]]:
         """Each model's place in the list, and its training and validation errors.

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _OPTIONS = {
     "task": {"regression": "Regression", "classification": "Classification"},
+    "split": {"random": "Random rows", "groups": "Whole groups", "time": "The latest rows"},
     "encoding": {
         "utf-8": "UTF-8",
         "utf-8-sig": "UTF-8 with a mark",
@@ -44,6 +45,8 @@ _OPTIONS = {
 }
 _LINES = ("header", "first_line", "last_line")
 _READING = ("sheet", "encoding", "separator", *_LINES, "decimal", "date_order", "missing")
+_RARE = ("sheet", "group")
+_RESETS = {"target": {"task": "auto"}, "split": {"group": ""}}
 _TYPED = ("header", "first_line", "last_line", "missing")
 
 
@@ -60,6 +63,7 @@ class GuessForm(QWidget):
         self._layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for heading, names in (
             ("WHAT TO PREDICT", ("target", "task")),
+            ("WHAT TO TEST ON", ("split", "group")),
             ("HOW IT IS READ", _READING),
         ):
             title = label(heading, "heading")
@@ -71,24 +75,29 @@ class GuessForm(QWidget):
     def show_preview(self, preview: "Preview") -> None:
         settings, table, roles = preview.settings, preview.table, preview.roles
         found = dict(table.found) if table else {}
-        found |= {"target": roles.target, "task": roles.task} if roles else {}
+        if roles:
+            found |= {"target": roles.target, "task": roles.task, "split": roles.dependence.split}
+        if found.get("split", settings.split) not in ("random", "auto"):
+            found["group"] = (roles.dependence.column or "The rows' order") if roles else None
+        columns = _as_named(list(table.fields) if table else [])
         options = _OPTIONS | {
-            "target": _as_named(list(table.fields) if table else []),
+            "target": columns,
+            "group": columns,
             "sheet": _as_named(table.sheets if table else ()),
         }
         for name, widget in self.inputs.items():
             given = getattr(settings, name)
             is_guessed = given == _default(name)
             if isinstance(widget, Combo):
-                value = None if is_guessed else found.get(name, given)
+                value = None if is_guessed else found.get(name) or given
                 self._offer(
                     widget, name, options[name], value, found.get(name) if is_guessed else None
                 )
             elif not widget.isModified():
                 widget.put("" if is_guessed else _written(given))
                 widget.setPlaceholderText(_guess(_written(found[name]) if name in found else None))
-            applies = name in found or not is_guessed or (table is None and name != "sheet")
-            self._layout.setRowVisible(widget, applies or name in ("target", "task"))
+            applies = name in found or not is_guessed or (table is None and name not in _RARE)
+            self._layout.setRowVisible(widget, applies or name in ("target", "task", "split"))
 
     def blame(self, key: str | None) -> None:
         for name, widget in self.inputs.items():
@@ -124,7 +133,7 @@ class GuessForm(QWidget):
 
     def _choose(self, name: str, index: int) -> None:
         value = list(self._offered[name])[index - 1] if index else _default(name)
-        self.edited.emit({name: value} | ({"task": "auto"} if name == "target" else {}))
+        self.edited.emit({name: value} | _RESETS.get(name, {}))
 
     def _enter(self, name: str) -> None:
         field = self.inputs[name]

@@ -21,6 +21,7 @@ from engine.scene.data import Data
 from engine.scene.data.generated import GeneratedData, SignalData
 from engine.scene.edits import validated
 from engine.scene.scene import AnyModel
+from tests.dependent_tables import pasted, patients
 
 GENERATORS = [kind for kind in get_args(Data) if issubclass(kind, GeneratedData)]
 DECOYS = {"noise_columns": 2, "near_copy": True, "decoy_levels": 4, "flipped": 0.2}
@@ -253,3 +254,17 @@ def test_lightgbm_with_leaves_of_one_row_tells_every_row_apart(run):
     learner = learner_for(scene.models[0], data, scene.seed)
     assert len(np.unique(learner.predict(TrainingSets.of(data.train), Stop(), data.train.x))) == 10
     assert run(scene)[1] == pytest.approx(own_errors(scene), rel=1e-3)
+
+
+@pytest.mark.parametrize("task", ["regression", "classification"])
+def test_a_script_holds_out_and_draws_whole_groups(run, task):
+    frame = patients(400, 3).assign(side=["left", "right", "left"] * 400)
+    frame["y"] = frame.a + (frame.y == "ill") if task == "regression" else frame.a + frame.b > 0
+    forests = [{"max_samples": 0.05}, {"class_weight": "balanced"}]
+    models = [{"kind": "forest", "n_estimators": 30} | given for given in forests]
+    scene = validated({"data": pasted(frame), "models": [*models, {"kind": "linear", "bags": 20}]})
+    variables, errors = run(scene)
+    groups, held_out = variables["groups"], variables["held_out"]
+    assert groups[held_out].nunique() == 100 and not set(groups[held_out]) & set(groups[~held_out])
+    assert {type(model[-1]).__name__ for model in variables["models"].values()} == {"GroupBagging"}
+    assert errors == pytest.approx(own_errors(scene), rel=0.25, abs=0.06)
