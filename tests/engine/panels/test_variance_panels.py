@@ -56,9 +56,9 @@ def grown_trees(monkeypatch):
     """A list that gains the number of trees in each call of the grower."""
     counts, grow = [], grown.grow
 
-    def counting(training, rules, keys, *rest):
+    def counting(training, balance, rules, keys, *rest):
         counts.append(keys.size)
-        return grow(training, rules, keys, *rest)
+        return grow(training, balance, rules, keys, *rest)
 
     monkeypatch.setattr(grown, "grow", counting)
     return counts

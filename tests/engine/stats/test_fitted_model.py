@@ -32,8 +32,8 @@ def grown(monkeypatch):
     """How many times each tree has been grown, by its key."""
     counts, grow = Counter(), engine.learners.grown.grow
 
-    def counting(training, rules, keys, *rest):
-        forest = grow(training, rules, keys, *rest)
+    def counting(training, balance, rules, keys, *rest):
+        forest = grow(training, balance, rules, keys, *rest)
         counts.update((rules, key) for key in keys.ravel().tolist())
         return forest
 
