@@ -1,9 +1,6 @@
-"""Permutation importance, tree by tree (Breiman, 2001, section 10).
+"""What shuffling one feature does to trees' answers, for permutation importance.
 
-For each tree and feature: the mean loss on its out-of-bag rows with that feature shuffled among
-them, less their mean loss as they are.
-
-Each left-out row borrows its shuffled values from one donor row. Only a feature on the row's own
+Each row borrows its shuffled values from one donor row. Only a feature on the row's own
 path can change its answer, and only from the first node at which the donor's value goes the other
 way. So a row sends one walker down its path, and that sends another down each such detour.
 """
@@ -13,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Floats
-from engine.kernels.compiler import kernel, step
+from engine.arrays import Flags, Floats
+from engine.kernels.compiler import kernel, long_step, step
 from engine.kernels.records import Counts, Keys, NodeArrays, Records, Seeds, at
 from engine.kernels.routing import goes_left
 from engine.kernels.sampling import branch, fraction
@@ -65,18 +62,18 @@ class Walks(NamedTuple):
 def permutation_importance(
     forest: NodeArrays, rows: Scored, member_keys: Seeds, walks: Walks, out: Floats
 ) -> None:
-    """Set zeroed `out` (members, features) to each tree's rise in error."""
+    """Set zeroed `out` (members, features) to each tree's rise in error.
+
+    That is its mean loss on its out-of-bag rows with the feature shuffled among them, less their
+    mean loss as they are (Breiman, 2001, section 10).
+    """
     x, y, draws, classify = rows
     walkers, losses = walks.walkers, walks.losses
     for member in range(len(draws)):
         count = _shuffle_left_out(draws[member], member_keys[member], walks.left_out)
         for first in range(0, count, _BATCH):
             leaders = min(_BATCH, count - first)
-            for i in range(leaders):
-                row, donor = walks.left_out[0, first + i], walks.left_out[1, first + i]
-                _place(walkers[i], forest.roots[0, member, 0], row, donor, x.shape[1], i)
-            everyone = _walk(forest, x, walks, 0, leaders, True)
-            _walk(forest, x, walks, leaders, everyone, False)
+            everyone = _send(forest, forest.roots[0, member, 0], x, walks, first, leaders)
             for i in range(everyone):
                 walker = walkers[i]
                 loss = loss_of(forest.values[walker["node"]], y[walker["row"]], classify)
@@ -84,9 +81,50 @@ def permutation_importance(
                     losses[i] = loss
                 else:
                     out[member, walker["feature"]] += loss - losses[walker["leader"]]
-                    walks.diverted[walker["leader"], walker["feature"]] = False
         for feature in range(out.shape[1]):
             out[member, feature] /= count
+
+
+@kernel
+def add_shuffled_changes(
+    forest: NodeArrays, x: Floats, unseen: Flags, places: Keys, walks: Walks, out: Floats
+) -> None:
+    """Add to `out` (places, shuffles * rows, channels) what each shuffle changes in the answers.
+
+    `x` holds the rows and then their donors in each shuffle. A member answers for the rows that
+    are `unseen` (members, rows), and `places` gives each feature's place in `out`.
+    """
+    walkers, values, rows = walks.walkers, forest.values, unseen.shape[1]
+    for member in range(len(unseen)):
+        count = 0
+        for start in range(rows, len(x), rows):
+            for row in range(rows):
+                walks.left_out[0, at(count)], walks.left_out[1, at(count)] = row, start + row
+                count += unseen[member, row]
+        for part in range(forest.roots.shape[2]):
+            for first in range(0, count, _BATCH):
+                leaders = min(_BATCH, count - first)
+                everyone = _send(forest, forest.roots[0, member, part], x, walks, first, leaders)
+                for i in range(leaders, everyone):
+                    walker = walkers[i]
+                    new, old = walker["node"], walkers[walker["leader"]]["node"]
+                    cell = out[places[walker["feature"]], walker["donor"] - rows]
+                    for channel in range(values.shape[1]):
+                        cell[part + channel] += values[new, channel] - values[old, channel]
+
+
+@long_step
+def _send(forest: NodeArrays, root: int, x: Floats, walks: Walks, first: int, leaders: int) -> int:
+    """Take a batch of `left_out`, and their detours, to their leaves. Returns how many walked."""
+    walkers = walks.walkers
+    for i in range(leaders):
+        row, donor = walks.left_out[0, first + i], walks.left_out[1, first + i]
+        _place(walkers[i], root, row, donor, x.shape[1], i)
+    everyone = _walk(forest, x, walks, 0, leaders, True)
+    _walk(forest, x, walks, leaders, everyone, False)
+    for i in range(leaders, everyone):
+        walks.diverted[walkers[i]["leader"], walkers[i]["feature"]] = False
+    return everyone
 
 
 @step

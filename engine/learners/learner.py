@@ -12,10 +12,11 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.data.background import SAMPLE_ROWS
 from engine.data.dataset import Rows, TrainingSets
 from engine.data.grid import Grid
+from engine.learners.shuffles import ShuffledAnswers, Shuffles
 from engine.runtime.cache import footprint
 from engine.runtime.task import Stop
 
@@ -29,6 +30,8 @@ _PAINTED_POINTS, _PREDICTED_POINTS = 50_000, 5_000
 """Rows times cells that an average may take, where each has to be worked out."""
 _LEAVES_A_ROW = 10
 _SECONDS_TO_FINISH = 5e-8
+
+_MANY_FEATURES = 32
 
 
 def spans(count: int, size: int, start: int = 0) -> list[range]:
@@ -79,6 +82,18 @@ class Members(ABC):
     def impurity_decrease(self) -> Floats | None:
         """The gain of the first set's splits, (members, features); None if there are no trees."""
         return None
+
+    def shuffled(self, shuffles: Shuffles, unseen: Flags | None = None) -> ShuffledAnswers:
+        """Summed over the members, or for each row over those to which it is `unseen`."""
+        features = np.arange(shuffles.x.shape[2])
+        if len(features) > _MANY_FEATURES and (gains := self.impurity_decrease()) is not None:
+            features = np.flatnonzero(gains.any(axis=0))
+        return shuffles.answered(lambda x: self._unseen_total(x, unseen), features)
+
+    def _unseen_total(self, x: Floats, unseen: Flags | None) -> Floats:
+        if unseen is None:
+            return self.total(x)[0]
+        return (self.each(x)[0] * np.tile(unseen, len(x) // unseen.shape[1])[..., None]).sum(axis=0)
 
     def permutation_importance(self, rows: Rows, out_of_bag: bool) -> Floats:
         """Each averaged member's rise in error with each feature shuffled: (members, features).

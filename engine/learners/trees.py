@@ -11,11 +11,15 @@ from engine.data.grid import Grid
 from engine.kernels.painting import BOX, Plane, paint_leaves
 from engine.kernels.records import NodeArrays, Rules
 from engine.kernels.routing import Routes, add_answers
-from engine.kernels.shuffling import Scored, Walks, permutation_importance
+from engine.kernels.shuffling import Scored, Walks, add_shuffled_changes, permutation_importance
 from engine.learners.class_weights import balanced_weights
 from engine.learners.learner import Members, Where
 from engine.learners.sampling import bootstrap_draws, group_draws, member_keys
+from engine.learners.shuffles import ShuffledAnswers, Shuffles
 from engine.runtime.task import Stop
+
+_FEW_FEATURES = 8
+"""Up to here, routing a whole copy of the rows for each beats walking only the detours."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +109,23 @@ class Trees(Members):
         cell = member * features + self.forest.splits["feature"][:end]
         gains = np.bincount(cell, self.forest.nodes["gain"][:end], len(self.span) * features)
         return gains.reshape(-1, features) / self.rules.draws
+
+    def shuffled(self, shuffles: Shuffles, unseen: Flags | None = None) -> ShuffledAnswers:
+        copies, rows, width = shuffles.x.shape
+        if unseen is None and width <= _FEW_FEATURES:
+            return super().shuffled(shuffles)
+        features = np.flatnonzero(np.bincount(self.forest.splits["feature"]))
+        places = features.searchsorted(np.arange(width))
+        changes = np.zeros((len(features), copies - 1, rows, self._channels))
+        add_shuffled_changes(
+            self._answering,
+            writable(shuffles.x.reshape(-1, width)),
+            np.ones((len(self.span), rows), bool) if unseen is None else unseen,
+            places,
+            Walks.for_rows(copies * rows, width),
+            changes.reshape(len(features), -1, self._channels),
+        )
+        return ShuffledAnswers(self._unseen_total(shuffles.x[0], unseen), features, changes)
 
     def permutation_importance(self, rows: Rows, out_of_bag: bool) -> Floats:
         draws = self._draws if out_of_bag else np.zeros((len(self.span), len(rows.y)), np.int32)

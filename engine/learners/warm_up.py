@@ -13,6 +13,7 @@ from engine.kernels.moments import Moments, Targets, add_predictions, decompose
 from engine.kernels.scoring import Ensemble, score_stages
 from engine.learners.grown import GrownLearner
 from engine.learners.rules import rules_for
+from engine.learners.shuffles import Shuffles
 from engine.learners.trees import Trees
 from engine.runtime.task import Stop
 from engine.scene.models import Forest
@@ -37,6 +38,7 @@ def compile_readers() -> None:
     trees = Trees(one_leaf, rules, 0, range(1), range(1), 2, np.zeros(1, bool))
     trees.total(Grid.over(_DATASET, (0,)))
     trees.permutation_importance(_ROWS, out_of_bag=True)
+    trees.shuffled(Shuffles.of(_ROWS.x, 1), np.ones((1, 2), bool))
     ensemble = Ensemble(_ROWS.y, np.zeros((2, 1)), np.zeros(2), True, False)
     score_stages(trees.each(_ROWS.x)[0], np.zeros((1, 2), np.int32), ensemble, np.zeros((1, 3)))
     moments, cell = Moments.empty(1, 1, 1), np.zeros((1, 1))

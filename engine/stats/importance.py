@@ -1,49 +1,95 @@
 """Feature importance, by impurity and by permutation.
 
-Impurity importance is the gain of all the splits on a feature. Permutation importance is the error
-with that feature shuffled, less the error without: for averaged members, each on the rows that it
-never saw (Breiman, 2001, section 10); otherwise the whole model on held-out rows.
+Impurity importance is the gain of all the splits on a feature. Permutation importance is the whole
+model's mean loss on unseen rows with that feature shuffled, less its mean loss without. Every
+member meets the same shuffles, so the model's answers are sums over members, made in one pass.
+
+Breiman's measure (2001, section 10) scores each averaged member alone, and averages the rises.
 """
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from engine import randomness
-from engine.arrays import Floats, thinned
+from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Rows
 from engine.kernels.shuffling import MOST_SHUFFLED
-from engine.learners.learner import Learner, Members, block_size, spans
-from engine.runtime.task import Task
+from engine.learners.learner import Learner, Members
+from engine.learners.shuffles import ShuffledAnswers, Shuffles
+from engine.randomness import uniform
+from engine.runtime.budget import Need
+from engine.stats import memory
+from engine.stats.measures import mistakes, squared_errors, standard_error
 
-IMPORTANCE_KEYS = ("impurity", "permutation", "permutation_spread", "permutation_rows")
-SHUFFLES = 5
-_MOST_SHUFFLED_ROWS = 2_000
+_PERMUTATION_KEYS = ("permutation", "permutation_se", "permutation_spread", "permutation_rows")
+IMPORTANCE_KEYS = ("impurity", *_PERMUTATION_KEYS, "shuffled_rows")
+
+MOST_ROWS = 2_000
+_FEWEST_FRESH_ROWS = 200
+_FEWEST_HELD_OUT = 10
+"""Fewer have too little to shuffle, and the training rows are used."""
+_ANSWERS = 400
+"""Rows times shuffles. Few rows are shuffled more often, to make up this many."""
+_CELLS, _FEWEST_ROWS = 2**21, 100
+
+Unseen = Literal["held-out", "out-of-bag", "cross-validated"]
+
+
+@dataclass(frozen=True)
+class Shuffling:
+    """How permutation importance is measured."""
+
+    by_member: bool = False
+    most_rows: int | None = None
+
+    def source(self, dataset: Dataset) -> Rows:
+        """The same for every model."""
+        return dataset.test if len(dataset.test.y) >= _FEWEST_HELD_OUT else dataset.train
+
+    def rows(self, dataset: Dataset) -> int:
+        """The most that are shuffled. By default, that costs about as much as the fit."""
+        usual = MOST_ROWS
+        if dataset.truth:
+            usual = min(usual, max(_FEWEST_FRESH_ROWS, dataset.training_rows // 2))
+        room = max(_FEWEST_ROWS, _CELLS // (2 * len(dataset.columns) * dataset.outputs))
+        return self.most_rows or min(usual, room)
+
+    def need(self, dataset: Dataset) -> Need:
+        """The sums, a copy to go on from, and the steps from them to the rises."""
+        answers = max(_ANSWERS, 2 * min(self.rows(dataset), max(dataset.rows, MOST_ROWS)))
+        return memory.predictions(dataset, 6 * answers * len(dataset.columns), "shuffled rows")
+
+
+class Rises(NamedTuple):
+    """For each feature, the mean rise in loss. NaN stands wherever it does not apply."""
+
+    mean: Floats
+    se: Floats
+    spread: Floats
+    """The standard deviation over shuffles, or over members that are scored alone."""
+    rows: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Importance:
-    """One value for each feature; NaN where the measure does not apply."""
-
     names: tuple[str, ...]
     impurity: Floats
-    """Relative to the largest."""
-    permutation: Floats
-    spread: Floats
-    """The standard deviation of `permutation`: `by_member`, or over shuffles of a whole model."""
-    by_member: bool
-    out_of_bag: bool
+    """Relative to the largest; NaN for a model with no trees."""
+    permutation: Rises
+    unseen: Unseen
     notes: tuple[str, ...]
 
     def numbers(self) -> dict[str, Any]:
         return {
             "impurity": by_name(self.names, self.impurity),
-            "permutation": by_name(self.names, self.permutation),
-            "permutation_spread": by_name(self.names, self.spread),
-            "permutation_rows": "out-of-bag" if self.out_of_bag else "held-out",
+            "permutation": by_name(self.names, self.permutation.mean),
+            "permutation_se": by_name(self.names, self.permutation.se),
+            "permutation_spread": by_name(self.names, self.permutation.spread),
+            "permutation_rows": self.unseen,
+            "shuffled_rows": self.permutation.rows,
             "notes": self.notes,
         }
 
@@ -52,97 +98,172 @@ def by_name(names: Iterable[str], values: Floats) -> dict[str, float] | None:
     return None if np.isnan(values).all() else dict(zip(names, values.tolist(), strict=True))
 
 
-MemberImportances = tuple[Floats | None, Floats | None]
-"""Some members' impurity and permutation importances, (members, features) each."""
+class ShuffledRows:
+    """A random sample of the rows, in random order, and its shuffles."""
+
+    def __init__(self, dataset: Dataset, seed: int, shuffling: Shuffling) -> None:
+        source = shuffling.source(dataset)
+        queue = uniform(seed, "shuffle rows", np.arange(len(source.y))).argsort()
+        self.places: Ints = queue[: shuffling.rows(dataset)].copy()
+        self.rows, count = source.taken(self.places), len(self.places)
+        self.shuffles = Shuffles.of(self.rows.x, min(max(2, _ANSWERS // count), count // 3 or 1))
+        # Breiman counted mistakes, and bars that stand beside his must too.
+        self._loss = mistakes if shuffling.by_member and dataset.classes else squared_errors
+
+    def rises(
+        self, answers: ShuffledAnswers, finish: Callable[[Floats], Floats] = np.asarray
+    ) -> Rises:
+        """`finish` turns answers into predictions. Rows for which it gives NaN are left out.
+
+        A row enters the mean twice, as itself and as a donor, so its influence is the sum of both
+        parts. Their variance counts each pair of row and donor twice, and one count is taken off.
+        """
+        y, groups = self.rows.y, self.rows.groups
+        shuffled = self._loss(finish(answers.unshuffled + answers.changes), y)
+        rises = shuffled - self._loss(finish(answers.unshuffled), y)
+        is_scored = np.isfinite(rises).all(axis=(0, 1))
+        (features, shuffles, rows), scored = rises.shape, int(is_scored.sum())
+        if not scored:
+            return Rises(*np.full((3, features), np.nan))
+        by_shuffle = rises.sum(axis=2, where=is_scored) / scored
+        mean = by_shuffle.mean(axis=1)
+        parts = np.where(is_scored, rises - mean[:, None, None], 0.0) * (rows / scored / shuffles)
+        own = parts.sum(axis=1)
+        lent = sum(np.roll(parts[:, k], k + 1, axis=1) for k in range(shuffles))
+        variance = standard_error(own + lent, groups) ** 2 - (parts**2).sum(axis=(1, 2)) / rows**2
+        # That difference can fall too low by chance.
+        se = np.sqrt(np.maximum(variance, standard_error(own, groups) ** 2))
+        spread = by_shuffle.std(axis=1, ddof=1) if shuffles > 1 else np.full(features, np.nan)
+        return Rises(mean, se, spread, scored)
 
 
-def member_importances(members: Members, dataset: Dataset, learner: Learner) -> MemberImportances:
-    """Breiman's measure is a mean over trees, so averaged members can be scored one by one."""
-    rows = dataset.train if learner.out_of_bag else dataset.test
-    apart = learner.combines == "average" and len(rows.y) > 0
-    rises = members.permutation_importance(rows, learner.out_of_bag) if apart else None
-    return members.impurity_decrease(), rises
+class _Answered(NamedTuple):
+    """What some members add to the whole model's answers on some of the shuffled rows."""
+
+    answers: ShuffledAnswers
+    votes: Ints | int
+    rows: Ints | slice
 
 
-class ImportanceSums:
-    def __init__(self, dataset: Dataset, learner: Learner) -> None:
-        self._names = dataset.feature_names
-        self._out_of_bag = learner.out_of_bag
-        self._by_member = learner.combines == "average"
-        self._notes = _notes(dataset, learner)
-        self.gains: Floats | None = None
-        self._count = 0
-        self._rise, self._squares = np.zeros((2, len(self._names)))
+class ModelSums:
+    """The whole model's answers on unseen rows, shuffled and not, as its members arrive."""
 
-    def add(self, importances: MemberImportances) -> None:
-        gains, rises = importances
-        if gains is not None:
-            self.gains = gains.sum(axis=0) + (0.0 if self.gains is None else self.gains)
-        if rises is not None:
-            rises = rises[~np.isnan(rises[:, 0])]
-            self._count += len(rises)
-            self._rise = self._rise + rises.sum(axis=0)
-            self._squares = self._squares + (rises**2).sum(axis=0)
+    def __init__(self, dataset: Dataset, learner: Learner, seed: int, shuffling: Shuffling) -> None:
+        self._learner, self.sample = learner, ShuffledRows(dataset, seed, shuffling)
+        self.unseen: Unseen = "held-out"
+        if shuffling.source(dataset) is dataset.train:
+            self.unseen = "out-of-bag" if learner.out_of_bag else "cross-validated"
+        self._features = len(dataset.columns)
+        self._votes = np.zeros(len(self.sample.places))
+        self._sums: ShuffledAnswers | None = None
 
-    def copy(self) -> "ImportanceSums":
-        return copy.copy(self)
+    def examine(self, members: Members) -> _Answered | None:
+        """Safe on any thread."""
+        if self.unseen == "cross-validated":
+            return None
+        if self.unseen == "held-out":
+            return _Answered(members.shuffled(self.sample.shuffles), len(members.span), slice(None))
+        draws = members.draws()
+        assert draws is not None
+        left_out = draws.take(self.sample.places, axis=1) == 0
+        answers = members.shuffled(self.sample.shuffles, left_out)
+        return _Answered(answers, left_out.sum(axis=0), slice(None))
 
-    def result(self) -> Importance:
-        nothing = np.full(len(self._names), np.nan)
-        impurity = nothing if self.gains is None else self.gains / (self.gains.max() or 1.0)
-        mean = self._rise / self._count if self._count else nothing
-        scatter = np.maximum(self._squares - self._rise * mean, 0.0)
-        spread = np.sqrt(scatter / (self._count - 1)) if self._count > 1 else nothing
-        notes = self._notes
-        if (mean < 0).any():
-            notes += ("A negative value is chance: the shuffle happened to help.",)
-        return Importance(
-            self._names, impurity, mean, spread, self._by_member, self._out_of_bag, notes
+    def examine_fold(self, members: Members, rows: Ints) -> _Answered:
+        """Members that were fitted without these `rows` of the sample."""
+        answers = members.shuffled(self.sample.shuffles.taken(rows))
+        return _Answered(answers, len(members.span), rows)
+
+    def add(self, part: _Answered | None) -> None:
+        if part is None:
+            return
+        (unshuffled, features, changes), votes, rows = part
+        if self._sums is None:
+            shape = self._features, changes.shape[1], len(self._votes), changes.shape[3]
+            self._sums = ShuffledAnswers(np.zeros(shape[2:]), np.arange(shape[0]), np.zeros(shape))
+        self._sums.unshuffled[rows] += unshuffled
+        for feature, change in zip(features, changes, strict=True):
+            self._sums.changes[feature][:, rows] += change
+        self._votes[rows] += votes
+
+    def copy(self) -> "ModelSums":
+        twin = copy.copy(self)
+        twin._sums, twin._votes = copy.deepcopy(self._sums), self._votes.copy()
+        return twin
+
+    def rises(self) -> Rises:
+        if self._sums is None:
+            return Rises(*np.full((3, self._features), np.nan))
+        votes = self._votes[:, None]
+        counts = np.maximum(votes, 1).astype(int)
+        return self.sample.rises(
+            self._sums, lambda total: np.where(votes, self._learner.finish(total, counts), np.nan)
         )
 
 
-def whole_model_importance(
-    task: Task,
-    seed: int,
-    x: Floats,
-    loss: Callable[[Floats], float],
-    features: list[int],
-    seconds_a_loss: float,
-) -> Iterator[Floats]:
-    """For each shuffle, the rise in `loss(x)` with each of `features` shuffled: (features,)."""
-    unshuffled = loss(x)
+class MemberSums:
+    """Breiman's measure. Its members share their rows, so their spread gives no standard error."""
 
-    def rises(job: tuple[int, range]) -> list[float]:
-        shuffle, span = job
-        order = randomness.uniform(seed, "shuffle rows", shuffle, np.arange(len(x))).argsort()
-        shuffled, found = x.copy(), []
-        for feature in features[span.start : span.stop]:
-            task.stop.check()
-            shuffled[:, feature] = x[order, feature]
-            found.append(loss(shuffled) - unshuffled)
-            shuffled[:, feature] = x[:, feature]
-        return found
+    def __init__(self, dataset: Dataset, learner: Learner) -> None:
+        self._rows = dataset.train if learner.out_of_bag else dataset.test
+        self.unseen: Unseen = "out-of-bag" if learner.out_of_bag else "held-out"
+        self._count = 0
+        self._rise, self._squares = np.zeros((2, len(dataset.columns)))
 
-    blocks = spans(len(features), block_size(seconds_a_loss))
-    parts = task.map(rises, [(shuffle, span) for shuffle in range(SHUFFLES) for span in blocks])
-    for _ in range(SHUFFLES):
-        rise = np.zeros(x.shape[1])
-        rise[features] = [value for _ in blocks for value in next(parts)]
-        yield rise
+    def examine(self, members: Members) -> Floats:
+        return members.permutation_importance(self._rows, self.unseen == "out-of-bag")
 
+    def add(self, rises: Floats) -> None:
+        rises = rises[~np.isnan(rises[:, 0])]
+        self._count += len(rises)
+        self._rise = self._rise + rises.sum(axis=0)
+        self._squares = self._squares + (rises**2).sum(axis=0)
 
-def shuffled_rows(dataset: Dataset) -> Rows:
-    """The held-out rows on which a whole model is scored, thinned evenly if there are many."""
-    return dataset.test.taken(thinned(len(dataset.test.y), _MOST_SHUFFLED_ROWS))
+    def copy(self) -> "MemberSums":
+        return copy.copy(self)
+
+    def rises(self) -> Rises:
+        nothing = np.full(len(self._rise), np.nan)
+        mean = self._rise / self._count if self._count else nothing
+        scatter = np.maximum(self._squares - self._rise * mean, 0.0)
+        spread = np.sqrt(scatter / (self._count - 1)) if self._count > 1 else nothing
+        return Rises(mean, nothing, spread)
 
 
-def _notes(dataset: Dataset, learner: Learner) -> tuple[str, ...]:
-    if np.ptp(dataset.train.y) == 0:
-        return ("The target never varies, so no feature matters.",)
-    if not learner.out_of_bag and not len(dataset.test.y):
-        return ("To shuffle for a model with no out-of-bag rows, hold some rows out.",)
-    left_out = len(dataset.train.y) / np.e if learner.out_of_bag else len(dataset.test.y)
-    most = MOST_SHUFFLED if learner.combines == "average" else _MOST_SHUFFLED_ROWS
-    if left_out > most:
-        return (f"Each shuffle uses up to {most:,} of the unseen rows.",)
-    return ()
+class ImportanceSums:
+    def __init__(self, dataset: Dataset, learner: Learner, seed: int, shuffling: Shuffling) -> None:
+        self._names = dataset.feature_names
+        self._gains: Floats | None = None
+        self._notes: tuple[str, ...] = ()
+        self.permutation: MemberSums | ModelSums
+        unseen = len(dataset.train.y) / np.e if learner.out_of_bag else len(dataset.test.y)
+        if shuffling.by_member and learner.combines == "average" and unseen:
+            self.permutation = MemberSums(dataset, learner)
+            if unseen > MOST_SHUFFLED:
+                self._notes = (f"Each member shuffles up to {MOST_SHUFFLED:,} of its unseen rows.",)
+        else:
+            self.permutation = ModelSums(dataset, learner, seed, shuffling)
+        if np.ptp(dataset.train.y) == 0:
+            self._notes = ("The target never varies, so no feature matters.",)
+
+    def examine(self, members: Members) -> tuple[Floats | None, Any]:
+        return members.impurity_decrease(), self.permutation.examine(members)
+
+    def add(self, part: tuple[Floats | None, Any]) -> None:
+        gains, shuffled = part
+        if gains is not None:
+            self._gains = gains.sum(axis=0) + (0.0 if self._gains is None else self._gains)
+        self.permutation.add(shuffled)
+
+    def copy(self) -> "ImportanceSums":
+        twin = copy.copy(self)
+        twin.permutation = self.permutation.copy()
+        return twin
+
+    def result(self) -> Importance:
+        gains = np.full(len(self._names), np.nan) if self._gains is None else self._gains
+        rises, notes = self.permutation.rises(), self._notes
+        if (rises.mean < 0).any():
+            notes += ("A negative value is chance: the shuffle happened to help.",)
+        impurity = gains / (gains.max() or 1.0)
+        return Importance(self._names, impurity, rises, self.permutation.unseen, notes)

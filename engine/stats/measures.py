@@ -31,8 +31,8 @@ def squared_errors(predictions: Floats, y: Floats) -> Floats:
 
 def mistakes(predictions: Floats, y: Floats) -> Floats:
     """1 where the likeliest class is wrong. Of classes that tie, the first is the answer."""
-    likeliest = predictions >= predictions.max(axis=1, keepdims=True) - TIE
-    return 1.0 * (likeliest.argmax(axis=1) != y)
+    likeliest = predictions >= predictions.max(axis=-1, keepdims=True) - TIE
+    return np.where(likeliest.any(axis=-1), likeliest.argmax(axis=-1) != y, np.nan)
 
 
 def balanced_mistakes(predictions: Floats, y: Floats) -> Floats:

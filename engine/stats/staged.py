@@ -5,33 +5,31 @@ a forest too large to keep is still grown only once.
 """
 
 import copy
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.data.dataset import Dataset
+from engine.data import splits
+from engine.data.dataset import Dataset, TrainingSets
 from engine.learners.learner import Learner, Members
 from engine.runtime.budget import Need
 from engine.runtime.panel import Instance
 from engine.runtime.task import Partial, Progress, Steps, Task, within
 from engine.scene.models import Model
 from engine.stats import memory
-from engine.stats.error_curve import CurveSums, ErrorCurve, MemberAnswers, answers_of, mean_error
-from engine.stats.fitted import FittedModel
-from engine.stats.importance import (
-    SHUFFLES,
-    Importance,
-    ImportanceSums,
-    MemberImportances,
-    member_importances,
-    shuffled_rows,
-    whole_model_importance,
-)
+from engine.stats.error_curve import CurveSums, ErrorCurve, MemberAnswers, answers_of
+from engine.stats.fitted import FOLDS, FittedModel
+from engine.stats.importance import Importance, ImportanceSums, ModelSums, Shuffling
 
-_Part = tuple[MemberAnswers | None, MemberImportances | None]
+_Part = tuple[MemberAnswers | None, Any]
+
+
+def shuffling_of(settings: Any) -> Shuffling:
+    """What an importance panel's settings ask for."""
+    return Shuffling(settings.scored == "members", settings.rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,22 +44,23 @@ class StagedFit:
     model: Model
     seed: int
     curve: bool = True
-    importance: bool = False
+    importance: Shuffling | None = None
     repeat: int = 0
     """Other repeats give the members other randomness, on the same rows."""
 
     @classmethod
     def of(cls, panel: Instance[Any], model: Model) -> "StagedFit":
         """The same for all of a scene's panels, so that one pass serves them together."""
-        wanted = {settings.staged for settings in panel.scene.panels.values()}
-        return cls(
-            panel.dataset, model, panel.scene.seed, "curve" in wanted, "importance" in wanted
-        )
+        panels = [*reversed(panel.scene.panels.values()), panel.settings]
+        wanted: dict[str, Any] = {settings.staged: settings for settings in panels}
+        shuffling = shuffling_of(wanted["importance"]) if "importance" in wanted else None
+        return cls(panel.dataset, model, panel.scene.seed, "curve" in wanted, shuffling)
 
     def needs(self) -> Iterator[Need]:
-        dataset, rows = self.dataset, self.dataset.training_rows
-        kept_stages = self.model.size if self.importance else 0
-        yield from memory.fitting(dataset, self.model, rows, kept_stages)
+        dataset = self.dataset
+        yield from memory.fitting(dataset, self.model, dataset.training_rows)
+        if self.importance:
+            yield self.importance.need(dataset)
         if self.curve:
             # Sums with and without the bag, a copy of each to go on from, and answers on their way.
             yield memory.predictions(dataset, 6 * dataset.rows, "rows")
@@ -70,17 +69,15 @@ class StagedFit:
         dataset = self.dataset
         fitted = FittedModel(task, dataset, self.model, self.seed, self.repeat)
         learner, lineage = fitted.learner, replace(self, model=self.model.resized(0))
-        averages, whole = learner.combines == "average", dict[int, Members]()
+        averages = learner.combines == "average"
         # An average goes on from the last whole chunk of a smaller one.
         done, sums = task.recall(lineage) or (0, _Sums(self, learner))
         done, sums = (done, sums.copy()) if done <= learner.size else (0, _Sums(self, learner))
         last_whole = learner.size - learner.size % fitted.chunk
 
         def examine(members: Members) -> tuple[int, _Part]:
-            if self.importance and not averages:
-                whole[members.span.start] = members
             answers = answers_of(members, dataset, learner) if self.curve else None
-            importances = member_importances(members, dataset, learner) if self.importance else None
+            importances = sums.importance.examine(members) if sums.importance else None
             return members.span.stop, (answers, importances)
 
         for end, part in fitted.ask(examine, range(done, learner.size)):
@@ -88,33 +85,34 @@ class StagedFit:
             if averages and end == last_whole > 2 * fitted.chunk:
                 task.remember(lineage, (end, sums.copy()))
             yield Partial(Progress(end, learner.size, "trees"), sums.result)
-        if whole and len(dataset.test.y):
-            yield from self._shuffle_whole(task, learner, [whole[at] for at in sorted(whole)], sums)
+        shuffled = sums.importance.permutation if sums.importance else None
+        if isinstance(shuffled, ModelSums) and shuffled.unseen == "cross-validated":
+            for progress in self._shuffle_in_folds(task, fitted, shuffled):
+                yield Partial(progress, sums.result)
         return sums.result()
 
-    def _shuffle_whole(
-        self, task: Task, learner: Learner, whole: list[Members], sums: "_Sums"
-    ) -> Steps[None]:
-        assert sums.importance is not None
-        rows, gains = shuffled_rows(self.dataset), sums.importance.gains
-
-        def loss(x: Floats) -> float:
-            total = sum((members.total(x)[0] for members in whole), np.zeros(()))
-            return mean_error(learner.finish(total, learner.size), rows.y, self.dataset)
-
-        # Shuffling a feature that no split uses changes nothing.
-        used = list(range(rows.x.shape[1])) if gains is None else np.flatnonzero(gains).tolist()
-        seconds = learner.size * learner.seconds(2, len(rows.y)) + 1e-4 * len(whole)
-        rises = whole_model_importance(task, self.seed, rows.x, loss, used, seconds)
-        for done, rise in enumerate(rises, 1):
-            sums.importance.add((None, rise[None]))
-            yield Partial(Progress(done, SHUFFLES, "shuffles"), sums.result)
+    def _shuffle_in_folds(
+        self, task: Task, fitted: FittedModel, sums: ModelSums
+    ) -> Iterator[Progress]:
+        """With no rows held out and none out of bag, each row is scored by a fit without it."""
+        train = self.dataset.train
+        folds = splits.folds(train, FOLDS, bool(self.dataset.classes), self.seed)
+        for done, fold in enumerate(folds):
+            rows = np.flatnonzero(np.isin(sums.sample.places, fold.scored))
+            sets = TrainingSets.of(train.taken(fold.fitted))
+            chunks = fitted.learner.chunks(sets, task.stop, fitted.chunk) if len(rows) else ()
+            for part in task.map(functools.partial(sums.examine_fold, rows=rows), chunks):
+                sums.add(part)
+                yield Progress(done, len(folds), "folds")
+        yield Progress(len(folds), len(folds), "folds")
 
 
 class _Sums:
     def __init__(self, study: StagedFit, learner: Learner) -> None:
         self.curve = CurveSums(study.dataset, learner) if study.curve else None
-        self.importance = ImportanceSums(study.dataset, learner) if study.importance else None
+        self.importance = None
+        if study.importance:
+            self.importance = ImportanceSums(study.dataset, learner, study.seed, study.importance)
 
     def add(self, part: _Part) -> None:
         answers, importances = part

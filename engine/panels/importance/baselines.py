@@ -8,13 +8,12 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.data.generators.dataset import TEST_ROWS
 from engine.errors import NotApplicable
 from engine.runtime.budget import Need
 from engine.runtime.task import Task
 from engine.scene.adapted_models import Linear
 from engine.stats import memory
-from engine.stats.importance import by_name, shuffled_rows, whole_model_importance
+from engine.stats.importance import ShuffledRows, Shuffling, by_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,28 +50,24 @@ class Coefficients:
 
 @dataclass(frozen=True)
 class TrueImportance:
-    """Permutation importance of the truth t: mean (t(shuffled x) - t(x))², or the accuracy lost."""
+    """Permutation importance of the true function, measured as a model's is."""
 
     dataset: Dataset
     seed: int
+    shuffling: Shuffling
 
     def needs(self) -> Iterator[Need]:
-        cells = len(self.dataset.columns) * TEST_ROWS
-        yield Need(memory.FLOAT * cells, "features", lasting=False)
+        yield self.shuffling.need(self.dataset)
 
     def run(self, task: Task) -> ImportanceBaselines:
         truth = self.dataset.truth
         if truth is None:
             raise NotApplicable("The true function of this data is unknown.")
-        x = shuffled_rows(self.dataset).x
-        expected = truth.mean(x)
 
-        def excess_error(seen: Floats) -> float:
-            answer = truth.mean(seen)
-            if self.dataset.classes:
-                return -float(expected[np.arange(len(x)), answer.argmax(axis=1)].mean())
-            return float(np.nanmean((answer - expected) ** 2))
+        def answer(x: Floats) -> Floats:
+            task.stop.check()
+            return truth.mean(x)
 
-        features = list(range(x.shape[1]))
-        rises = whole_model_importance(task, self.seed, x, excess_error, features, 1e-7 * len(x))
-        return ImportanceBaselines.of(self.dataset, truth=np.mean(list(rises), axis=0))
+        sample = ShuffledRows(self.dataset, self.seed, self.shuffling)
+        rises = sample.rises(sample.shuffles.answered(answer, np.arange(len(self.dataset.columns))))
+        return ImportanceBaselines.of(self.dataset, truth=rises.mean, truth_se=rises.se)

@@ -1,5 +1,6 @@
 """Importance: sorted bars, one plot for each measure."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +14,8 @@ from engine.plotting.marks import Axis, Bars, Figure, Key, Line, Mark, Plot, Spo
 from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, View
 from engine.stats.importance import IMPORTANCE_KEYS, Importance
-from engine.stats.staged import StagedFit, StagedResults
-from engine.wording import short
+from engine.stats.staged import StagedFit, StagedResults, shuffling_of
+from engine.wording import joined, short
 
 _FEWEST_ROWS = 5
 """With fewer features, the bars keep the thickness that they would have with this many."""
@@ -27,7 +28,7 @@ class _Set:
     name: str
     colour: str
     values: Floats
-    spread: Floats | None = None
+    se: Floats | None = None
 
 
 def _extras(panel: Instance[ImportanceSettings]) -> list[Coefficients | TrueImportance]:
@@ -36,8 +37,12 @@ def _extras(panel: Instance[ImportanceSettings]) -> list[Coefficients | TrueImpo
     if settings.linear:
         studies.append(Coefficients(panel.dataset, panel.scene.seed))
     if settings.truth:
-        studies.append(TrueImportance(panel.dataset, panel.scene.seed))
+        studies.append(_truth(panel))
     return studies
+
+
+def _truth(panel: Instance[ImportanceSettings]) -> TrueImportance:
+    return TrueImportance(panel.dataset, panel.scene.seed, shuffling_of(panel.settings))
 
 
 def _importance(result: StagedResults) -> Importance:
@@ -98,15 +103,21 @@ def _measures(
     """The sets of bars that can be drawn, by their axis label."""
     theme, dataset = view.look.theme, view.dataset
     found = [(one, _importance(one.result)) for one in view.series]
-    shuffled = [_Set(one.name, one.colour, its.permutation, its.spread) for one, its in found]
-    if truth := view.extra(TrueImportance(dataset, view.scene.seed)):
-        shuffled.append(_Set("truth", theme.ink, truth.measures["truth"]))
+    shuffled = [
+        _Set(one.name, one.colour, its.permutation.mean, its.permutation.se) for one, its in found
+    ]
+    if truth := view.extra(_truth(view)):
+        shuffled.append(
+            _Set("truth", theme.ink, truth.measures["truth"], truth.measures["truth_se"])
+        )
     shuffled = [bars for bars in shuffled if not np.isnan(bars.values).all()]
     gains = [_Set(one.name, one.colour, its.impurity) for one, its in found]
     gains = [bars for bars in gains if not np.isnan(bars.values).all()]
     measures = {}
     if settings.measure != "impurity" or not gains:
-        measures[f"rise in {'error rate' if dataset.classes else 'error'} when shuffled"] = shuffled
+        of_classes = "error rate" if settings.scored == "members" else "Brier score"
+        loss = of_classes if dataset.classes else "squared error"
+        measures[f"rise in {loss} when shuffled"] = shuffled
     if settings.measure != "permutation" or not shuffled:
         measures["impurity decrease"] = gains
     if lines := view.extra(Coefficients(dataset, view.scene.seed)):
@@ -127,13 +138,13 @@ def _plot(
     low = high = 0.0
     for place, bars in enumerate(sets):
         middle = -np.arange(len(shown)) - (place - (len(sets) - 1) / 2) * thickness
-        spread = np.zeros_like(bars.values) if bars.spread is None else np.nan_to_num(bars.spread)
-        low, high = min(low, (bars.values - spread).min()), max(high, (bars.values + spread).max())
-        values, spread = bars.values[shown], spread[shown]
+        margin = np.zeros_like(bars.values) if bars.se is None else 2 * np.nan_to_num(bars.se)
+        low, high = min(low, (bars.values - margin).min()), max(high, (bars.values + margin).max())
+        values, margin = bars.values[shown], margin[shown]
         bottom, top = middle - 0.46 * thickness, middle + 0.46 * thickness
         marks.append(Bars(np.minimum(values, 0), np.maximum(values, 0), bottom, top, bars.colour))
-        if spread.any():
-            whiskers = error_bars(middle, values, spread, theme.ink)
+        if margin.any():
+            whiskers = error_bars(middle, values, margin, theme.ink)
             marks.append(Line(whiskers.y, whiskers.x, theme.ink, 0.8, opacity=0.55))
     marks.append(Line(np.zeros(2), np.array([y_axis.low, y_axis.high]), theme.muted, 0.7))
     reach = round_up(1.02 * max(high, -low))
@@ -149,9 +160,9 @@ def _plot(
 
 def _reading(bars: _Set, feature: int) -> str:
     reading = f"{bars.name}: {short(bars.values[feature])}"
-    if bars.spread is None or not np.isfinite(bars.spread[feature]):
+    if bars.se is None or not np.isfinite(bars.se[feature]):
         return reading
-    return f"{reading} ± {short(bars.spread[feature])}"
+    return f"{reading} ± {short(2 * bars.se[feature])}"
 
 
 def _overview(
@@ -178,21 +189,24 @@ def _overview(
 
 
 def _shuffling_note(view: View[ImportanceSettings, StagedResults]) -> str:
-    """Which rows were shuffled, and what the whiskers are the spread of."""
-    found = {one.name: _importance(one.result) for one in view.series}
-    found = {name: its for name, its in found.items() if not np.isnan(its.permutation).all()}
-    if not found:
-        return ""
-    held_out = [name for name, its in found.items() if not its.out_of_bag]
-    whole = [name for name, its in found.items() if not its.by_member]
-
-    def either(usual: str, other: str, exceptions: list[str]) -> str:
-        if len(exceptions) == len(found):
-            return other
-        return f"{usual} ({', '.join(exceptions)}: {other})" if exceptions else usual
-
-    rows = either("out-of-bag rows", "held-out rows", held_out)
-    return f"On {rows}, ± 1 s.d. over {either('trees', 'shuffles', whole)}."
+    """Which rows were shuffled, and what the whiskers are."""
+    dataset, names = view.dataset, defaultdict(list)
+    unseen = len(shuffling_of(view.settings).source(dataset).y)
+    for one in view.series:
+        found = _importance(one.result)
+        if np.isnan(found.permutation.mean).all():
+            continue
+        if (rows := found.permutation.rows) is None:
+            way = f"tree by tree on {found.unseen} rows, with no interval"
+        elif dataset.truth:
+            way = f"on {rows:,} fresh rows, with 95% intervals"
+        else:
+            share = f"{rows:,} of {unseen:,}" if rows < unseen else f"{rows:,}"
+            way = f"on {share} {found.unseen} rows, with 95% intervals"
+        names[way].append(one.name)
+    if len(names) == 1:
+        return f"Scored {next(iter(names))}."
+    return " ".join(f"{joined(models, 'and')}: {way}." for way, models in names.items())
 
 
 PANEL = Panel(StagedFit.of, _figure, _numbers, IMPORTANCE_KEYS, _extras)

@@ -20,6 +20,12 @@ class ImportanceSettings(PanelSettings):
         main=True,
         visual=True,
     )
+    scored: Literal["model", "members"] = setting(
+        "model", "Scored", "Score the whole model, or each of its trees alone as Breiman did."
+    )
+    rows: int | None = Number(10, 1_000_000, slider=(100, 20_000), log=True).setting(
+        None, "Rows", "The most unseen rows to shuffle; with none, a number that suits the data."
+    )
     linear: bool = setting(
         False, "Linear and lasso", "Add standardised linear and lasso coefficients.", main=True
     )

@@ -10,6 +10,7 @@ from engine.learners.registry import learner_for
 from engine.runtime.task import Stop, Task
 from engine.scene.adapted_models import Linear
 from engine.scene.models import Bagging, Boosting, ExtraTrees, Forest, Tree
+from engine.stats.importance import Shuffling
 from engine.stats.staged import StagedFit
 from tests.fitting import table
 
@@ -26,7 +27,7 @@ class Counting(Task):
 
 
 def staged(dataset, model, seed=0, task=None):
-    return (task or Task()).complete(StagedFit(dataset, model, seed, importance=True))
+    return (task or Task()).complete(StagedFit(dataset, model, seed, importance=Shuffling()))
 
 
 def noisy_table(seed, classes, rows=80, holdout=0.25):
@@ -104,22 +105,21 @@ def test_permutation_is_not_fooled_by_a_column_with_many_values(seed):
     signal = random.integers(0, 2, 200)
     y = np.where(random.permutation(200) < 50, 1 - signal, signal)
     found = staged(table(np.column_stack([signal, random.random(200)]), y, 2), Forest()).importance
-    assert found.permutation[0] > found.permutation[1] + 0.05
+    assert found.permutation.mean[0] > found.permutation.mean[1] + 0.05
     assert found.impurity[1] > found.impurity[0]
-    assert (found.permutation[1] < 0) == any("negative" in note for note in found.notes)
+    assert (found.permutation.mean[1] < 0) == any("negative" in note for note in found.notes)
 
 
 @pytest.mark.parametrize("model", [Bagging(), ExtraTrees(), Boosting(), Tree(), Linear()])
 def test_shuffling_a_linear_term_costs_twice_its_variance(model):
     found = staged(noisy_table(1, 0, rows=4000), model).importance
-    assert found.permutation == pytest.approx([8, 2, 0], rel=0.2, abs=0.15)
-    assert found.out_of_bag == (model.kind == "bagging")
-    assert (found.spread[:2] > 0).all()
+    assert found.permutation.mean == pytest.approx([8, 2, 0], rel=0.2, abs=0.15)
+    assert (found.permutation.spread[:2] > 0).all()
 
 
 def test_a_constant_target_has_no_importance():
     found = staged(table(np.arange(40), np.full(40, 1234.567)), Forest()).importance
-    assert not found.impurity.any() and not found.permutation.any()
+    assert not found.impurity.any() and not found.permutation.mean.any()
     assert "never varies" in found.notes[0]
 
 
@@ -131,4 +131,4 @@ def test_more_trees_continue_from_earlier_work_to_the_same_bits():
     whole = staged(dataset, Forest(n_estimators=50), task=fresh)
     assert task.blocks < fresh.blocks / 2
     assert continued.curve.oob_error.tobytes() == whole.curve.oob_error.tobytes()
-    assert continued.importance.spread.tobytes() == whole.importance.spread.tobytes()
+    assert continued.importance.numbers() == whole.importance.numbers()
