@@ -16,6 +16,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Rows
+from engine.data.generators.dataset import TEST_ROWS
 from engine.kernels.shuffling import MOST_SHUFFLED
 from engine.learners.learner import Learner, Members
 from engine.learners.shuffles import ShuffledAnswers, Shuffles
@@ -59,7 +60,9 @@ class Shuffling:
 
     def need(self, dataset: Dataset) -> Need:
         """The sums, a copy to go on from, and the steps from them to the rises."""
-        answers = max(_ANSWERS, 2 * min(self.rows(dataset), max(dataset.rows, MOST_ROWS)))
+        answers = max(
+            _ANSWERS, 2 * min(self.rows(dataset), TEST_ROWS if dataset.truth else dataset.rows)
+        )
         return memory.predictions(dataset, 6 * answers * len(dataset.columns), "shuffled rows")
 
 

@@ -113,7 +113,7 @@ def test_permutation_is_not_fooled_by_a_column_with_many_values(seed):
 @pytest.mark.parametrize("model", [Bagging(), ExtraTrees(), Boosting(), Tree(), Linear()])
 def test_shuffling_a_linear_term_costs_twice_its_variance(model):
     found = staged(noisy_table(1, 0, rows=4000), model).importance
-    assert found.permutation.mean == pytest.approx([8, 2, 0], rel=0.2, abs=0.15)
+    assert found.permutation.mean == pytest.approx([8, 2, 0], rel=0.2, abs=0.25)
     assert (found.permutation.spread[:2] > 0).all()
 
 

@@ -119,9 +119,7 @@ def test_a_small_variance_gets_a_scale_of_its_own(size):
 
 def test_the_importance_note_says_what_each_whisker_spans():
     note = outcome("importance", {"formula": "x1 + x2"}).figure("importance", Look(THEME)).note
-    assert note.startswith(
-        "On out-of-bag rows (Tree: held-out rows), ± 1 s.d. over trees (Tree: shuffles)."
-    )
+    assert note.startswith("Scored on 200 fresh rows, with 95% intervals.")
 
 
 def test_a_bias_map_names_its_class():

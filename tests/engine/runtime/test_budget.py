@@ -23,7 +23,7 @@ runpy.run_path("main.py", run_name="__main__")
 @pytest.mark.parametrize(
     ("data", "models", "panels", "words"),
     [
-        ({"samples": 100_000}, [DEEP_BOOSTING], {"importance": {}}, "less depth"),
+        ({"samples": 20_000, "features": 2000}, FORESTS, {"importance": {"rows": 9000}}, "rows"),
         ({"samples": 100_000}, [DEEP_BOOSTING], {"tree": {}}, "less depth"),
         ({"samples": 100_000}, [DEEP_BOOSTING], {"growth": {"stage": 9000}}, "less depth"),
         (
@@ -74,7 +74,7 @@ def test_many_rows_of_many_classes_are_refused(tmp_path):
 @pytest.mark.parametrize(
     ("overrides", "words"),
     [
-        ("models.0.kind=boosting models.0.max_depth=none", "less depth"),
+        ("models.0.kind=sklearn_boosting models.0.max_depth=none", "less depth"),
         ("models.1=none data.features=10", "not enough memory"),
     ],
 )

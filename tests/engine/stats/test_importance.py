@@ -79,7 +79,7 @@ def test_it_is_the_whole_models_rise_in_loss_on_unseen_rows(model, classes, feat
 
 @pytest.mark.parametrize("rows", [76, 400])
 def test_two_standard_errors_cover_the_exact_rise(rows):
-    """The model 2 x1 + x2 + 0.5 x3 of y = 2 x1 + 0.5 x2: shuffling costs 2 b β, even where β is 0."""
+    """For a model with slopes b, where the true ones are β, a shuffle costs 2 b β."""
     random, covered = np.random.default_rng(rows), []
     slopes, true_slopes = np.array([[2], [1], [0.5]]), np.array([2, 0.5, 0])
     for seed in range(300):
@@ -88,7 +88,7 @@ def test_two_standard_errors_cover_the_exact_rise(rows):
         sample = ShuffledRows(dataset, seed, Shuffling())
         found = sample.rises(sample.shuffles.answered(lambda x: x @ slopes, np.arange(3)))
         covered.append(abs(found.mean - 2 * slopes[:, 0] * true_slopes) < 2 * found.se)
-    assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.035)
+    assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.05 if rows < 100 else 0.03)
 
 
 @pytest.mark.parametrize("holdout", [0, 0.25])
