@@ -9,6 +9,7 @@ import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from engine.scene.settings import Split
 
 _HEAD = slice(20_000)
 """The rows that a guess looks at: a run of them, since a sample would part the groups."""
+_ALL = slice(None)
 _MOST_TRIED = 40
 _LEAST_GROUPS, _LEAST_NUMBERED, _LEAST_UNNAMED = 5, 8, 15
 _ALIKE, _TWINS, _SAME = 0.5, 0.8, 0.98
@@ -64,17 +66,34 @@ class _Values:
     def of(cls, field: Field) -> "_Values":
         return cls(field.values[_HEAD], field.kind == "category")
 
-    def likeness(self, rows: Ints, pairs: Flags | slice = slice(None), forgiven: int = 0) -> float:
-        """Of each of `rows` with the next, or of those `pairs` alone. 0 if too few could tell."""
+    def among(self, rows: Ints) -> "_Sample":
         _, level, counts = np.unique(self.values[rows], return_inverse=True, return_counts=True)
+        if len(counts) < 2:
+            return _Sample(level, True, 0.0)
         if self.are_levels:
-            apart, usual = np.diff(level)[pairs] != 0, 1 - ((counts / len(rows)) ** 2).sum()
-        else:
-            ranks = (counts.cumsum() - counts / 2)[level]
-            apart, usual = np.diff(ranks)[pairs] ** 2, 2 * ranks.var() if len(rows) else 0
-        if len(counts) < 2 or len(apart) * min(usual, 1) < 8:
+            return _Sample(level, True, 1 - ((counts / len(rows)) ** 2).sum())
+        ranks = (counts.cumsum() - counts / 2)[level]
+        return _Sample(ranks, False, 2 * ranks.var())
+
+    def likeness(self, rows: Ints, pairs: Flags | slice = _ALL) -> float:
+        """Of each of `rows` with the next, or of those `pairs` alone."""
+        return self.among(rows).likeness(_ALL, pairs)
+
+
+class _Sample(NamedTuple):
+    """Some rows' levels or ranks, and the `usual` distance between two of them."""
+
+    codes: Ints | Floats
+    are_levels: bool
+    usual: float
+
+    def likeness(self, order: Ints | slice, pairs: Flags | slice, forgiven: int = 0) -> float:
+        """0 if there are too few pairs to tell."""
+        steps = np.diff(self.codes[order])[pairs]
+        if len(steps) * min(self.usual, 1) < 8:
             return 0.0
-        return float(1 - (apart.sum() - forgiven) / len(apart) / usual)
+        apart = np.count_nonzero(steps) if self.are_levels else steps @ steps
+        return float(1 - (apart - forgiven) / len(steps) / self.usual)
 
 
 def find_dependence(table: Table, settings: TableData, target: str, classify: bool) -> Dependence:
@@ -155,7 +174,7 @@ def _identifier_rank(field: Field, y: _Values, others: Sequence[Field]) -> float
     rest = [other for other in others if other is not field]
     columns = [_Values.of(other) for other in rest[thinned(len(rest), 12)]]
 
-    def features_likeness(rows: Ints, pairs: Flags | slice = slice(None)) -> float:
+    def features_likeness(rows: Ints, pairs: Flags | slice = _ALL) -> float:
         return sum(column.likeness(rows, pairs) for column in columns) / (len(columns) or 1)
 
     if is_number and len(levels) < 0.8 * np.ptp(levels) and (np.diff(rows) < 0).any():
@@ -177,7 +196,7 @@ def leaks(features: Sequence[Field], rows: Ints, y: Floats, classes: int) -> lis
     most = int(np.clip(_LEAK_CELLS // (len(features) or 1), 200, 5_000))
     some = np.arange(len(rows))[thinned(len(rows), most)]
     some = some[uniform(0, "leaks", some).argsort()]
-    target, sample = _Values(y[some], classes > 0), rows[some]
+    target, sample = _Values(y, classes > 0).among(some), rows[some]
     steps = min(len(np.unique(y[some])) - 1, len(some) // 20) if classes else 0
     return [
         field.name
@@ -186,10 +205,10 @@ def leaks(features: Sequence[Field], rows: Ints, y: Floats, classes: int) -> lis
     ]
 
 
-def _gives_away(values: Floats, are_levels: bool, target: _Values, steps: int) -> bool:
+def _gives_away(values: Floats, are_levels: bool, target: _Sample, steps: int) -> bool:
     order = values.argsort(kind="stable")
     if not are_levels:
         # Even a perfect feature must step from each class to the next.
-        return target.likeness(order, forgiven=steps) > _SAME
+        return target.likeness(order, _ALL, steps) > _SAME
     together = np.diff(np.nan_to_num(values[order], nan=-1)) == 0
     return together.mean() >= 0.5 and target.likeness(order, together) > _SAME
