@@ -31,6 +31,7 @@ def renumbered(groups: Ints) -> Ints:
 
 def held_out(rows: Rows, has_classes: bool, share: float, seed: int) -> Flags:
     """The head of a queue, so that a larger share only adds rows. The latest times come first."""
+    unit: Ints
     if rows.times is not None:
         unit = np.unique(-rows.times, return_inverse=True)[1]
     else:

@@ -105,7 +105,7 @@ def _usable(table: Table, settings: TableData) -> _Usable:
     rows = np.flatnonzero(known)
     units = None if split == "random" else _units(by, rows, split)
     groups = units if split == "groups" else None
-    times = 1.0 * units if units is not None and split == "time" else None
+    times = units.astype(float) if units is not None and split == "time" else None
     # A group's rows would vouch for each other, so one stands for all.
     apart = slice(None) if groups is None else np.unique(groups, return_index=True)[1]
     suspects = [field for field in features if field is not by]
@@ -267,7 +267,9 @@ def _row_notes(columns: list[Floats], y: Floats, groups: Ints | None) -> list[st
         notes.append("The target never varies, so there is nothing to learn.")
     repeats = _repeated_rows([y, *columns])
     if repeats and groups is not None:
-        repeats -= _repeated_rows([1.0 * groups, y, *columns])  # Twins in one group stay together.
+        repeats -= _repeated_rows(
+            [groups.astype(float), y, *columns]
+        )  # Twins in one group stay together.
     if repeats >= max(2, _NOTED_REPEATS * len(y)):
         notes.append(
             f"{repeats:,} rows repeat an earlier row in the columns used. Repeats flatter the OOB "
