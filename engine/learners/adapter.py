@@ -109,6 +109,7 @@ class Booster(Adapter):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         self.combines = "add"
+        self.outputs = problem.classes or 1
         self.sums_scores = bool(problem.classes) and not isinstance(problem.model, adapted.AdaBoost)
 
     def fit(self, sets: TrainingSets, span: range, stop: Stop) -> RemoteStages:

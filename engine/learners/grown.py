@@ -99,6 +99,7 @@ class BoostedLearner(GrownLearner):
     def __init__(self, model: BoostedTrees, dataset: Dataset, seed: int) -> None:
         super().__init__(model, dataset, seed)
         self.combines, self.sums_scores = "add", bool(dataset.classes)
+        self.outputs = dataset.outputs
         self._parts = len(dataset.classes) if len(dataset.classes) > 2 else 1
 
     def fit(self, sets: TrainingSets, span: range, stop: Stop) -> Trees:

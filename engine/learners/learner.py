@@ -28,8 +28,9 @@ BLOCK_SECONDS = 0.005
 
 _PAINTED_POINTS, _PREDICTED_POINTS = 50_000, 5_000
 """Rows times cells that an average may take, where each has to be worked out."""
+_FEW_CLASSES, _MOST_SCORES = 4, 2**21
 _LEAVES_A_ROW = 10
-_SECONDS_TO_FINISH = 5e-8
+_SECONDS_TO_FINISH = 2.5e-8
 
 _MANY_FEATURES = 32
 
@@ -116,6 +117,8 @@ class Learner(ABC):
     """The reason, if they leave rows out and `out_of_bag` is false all the same."""
     paints_grids = False
     """Whether a whole grid costs it little more than one point."""
+    outputs = 1
+    """Of a booster, whose scores for every class and row are kept apart in an average."""
     sums_scores = False
     """Whether `finish` bends the sum, so that the mean prediction is not that of the mean sum."""
 
@@ -141,26 +144,37 @@ class Learner(ABC):
         """How many of a background's rows it averages over. Painting takes all at once."""
         if self.paints_grids and not self.sums_scores:
             return rows
-        points = _PAINTED_POINTS if self.paints_grids else _PREDICTED_POINTS
-        return min(rows, max(SAMPLE_ROWS, points // cells))
+        points = _PREDICTED_POINTS if self._is_coarse else _PAINTED_POINTS
+        room = _MOST_SCORES // (self._asked_cells(cells) * self.outputs)
+        return min(rows, max(SAMPLE_ROWS, points // cells), max(room, 1))
+
+    @property
+    def _is_coarse(self) -> bool:
+        """Whether an average is costly enough to be taken on a coarser grid."""
+        return not self.paints_grids or self.outputs > _FEW_CLASSES
+
+    def _asked_cells(self, cells: int) -> int:
+        """Or a few more."""
+        return min(cells, max(cells // 8, 100)) if self._is_coarse else cells
 
     def grid_seconds(self, rows: int, cells: int, background: int = 0) -> float:
         """A rough time for all members, fitted to so many rows, to answer on a grid."""
         averaged = self.averaged_rows(background, cells)
+        points = apart = self._asked_cells(cells) * averaged
         if self.paints_grids:
             # A row goes both ways at each split on a shown feature, and so reaches many leaves.
-            points, finished = _LEAVES_A_ROW * averaged, cells * averaged * self.sums_scores
-        else:
-            points = finished = min(cells, max(cells // 5, 100)) * averaged or cells
+            points, apart = _LEAVES_A_ROW * averaged, apart * self.sums_scores
+        elif not background:
+            points = cells
         answering = self.seconds(rows, points) - self.seconds(rows, 0)
-        return self.size * answering + finished * _SECONDS_TO_FINISH * bool(background)
+        return self.size * answering + apart * self.outputs * _SECONDS_TO_FINISH
 
     def asked(self, where: Where) -> Where:
         """What to ask the members, so that `finish_at` can give the predictions at `where`."""
         if not isinstance(where, Grid) or where.background is None:
             return where
         rows = where.background[: self.averaged_rows(len(where.background), where.cells)]
-        grid = where if self.paints_grids else where.coarse()
+        grid = where.coarse() if self._is_coarse else where
         return replace(grid, background=rows, apart=self.sums_scores)
 
     def finish_at(self, where: Where, total: Floats, count: int) -> Floats:

@@ -12,7 +12,7 @@ from engine.data.spread import target_spread
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, LastMember, Stage
 from engine.panels.slicing import slice_notes
-from engine.plotting.common import in_rows, point_size
+from engine.plotting.common import in_rows, inner_axis, point_size
 from engine.plotting.marks import (
     Axis,
     ClassColours,
@@ -64,7 +64,8 @@ class GrowthDrawing(ABC):
                 (look.width / n - 5) / _ASPECT, (look.height - 3) / math.ceil(len(plots) / n) - 7
             ),
         )
-
+        if len(self.axes) > 1:
+            plots = [replace(it, y=inner_axis(it.y, at % across)) for at, it in enumerate(plots)]
         scale = self.scale if isinstance(self.scale, Scale) else None
         return Figure(
             Subplots(in_rows(plots, across)), tuple(self.keys.values()), scale, self._note()

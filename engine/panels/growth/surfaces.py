@@ -6,7 +6,7 @@ from engine.arrays import Floats
 from engine.panels.growth.drawing import GrowthDrawing
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, LastMember
-from engine.plotting.common import class_keys, point_size
+from engine.plotting.common import class_keys, class_name, point_size
 from engine.plotting.marks import ClassColours, Key, Mark, Plot, Points, Scale
 from engine.plotting.surfaces import class_points, prediction_scale, surface
 from engine.runtime.panel import Series, View
@@ -45,7 +45,9 @@ class GrowthSurfaces(GrowthDrawing):
             low, high = self.theme.muted, self.theme.class_colour(self.channel)
             low = self.theme.class_colour(1 - self.channel) if self.dataset.outputs == 2 else low
         sizes = point_size(len(draws), 11.0) * np.sqrt(abs(residuals) / reach).clip(0.1, 1)
-        of = f"P({self.dataset.classes[self.channel]})" if self.dataset.classes else "prediction"
+        of = (
+            f"P({class_name(self.dataset, self.channel)})" if self.dataset.classes else "prediction"
+        )
         for sign, colour, name in ((1, high, f"{of} too low"), (-1, low, f"{of} too high")):
             chosen = (sign * residuals > 0) & (draws > 0) & self.settings.points
             x, y = self.at[:, chosen]

@@ -1,7 +1,6 @@
 """The mosaic: fits to fresh training sets as heatmaps, or maps of their mean, bias and variance."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -141,8 +140,8 @@ class _Drawing:
             else [surface(values, self.grid, self.axes, self.scale, self.channel)]
         )
         (x, y), framed = self.axes, framed and not self.settings.art
-        plot = Plot(key, x, y, (*images, *points), framed=framed, square=True)
-        return replace(plot, features=self.grid.features, held=self.grid.slice_at)
+        marks, features, held = (*images, *points), self.grid.features, self.grid.slice_at
+        return Plot(key, x, y, marks, framed=framed, square=True, features=features, held=held)
 
     def _bias(self, one: Series[Refitted]) -> Floats:
         assert self.truth is not None

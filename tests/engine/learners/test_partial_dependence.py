@@ -62,6 +62,22 @@ def test_it_is_scikit_learns(classes):
     np.testing.assert_allclose(ours, expected["average"][0], atol=1e-6)
 
 
+def test_a_plane_is_interpolated_exactly_from_a_coarse_grid():
+    x = np.random.default_rng(0).normal(size=(SAMPLE_ROWS, 3))
+    data = table(x, x @ [3, -2, 1])
+    grid = Slice((0, 1), averaged=True).grid(data)
+    across, up = np.meshgrid(*grid.ticks)
+    expected = 3 * across - 2 * up + x[:, 2].mean()
+    np.testing.assert_allclose(predicted(Linear(), data, grid)[:, 0], expected.ravel(), atol=1e-9)
+
+
+def test_the_scores_that_are_kept_apart_do_not_grow_with_the_classes():
+    data = table(np.random.default_rng(0).normal(size=(300, 3)), np.arange(300) % 150)
+    data.classes = tuple(map(str, range(150)))
+    asked = learner_for(Boosting(), data, 0).asked(Slice((0, 1), averaged=True).grid(data))
+    assert asked.apart and len(asked) * 150 <= 2**21
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_truths_slope_is_accurate(seed):
     given = {"kind": "formula", "formula": "3*x1 - 2*x2 + 1.5*x3*x1", "inputs": "normal"}
