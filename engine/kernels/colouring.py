@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats
-from engine.kernels.compiler import kernel, step
+from engine.kernels.compiler import brief_kernel, step
 from engine.kernels.records import at
 
 _CLEAR = 255
 
 
-@kernel
+@brief_kernel
 def colour_cells(
     values: Floats, low: float, high: float, table: NDArray[np.uint32], out: NDArray[np.uint32]
 ) -> None:

@@ -49,10 +49,15 @@ def _processor() -> tuple[str, ...]:
     return cpu_target.target_context.codegen().magic_tuple()
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, nogil: bool = True) -> Function:
     """Compile a function that Python calls. Give it the same array types every time."""
     numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
+
+
+def brief_kernel(function: Function) -> Function:
+    """A kernel that keeps the interpreter's lock, as getting it back would take longer."""
+    return kernel(function, nogil=False)
 
 
 def step(function: Function, inlined: bool = True) -> Function:

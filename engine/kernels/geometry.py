@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.kernels.compiler import kernel, step
+from engine.kernels.compiler import brief_kernel, step
 
 _SEAM = 0.15
 """Pixels of overlap that hide the pale seam between two anti-aliased segments."""
@@ -11,7 +11,7 @@ _FAR = 1e5
 """Pixels beyond which positions are pulled in, since painters overflow."""
 
 
-@kernel
+@brief_kernel
 def place_points(x: Floats, y: Floats, frame: Floats, out: Floats) -> None:
     """Fill `out` (points, 2) with places on the page. NaN stays NaN.
 
@@ -25,7 +25,7 @@ def place_points(x: Floats, y: Floats, frame: Floats, out: Floats) -> None:
             out[point, side] = _FAR if place > _FAR else -_FAR if place < -_FAR else place
 
 
-@kernel
+@brief_kernel
 def snap_bars(corners: Floats, out: Floats) -> int:
     """Fill `out` (bars, 4) with the left, top, right and bottom of the bars that have an area, and
     count them. `corners` (2 × bars, 2) has one corner of each, and then the opposite ones.
@@ -44,7 +44,7 @@ def snap_bars(corners: Floats, out: Floats) -> int:
     return count
 
 
-@kernel
+@brief_kernel
 def thin_polyline(xy: Floats, tolerance: float, out: Floats) -> int:
     """Copy to `out` the points of `xy` (points, 2) that matter, and count them.
 
@@ -73,7 +73,7 @@ def thin_polyline(xy: Floats, tolerance: float, out: Floats) -> int:
     return kept
 
 
-@kernel
+@brief_kernel
 def cut_polyline(
     xy: Floats, within: Floats, on: float, off: float, width: float, out: Floats
 ) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine import randomness
 from engine.arrays import Floats
-from engine.kernels.compiler import kernel, step
+from engine.kernels.compiler import brief_kernel, kernel, step
 from engine.kernels.ordering import count_up_to
 from engine.kernels.records import Counts, Seeds, at
 
@@ -47,7 +47,7 @@ def count_draws(
         draw_rows(member_keys[member], draws, with_replacement, chances, out[member])
 
 
-@kernel
+@brief_kernel
 def branch_keys(keys: Seeds, first: int, out: Seeds) -> None:
     """Set `out` (keys, branches) to each key's branches from `first` on."""
     for index in range(len(keys)):

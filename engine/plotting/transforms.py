@@ -106,7 +106,7 @@ def _alike(axis: Axis, other: Axis) -> bool:
 
 
 def _held_axis(axis: Axis, old: Axis) -> Axis:
-    if axis.follows or not _alike(axis, old):
+    if axis.follows or axis == old or not _alike(axis, old):
         return axis
     return _with(axis, low=old.low, high=old.high)
 
@@ -118,5 +118,7 @@ def _held_scale(scale: T, old: object) -> T:
 
 
 def _with(item: T, **parts: Any) -> T:
-    unchanged = all(getattr(item, name) == part for name, part in parts.items())
-    return item if unchanged else replace(item, **parts)  # type: ignore[type-var]
+    for name, part in parts.items():
+        if getattr(item, name) != part:
+            return type(item)(**vars(item) | parts)
+    return item

@@ -133,7 +133,7 @@ class Live:
 
     def _serve(self, wanted: _Wanted) -> None:
         """Raises Cancelled once something newer is wanted."""
-        began, self._watcher.is_passing = time.perf_counter(), wanted.dragging
+        began = time.perf_counter()
         try:
             self._load(wanted)
             # If the data is bad, the last good scene still follows the theme and the window.

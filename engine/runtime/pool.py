@@ -96,6 +96,8 @@ class Pool:
         self._queues: dict[Queue, None] = {}
         self._running: dict[Job, tuple[Queue, float]] = {}
         self._closed = False
+        self._watching = 0
+        """Idle threads that will look again in a moment, in case the running jobs are slow."""
         for _ in range(threads + SPARE_THREADS):
             threading.Thread(target=self._serve, name="worker", daemon=True).start()
 
@@ -111,11 +113,16 @@ class Pool:
                 queue.joined_at = min((other.turn for other in others), default=0.0)
             (queue.jobs.appendleft if first else queue.jobs.append)(job)
             self._queues[queue] = None
-            self._change.notify()
+            # Waking a thread costs as much as a small job, so none is woken in vain.
+            if len(self._running) < self.threads or not self._watching:
+                self._change.notify()
         return job
 
     def map(self, queue: Queue, work: Callable[[Any], Any], blocks: Iterable[Any]) -> Iterator:
         """`work(block)` for each block, in order. Called in a job, which works while it waits."""
+        if isinstance(blocks, list) and len(blocks) == 1:
+            yield work(blocks[0])
+            return
         remaining = iter(blocks)
         under_way: deque[Job] = deque()
         ahead = min(max(self.threads, 2), 8)
@@ -164,7 +171,10 @@ class Pool:
             while (queue := self._next_queue()) is None:
                 if self._closed:
                     return False
-                self._change.wait(SLOW_JOB if self._queues else None)
+                is_watching = bool(self._queues)
+                self._watching += is_watching
+                self._change.wait(SLOW_JOB if is_watching else None)
+                self._watching -= is_watching
             job, began = self._take(queue), time.perf_counter()
             self._running[job] = queue, began
         job.run()

@@ -64,15 +64,13 @@ class State:
         return cls(finished=True, problem=f"Forestscope failed here ({cause:.200}).", crashed=True)
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Watcher:
     """Someone who wants results. `notify` is called on any thread."""
 
     notify: Callable[[], None]
     partials: bool = False
     keeps_fits: bool = True
-    is_passing: bool = False
-    """As a drag is, whose quick results would cost more to keep than to work out again."""
 
 
 class Run(Task):
@@ -122,10 +120,7 @@ class Run(Task):
         # A kernel that was stopped returns early, with a result that is not whole.
         if self.stop.flag[0]:
             return
-        is_passing = self.queue.served < FIRST_PARTIAL and all(
-            it.is_passing for it in self.watchers
-        )
-        if state.finished and self.key and not (state.problem or is_passing):
+        if state.finished and self.key and not state.problem:
             self._results.put(self.key, state)
         self.state = state
         for watcher in self.watchers:

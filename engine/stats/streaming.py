@@ -59,7 +59,7 @@ def accumulate(
     blocks = [range(a, min(b, count)) for a, b in itertools.pairwise(ends) if a >= done]
     last_whole = ends[-1] if ends[-1] == count else ends[-2]
     works = work if isinstance(work, list) else [work]
-    parts = task.map(lambda job: job[1](job[0]), itertools.product(blocks, works))
+    parts = task.map(lambda job: job[1](job[0]), list(itertools.product(blocks, works)))
     for (span, latest), part in zip(itertools.product(blocks, works), parts, strict=True):
         sums.add(part)
         if latest is works[-1] and span.stop == last_whole and span.stop > 2 * size:

@@ -12,7 +12,11 @@ from PySide6.QtGui import QColor, QPaintEvent, QTransform
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsView, QWidget
 
 from engine.plotting.arrange import Arrangement
+from engine.plotting.framing import zoom_keys
+from engine.plotting.marks import Plot
+from engine.plotting.page.placing import Placed
 from engine.plotting.page.shapes import Box, Label, Raster, Shape
+from engine.scene.panel_settings import Zoom
 from gui.canvas.items import item_kind, rectangle
 
 _Flag = QGraphicsItem.GraphicsItemFlag
@@ -22,7 +26,7 @@ Shares = tuple[float, float]
 
 
 class Layer(pg.ViewBox):
-    """Shapes over one area of the page. A plot's layer also works out its zoom.
+    """Shapes over one area of the page. It also works out a plot's zoom, when laid over that.
 
     Its coordinates are the page's pixels, so that items go exactly where the layout says.
     """
@@ -114,6 +118,11 @@ def _same(shape: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
     return True
 
 
+def _layer_key(plot: Plot) -> str | None:
+    """Tiles share one, since a mosaic may have hundreds, and layers are slow to make."""
+    return plot.key if plot.framed or not plot.square else None
+
+
 def _discard(item: QGraphicsItem) -> None:
     """Qt deletes it, as Python's collector might do so on another thread."""
     if isinstance(item, QObject):
@@ -146,7 +155,7 @@ class PageView(pg.GraphicsView):
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.scene().setItemIndexMethod(self.scene().ItemIndexMethod.NoIndex)
         self._sheet: object = None
-        self.plots: dict[str, Layer] = {}
+        self._layers: dict[str | None, Layer] = {}
         self._surround, self._readout = Layer(self.centralWidget), Layer(self.centralWidget)
         self._surround.setZValue(1)
         self._readout.setZValue(2)
@@ -159,16 +168,27 @@ class PageView(pg.GraphicsView):
             self.scene().setSceneRect(rectangle(page))
             self._surround.cover(page)
             self._readout.cover(page)
-        if self._sheet is sheet or self.plots.keys() != arrangement.by_plot.keys():
+        by_layer = defaultdict(list)
+        for placed in arrangement.plots:
+            by_layer[_layer_key(placed.plot)] += arrangement.by_plot[placed.plot.key]
+        if self._sheet is sheet or self._layers.keys() != by_layer.keys():
             self.viewport().update()
-        for key in self.plots.keys() - arrangement.by_plot.keys():
-            _discard(self.plots.pop(key))
+        for key in self._layers.keys() - by_layer.keys():
+            _discard(self._layers.pop(key))
         changed = self._surround.put(arrangement.surround)
-        for key, shapes in arrangement.by_plot.items():
-            if key not in self.plots:
-                self.plots[key] = Layer(self.centralWidget)
-            changed |= self.plots[key].put(shapes)
+        for key, shapes in by_layer.items():
+            if key not in self._layers:
+                self._layers[key] = Layer(self.centralWidget)
+            self._layers[key].cover(page)
+            changed |= self._layers[key].put(shapes)
         self._repaint(changed)
+
+    def layer_over(self, placed: Placed, zoom: Zoom) -> Layer:
+        """A plot's layer, ready to be zoomed, or as far as gestures since `put` have taken it."""
+        layer = self._layers[_layer_key(placed.plot)]
+        if layer.geometry() != rectangle(placed.area):
+            layer.cover(placed.area, *(zoom.get(key, (0, 1)) for key in zoom_keys(placed.plot)))
+        return layer
 
     def put_readout(self, shapes: list[Shape]) -> None:
         self._repaint(self._readout.put(shapes))

@@ -18,7 +18,7 @@ from engine.plotting.page.sheet import Sheet
 from engine.plotting.page.tubes import tube_picture
 from engine.plotting.theme import Look, Theme, load_theme
 from engine.scene.panel_settings import PanelSettings
-from gui.canvas.view import PageView
+from gui.canvas.view import Layer, PageView
 from gui.lettering import measure
 
 Tool = Callable[[Plot, float, float, Qt.MouseButton, Qt.KeyboardModifier], None]
@@ -137,13 +137,10 @@ class Canvas(QWidget):
 
     def _lay_out(self) -> None:
         self._stale.stop()
-        sheet, page, zoom = self._sheet(), self._page(), self._panel.zoom
+        sheet, page = self._sheet(), self._page()
         try:
             arrangement = arrange(in_view(self.figure, self._panel), page, sheet)
             self.view.put(arrangement, page, self._theme.paper)
-            for plot, area, *_ in arrangement.plots:
-                shares = (zoom.get(key, (0, 1)) for key in zoom_keys(plot))
-                self.view.plots[plot.key].cover(area, *shares)
             self._arranged = sheet, arrangement.plots
             if self._pointer is not None and not self._drag:
                 self._hover(self._pointer)
@@ -201,21 +198,22 @@ class Canvas(QWidget):
         if placed := self._under(event.position()):
             holds = (_Modifier.ControlModifier, _Modifier.ShiftModifier)
             scales = [None if event.modifiers() & hold else 1 / factor for hold in holds]
-            layer = self.view.plots[placed.plot.key]
+            layer = self.view.layer_over(placed, self._panel.zoom)
             layer.scaleBy(scales, layer.beneath(*self._on_page(event.position())))
-            self._ask_for_zoom(placed.plot)
+            self._ask_for_zoom(placed.plot, layer)
 
     def _pan(self, placed: Placed, step: QPointF) -> None:
-        if layer := self.view.plots.get(placed.plot.key):
+        if placed in self._arranged[1]:
+            layer = self.view.layer_over(placed, self._panel.zoom)
             layer.translateBy(layer.beneath(0, 0) - layer.beneath(*self._on_page(step)))
-            self._ask_for_zoom(placed.plot)
+            self._ask_for_zoom(placed.plot, layer)
 
-    def _ask_for_zoom(self, plot: Plot) -> None:
+    def _ask_for_zoom(self, plot: Plot, layer: Layer) -> None:
         if not (self._drag or self._gesturing.isActive()):
             self._gesture = object()
         self._gesturing.start()
         zoom = dict(self._panel.zoom)
-        for key, shares in zip(zoom_keys(plot), self.view.plots[plot.key].shares(), strict=True):
+        for key, shares in zip(zoom_keys(plot), layer.shares(), strict=True):
             low, high = (abs(round(share, 7)) for share in shares)
             zoom[key] = low, high
             if high - low > 0.999:

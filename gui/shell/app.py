@@ -38,6 +38,7 @@ def run(scene: Scene, path: Path | None = None, version: str | None = None) -> i
 
 
 def _resume_collecting() -> None:
-    """Later collections skip what is here now, which keeps their pauses short."""
+    """Later collections skip what is here now, which keeps their pauses short, and are rare."""
     gc.freeze()
+    gc.set_threshold(20_000)
     gc.enable()
