@@ -281,7 +281,7 @@ def test_a_report_has_every_model_and_only_valid_json(rig):
     outcome = finished(changed(SCENE, {"models.0.hidden": True}), ["oob"], None, rig.scheduler)
     assert rig.fitted == [2]
     assert json.loads(report_text(outcome.report())) == {
-        "data": {"rows": 10, "task": "regression", "features": {"x": "number"}},
+        "data": {"rows": 10, "task": "regression", "split": "random", "features": {"x": "number"}},
         "notes": ["A note.", "Error against trees: Forest: No trees here."],
         "panels": {"oob": [{"depth": 1, "gaps": [None]}, {"depth": None, "gaps": None}]},
     }
