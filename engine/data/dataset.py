@@ -30,6 +30,8 @@ class Column:
     """The median, or the commonest level: where the feature is held while others vary."""
     kind: ColumnKind = "number"
     levels: tuple[str, ...] = ()
+    density: Literal["uniform", "normal"] | None = None
+    """If it is drawn apart from the other features: evenly over its range, or standard normal."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,14 @@ class TrainingSets:
     """For resamples, (sets, rows) positions in `Dataset.train`."""
     groups: Ints | None = None
     """(sets, rows), where members must draw whole groups."""
+
+    def part(self, repeats: range, rows: int | None = None) -> "TrainingSets":
+        """Some of the sets, and perhaps only the first rows of each."""
+        first = self.repeats.start
+        some = slice(repeats.start - first, repeats.stop - first), slice(rows)
+        x, y = np.ascontiguousarray(self.x[some]), np.ascontiguousarray(self.y[some])
+        groups = None if self.groups is None else np.ascontiguousarray(self.groups[some])
+        return TrainingSets(x, y, repeats, groups=groups)
 
     @staticmethod
     @functools.lru_cache(maxsize=1)
@@ -109,7 +119,7 @@ class Dataset(ABC):
     rows: int
     """Usable rows, before any hold-out."""
     set_size: int
-    """Rows in each of `training_sets`: fewer than in `train` when a large table is subsampled."""
+    """Rows in each of `training_sets`."""
     half_size: int
     """Rows in each of `halves`, if there is no truth."""
     notes: tuple[str, ...]
@@ -138,7 +148,11 @@ class Dataset(ABC):
 
     @abstractmethod
     def training_sets(self, repeats: range) -> TrainingSets:
-        """Fresh samples, or without a truth resamples of `train`: one for each repeat."""
+        """Fresh samples, or without a truth `halves` of `train`: one for each repeat."""
+
+    def test_points(self, pairs: range, count: int) -> Floats:
+        """So many fresh inputs for each pair of repeats, end to end, if there is a truth."""
+        raise NotImplementedError
 
     def halves(self, pairs: range) -> Halves:
         """Parts of `train` that stand in for fresh samples, if there is no truth to draw from."""

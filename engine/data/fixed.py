@@ -1,4 +1,4 @@
-"""Rows that are all there is: no truth, a held-out share, and resamples for fresh samples."""
+"""Rows that are all there is: no truth, a held-out share, and halves for fresh samples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,6 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data import splits
 from engine.data.dataset import Column, ColumnKind, Dataset, Halves, Rows, TrainingSets
-from engine.randomness import uniform
-
-MAX_SET_ROWS = 2_000
-MAX_SET_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -56,7 +52,7 @@ class FixedDataset(Dataset):
         self.target = target
         self.classes = classes
         self.rows = len(rows.y)
-        self.set_size = min(len(self._train.y), MAX_SET_ROWS, MAX_SET_CELLS // len(headings))
+        self.set_size = self.half_size
         self.notes = notes
 
     @property
@@ -80,11 +76,7 @@ class FixedDataset(Dataset):
         return Halves(TrainingSets(taken.x, taken.y, repeats, source, taken.groups), may_score)
 
     def training_sets(self, repeats: range) -> TrainingSets:
-        draws = uniform(
-            self._seed, "resample", np.array(repeats)[:, None], np.arange(self.set_size)
-        )
-        source = (draws * len(self._train.y)).astype(np.intp)
-        return TrainingSets(self._train.x[source], self._train.y[source], repeats, source)
+        return self.halves(range(repeats.start // 2, (repeats.stop + 1) // 2)).sets.part(repeats)
 
 
 def _column(heading: Heading, values: Floats) -> Column:

@@ -71,7 +71,8 @@ class Slice:
         if self.averaged:
             # An average over rows is not something that one observes, so it has no noise.
             return Target(grid.mean_of(mean), np.zeros(len(grid)))
-        return Target(mean(grid), np.concatenate([truth.noise(x) for x in grid.batches()]))
+        parts = (vars(Target.true(dataset, x)).values() for x in grid.batches())
+        return Target(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def class_index(dataset: Dataset, name: str, key: str) -> int:
@@ -86,7 +87,7 @@ def class_index(dataset: Dataset, name: str, key: str) -> int:
 
 def numbered_set(dataset: Dataset, number: int) -> TrainingSets:
     """The training set that users know by this number. Of fixed rows, number 1 is all of them."""
-    if number == 1 and len(dataset.train.y) == dataset.set_size:
+    if number == 1:
         return TrainingSets.of(dataset.train)
     return dataset.training_sets(range(number - 1, number))
 

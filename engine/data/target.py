@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
+from engine.data.generators.process import brier_noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,8 @@ class Target:
     @classmethod
     def true(cls, dataset: Dataset, x: Floats) -> "Target":
         assert dataset.truth is not None
-        return cls(dataset.truth.mean(x), dataset.truth.noise(x))
+        mean = dataset.truth.mean(x)
+        return cls(mean, brier_noise(mean) if dataset.classes else dataset.truth.noise(x))
 
     @classmethod
     def observed(cls, dataset: Dataset, y: Floats) -> "Target":

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.grid import LINE_POINTS
+from engine.data.dataset import Dataset
 from engine.plotting.common import one_bar
-from engine.plotting.marks import Axis, Band, Key, Mark, Plot, Spot, Text
+from engine.plotting.marks import Axis, Band, Key, Line, Mark, Plot, Spot, Text
 from engine.plotting.theme import Look, Theme
 from engine.rounding import round_up
 from engine.runtime.panel import Series
-from engine.stats.decomposition import Decomposition
+from engine.stats.decomposition import Totals
+from engine.stats.measures import no_skill_note
 from engine.stats.slice_fits import Refitted
-from engine.wording import short
+from engine.wording import joined, short
 
-_BINS = 24
 _OPACITY = {"bias²": 0.95, "bias² + noise": 0.95, "variance": 0.4, "noise": 0.25}
 
 
@@ -33,41 +33,40 @@ class Term:
 def terms_of(result: Refitted) -> list[Term]:
     """The parts of the error in the order in which they are stacked."""
     drawn, scored = result.drawn, result.scored
-    if scored.noise is None or drawn.noise_at is None:
-        return [
-            Term("bias² + noise", scored.bias2, scored.bias2_se, _binned(result, scored.bias2_at)),
-            Term(
-                "variance", scored.variance, scored.variance_se, _binned(result, scored.variance_at)
-            ),
-        ]
+    along = (drawn.bias2_at, drawn.variance_at) if result.binned is None else result.binned
     terms = [
-        Term("bias²", scored.bias2, scored.bias2_se, drawn.bias2_at),
-        Term("variance", scored.variance, scored.variance_se, drawn.variance_at),
+        Term("bias²" if result.truth else "bias² + noise", scored.bias2, scored.bias2_se, along[0]),
+        Term("variance", scored.variance, scored.variance_se, along[1]),
     ]
-    if scored.noise > 0:
-        terms.append(Term("noise", scored.noise, 0.0, drawn.noise_at))
+    if scored.noise and drawn.noise_at is not None:
+        terms.append(Term("noise", scored.noise, scored.noise_se or 0.0, drawn.noise_at))
     return terms
 
 
-def _binned(result: Refitted, values: Floats) -> Floats:
-    """The scored rows' `values`, averaged over stretches of the grid's feature or its levels.
-
-    A stretch with no rows has no known error, so it gets NaN and is left blank.
-    """
-    assert result.rows is not None
-    ticks, x = result.grid.ticks[0], result.rows.x[:, result.grid.features[0]]
-    known = np.isfinite(x + values)
-    count = int(np.clip(known.sum() // 16, 1, _BINS)) if len(ticks) == LINE_POINTS else len(ticks)
-    edges = np.linspace(ticks[0], ticks[-1], count + 1)[1:-1]
-    bins = np.digitize(x[known], edges)
-    rows = np.bincount(bins, minlength=count)
-    means = np.bincount(bins, values[known], count) / np.where(rows, rows, np.nan)
-    return means[np.digitize(ticks, edges)]
+def terms_text(result: Refitted, dataset: Dataset) -> str:
+    """For a model's heading. A table's leads with the figure by which models are ranked."""
+    scored, ranking = result.scored, result.ranking
+    variance = f"variance {short(scored.variance)}"
+    if result.truth:
+        return f"bias² {short(max(scored.bias2, 0.0))} · {variance}"
+    full = f"{error_text(ranking.error, dataset)} · " if np.isfinite(ranking.error) else ""
+    return f"{full}{variance} ({ranking.set_size:,} rows)"
 
 
-def terms_text(result: Refitted) -> str:
-    bias, scored = "bias²" if result.truth else "bias² + noise", result.scored
-    return f"{bias} {short(max(scored.bias2, 0.0))} · variance {short(scored.variance)}"
+def error_text(error: float, dataset: Dataset) -> str:
+    """A model's error, to be read at a glance: for numbers, in the target's own units."""
+    text = f"Brier {short(error)}" if dataset.classes else f"RMSE {short(np.sqrt(error))}"
+    return text if dataset.truth else f"full {text}"
+
+
+def no_skill_notes(names: list[str], dataset: Dataset) -> list[str]:
+    return [no_skill_note(joined(names, "and"), "squared", bool(dataset.classes))] if names else []
+
+
+def refit_notes(series: list[Series[Refitted]], dataset: Dataset) -> list[str]:
+    """Which models have no skill, and on a table what the refits are."""
+    failed = [one.name for one in series if one.result.ranking.lacks_skill]
+    return [*no_skill_notes(failed, dataset), *series[0].result.notes]
 
 
 def term_keys(terms: list[Term], theme: Theme) -> list[Key]:
@@ -97,12 +96,16 @@ def stack_axis(series: list[Series[Refitted]], label: str) -> Axis:
     return Axis(0.0, round_up(1.1 * highest), label, link="error")
 
 
-def totals_plot(series: list[Series[Refitted]], look: Look) -> Plot:
-    """A stacked bar for each model, between its name and the sum written out."""
+def totals_plot(series: list[Series[Refitted]], dataset: Dataset, look: Look) -> Plot:
+    """A stacked bar for each model, between its name and its sum; and one for no skill."""
     theme, marks, spots = look.theme, list[Mark](), []
     largest = max(np.nan_to_num([one.result.scored.error for one in series]))
     sums = [_sum_text(terms_of(one.result), one.result.scored, largest) for one in series]
-    name_ems = min(0.6 * max(len(one.name) for one in series) + 0.8, look.width / 4)
+    for row, ranking in enumerate(one.result.ranking for one in series):
+        if ranking.set_size:
+            full = f" · {error_text(ranking.error, dataset)}" if np.isfinite(ranking.error) else ""
+            sums[row] += f" at {ranking.set_size:,} rows{full}"
+    name_ems = min(0.6 * max(7, *(len(one.name) for one in series)) + 0.8, look.width / 4)
     bar_ems = max(look.width - name_ems - 0.46 * max(map(len, sums)) - 1.5, 2.0)
     em = round_up(largest) / bar_ems
     name_room = (name_ems - 0.5) * em
@@ -112,7 +115,8 @@ def totals_plot(series: list[Series[Refitted]], look: Look) -> Plot:
             end = left + max(np.nan_to_num(term.total), 0.0)
             colour = term.colour(one.colour, theme)
             marks.append(one_bar((left, end, y - 0.32, y + 0.32), colour, _OPACITY[term.name]))
-            error = f" ± {short(term.error, term.total)}" if term.error else ""
+            error = f" ± {short(2 * term.error, term.total)} (95% interval)"
+            error *= bool(term.error > 1e-9 * abs(term.total))
             spots.append(
                 Spot((left, end, y - 0.5, y + 0.5), f"{term.name} {short(term.total)}{error}")
             )
@@ -121,12 +125,27 @@ def totals_plot(series: list[Series[Refitted]], look: Look) -> Plot:
             Text(0, y, one.name, one.colour, (1, 0.5), bold=True, offset=(-5, 0), fit=name_room),
             Text(left, y, text, theme.ink, (0, 0.5), offset=(5, 0)),
         ]
+    marks += _no_skill_row(
+        series[0].result.ranking.no_skill, -len(series), bar_ems * em, dataset, theme
+    )
     x_axis = Axis(-name_ems * em, (look.width - name_ems) * em, link="total", follows=True)
-    y_axis = Axis(0.5 - len(series), 0.5, follows=True)
+    y_axis = Axis(-0.5 - len(series), 0.5, follows=True)
     return Plot("totals", x_axis, y_axis, tuple(marks), framed=False, spots=tuple(spots))
 
 
-def _sum_text(terms: list[Term], scored: Decomposition, like: float) -> str:
+def _no_skill_row(error: float, y: int, room: float, dataset: Dataset, theme: Theme) -> list[Mark]:
+    """It may be far longer than the models' bars, and is then cut short at an arrow."""
+    end, text = min(np.nan_to_num(error), room), "→ " * bool(error > room) + short(error)
+    if np.isfinite(error) and not (dataset.truth or dataset.classes):
+        text += f" · {error_text(error, dataset)}"
+    return [
+        Text(0, y, "no skill", theme.muted, (1, 0.5), offset=(-5, 0)),
+        Line(np.array([0.0, end]), np.full(2, float(y)), theme.muted, 1.2, "dashed"),
+        Text(end, y, text, theme.muted, (0, 0.5), offset=(5, 0)),
+    ]
+
+
+def _sum_text(terms: list[Term], scored: Totals, like: float) -> str:
     parts = [short(term.total, like) for term in terms]
     total = short(scored.error, like)
     shown = [

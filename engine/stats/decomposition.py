@@ -5,137 +5,158 @@ With f a fit, t the truth and y an observation, at each point
     E (y - f)² = (E f - t)² + E (f - E f)² + E (y - t)²
 
 (Hastie, Tibshirani and Friedman, 2009, section 7.3). For classes the same sums are taken over the
-probabilities and halved, which splits the Brier score.
+probabilities and halved, which splits the Brier score. This module sums them over a grid, and
+`engine.stats.pairs` over random points.
 """
 
 import copy
-from dataclasses import dataclass
+import functools
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints, thinned, writable
-from engine.data.dataset import Dataset, Rows
+from engine.arrays import Floats, Ints, writable
 from engine.data.target import Target
 from engine.kernels.moments import Moments, Targets, add_predictions, decompose
 
 _MOST_GROUPS = 24
 _GROUP_CELLS = 2_000_000
-SCORED_ROWS = 2_000
+
+DECOMPOSITION_KEYS = (
+    *("bias2", "variance", "noise", "error", "bias2_plus_noise"),
+    *("bias2_se", "variance_se", "noise_se", "error_se", "misclassification"),
+)
 
 
-class ScoredRows:
-    """A table's rows, thinned evenly if there are many. Each scores models that never saw it."""
+@dataclass(frozen=True)
+class Totals:
+    """The terms averaged over points, with standard errors (`_se`). NaN is unknown.
 
-    def __init__(self, dataset: Dataset, most: int = SCORED_ROWS) -> None:
-        train, test = dataset.train, dataset.test
-        some = thinned(len(train.y) + len(test.y), most)
-        train, test = train.taken(some), test.taken(some)
-        self.rows = Rows(np.concatenate([train.x, test.x]), np.concatenate([train.y, test.y]))
-        self.target = Target.observed(dataset, self.rows.y)
-        self._stride = some.step
+    With no truth, `noise` is None and `bias2` holds bias² + noise.
+    """
 
-    def unseen(self, source: Ints | None) -> Flags:
-        """(sets, rows): whether each resample, given by its rows, lacks each row."""
-        assert source is not None
-        unseen = np.ones((len(source), len(self.rows.y)), bool)
-        which, place = np.nonzero(source % self._stride == 0)
-        unseen[which, source[which, place] // self._stride] = False
-        return unseen
+    bias2: float = np.nan
+    variance: float = np.nan
+    noise: float | None = None
+    bias2_se: float = np.nan
+    variance_se: float = np.nan
+    noise_se: float | None = None
+    error_se: float = np.nan
+    misclassification: float | None = None
+    signal: float = np.nan
+    """The variance of the truth over the inputs: the bias² of the best constant answer."""
+
+    @property
+    def bias2_plus_noise(self) -> float:
+        return self.bias2 + (self.noise or 0.0)
+
+    @property
+    def error(self) -> float:
+        return self.bias2_plus_noise + self.variance
+
+    def numbers(self) -> dict[str, Any]:
+        numbers = {key: getattr(self, key) for key in DECOMPOSITION_KEYS}
+        return numbers | {"bias2": None} if self.noise is None else numbers
 
 
 @dataclass(frozen=True, eq=False)
-class Decomposition:
-    """Point by point (`_at`), and averaged over the points with standard errors (`_se`).
-
-    `mean` is (points, outputs). With no truth, `noise` is None and `bias2` holds bias² + noise.
-    """
+class Pointwise:
+    """The mean prediction (points, outputs), and at each point each term and the error rate."""
 
     mean: Floats
     bias2_at: Floats
     variance_at: Floats
-    noise_at: Floats | None
-    bias2: float
-    variance: float
-    noise: float | None
-    bias2_se: float
-    variance_se: float
-    error_se: float
-    misclassification: float | None
+    noise_at: Floats | None = None
+    mistakes_at: Floats | None = None
 
-    @property
-    def error(self) -> float:
-        return self.bias2 + self.variance + (self.noise or 0.0)
+    def taken(self, cells: slice | Ints) -> "Pointwise":
+        return Pointwise(*(None if at is None else at[cells] for at in vars(self).values()))
 
-    def numbers(self) -> dict[str, Any]:
-        known = self.noise is not None
-        return {
-            "bias2": self.bias2 if known else None,
-            "variance": self.variance,
-            "noise": self.noise,
-            "error": self.error,
-            "bias2_plus_noise": self.bias2 + (self.noise or 0.0),
-            "bias2_se": self.bias2_se,
-            "variance_se": self.variance_se,
-            "error_se": self.error_se,
-            "misclassification": self.misclassification,
-        }
+    def totals(self, weights: Floats | None = None) -> Totals:
+        """With no standard errors. Points that have no truth are left out."""
+        mean = functools.partial(_weighted_mean, weights=weights)
+        noise, mistakes = (
+            None if at is None else mean(at) for at in (self.noise_at, self.mistakes_at)
+        )
+        return Totals(
+            mean(self.bias2_at), mean(self.variance_at), noise, misclassification=mistakes
+        )
 
 
-DECOMPOSITION_KEYS = (
-    *("bias2", "variance", "noise", "error", "bias2_plus_noise"),
-    *("bias2_se", "variance_se", "error_se", "misclassification"),
-)
+def _weighted_mean(values: Floats, weights: Floats | None) -> float:
+    if not (known := np.isfinite(values)).all():
+        values, weights = values[known], None if weights is None else weights[known]
+    # From the first value, so that a constant noise comes back exactly.
+    return values[0] + np.average(values - values[0], weights=weights) if len(values) else np.nan
+
+
+def summed(squares: Floats) -> Floats:
+    """Over the outputs, and for classes halved, as in the Brier score."""
+    return squares[..., 0] if squares.shape[-1] == 1 else np.einsum("...k->...", squares) / 2
 
 
 class RunningMoments:
-    """Running sums of predictions. Repeats are dealt into groups, for a jackknife."""
+    """Running sums of predictions on a grid.
 
-    def __init__(self, target: Target) -> None:
-        points, outputs = target.values.shape
-        self._target = Target(writable(target.values), target.noise)
-        self._moments = Moments.empty(jackknife_groups(target.values.size), points, outputs)
+    Given the `weights` of its points, repeats are dealt into groups, for the totals' jackknife.
+    """
+
+    def __init__(self, truth: Target, weights: Floats | None = None) -> None:
+        points, outputs = truth.values.shape
+        self._truth, self._weights = Target(writable(truth.values), truth.noise), weights
+        groups = 1 if weights is None else jackknife_groups(truth.values.size)
+        self._moments = Moments.empty(groups, points, outputs)
         self._origin = np.zeros((points, outputs))
         self._mistakes = np.zeros(points)
         self._repeats = 0
 
     def copy(self) -> "RunningMoments":
-        return copy.deepcopy(self, {id(self._target): self._target})
+        return copy.deepcopy(self, {id(self._truth): self._truth})
 
-    def add(self, predictions: Floats, counted: Flags | None = None) -> None:
-        """The next repeats' predictions (sets, points, outputs), perhaps only some `counted`."""
+    def add(self, predictions: Floats) -> None:
+        """The next repeats' predictions, (sets, points, outputs)."""
         if not self._repeats:
             # Sums are of differences from the first prediction, so squaring loses no precision.
             self._origin = predictions[0].copy()
-        counted = np.empty((0, 0), bool) if counted is None else counted
-        targets = Targets(self._target.values, self._origin, self._mistakes)
-        add_predictions(writable(predictions), counted, self._repeats, targets, self._moments)
+        targets = Targets(self._truth.values, self._origin, self._mistakes)
+        add_predictions(writable(predictions), self._repeats, targets, self._moments)
         self._repeats += len(predictions)
 
-    def decomposition(self) -> Decomposition:
-        (points, outputs), noise_at = self._origin.shape, self._target.noise
+    def totals(self) -> Totals:
+        return self.decomposition()[1] or Totals()
+
+    def decomposition(self) -> tuple[Pointwise, Totals | None]:
+        """The terms at each point, and if the points have weights their totals."""
+        truth, (points, outputs) = self._truth, self._origin.shape
         parts = Moments(*(part[: self._repeats] for part in self._moments))
-        whole = Moments.empty(1, points, outputs)
-        at, without_each = np.empty((2, points)), np.empty((2, len(parts.sums)))
-        decompose(parts, self._origin - self._target.values, whole, at, without_each)
-        scale = 0.5 if outputs > 1 else 1.0
-        (bias2_at, variance_at), (bias2s, variances) = scale * at, scale * without_each
-        if self._repeats < 3:  # With one left out, no variance could be taken.
-            bias2s = variances = np.full(2, np.nan)
-        known, counts = np.isfinite(bias2_at), np.maximum(whole.counts[0], 1.0)
-        return Decomposition(
-            mean=self._origin + whole.sums[0] / counts[:, None],
-            bias2_at=bias2_at,
-            variance_at=variance_at,
-            noise_at=noise_at,
-            bias2=_mean_where(bias2_at, known),
-            variance=_mean_where(variance_at, known),
-            noise=None if noise_at is None else _mean_where(noise_at, np.isfinite(noise_at)),
-            bias2_se=jackknife_error(bias2s),
-            variance_se=jackknife_error(variances),
-            error_se=jackknife_error(bias2s + variances),
-            misclassification=_mean_where(self._mistakes / counts, known) if outputs > 1 else None,
+        weights, groups = np.empty(0), 0
+        if self._weights is not None:
+            weights, groups = self._weights * np.isfinite(summed(truth.values)), len(parts.sums)
+            weights /= weights.sum()
+        whole, at = Moments.empty(1, points, outputs), np.empty((2, points))
+        without_each = np.empty((2, groups))
+        decompose(parts, self._origin - truth.values, weights, whole, at, without_each)
+        if outputs > 1:
+            at, without_each = at / 2, without_each / 2
+        mean = self._origin + whole.sums[0] / self._repeats
+        mistakes = self._mistakes / self._repeats if outputs > 1 else None
+        pointwise = Pointwise(mean, at[0], at[1], truth.noise, mistakes)
+        if not groups:
+            return pointwise, None
+        # The jackknife's pseudo-values, but for their sign and a constant.
+        bias2s, variances = (groups - 1) * without_each
+        errors = error_of_mean(np.array([bias2s, variances, bias2s + variances]))
+        centred = truth.values - [_weighted_mean(output, weights) for output in truth.values.T]
+        totals = replace(
+            pointwise.totals(weights),
+            bias2_se=errors[0],
+            variance_se=errors[1],
+            noise_se=0.0,
+            error_se=errors[2],
+            signal=_weighted_mean(summed(centred**2), weights),
         )
+        return pointwise, totals
 
 
 def jackknife_groups(cells: int) -> int:
@@ -143,10 +164,19 @@ def jackknife_groups(cells: int) -> int:
     return min(max(_GROUP_CELLS // cells, 4), _MOST_GROUPS)
 
 
-def jackknife_error(estimates: Floats) -> float:
-    """√((g - 1) / g Σ (θ - mean θ)²), from g estimates θ that each leave one group out."""
-    return float(np.sqrt((len(estimates) - 1) * np.var(estimates)))
+def error_of_mean(draws: Floats) -> Floats:
+    """The standard error of the mean of independent draws, along the last axis.
 
-
-def _mean_where(values: Floats, chosen: Any) -> float:
-    return float(values[chosen].mean()) if chosen.any() else np.nan
+    A few draws say little of their own spread, least of all if they are skewed, as squares are. So
+    it is widened until two of it make a 95% interval: by the series for Student's t at x = 2, and
+    by the skewness term of the Edgeworth expansion of |t|.
+    """
+    count = draws.shape[-1]
+    if count < 2:
+        return np.full(draws.shape[:-1], np.nan)
+    deviations = draws - draws.sum(axis=-1, keepdims=True) / count
+    spread = np.sqrt((deviations**2).sum(axis=-1, keepdims=True) / count)
+    scores = deviations / np.where(spread > 0, spread, 1.0)
+    skewness, freedom = (scores * scores * scores).sum(axis=-1) / count, count - 1
+    student = (1.25 + (1.53 + (1.43 + 0.9 / freedom) / freedom) / freedom) / freedom
+    return (1 + student + 7 / 6 * skewness**2 / count) * spread[..., 0] / np.sqrt(freedom)

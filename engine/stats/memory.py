@@ -50,6 +50,15 @@ def refitting(dataset: Dataset, model: Model) -> Iterator[Need]:
     yield from (need._replace(lasting=False) for need in fitting(dataset, model, rows))
 
 
+def ranking(dataset: Dataset, model: Model) -> Iterator[Need]:
+    """To refit, and on a table also to fit to all the training rows and keep each row's terms."""
+    if dataset.truth:
+        yield from refitting(dataset, model)
+        return
+    yield from fitting(dataset, model, dataset.training_rows)
+    yield predictions(dataset, 4 * dataset.rows, "rows")
+
+
 def predictions(dataset: Dataset, points: float, remedy: str) -> Need:
     """To keep a prediction at so many points."""
     fewer = f"{remedy} or classes" if dataset.outputs > 2 else remedy

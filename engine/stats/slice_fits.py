@@ -8,33 +8,41 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Flags, Floats
+from engine.arrays import Floats, Ints
 from engine.data.background import background_count
-from engine.data.dataset import Dataset, Rows
+from engine.data.dataset import Dataset
 from engine.data.grid import Grid
+from engine.data.quadrature import Quadrature
 from engine.data.slices import Slice
 from engine.data.target import Target
 from engine.errors import NotApplicable
-from engine.learners.learner import Where, block_size
+from engine.learners.learner import block_size
 from engine.learners.registry import learner_for
 from engine.runtime.budget import Need
 from engine.runtime.task import Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.decomposition import (
-    SCORED_ROWS,
-    Decomposition,
+    DECOMPOSITION_KEYS,
+    Pointwise,
     RunningMoments,
-    ScoredRows,
+    Totals,
     jackknife_groups,
+    summed,
 )
 from engine.stats.fitted import FittedModel
-from engine.stats.refits import Refits, seconds_a_repeat, subsample_notes
+from engine.stats.full_error import RANKING_KEYS, Ranking, full_error
+from engine.stats.pairs import PairedSums, Scored, in_pairs, left_waiting
+from engine.stats.refits import Refits, seconds_a_repeat
+from engine.stats.samples import test_point_count
 from engine.stats.streaming import accumulate
+
+REFITTED_KEYS = (*DECOMPOSITION_KEYS, "on_slice", *RANKING_KEYS)
 
 MOST_CELLS = 2_000_000
 """Grid points times classes, in one picture."""
 
+_BINS = 24
 _SECONDS_A_CELL = 2.5e-8
 """To sum a prediction, keep it and draw it."""
 
@@ -45,15 +53,22 @@ class Refitted:
     truth: Target | None
     fits: Floats
     """The first fits: (fits, cells, outputs), or with one output if the study chose a `channel`."""
-    drawn: Decomposition
-    """Over the grid as drawn. With no truth, only its mean and variance say anything."""
-    scored: Decomposition
-    """The numbers: over the standard grid, or over `rows`."""
-    rows: Rows | None
+    drawn: Pointwise
+    """Over the grid as drawn. With no truth, only its mean and variance are known."""
+    standard: Pointwise
+    """Over the grid without its reach."""
+    scored: Totals
+    """Over the inputs' distribution."""
+    ranking: Ranking
+    binned: Floats | None
+    """On a table, (2, cells): the rows' two terms, averaged along a line's feature."""
     notes: tuple[str, ...]
 
     def numbers(self) -> dict[str, Any]:
-        return {**self.scored.numbers(), "notes": self.notes}
+        totals = self.standard.totals().numbers().items()
+        on_slice = {key: total for key, total in totals if not key.endswith("_se")}
+        more = {"on_slice": on_slice, "notes": self.notes}
+        return self.scored.numbers() | self.ranking.numbers() | more
 
 
 @dataclass(frozen=True)
@@ -63,13 +78,14 @@ class SliceFits:
     seed: int
     slice: Slice
     repeats: int
+    rough_below: int = 0
     kept: int | None = None
     """How many fits to keep for drawing; all of them, unless given."""
     channel: int | None = None
 
     def needs(self) -> Iterator[Need]:
         cells = self.slice.cells(self.dataset)
-        yield from memory.refitting(self.dataset, self.model)
+        yield from memory.ranking(self.dataset, self.model)
         if cells * self.dataset.outputs <= MOST_CELLS:
             groups = jackknife_groups(cells * self.dataset.outputs)
             yield memory.predictions(self.dataset, 3 * groups * cells, "levels")
@@ -85,7 +101,8 @@ class SliceFits:
     def seconds_a_repeat(self) -> float:
         dataset, learner = self.dataset, learner_for(self.model, self.dataset, self.seed)
         drawn = self.slice.cells(dataset)
-        scored = drawn * bool(self.slice.reach) if dataset.truth else min(dataset.rows, SCORED_ROWS)
+        scored = drawn * bool(self.slice.reach and dataset.truth)
+        scored += 0 if _covers(dataset, self.slice) else test_point_count(dataset)
         rows = background_count(dataset) if self.slice.averaged else 0
         fitting = seconds_a_repeat(learner, dataset, scored) + learner.grid_seconds(
             dataset.set_size, drawn, rows
@@ -93,59 +110,76 @@ class SliceFits:
         return fitting + (drawn + scored) * dataset.outputs * _SECONDS_A_CELL
 
     def run(self, task: Task) -> Steps[Refitted]:
-        refits = Refits(task, self.dataset, self.model, self.seed)
-        if (plan := task.recall((self.dataset, self.slice))) is None:
-            task.remember((self.dataset, self.slice), plan := _Plan(self.dataset, self.slice))
+        dataset, rough = self.dataset, self.repeats < self.rough_below
+        refits = Refits(task, dataset, self.model, self.seed, rough)
+        if (plan := task.recall((dataset, self.slice))) is None:
+            task.remember((dataset, self.slice), plan := _Plan(dataset, self.slice))
+        full = None if dataset.truth or rough else full_error(task, dataset, self.model, self.seed)
 
-        def refit(repeats: range) -> tuple[Floats, Floats, Flags | None]:
-            predictions, source = refits.predict(repeats, plan.grid, *plan.scored_at)
-            drawn, scored = predictions[0], predictions[-1]
-            return drawn, scored, plan.table.unseen(source) if plan.table else None
+        def refit(repeats: range) -> tuple[list[Floats], list[Scored]]:
+            return refits.predict(repeats, *plan.asked, score=plan.weights is None)
 
-        lineage, size = replace(self, repeats=0), block_size(self.seconds_a_repeat())
+        lineage, size = (replace(self, repeats=0), rough), block_size(self.seconds_a_repeat())
         fresh = functools.partial(_Sums, self, plan)
-        return (yield from accumulate(task, lineage, fresh, refit, self.repeats, size)).result()
+        sums = yield from accumulate(task, lineage, fresh, refit, self.repeats, size)
+        fits, drawn, standard, scored = sums.result()
+        binned = None
+        if sums.pairs and not dataset.truth and len(plan.grid.features) == 1:
+            binned = _binned(dataset, plan.grid, sums.pairs.by_row())
+        ranking = Ranking.of(refits.samples, scored, full)
+        notes = refits.samples.notes(self.repeats)
+        return Refitted(
+            plan.grid, plan.truth, fits, drawn, standard, scored, ranking, binned, notes
+        )
+
+
+def _covers(dataset: Dataset, drawn: Slice) -> bool:
+    """Whether the picture's own grid gives the totals, so that no test points are needed."""
+    return Quadrature.serves(dataset, len(drawn.features)) and not drawn.averaged
 
 
 class _Plan:
-    """Where every model predicts, and what the predictions are held against."""
+    """The grids on which every model predicts, and what the predictions are held against.
+
+    The picture is on the last. With a truth and a reach, the standard grid comes before it.
+    """
 
     def __init__(self, dataset: Dataset, drawn: Slice) -> None:
         self.grid = drawn.grid(dataset)
         check_cells(dataset, self.grid)
         self.truth = drawn.truth(dataset)
-        self.table = None if self.truth else ScoredRows(dataset)
-        self.scored_at: list[Where] = []
-        self.target: Target | None = None
-        if self.table:
-            self.scored_at, self.target = [self.table.rows.x], self.table.target
-        elif drawn.reach:
-            standard = replace(drawn, reach=0.0)
-            self.scored_at, self.target = [standard.grid(dataset)], standard.truth(dataset)
+        self.asked, self.truths = [self.grid], [self.truth]
+        if self.truth and drawn.reach:
+            self.asked.insert(0, replace(drawn, reach=0.0).grid(dataset))
+            self.truths.insert(0, replace(drawn, reach=0.0).truth(dataset))
+        self.weights: Floats | None = None
+        self.cells: list[slice | Ints] = [slice(None)] * len(self.asked)
+        if _covers(dataset, drawn):
+            wide = Quadrature.over(dataset, drawn.features)
+            self.weights, self.cells[0] = wide.weights, wide.standard
+            if len(wide.grid) > len(self.asked[0]):
+                self.asked[0], self.truths[0] = wide.grid, Target.true(dataset, wide.grid.points())
 
 
 class _Sums:
     def __init__(self, study: SliceFits, plan: _Plan) -> None:
-        grid = plan.grid
-        nothing = Target(np.zeros((len(grid), study.dataset.outputs)), None)
-        self._drawn = RunningMoments(plan.truth or nothing)
-        self._scored = RunningMoments(plan.target) if plan.target else None
+        self._cells, self._room, self._channel = plan.cells, study.kept, study.channel
+        self._grids = [
+            RunningMoments(truth, weights) if truth else _HalvesOnGrid()
+            for truth, weights in zip(plan.truths, (plan.weights, None), strict=False)
+        ]
+        self.pairs = PairedSums(study.dataset) if plan.weights is None else None
         self._fits: tuple[Floats, ...] = ()
-        self._room, self._channel = study.kept, study.channel
-        self._grid, self._truth, self._rows = (
-            grid,
-            plan.truth,
-            plan.table.rows if plan.table else None,
-        )
-        self._notes = subsample_notes(study.dataset)
 
-    def add(self, part: tuple[Floats, Floats, Flags | None]) -> None:
-        drawn, scored, unseen = part
-        self._drawn.add(drawn)
-        if self._scored:
-            self._scored.add(scored, unseen)
+    def add(self, part: tuple[list[Floats], list[Scored]]) -> None:
+        on_grids, scores = part
+        for sums, predictions in zip(self._grids, on_grids, strict=True):
+            sums.add(predictions)
+        for scored in scores:
+            assert self.pairs
+            self.pairs.add(scored)
         if self._room != 0:
-            fits = drawn[: self._room]
+            fits = on_grids[-1][: self._room, self._cells[-1]]
             if self._channel is not None and fits.shape[2] > 1:
                 fits = fits[..., [self._channel]]
             self._fits += (fits,)
@@ -154,19 +188,61 @@ class _Sums:
 
     def copy(self) -> "_Sums":
         twin = copy.copy(self)
-        twin._drawn, twin._scored = (
-            self._drawn.copy(),
-            self._scored.copy() if self._scored else None,
-        )
+        twin._grids = [sums.copy() for sums in self._grids]
+        twin.pairs = self.pairs.copy() if self.pairs else None
         return twin
 
-    def result(self) -> Refitted:
+    def result(self) -> tuple[Floats, Pointwise, Pointwise, Totals]:
+        """The fits, their terms as drawn and on the standard grid, and the totals."""
         self._fits = (np.concatenate(self._fits),)
-        drawn = self._drawn.decomposition()
-        scored = self._scored.decomposition() if self._scored else drawn
-        return Refitted(
-            self._grid, self._truth, self._fits[0], drawn, scored, self._rows, self._notes
-        )
+        found = [sums.decomposition() for sums in self._grids]
+        drawn, standard = (found[at][0].taken(self._cells[at]) for at in (-1, 0))
+        totals = self.pairs.totals() if self.pairs else found[0][1]
+        return self._fits[0], drawn, standard, totals or Totals()
+
+
+class _HalvesOnGrid:
+    """Different pairs of halves share rows, so only the two of a pair tell the variance."""
+
+    def __init__(self) -> None:
+        self._waiting, self._total, self._squares = np.empty(0), np.zeros(()), np.zeros(())
+        self._repeats = 0
+
+    def copy(self) -> "_HalvesOnGrid":
+        return copy.copy(self)
+
+    def add(self, predictions: Floats) -> None:
+        for _, one, other in in_pairs(self._waiting, predictions):
+            self._squares = self._squares + summed((one - other) ** 2).sum(axis=0) / 2
+        self._waiting = left_waiting(self._waiting, predictions)
+        self._total = self._total + predictions.sum(axis=0)
+        self._repeats += len(predictions)
+
+    def decomposition(self) -> tuple[Pointwise, None]:
+        mean, unknown = self._total / self._repeats, np.full(len(self._total), np.nan)
+        variance = self._squares / (self._repeats // 2) if self._repeats > 1 else unknown
+        return Pointwise(mean, unknown, variance), None
+
+
+def _binned(dataset: Dataset, line: Grid, terms: Floats) -> Floats:
+    """The rows' `terms`, averaged over stretches of the line's feature or over its levels.
+
+    A stretch with no rows has no known error, so it gets NaN and is left blank.
+    """
+    [feature], [ticks] = line.features, line.ticks
+    x = np.concatenate([dataset.train.x[:, feature], dataset.test.x[:, feature]])
+    known = np.isfinite(x + terms[0])
+    if dataset.columns[feature].kind == "category":
+        count, bins, places = len(dataset.columns[feature].levels), x[known], ticks
+    else:
+        known &= (ticks[0] <= x) & (x <= ticks[-1])
+        count = int(np.clip(known.sum() // 16, 1, _BINS))
+        edges = np.linspace(ticks[0], ticks[-1], count + 1)[1:-1]
+        bins, places = np.digitize(x[known], edges), np.digitize(ticks, edges)
+    bins, places = bins.astype(np.intp), places.astype(np.intp)
+    rows = np.bincount(bins, minlength=count)
+    sums = np.array([np.bincount(bins, term[known], count) for term in terms])
+    return (sums / np.where(rows, rows, np.nan))[:, places]
 
 
 @dataclass(frozen=True)
@@ -180,7 +256,7 @@ class OneFit:
     number: int
 
     def needs(self) -> Iterator[Need]:
-        yield from memory.refitting(self.dataset, self.model)
+        yield from memory.ranking(self.dataset, self.model)
         yield memory.predictions(
             self.dataset,
             min(self.slice.cells(self.dataset), MOST_CELLS // self.dataset.outputs),
@@ -190,7 +266,7 @@ class OneFit:
     def run(self, task: Task) -> Floats:
         dataset, grid = self.dataset, self.slice.grid(self.dataset)
         check_cells(dataset, grid)
-        if self.number == 1 and dataset.training_rows == dataset.set_size:
+        if self.number == 1:
             fitted = FittedModel(task, dataset, self.model, self.seed)
             return fitted.predict(grid)[0]
         refits = Refits(task, dataset, self.model, self.seed)

@@ -11,28 +11,33 @@ import functools
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Flags, Floats
+from engine.arrays import Floats
 from engine.data.dataset import Dataset, TrainingSets
-from engine.data.grid import Grid
+from engine.data.grid import LINE_POINTS
+from engine.data.quadrature import Quadrature
 from engine.data.target import Target
 from engine.learners.learner import Learner, Members, Where, block_size
 from engine.learners.trees import Trees
 from engine.runtime.budget import Need
 from engine.runtime.task import Steps, Stop, Task
-from engine.stats.decomposition import Decomposition, RunningMoments, ScoredRows, jackknife_groups
+from engine.stats.decomposition import (
+    RunningMoments,
+    Totals,
+    jackknife_groups,
+    summed,
+)
 from engine.stats.memory import FLOAT
+from engine.stats.pairs import PairedSums, Scored
 from engine.stats.refits import seconds_a_repeat
+from engine.stats.samples import Samples, TestPoints, test_point_count
 from engine.stats.streaming import accumulate
 
-R = TypeVar("R")
-
-_MOST_POINTS = 2_000
-_FEWEST_POINTS = 200
-_SCORED_CELLS = 20_000
+_TRAINED_ROWS = 2_000
+"""So many rows of each fresh sample give its training error. Every row of a table's half does."""
 _ANSWER_CELLS = 2**22
 _SECONDS_A_CELL = 1e-8
 
@@ -41,7 +46,7 @@ _SECONDS_A_CELL = 1e-8
 class Score:
     """A model's numbers at one size. The members' are NaN unless two or more are averaged."""
 
-    parts: Decomposition
+    parts: Totals
     train_error: float
     member_variance: float
     """σ²: the variance of one member's prediction."""
@@ -60,43 +65,45 @@ def correlation(covariance: float, variance: float) -> float:
     return covariance / variance if variance > 0 else np.nan
 
 
-class ScoredPoints:
-    """The points at which a dataset's models are scored: test inputs, or a table's own rows."""
+class Scoring:
+    """Where a dataset's models are scored: on one feature the tubes' grid, or else test points."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        most = _scored_points(dataset.outputs)
-        self.dataset = dataset
-        self.table = None if dataset.truth else ScoredRows(dataset, most)
-        x = self.table.rows.x if self.table else dataset.test.x[:most]
-        self.where: Where = x
-        if not self.table and [column.kind for column in dataset.columns] == ["number"]:
-            # In order, one feature's values make a grid, which trees answer far sooner.
-            x = np.sort(x, axis=0)
-            self.where = Grid((0,), (x[:, 0],), np.zeros(1))
-        self.target = self.table.target if self.table else Target.true(dataset, x)
-        # Trials reach the same repeats at about the same time, and share drawing and sorting them.
-        self.training_sets = functools.lru_cache(maxsize=2)(dataset.training_sets)
+    def __init__(self, samples: Samples) -> None:
+        self.samples, self.dataset = samples, samples.dataset
+        self.line = self.truth = None
+        if Quadrature.serves(self.dataset, 1):
+            self.line = Quadrature.over(self.dataset, (0,))
+            self.truth = Target.true(self.dataset, self.line.grid.points())
 
-
-def _scored_points(outputs: int) -> int:
-    return min(max(_SCORED_CELLS // outputs, _FEWEST_POINTS), _MOST_POINTS)
+    def sums(self) -> RunningMoments | PairedSums:
+        if self.line and self.truth:
+            return RunningMoments(self.truth, self.line.weights)
+        return PairedSums(self.dataset)
 
 
 def trial_seconds(
     learner: Learner, dataset: Dataset, sizes: int = 1, trained: bool = True
 ) -> float:
     """A rough time for one repeat, scored at so many sizes, and perhaps on its training rows."""
-    scored = min(_scored_points(dataset.outputs), _MOST_POINTS if dataset.truth else dataset.rows)
-    painted = learner.paints_grids and len(dataset.columns) == 1
-    points = (0 if painted else scored) + trained * min(dataset.set_size, _MOST_POINTS)
+    on_grid = Quadrature.serves(dataset, 1)
+    scored = LINE_POINTS if on_grid else test_point_count(dataset)
+    points = (0 if on_grid and learner.paints_grids else scored) + trained * _trained_rows(dataset)
     tallying = sizes * scored * dataset.outputs * _SECONDS_A_CELL
     return seconds_a_repeat(learner, dataset, points) + tallying
 
 
-def score_needs(outputs: int, scores: int, remedy: str) -> Need:
+def _trained_rows(dataset: Dataset) -> int:
+    return min(dataset.set_size, _TRAINED_ROWS) if dataset.truth else dataset.set_size
+
+
+def score_needs(dataset: Dataset, scores: int, remedy: str) -> Need:
     """The memory for the running sums of so many scores, and for a copy to go on from."""
-    cells = _scored_points(outputs) * outputs
-    return Need(2 * FLOAT * scores * jackknife_groups(cells) * (cells + _MOST_POINTS), remedy)
+    cells = test_point_count(dataset) * dataset.outputs + (0 if dataset.truth else 2 * dataset.rows)
+    if Quadrature.serves(dataset, 1):
+        cells = (
+            jackknife_groups(LINE_POINTS * dataset.outputs) * LINE_POINTS * (dataset.outputs + 1)
+        )
+    return Need(2 * FLOAT * scores * cells, remedy)
 
 
 class _Answers(NamedTuple):
@@ -106,16 +113,17 @@ class _Answers(NamedTuple):
     """For each size, (sets, points, outputs)."""
     train_errors: list[float]
     """For each size, summed over the sets."""
-    within: Floats
-    """(sets, points): the variance among the members fitted to one set."""
-    counted: Flags | None
+    within: float
+    """The variance among the members fitted to one set, summed over the sets."""
+    scoring: Callable[[Floats], Scored] | None
+    """Joins predictions to their test points, unless they are on a grid."""
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
     """One learner, scored after each of some ascending `sizes`, the last of which is all of it."""
 
-    scored: ScoredPoints
+    scored: Scoring
     learner: Learner
     sizes: tuple[int, ...]
     trained: bool = True
@@ -125,19 +133,23 @@ class Trial:
         return trial_seconds(self.learner, self.scored.dataset, len(self.sizes), self.trained)
 
     def answers(self, stop: Stop, repeats: range) -> _Answers:
-        learner, table, where = self.learner, self.scored.table, self.scored.where
-        sets = self.scored.training_sets(repeats)
+        learner, (sets, test_points) = self.learner, self.scored.samples.draw(repeats)
+        where: Where
+        if self.scored.line is None:
+            where = (points := test_points()).x
+        else:
+            where, points = self.scored.line.grid, None
         among = _MemberVariance(sets, learner)
         at_points, at_rows = np.zeros(()), np.zeros(())
         predictions, train_errors = [], []
-        for members in learner.chunks(sets, stop, self._chunk_size(sets)):
+        for members in learner.chunks(sets, stop, self._chunk_size(sets, where)):
             ends = sorted({members.span.stop, *(s for s in self.sizes if s - 1 in members.span)})
             for end, subtotal in zip(ends, among.subtotals(members, where, ends), strict=True):
                 at_points = at_points + subtotal
                 if end in self.sizes:
                     predictions.append(learner.finish(at_points, end))
             if self.trained:
-                rows = sets.x[:, :_MOST_POINTS]
+                rows = sets.x[:, : _trained_rows(self.scored.dataset)]
                 for end, subtotal in zip(ends, _subtotals(members, rows, ends), strict=True):
                     at_rows = at_rows + subtotal
                     if end in self.sizes:
@@ -145,19 +157,27 @@ class Trial:
         return _Answers(
             predictions,
             train_errors or [np.nan] * len(self.sizes),
-            among.variance(at_points),
-            table.unseen(sets.source) if table else None,
+            self._mean_over_points(among.variance(at_points), points).sum(),
+            points._replace(x=np.empty(0)).scoring if points else None,
         )
 
-    def _chunk_size(self, sets: TrainingSets) -> int | None:
+    def _mean_over_points(self, values: Floats, points: TestPoints | None) -> Floats:
+        if self.scored.line:
+            return np.average(values, 1, self.scored.line.weights)
+        if points is None or points.rows is None:
+            return values.mean(axis=1)
+        return (values * (points.rows >= 0)).sum(axis=1) / (points.rows >= 0).sum(axis=1).clip(1)
+
+    def _chunk_size(self, sets: TrainingSets, where: Where) -> int | None:
         """A library's stages are answered one by one, so only so many fit in memory."""
         if self.learner.combines != "add" or self.learner.paints_grids or len(self.sizes) == 1:
             return None
-        return max(1, _ANSWER_CELLS // (len(sets.x) * self.scored.target.values.size))
+        points = where.shape[1] if isinstance(where, np.ndarray) else len(where)
+        return max(1, _ANSWER_CELLS // (len(sets.x) * points * self.scored.dataset.outputs))
 
     def _train_error(self, fitted: Floats, sets: TrainingSets) -> float:
-        observed = Target.observed(self.scored.dataset, sets.y[:, :_MOST_POINTS].ravel()).values
-        return float(_summed((fitted - observed.reshape(fitted.shape)) ** 2).mean(axis=1).sum())
+        observed = Target.observed(self.scored.dataset, sets.y[:, : fitted.shape[1]].ravel()).values
+        return float(summed((fitted - observed.reshape(fitted.shape)) ** 2).mean(axis=1).sum())
 
 
 class _MemberVariance:
@@ -190,7 +210,7 @@ class _MemberVariance:
         if self._size == 1:
             return np.full(total.shape[:2], np.nan)
         offset = total - self._size * self._centre
-        return _summed(self._squares - offset**2 / self._size) / (self._size - 1)
+        return summed(self._squares - offset**2 / self._size) / (self._size - 1)
 
 
 def _subtotals(members: Members, where: Where, ends: list[int]) -> Iterator[Floats]:
@@ -205,38 +225,31 @@ def _subtotals(members: Members, where: Where, ends: list[int]) -> Iterator[Floa
     return (answers[:, run.start - first : run.stop - first].sum(axis=1) for run in runs)
 
 
-def _summed(squares: Floats) -> Floats:
-    """Over the outputs, and for classes halved, as in the Brier score."""
-    return squares[..., 0] if squares.shape[-1] == 1 else squares.sum(axis=-1) / 2
-
-
 class _TrialSums:
     def __init__(self, trial: Trial) -> None:
         self._size, self._averages = trial.learner.size, trial.learner.combines == "average"
-        self._moments = [RunningMoments(trial.scored.target) for _ in trial.sizes]
+        self._sums = [trial.scored.sums() for _ in trial.sizes]
         self._train_errors = np.zeros(len(trial.sizes))
-        self._within = self._counts = np.zeros(len(trial.scored.where))
-        self._repeats = 0
+        self._within, self._repeats = 0.0, 0
 
     def add(self, answers: _Answers) -> None:
-        for moments, predictions in zip(self._moments, answers.predictions, strict=True):
-            moments.add(predictions, answers.counted)
-        counted = np.ones((len(answers.within), 1)) if answers.counted is None else answers.counted
-        self._within = self._within + (answers.within * counted).sum(axis=0)
-        self._counts = self._counts + counted.sum(axis=0)
+        for sums, predictions in zip(self._sums, answers.predictions, strict=True):
+            if isinstance(sums, RunningMoments):
+                sums.add(predictions)
+            elif answers.scoring:
+                sums.add(answers.scoring(predictions))
+        self._within += answers.within
         self._train_errors = self._train_errors + answers.train_errors
-        self._repeats += len(answers.within)
+        self._repeats += len(answers.predictions[0])
 
     def copy(self) -> "_TrialSums":
         twin = copy.copy(self)
-        twin._moments = [moments.copy() for moments in self._moments]
+        twin._sums = [sums.copy() for sums in self._sums]
         return twin
 
     def scores(self) -> list[Score]:
-        parts = [moments.decomposition() for moments in self._moments]
-        known = np.isfinite(parts[-1].bias2_at)
-        within = np.mean(self._within[known] / self._counts[known]) if known.any() else np.nan
-        within = float(np.maximum(within, 0.0))
+        parts = [sums.totals() for sums in self._sums]
+        within = float(np.maximum(self._within / self._repeats, 0.0))
         shared = parts[-1].variance - within / self._size
         return [
             Score(part, error, shared + within, shared, self._averages and part is not parts[-1])
@@ -244,36 +257,32 @@ class _TrialSums:
         ]
 
 
-class _Sums(Generic[R]):
+class _Sums:
     """Takes the trials' answers in turn."""
 
-    def __init__(self, trials: list[Trial], present: Callable[[list[list[Score]]], R]) -> None:
-        self._trials, self._present, self._added = list(map(_TrialSums, trials)), present, 0
+    def __init__(self, trials: list[Trial]) -> None:
+        self._trials, self._added = list(map(_TrialSums, trials)), 0
 
     def add(self, part: _Answers) -> None:
         self._trials[self._added % len(self._trials)].add(part)
         self._added += 1
 
-    def copy(self) -> "_Sums[R]":
+    def copy(self) -> "_Sums":
         twin = copy.copy(self)
         twin._trials = [sums.copy() for sums in self._trials]
         return twin
 
-    def result(self) -> R:
-        return self._present([sums.scores() for sums in self._trials])
+    def result(self) -> list[list[Score]]:
+        return [sums.scores() for sums in self._trials]
 
 
 def run_trials(
-    task: Task,
-    lineage: object,
-    trials: list[Trial],
-    repeats: int,
-    present: Callable[[list[list[Score]]], R],
-) -> Steps[R]:
-    """`present(scores by trial and size)`. Trials advance together, sharing their training sets."""
+    task: Task, lineage: object, trials: list[Trial], repeats: int
+) -> Steps[list[list[Score]]]:
+    """Scores by trial and size. Trials advance together, sharing their training sets."""
     size = block_size(max(trial.seconds_a_repeat() for trial in trials))
     works: list[Callable[[range], _Answers]] = [
         functools.partial(trial.answers, task.stop) for trial in trials
     ]
-    fresh = functools.partial(_Sums, trials, present)
+    fresh = functools.partial(_Sums, trials)
     return (yield from accumulate(task, lineage, fresh, works, repeats, size)).result()

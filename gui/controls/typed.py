@@ -194,7 +194,7 @@ class SliderControl(NumberControl):
         if self.name != "max_features":
             is_count = self.setting.takes_fraction and isinstance(value, int)
             if is_count and dataset and isinstance(self.stops[0], float):
-                value /= dataset.set_size
+                value /= dataset.training_rows
             return nearest_stop(self.stops, value)
         if value == "auto" and dataset and dataset.classes:
             value = "sqrt"

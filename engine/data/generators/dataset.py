@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.dataset import Dataset, Rows, TrainingSets
 from engine.data.generators.process import Draws, Process
 from engine.errors import InputError
@@ -50,6 +51,9 @@ class GeneratedDataset(Dataset):
         return TrainingSets(
             rows.x.reshape(*shape, len(self.columns)), rows.y.reshape(shape), repeats
         )
+
+    def test_points(self, pairs: range, count: int) -> Floats:
+        return self._draw("scoring", pairs, count).x
 
     def _draw(self, stream: str, repeats: range, size: int) -> Rows:
         """`size` rows for each repeat, end to end."""

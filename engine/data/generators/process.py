@@ -70,7 +70,7 @@ class Process(Protocol):
 
 def brier_noise(probabilities: Floats) -> Floats:
     """The Brier score that knowing the class probabilities would still leave."""
-    return (probabilities * (1 - probabilities)).sum(axis=1) / 2
+    return np.einsum("pk,pk->p", probabilities, 1 - probabilities) / 2
 
 
 def feature_names(count: int) -> list[str]:

@@ -1,7 +1,7 @@
 """A true function with noise added, as a number or as the class that a threshold makes of it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,14 +36,17 @@ def uniform_inputs(
     lows, highs = np.full(len(names), low, float), np.full(len(names), high, float)
     ranges = zip(names, lows.tolist(), highs.tolist(), strict=True)
     return Inputs(
-        tuple(Column(name, start, end, (start + end) / 2) for name, start, end in ranges),
+        tuple(
+            Column(name, start, end, (start + end) / 2, density="uniform")
+            for name, start, end in ranges
+        ),
         lambda draws, rho: lows + (highs - lows) * draws.uniform("inputs", len(names), rho),
     )
 
 
 def normal_inputs(names: Sequence[str]) -> Inputs:
     return Inputs(
-        tuple(Column(name, -NORMAL_RANGE, NORMAL_RANGE, 0.0) for name in names),
+        tuple(Column(name, -NORMAL_RANGE, NORMAL_RANGE, 0.0, density="normal") for name in names),
         lambda draws, rho: draws.normal("inputs", len(names), rho),
     )
 
@@ -107,6 +110,8 @@ class NoisySignal:
         self._signal = signal
         self._settings = settings
         self.columns = signal.inputs.columns
+        if settings.correlation and len(self.columns) > 1:
+            self.columns = tuple(replace(column, density=None) for column in self.columns)
         self.target = signal.target
         self.classes: tuple[str, ...] = signal.classes if settings.task == "classification" else ()
         self._threshold = threshold

@@ -22,6 +22,7 @@ from engine.plotting.theme import Look, Theme
 from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
+from engine.stats.samples import Effort
 from engine.wording import short
 
 _FORMULA = "ρσ² + (1 − ρ)σ² / B"
@@ -34,7 +35,8 @@ def _study(panel: Instance[AveragingSettings], model: Model) -> Averaging | Pure
     settings = panel.settings
     if settings.form == "pure":
         return PureAveraging(settings.rho, settings.count, panel.scene.seed)
-    return Averaging(panel.dataset, model, panel.scene.seed, settings.repeats)
+    effort = Effort.of(panel.dataset, settings.repeats)
+    return Averaging(panel.dataset, model, panel.scene.seed, *effort)
 
 
 def _figure(view: View[AveragingSettings, Averaged]) -> Figure:
@@ -47,12 +49,14 @@ def _figure(view: View[AveragingSettings, Averaged]) -> Figure:
         mark for one in view.series for mark in _theory(one.result, one.name, one.colour, most)
     ]
     marks += [mark for one in view.series for mark in _measured(one, most, theme)]
-    heights = np.concatenate([[*(r.variance + r.variance_se), r.member_variance] for r in results])
+    heights = np.concatenate(
+        [[*(r.variance + 2 * r.variance_se), *r.variance, r.member_variance] for r in results]
+    )
     y_axis = Axis(0.0, round_up(1.03 * finite_range(heights)[1]), "variance", grid=True)
     plot = Plot("variance", _size_axis(most, "members averaged, B", settings), y_axis, tuple(marks))
     keys = [Key(_summary(one), one.colour, "fill") for one in view.series]
     if any(np.isfinite(result.floor) for result in results):
-        keys += _curve_keys(theme)
+        keys += _curve_keys(theme, "measured, with 95% interval")
     return Figure(Subplots(((plot,),)), tuple(keys), note=_note(view))
 
 
@@ -62,9 +66,9 @@ def _size_axis(most: int, label: str, settings: AveragingSettings) -> Axis:
     return Axis(0.0, 1.025 * most, label, "whole", follows=True)
 
 
-def _curve_keys(theme: Theme) -> list[Key]:
+def _curve_keys(theme: Theme, measured: str = "measured") -> list[Key]:
     return [
-        Key("measured", theme.ink, "circle"),
+        Key(measured, theme.ink, "circle"),
         Key(_FORMULA, theme.ink),
         Key("floor, ρσ²", theme.ink, "dashed"),
     ]
@@ -101,7 +105,7 @@ def _measured(one: Series[Averaged], most: int, theme: Theme) -> list[Mark]:
     )
     return [
         *joined,
-        error_bars(x, result.variance, result.variance_se, one.colour),
+        error_bars(x, result.variance, 2 * result.variance_se, one.colour),
         Points(x, result.variance, one.colour, 6.0, edge=theme.paper, label=label),
         _present(result, one.colour),
     ]
@@ -114,8 +118,6 @@ def _present(result: Averaged, colour: str) -> Points:
 
 def _note(view: View[AveragingSettings, Averaged]) -> str:
     notes = list(view.series[0].result.notes)
-    if not view.dataset.truth:
-        notes.insert(0, "The variance is over resamples of the rows, not fresh samples.")
     others = [one.name for one in view.series if np.isnan(one.result.floor)]
     if len(others) == len(view.series):
         notes.append("The formula is for models that average: add a forest or bagging.")

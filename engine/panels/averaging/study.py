@@ -20,10 +20,9 @@ from engine.runtime.budget import Need
 from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
-from engine.stats.refits import subsample_notes
+from engine.stats.samples import Samples
 from engine.stats.trials import (
-    Score,
-    ScoredPoints,
+    Scoring,
     Trial,
     correlation,
     run_trials,
@@ -82,11 +81,12 @@ class Averaging:
     model: Model
     seed: int
     repeats: int
+    rough_below: int = 0
 
     def needs(self) -> Iterator[Need]:
         yield from memory.refitting(self.dataset, self.model)
         sizes = sum(size < max(self.model.size, _LEAST_TREES) for size in _ROUND_SIZES) + 2
-        yield score_needs(self.dataset.outputs, sizes, "trees")
+        yield score_needs(self.dataset, sizes, "trees")
 
     def seconds_a_repeat(self) -> float:
         return trial_seconds(self._grown_on(), self.dataset, len(_ROUND_SIZES) // 2, False)
@@ -99,19 +99,17 @@ class Averaging:
         return learner_for(self.model.resized(most), self.dataset, self.seed)
 
     def run(self, task: Task) -> Steps[Averaged]:
-        learner, notes = self._grown_on(), subsample_notes(self.dataset)
+        samples = Samples(task, self.dataset, self.repeats < self.rough_below)
+        learner, notes = self._grown_on(), samples.notes(self.repeats)
         size = learner_for(self.model, self.dataset, self.seed).size
         trees = tuple(sorted({size, learner.size, *(s for s in _ROUND_SIZES if s < learner.size)}))
-
-        def present(scores: list[list[Score]]) -> Averaged:
-            [by_size] = scores
-            variance = np.array([score.parts.variance for score in by_size])
-            errors = np.array([score.parts.variance_se for score in by_size])
-            member, shared = by_size[0].member_variance, by_size[0].shared_variance
-            return Averaged(trees, variance, errors, member, shared, size, notes=notes)
-
-        trial = Trial(ScoredPoints(self.dataset), learner, trees, trained=False)
-        return run_trials(task, replace(self, repeats=0), [trial], self.repeats, present)
+        trial = Trial(Scoring(samples), learner, trees, trained=False)
+        lineage = replace(self, repeats=0), samples.rough
+        [by_size] = yield from run_trials(task, lineage, [trial], self.repeats)
+        variance = np.array([score.parts.variance for score in by_size])
+        errors = np.array([score.parts.variance_se for score in by_size])
+        member, shared = by_size[0].member_variance, by_size[0].shared_variance
+        return Averaged(trees, variance, errors, member, shared, size, notes=notes)
 
 
 @dataclass(frozen=True)

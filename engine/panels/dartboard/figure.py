@@ -17,6 +17,7 @@ from engine.plotting.theme import Look, Theme
 from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
+from engine.stats.samples import Effort
 from engine.wording import number_text, short
 
 _RINGS, _SECTORS = 4, 20
@@ -34,9 +35,10 @@ def _study(panel: Instance[DartboardSettings], model: Model) -> ProbeRefits:
             and not np.isfinite(panel.dataset.truth.mean(np.array(points))).all()
         ):
             raise NotApplicable("The true function has no value at one of the probes. Move it.")
-    settings, notes = panel.settings, tuple(note for probe in probes for note in probe.notes)
+    notes = tuple(note for probe in probes for note in probe.notes)
+    effort = Effort.of(panel.dataset, panel.settings.repeats)
     return ProbeRefits(
-        panel.dataset, model, panel.scene.seed, points, panel.channel(), settings.repeats, notes
+        panel.dataset, model, panel.scene.seed, points, panel.channel(), *effort, notes
     )
 
 
@@ -129,6 +131,7 @@ def _plot(
         ]
         bias2 = short(max(darts.bias2.mean(), 0.0), max(darts.bias2.mean(), darts.variance.mean()))
         summary = f"bias² {bias2} · {summary}"
+    summary = f"A and B: {summary}"
     x_axis, y_axis = (
         Axis(-_MARGIN * radius, _MARGIN * radius, f"error at {letter}", link=letter)
         for letter in "AB"
@@ -140,14 +143,14 @@ def _plot(
 def _note(view: View[DartboardSettings, Darts]) -> str:
     dataset = view.dataset
     a, b = placed_probes(view.scene, view.dataset, view.name)
-    what = "Errors" if dataset.truth else "Predictions"
+    what = "Errors" if dataset.truth else "Scatter"
     if dataset.classes:
         what += f" for P({class_name(dataset, view.channel())})"
     notes = [f"{what} at A ({a.text}) across and B ({b.text}) up."]
     if dataset.classes:
         notes.append("Darts in one hole make a larger dart.")
     if not dataset.truth:
-        notes.append("The truth is unknown, so each board is centred on its mean over resamples.")
+        notes.append("The truth is unknown, so the darts show only how far refits differ.")
     return " ".join([*notes, *view.series[0].result.notes])
 
 

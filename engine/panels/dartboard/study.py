@@ -2,6 +2,7 @@
 
 Over n refits f with mean m: variance = Σ (f - m)² / (n - 1), and
 bias² = (m - truth)² - variance / n. This is `engine.stats.decomposition` at single points.
+On a table only the two halves of a pair are independent, so variance = mean (fA - fB)² / 2.
 """
 
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ from engine.runtime.budget import Need
 from engine.runtime.task import Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
-from engine.stats.refits import Refits, seconds_a_repeat, subsample_notes
+from engine.stats.refits import Refits, seconds_a_repeat
 from engine.stats.streaming import Gathered, accumulate
 
 DARTBOARD_KEYS = ("probe", "truth", "mean", "bias", "bias2", "variance")
@@ -33,8 +34,11 @@ class Darts:
 
     @property
     def errors(self) -> Floats:
-        """The darts: from the truth, or where it is unknown from their own mean."""
-        return self.predictions - (self.mean if self.truth is None else self.truth)
+        """The darts: from the truth, or on a table ±(fA - fB) / √2, which scatter as widely."""
+        if self.truth is not None:
+            return self.predictions - self.truth
+        apart = (self.predictions[:-1:2] - self.predictions[1::2]) / np.sqrt(2)
+        return np.concatenate([apart, -apart])
 
     @property
     def mean(self) -> Floats:
@@ -42,8 +46,7 @@ class Darts:
 
     @property
     def variance(self) -> Floats:
-        several = len(self.predictions) > 1
-        return self.predictions.var(axis=0, ddof=1) if several else np.full(2, np.nan)
+        return self.errors.var(axis=0, ddof=self.truth is not None)
 
     @property
     def bias2(self) -> Floats | None:
@@ -73,6 +76,7 @@ class ProbeRefits:
     probes: tuple[tuple[float, ...], ...]
     channel: int
     repeats: int
+    rough_below: int = 0
     notes: tuple[str, ...] = ()
 
     def needs(self) -> Iterator[Need]:
@@ -85,13 +89,14 @@ class ProbeRefits:
 
     def run(self, task: Task) -> Steps[Darts]:
         dataset, points = self.dataset, np.array(self.probes)
-        refits = Refits(task, dataset, self.model, self.seed)
+        rough = self.repeats < self.rough_below
+        refits = Refits(task, dataset, self.model, self.seed, rough)
         truth = dataset.truth.mean(points)[:, self.channel] if dataset.truth else None
 
         def predict(repeats: range) -> Floats:
             [predictions], _ = refits.predict(repeats, points)
             return predictions[..., self.channel]
 
-        lineage, size = replace(self, repeats=0), block_size(self.seconds_a_repeat())
+        lineage, size = (replace(self, repeats=0), rough), block_size(self.seconds_a_repeat())
         gathered = yield from accumulate(task, lineage, Gathered, predict, self.repeats, size)
-        return Darts(gathered.result(), truth, (*self.notes, *subsample_notes(dataset)))
+        return Darts(gathered.result(), truth, (*self.notes, *refits.samples.notes(self.repeats)))

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, thinned
 from engine.data.dataset import TrainingSets
 from engine.data.slices import numbered_set
-from engine.panels.breakdown import terms_text
+from engine.panels.breakdown import refit_notes, terms_text
 from engine.panels.mosaic.settings import MosaicSettings
 from engine.panels.slicing import slice_for, slice_notes
 from engine.plotting.common import (
@@ -24,8 +24,8 @@ from engine.plotting.surfaces import class_points, in_layers, prediction_scale, 
 from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
-from engine.stats.decomposition import DECOMPOSITION_KEYS
-from engine.stats.slice_fits import OneFit, Refitted, SliceFits
+from engine.stats.samples import Effort
+from engine.stats.slice_fits import REFITTED_KEYS, OneFit, Refitted, SliceFits
 
 _SHADES = 12
 
@@ -34,9 +34,8 @@ def _study(panel: Instance[MosaicSettings], model: Model) -> SliceFits:
     settings = panel.settings
     panel.channel()
     plane = slice_for(panel, "across", "up")
-    return SliceFits(
-        panel.dataset, model, panel.scene.seed, plane, settings.repeats, kept=settings.tiles**2
-    )
+    effort = Effort.of(panel.dataset, settings.repeats, settings.tiles**2)
+    return SliceFits(panel.dataset, model, panel.scene.seed, plane, *effort, kept=settings.tiles**2)
 
 
 def _own_fits(panel: Instance[MosaicSettings], model: Model) -> dict[int, OneFit]:
@@ -112,7 +111,7 @@ class _Drawing:
             cells = ((self._tile(f"{one.index} map", self._map(one), self.points[0], True),),)
         if self.settings.art:
             return Subplots(cells, tight=True)
-        summary = terms_text(one.result)
+        summary = terms_text(one.result, self.dataset)
         return Subplots(
             cells, title=one.name, subtitle=summary, title_colour=one.colour, tight=True
         )
@@ -187,11 +186,10 @@ class _Drawing:
         if tiled and self.truth and not settings.truth:
             notes.append(f"{self.axes[0].label} across, {self.axes[1].label} up.")
         if tiled and not self.truth:
-            whole = self.dataset.set_size == len(self.dataset.train.y)
-            fitted = "the data (first tile) and to resamples" if whole else "resamples"
-            notes.append(f"Fits to {fitted}: the truth is unknown.")
+            notes.append("The first tile is fitted to all the training rows.")
+        notes += refit_notes(self.view.series, self.dataset)
         notes += slice_notes(self.view, self.grid, None) + scale_notes(self.dataset, self.scale)
-        return " ".join([*notes, *self.view.series[0].result.notes])
+        return " ".join(notes)
 
 
 def _nearly_most(values: Floats) -> float:
@@ -199,5 +197,5 @@ def _nearly_most(values: Floats) -> float:
 
 
 PANEL = Panel(
-    _study, lambda view: _Drawing(view).figure(), Refitted.numbers, DECOMPOSITION_KEYS, _extras
+    _study, lambda view: _Drawing(view).figure(), Refitted.numbers, REFITTED_KEYS, _extras
 )

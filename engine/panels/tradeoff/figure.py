@@ -1,11 +1,13 @@
 """The trade-off: the parts of the error at each value of one setting, with variance and ρ apart."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Floats
+from engine.panels.breakdown import error_text, no_skill_notes
 from engine.panels.tradeoff.settings import TradeoffSettings
 from engine.panels.tradeoff.study import TRADEOFF_KEYS, Curves, TradeOff
 from engine.panels.tradeoff.sweeps import Sweep
@@ -26,12 +28,15 @@ from engine.plotting.marks import (
 )
 from engine.rounding import round_up
 from engine.runtime.panel import Panel, Series, View
-from engine.wording import setting_text, short
+from engine.wording import number_text, setting_text, short
 
 _NARROWEST_PLOT = 14.0
 _HEIGHT_FOR_RHO, _HEIGHT_FOR_VARIANCE = 17.0, 28.0
 """The ems that a row of plots needs, to have these beneath it."""
+_ROOM_FOR_NO_SKILL = 1.4
+"""How much taller the axis may grow to take in the no-skill error."""
 _NAMES = {
+    "full_error": "full error",
     "error": "error",
     "bias2": "bias²",
     "bias2_plus_noise": "bias² + noise",
@@ -43,6 +48,7 @@ _NAMES = {
 }
 _STYLES: dict[str, tuple[Dash, float, float]] = {
     "error": ("solid", 2.4, 1.0),
+    "full_error": ("solid", 2.4, 1.0),
     "bias2": ("dashed", 1.6, 1.0),
     "bias2_plus_noise": ("dashed", 1.6, 1.0),
     "variance": ("solid", 1.6, 0.5),
@@ -70,7 +76,13 @@ class _Drawing:
         self.references = [one for one in view.series if one.index not in self.owners]
         self.bias = "bias2" if view.dataset.truth else "bias2_plus_noise"
         self.lines = [self.bias, "variance"] if self.settings.terms else []
-        self.lines += ["train_error", "error"] if self.settings.train else ["error"]
+        self.error = view.series[0].result.ranked_by
+        if not view.series[0].result.has(self.error):
+            self.error = "error"  # A rough picture of a table has no full error yet.
+        self.lines += ["train_error", self.error] if self.settings.train else [self.error]
+        self.as_root = self.settings.measure == "rmse" and not self.dataset.classes
+        no_skill = [one.result.terms["no_skill_error"] for one in view.series]
+        self.no_skill = self._scaled(np.fmax.reduce(no_skill))
         self.x = np.arange(len(self.sweep.values), dtype=float)
         self.texts = [setting_text(value) for value in self.sweep.values]
         if not self.sweep.setting.takes_fraction:
@@ -88,7 +100,7 @@ class _Drawing:
         if self.settings.layout == "overlaid" or cramped or not rows:
             groups, rows = [self.swept], 1
         if cramped and len(self.swept) > 2:
-            self.lines = ["error"]
+            self.lines = [self.error]
         details = self._details(look.height / rows)
         if details and len(groups) == 1 and look.width > max(1.4 * look.height, 36):
             layout = self._beside(groups[0])
@@ -119,21 +131,40 @@ class _Drawing:
 
     def _error_axis(self) -> Axis:
         """High enough for all the errors, unless a wild few would flatten the rest."""
-        errors = np.array([one.result.terms["error"] for one in self.view.series])
+        errors = np.array([self._scaled(one.result.terms[self.error]) for one in self.view.series])
         known = np.isfinite(errors)
         medians = [np.median(row[has]) for row, has in zip(errors, known, strict=True) if has.any()]
         top = min(finite_range(errors)[1], 5 * max(medians, default=np.inf))
+        top = max([top, *self.no_skill[self.no_skill < _ROOM_FOR_NO_SKILL * top]])
         label = "Brier score" if self.dataset.classes else "squared error"
+        label = "root mean square" if self.as_root else label
         return Axis(0.0, round_up(1.1 * top), label, grid=True, link="error")
+
+    def _scaled(self, squares: Floats) -> Floats:
+        return np.sqrt(np.maximum(squares, 0.0)) if self.as_root else squares
+
+    def _no_skill(self) -> list[Mark]:
+        """Its line; or if that lies off the plot, its value at the top."""
+        (x, levels), muted = self._widened(self.no_skill), self.theme.muted
+        if not np.isfinite(levels[-1]):
+            return []
+        is_above = levels[-1] > self.y_axis.high
+        text = f"no skill {number_text(levels[-1], 3)}{' ↑' * bool(is_above)}"
+        place = self.x_axis.high, min(levels[-1], self.y_axis.high)
+        return [
+            Line(x, levels, muted, 1.0, "dashed", label="no skill"),
+            Text(*place, text, muted, (1.0, 1.0), 8.0, offset=(-3, -11 if is_above else -1)),
+        ]
 
     def _errors(self, group: _Group, place: int) -> Plot:
         marks = self._present(group, self.y_axis, "now")
         if self.settings.terms and self.dataset.truth:
             noise = (group or self.references)[0].result.terms["noise"]
-            x, noise = self._widened(noise)
+            x, noise = self._widened(self._scaled(noise))
             marks.append(Band(x, np.zeros(len(x)), noise, self.theme.muted, 0.16))
+        marks += self._no_skill()
         for one in self.references:
-            x, error = self._widened(one.result.terms["error"])
+            x, error = self._widened(self._scaled(one.result.terms[self.error]))
             marks.append(Line(x, error, one.colour, 1.6))
         for one in group:
             marks += self._curves(one)
@@ -154,18 +185,21 @@ class _Drawing:
     def _curves(self, one: Series[Curves]) -> list[Mark]:
         marks: list[Mark] = []
         for key in self.lines:
-            (dash, width, opacity), values = _STYLES[key], one.result.terms[key]
-            marks += self._error_band(one, key)
+            (dash, width, opacity), values = _STYLES[key], self._scaled(one.result.terms[key])
+            marks += self._error_band(one, key, self._scaled)
             marks.append(Line(self.x, values, one.colour, width, dash, opacity))
-            if key == "error" or len(self.x) == 1:
+            if key == self.error or len(self.x) == 1:
                 marks.append(Points(self.x, values, one.colour, 5.5, edge=self.theme.paper))
         return marks
 
-    def _error_band(self, one: Series[Curves], key: str) -> list[Mark]:
+    def _error_band(
+        self, one: Series[Curves], key: str, scaled: Callable[[Floats], Floats] = np.asarray
+    ) -> list[Mark]:
         values, errors = one.result.terms[key], self._standard_errors(one, key)
         if errors is None:
             return []
-        return [Band(self.x, values - errors, values + errors, one.colour, 0.16)]
+        low, high = scaled(values - 2 * errors), scaled(values + 2 * errors)
+        return [Band(self.x, low, high, one.colour, 0.13)]
 
     def _standard_errors(self, one: Series[Curves], key: str) -> Floats | None:
         return one.result.terms.get(f"{key.removesuffix('_plus_noise')}_se")
@@ -173,7 +207,7 @@ class _Drawing:
     def _best(self, one: Series[Curves]) -> list[Mark]:
         if (best := one.result.best) is None:
             return []
-        at = self.x[[best]], one.result.terms["error"][[best]]
+        at = self.x[[best]], self._scaled(one.result.terms[self.error][[best]])
         return [Points(*at, one.colour, 7.0), Points(*at, self.theme.ink, 13.0, "ring")]
 
     def _present(self, group: _Group, y_axis: Axis, label: str) -> list[Mark]:
@@ -197,14 +231,18 @@ class _Drawing:
         summary, best = f"now {setting_text(now)}", one.result.best
         if best is None:
             return summary
-        summary += f" · best {self.texts[best]}, error {short(one.result.terms['error'][best])}"
+        error = one.result.terms[self.error][best]
+        summary += f" · best {self.texts[best]}"
+        if self.as_root or not self.dataset.truth:
+            return f"{summary}, {error_text(error, self.dataset)}"
+        summary += f", error {short(error)}"
         wrong = one.result.terms["misclassification"][best]
         return f"{summary} ({wrong:.0%} wrong)" if np.isfinite(wrong) else summary
 
     def _detail(self, key: str, group: _Group, place: int) -> Plot:
         """The variance or ρ, on a scale of its own."""
         values = np.array([one.result.terms[key] for one in self.swept])
-        most = 1.05 if key == "rho" else self.y_axis.high
+        most = 1.05 if key == "rho" else self.y_axis.high ** (1 + self.as_root)
         top = min(round_up(1.1 * finite_range(values)[1]), most)
         y_axis = Axis(0.0, top, _NAMES[key], grid=True, link=key)
         marks = self._present(group, y_axis, "")
@@ -228,7 +266,7 @@ class _Drawing:
             if len(group) == 1:
                 lines += self._readings(group[0], at, in_full, with_errors=True)
             for one in self.references if len(group) == 1 else self.view.series:
-                readings = self._readings(one, at, ["error", self.bias, "variance", "rho"])
+                readings = self._readings(one, at, [self.error, self.bias, "variance", "rho"])
                 lines.append(f"{one.name}: {', '.join(readings)}")
             click = self.sweep.adopting(value, owners) or None
             if click:
@@ -243,30 +281,34 @@ class _Drawing:
         for key in keys:
             value, errors = one.result.terms[key][at], self._standard_errors(one, key)
             if np.isfinite(value):
-                reading = f"{_NAMES[key]} {short(value)}"
+                reading = f"{self._name(key)} {short(value)}"
                 if with_errors and errors is not None:
-                    reading += f" ± {short(errors[at], value)}"
+                    reading += f" ± {short(2 * errors[at], value)}"
                 readings.append(reading)
         return readings
+
+    def _name(self, key: str) -> str:
+        """On a table, all but the full error are of halves, and say how large those are."""
+        size = self.view.series[0].result.set_size
+        return f"{_NAMES[key]} ({size:,} rows)" if size and key != "full_error" else _NAMES[key]
 
     def _legend(self, group: _Group) -> list[Key]:
         theme, named = self.theme, self.references if len(group) == 1 else self.view.series
         keys = [Key(one.name, one.colour) for one in named]
         for key in (self.lines[-1], *self.lines[:-1]):
-            keys.append(
-                Key(_NAMES[key], theme.ink, _STYLES[key][0], 0.45 if key == "variance" else 1)
-            )
+            opacity = 0.45 if key == "variance" else 1
+            keys.append(Key(self._name(key), theme.ink, _STYLES[key][0], opacity))
         if self.settings.terms and self.dataset.truth:
             keys.append(Key("noise", theme.muted, "fill", 0.25))
-        return [*keys, Key("best", theme.ink, "ring")]
+        return [*keys, Key("95% interval", theme.ink, "fill", 0.1), Key("best", theme.ink, "ring")]
 
     def _note(self) -> str:
-        notes = list(self.view.series[0].result.notes)
-        if not self.dataset.truth:
-            notes.insert(
-                0, "Refits to resamples: the truth is unknown, so bias² and noise are one."
-            )
-        return " ".join(notes)
+        series = self.view.series
+        notes = list(series[0].result.notes)
+        if self.error == "full_error":
+            notes.insert(0, f"The full error is of all {self.dataset.rows:,} rows, each unseen.")
+        failed = [one.name for one in series if one.result.lacks_skill]
+        return " ".join([*no_skill_notes(failed, self.dataset), *notes])
 
 
 PANEL = Panel(TradeOff.of, lambda view: _Drawing(view).figure(), Curves.numbers, TRADEOFF_KEYS)

@@ -46,6 +46,13 @@ class TradeoffSettings(PanelSettings):
     layout: Literal["side_by_side", "overlaid"] = setting(
         "side_by_side", "Layout", "A plot for each model, or all in one.", visual=True
     )
+    measure: Literal["error", "rmse"] = setting(
+        "error",
+        "Measure",
+        "The squared error, whose terms add up, or every curve's root, in the target's units.",
+        visual=True,
+        task="regression",
+    )
     terms: bool = setting(True, "Terms", "Draw bias², variance and noise.", visual=True)
     train: bool = setting(True, "Training error", "Draw the error on training rows.", visual=True)
     rho: bool = setting(

@@ -1,7 +1,8 @@
 """A model's bias², variance and error at each value of one setting.
 
 Each value's error = bias² + variance + noise is that of `engine.stats.decomposition`. All values
-share their training sets, so their differences are paired.
+share their training sets, so their differences are paired. On a table the terms are of
+halves of the rows, so the values are ranked by `engine.stats.full_error`, on all of them.
 """
 
 from collections.abc import Iterator
@@ -12,7 +13,6 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.data.generators.dataset import TEST_ROWS
 from engine.data.load import load_dataset
 from engine.errors import InputError, NotApplicable
 from engine.learners.registry import learner_for
@@ -20,16 +20,17 @@ from engine.panels.tradeoff.settings import TradeoffSettings, Value
 from engine.panels.tradeoff.sweeps import Sweep
 from engine.runtime.budget import Need, afford, total
 from engine.runtime.panel import Instance
-from engine.runtime.task import Steps, Task
+from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.data import Data
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.decomposition import DECOMPOSITION_KEYS
-from engine.stats.refits import subsample_notes
-from engine.stats.trials import Score, ScoredPoints, Trial, run_trials, score_needs, trial_seconds
+from engine.stats.full_error import RANKING_KEYS, FullError, Ranking, full_error
+from engine.stats.samples import Effort, Samples
+from engine.stats.trials import Score, Scoring, Trial, run_trials, score_needs, trial_seconds
 
-_TERMS = (*DECOMPOSITION_KEYS, "train_error", "rho")
-TRADEOFF_KEYS = ("values", *_TERMS, "best", "best_error")
+_TERMS = (*DECOMPOSITION_KEYS, *RANKING_KEYS[1:], "train_error", "rho")
+TRADEOFF_KEYS = ("values", *_TERMS, "set_size", "best", "best_error")
 
 
 @dataclass(frozen=True)
@@ -40,31 +41,43 @@ class Variant:
     model: Model
     members: int | None = None
 
+    @property
+    def own_model(self) -> Model:
+        return self.model.resized(self.members) if self.members else self.model
+
 
 @dataclass(frozen=True, eq=False)
 class Curves:
     values: tuple[Value, ...]
     terms: dict[str, Floats]
     """By the report's keys, a number for each value; NaN where there is none."""
+    set_size: int | None
+    """On a table, the rows in each half."""
+    ranked_by: str
+    """The key of the error by which the values are ranked."""
     best: int | None
-    """Where the error is least."""
+    """Where that is least."""
     notes: tuple[str, ...]
 
     @classmethod
     def of(
-        cls, values: tuple[Value, ...], scores: list[Score | None], notes: tuple[str, ...]
+        cls,
+        values: tuple[Value, ...],
+        found: list[tuple[Score, Ranking] | None],
+        notes: tuple[str, ...],
     ) -> "Curves":
-        rows = [
-            score.parts.numbers() | {"train_error": score.train_error, "rho": score.rho}
-            if score
-            else {}
-            for score in scores
-        ]
-
+        rows = [_numbers(*pair) if pair else {} for pair in found]
         terms = {key: np.array([row.get(key) for row in rows], float) for key in _TERMS}
-        errors = np.where([bool(s and not s.outgrown) for s in scores], terms["error"], np.nan)
+        set_size = next(pair[1].set_size for pair in found if pair)
+        errors = [pair[1].error if pair and not pair[0].outgrown else np.nan for pair in found]
         best = int(np.nanargmin(errors)) if np.isfinite(errors).any() else None
-        return cls(values, terms, best, notes)
+        return cls(values, terms, set_size, "full_error" if set_size else "error", best, notes)
+
+    @property
+    def lacks_skill(self) -> bool:
+        """Whether not even the best value beats the no-skill answer."""
+        errors, no_skill = self.terms[self.ranked_by], self.terms["no_skill_error"]
+        return self.best is not None and errors[self.best] >= no_skill[self.best] > 0
 
     def has(self, key: str) -> bool:
         return bool(np.isfinite(self.terms[key]).any())
@@ -76,10 +89,16 @@ class Curves:
         return {
             "values": values,
             **terms,
+            "set_size": self.set_size,
             "best": None if best is None else values[best],
-            "best_error": None if best is None else self.terms["error"][best],
+            "best_error": None if best is None else self.terms[self.ranked_by][best],
             "notes": self.notes,
         }
+
+
+def _numbers(score: Score, ranking: Ranking) -> dict[str, Any]:
+    more = {"train_error": score.train_error, "rho": score.rho}
+    return score.parts.numbers() | ranking.numbers() | more
 
 
 @dataclass(frozen=True)
@@ -90,6 +109,7 @@ class TradeOff:
     variants: tuple[Variant | None, ...]
     seed: int
     repeats: int
+    rough_below: int
     values_key: str = field(repr=False)
     dataset: Dataset = field(repr=False)
     model: Model = field(repr=False)
@@ -106,8 +126,8 @@ class TradeOff:
             variants = [_model_variant(sweep, dataset, model, value) for value in sweep.values]
         if not any(variants):
             raise NotApplicable(f"It takes none of these values of {sweep.name}.")
-        repeats, key = panel.settings.repeats, panel.key("values")
-        return cls(sweep.values, tuple(variants), scene.seed, repeats, key, dataset, model)
+        effort, key = Effort.of(dataset, panel.settings.repeats), panel.key("values")
+        return cls(sweep.values, tuple(variants), scene.seed, *effort, key, dataset, model)
 
     def needs(self) -> Iterator[Need]:
         """Data that is swept is not yet made, so its needs are added when it is."""
@@ -134,14 +154,24 @@ class TradeOff:
             sizes = {count or learner.size: Variant(data, model, count) for count in counts}
             places |= {sizes[size]: (len(trials), at) for at, size in enumerate(sorted(sizes))}
             trials.append(Trial(scored[data], learner, tuple(sorted(sizes))))
-        found = [places.get(variant) for variant in self.variants]
-        values, notes = self.values, subsample_notes(trials[0].scored.dataset)
+        samples = trials[0].scored.samples
+        notes = samples.notes(self.repeats)
         notes += tuple(f"Some values are left out. {reason}" for reason in failures[:1])
+        full: dict[Variant | None, FullError] = {}
+        for variant in () if self.dataset.truth or samples.rough else dict.fromkeys(self.variants):
+            if variant:
+                full[variant] = full_error(task, self.dataset, variant.own_model, self.seed)
+                yield Partial(Progress(len(full), len(places), "values"))
+        lineage = replace(self, repeats=0), samples.rough
+        scores = yield from run_trials(task, lineage, trials, self.repeats)
 
-        def present(scores: list[list[Score]]) -> Curves:
-            return Curves.of(values, [scores[at[0]][at[1]] if at else None for at in found], notes)
+        def found(variant: Variant | None) -> tuple[Score, Ranking]:
+            trial, size = places[variant]
+            score = scores[trial][size]
+            return score, Ranking.of(trials[trial].scored.samples, score.parts, full.get(variant))
 
-        return run_trials(task, replace(self, repeats=0), trials, self.repeats, present)
+        rows = [found(variant) if variant in places else None for variant in self.variants]
+        return Curves.of(self.values, rows, notes)
 
     @property
     def _sources(self) -> list[Dataset | Data]:
@@ -149,15 +179,15 @@ class TradeOff:
 
     def _needs(self, datasets: dict[Dataset | Data, Dataset]) -> Iterator[Need]:
         made = [(datasets[it.data], it.model) for it in self.variants if it and it.data in datasets]
-        fits = (list(memory.refitting(dataset, model)) for dataset, model in made)
+        fits = (list(memory.ranking(dataset, model)) for dataset, model in made)
         yield from max(fits, key=total, default=[])
-        yield from (score_needs(dataset.outputs, 1, "values") for dataset, _ in made)
+        yield from (score_needs(dataset, 1, "values") for dataset, _ in made)
         for dataset in datasets.values():
-            # Each keeps its test rows, and the last two training sets with their order.
-            cells = len(dataset.columns) * (TEST_ROWS + 5 * dataset.set_size)
+            # Each keeps its last training sets, with their order and their test points.
+            cells = len(dataset.columns) * 5 * max(dataset.set_size, 100)
             yield Need(memory.FLOAT * cells, "values, rows or features")
 
-    def _scored_points(self, task: Task) -> tuple[dict[Dataset | Data, ScoredPoints], list[str]]:
+    def _scored_points(self, task: Task) -> tuple[dict[Dataset | Data, Scoring], list[str]]:
         """One for each of the data that can be made, and why any other cannot."""
         datasets, scored, failures = {}, {}, []
         for data in self._sources:
@@ -171,7 +201,7 @@ class TradeOff:
         for data, dataset in datasets.items():
             task.stop.check()
             try:
-                scored[data] = ScoredPoints(dataset)
+                scored[data] = Scoring(Samples(task, dataset, self.repeats < self.rough_below))
             except InputError as error:
                 failures.append(str(error))
         if not scored:

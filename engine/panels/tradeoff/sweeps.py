@@ -89,9 +89,9 @@ class Sweep:
         if self.name == "max_features" and isinstance(group, TreeRules):
             return features_per_split(group, dataset)
         if self.setting.takes_fraction and isinstance(value, float):
-            return value * dataset.set_size
+            return value * dataset.training_rows
         if self.name == "max_samples" and group and value is None:
-            return dataset.set_size
+            return dataset.training_rows
         return value if isinstance(value, int | float) else np.nan
 
 
@@ -152,7 +152,7 @@ def _usual_values(
     name: str, setting: Setting, owners: list[Settings], dataset: Dataset
 ) -> tuple[Value, ...]:
     """About ten round values. They do not depend on the present one, so a click refits nothing."""
-    rows, whole = dataset.set_size, int in setting.types
+    rows, whole = dataset.training_rows, int in setting.types
     if name in ("ccp_alpha", "min_impurity_decrease"):
         impurity = root_impurity(dataset)
         return 0.0, *_spread(impurity * 1e-4, impurity / 3, log=True, whole=False)

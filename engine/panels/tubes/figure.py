@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats, thinned
 from engine.data.slices import numbered_set
 from engine.panels.breakdown import (
+    refit_notes,
     stack_axis,
     stacked,
     term_keys,
@@ -29,8 +30,8 @@ from engine.plotting.marks import Axis, Band, Figure, Key, Line, Mark, Plot, Poi
 from engine.plotting.slices import grid_axes, line_cells, row_heights, row_places, tube_along
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
-from engine.stats.decomposition import DECOMPOSITION_KEYS
-from engine.stats.slice_fits import OneFit, Refitted, SliceFits
+from engine.stats.samples import Effort
+from engine.stats.slice_fits import REFITTED_KEYS, OneFit, Refitted, SliceFits
 
 _NARROWEST_PLOT, _LOWEST_ROW = 11.0, 7.0
 _ROOM_FOR_ERRORS = 11.5
@@ -43,13 +44,13 @@ _UPRIGHT_NAMES = 6.0
 
 
 def _study(panel: Instance[TubesSettings], model: Model) -> SliceFits:
-    repeats, channel = panel.settings.repeats, panel.channel()
+    effort, channel = Effort.of(panel.dataset, panel.settings.repeats), panel.channel()
     return SliceFits(
         panel.dataset,
         model,
         panel.scene.seed,
         slice_for(panel, "feature"),
-        repeats,
+        *effort,
         channel=channel,
     )
 
@@ -82,7 +83,7 @@ class _Drawing:
         truth = self.truth.values[:, self.channel] if self.truth else None
         self.y_axis = target_axis(self.dataset, self.channel, truth, self._noise())
         self.reaches = self.settings.reach > 0 and self.column.kind != "category"
-        self.bars = 1.15 * len(view.series)
+        self.bars = 1.15 * (len(view.series) + 1)
         names = sum(len(name) for _, name in self.x_axis.ticks or ()) * len(view.series)
         upright = _UPRIGHT_NAMES * (names > 2 * view.look.width)
         self.room = view.look.height - _LETTERING - self.bars - upright
@@ -104,7 +105,7 @@ class _Drawing:
                 blocks[0] if len(blocks) == 1 else Subplots(tuple((block,) for block in blocks))
             )
         if self.has_totals:
-            totals = Subplots(((totals_plot(series, look),),))
+            totals = Subplots(((totals_plot(series, self.dataset, look),),))
             layout = Subplots(((layout,), (totals,)), heights=(self.room, self.bars))
         return Figure(layout, tuple(self._legend()), note=self._note())
 
@@ -113,7 +114,10 @@ class _Drawing:
         tubes = [self._tubes(group, place, first) for place, group in enumerate(groups)]
         if not self.has_totals or self.room < _ROOM_FOR_ERRORS:
             return Subplots((tuple(tubes),))
-        y_axis = stack_axis(self.view.series, "Brier" if self.dataset.classes else "error")
+        label = "Brier" if self.dataset.classes else "error"
+        if len(self.dataset.columns) > 1:
+            label = "on slice" if self.truth else "on rows"
+        y_axis = stack_axis(self.view.series, label)
         errors = [
             Plot(f"errors {first + at}", self.x_axis, inner_axis(y_axis, at), self._errors(group))
             for at, group in enumerate(groups)
@@ -159,7 +163,11 @@ class _Drawing:
         )
         if not alone:
             return plot
-        terms = terms_text(group[0].result) if settings.errors and not self.has_totals else ""
+        terms = (
+            terms_text(group[0].result, self.dataset)
+            if settings.errors and not self.has_totals
+            else ""
+        )
         return replace(plot, title=group[0].name, subtitle=terms, title_colour=group[0].colour)
 
     def _beyond(self, y_axis: Axis) -> list[Mark]:
@@ -251,7 +259,7 @@ class _Drawing:
         if settings.mean and not overlaid:
             keys.append(Key("mean", series[0].colour))
         if settings.sample is not None:
-            whole = not self.truth and settings.sample == 1 and not series[0].result.notes
+            whole = not self.truth and settings.sample == 1
             keys.append(Key("the data" if whole else f"sample {settings.sample}", ink, "circle"))
             if settings.tube and not overlaid:
                 keys.append(Key("its fit", ink))
@@ -262,14 +270,16 @@ class _Drawing:
         return keys + (term_keys(terms_of(series[0].result), self.theme) if self.has_totals else [])
 
     def _note(self) -> str:
-        notes = list(self.view.series[0].result.notes)
-        if not self.truth:
-            notes.insert(0, "Fits to resamples: the truth is unknown.")
+        notes = refit_notes(self.view.series, self.dataset)
+        if not self.truth and self.settings.tube:
+            notes.append("Fresh samples would make a wider tube.")
         shown = self.settings.y_range or (self.y_axis.low, self.y_axis.high)
         notes += slice_notes(self.view, self.grid, (shown[0], shown[1]))
+        if self.truth and self.has_totals and len(self.dataset.columns) > 1:
+            notes.append("The bars are over all inputs.")
         return " ".join(notes)
 
 
 PANEL = Panel(
-    _study, lambda view: _Drawing(view).figure(), Refitted.numbers, DECOMPOSITION_KEYS, _extras
+    _study, lambda view: _Drawing(view).figure(), Refitted.numbers, REFITTED_KEYS, _extras
 )

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.data.dataset import Rows
-from engine.data.fixed import MAX_SET_ROWS, FixedDataset, Heading
+from engine.data.fixed import FixedDataset, Heading
 
 
 def numbered(y, **options):
@@ -30,18 +30,12 @@ def test_the_share_is_held_out_and_the_seed_picks_the_rows():
     assert set(first.test.y) != set(second.test.y) and first.fingerprint != second.fingerprint
 
 
-def test_training_sets_are_bootstrap_resamples_of_the_training_rows():
-    dataset = numbered(range(200), holdout=0.5)
-    sets = dataset.training_sets(range(300))
-    np.testing.assert_array_equal(sets.y, dataset.train.y[sets.source])
-    np.testing.assert_array_equal(dataset.training_sets(range(7, 9)).x, sets.x[7:9])
-    in_bag = np.mean([len(set(source)) for source in sets.source]) / 100
-    assert abs(in_bag - (1 - 0.99**100)) < 0.01
-
-
-def test_a_large_table_is_subsampled():
+def test_training_sets_are_halves_however_large_the_table():
     dataset = numbered(range(10_000))
-    assert dataset.training_sets(range(1)).y.shape == (1, dataset.set_size) == (1, MAX_SET_ROWS)
+    sets = dataset.training_sets(range(4))
+    assert sets.y.shape == (4, dataset.set_size) == (4, 4500)
+    assert not set(sets.y[2]) & set(sets.y[3])
+    np.testing.assert_array_equal(dataset.training_sets(range(1, 3)).x, sets.x[1:3])
 
 
 def test_columns_are_measured_on_training_rows_and_always_finite():

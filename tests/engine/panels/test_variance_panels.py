@@ -22,6 +22,7 @@ from engine.runtime.task import Stop, Task
 from engine.scene.edits import changed, validated
 from engine.scene.files import scene_from_text, scene_text
 from engine.scene.kinds import KINDS
+from engine.stats.samples import Samples
 from tests.fitting import first_panel
 
 LOOK = Look(load_theme())
@@ -90,12 +91,21 @@ def test_the_terms_are_those_of_the_textbook(data, model):
     dataset = data_of(changed(scene, {"data.samples": 25}))
     learner, sets = learner_for(scene.models[0], dataset, 0), dataset.training_sets(range(8))
     members, half = learner.fit(sets, range(learner.size), Stop()), 0.5 if dataset.classes else 1
-    each, truth = members.each(dataset.test.x), dataset.truth.mean(dataset.test.x)
-    variance = half * each.mean(axis=1).var(axis=0, ddof=1).sum(axis=1).mean()
-    bias2 = half * ((each.mean(axis=(0, 1)) - truth) ** 2).sum(axis=1).mean() - variance / 8
+    if len(dataset.columns) == 1:
+        x, weights = np.linspace(0, 10, 500)[:, None], np.r_[0.5, np.ones(498), 0.5] / 499
+        each, truth = members.each(x), dataset.truth.mean(x)
+        variance = each.mean(axis=1).var(axis=0, ddof=1)[:, 0] @ weights
+        bias2 = ((each.mean(axis=(0, 1)) - truth) ** 2)[:, 0] @ weights - variance / 8
+        centred = (each - each.mean(axis=0)) * np.sqrt(weights / 7)[:, None]
+    else:
+        x = Samples(Task(), dataset).points(range(8)).x
+        each = members.each(x)
+        errors = each.mean(axis=1) - np.array([dataset.truth.mean(points) for points in x])
+        variance = half * ((errors[::2] - errors[1::2]) ** 2).sum(axis=2).mean() / 2
+        bias2 = half * (errors[::2] * errors[1::2]).sum(axis=2).mean()
+        centred = each[::2] - each[1::2]
     # Every pair of different members, across the training sets.
-    centred = each - each.mean(axis=0)
-    covariances = half * np.einsum("rapk,rbpk->ab", centred, centred) / 7 / len(truth)
+    covariances = np.einsum("rapk,rbpk->ab", centred, centred)
     shared = covariances[~np.eye(learner.size, dtype=bool)].mean()
     observed = np.eye(dataset.outputs)[sets.y.astype(int)] if dataset.classes else sets.y[..., None]
     train = half * ((members.each(sets.x).mean(axis=1) - observed) ** 2).sum(axis=2).mean()
@@ -127,7 +137,7 @@ def test_fewer_features_per_split_decorrelate_the_trees():
 
 @pytest.mark.parametrize("data", [WAVE, PLANE, BLOBS])
 def test_measured_variance_follows_the_formula(data):
-    (entry,) = entries(scene_of("averaging", data, [{"kind": "forest"}], repeats=150))
+    (entry,) = entries(scene_of("averaging", data, [{"kind": "forest"}], repeats=500))
     rho, sigma2 = entry["rho"], entry["member_variance"]
     assert 0 < rho < 1
     for trees in (1, 10, 100):

@@ -130,4 +130,4 @@ def test_a_bias_map_names_its_class():
 
 def test_a_tables_first_tile_is_not_called_a_resample():
     figure = outcome("mosaic", gappy_table()).figure("mosaic", Look(THEME))
-    assert figure.note.startswith("Fits to the data (first tile) and to resamples")
+    assert figure.note.startswith("The first tile is fitted to all the training rows. Refits")

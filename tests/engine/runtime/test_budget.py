@@ -33,7 +33,12 @@ runpy.run_path("main.py", run_name="__main__")
             "depth",
         ),
         (MILLIONS, FORESTS, {"oob": {}}, "rows or features, or fewer models"),
-        ({"kind": "blobs"}, FORESTS, {"tradeoff": {"values": DEPTHS}}, "values, or fewer models"),
+        (
+            {"samples": 100_000, "features": 500},
+            FORESTS,
+            {"tradeoff": {"values": DEPTHS}},
+            "or fewer models",
+        ),
         (
             MILLIONS,
             FORESTS[:1],

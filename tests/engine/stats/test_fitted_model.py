@@ -114,8 +114,11 @@ def test_refits_are_the_same_however_they_were_cut_up(model):
     alone.keeps_fits = False
     for start, stop in np.sort(np.random.default_rng(0).integers(0, 30, (12, 2))).tolist():
         asked = range(start, stop + 1), dataset.test.x
-        kept, fresh = (Refits(it, dataset, model, 0).predict(*asked) for it in (task, alone))
-        assert all(map(np.array_equal, kept, fresh))
+        ([kept], runs), ([fresh], [run]) = (
+            Refits(it, dataset, model, 0).predict(*asked, score=True) for it in (task, alone)
+        )
+        assert np.array_equal(kept, fresh)
+        assert np.array_equal(np.concatenate([it.predictions for it in runs]), run.predictions)
 
 
 def test_leaves_part_the_rows_as_scikit_learns_do():

@@ -1,0 +1,44 @@
+"""A grid over every feature, weighted so that its mean is one over the inputs' distribution."""
+
+import functools
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset
+from engine.data.grid import Grid
+
+_TAIL = np.linspace(3.0, 6.0, 9)[1:]
+"""A picture of normal inputs ends at 3, beyond which lies a ninth of the mean of x⁴."""
+
+
+@dataclass(frozen=True, eq=False)
+class Quadrature:
+    """The standard grid, carried on into any tails, with the trapezoid rule's weights."""
+
+    grid: Grid
+    weights: Floats
+    standard: slice | Ints
+    """Which of its cells are those of the standard grid."""
+
+    @staticmethod
+    def serves(dataset: Dataset, features: int) -> bool:
+        """Whether a grid of so many features covers them all, and their density is known."""
+        return len(dataset.columns) == features and all(it.density for it in dataset.columns)
+
+    @classmethod
+    def over(cls, dataset: Dataset, features: tuple[int, ...]) -> "Quadrature":
+        grid, axes, weights, inside = Grid.over(dataset, features), [], [], []
+        for feature, standard in zip(features, grid.ticks, strict=True):
+            is_normal = dataset.columns[feature].density == "normal"
+            ticks = np.concatenate([-_TAIL[::-1], standard, _TAIL]) if is_normal else standard
+            widths = np.convolve(np.diff(ticks), [0.5, 0.5])
+            axes.append(ticks)
+            weights.append(widths * np.exp(-(ticks**2) / 2) if is_normal else widths / widths.sum())
+            inside.append((standard[0] <= ticks) & (ticks <= standard[-1]))
+        weight, is_standard = (
+            functools.reduce(np.multiply.outer, parts[::-1]).ravel() for parts in (weights, inside)
+        )
+        cells = slice(None) if is_standard.all() else np.flatnonzero(is_standard)
+        return cls(replace(grid, ticks=tuple(axes)), weight, cells)

@@ -1,0 +1,91 @@
+"""The one figure by which models and settings are ranked on a table.
+
+It is the mean squared error, or the Brier score, of every row's prediction by a model that never
+saw it: see `FittedModel.unseen_predictions`.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.arrays import thinned
+from engine.data.dataset import Dataset
+from engine.runtime.task import Task
+from engine.scene.models import Model
+from engine.stats.decomposition import Totals
+from engine.stats.fitted import FittedModel
+from engine.stats.measures import baseline, squared_errors, standard_error
+from engine.stats.pairs import clusters
+from engine.stats.samples import Samples
+
+RANKING_KEYS = ("set_size", "full_error", "full_error_se", "no_skill_error")
+_ENOUGH_MEMBERS = 10
+
+
+class FullError(NamedTuple):
+    """With its standard error, and the same rows' error under the no-skill answer."""
+
+    value: float = np.nan
+    se: float = np.nan
+    no_skill: float = np.nan
+
+
+class Ranking(NamedTuple):
+    """The `error` by which a model is ranked: with a truth the expected one, or else the full one.
+
+    It is NaN in a rough picture of a table.
+    """
+
+    error: float
+    se: float
+    no_skill: float
+    set_size: int | None
+    """On a table, the rows in each half."""
+
+    @classmethod
+    def of(cls, samples: Samples, totals: Totals, full: FullError | None) -> "Ranking":
+        if not samples.dataset.truth:
+            return cls(*(full or FullError()), samples.size)
+        # The mean of a training set is itself off by so much.
+        no_skill = (totals.signal + (totals.noise or 0.0)) * (1 + 1 / samples.size)
+        return cls(totals.error, totals.error_se, no_skill, None)
+
+    @property
+    def lacks_skill(self) -> bool:
+        return self.error >= self.no_skill > 0
+
+    def numbers(self) -> dict[str, Any]:
+        full = (self.error, self.se) if self.set_size else (None, None)
+        return dict(zip(RANKING_KEYS, (self.set_size, *full, self.no_skill), strict=True))
+
+
+def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullError:
+    """Worked out once for all the panels that ask, and for all their numbers of repeats."""
+    key = "full error", dataset, model, seed
+    if found := task.recall(key):
+        return found
+    fitted = FittedModel(task, dataset, model, seed)
+    predictions = fitted.unseen_predictions()
+    has_one = np.isfinite(predictions).all(axis=1)
+    found = FullError()
+    if has_one.any():
+        y = np.concatenate([dataset.train.y, dataset.test.y])[has_one]
+        losses = squared_errors(predictions[has_one], y)
+        no_skill = baseline("squared", dataset.train.y, y, dataset.outputs)
+        error, se = losses.mean(), standard_error(losses, clusters(dataset, has_one))
+        found = FullError(error, se * np.sqrt(1 + _optimism(fitted, dataset, error)), no_skill)
+    task.stop.check()  # A kernel that was stopped returns early, with a result that is not whole.
+    task.remember(key, found)
+    return found
+
+
+def _optimism(fitted: FittedModel, dataset: Dataset, error: float) -> float:
+    """The share of its error that a model loses on its own training rows, from 0 to 1.
+
+    A row that it copies is in its neighbours' losses too, so their mean varies up to twice as much
+    as that of independent losses. The tests check this rule by simulation.
+    """
+    rows, learner = dataset.train.taken(thinned(dataset.training_rows, 2_000)), fitted.learner
+    size = min(learner.size, _ENOUGH_MEMBERS) if learner.combines == "average" else None
+    own = squared_errors(fitted.predict(rows.x, size=size)[0], rows.y).mean()
+    return 1 - own / error if own < error else 0.0

@@ -1,0 +1,152 @@
+"""The training set of each repeat, the test points of each pair of them, and how many there are."""
+
+import functools
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset, Rows, TrainingSets
+from engine.data.target import Target
+from engine.runtime.cache import content_key
+from engine.runtime.task import Task
+from engine.stats.pairs import Scored
+
+_FEWEST_POINTS, _MOST_POINTS = 64, 2_000
+_CHUNK_POINTS = 320
+"""Drawn at a time: enough for a rough picture's repeats, and no more."""
+_KEPT_CELLS = 1_000_000
+
+_FULL_EFFORT_ROWS = 2_000
+"""Larger halves get fewer repeats, in proportion, so that the work stays the same."""
+_FEWEST_REPEATS = 6
+_ROUGH_ROWS, _ROUGH_CELLS, _ROUGH_BELOW = 500, 100_000, 4
+
+
+class Effort(NamedTuple):
+    """How many repeats a study finishes with, and below how many it takes fewer rows."""
+
+    repeats: int
+    rough_below: int = 0
+
+    @classmethod
+    def of(cls, dataset: Dataset, asked: int, least: int = 0) -> "Effort":
+        if dataset.truth or dataset.set_size <= 2 * _rough_rows(dataset):
+            return cls(asked)
+        affordable = 2 * round(asked * _FULL_EFFORT_ROWS / dataset.set_size / 2)
+        repeats = min(asked, max(affordable, least, _FEWEST_REPEATS))
+        return cls(repeats, min(repeats, _ROUGH_BELOW))
+
+
+def _rough_rows(dataset: Dataset) -> int:
+    return max(50, min(_ROUGH_ROWS, _ROUGH_CELLS // len(dataset.columns)))
+
+
+def test_point_count(dataset: Dataset) -> int:
+    """About how many a pair has. With a truth, few enough to cost much less than its fits."""
+    if dataset.truth:
+        return min(max(dataset.set_size // 4 * 2, _FEWEST_POINTS), _MOST_POINTS)
+    return dataset.rows - 2 * dataset.set_size
+
+
+class TestPoints(NamedTuple):
+    """For each of some repeats: inputs (sets, points, features), and the rest as in `Scored`."""
+
+    x: Floats
+    values: Floats
+    noise: Floats | None
+    rows: Ints | None
+
+    def scoring(self, predictions: Floats) -> Scored:
+        return Scored(predictions, self.values, self.noise, self.rows)
+
+
+class Samples:
+    """Fresh samples and fresh points, or a table's halves and the rows in neither. Thread-safe.
+
+    A `rough` picture of a large table takes only the first few rows of each.
+    """
+
+    def __init__(self, task: Task, dataset: Dataset, rough: bool = False) -> None:
+        self.dataset, self.rough = dataset, rough
+        self.size = _rough_rows(dataset) if rough else dataset.set_size
+        self._fits, self._key = task.fits, content_key("test points", dataset)
+        # A sweep's trials reach the same repeats at about the same time, and share their sorting.
+        is_small = dataset.set_size * len(dataset.columns) < _KEPT_CELLS
+        self.draw: Callable[[range], tuple[TrainingSets, Callable[[], TestPoints]]] = (
+            functools.lru_cache(maxsize=1 + is_small)(self._draw)
+        )
+
+    def notes(self, repeats: int) -> tuple[str, ...]:
+        """What a panel of repeats has to say about a table."""
+        dataset = self.dataset
+        if dataset.truth:
+            return ()
+        note = f"Refits are to {self.size:,} of the {dataset.rows:,} rows, in disjoint pairs"
+        if self.rough:
+            return (f"{note}, for a first rough look.",)
+        fewer = f"; so large a table gets {repeats:,}" * (self.size > _FULL_EFFORT_ROWS)
+        return (f"{note}{fewer}.",)
+
+    def _draw(self, repeats: range) -> tuple[TrainingSets, Callable[[], TestPoints]]:
+        """The training sets, and a way to their test points, which not every study wants."""
+        dataset = self.dataset
+        if dataset.truth:
+            return dataset.training_sets(repeats), functools.partial(self.points, repeats)
+        halves = dataset.halves(range(repeats.start // 2, (repeats.stop + 1) // 2))
+        may_score = halves.may_score[np.array(repeats) // 2 - repeats.start // 2]
+        return halves.sets.part(repeats, self.size), functools.partial(self._rows, may_score)
+
+    def points(self, repeats: range) -> TestPoints:
+        if not self.dataset.truth:
+            return self.draw(repeats)[1]()
+        count = test_point_count(self.dataset)
+        size, pairs = max(1, _CHUNK_POINTS // count), np.array(repeats) // 2
+        first, last = pairs[0] // size, pairs[-1] // size
+        chunks = [self._chunk(index, size, count) for index in range(first, last + 1)]
+        parts = (np.concatenate(part)[pairs - first * size] for part in zip(*chunks, strict=True))
+        x, values, noise = parts
+        return TestPoints(x, values, noise, None)
+
+    def _chunk(self, index: int, size: int, count: int) -> tuple[Floats, ...]:
+        """The points of `size` pairs. The first chunks are kept, for every model and panel."""
+        dataset = self.dataset
+        kept: dict[int, tuple[Floats, ...]]
+        kept, lock = shared = self._fits.shared(self._key, lambda: ({}, threading.Lock()))
+        if chunk := kept.get(index):
+            return chunk
+        x = dataset.test_points(range(index * size, (index + 1) * size), count)
+        truth = Target.true(dataset, x)
+        assert truth.noise is not None
+        chunk = tuple(
+            part.reshape(size, count, *part.shape[1:]) for part in (x, truth.values, truth.noise)
+        )
+        cells = sum(part.size for part in chunk)
+        if (index + 1) * cells <= _KEPT_CELLS:
+            with lock:
+                kept[index] = chunk
+                self._fits.put(self._key, shared, 8 * cells * len(kept))
+        return chunk
+
+    def _rows(self, may_score: np.ndarray) -> TestPoints:
+        train, test = self.dataset.train, self.dataset.test
+        found = [np.flatnonzero(flags) for flags in may_score]
+        if self.rough:
+            found = [rows[:: 1 + len(rows) // (2 * self.size)] for rows in found]
+        rows = np.full((len(found), max(1, *map(len, found))), -1)
+        for padded, own in zip(rows, found, strict=True):
+            padded[: len(own)] = own
+        taken = _taken(train, test, np.maximum(rows, 0).ravel())
+        values = Target.observed(self.dataset, taken.y).values
+        x, values = (part.reshape(*rows.shape, -1) for part in (taken.x, values))
+        return TestPoints(x, values, None, rows)
+
+
+def _taken(train: Rows, test: Rows, places: Ints) -> Rows:
+    """By their places among the training rows and then the held-out ones, without joining those."""
+    is_held = places >= len(train.y)
+    rows, held = train.taken(places * ~is_held), test.taken(places[is_held] - len(train.y))
+    rows.x[is_held], rows.y[is_held] = held.x, held.y
+    return rows
