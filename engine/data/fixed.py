@@ -46,7 +46,7 @@ class FixedDataset(Dataset):
         self._seed = seed
         numbers = np.arange(1, len(held) + 1) if numbers is None else numbers
         self._numbers = np.concatenate([numbers[~held], numbers[held]])
-        self.half_size = splits.half_size(self._train)
+        self.half_size = splits.half_size(self._train, bool(held.any()))
         self.fingerprint = f"{fingerprint}, {len(self._test.y)} held out, seed {seed}"
         self.columns = tuple(map(_column, headings, self._train.x.T))
         self.target = target
@@ -69,7 +69,7 @@ class FixedDataset(Dataset):
 
     def halves(self, pairs: range) -> Halves:
         train, repeats = self._train, range(2 * pairs.start, 2 * pairs.stop)
-        drawn, spare = splits.halves(train, self.half_size, pairs, self._seed)
+        drawn, spare = splits.halves(train, len(self._test.y) > 0, pairs, self._seed)
         source = drawn.reshape(len(repeats), self.half_size)
         may_score = np.hstack([spare, np.ones((len(pairs), len(self._test.y)), bool)])
         taken = train.taken(source)

@@ -79,11 +79,11 @@ def _forward_folds(times: Floats, count: int) -> list[FoldRows]:
     ]
 
 
-def half_size(rows: Rows) -> int:
+def half_size(rows: Rows, has_test: bool) -> int:
     """The same for every pair, however the groups fall."""
     count = len(rows.y)
     if rows.times is not None:
-        return max(1, int(_early(rows.times).sum()) // 2)
+        return max(1, int(_early(rows.times, has_test).sum()) // 2)
     size = int((1 - _SPARE) * count / 2)
     if rows.groups is not None:
         sizes = np.bincount(rows.groups)
@@ -95,16 +95,16 @@ def half_size(rows: Rows) -> int:
     return max(1, size)
 
 
-def halves(rows: Rows, size: int, pairs: range, seed: int) -> tuple[Ints, Flags]:
+def halves(rows: Rows, has_test: bool, pairs: range, seed: int) -> tuple[Ints, Flags]:
     """Positions (pairs, 2, size) of disjoint halves, and the rows (pairs, rows) left to score.
 
     To keep their size, halves may leave out part of one group each. That part scores nothing.
     """
-    everyone = np.arange(len(rows.y))
+    everyone, size = np.arange(len(rows.y)), half_size(rows, has_test)
     unit = everyone if rows.groups is None else rows.groups
     lots = uniform(seed, "halves", np.array(pairs)[:, None], unit)
     if rows.times is not None:
-        late = ~_early(rows.times)
+        late = ~_early(rows.times, has_test)
         drawn = (lots + late).argsort()[:, : 2 * size].reshape(len(pairs), 2, size)
         return drawn, late & (rows.times > rows.times[drawn].max(axis=(1, 2))[:, None])
     if rows.groups is None:
@@ -116,7 +116,9 @@ def halves(rows: Rows, size: int, pairs: range, seed: int) -> tuple[Ints, Flags]
     return np.stack([order[:, :size], order[:, -size:]], axis=1), (low < lots) & (lots < high)
 
 
-def _early(times: Floats) -> Flags:
-    """All but the latest rows, which are left to score."""
+def _early(times: Floats, has_test: bool) -> Flags:
+    """All that can be fitted to. Sparing the latest would put the held-out rows further ahead."""
+    if has_test:
+        return np.ones(len(times), bool)
     first_late = np.quantile(times, 1 - _SPARE, method="higher")
     return (times < first_late) | (times == times.min())

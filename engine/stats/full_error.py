@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import thinned
+from engine.arrays import Floats, thinned
 from engine.data.dataset import Dataset
+from engine.data.splits import folds
 from engine.runtime.task import Task
 from engine.scene.models import Model
 from engine.stats.decomposition import Totals
-from engine.stats.fitted import FittedModel
-from engine.stats.measures import baseline, squared_errors, standard_error
+from engine.stats.fitted import FOLDS, FittedModel
+from engine.stats.measures import no_skill_answer, squared_errors, standard_error
 from engine.stats.pairs import clusters
 from engine.stats.samples import Samples
 
@@ -71,12 +72,21 @@ def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullErr
     if has_one.any():
         y = np.concatenate([dataset.train.y, dataset.test.y])[has_one]
         losses = squared_errors(predictions[has_one], y)
-        no_skill = baseline("squared", dataset.train.y, y, dataset.outputs)
+        no_skill = squared_errors(_no_skill_answers(dataset, seed)[has_one], y).mean()
         error, se = losses.mean(), standard_error(losses, clusters(dataset, has_one))
         found = FullError(error, se * np.sqrt(1 + _optimism(fitted, dataset, error)), no_skill)
     task.stop.check()  # A kernel that was stopped returns early, with a result that is not whole.
     task.remember(key, found)
     return found
+
+
+def _no_skill_answers(dataset: Dataset, seed: int) -> Floats:
+    """One for each row. Under a split by time, they know no more of the future than a model."""
+    train, outputs = dataset.train, dataset.outputs
+    answers = np.tile(no_skill_answer(train.y, outputs), (dataset.rows, 1))
+    for fold in folds(train, FOLDS, False, seed) if dataset.split == "time" else ():
+        answers[fold.scored] = no_skill_answer(train.y[fold.fitted], outputs)
+    return answers
 
 
 def _optimism(fitted: FittedModel, dataset: Dataset, error: float) -> float:
