@@ -74,10 +74,6 @@ def class_keys(dataset: Dataset, theme: Theme) -> list[Key]:
     return [Key(class_name(dataset, it), theme.class_colour(it), "fill") for it in labels]
 
 
-def error_name(dataset: Dataset) -> str:
-    return "error rate" if dataset.classes else "mean squared error"
-
-
 def one_bar(extent: Extent, colour: str, opacity: float = 1.0) -> Bars:
     left, right, bottom, top = np.array(extent, float)[:, None]
     return Bars(left, right, bottom, top, colour, opacity=opacity)

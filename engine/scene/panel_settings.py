@@ -1,6 +1,6 @@
 """What the settings of every panel share."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
@@ -9,6 +9,7 @@ from engine.scene.settings import Number, Settings, setting
 
 Zoom = dict[str, tuple[float, float]]
 """For each zoomed axis, the stretch in view as shares of the whole, from 0 to 1."""
+MeasureName = Literal["error", "score", "mse", "rmse", "brier", "log_loss", "auc", "balanced_error"]
 
 
 def _axis_range(side: str) -> Any:
@@ -70,6 +71,11 @@ def repeat_count(default: int) -> Any:
 def feature_choice(label: str, help: str) -> Any:
     """A feature's name; left empty, the panel chooses."""
     return setting("", label, help, picks="feature", main=True)
+
+
+def measure_choice() -> Any:
+    help = '"error" is squared error, its root or the error rate; "score" is R² or accuracy.'
+    return setting("error", "Measure", help, main=True)
 
 
 def class_choice() -> Any:

@@ -2,29 +2,30 @@
 
 The error of the first b members is mean (f(x) - y)², or the share misclassified. Out of bag, f(x)
 combines only those that did not draw the row, and rows with none are skipped (Breiman, 2001,
-section 3.1). Every curve is (members,).
+section 3.1). Any further loss is worked out from the same sums, at fewer sizes.
 """
 
 import copy
-from dataclasses import dataclass
+import itertools
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, writable
-from engine.data.dataset import Dataset
+from engine.arrays import Flags, Floats, Ints, writable
+from engine.data.dataset import Dataset, Rows
 from engine.kernels.scoring import Ensemble, score_stages
 from engine.learners.learner import Learner, Members
+from engine.scene.models import MAX_TREES
+from engine.stats.measures import LOSSES, Loss, baseline
+from engine.stats.scores import Measure, Score, measure_for
 
 _CURVES = ("trees", "oob_error", "coverage", "test_error", "train_error")
-CURVE_KEYS = (*_CURVES, "one_member", "noise_floor")
+_LEVELS = ("one_member", "noise_floor", "baseline_error")
+CURVE_KEYS = (*_CURVES, *_LEVELS, "test_error_se", "test_interval", "measured")
 
-
-def mean_error(predictions: Floats, y: Floats, dataset: Dataset) -> float:
-    """The share misclassified, or the mean squared error, of predictions (rows, outputs)."""
-    if dataset.classes:
-        return float((predictions.argmax(axis=1) != y).mean())
-    return float(((predictions[:, 0] - y) ** 2).mean())
+_FURTHER_SIZES = frozenset(np.geomspace(1, MAX_TREES, 100).round().astype(int).tolist())
 
 
 class StagedErrors(NamedTuple):
@@ -37,28 +38,71 @@ class StagedErrors(NamedTuple):
 
 
 class RunningError:
-    """The error on some rows of an ensemble that grows."""
+    """The error on some rows of an ensemble that grows, and a `further` loss at some `sizes`."""
 
-    def __init__(self, y: Floats, averages: bool, classify: bool) -> None:
-        self._y, self._averages, self._classify = writable(y), averages, classify
+    def __init__(
+        self,
+        y: Floats,
+        learner: Learner,
+        dataset: Dataset,
+        further: Loss | None = None,
+        sizes: Collection[int] = _FURTHER_SIZES,
+    ) -> None:
+        self._y, self._learner, self._classify = writable(y), learner, bool(dataset.classes)
+        self._further, self._sizes = further, sizes if further else ()
         self._totals: Floats | None = None
-        self._votes = np.zeros(len(y))
+        self._votes, self.size = np.zeros(len(y)), 0
         self._stages: tuple[Floats, ...] = ()
+        self._further_losses: dict[int, float] = {}
 
     def add(self, answers: Floats, draws: Ints | None = None) -> None:
         """The next members' answers (members, rows, channels), but for the rows that they drew."""
         if self._totals is None:
             self._totals = np.zeros(answers.shape[1:])
         drawn = np.require(np.empty((0, 0)) if draws is None else draws, np.int32, ["C", "W"])
-        stages = np.empty((len(answers), 3))
-        ensemble = Ensemble(self._y, self._totals, self._votes, self._averages, self._classify)
-        score_stages(writable(answers), drawn, ensemble, stages)
+        stages, averages = np.empty((len(answers), 3)), self._learner.combines == "average"
+        ensemble = Ensemble(self._y, self._totals, self._votes, averages, self._classify)
+        self._votes += not averages
+        cuts = [size - self.size for size in self._sizes if 0 < size - self.size < len(answers)]
+        for start, end in itertools.pairwise([0, *sorted(cuts), len(answers)]):
+            score_stages(
+                writable(answers[start:end]), drawn[start:end], ensemble, stages[start:end]
+            )
+            self.size += end - start
+            if self.size in self._sizes:
+                self._further_losses[self.size] = self._further_loss()
         self._stages += (stages,)
 
     def copy(self) -> "RunningError":
         twin = copy.copy(self)
         twin._totals, twin._votes = copy.copy(self._totals), self._votes.copy()
+        twin._further_losses = self._further_losses.copy()
         return twin
+
+    def score(self, loss: Loss, rows: Rows, train_y: Floats) -> Score:
+        """Of all the members so far, on those of its `rows` that have a vote."""
+        predictions, voted = self._predictions()
+        # Their features are not needed, and may be many.
+        return Score.of(loss, predictions, replace(rows, x=rows.x[:, :0]).taken(voted), train_y)
+
+    def further_losses(self) -> Floats:
+        """(members,): NaN but at the `sizes` and at the last."""
+        losses = np.full(self.size, np.nan)
+        for size, loss in (self._further_losses | {self.size: self._further_loss()}).items():
+            losses[size - 1] = loss
+        return losses
+
+    def _further_loss(self) -> float:
+        predictions, voted = self._predictions()
+        if not (self._further and len(predictions)):
+            return np.nan
+        return float(LOSSES[self._further](predictions, self._y[voted]).mean())
+
+    def _predictions(self) -> tuple[Floats, Flags | slice]:
+        assert self._totals is not None
+        voted: Flags | slice = slice(None) if self._votes.all() else self._votes > 0
+        counts = self._votes[voted, None].astype(int)
+        return self._learner.finish(self._totals[voted], counts), voted
 
     def staged(self) -> StagedErrors:
         self._stages = (np.concatenate(self._stages),)
@@ -67,8 +111,9 @@ class RunningError:
 
 @dataclass(frozen=True, eq=False)
 class ErrorCurve:
-    """NaN stands wherever an error does not apply."""
+    """Of one loss, at each of the sizes `trees`. NaN stands wherever it does not apply."""
 
+    trees: Ints
     oob_error: Floats
     coverage: Floats
     test_error: Floats
@@ -77,16 +122,45 @@ class ErrorCurve:
     """The members' mean error when each stands alone, on test rows or else out of bag."""
     noise_floor: float
     """The true function's error."""
+    baseline_error: float
+    """No skill's, on test rows or else on the training rows."""
+    test: Score
+    unseen: Score
+    """On test rows or else out of bag, once all the members are in."""
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorCurves:
+    usual: ErrorCurve
+    """Of squared errors or mistakes."""
+    shown: ErrorCurve
+    """The same, unless a further `measure` was asked for."""
+    measure: Measure
     train_variance: float
     test_variance: float
     notes: tuple[str, ...]
-
-    @property
-    def trees(self) -> Ints:
-        return np.arange(1, len(self.train_error) + 1)
+    skill_notes: tuple[str, ...]
 
     def numbers(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in (*CURVE_KEYS, "notes")}
+        test = self.usual.test
+        return {key: getattr(self.usual, key) for key in (*_CURVES, *_LEVELS)} | {
+            "test_error_se": test.se,
+            "test_interval": [test.low, test.high],
+            "measured": None if self.shown is self.usual else self._measured(),
+            "notes": self.skill_notes + self.notes,
+        }
+
+    def _measured(self) -> dict[str, Any]:
+        curve, shown = self.shown, self.measure.shown
+        return {
+            "measure": self.measure.name,
+            "trees": curve.trees,
+            "oob": shown(curve.oob_error),
+            "test": shown(curve.test_error),
+            "train": shown(curve.train_error),
+            "baseline": shown(curve.baseline_error),
+            "test_interval": sorted(map(shown, (curve.test.low, curve.test.high))),
+        }
 
 
 MemberAnswers = tuple[Floats, Floats, Ints | None]
@@ -100,22 +174,20 @@ def answers_of(members: Members, dataset: Dataset, learner: Learner) -> MemberAn
 
 
 class CurveSums:
-    def __init__(self, dataset: Dataset, learner: Learner) -> None:
-        self._averages, classify = learner.combines == "average", bool(dataset.classes)
-        self._out_of_bag = learner.out_of_bag
-        train, test = dataset.train.y, dataset.test.y
-        self._train = RunningError(train, self._averages, classify)
-        self._test = RunningError(test, self._averages, classify)
-        self._oob = RunningError(train, self._averages, classify)
+    def __init__(self, dataset: Dataset, learner: Learner, further: Measure | None) -> None:
+        self._dataset, self._learner, self._further = dataset, learner, further
+        train, test, loss = dataset.train.y, dataset.test.y, further.loss if further else None
+        self._train, self._test, self._oob = (
+            RunningError(y, learner, dataset, loss) for y in (train, test, train)
+        )
         self._variances = float(train.var()), float(test.var()) if len(test) else np.nan
         self._floor = _noise_floor(dataset)
-        self._notes = _notes(dataset, learner)
 
     def add(self, answers: MemberAnswers) -> None:
         on_train, on_test, draws = answers
         self._train.add(on_train)
         self._test.add(on_test)
-        if self._out_of_bag:
+        if self._learner.out_of_bag:
             self._oob.add(on_train, draws)
 
     def copy(self) -> "CurveSums":
@@ -123,15 +195,41 @@ class CurveSums:
         twin._train, twin._test, twin._oob = self._train.copy(), self._test.copy(), self._oob.copy()
         return twin
 
-    def result(self) -> ErrorCurve:
-        train, test = self._train.staged(), self._test.staged()
+    def result(self) -> ErrorCurves:
+        dataset, measure = self._dataset, measure_for("error", self._dataset)
+        usual = shown = self._usual(measure.loss)
+        if self._further:
+            measure, shown = self._further, self._in_further(self._further.loss, usual)
+        skill = tuple(shown.unseen.notes("This model", measure, dataset))
+        notes = _notes(dataset, self._learner)
+        return ErrorCurves(usual, shown, measure, *self._variances, notes, skill)
+
+    def _usual(self, loss: Loss) -> ErrorCurve:
+        train, test, learner = self._train.staged(), self._test.staged(), self._learner
         nothing = np.full(len(train.error), np.nan)
-        oob = self._oob.staged() if self._out_of_bag else StagedErrors(nothing, nothing, nothing)
+        oob = self._oob.staged() if learner.out_of_bag else StagedErrors(nothing, nothing, nothing)
         alone = oob.alone if np.isnan(test.alone).all() else test.alone
         alone = alone[~np.isnan(alone)]
-        one_member = float(alone.mean()) if self._averages and len(alone) else np.nan
-        curves = oob.error, oob.coverage, test.error, train.error
-        return ErrorCurve(*curves, one_member, self._floor, *self._variances, self._notes)
+        one_member = float(alone.mean()) if learner.combines == "average" and len(alone) else np.nan
+        curves = np.arange(1, len(nothing) + 1), oob.error, oob.coverage, test.error, train.error
+        return ErrorCurve(*curves, one_member, self._floor, *self._scores(loss))
+
+    def _in_further(self, loss: Loss, usual: ErrorCurve) -> ErrorCurve:
+        at = np.array(sorted({usual.trees[-1], *_FURTHER_SIZES.intersection(usual.trees)})) - 1
+        train, test = self._train.further_losses(), self._test.further_losses()
+        oob = self._oob.further_losses() if self._learner.out_of_bag else usual.oob_error
+        curves = at + 1, oob[at], usual.coverage[at], test[at], train[at]
+        return ErrorCurve(*curves, np.nan, np.nan, *self._scores(loss))
+
+    def _scores(self, loss: Loss) -> tuple[float, Score, Score]:
+        dataset, y = self._dataset, self._dataset.train.y
+        test = unseen = self._test.score(loss, dataset.test, y)
+        is_tested = len(dataset.test.y) > 0
+        if self._train.size < self._learner.size:
+            unseen = Score()
+        elif self._learner.out_of_bag and not is_tested:
+            unseen = self._oob.score(loss, dataset.train, y)
+        return test.baseline if is_tested else baseline(loss, y, y, dataset.outputs), test, unseen
 
 
 def _noise_floor(dataset: Dataset) -> float:

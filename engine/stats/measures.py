@@ -84,17 +84,19 @@ LOSSES: dict[Loss, Callable[[Floats, Floats], Floats]] = {
 }
 
 
-def no_skill_answer(train_y: Floats, outputs: int) -> Floats:
-    """(outputs,): the training rows' mean or their classes' shares, whatever the features say."""
+def no_skill_terms(loss: Loss, train_y: Floats, y: Floats, outputs: int) -> Floats:
+    """Of always answering the training rows' mean, or their classes' shares."""
     if outputs == 1:
-        return train_y.mean(keepdims=True)
-    return np.bincount(train_y.astype(np.intp), minlength=outputs) / len(train_y)
+        return (train_y.mean() - y) ** 2
+    shares = np.bincount(train_y.astype(np.intp), minlength=outputs) / len(train_y)
+    if loss == "mistakes":
+        return 1.0 * (y != shares.argmax())
+    return LOSSES[loss](np.broadcast_to(shares, (len(y), outputs)), y)
 
 
 def baseline(loss: Loss, train_y: Floats, y: Floats, outputs: int) -> float:
-    """The loss on targets `y` of always giving the `no_skill_answer`."""
-    answers = np.broadcast_to(no_skill_answer(train_y, outputs), (len(y), outputs))
-    return float(LOSSES[loss](answers, y).mean()) if len(y) else np.nan
+    """The loss on targets `y` of a model with no skill."""
+    return float(no_skill_terms(loss, train_y, y, outputs).mean()) if len(y) else np.nan
 
 
 def standard_error(terms: Floats, groups: Ints | None = None) -> Floats:
@@ -113,7 +115,8 @@ def standard_error(terms: Floats, groups: Ints | None = None) -> Floats:
     return np.sqrt(scale * (deviations**2).sum(axis=-1))
 
 
-def no_skill_note(name: str, loss: Loss, classes: bool) -> str:
-    """For a model, or several joined by "and", whose loss is not below the `baseline`."""
+def no_skill_note(name: str, loss: Loss, classes: bool, by_luck: bool = False) -> str:
+    """For models whose loss is not below the `baseline`, or is so perhaps only `by_luck`."""
     answer = "the commonest class" if loss in ("mistakes", "balanced") else "the classes' shares"
-    return f"{name}: no better than always answering {answer if classes else 'the mean'}."
+    better = "not clearly better" if by_luck else "no better"
+    return f"{name}: {better} than always answering {answer if classes else 'the mean'}."

@@ -20,9 +20,10 @@ from engine.runtime.panel import Instance
 from engine.runtime.task import Partial, Progress, Steps, Task, within
 from engine.scene.models import Model
 from engine.stats import memory
-from engine.stats.error_curve import CurveSums, ErrorCurve, MemberAnswers, answers_of
+from engine.stats.error_curve import CurveSums, ErrorCurves, MemberAnswers, answers_of
 from engine.stats.fitted import FOLDS, FittedModel
 from engine.stats.importance import Importance, ImportanceSums, ModelSums, Shuffling
+from engine.stats.scores import Measure, further_measure
 
 _Part = tuple[MemberAnswers | None, Any]
 
@@ -34,7 +35,7 @@ def shuffling_of(settings: Any) -> Shuffling:
 
 @dataclass(frozen=True, eq=False)
 class StagedResults:
-    curve: ErrorCurve | None
+    curve: ErrorCurves | None
     importance: Importance | None
 
 
@@ -45,6 +46,8 @@ class StagedFit:
     seed: int
     curve: bool = True
     importance: Shuffling | None = None
+    further: Measure | None = None
+    """For the curve, beside the usual error."""
     repeat: int = 0
     """Other repeats give the members other randomness, on the same rows."""
 
@@ -54,7 +57,9 @@ class StagedFit:
         panels = [*reversed(panel.scene.panels.values()), panel.settings]
         wanted: dict[str, Any] = {settings.staged: settings for settings in panels}
         shuffling = shuffling_of(wanted["importance"]) if "importance" in wanted else None
-        return cls(panel.dataset, model, panel.scene.seed, "curve" in wanted, shuffling)
+        curve = "curve" in wanted
+        further = further_measure(wanted["curve"].measure, panel.dataset) if curve else None
+        return cls(panel.dataset, model, panel.scene.seed, curve, shuffling, further)
 
     def needs(self) -> Iterator[Need]:
         dataset = self.dataset
@@ -109,7 +114,7 @@ class StagedFit:
 
 class _Sums:
     def __init__(self, study: StagedFit, learner: Learner) -> None:
-        self.curve = CurveSums(study.dataset, learner) if study.curve else None
+        self.curve = CurveSums(study.dataset, learner, study.further) if study.curve else None
         self.importance = None
         if study.importance:
             self.importance = ImportanceSums(study.dataset, learner, study.seed, study.importance)
@@ -148,8 +153,8 @@ class Reseeded:
     def model(self) -> Model:
         return self.fit.model
 
-    def run(self, task: Task) -> Steps[list[ErrorCurve]]:
-        curves: list[ErrorCurve] = []
+    def run(self, task: Task) -> Steps[list[ErrorCurves]]:
+        curves: list[ErrorCurves] = []
         task.keeps_fits = False
         for repeat in range(1, self.count + 1):
             progress = Progress(repeat, self.count + 1, "seeds")

@@ -4,18 +4,20 @@ K-fold cross-validation fits to all folds but one and scores on that one, for ea
 Tibshirani and Friedman, 2009, section 7.10). Out-of-bag scoring needs only one fit.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, thinned
+from engine.arrays import thinned
 from engine.data import splits
 from engine.data.dataset import Dataset, Rows, TrainingSets
 from engine.learners.learner import Learner
 from engine.randomness import uniform
 from engine.runtime.task import Stop
 from engine.stats.error_curve import RunningError
+from engine.stats.measures import Loss
 
 MAX_ROWS = 20_000
 """Of a larger table, a search takes this many rows, and as many for the test."""
@@ -69,12 +71,20 @@ class TrainTestSplit:
         return Fold(TrainingSets.of(self.search), self.test)
 
 
-def staged_errors(learner: Learner, fold: Fold, dataset: Dataset, stop: Stop) -> Floats:
-    """(2, members): the training and the validation error after each member, from one fit."""
+def staged_errors(
+    learner: Learner,
+    fold: Fold,
+    dataset: Dataset,
+    stop: Stop,
+    further: Loss | None,
+    sizes: Collection[int],
+) -> tuple[RunningError, RunningError]:
+    """The training and the validation error after each member, from one fit."""
     x, y = fold.fitted.x[0], fold.fitted.y[0]
     scored = fold.scored or Rows(x[:0], y)
-    averages, classify = learner.combines == "average", bool(dataset.classes)
-    training, validation = (RunningError(target, averages, classify) for target in (y, scored.y))
+    training, validation = (
+        RunningError(target, learner, dataset, further, sizes) for target in (y, scored.y)
+    )
     points = np.concatenate([x, scored.x])
     size = max(1, _ANSWER_CELLS // (len(points) * dataset.outputs))
     for members in learner.chunks(fold.fitted, stop, size):
@@ -84,4 +94,4 @@ def staged_errors(learner: Learner, fold: Fold, dataset: Dataset, stop: Stop) ->
             validation.add(answers[:, len(y) :])
         else:
             validation.add(answers, members.draws())
-    return np.array([training.staged().error, validation.staged().error])
+    return training, validation

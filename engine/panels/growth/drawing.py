@@ -30,7 +30,8 @@ from engine.plotting.surfaces import scale_notes
 from engine.rounding import round_up
 from engine.runtime.panel import Series, View
 from engine.scene.models import member_word
-from engine.wording import counted, short
+from engine.stats.scores import RMSE, measure_for
+from engine.wording import counted
 
 _MOST_NUMBERED = 15
 _ASPECT = 1.3
@@ -48,6 +49,8 @@ class GrowthDrawing(ABC):
         self.channel = view.channel()
         self.axes = grid_axes(self.dataset, self.grid)
         self.at = row_places(self.dataset, self.grid, self.axes, self.rows.x)
+        self.measure = measure_for("error", self.dataset)
+        self.tested = "test RMSE" if self.measure is RMSE else "test error"
         self.keys: dict[str, Key] = {}
 
     @abstractmethod
@@ -91,8 +94,8 @@ class GrowthDrawing(ABC):
         parts = []
         if newest := one.result.newest:
             parts.append("their mean" if newest.residuals is None else "their sum")
-        if np.isfinite(stage.test_error):
-            parts.append(f"test error {short(stage.test_error)}")
+        if np.isfinite(stage.test.value):
+            parts.append(f"{self.tested} {self.measure.text(stage.test.value)}")
         return replace(plot, title=title, subtitle=" · ".join(parts), title_colour=one.colour)
 
     def sizes(self, draws: Floats) -> Floats:
@@ -129,6 +132,10 @@ class GrowthDrawing(ABC):
         notes += scale_notes(self.dataset, self.scale)
         if self.settings.points and len(self.rows.y) < rows:
             notes.append(f"{len(self.rows.y):,} of the {rows:,} rows are shown.")
+        if np.isfinite(no_skill := self.first.stages[0].test.baseline):
+            notes.append(f"With no skill, the {self.tested} is {self.measure.text(no_skill)}.")
+        for one in self.view.series:
+            notes += one.result.stages[-1].test.notes(one.name, self.measure, self.dataset)
         wanted = max(self.settings.compared, default=0)
         notes += [
             f"{one.name} has only {counted(one.result.size, member_word(one.model))}."

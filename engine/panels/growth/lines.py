@@ -13,7 +13,7 @@ from engine.plotting.marks import Axis, Key, Line, Mark, Plot, Points
 from engine.plotting.slices import line_cells, row_heights, tube_along
 from engine.runtime.panel import Series, View
 from engine.scene.models import member_word
-from engine.wording import counted, short
+from engine.wording import counted
 
 
 class GrowthLines(GrowthDrawing):
@@ -83,10 +83,10 @@ class GrowthLines(GrowthDrawing):
         for stage in stages:
             colour = self.theme.class_colour(int(np.searchsorted(wanted, stage.count)))
             self.key(Key(counted(stage.count, member_word(one.model)), colour))
-        tested = [stage for stage in stages if np.isfinite(stage.test_error)]
-        errors = [f"{short(stage.test_error)} at {stage.count:,}" for stage in tested]
+        tested = [stage for stage in stages if np.isfinite(stage.test.value)]
+        errors = [f"{self.measure.text(stage.test.value)} at {stage.count:,}" for stage in tested]
         plot = self.plot(f"whole {one.index}", self.y_axis, marks)
-        subtitle = f"test error {', '.join(errors)}" if errors else ""
+        subtitle = f"{self.tested} {', '.join(errors)}" if errors else ""
         return replace(plot, title=one.name, subtitle=subtitle, title_colour=one.colour)
 
     def _backdrop(self) -> list[Mark]:

@@ -24,11 +24,11 @@ from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.adapted_models import Baggable
 from engine.scene.models import Model
 from engine.stats import memory
-from engine.stats.error_curve import mean_error
 from engine.stats.fitted import FittedModel
+from engine.stats.scores import Score, measure_for
 from engine.stats.slice_fits import MOST_CELLS, check_cells
 
-GROWTH_KEYS = ("stages", "test_error")
+GROWTH_KEYS = ("stages", "test_error", "baseline_error")
 
 _MOST_ROWS = 1_500
 _ROWS_ON_A_SURFACE = 500
@@ -44,7 +44,7 @@ class Stage:
     count: int
     prediction: Floats
     """(cells, outputs)."""
-    test_error: float
+    test: Score
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,8 @@ class Grown:
     def numbers(self) -> dict[str, Any]:
         return {
             "stages": [stage.count for stage in self.stages],
-            "test_error": [stage.test_error for stage in self.stages],
+            "test_error": [stage.test.value for stage in self.stages],
+            "baseline_error": self.stages[0].test.baseline,
         }
 
 
@@ -152,8 +153,8 @@ class _Sums:
     def stage(self, count: int, totals: list[Floats]) -> Stage:
         on_grid = self.learner.finish_at(self.grid, totals[0], count)
         on_test = self.learner.finish(totals[1], count)
-        y = self.dataset.test.y
-        return Stage(count, on_grid, mean_error(on_test, y, self.dataset) if len(y) else np.nan)
+        loss, dataset = measure_for("error", self.dataset).loss, self.dataset
+        return Stage(count, on_grid, Score.of(loss, on_test, dataset.test, dataset.train.y))
 
     def step(self, count: int) -> Steps[tuple[Stage, LastMember]]:
         before = yield from self.totals(count - 1)

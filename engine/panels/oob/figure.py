@@ -6,12 +6,24 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.panels.oob.settings import OobSettings
-from engine.plotting.common import error_name
-from engine.plotting.marks import Axis, Band, Dash, Figure, Key, Line, Mark, Plot, Subplots
+from engine.plotting.marks import (
+    Axis,
+    Band,
+    Dash,
+    Figure,
+    Key,
+    Line,
+    Mark,
+    Plot,
+    Spot,
+    Subplots,
+    Text,
+)
 from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model, member_word
-from engine.stats.error_curve import CURVE_KEYS, ErrorCurve
+from engine.stats.error_curve import CURVE_KEYS, ErrorCurve, ErrorCurves
+from engine.stats.scores import further_measure, measure_for, misfit_notes
 from engine.stats.staged import Reseeded, StagedFit, StagedResults
 from engine.wording import counted
 
@@ -22,10 +34,16 @@ _STYLES: dict[str, tuple[str, Dash, float]] = {
 }
 _SEED_OPACITY = 0.45
 _MOST_SEED_POINTS = 400
+_MOST_STRETCH = 1.8
+"""How much taller the axis may grow to take in the baseline."""
+_BAR_STEP = 0.025
+"""The share of the width that each model's interval takes, past the end of the curves."""
 
 
 def _reseeded(panel: Instance[OobSettings], model: Model) -> Reseeded:
-    return Reseeded(StagedFit(panel.dataset, model, panel.scene.seed), panel.settings.seeds - 1)
+    further = further_measure(panel.settings.measure, panel.dataset)
+    fit = StagedFit(panel.dataset, model, panel.scene.seed, further=further)
+    return Reseeded(fit, panel.settings.seeds - 1)
 
 
 def _extras(panel: Instance[OobSettings]) -> list[Reseeded]:
@@ -33,40 +51,48 @@ def _extras(panel: Instance[OobSettings]) -> list[Reseeded]:
     return [_reseeded(panel, model) for model in panel.scene.models if several and not model.hidden]
 
 
-def _curve(result: StagedResults) -> ErrorCurve:
+def _curves(result: StagedResults) -> ErrorCurves:
     assert result.curve is not None
     return result.curve
 
 
 def _numbers(result: StagedResults) -> dict[str, Any]:
-    return _curve(result).numbers()
+    return _curves(result).numbers()
 
 
 class _Drawing:
     def __init__(self, view: View[OobSettings, StagedResults]) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
         self.settings = view.settings
-        self.curves = [_curve(one.result) for one in view.series]
+        self.measure = measure_for(self.settings.measure, self.dataset)
+        self.results = [_curves(one.result) for one in view.series]
+        self.curves = [result.shown for result in self.results]
+        self.unseen = "test_error" if len(self.dataset.test.y) else "oob_error"
         wanted = {"train_error": self.settings.train, "test_error": self.settings.test}
         wanted["oob_error"] = self.settings.out_of_bag
         self.kinds = [kind for kind in _STYLES if wanted[kind]]
         sizes = [one.model.size for one in view.series]
         words = {member_word(one.model) for one in view.series if one.model.size > 1}
         self.members = "members" if len(words) > 1 else f"{min(words, default='tree')}s"
-        self.most = max(2, *sizes, *(len(curve.trees) for curve in self.curves))
+        self.most = max(2, *sizes, *(int(curve.trees[-1]) for curve in self.curves))
+        self.has_intervals = self.settings.test and any(it.test.high > 0 for it in self.curves)
 
     def figure(self) -> Figure:
+        end = self._past_the_end(len(self.curves) + 1) if self.has_intervals else self.most
+        scale: Literal["log", "whole"] = "log" if self.settings.log_trees else "whole"
+        x_axis, y_axis = Axis(1.0, end, self.members, scale, follows=True), self._y_axis()
         marks: list[Mark] = []
         keys = [Key(one.name, one.colour, "fill") for one in self.view.series]
         for kind in reversed(self.kinds):
             if any(np.isfinite(getattr(curve, kind)).any() for curve in self.curves):
                 keys.append(Key(_STYLES[kind][0], self.theme.ink, _STYLES[kind][1]))
         if np.isfinite(floor := self.curves[0].noise_floor):
-            level = self._measured(np.full(2, floor), "test_error", self.curves[0])
-            edge = np.full(2, 1.0 if self.settings.measure == "score" else 0.0)
-            marks.append(Band(self._ends(), edge, level, self.theme.muted, 0.13))
-            marks.append(Line(self._ends(), level, self.theme.muted, 0.6, label="noise floor"))
+            level = self._measured(np.full(2, floor), "test_error")
+            edge, across = np.full(2, float(self.measure.is_score)), np.array([1.0, end])
+            marks.append(Band(across, edge, level, self.theme.muted, 0.13))
+            marks.append(Line(across, level, self.theme.muted, 0.6, label="noise floor"))
             keys.append(Key("noise floor", self.theme.muted, "fill", 0.25))
+        marks += self._baseline(x_axis, y_axis)
         pairs = list(zip(self.view.series, self.curves, strict=True))
         if seeds := [mark for one, curve in pairs for mark in self._seeds(one, curve)]:
             marks += seeds
@@ -77,27 +103,69 @@ class _Drawing:
         if lone := self._one_tree():
             marks += lone
             keys.append(Key(f"one of its {self.members}", self.theme.muted, "solid", 0.6))
-        is_log = self.settings.log_trees
-        x_axis = Axis(1.0, self.most, self.members, "log" if is_log else "whole", follows=True)
-        notes = dict.fromkeys(note for curve in self.curves for note in curve.notes)
-        plot = Plot("curve", x_axis, self._y_axis(), tuple(marks))
-        return Figure(Subplots(((plot,),)), tuple(keys), note=" ".join(notes))
+        bars, spots = self._intervals() if self.has_intervals else ([], [])
+        plot = Plot("curve", x_axis, y_axis, (*marks, *bars), spots=tuple(spots))
+        return Figure(Subplots(((plot,),)), tuple(keys), note=self._note())
+
+    def _note(self) -> str:
+        notes = misfit_notes(self.settings.measure, self.dataset)
+        for one, curve in zip(self.view.series, self.curves, strict=True):
+            notes += curve.unseen.notes(one.name, self.measure, self.dataset)
+        if self.has_intervals:
+            rows = counted(len(self.dataset.test.y), "test row")
+            notes.append(f"At the right, 95% intervals from {rows}.")
+        notes += [note for result in self.results for note in result.notes]
+        return " ".join(dict.fromkeys(notes))
 
     def _ends(self) -> Floats:
         return np.array([1.0, self.most])
 
-    def _measured(self, errors: Floats, kind: str, curve: ErrorCurve) -> Floats:
-        if self.settings.measure == "error":
-            return errors
-        variance = curve.test_variance if kind == "test_error" else curve.train_variance
-        return 1.0 - errors / (1.0 if self.dataset.classes else variance or np.nan)
+    def _past_the_end(self, steps: float) -> float:
+        share = 1 + _BAR_STEP * steps
+        return self.most**share if self.settings.log_trees else 1 + (self.most - 1) * share
+
+    def _variance(self, kind: str) -> float:
+        first = self.results[0]
+        return first.test_variance if kind == "test_error" else first.train_variance
+
+    def _measured(self, errors: Floats, kind: str) -> Floats:
+        return self.measure.shown(errors, self._variance(kind))
+
+    def _baseline(self, x: Axis, y: Axis) -> list[Mark]:
+        """A named line, or if it is off the axis, its value at that edge."""
+        loss, variance = self.curves[0].baseline_error, self._variance(self.unseen)
+        if not np.isfinite(level := self.measure.shown(loss, variance)):
+            return []
+        at, colour = min(max(level, y.low), y.high), self.theme.muted
+        arrow = " ↑" if level > at else " ↓" if level < at else ""
+        words = f"no skill: {self.measure.text(loss, variance)}{arrow}"
+        hangs = at > y.low + 0.92 * (y.high - y.low)
+        return [
+            Line(np.array([x.low, x.high]), np.full(2, level), colour, 1.2, label="no skill"),
+            Text(self.most, at, words, colour, (1, hangs), 8, offset=(-2, -2 if hangs else 2)),
+        ]
+
+    def _intervals(self) -> tuple[list[Mark], list[Spot]]:
+        """Of each model's last test error."""
+        marks, spots, variance = list[Mark](), [], self._variance("test_error")
+        for place, (one, curve) in enumerate(zip(self.view.series, self.curves, strict=True), 1):
+            test, x = curve.test, self._past_the_end(place)
+            y = self._measured(np.array([test.low, test.value, test.high]), "test_error")
+            left, right = self._past_the_end(place - 0.3), self._past_the_end(place + 0.3)
+            across = np.array([x, x, np.nan, left, right])
+            marks.append(Line(across, y[[0, 2, 1, 1, 1]], one.colour, 1.5))
+            words = f"{one.name}, test {self.measure.text(test.value, variance)}"
+            words += f"\n95% interval {self.measure.interval_text(test, variance)}"
+            if np.isfinite(y).all():
+                spots.append(Spot((left, right, y.min(), y.max()), words))
+        return marks, spots
 
     def _lines(self, one: Series[StagedResults], curve: ErrorCurve) -> list[Mark]:
         marks: list[Mark] = []
         single = len(curve.trees) == 1 and one.model.size == 1
         for kind in self.kinds:
             (name, dash, width), x = _STYLES[kind], curve.trees.astype(float)
-            values = self._measured(getattr(curve, kind), kind, curve)
+            values = self._measured(getattr(curve, kind), kind)
             if single:
                 x, values = self._ends(), values.repeat(2)
             if np.isfinite(values).any():
@@ -110,8 +178,9 @@ class _Drawing:
         if not others or len(curve.trees) < 2:
             return []
         kind = "oob_error" if np.isfinite(curve.oob_error).any() else "test_error"
-        errors = np.array([getattr(run, kind)[: len(curve.trees)] for run in (curve, *others)])
-        values = self._measured(errors, kind, curve)
+        runs = curve, *(other.shown for other in others)
+        errors = np.array([getattr(run, kind)[: len(curve.trees)] for run in runs])
+        values = self._measured(errors, kind)
         label = f"{one.name}, {len(errors)} seeds"
         x = curve.trees.astype(float)
         # Curves grow smooth as trees are added, so ever fewer of the later sizes are needed.
@@ -127,11 +196,10 @@ class _Drawing:
         """A lone tree for reference, unless the scene has a tree of its own to compare with."""
         if any(one.model.kind == "tree" for one in self.view.series):
             return []
-        kind = "test_error" if len(self.dataset.test.y) else "oob_error"
         marks: list[Mark] = []
         for one, curve in zip(self.view.series, self.curves, strict=True):
             if np.isfinite(curve.one_member):
-                level = self._measured(np.full(2, curve.one_member), kind, curve)
+                level = self._measured(np.full(2, curve.one_member), self.unseen)
                 colour = self.theme.muted if len(self.curves) == 1 else one.colour
                 label = f"{one.name}, one of its {self.members}"
                 marks.append(Line(self._ends(), level, colour, 1.0, opacity=0.6, label=label))
@@ -139,23 +207,21 @@ class _Drawing:
 
     def _y_axis(self) -> Axis:
         """Tall enough for where the curves settle; their wild first steps may leave the plot."""
-        levels = [0.0]
+        levels, measure = [0.0], self.measure
         for curve in self.curves:
-            settled = len(curve.trees) // 30
-            levels += [curve.one_member, curve.noise_floor]
-            for kind in _STYLES:
-                errors = getattr(curve, kind)
-                levels += [errors[min(settled + 2, len(errors) - 1)], errors[-1]]
-        top = round_up(1.12 * np.nanmax(levels))
-        classes = bool(self.dataset.classes)
-        top = min(top, 1.0) if classes else top
-        unit: Literal["percent", "number"] = "percent" if classes else "number"
-        if self.settings.measure == "error":
-            return Axis(-0.02 * top, top, error_name(self.dataset), unit, grid=True)
-        depth = top if classes else round_up(top / (self.curves[0].train_variance or 1.0))
-        return Axis(
-            1.0 - depth, 1.0 + 0.02 * depth, "accuracy" if classes else "R²", unit, grid=True
+            early = min(curve.trees.searchsorted(curve.trees[-1] // 30 + 3), len(curve.trees) - 1)
+            # Log loss is at its limit for any row on which the first few trees all agree wrongly.
+            early = -1 if measure.loss == "log" else early
+            levels += [curve.one_member, curve.noise_floor, curve.test.high]
+            levels += [getattr(curve, kind)[at] for kind in _STYLES for at in (early, -1)]
+        losses = np.array([np.nanmax(levels), self.curves[0].baseline_error])
+        curves, no_skill = np.nan_to_num(
+            abs(self._measured(losses, self.unseen) - measure.is_score)
         )
+        depth = round_up(1.1 * max(curves, no_skill * (no_skill < _MOST_STRETCH * curves)))
+        depth = min(depth, 1.0) if measure.is_percent or measure.loss == "ranking" else depth
+        ends = (1.0 - depth, 1.0 + 0.02 * depth) if measure.is_score else (-0.02 * depth, depth)
+        return Axis(*ends, measure.label, "percent" if measure.is_percent else "number", grid=True)
 
 
 PANEL = Panel(StagedFit.of, lambda view: _Drawing(view).figure(), _numbers, CURVE_KEYS, _extras)

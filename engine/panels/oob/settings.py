@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from engine.scene.panel_settings import PanelSettings
+from engine.scene.panel_settings import MeasureName, PanelSettings, measure_choice
 from engine.scene.settings import Number, setting
 
 
@@ -12,13 +12,7 @@ class OobSettings(PanelSettings):
     heading = "Error against trees"
     staged = "curve"
     kind: Literal["oob"] = "oob"
-    measure: Literal["error", "score"] = setting(
-        "error",
-        "Measure",
-        "Error, or a score: R² for numbers and accuracy for classes.",
-        main=True,
-        visual=True,
-    )
+    measure: MeasureName = measure_choice()
     seeds: int = Number(1, 50, slider=(1, 20), main=True).setting(
         1, "Seeds", "Grow the ensemble with this many seeds, and draw the curve of each."
     )

@@ -31,6 +31,7 @@ from engine.plotting.marks import (
 )
 from engine.plotting.page.ticks import share_of, value_of
 from engine.runtime.panel import Instance, Panel, View
+from engine.stats.scores import misfit_notes
 from engine.wording import setting_text
 
 _LEAST_PLOT = 6.0, 7.5
@@ -45,15 +46,16 @@ def _extras(panel: Instance[TuningSettings]) -> Iterator[Evaluation]:
         with contextlib.suppress(NotApplicable):
             folds = Search.of(panel, model).folds
             if not model.hidden:
-                yield Evaluation(panel.dataset, model, panel.scene.seed, folds, place)
+                yield Evaluation.of(panel, model, folds, place)
 
 
 def _figure(view: View[TuningSettings, SearchResult]) -> Figure:
     look, theme = view.look, view.look.theme
     searches = [ModelSearch(one, view) for one in view.series]
-    measure = "error rate (%)" if view.dataset.classes else "RMSE"
+    measure = searches[0].measure
+    label = measure.label + " (%)" * measure.is_percent
     errors = np.concatenate([search.errors for search in searches])
-    note = _note(searches, view.look.live)
+    note = _note(searches, view)
     room = look.height - 3.0 - 1.2 * np.ceil(0.42 * len(note) / look.width)
     lines = max(2, min(6, int((0.42 * room / LINE_EMS - 2) / len(searches))))
     table = Leaderboard(searches, lines, (look.width - 5, room), view)
@@ -65,29 +67,42 @@ def _figure(view: View[TuningSettings, SearchResult]) -> Figure:
 
     keys, scale = [Key("in use", theme.accent, "diamond")], None
     if view.settings.search == "heatmap":
-        colours = Scale(*_colour_range(errors), _COLOURS, measure)
+        shades = _COLOURS[::-1] if measure.is_score else _COLOURS
+        colours = Scale(*_colour_range(errors, measure.is_score), shades, label)
         plots = _tiled(searches, size, 1, lambda one, size, _: _heatmap(one, colours, size, view))
         # Cells that show their numbers need no colour bar.
         if not all(any(isinstance(mark, Text) for mark in plot.marks) for plot in plots.plots()):
             scale = colours
     else:
         in_use = [search.error_in_use for search in searches]
-        low, high = padded(*finite_range(np.append(errors, in_use)), 0.1)
-        y_axis = Axis(low, high, measure, grid=True, link="error")
+        low, high = finite_range(np.append(errors, in_use))
+        # The baseline joins the axis only if the trials still get half of it.
+        near = [it.baseline for it in searches if 2 * low - high <= it.baseline <= 2 * high - low]
+        ends = padded(min([low, *near]), max([high, *near]), 0.14)
+        y_axis = Axis(*ends, label, grid=True, link="error")
         most = max(len(search.trials.ranges) for search in searches)
         plots = _tiled(
             searches, size, most, lambda one, size, at: _scatters(one, y_axis, size, at, view)
         )
         keys += [Key("its error", theme.accent, "dashed"), Key("best", theme.ink, "ring")]
+        keys += [Key("no skill", theme.muted)] if near else []
     layout = Subplots(((plots,), (table.plot(),)), heights=(size[1] - 5, table.height))
     return Figure(layout, tuple(keys), scale, note)
 
 
-def _note(searches: list[ModelSearch], live: bool) -> str:
-    results = [search.trials for search in searches]
-    notes = [note for result in results for note in (result.split.note, result.refusal) if note]
-    if live:
-        notes.insert(0, "Click a result to adopt it.")
+def _note(searches: list[ModelSearch], view: View[TuningSettings, SearchResult]) -> str:
+    notes = ["Click a result to adopt it."] if view.look.live else []
+    notes += misfit_notes(view.settings.measure, view.dataset)
+    intervals = []
+    for search in searches:
+        name, trials, best = search.series.name, search.trials, search.trials.best.loss
+        notes += best.notes(f"{name} at its best", search.measure, view.dataset)
+        if np.isfinite(best.se):
+            ends = search.measure.interval_text(best, trials.split.test_variance)
+            intervals.append(f"{name} {ends}" if len(searches) > 1 else ends)
+    notes += [it for one in searches for it in (one.trials.refusal, one.trials.split.note) if it]
+    if intervals:
+        notes.append(f"95% interval of the best: {', '.join(intervals)}.")
     return " ".join(dict.fromkeys(notes))
 
 
@@ -111,7 +126,7 @@ def _tiled(
         replace(
             draw(search, cell(rows), place % across),
             title=search.series.name,
-            subtitle=search.scheme,
+            subtitle=f"{search.scheme} · no skill: {search.error_text(search.trials.baselines[1])}",
             title_colour=search.series.colour,
         )
         for place, search in enumerate(searches)
@@ -152,6 +167,7 @@ def _scatter(
     best, used = ranking[:1], search.in_use
     level = np.full(2, search.error_in_use)
     marks: list[Mark] = [
+        Line(np.array([x_axis.low, x_axis.high]), np.full(2, search.baseline), theme.muted, 1.2),
         Line(np.array([x_axis.low, x_axis.high]), level, theme.accent, 1.0, "dashed"),
         Points(x, y, search.series.colour, dot, edge=theme.paper, opacity=0.8),
         Points(x[best], y[best], theme.ink, 12.0, "ring"),
@@ -181,12 +197,12 @@ def _setting_axis(span: Range) -> Axis:
     return Axis(low, high, span.label, "whole" if span.whole else "number", follows=True)
 
 
-def _colour_range(errors: Floats) -> tuple[float, float]:
+def _colour_range(errors: Floats, is_score: bool) -> tuple[float, float]:
     """The worst fifth share the deepest colour, so that the good ones can be told apart."""
     known = errors[np.isfinite(errors)]
-    low, high = finite_range(errors)
-    cut = float(np.quantile(known, 0.8)) if len(known) else high
-    return (low, cut) if cut > low else padded(low, high, 0.0)
+    shares = (0.2, 1.0) if is_score else (0.0, 0.8)
+    low, high = np.quantile(known, shares).tolist() if len(known) else (0.0, 0.0)
+    return (low, high) if high > low else padded(*finite_range(errors), 0.0)
 
 
 def _heatmap(
@@ -207,13 +223,14 @@ def _heatmap(
     cells = search.errors.reshape(-1, len(ticks[-1]))
     y, x = np.divmod(np.arange(cells.size, dtype=float), cells.shape[1])
     marks: list[Mark] = [Image(cells, (x_axis.low, x_axis.high, y_axis.low, y_axis.high), scale)]
-    texts = {trial: search.error_text(trials.validation_error[trial]) for trial in trials.ranking}
+    texts = {trial: search.error_text(trials.losses[1, trial]) for trial in trials.ranking}
     needed = 0.5 + 0.42 * max(map(len, texts.values()), default=0)
     lettered = (size[0] - 4) / cells.shape[1] >= needed and (size[1] - 5) / len(cells) >= 1.1
     if lettered:
-        middle = scale.low + 0.58 * (scale.high - scale.low)
+        along = (search.errors - scale.low) / (scale.high - scale.low)
+        depth = 1 - along if search.measure.is_score else along
         for trial, text in texts.items():
-            colour = _ON_DEEP if search.errors[trial] > middle else _ON_PALE
+            colour = _ON_DEEP if depth[trial] > 0.58 else _ON_PALE
             marks.append(
                 Text(x[trial], y[trial], text, colour, size=8, bold=trial == trials.ranking[0])
             )

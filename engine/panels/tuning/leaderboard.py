@@ -10,17 +10,24 @@ from engine.panels.tuning.study import Evaluation, SearchResult
 from engine.plotting.common import one_bar
 from engine.plotting.marks import Axis, Extent, Line, Mark, Plot, Points, Spot, Text
 from engine.runtime.panel import Series, View
-from engine.wording import setting_text, short
+from engine.stats.scores import R2, RMSE, Measure, measure_for
+from engine.wording import setting_text
 
 LINE_EMS = 1.45
 _LETTER_EMS = 0.42
 _RANK_EMS = 2.6
 _PARTS = ("Training", "Validation", "Test")
+_HEADINGS = {"mse": "MSE", "error": "error", "brier": "Brier", "balanced_error": "balanced"}
 
 
 def one_word(label: str) -> str:
     word = label.removeprefix("Learning ").split()[0]
     return word.lower() if len(word) > 1 else word
+
+
+def measure_of(view: View[TuningSettings, SearchResult]) -> Measure:
+    is_plain = view.settings.measure not in ("mse", "score") and not view.dataset.classes
+    return RMSE if is_plain else measure_for(view.settings.measure, view.dataset)
 
 
 class _Row(NamedTuple):
@@ -39,49 +46,41 @@ class ModelSearch:
         self, series: Series[SearchResult], view: View[TuningSettings, SearchResult]
     ) -> None:
         self.series, self.trials = series, series.result
-        self._classes = bool(view.dataset.classes)
-        folds = self.trials.folds
+        self.measure = measure_of(view)
         self._current = view.extra(
-            Evaluation(view.dataset, series.model, view.scene.seed, folds, series.index)
+            Evaluation.of(view, series.model, self.trials.folds, series.index)
         )
         self._now = tuple(getattr(series.model, span.name) for span in self.trials.ranges)
         # Compared as text, since 1 is a count and 1.0 a share.
         now = repr(self._now)
         self.in_use = [at for at in self.trials.ranking if repr(self.trials.values[at]) == now]
-        now_error = self._current.validation_error if self._current else np.nan
-        errors = np.append(self.trials.validation_error, now_error)
-        plotted = 100 * errors if self._classes else np.sqrt(errors)
-        self.errors, self.error_in_use = plotted[:-1], float(plotted[-1])
-        self._measure = "error rate" if self._classes else "RMSE"
+        now_loss = self._current.losses[1] if self._current else np.nan
+        losses = np.append(self.trials.losses[1], [now_loss, self.trials.baselines[1]])
+        plotted = self.measure.shown(losses, self.trials.split.variance)
+        plotted = plotted * (100 if self.measure.is_percent else 1)
+        self.errors, (self.error_in_use, self.baseline) = plotted[:-2], plotted[-2:]
 
     @property
     def scheme(self) -> str:
         folds = self.trials.folds
-        return f"{f'{folds}-fold validation' if folds else 'out-of-bag'} {self._measure}"
+        return f"{f'{folds}-fold validation' if folds else 'out-of-bag'} {self.measure.label}"
 
-    def error_text(self, error: float) -> str:
-        if not np.isfinite(error):
-            return ""
-        return f"{error:.1%}" if self._classes else short(error**0.5)
-
-    def score_text(self, error: float, part: str) -> str:
-        """R², against the variance of the rows that were scored."""
+    def error_text(self, loss: float, part: str = "", measure: Measure | None = None) -> str:
+        """R² is against the variance of the rows that were scored."""
         split = self.trials.split
         variance = split.test_variance if part == "Test" else split.variance
-        if not np.isfinite(error):
-            return ""
-        return short(1 - error / variance, like=1.0) if variance else "–"
+        return (measure or self.measure).text(loss, variance) if np.isfinite(loss) else ""
 
     def settings_text(self, values: tuple[object, ...], brief: bool = False) -> str:
         labels = [one_word(span.label) if brief else span.label for span in self.trials.ranges]
         return ", ".join(f"{a} {setting_text(b)}" for a, b in zip(labels, values, strict=True))
 
     def spot(self, trial: int, extent: Extent) -> Spot:
-        trials, measure = self.trials, self._measure
+        trials, measure = self.trials, self.measure.label
         lines = [
             self.settings_text(trials.values[trial]),
-            f"training {measure} {self.error_text(trials.train_error[trial])}",
-            f"validation {measure} {self.error_text(trials.validation_error[trial])}",
+            f"training {measure} {self.error_text(trials.losses[0, trial])}",
+            f"validation {measure} {self.error_text(trials.losses[1, trial])}",
             "In use" if trial in self.in_use else "Click to adopt",
         ]
         owner = f"models.{self.series.index}"
@@ -91,19 +90,17 @@ class ModelSearch:
     def rows(self, count: int) -> list[_Row]:
         """The best trials, and the model as it stands if it is not among them."""
         trials, current = self.trials, self._current
-        tested = current.test_error if current else np.nan
+        tested = current.tested.loss.value if current else np.nan
         shown = trials.ranking[:count]
         rows = []
         for rank, trial in enumerate(shown, 1):
             used = trial in self.in_use
-            test = tested if used else trials.best_test_error if rank == 1 else np.nan
-            errors = trials.train_error[trial], trials.validation_error[trial], test
+            test = tested if used else trials.best.loss.value if rank == 1 else np.nan
+            errors = *trials.losses[:, trial], test
             rows.append(_Row(str(rank), trials.values[trial], errors, trial, used))
         if any(row.in_use for row in rows):
             return rows
-        errors = (
-            (current.train_error, current.validation_error, tested) if current else (np.nan,) * 3
-        )
+        errors = (*current.losses, tested) if current else (np.nan,) * 3
         label = str(trials.ranking.index(self.in_use[0]) + 1) if self.in_use else ""
         return [*rows[: count - 1], _Row(label, self._now, errors, None, True)]
 
@@ -126,7 +123,8 @@ class Leaderboard:
         self._names = min(0.5 * names + 0.5, 0.16 * self._width)
         digits = max(len(search.error_text(error)) for search, row in rows for error in row.errors)
         # From the fullest table to the barest: parts, measures, and whether settings are brief.
-        measures = ("error",) if view.dataset.classes else ("RMSE", "R²")
+        first = searches[0].measure
+        measures = (first,) if view.dataset.classes or first is R2 else (first, R2)
         forms = [
             (_PARTS, measures, False),
             (_PARTS, measures, True),
@@ -145,7 +143,10 @@ class Leaderboard:
         theme, marks, spots = self._theme, list[Mark](), []
         for part in self._parts:
             marks.append(self._cell(part, self._measures[-1], 1.45, part, theme.ink, bold=True))
-            marks += [self._cell(part, name, 0.5, name, theme.muted) for name in self._measures]
+            marks += [
+                self._cell(part, it, 0.5, _HEADINGS.get(it.name, it.label), theme.muted)
+                for it in self._measures
+            ]
         for line, (search, row) in enumerate(self._rows):
             y, series = -line - 0.5, search.series
             if line == 0 or self._rows[line - 1][0] is not search:
@@ -174,12 +175,12 @@ class Leaderboard:
         yield Text(start, y, words, theme.ink, (0, 0.5), fit=max(self._room + 1, 0.5))
         for part in self._parts:
             error = row.errors[_PARTS.index(part)]
-            texts = search.error_text(error), search.score_text(error, part)
-            for measure, text in zip(self._measures, texts, strict=False):
+            for measure in self._measures:
+                text = search.error_text(error, part, measure)
                 yield self._cell(part, measure, y, text, theme.ink, bold=part == "Test")
 
     def _cell(
-        self, part: str, measure: str, y: float, text: str, colour: str, bold: bool = False
+        self, part: str, measure: Measure, y: float, text: str, colour: str, bold: bool = False
     ) -> Text:
         after = self._group * self._parts[::-1].index(part)
         after += 2.6 * self._measures[::-1].index(measure)

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from engine.scene.panel_settings import PanelSettings
+from engine.scene.panel_settings import MeasureName, PanelSettings, measure_choice
 from engine.scene.settings import Number, setting
 
 
@@ -30,6 +30,7 @@ class TuningSettings(PanelSettings):
     search: Literal["random", "heatmap"] = setting(
         "random", "Search", "Random values of up to three settings, or a grid over two.", main=True
     )
+    measure: MeasureName = measure_choice()
     trials: int = Number(1, 2000, slider=(5, 200), log=True, main=True).setting(
         30, "Trials", "How many combinations the random search draws."
     )

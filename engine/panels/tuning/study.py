@@ -1,15 +1,16 @@
 """A search over a model's settings: on a grid, or at random (Bergstra and Bengio, 2012).
 
 A trial's validation error is out of bag, or the folds' mean weighted by their rows.
-Errors are mean squared errors or misclassification rates. Only the best trial and the model as it
-stands are tested: a test score beside every trial would become one more thing to tune on.
+Errors are mean squared errors or misclassification rates. Losses are those of the chosen measure,
+which may be the same, and they rank the trials. Only the best trial and the model as it stands are
+tested: a test score beside every trial would become one more thing to tune on.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -26,12 +27,20 @@ from engine.runtime.panel import Instance
 from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
+from engine.stats.error_curve import RunningError
+from engine.stats.measures import baseline
+from engine.stats.scores import Measure, Score, further_measure, measure_for
 from engine.stats.validation import MAX_ROWS, Fold, TrainTestSplit, staged_errors
 
 MIN_ROWS = 4
-_BEST_KEYS = ("best", "best_validation_error", "best_test_error")
+_BEST_KEYS = ("best", "best_validation_error", "best_test_error", "baseline_error", "measured")
 TUNING_KEYS = ("scored_by", "settings", "train_error", "validation_error", *_BEST_KEYS)
 _NO_OOB = "This model leaves no rows out of bag. Set Validation to cross-validation."
+
+
+class Tested(NamedTuple):
+    error: float = np.nan
+    loss: Score = Score()
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +51,22 @@ class SearchResult:
     values: list[Values]
     train_error: Floats
     validation_error: Floats
-    best_test_error: float
+    losses: Floats
+    """(2, trials): training and validation."""
+    best: Tested
+    baselines: Floats
+    """No skill's validation error, and its loss."""
+    further: Measure | None
     folds: int | None
     """None where trials are scored out of bag."""
     split: "SplitSummary"
     refusal: str
+    skill_notes: list[str]
 
     @property
     def ranking(self) -> list[int]:
         """The trials that have a score, best first. Rounding residue decides no tie."""
-        digits, powers = np.frexp(self.validation_error)
+        digits, powers = np.frexp(self.losses[1])
         errors = np.ldexp(digits.astype(np.float32).astype(float), powers)
         return errors.argsort(kind="stable")[: np.isfinite(errors).sum()].tolist()
 
@@ -68,8 +83,19 @@ class SearchResult:
             "validation_error": self.validation_error,
             "best": None if best is None else self.settings(best),
             "best_validation_error": None if best is None else self.validation_error[best],
-            "best_test_error": self.best_test_error,
-            "notes": [note for note in (self.split.note, self.refusal) if note],
+            "best_test_error": self.best.error,
+            "baseline_error": self.baselines[0],
+            "measured": self._measured(self.further) if self.further else None,
+            "notes": [note for note in (*self.skill_notes, self.split.note, self.refusal) if note],
+        }
+
+    def _measured(self, measure: Measure) -> dict[str, Any]:
+        return {
+            "measure": measure.name,
+            "train": measure.shown(self.losses[0]),
+            "validation": measure.shown(self.losses[1]),
+            "best_test": measure.shown(self.best.loss.value),
+            "baseline": measure.shown(self.baselines[1]),
         }
 
 
@@ -95,12 +121,18 @@ class ModelErrors:
     """The errors of a model as it stands. `model` is its place in the scene."""
 
     model: int
-    train_error: float
-    validation_error: float
-    test_error: float
+    errors: Floats
+    """Training and validation, as are the `losses`."""
+    losses: Floats
+    tested: Tested
 
     def numbers(self) -> dict[str, Any]:
-        return asdict(self)
+        return {
+            "model": self.model,
+            "train_error": self.errors[0],
+            "validation_error": self.errors[1],
+            "test_error": self.tested.error,
+        }
 
 
 @dataclass(frozen=True)
@@ -113,6 +145,7 @@ class Search:
     ranges: tuple[Range, ...]
     values: list[Values]
     folds: int | None
+    further: Measure | None
 
     @classmethod
     def of(cls, panel: Instance[TuningSettings], model: Model) -> Self:
@@ -129,28 +162,41 @@ class Search:
         bootstraps = bootstraps and not draws_by_weight(blank, dataset)
         folded = not bootstraps if settings.validation == "auto" else settings.validation != "oob"
         folded = folded or bool(leak_out_of_bag(blank, dataset))
-        return cls(dataset, blank, scene.seed, ranges, values, settings.folds if folded else None)
+        folds = settings.folds if folded else None
+        further = further_measure(settings.measure, dataset)
+        return cls(dataset, blank, scene.seed, ranges, values, folds, further)
 
     def needs(self) -> Iterator[Need]:
         largest = self._candidate(tuple(map(max, zip(*self.values, strict=True))))
         yield from _needs(self.dataset, largest, self.folds)
-        yield Need(2 * memory.FLOAT * len(self.values) * largest.size, "trials or trees")
+        yield Need(4 * memory.FLOAT * len(self.values) * largest.size, "trials or trees")
 
     def run(self, task: Task) -> Steps[SearchResult]:
-        split = TrainTestSplit.of(self.dataset, self.seed)
-        scorer = _Scorer(self.dataset, self.seed, split, self.folds, task)
-        summary, errors = SplitSummary.of(split), np.full((2, len(self.values)), np.nan)
+        scorer = _Scorer(self, task)
+        summary, baselines = SplitSummary.of(scorer.split), scorer.baselines()
+        errors = np.full((2, 2, len(self.values)), np.nan)
         models = [self._candidate(values) for values in self.values]
 
-        def result(test_error: float = np.nan) -> SearchResult:
-            train, validation = errors.copy()
-            note = f"Some trials were left out. {scorer.refusal}" if scorer.refusal else ""
+        def result(best: Tested | None = None) -> SearchResult:
+            (train, validation), losses = errors.copy()
+            best = best or Tested()
             return SearchResult(
-                self.ranges, self.values, train, validation, test_error, self.folds, summary, note
+                self.ranges,
+                self.values,
+                train,
+                validation,
+                losses,
+                best,
+                baselines,
+                self.further,
+                self.folds,
+                summary,
+                f"Some trials were left out. {scorer.refusal}" if scorer.refusal else "",
+                best.loss.notes("The best trial", scorer.measure, self.dataset),
             )
 
         for done, (trial, scores) in enumerate(scorer.validated(models), 1):
-            errors[:, trial] = scores
+            errors[..., trial] = scores
             yield Partial(Progress(done, len(models), "trials"), result)
         if not (ranking := result().ranking):
             raise NotApplicable(scorer.refusal or _NO_OOB)
@@ -169,16 +215,21 @@ class Evaluation:
     model: Model
     seed: int
     folds: int | None
+    further: Measure | None
     place: int
+
+    @classmethod
+    def of(cls, panel: Instance[TuningSettings], model: Model, folds: int | None, at: int) -> Self:
+        further = further_measure(panel.settings.measure, panel.dataset)
+        return cls(panel.dataset, model, panel.scene.seed, folds, further, at)
 
     def needs(self) -> Iterator[Need]:
         return _needs(self.dataset, self.model, self.folds)
 
     def run(self, task: Task) -> ModelErrors:
-        split = TrainTestSplit.of(self.dataset, self.seed)
-        scorer = _Scorer(self.dataset, self.seed, split, self.folds, task)
-        [(_, (train_error, validation_error))] = scorer.validated([self.model])
-        return ModelErrors(self.place, train_error, validation_error, scorer.tested(self.model))
+        scorer = _Scorer(self, task)
+        [(_, (errors, losses))] = scorer.validated([self.model])
+        return ModelErrors(self.place, errors, losses, scorer.tested(self.model))
 
 
 def _needs(dataset: Dataset, model: Model, folds: int | None) -> Iterator[Need]:
@@ -190,18 +241,26 @@ def _needs(dataset: Dataset, model: Model, folds: int | None) -> Iterator[Need]:
 
 
 class _Scorer:
-    def __init__(
-        self, dataset: Dataset, seed: int, split: TrainTestSplit, folds: int | None, task: Task
-    ) -> None:
-        self._dataset, self._seed, self._split, self._task = dataset, seed, split, task
-        self._key = "tuning", dataset, seed, folds
-        self.folds = split.folds(folds, bool(dataset.classes), seed)
-        self.refusal = ""
-        if not self.folds:
-            raise NotApplicable("Too few groups or times are left to make folds. Hold out less.")
+    def __init__(self, study: Search | Evaluation, task: Task) -> None:
+        dataset, seed = study.dataset, study.seed
+        self._dataset, self._seed, self._task = dataset, seed, task
+        self._key = "tuning", dataset, seed, study.folds, study.further
+        self._further = study.further.loss if study.further else None
+        self._usual = measure_for("error", dataset)
+        self.measure, self.refusal = study.further or self._usual, ""
+        self.split = TrainTestSplit.of(dataset, seed)
+        self.folds = self.split.folds(study.folds, bool(dataset.classes), seed)
+
+    def baselines(self) -> Floats:
+        def of(fold: Fold) -> Floats:
+            y, outputs = fold.fitted.y[0], self._dataset.outputs
+            scored, losses = fold.scored.y if fold.scored else y, (self._usual, self.measure)
+            return np.array([baseline(it.loss, y, scored, outputs) for it in losses])
+
+        return self._over_folds([of(fold) for fold in self.folds])
 
     def validated(self, models: list[Model]) -> Iterator[tuple[int, Floats]]:
-        """Each model's place in the list, and its training and validation errors.
+        """Each model's place in the list, and (errors, losses) by (training, validation).
 
         Models that differ only in their number of members are read off one fit of the largest.
         """
@@ -212,32 +271,57 @@ class _Scorer:
             max((models[at] for at in family), key=attrgetter("size"))
             for family in families.values()
         ]
-        known = [self._task.recall((*self._key, model)) for model in largest]
+        # The usual error is known at every size, but a further loss only where it is asked for.
+        sizes = [
+            sorted({models[at].size for at in family if self._further})
+            for family in families.values()
+        ]
+        fits = list(zip(largest, sizes, strict=True))
+        known = [self._task.recall((*self._key, *fit)) for fit in fits]
         jobs = [
-            (model, fold)
-            for model, curves in zip(largest, known, strict=True)
+            (*fit, fold)
+            for fit, curves in zip(fits, known, strict=True)
             for fold in (self.folds if curves is None else ())
         ]
-        parts = self._task.map(self._errors, jobs)
-        weights = [len(fold.scored.y) if fold.scored else 1 for fold in self.folds]
-        for family, model, curves in zip(families.values(), largest, known, strict=True):
+        parts = self._task.map(lambda job: self._curves(*job), jobs)
+        for family, fit, curves in zip(families.values(), fits, known, strict=True):
             if curves is None:
-                curves = np.average([next(parts) for _ in self.folds], axis=0, weights=weights)
+                curves = self._over_folds([next(parts) for _ in self.folds])
                 if np.isfinite(curves).any():
-                    self._task.remember((*self._key, model), curves)
-            yield from ((place, curves[:, models[place].size - 1]) for place in family)
+                    self._task.remember((*self._key, *fit), curves)
+            yield from ((place, curves[..., models[place].size - 1]) for place in family)
 
-    def tested(self, model: Model) -> float:
-        [curves] = self._task.map(self._errors, [(model, self._split.final())])
-        return float(curves[1, -1])
+    def tested(self, model: Model) -> Tested:
+        [errors] = self._task.map(lambda fold: self._errors(model, [], fold), [self.split.final()])
+        if errors is None:
+            return Tested()
+        score = errors[1].score(self.measure.loss, self.split.test, self.split.search.y)
+        return Tested(float(errors[1].staged().error[-1]), score)
 
-    def _errors(self, job: tuple[Model, Fold]) -> Floats:
-        model, fold = job
+    def _over_folds(self, parts: list[Floats]) -> Floats:
+        """A fold that lacks the rare class has no AUC, and is passed over for that alone."""
+        values = np.array(parts)
+        rows = np.array([len(fold.scored.y) if fold.scored else 1 for fold in self.folds])
+        weights = (np.isfinite(values).T * rows).T
+        is_known = np.isfinite(values[:, :1]).all(axis=0) & weights.any(axis=0)
+        total = (np.nan_to_num(values) * weights).sum(axis=0)
+        return np.where(is_known, total / np.maximum(weights.sum(axis=0), 1), np.nan)
+
+    def _curves(self, model: Model, sizes: list[int], fold: Fold) -> Floats:
+        if (errors := self._errors(model, sizes, fold)) is None:
+            return np.full((2, 2, model.size), np.nan)
+        usual = [one.staged().error for one in errors]
+        return np.array([usual, [one.further_losses() for one in errors] if sizes else usual])
+
+    def _errors(
+        self, model: Model, sizes: list[int], fold: Fold
+    ) -> tuple[RunningError, RunningError] | None:
+        dataset = self._dataset
         try:
-            learner = learner_for(model, self._dataset, self._seed)
+            learner = learner_for(model, dataset, self._seed)
             if not (fold.scored or learner.out_of_bag):
                 raise NotApplicable(learner.why_no_oob or _NO_OOB)
-            return staged_errors(learner, fold, self._dataset, self._task.stop)
+            return staged_errors(learner, fold, dataset, self._task.stop, self._further, sizes)
         except NotApplicable as reason:
             self.refusal = str(reason)
-            return np.full((2, model.size), np.nan)
+            return None

@@ -52,7 +52,7 @@ def test_the_curve_is_the_error_of_each_smaller_forest(seed, classes, bootstrap)
     train, test = dataset.train, dataset.test
     trees = learner_for(model, dataset, seed).fit(TrainingSets.of(train), range(12), Stop())
     on_train, on_test, out = trees.each(train.x)[0], trees.each(test.x)[0], trees.draws() == 0
-    curve = staged(dataset, model, seed).curve
+    curve = staged(dataset, model, seed).curve.usual
     for size in (1, 2, 5, 12):
         votes = out[:size].sum(axis=0)
         totals = (on_train * out[..., None])[:size].sum(axis=0)[votes > 0]
@@ -66,15 +66,16 @@ def test_the_curve_is_the_error_of_each_smaller_forest(seed, classes, bootstrap)
 
 def test_one_tree_is_scored_only_on_rows_that_have_a_vote():
     dataset = table([*range(10), *range(100, 110)], [0] * 10 + [1] * 10, 2)
-    curves = [staged(dataset, Forest(n_estimators=1), seed).curve for seed in range(100)]
+    curves = [staged(dataset, Forest(n_estimators=1), seed).curve.usual for seed in range(100)]
     assert {curve.oob_error[0] for curve in curves} == {0}
     assert np.mean([curve.coverage[0] for curve in curves]) == pytest.approx(0.36, abs=0.025)
 
 
 def test_with_every_row_in_every_tree_it_says_why_there_is_no_oob_error():
-    curve = staged(noisy_table(0, 0), Forest(bootstrap=False)).curve
+    found = staged(noisy_table(0, 0), Forest(bootstrap=False)).curve
+    curve = found.usual
     assert np.isnan(curve.oob_error).all() and np.isfinite(curve.test_error).all()
-    assert "bootstrap off" in curve.notes[0]
+    assert "bootstrap off" in found.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +94,7 @@ def test_a_coin_flip_cannot_be_learned_even_from_many_levels(model):
     random = np.random.default_rng(0)
     x = np.column_stack([random.random(1600), random.integers(0, 300, 1600)])
     dataset = table(x, random.integers(0, 2, 1600), 2, {1: 300}, holdout=0.4)
-    curve = Task().complete(StagedFit(dataset, model, 0)).curve
+    curve = Task().complete(StagedFit(dataset, model, 0)).curve.usual
     for last in (curve.oob_error[-1], curve.test_error[-1]):
         assert np.isnan(last) or last == pytest.approx(0.5, abs=0.07)
     assert np.isfinite(curve.test_error[-1])
@@ -130,5 +131,5 @@ def test_more_trees_continue_from_earlier_work_to_the_same_bits():
     continued = staged(dataset, Forest(n_estimators=50), task=task)
     whole = staged(dataset, Forest(n_estimators=50), task=fresh)
     assert task.blocks < fresh.blocks / 2
-    assert continued.curve.oob_error.tobytes() == whole.curve.oob_error.tobytes()
+    assert continued.curve.usual.oob_error.tobytes() == whole.curve.usual.oob_error.tobytes()
     assert continued.importance.numbers() == whole.importance.numbers()

@@ -65,7 +65,7 @@ def test_the_heatmap_is_scikit_learns_from_one_fit_for_each_rate_and_fold(monkey
     best = GradientBoostingRegressor(max_depth=2, **result.numbers()["best"])
     best.fit(split.search.x, split.search.y)
     tested = ((best.predict(split.test.x) - split.test.y) ** 2).mean()
-    assert result.best_test_error == pytest.approx(tested)
+    assert result.best.error == pytest.approx(tested)
 
 
 def test_error_rates_are_scikit_learns_on_folds_that_share_out_each_class():
@@ -87,7 +87,7 @@ def test_a_forest_is_scored_by_the_oob_error_that_its_own_panel_shows():
     search = search_of(scene)
     numbers = Task().complete(search).numbers()
     best = scene.models[0].model_copy(update=numbers["best"])
-    curve = Task().complete(StagedFit(search.dataset, best, 0)).curve
+    curve = Task().complete(StagedFit(search.dataset, best, 0)).curve.usual
     assert numbers["scored_by"] == "oob"
     assert numbers["best_validation_error"] == pytest.approx(curve.oob_error[-1])
     assert numbers["best_test_error"] == pytest.approx(curve.test_error[-1])
@@ -105,7 +105,7 @@ def test_the_tested_rows_have_no_part_in_the_search(holdout):
     )
     assert tested.sum() == 20
     assert (one.validation_error == other.validation_error).all()
-    assert other.best_test_error > 1000 * one.best_test_error
+    assert other.best.error > 1000 * one.best.error
 
 
 def test_a_large_table_is_sampled_and_says_so(monkeypatch):
@@ -137,9 +137,7 @@ def test_every_kind_of_model_can_be_searched(kind, data):
     elif "n_estimators" in kind.model_fields:
         model["n_estimators"] = 8
     result = Task().complete(search_of(scene_of(model, data=data, trials=2, folds=2, **ranges)))
-    assert np.isfinite(
-        [*result.train_error, *result.validation_error, result.best_test_error]
-    ).all()
+    assert np.isfinite([*result.train_error, *result.validation_error, result.best.error]).all()
 
 
 @pytest.mark.parametrize("kind", get_args(AnyModel), ids=lambda kind: kind().kind)

@@ -4,7 +4,19 @@ import numpy as np
 import pytest
 from sklearn import dummy, metrics
 
+from engine.data.dataset import Rows, TrainingSets
+from engine.learners.registry import learner_for
+from engine.plotting.marks import Text
+from engine.plotting.theme import Look, load_theme
+from engine.runtime.outcome import finished
+from engine.runtime.task import Stop, Task
+from engine.scene.adapted_models import AdaBoost, Linear
+from engine.scene.edits import validated
+from engine.scene.models import Boosting, Forest
 from engine.stats.measures import LOSSES, baseline, standard_error
+from engine.stats.scores import Score, measure_for
+from engine.stats.staged import StagedFit
+from tests.fitting import numbers, table
 
 
 def reference(loss, chances, y):
@@ -42,3 +54,100 @@ def test_copies_of_a_row_in_one_group_make_a_mean_no_surer():
     alone = standard_error(terms)
     assert alone == pytest.approx(terms.std(ddof=1) / 30**0.5)
     assert standard_error(np.tile(terms, 6), np.tile(np.arange(30), 6)) == pytest.approx(alone)
+
+
+def predicted_rows(random, rows, classes, copies=1):
+    """Rows, in groups of near `copies`, and a fair model's predictions of them."""
+    signal, noise = random.normal(size=(2, rows // copies)).repeat(copies, axis=1)
+    y = 2 * signal + 0.9 * noise + 0.4 * random.normal(size=rows)
+    groups = np.arange(rows) // copies if copies > 1 else None
+    if not classes:
+        return 2 * signal[:, None], Rows(signal[:, None], y, groups)
+    chance = 1 / (1 + np.exp(2 - 2 * signal))
+    return np.column_stack([1 - chance, chance]), Rows(signal[:, None], 1.0 * (y > 1.5), groups)
+
+
+@pytest.mark.parametrize(("rows", "copies"), [(76, 1), (360, 6)])
+@pytest.mark.parametrize(("loss", "classes"), [("squared", 0), *((loss, 2) for loss in LOSSES)])
+def test_the_interval_of_a_test_error_covers(loss, classes, rows, copies):
+    random, covered = np.random.default_rng(0), []
+    predictions, many = predicted_rows(random, 200_000, classes)
+    exact = LOSSES[loss](predictions, many.y).mean()
+    for _ in range(500):
+        score = Score.of(loss, *predicted_rows(random, rows, classes, copies), many.y[:99])
+        covered.append(score.low <= exact <= score.high)
+    assert 0.92 <= np.mean(covered) <= 0.99
+
+
+def test_no_mistakes_in_a_few_rows_is_no_proof_of_perfection():
+    y = np.arange(76.0) % 2
+    score = Score.of("mistakes", np.eye(2)[y.astype(int)], Rows(y[:, None], y), y)
+    assert (score.value, score.low, score.high) == pytest.approx((0, 0, 0.05))
+
+
+@pytest.mark.parametrize("name", ["brier", "log_loss", "auc", "balanced_error"])
+@pytest.mark.parametrize(
+    "model",
+    [Forest(n_estimators=30), Boosting(n_estimators=30), Linear(), AdaBoost(n_estimators=3)],
+)
+def test_a_curve_in_any_measure_is_that_of_the_first_so_many_members(model, name):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(120, 2))
+    dataset = table(x, np.digitize(x[:, 0] + random.normal(size=120), [-1, 1]), 3, holdout=0.4)
+    measure, test = measure_for(name, dataset), dataset.test
+    curve = Task().complete(StagedFit(dataset, model, 0, further=measure)).curve.shown
+    learner = learner_for(model, dataset, 0)
+    members = learner.fit(TrainingSets.of(dataset.train), range(learner.size), Stop())
+    totals = members.each(test.x)[0].cumsum(axis=0)
+    for size, loss in zip(curve.trees[::-5], curve.test_error[::-5], strict=True):
+        chances = learner.finish(totals[size - 1], size).round(12)
+        assert loss == pytest.approx(reference(measure.loss, chances, test.y), rel=1e-6)
+    assert curve.trees[-1] == learner.size and curve.test.value == pytest.approx(
+        curve.test_error[-1]
+    )
+
+
+def scene_of(tmp_path, columns, panels):
+    path = tmp_path / "rows.csv"
+    np.savetxt(path, np.column_stack(columns), "%g", ",", header="a,b,y", comments="")
+    data = {"kind": "table", "path": str(path), "target": "y"}
+    models = [{"kind": "forest", "n_estimators": 30}]
+    return finished(validated({"data": data, "models": models, "panels": panels}))
+
+
+def test_a_model_of_a_rare_class_from_noise_is_said_to_have_no_skill(tmp_path):
+    random = np.random.default_rng(0)
+    columns = *random.normal(size=(2, 1000)), random.permutation(1000) < 30
+    outcome = scene_of(tmp_path, columns, {"oob": {"measure": "score"}, "tuning": {"trials": 5}})
+    for panel, [found] in outcome.report()["panels"].items():
+        assert found["baseline_error"] == pytest.approx(0.03, abs=0.015)
+        assert "no better than always answering the commonest class" in found["notes"][0]
+        figure = outcome.figure(panel, Look(load_theme()))
+        assert "no better than always answering the commonest class" in figure.note
+        plot = next(figure.layout.plots())
+        level = 1 - found["baseline_error"] if panel == "oob" else 100 * found["baseline_error"]
+        assert plot.y.low < level < plot.y.high
+
+
+def test_a_table_is_drawn_in_its_own_units_and_a_far_baseline_does_not_flatten_it(tmp_path):
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 600))
+    outcome = scene_of(tmp_path, (a, b, 1e5 * a + 1e4 * noise), {"oob": {}})
+    [found] = outcome.report()["panels"]["oob"]
+    [plot] = outcome.figure("oob", Look(load_theme())).layout.plots()
+    assert found["baseline_error"] == pytest.approx(1e10, rel=0.3) and not found["notes"]
+    assert plot.y.label == "RMSE" and 1 < plot.y.high / found["test_error"][-1] ** 0.5 < 4
+    [label] = (mark.text for mark in plot.marks if isinstance(mark, Text))
+    assert label == f"no skill: {found['baseline_error'] ** 0.5:,.0f} ↑"
+
+
+@pytest.mark.parametrize("validation", ["oob", "cross_validation"])
+def test_the_best_trial_follows_the_measure_and_the_errors_keep_their_meaning(validation):
+    data = {"formula": "x1 + x2", "task": "classification", "noise": 3, "samples": 120}
+    model, search = {"kind": "forest", "n_estimators": 20}, {"trials": 12, "validation": validation}
+    [usual], [by_auc] = (
+        numbers("tuning", data, model, measure=name, **search) for name in ("error", "auc")
+    )
+    assert by_auc["validation_error"] == usual["validation_error"]
+    best = np.argmax(by_auc["measured"]["validation"])
+    assert by_auc["best"] == {name: tried[best] for name, tried in by_auc["settings"].items()}
+    assert by_auc["best"] != usual["best"] and by_auc["measured"]["baseline"] == 0.5
