@@ -7,6 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from os.path import commonprefix
 
+THIS_MODEL = "This model"
+"""Opens a study's note in place of the model's name, which only the report knows."""
+
 _LISTED = 8
 _QUOTED_LETTERS = 70
 _CONTEXT_LETTERS = 12

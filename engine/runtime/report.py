@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.runtime.findings import Findings
+from engine.wording import THIS_MODEL
 
 
 def report(dataset: Dataset, findings: Mapping[str, Findings]) -> dict[str, Any]:
@@ -19,7 +20,15 @@ def report(dataset: Dataset, findings: Mapping[str, Findings]) -> dict[str, Any]
         panels[name] = [dict(found[str(index)]) for index in found.models]
         notes += found.panel.dataset.notes
         further = [dict(entry) for entry in found["extras"]]
-        for entry in [*panels[name], *further]:
+        names = found.panel.scene.model_names()
+        for index, entry in zip(found.models, panels[name], strict=True):
+            notes += [
+                names[index] + note.removeprefix(THIS_MODEL)
+                if note.startswith(THIS_MODEL)
+                else note
+                for note in entry.pop("notes", None) or ()
+            ]
+        for entry in further:
             notes += entry.pop("notes", None) or ()
         notes += [
             f"{found.panel.scene.panel_title(name)}: {problem}" for problem in found.problems()

@@ -20,6 +20,7 @@ from engine.learners.learner import Learner, Members
 from engine.scene.models import MAX_TREES
 from engine.stats.measures import LOSSES, Loss, baseline
 from engine.stats.scores import Measure, Score, measure_for
+from engine.wording import THIS_MODEL
 
 _CURVES = ("trees", "oob_error", "coverage", "test_error", "train_error")
 _LEVELS = ("one_member", "noise_floor", "baseline_error")
@@ -200,7 +201,7 @@ class CurveSums:
         usual = shown = self._usual(measure.loss)
         if self._further:
             measure, shown = self._further, self._in_further(self._further.loss, usual)
-        skill = tuple(shown.unseen.notes("This model", measure, dataset))
+        skill = tuple(shown.unseen.notes(THIS_MODEL, measure, dataset))
         notes = _notes(dataset, self._learner)
         return ErrorCurves(usual, shown, measure, *self._variances, notes, skill)
 

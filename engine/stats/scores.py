@@ -37,7 +37,8 @@ class Measure:
         value = self.shown(loss, variance)
         if self.is_percent:
             return f"{value:.1%}"
-        return short(value, like=1.0 if self.is_score else None)
+        # An AUC moves in its third decimal.
+        return short(value, like={"r2": 1.0, "auc": 0.1}.get(self.name))
 
     def interval_text(self, score: "Score", variance: float = 1.0) -> str:
         ends = (score.high, score.low) if self.is_score else (score.low, score.high)
@@ -46,12 +47,11 @@ class Measure:
 
 RMSE, R2 = Measure("rmse", "RMSE", "squared"), Measure("r2", "R²", "squared", is_score=True)
 _MSE = Measure("mse", "mean squared error", "squared")
-_BRIER = Measure("brier", "Brier score", "squared")
 _OF_NUMBERS = {"mse": _MSE, "rmse": RMSE, "score": R2}
 _OF_CLASSES = {
     "error": Measure("error", "error rate", "mistakes", is_percent=True),
     "score": Measure("accuracy", "accuracy", "mistakes", is_score=True, is_percent=True),
-    "brier": _BRIER,
+    "brier": Measure("brier", "Brier score", "squared"),
     "log_loss": Measure("log_loss", "log loss", "log"),
     "auc": Measure("auc", "AUC", "ranking", is_score=True),
     "balanced_error": Measure("balanced_error", "balanced error", "balanced", is_percent=True),

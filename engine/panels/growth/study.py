@@ -27,6 +27,7 @@ from engine.stats import memory
 from engine.stats.fitted import FittedModel
 from engine.stats.scores import Score, measure_for
 from engine.stats.slice_fits import MOST_CELLS, check_cells
+from engine.wording import THIS_MODEL
 
 GROWTH_KEYS = ("stages", "test_error", "baseline_error")
 
@@ -72,12 +73,14 @@ class Grown:
     size: int
     stages: list[Stage]
     newest: LastMember | None
+    notes: list[str]
 
     def numbers(self) -> dict[str, Any]:
         return {
             "stages": [stage.count for stage in self.stages],
             "test_error": [stage.test.value for stage in self.stages],
             "baseline_error": self.stages[0].test.baseline,
+            "notes": self.notes,
         }
 
 
@@ -109,7 +112,9 @@ class Growth:
             stages, newest = [], None
             for count in counts:
                 stages.append(sums.stage(count, (yield from sums.totals(count))))
-        return Grown(sums.grid, self.slice.truth(self.dataset), sums.rows, size, stages, newest)
+        dataset = self.dataset
+        notes = stages[-1].test.notes(THIS_MODEL, measure_for("error", dataset), dataset)
+        return Grown(sums.grid, self.slice.truth(dataset), sums.rows, size, stages, newest, notes)
 
 
 class _Sums:

@@ -92,7 +92,6 @@ class _Drawing:
             marks.append(Band(across, edge, level, self.theme.muted, 0.13))
             marks.append(Line(across, level, self.theme.muted, 0.6, label="noise floor"))
             keys.append(Key("noise floor", self.theme.muted, "fill", 0.25))
-        marks += self._baseline(x_axis, y_axis)
         pairs = list(zip(self.view.series, self.curves, strict=True))
         if seeds := [mark for one, curve in pairs for mark in self._seeds(one, curve)]:
             marks += seeds
@@ -103,6 +102,7 @@ class _Drawing:
         if lone := self._one_tree():
             marks += lone
             keys.append(Key(f"one of its {self.members}", self.theme.muted, "solid", 0.6))
+        marks += self._baseline(x_axis, y_axis)
         bars, spots = self._intervals() if self.has_intervals else ([], [])
         plot = Plot("curve", x_axis, y_axis, (*marks, *bars), spots=tuple(spots))
         return Figure(Subplots(((plot,),)), tuple(keys), note=self._note())
@@ -142,7 +142,7 @@ class _Drawing:
         hangs = at > y.low + 0.92 * (y.high - y.low)
         return [
             Line(np.array([x.low, x.high]), np.full(2, level), colour, 1.2, label="no skill"),
-            Text(self.most, at, words, colour, (1, hangs), 8, offset=(-2, -2 if hangs else 2)),
+            Text(self.most, at, words, colour, (1, hangs), offset=(-2, -2 if hangs else 2)),
         ]
 
     def _intervals(self) -> tuple[list[Mark], list[Spot]]:

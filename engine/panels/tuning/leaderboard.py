@@ -33,7 +33,7 @@ def measure_of(view: View[TuningSettings, SearchResult]) -> Measure:
 class _Row(NamedTuple):
     label: str
     values: tuple[object, ...]
-    errors: tuple[float, float, float]
+    errors: tuple[float, ...]
     """Training, validation and test."""
     trial: int | None
     in_use: bool

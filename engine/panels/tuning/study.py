@@ -31,6 +31,7 @@ from engine.stats.error_curve import RunningError
 from engine.stats.measures import baseline
 from engine.stats.scores import Measure, Score, further_measure, measure_for
 from engine.stats.validation import MAX_ROWS, Fold, TrainTestSplit, staged_errors
+from engine.wording import THIS_MODEL
 
 MIN_ROWS = 4
 _BEST_KEYS = ("best", "best_validation_error", "best_test_error", "baseline_error", "measured")
@@ -192,7 +193,7 @@ class Search:
                 self.folds,
                 summary,
                 f"Some trials were left out. {scorer.refusal}" if scorer.refusal else "",
-                best.loss.notes("The best trial", scorer.measure, self.dataset),
+                best.loss.notes(f"{THIS_MODEL} at its best", scorer.measure, self.dataset),
             )
 
         for done, (trial, scores) in enumerate(scorer.validated(models), 1):

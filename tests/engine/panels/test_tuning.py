@@ -187,7 +187,7 @@ def test_trials_too_large_to_fit_are_left_out_and_the_rest_go_on():
     scene = scene_of("polynomial", data=data, search="heatmap", first_low=1, first_high=9)
     numbers = Task().complete(search_of(scene)).numbers()
     assert numbers["best"] == {"degree": 1}
-    assert "Lower the degree" in numbers["notes"][1]
+    assert "Lower the degree" in numbers["notes"][-1]
 
 
 def test_rough_results_fill_in_and_are_never_changed():

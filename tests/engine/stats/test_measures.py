@@ -121,9 +121,10 @@ def test_a_model_of_a_rare_class_from_noise_is_said_to_have_no_skill(tmp_path):
     outcome = scene_of(tmp_path, columns, {"oob": {"measure": "score"}, "tuning": {"trials": 5}})
     for panel, [found] in outcome.report()["panels"].items():
         assert found["baseline_error"] == pytest.approx(0.03, abs=0.015)
-        assert "no better than always answering the commonest class" in found["notes"][0]
         figure = outcome.figure(panel, Look(load_theme()))
-        assert "no better than always answering the commonest class" in figure.note
+        name = "Forest" if panel == "oob" else "Forest at its best"
+        sentence = f"{name}: no better than always answering the commonest class."
+        assert sentence in figure.note and sentence in outcome.report()["notes"]
         plot = next(figure.layout.plots())
         level = 1 - found["baseline_error"] if panel == "oob" else 100 * found["baseline_error"]
         assert plot.y.low < level < plot.y.high
@@ -134,7 +135,8 @@ def test_a_table_is_drawn_in_its_own_units_and_a_far_baseline_does_not_flatten_i
     outcome = scene_of(tmp_path, (a, b, 1e5 * a + 1e4 * noise), {"oob": {}})
     [found] = outcome.report()["panels"]["oob"]
     [plot] = outcome.figure("oob", Look(load_theme())).layout.plots()
-    assert found["baseline_error"] == pytest.approx(1e10, rel=0.3) and not found["notes"]
+    assert found["baseline_error"] == pytest.approx(1e10, rel=0.3)
+    assert "better" not in " ".join(outcome.report()["notes"])
     assert plot.y.label == "RMSE" and 1 < plot.y.high / found["test_error"][-1] ** 0.5 < 4
     [label] = (mark.text for mark in plot.marks if isinstance(mark, Text))
     assert label == f"no skill: {found['baseline_error'] ** 0.5:,.0f} ↑"
