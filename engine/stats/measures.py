@@ -84,14 +84,19 @@ LOSSES: dict[Loss, Callable[[Floats, Floats], Floats]] = {
 }
 
 
-def no_skill_terms(loss: Loss, train_y: Floats, y: Floats, outputs: int) -> Floats:
-    """Of always answering the training rows' mean, or their classes' shares."""
+def no_skill_answer(train_y: Floats, outputs: int) -> Floats:
+    """(outputs,): the training rows' mean or their classes' shares, whatever the features say."""
     if outputs == 1:
-        return (train_y.mean() - y) ** 2
-    shares = np.bincount(train_y.astype(np.intp), minlength=outputs) / len(train_y)
+        return train_y.mean(keepdims=True)
+    return np.bincount(train_y.astype(np.intp), minlength=outputs) / len(train_y)
+
+
+def no_skill_terms(loss: Loss, train_y: Floats, y: Floats, outputs: int) -> Floats:
+    """Of always giving the `no_skill_answer`."""
+    answer = no_skill_answer(train_y, outputs)
     if loss == "mistakes":
-        return 1.0 * (y != shares.argmax())
-    return LOSSES[loss](np.broadcast_to(shares, (len(y), outputs)), y)
+        return 1.0 * (y != answer.argmax())
+    return LOSSES[loss](np.broadcast_to(answer, (len(y), outputs)), y)
 
 
 def baseline(loss: Loss, train_y: Floats, y: Floats, outputs: int) -> float:
