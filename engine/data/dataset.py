@@ -34,6 +34,11 @@ class Column:
     """If it is drawn apart from the other features: evenly over its range, or standard normal."""
 
 
+def stretches(times: Floats) -> Ints:
+    """Each row's tenth of the rows in order of time, as in the method of batch means."""
+    return times.argsort(kind="stable").argsort() * 10 // max(len(times), 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """Inputs `x` (rows, features) and targets `y` (rows,), which for classes are their indices."""
@@ -44,6 +49,11 @@ class Rows:
     """Under a split by groups, the number of each row's."""
     times: Floats | None = None
     """Under a split by time, when each row was."""
+
+    @property
+    def clusters(self) -> Ints | None:
+        """Which rows share their luck, for a standard error: by group, or by stretch of time."""
+        return self.groups if self.times is None else stretches(self.times)
 
     def taken(self, which: slice | Ints | Flags) -> "Rows":
         groups = None if self.groups is None else self.groups[which]

@@ -121,7 +121,7 @@ class ShuffledRows:
         A row enters the mean twice, as itself and as a donor, so its influence is the sum of both
         parts. Their variance counts each pair of row and donor twice, and one count is taken off.
         """
-        y, groups = self.rows.y, self.rows.groups
+        y, groups = self.rows.y, self.rows.clusters
         shuffled = self._loss(finish(answers.unshuffled + answers.changes), y)
         rises = shuffled - self._loss(finish(answers.unshuffled), y)
         is_scored = np.isfinite(rises).all(axis=(0, 1))

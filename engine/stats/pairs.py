@@ -15,12 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, stretches
 from engine.kernels.records import TIE
 from engine.stats.decomposition import Totals, error_of_mean, summed
 from engine.stats.measures import standard_error
-
-_STRETCHES = 10
 
 
 class Scored(NamedTuple):
@@ -137,8 +135,7 @@ def clusters(dataset: Dataset, chosen: Flags) -> Ints | None:
         return np.concatenate([train.groups, test.groups])[chosen]
     if train.times is None or test.times is None:
         return None
-    times = np.concatenate([train.times, test.times])[chosen]
-    return times.argsort(kind="stable").argsort() * _STRETCHES // len(times)
+    return stretches(np.concatenate([train.times, test.times])[chosen])
 
 
 def _chance(predictions: Floats, values: Floats) -> Floats:

@@ -97,7 +97,7 @@ class Score(NamedTuple):
             return cls()
         terms = LOSSES[loss](predictions, rows.y)
         no_skill = no_skill_terms(loss, train_y, rows.y, predictions.shape[1])
-        se, gain_se = standard_error(np.array([terms, no_skill - terms]), rows.groups).tolist()
+        se, gain_se = standard_error(np.array([terms, no_skill - terms]), rows.clusters).tolist()
         value = float(terms.mean())
         return cls(value, se, *_interval(loss, value, se, rows), float(no_skill.mean()), gain_se)
 
@@ -118,7 +118,7 @@ def _interval(loss: Loss, value: float, se: float, rows: Rows) -> tuple[float, f
         return value / ratio, value * ratio
     # Wilson's interval, for as many coin flips as would have this standard error. A class with no
     # mistakes shows no spread, so the classes' sizes bound that number.
-    flips = float(len(rows.y) if rows.groups is None or se else len(np.unique(rows.groups)))
+    flips = float(len(rows.y) if rows.clusters is None or se else len(np.unique(rows.clusters)))
     if loss != "mistakes":
         counts = np.unique(rows.y, return_counts=True)[1]
         flips = min(flips, len(counts) ** 2 / (1 / counts).sum())

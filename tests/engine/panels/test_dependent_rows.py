@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
+from engine.data.dataset import Rows
 from engine.data.load import load_dataset
 from engine.runtime.outcome import finished
 from engine.runtime.task import Task
 from engine.scene.edits import validated
 from engine.stats.fitted import FittedModel
+from engine.stats.scores import Score
 from tests.dependent_tables import pasted, patients, random_walk
 
 FOREST = {"kind": "forest", "n_estimators": 30, "max_features": "none"}
@@ -111,3 +114,14 @@ def test_no_unseen_prediction_changes_with_the_future(model):
     before, after = unseen(walk), unseen(walk.assign(y=walk.y + 50 * (walk.index >= 170)))
     np.testing.assert_array_equal(before[:171], after[:171])
     assert np.isfinite(before[50:]).all() and (before[250:] != after[250:]).all()
+
+
+def test_the_interval_of_an_error_covers_when_neighbouring_days_share_their_luck():
+    shocks = np.random.default_rng(0).normal(size=(400, 550))
+    residuals, zeros = lfilter([1], [1, -0.8], shocks)[:, 50:], np.zeros((500, 1))
+
+    def coverage(times):
+        scores = [Score.of("squared", zeros, Rows(zeros, y, times=times), y) for y in residuals]
+        return np.mean([score.low < 1 / (1 - 0.8**2) < score.high for score in scores])
+
+    assert coverage(None) < 0.75 and coverage(np.arange(500.0)) > 0.88
