@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.scene.scene import Changes
 
 Dash = Literal["solid", "dashed", "dotted"]
@@ -84,14 +84,14 @@ class Scale:
     label: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ClassColours:
     """How class probabilities become colours: the likeliest class's, paler as it is less sure."""
 
     colours: tuple[str, ...]
     names: tuple[str, ...]
-    shares: tuple[float, ...] = ()
-    """If given, the colour is instead that of the class which rises furthest above its share."""
+    compared: Ints | None = None
+    """If given, the colour is of the class that is furthest above its mean in these cells."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -100,9 +100,10 @@ def others_note(dataset: Dataset, grid: Grid, sampled: dict[str, int]) -> str:
     if grid.background is None or len(named) == len(others):
         return f"A slice at {held}."
     most = max(sampled.values())
-    whole = "all " * (dataset.is_table and most == dataset.training_rows)
+    is_whole = dataset.is_table and most == dataset.training_rows
+    rows = f"the {most:,} training rows" if is_whole else f"{most:,} rows"
     fewer = ", ".join(f"{count:,} for {name}" for name, count in sampled.items() if count < most)
-    note = f"Other features are averaged over {whole}{most:,} rows"
+    note = f"Other features are averaged over {rows}"
     note += f" ({fewer})" * bool(fewer) + f", with {held}" * bool(held)
     return note + ", so curves need not follow the dots" * (len(grid.features) == 1) + "."
 

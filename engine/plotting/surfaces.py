@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.data.background import background
 from engine.data.dataset import Dataset, once_a_dataset
 from engine.data.grid import Grid
 from engine.data.spread import target_spread
 from engine.data.target import Target
 from engine.plotting.common import finite_range, padded
 from engine.plotting.marks import Axis, ClassColours, Extent, Image, Points, Scale
+from engine.plotting.slices import grid_axes, places_on
 from engine.plotting.theme import Theme
 from engine.wording import number_text
 
@@ -28,10 +30,23 @@ def prediction_scale(
         if not (grid.averages and dataset.is_table and dataset.outputs > 2):
             return ClassColours(*colouring)
         # Averaging pulls each class towards its share, so a small one is seldom the likeliest.
-        counts = np.bincount(dataset.train.y.astype(np.intp), minlength=dataset.outputs)
-        return ClassColours(*colouring, tuple(counts / counts.sum()))
+        return ClassColours(*colouring, _cells_of_rows(dataset, grid))
     low, high = finite_range(truth.values) if truth else _coloured_targets(dataset)
     return Scale(*padded(low, high, 0.0), colours, dataset.target)
+
+
+def _cells_of_rows(dataset: Dataset, grid: Grid) -> Ints | None:
+    """Those of the background's rows that lie on the surface, if any do."""
+    x, cells = background(dataset), np.zeros(1)
+    for feature, axis, ticks in zip(
+        grid.features, grid_axes(dataset, grid), grid.ticks, strict=True
+    ):
+        place = places_on(axis, x[:, feature])
+        if not axis.levels:
+            place = np.interp(place, ticks, np.arange(len(ticks)), np.nan, np.nan).round()
+        cells = cells + place * (1 if feature == grid.features[0] else len(grid.ticks[0]))
+    known = cells[~np.isnan(cells)]
+    return known.astype(np.intp) if len(known) else None
 
 
 @once_a_dataset
@@ -46,16 +61,14 @@ def _coloured_targets(dataset: Dataset) -> tuple[float, float]:
 
 def scale_notes(dataset: Dataset, scale: Scale | ClassColours | None) -> list[str]:
     """What the colours of a table's predictions do not say themselves."""
-    if isinstance(scale, ClassColours) and scale.shares:
-        return ["The colour is of the class that rises most above its share."]
+    if isinstance(scale, ClassColours) and scale.compared is not None:
+        return ["Each colour is the class furthest above its own average."]
     if not (dataset.is_table and isinstance(scale, Scale) and scale.label == dataset.target):
         return []
     low, high = finite_range(dataset.train.y)
     if scale.low <= low and high <= scale.high:
         return []
-    return [
-        f"The targets run past the colour scale, from {number_text(low)} to {number_text(high)}."
-    ]
+    return [f"Targets run past the colour scale, from {number_text(low)} to {number_text(high)}."]
 
 
 def surface(

@@ -131,7 +131,7 @@ class GrowthDrawing(ABC):
         )
         notes += scale_notes(self.dataset, self.scale)
         if self.settings.points and len(self.rows.y) < rows:
-            notes.append(f"{len(self.rows.y):,} of the {rows:,} rows are shown.")
+            notes.append(f"{len(self.rows.y):,} of the {rows:,} rows are drawn.")
         if np.isfinite(no_skill := self.first.stages[0].test.baseline):
             notes.append(f"With no skill, the {self.tested} is {self.measure.text(no_skill)}.")
         for one in self.view.series:

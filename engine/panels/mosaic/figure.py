@@ -139,8 +139,10 @@ class _Drawing:
             else [surface(values, self.grid, self.axes, self.scale, self.channel)]
         )
         (x, y), framed = self.axes, framed and not self.settings.art
-        marks, features, held = (*images, *points), self.grid.features, self.grid.slice_at
-        return Plot(key, x, y, marks, framed=framed, square=True, features=features, held=held)
+        features, held = self.grid.features, self.grid.slice_at
+        return Plot(
+            key, x, y, (*images, *points), framed=framed, square=True, features=features, held=held
+        )
 
     def _bias(self, one: Series[Refitted]) -> Floats:
         assert self.truth is not None

@@ -42,9 +42,10 @@ def image_pixels(image: Image, paper: str) -> Pixels:
     values, scale = writable(image.values), image.scale
     if isinstance(scale, ClassColours):
         low, high = 1 / max(values.shape[2], 2), 1.0
-        if scale.shares:
-            shares = np.array(scale.shares)
-            low, values = 0.0, np.sqrt(((values - shares) / (1 - shares).clip(1e-9)).clip(0))
+        if scale.compared is not None:
+            usual = values.reshape(-1, values.shape[2])[scale.compared].mean(axis=0)
+            # The root lifts rises that averaging has made small; rounding leaves a flat one flat.
+            low, values = 0.0, np.sqrt(((values - usual) / (1.001 - usual)).round(9).clip(0))
         table = _class_table(scale.colours, paper, image.opacity)
         assert len(scale.colours) >= values.shape[2]
     else:

@@ -83,7 +83,7 @@ def mean_at(figure, level):
 def test_tubes_average_over_the_other_features_and_a_slice_says_where_it_is():
     figure = drawn(passengers(), BOOSTING, "tubes", feature="sex")
     assert mean_at(figure, "female") == pytest.approx(0.65, abs=0.06)
-    assert "averaged over all 675 rows" in figure.note
+    assert "averaged over the 675 training rows" in figure.note
     figure = drawn(passengers(), BOOSTING, "tubes", feature="sex", held=["deck=3"])
     assert mean_at(figure, "female") < 0.5
     assert "A slice at deck = 3 and fare = " in figure.note
@@ -119,6 +119,8 @@ def test_every_species_has_its_region(kind):
     hues = 255.0 - np.array([rgb(colour) for colour in image.scale.colours])
     nearest = (tints @ (hues / np.linalg.norm(hues, axis=1, keepdims=True)).T).argmax(axis=2)
     assert np.bincount(nearest.ravel(), minlength=3).min() > 0.1 * nearest.size
+    # Short flippers and bills; short flippers and long bills; both long. Pixels run downward.
+    assert [nearest[75, 25], nearest[25, 25], nearest[25, 80]] == [0, 1, 2]
 
 
 def test_the_dots_on_top_show_each_class_in_its_true_share():
