@@ -236,7 +236,9 @@ def _binned(dataset: Dataset, line: Grid, terms: Floats) -> Floats:
         count, bins, places = len(dataset.columns[feature].levels), x[known], ticks
     else:
         known &= (ticks[0] <= x) & (x <= ticks[-1])
-        count = int(np.clip(known.sum() // 16, 1, _BINS))
+        # Under a split by time only the latest rows are scored, and a stretch must not outrun them.
+        spread = len(x) if dataset.split == "time" else known.sum()
+        count = int(np.clip(spread // 16, 1, _BINS))
         edges = np.linspace(ticks[0], ticks[-1], count + 1)[1:-1]
         bins, places = np.digitize(x[known], edges), np.digitize(ticks, edges)
     bins, places = bins.astype(np.intp), places.astype(np.intp)

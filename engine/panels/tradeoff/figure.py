@@ -306,7 +306,8 @@ class _Drawing:
         series = self.view.series
         notes = list(series[0].result.notes)
         if self.error == "full_error":
-            notes.insert(0, f"The full error is of all {self.dataset.rows:,} rows, each unseen.")
+            rows = "but the earliest" if self.dataset.split == "time" else f"{self.dataset.rows:,}"
+            notes.insert(0, f"The full error is of all {rows} rows, each unseen.")
         failed = [one.name for one in series if one.result.lacks_skill]
         return " ".join([*no_skill_notes(failed, self.dataset), *notes])
 
