@@ -142,5 +142,5 @@ def _ticks(
     low, high = (column.low, column.high) if reach else (spread.low, spread.high)
     share = reach or _TABLE_MARGIN * dataset.is_table
     margin = max(share * (high - low), spread.step / 2) if high > low else 0.5
-    low, high = np.clip(ends, -1e300, 1e300) if ends else (low - margin, high + margin)
+    low, high = np.clip(ends, -1e100, 1e100) if ends else (low - margin, high + margin)
     return np.linspace(low, high, count)
