@@ -183,6 +183,15 @@ class Dataset(ABC):
         """A rough time to draw one of `training_sets`."""
         return 3e-8 * self.set_size * (len(self.columns) + 1)
 
+    @functools.cached_property
+    def noise_floor(self) -> float:
+        """The truth's expected squared error or error rate on the test rows; NaN if unknown."""
+        if self.truth is None:
+            return np.nan
+        if self.classes:
+            return float(1.0 - self.truth.mean(self.test.x).max(axis=1).mean())
+        return float(self.truth.noise(self.test.x).mean())
+
     @property
     def task(self) -> TaskName:
         return "classification" if self.classes else "regression"

@@ -5,7 +5,6 @@ combines only those that did not draw the row, and rows with none are skipped (B
 section 3.1). Any further loss is worked out from the same sums, at fewer sizes.
 """
 
-import copy
 import itertools
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -74,17 +73,13 @@ class RunningError:
                 self._further_losses[self.size] = self._further_loss()
         self._stages += (stages,)
 
-    def copy(self) -> "RunningError":
-        twin = copy.copy(self)
-        twin._totals, twin._votes = copy.copy(self._totals), self._votes.copy()
-        twin._further_losses = self._further_losses.copy()
-        return twin
-
     def score(self, loss: Loss, rows: Rows, train_y: Floats) -> Score:
         """Of all the members so far, on those of its `rows` that have a vote."""
         predictions, voted = self._predictions()
-        # Their features are not needed, and may be many.
-        return Score.of(loss, predictions, replace(rows, x=rows.x[:, :0]).taken(voted), train_y)
+        if not isinstance(voted, slice):
+            # Their features are not needed, and may be many.
+            rows = replace(rows, x=rows.x[:, :0]).taken(voted)
+        return Score.of(loss, predictions, rows, train_y)
 
     def further_losses(self) -> Floats:
         """(members,): NaN but at the `sizes` and at the last."""
@@ -182,7 +177,6 @@ class CurveSums:
             RunningError(y, learner, dataset, loss) for y in (train, test, train)
         )
         self._variances = float(train.var()), float(test.var()) if len(test) else np.nan
-        self._floor = _noise_floor(dataset)
 
     def add(self, answers: MemberAnswers) -> None:
         on_train, on_test, draws = answers
@@ -190,11 +184,6 @@ class CurveSums:
         self._test.add(on_test)
         if self._learner.out_of_bag:
             self._oob.add(on_train, draws)
-
-    def copy(self) -> "CurveSums":
-        twin = copy.copy(self)
-        twin._train, twin._test, twin._oob = self._train.copy(), self._test.copy(), self._oob.copy()
-        return twin
 
     def result(self) -> ErrorCurves:
         dataset, measure = self._dataset, measure_for("error", self._dataset)
@@ -213,7 +202,7 @@ class CurveSums:
         alone = alone[~np.isnan(alone)]
         one_member = float(alone.mean()) if learner.combines == "average" and len(alone) else np.nan
         curves = np.arange(1, len(nothing) + 1), oob.error, oob.coverage, test.error, train.error
-        return ErrorCurve(*curves, one_member, self._floor, *self._scores(loss))
+        return ErrorCurve(*curves, one_member, self._dataset.noise_floor, *self._scores(loss))
 
     def _in_further(self, loss: Loss, usual: ErrorCurve) -> ErrorCurve:
         at = np.array(sorted({usual.trees[-1], *_FURTHER_SIZES.intersection(usual.trees)})) - 1
@@ -231,14 +220,6 @@ class CurveSums:
         elif self._learner.out_of_bag and not is_tested:
             unseen = self._oob.score(loss, dataset.train, y)
         return test.baseline if is_tested else baseline(loss, y, y, dataset.outputs), test, unseen
-
-
-def _noise_floor(dataset: Dataset) -> float:
-    if dataset.truth is None:
-        return np.nan
-    if dataset.classes:
-        return float(1.0 - dataset.truth.mean(dataset.test.x).max(axis=1).mean())
-    return float(dataset.truth.noise(dataset.test.x).mean())
 
 
 def _notes(dataset: Dataset, learner: Learner) -> tuple[str, ...]:

@@ -7,7 +7,6 @@ member meets the same shuffles, so the model's answers are sums over members, ma
 Breiman's measure (2001, section 10) scores each averaged member alone, and averages the rises.
 """
 
-import copy
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -54,7 +53,7 @@ class Shuffling:
         """The most that are shuffled. By default, that costs about as much as the fit."""
         usual = MOST_ROWS
         if dataset.truth:
-            usual = min(usual, max(_FEWEST_FRESH_ROWS, dataset.training_rows // 2))
+            usual = min(usual, max(_FEWEST_FRESH_ROWS, dataset.training_rows // 3))
         room = max(_FEWEST_ROWS, _CELLS // (2 * len(dataset.columns) * dataset.outputs))
         return self.most_rows or min(usual, room)
 
@@ -132,10 +131,11 @@ class ShuffledRows:
         mean = by_shuffle.mean(axis=1)
         parts = np.where(is_scored, rises - mean[:, None, None], 0.0) * (rows / scored / shuffles)
         own = parts.sum(axis=1)
-        lent = sum(np.roll(parts[:, k], k + 1, axis=1) for k in range(shuffles))
-        variance = standard_error(own + lent, groups) ** 2 - (parts**2).sum(axis=(1, 2)) / rows**2
-        # That difference can fall too low by chance.
-        se = np.sqrt(np.maximum(variance, standard_error(own, groups) ** 2))
+        turns = np.arange(shuffles)[:, None]
+        lent = parts[:, turns, (np.arange(rows) - turns - 1) % rows].sum(axis=1)
+        of_both, of_own = standard_error(np.array([own + lent, own]), groups) ** 2
+        # The difference can fall too low by chance.
+        se = np.sqrt(np.maximum(of_both - (parts**2).sum(axis=(1, 2)) / rows**2, of_own))
         spread = by_shuffle.std(axis=1, ddof=1) if shuffles > 1 else np.full(features, np.nan)
         return Rises(mean, se, spread, scored)
 
@@ -185,14 +185,9 @@ class ModelSums:
             shape = self._features, changes.shape[1], len(self._votes), changes.shape[3]
             self._sums = ShuffledAnswers(np.zeros(shape[2:]), np.arange(shape[0]), np.zeros(shape))
         self._sums.unshuffled[rows] += unshuffled
-        for feature, change in zip(features, changes, strict=True):
+        for feature, change in zip(features.tolist(), changes, strict=True):
             self._sums.changes[feature][:, rows] += change
         self._votes[rows] += votes
-
-    def copy(self) -> "ModelSums":
-        twin = copy.copy(self)
-        twin._sums, twin._votes = copy.deepcopy(self._sums), self._votes.copy()
-        return twin
 
     def rises(self) -> Rises:
         if self._sums is None:
@@ -208,22 +203,22 @@ class MemberSums:
     """Breiman's measure. Its members share their rows, so their spread gives no standard error."""
 
     def __init__(self, dataset: Dataset, learner: Learner) -> None:
-        self._rows = dataset.train if learner.out_of_bag else dataset.test
+        self._dataset = dataset
         self.unseen: Unseen = "out-of-bag" if learner.out_of_bag else "held-out"
         self._count = 0
         self._rise, self._squares = np.zeros((2, len(dataset.columns)))
 
     def examine(self, members: Members) -> Floats:
-        return members.permutation_importance(self._rows, self.unseen == "out-of-bag")
+        dataset, out_of_bag = self._dataset, self.unseen == "out-of-bag"
+        return members.permutation_importance(
+            dataset.train if out_of_bag else dataset.test, out_of_bag
+        )
 
     def add(self, rises: Floats) -> None:
         rises = rises[~np.isnan(rises[:, 0])]
         self._count += len(rises)
         self._rise = self._rise + rises.sum(axis=0)
         self._squares = self._squares + (rises**2).sum(axis=0)
-
-    def copy(self) -> "MemberSums":
-        return copy.copy(self)
 
     def rises(self) -> Rises:
         nothing = np.full(len(self._rise), np.nan)
@@ -235,7 +230,7 @@ class MemberSums:
 
 class ImportanceSums:
     def __init__(self, dataset: Dataset, learner: Learner, seed: int, shuffling: Shuffling) -> None:
-        self._names = dataset.feature_names
+        self._dataset = dataset
         self._gains: Floats | None = None
         self._notes: tuple[str, ...] = ()
         self.permutation: MemberSums | ModelSums
@@ -258,15 +253,11 @@ class ImportanceSums:
             self._gains = gains.sum(axis=0) + (0.0 if self._gains is None else self._gains)
         self.permutation.add(shuffled)
 
-    def copy(self) -> "ImportanceSums":
-        twin = copy.copy(self)
-        twin.permutation = self.permutation.copy()
-        return twin
-
     def result(self) -> Importance:
-        gains = np.full(len(self._names), np.nan) if self._gains is None else self._gains
+        names = self._dataset.feature_names
+        gains = np.full(len(names), np.nan) if self._gains is None else self._gains
         rises, notes = self.permutation.rises(), self._notes
         if (rises.mean < 0).any():
             notes += ("A negative value is chance: the shuffle happened to help.",)
         impurity = gains / (gains.max() or 1.0)
-        return Importance(self._names, impurity, rises, self.permutation.unseen, notes)
+        return Importance(names, impurity, rises, self.permutation.unseen, notes)

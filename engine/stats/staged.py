@@ -27,6 +27,9 @@ from engine.stats.scores import Measure, further_measure
 
 _Part = tuple[MemberAnswers | None, Any]
 
+_STAND_INS = object(), object()
+"""For the data and the learner in remembered sums, which must not keep those alive."""
+
 
 def shuffling_of(settings: Any) -> Shuffling:
     """What an importance panel's settings ask for."""
@@ -76,8 +79,9 @@ class StagedFit:
         learner, lineage = fitted.learner, replace(self, model=self.model.resized(0))
         averages = learner.combines == "average"
         # An average goes on from the last whole chunk of a smaller one.
-        done, sums = task.recall(lineage) or (0, _Sums(self, learner))
-        done, sums = (done, sums.copy()) if done <= learner.size else (0, _Sums(self, learner))
+        done, kept = task.recall(lineage) or (0, None)
+        done, owners = done if done <= learner.size else 0, (dataset, learner)
+        sums = _copied(kept, _STAND_INS, owners) if done else _Sums(self, learner)
         last_whole = learner.size - learner.size % fitted.chunk
 
         def examine(members: Members) -> tuple[int, _Part]:
@@ -88,7 +92,7 @@ class StagedFit:
         for end, part in fitted.ask(examine, range(done, learner.size)):
             sums.add(part)
             if averages and end == last_whole > 2 * fitted.chunk:
-                task.remember(lineage, (end, sums.copy()))
+                task.remember(lineage, (end, _copied(sums, owners, _STAND_INS)))
             yield Partial(Progress(end, learner.size, "trees"), sums.result)
         shuffled = sums.importance.permutation if sums.importance else None
         if isinstance(shuffled, ModelSums) and shuffled.unseen == "cross-validated":
@@ -112,6 +116,11 @@ class StagedFit:
         yield Progress(len(folds), len(folds), "folds")
 
 
+def _copied(sums: "_Sums", old: tuple[object, ...], new: tuple[object, ...]) -> "_Sums":
+    """A copy that refers to the `new` objects in place of the `old`."""
+    return copy.deepcopy(sums, dict(zip(map(id, old), new, strict=True)))
+
+
 class _Sums:
     def __init__(self, study: StagedFit, learner: Learner) -> None:
         self.curve = CurveSums(study.dataset, learner, study.further) if study.curve else None
@@ -125,12 +134,6 @@ class _Sums:
             self.curve.add(answers)
         if self.importance and importances:
             self.importance.add(importances)
-
-    def copy(self) -> "_Sums":
-        twin = copy.copy(self)
-        twin.curve = self.curve.copy() if self.curve else None
-        twin.importance = self.importance.copy() if self.importance else None
-        return twin
 
     def result(self) -> StagedResults:
         return StagedResults(

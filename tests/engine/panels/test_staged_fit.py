@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from engine.data.dataset import TrainingSets
 from engine.learners.registry import learner_for
+from engine.runtime.cache import footprint
 from engine.runtime.task import Stop, Task
 from engine.scene.adapted_models import Linear
 from engine.scene.models import Bagging, Boosting, ExtraTrees, Forest, Tree
@@ -133,3 +134,10 @@ def test_more_trees_continue_from_earlier_work_to_the_same_bits():
     assert task.blocks < fresh.blocks / 2
     assert continued.curve.usual.oob_error.tobytes() == whole.curve.usual.oob_error.tobytes()
     assert continued.importance.numbers() == whole.importance.numbers()
+
+
+def test_sums_that_are_remembered_do_not_keep_the_data_alive():
+    dataset, task = noisy_table(0, 0, rows=3000), Task()
+    staged(dataset, Forest(n_estimators=40), task=task)
+    done, sums = task.recall(StagedFit(dataset, Forest().resized(0), 0, importance=Shuffling()))
+    assert done and footprint([dataset, sums]) > footprint(sums) + dataset.train.x.nbytes

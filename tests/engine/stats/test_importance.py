@@ -1,5 +1,7 @@
 """Permutation importance: its definition, its interval, and cases that once misled."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -123,3 +125,15 @@ def test_breimans_measure_is_a_choice_and_claims_no_standard_error():
     [found] = numbers("importance", data, {"kind": "bagging"}, scored="members")
     assert found["permutation"] == pytest.approx({"x1": 18, "x2": 0}, rel=0.15, abs=0.1)
     assert (found["permutation_rows"], found["permutation_se"]) == ("out-of-bag", None)
+
+
+def test_the_interval_covers_when_rows_come_in_groups():
+    random, covered = np.random.default_rng(0), []
+    for seed in range(200):
+        x, noise = np.hsplit(random.normal(size=(100, 2)).repeat(5, axis=0), 2)
+        dataset = table(x, (x + noise).ravel())
+        sample = ShuffledRows(dataset, seed, Shuffling())
+        sample.rows = replace(sample.rows, groups=sample.places // 5)
+        found = sample.rises(sample.shuffles.answered(lambda x: x, np.arange(1)))
+        covered.append(abs(found.mean - 2) < 2 * found.se)
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.04)
