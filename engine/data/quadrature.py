@@ -9,7 +9,7 @@ from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset
 from engine.data.grid import Grid
 
-_TAIL = np.linspace(3.0, 6.0, 9)[1:]
+_TAIL_END = 6.0
 """A picture of normal inputs ends at 3, beyond which lies a ninth of the mean of x⁴."""
 
 
@@ -32,7 +32,7 @@ class Quadrature:
         grid, axes, weights, inside = Grid.over(dataset, features), [], [], []
         for feature, standard in zip(features, grid.ticks, strict=True):
             is_normal = dataset.columns[feature].density == "normal"
-            ticks = np.concatenate([-_TAIL[::-1], standard, _TAIL]) if is_normal else standard
+            ticks = _with_tails(standard) if is_normal else standard
             widths = np.convolve(np.diff(ticks), [0.5, 0.5])
             axes.append(ticks)
             weights.append(widths * np.exp(-(ticks**2) / 2) if is_normal else widths / widths.sum())
@@ -42,3 +42,9 @@ class Quadrature:
         )
         cells = slice(None) if is_standard.all() else np.flatnonzero(is_standard)
         return cls(replace(grid, ticks=tuple(axes)), weight, cells)
+
+
+def _with_tails(ticks: Floats) -> Floats:
+    """A few more on each side, ever further apart."""
+    tail = ticks[-1] + (_TAIL_END - ticks[-1]) * np.linspace(0, 1, 6 + len(ticks) // 20)[1:] ** 2
+    return np.concatenate([-tail[::-1], ticks, tail])

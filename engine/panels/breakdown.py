@@ -56,7 +56,7 @@ def terms_text(result: Refitted, dataset: Dataset) -> str:
 def error_text(error: float, dataset: Dataset) -> str:
     """A model's error, to be read at a glance: for numbers, in the target's own units."""
     text = f"Brier {short(error)}" if dataset.classes else f"RMSE {short(np.sqrt(error))}"
-    return text if dataset.truth else f"full {text}"
+    return text if dataset.truth else f"{text} on all rows"
 
 
 def no_skill_notes(names: list[str], dataset: Dataset) -> list[str]:

@@ -13,8 +13,11 @@ from engine.data.target import Target
 from engine.runtime.cache import content_key
 from engine.runtime.task import Task
 from engine.stats.pairs import Scored
+from engine.wording import counted
 
-_FEWEST_POINTS, _MOST_POINTS = 64, 2_000
+FEW_POINTS, MANY_POINTS = 64, 500
+"""The least for each pair: beside a picture that must follow a drag, and where numbers are all."""
+_MOST_POINTS = 2_000
 _CHUNK_POINTS = 320
 """Drawn at a time: enough for a rough picture's repeats, and no more."""
 _KEPT_CELLS = 1_000_000
@@ -44,10 +47,10 @@ def _rough_rows(dataset: Dataset) -> int:
     return max(50, min(_ROUGH_ROWS, _ROUGH_CELLS // len(dataset.columns)))
 
 
-def test_point_count(dataset: Dataset) -> int:
+def test_point_count(dataset: Dataset, least: int = FEW_POINTS) -> int:
     """About how many a pair has. With a truth, few enough to cost much less than its fits."""
     if dataset.truth:
-        return min(max(dataset.set_size // 4 * 2, _FEWEST_POINTS), _MOST_POINTS)
+        return min(max(dataset.set_size // 4 * 2, least), _MOST_POINTS)
     return dataset.rows - 2 * dataset.set_size
 
 
@@ -69,10 +72,13 @@ class Samples:
     A `rough` picture of a large table takes only the first few rows of each.
     """
 
-    def __init__(self, task: Task, dataset: Dataset, rough: bool = False) -> None:
+    def __init__(
+        self, task: Task, dataset: Dataset, rough: bool, least_points: int = FEW_POINTS
+    ) -> None:
         self.dataset, self.rough = dataset, rough
         self.size = _rough_rows(dataset) if rough else dataset.set_size
-        self._fits, self._key = task.fits, content_key("test points", dataset)
+        self._count = test_point_count(dataset, least_points)
+        self._fits, self._key = task.fits, content_key("test points", dataset, self._count)
         # A sweep's trials reach the same repeats at about the same time, and share their sorting.
         is_small = dataset.set_size * len(dataset.columns) < _KEPT_CELLS
         self.draw: Callable[[range], tuple[TrainingSets, Callable[[], TestPoints]]] = (
@@ -84,11 +90,11 @@ class Samples:
         dataset = self.dataset
         if dataset.truth:
             return ()
-        note = f"Refits are to {self.size:,} of the {dataset.rows:,} rows, in disjoint pairs"
+        note = f"Refits are to {self.size:,} of the {dataset.rows:,} rows"
         if self.rough:
             return (f"{note}, for a first rough look.",)
-        fewer = f"; so large a table gets {repeats:,}" * (self.size > _FULL_EFFORT_ROWS)
-        return (f"{note}{fewer}.",)
+        fewer = "; large tables get fewer" * (self.size > _FULL_EFFORT_ROWS)
+        return (f"{note}, in {counted(repeats // 2, 'disjoint pair')}{fewer}.",)
 
     def _draw(self, repeats: range) -> tuple[TrainingSets, Callable[[], TestPoints]]:
         """The training sets, and a way to their test points, which not every study wants."""
@@ -102,17 +108,16 @@ class Samples:
     def points(self, repeats: range) -> TestPoints:
         if not self.dataset.truth:
             return self.draw(repeats)[1]()
-        count = test_point_count(self.dataset)
-        size, pairs = max(1, _CHUNK_POINTS // count), np.array(repeats) // 2
+        size, pairs = max(1, _CHUNK_POINTS // self._count), np.array(repeats) // 2
         first, last = pairs[0] // size, pairs[-1] // size
-        chunks = [self._chunk(index, size, count) for index in range(first, last + 1)]
+        chunks = [self._chunk(index, size) for index in range(first, last + 1)]
         parts = (np.concatenate(part)[pairs - first * size] for part in zip(*chunks, strict=True))
         x, values, noise = parts
         return TestPoints(x, values, noise, None)
 
-    def _chunk(self, index: int, size: int, count: int) -> tuple[Floats, ...]:
+    def _chunk(self, index: int, size: int) -> tuple[Floats, ...]:
         """The points of `size` pairs. The first chunks are kept, for every model and panel."""
-        dataset = self.dataset
+        dataset, count = self.dataset, self._count
         kept: dict[int, tuple[Floats, ...]]
         kept, lock = shared = self._fits.shared(self._key, lambda: ({}, threading.Lock()))
         if chunk := kept.get(index):

@@ -19,7 +19,7 @@ from engine.errors import NotApplicable
 from engine.learners.learner import block_size
 from engine.learners.registry import learner_for
 from engine.runtime.budget import Need
-from engine.runtime.task import Steps, Task
+from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.decomposition import (
@@ -265,11 +265,16 @@ class OneFit:
             "tiles",
         )
 
-    def run(self, task: Task) -> Floats:
+    def run(self, task: Task) -> Steps[Floats]:
         dataset, grid = self.dataset, self.slice.grid(self.dataset)
         check_cells(dataset, grid)
         if self.number == 1:
             fitted = FittedModel(task, dataset, self.model, self.seed)
+            # On a large table the first members stand in, so that the picture need not wait.
+            for size in (fitted.chunk, 3 * fitted.chunk):
+                if 4 * size < fitted.learner.size:
+                    first = functools.partial(np.copy, *fitted.predict(grid, size=size))
+                    yield Partial(Progress(size, fitted.learner.size, "trees"), first)
             return fitted.predict(grid)[0]
         refits = Refits(task, dataset, self.model, self.seed)
         return refits.predict(range(self.number - 1, self.number), grid)[0][0][0]

@@ -33,7 +33,7 @@ from engine.stats.decomposition import (
 from engine.stats.memory import FLOAT
 from engine.stats.pairs import PairedSums, Scored
 from engine.stats.refits import seconds_a_repeat
-from engine.stats.samples import Samples, TestPoints, test_point_count
+from engine.stats.samples import MANY_POINTS, Samples, TestPoints, test_point_count
 from engine.stats.streaming import accumulate
 
 _TRAINED_ROWS = 2_000
@@ -68,8 +68,8 @@ def correlation(covariance: float, variance: float) -> float:
 class Scoring:
     """Where a dataset's models are scored: on one feature the tubes' grid, or else test points."""
 
-    def __init__(self, samples: Samples) -> None:
-        self.samples, self.dataset = samples, samples.dataset
+    def __init__(self, task: Task, dataset: Dataset, rough: bool) -> None:
+        self.samples, self.dataset = Samples(task, dataset, rough, MANY_POINTS), dataset
         self.line = self.truth = None
         if Quadrature.serves(self.dataset, 1):
             self.line = Quadrature.over(self.dataset, (0,))
@@ -86,7 +86,7 @@ def trial_seconds(
 ) -> float:
     """A rough time for one repeat, scored at so many sizes, and perhaps on its training rows."""
     on_grid = Quadrature.serves(dataset, 1)
-    scored = LINE_POINTS if on_grid else test_point_count(dataset)
+    scored = LINE_POINTS if on_grid else test_point_count(dataset, MANY_POINTS)
     points = (0 if on_grid and learner.paints_grids else scored) + trained * _trained_rows(dataset)
     tallying = sizes * scored * dataset.outputs * _SECONDS_A_CELL
     return seconds_a_repeat(learner, dataset, points) + tallying
@@ -98,7 +98,9 @@ def _trained_rows(dataset: Dataset) -> int:
 
 def score_needs(dataset: Dataset, scores: int, remedy: str) -> Need:
     """The memory for the running sums of so many scores, and for a copy to go on from."""
-    cells = test_point_count(dataset) * dataset.outputs + (0 if dataset.truth else 2 * dataset.rows)
+    cells = test_point_count(dataset, MANY_POINTS) * dataset.outputs + (
+        0 if dataset.truth else 2 * dataset.rows
+    )
     if Quadrature.serves(dataset, 1):
         cells = (
             jackknife_groups(LINE_POINTS * dataset.outputs) * LINE_POINTS * (dataset.outputs + 1)

@@ -20,7 +20,6 @@ from engine.runtime.budget import Need
 from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
-from engine.stats.samples import Samples
 from engine.stats.trials import (
     Scoring,
     Trial,
@@ -99,12 +98,12 @@ class Averaging:
         return learner_for(self.model.resized(most), self.dataset, self.seed)
 
     def run(self, task: Task) -> Steps[Averaged]:
-        samples = Samples(task, self.dataset, self.repeats < self.rough_below)
-        learner, notes = self._grown_on(), samples.notes(self.repeats)
+        scoring = Scoring(task, self.dataset, self.repeats < self.rough_below)
+        learner, notes = self._grown_on(), scoring.samples.notes(self.repeats)
         size = learner_for(self.model, self.dataset, self.seed).size
         trees = tuple(sorted({size, learner.size, *(s for s in _ROUND_SIZES if s < learner.size)}))
-        trial = Trial(Scoring(samples), learner, trees, trained=False)
-        lineage = replace(self, repeats=0), samples.rough
+        trial = Trial(scoring, learner, trees, trained=False)
+        lineage = replace(self, repeats=0), scoring.samples.rough
         [by_size] = yield from run_trials(task, lineage, [trial], self.repeats)
         variance = np.array([score.parts.variance for score in by_size])
         errors = np.array([score.parts.variance_se for score in by_size])

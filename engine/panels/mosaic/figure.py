@@ -191,6 +191,8 @@ class _Drawing:
             notes.append("The first tile is fitted to all the training rows.")
         notes += refit_notes(self.view.series, self.dataset)
         notes += slice_notes(self.view, self.grid, None) + scale_notes(self.dataset, self.scale)
+        if self.truth and len(self.dataset.columns) > 2:
+            notes.append("Bias² and variance in the headings are over all inputs.")
         return " ".join(notes)
 
 

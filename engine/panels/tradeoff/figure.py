@@ -28,7 +28,7 @@ from engine.plotting.marks import (
 )
 from engine.rounding import round_up
 from engine.runtime.panel import Panel, Series, View
-from engine.wording import number_text, setting_text, short
+from engine.wording import setting_text, short
 
 _NARROWEST_PLOT = 14.0
 _HEIGHT_FOR_RHO, _HEIGHT_FOR_VARIANCE = 17.0, 28.0
@@ -146,14 +146,14 @@ class _Drawing:
     def _no_skill(self) -> list[Mark]:
         """Its line; or if that lies off the plot, its value at the top."""
         (x, levels), muted = self._widened(self.no_skill), self.theme.muted
-        if not np.isfinite(levels[-1]):
+        if not np.isfinite(levels[0]):
             return []
-        is_above = levels[-1] > self.y_axis.high
-        text = f"no skill {number_text(levels[-1], 3)}{' ↑' * bool(is_above)}"
-        place = self.x_axis.high, min(levels[-1], self.y_axis.high)
+        is_above = bool(levels[0] > 0.92 * self.y_axis.high)
+        text = f"no skill {short(levels[0])}{' ↑' * bool(levels[0] > self.y_axis.high)}"
+        place = self.x_axis.low, min(levels[0], self.y_axis.high)
         return [
             Line(x, levels, muted, 1.0, "dashed", label="no skill"),
-            Text(*place, text, muted, (1.0, 1.0), 8.0, offset=(-3, -11 if is_above else -1)),
+            Text(*place, text, muted, (0.0, float(is_above)), 8.0, offset=(4, 0)),
         ]
 
     def _errors(self, group: _Group, place: int) -> Plot:
@@ -186,7 +186,8 @@ class _Drawing:
         marks: list[Mark] = []
         for key in self.lines:
             (dash, width, opacity), values = _STYLES[key], self._scaled(one.result.terms[key])
-            marks += self._error_band(one, key, self._scaled)
+            if self.dataset.truth or key == self.error:  # A table's are too wide to overlay.
+                marks += self._error_band(one, key, self._scaled)
             marks.append(Line(self.x, values, one.colour, width, dash, opacity))
             if key == self.error or len(self.x) == 1:
                 marks.append(Points(self.x, values, one.colour, 5.5, edge=self.theme.paper))
@@ -242,6 +243,8 @@ class _Drawing:
     def _detail(self, key: str, group: _Group, place: int) -> Plot:
         """The variance or ρ, on a scale of its own."""
         values = np.array([one.result.terms[key] for one in self.swept])
+        if key == "variance":
+            values += 2 * np.nan_to_num([one.result.terms["variance_se"] for one in self.swept])
         most = 1.05 if key == "rho" else self.y_axis.high ** (1 + self.as_root)
         top = min(round_up(1.1 * finite_range(values)[1]), most)
         y_axis = Axis(0.0, top, _NAMES[key], grid=True, link=key)
@@ -300,7 +303,11 @@ class _Drawing:
             keys.append(Key(self._name(key), theme.ink, _STYLES[key][0], opacity))
         if self.settings.terms and self.dataset.truth:
             keys.append(Key("noise", theme.muted, "fill", 0.25))
-        return [*keys, Key("95% interval", theme.ink, "fill", 0.1), Key("best", theme.ink, "ring")]
+        return [
+            *keys,
+            Key("95% interval", self.view.series[0].colour, "fill", 0.2),
+            Key("best", theme.ink, "ring"),
+        ]
 
     def _note(self) -> str:
         series = self.view.series

@@ -50,6 +50,7 @@ class TradeoffSettings(PanelSettings):
         "error",
         "Measure",
         "The squared error, whose terms add up, or every curve's root, in the target's units.",
+        main=True,
         visual=True,
         task="regression",
     )

@@ -26,7 +26,7 @@ from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.decomposition import DECOMPOSITION_KEYS
 from engine.stats.full_error import RANKING_KEYS, FullError, Ranking, full_error
-from engine.stats.samples import Effort, Samples
+from engine.stats.samples import MANY_POINTS, Effort
 from engine.stats.trials import Score, Scoring, Trial, run_trials, score_needs, trial_seconds
 
 _TERMS = (*DECOMPOSITION_KEYS, *RANKING_KEYS[1:], "train_error", "rho")
@@ -184,7 +184,7 @@ class TradeOff:
         yield from (score_needs(dataset, 1, "values") for dataset, _ in made)
         for dataset in datasets.values():
             # Each keeps its last training sets, with their order and their test points.
-            cells = len(dataset.columns) * 5 * max(dataset.set_size, 100)
+            cells = len(dataset.columns) * (5 * dataset.set_size + 4 * MANY_POINTS)
             yield Need(memory.FLOAT * cells, "values, rows or features")
 
     def _scored_points(self, task: Task) -> tuple[dict[Dataset | Data, Scoring], list[str]]:
@@ -201,7 +201,7 @@ class TradeOff:
         for data, dataset in datasets.items():
             task.stop.check()
             try:
-                scored[data] = Scoring(Samples(task, dataset, self.repeats < self.rough_below))
+                scored[data] = Scoring(task, dataset, self.repeats < self.rough_below)
             except InputError as error:
                 failures.append(str(error))
         if not scored:

@@ -22,7 +22,7 @@ from engine.runtime.task import Stop, Task
 from engine.scene.edits import changed, validated
 from engine.scene.files import scene_from_text, scene_text
 from engine.scene.kinds import KINDS
-from engine.stats.samples import Samples
+from engine.stats.samples import MANY_POINTS, Samples
 from tests.fitting import first_panel
 
 LOOK = Look(load_theme())
@@ -98,7 +98,7 @@ def test_the_terms_are_those_of_the_textbook(data, model):
         bias2 = ((each.mean(axis=(0, 1)) - truth) ** 2)[:, 0] @ weights - variance / 8
         centred = (each - each.mean(axis=0)) * np.sqrt(weights / 7)[:, None]
     else:
-        x = Samples(Task(), dataset).points(range(8)).x
+        x = Samples(Task(), dataset, False, MANY_POINTS).points(range(8)).x
         each = members.each(x)
         errors = each.mean(axis=1) - np.array([dataset.truth.mean(points) for points in x])
         variance = half * ((errors[::2] - errors[1::2]) ** 2).sum(axis=2).mean() / 2
