@@ -69,8 +69,6 @@ class TrainingSets:
     y: Floats
     repeats: range
     """Which repeat each set is. Learners take their randomness from it."""
-    source: Ints | None = None
-    """For resamples, (sets, rows) positions in `Dataset.train`."""
     groups: Ints | None = None
     """(sets, rows), where members must draw whole groups."""
 
@@ -129,9 +127,7 @@ class Dataset(ABC):
     rows: int
     """Usable rows, before any hold-out."""
     set_size: int
-    """Rows in each of `training_sets`."""
-    half_size: int
-    """Rows in each of `halves`, if there is no truth."""
+    """Rows in each of `training_sets`, and so in each of a table's `halves`."""
     notes: tuple[str, ...]
     truth: Truth | None
     threshold: float | None = None

@@ -46,13 +46,12 @@ class FixedDataset(Dataset):
         self._seed = seed
         numbers = np.arange(1, len(held) + 1) if numbers is None else numbers
         self._numbers = np.concatenate([numbers[~held], numbers[held]])
-        self.half_size = splits.half_size(self._train, bool(held.any()))
+        self.set_size = splits.half_size(self._train, bool(held.any()))
         self.fingerprint = f"{fingerprint}, {len(self._test.y)} held out, seed {seed}"
         self.columns = tuple(map(_column, headings, self._train.x.T))
         self.target = target
         self.classes = classes
         self.rows = len(rows.y)
-        self.set_size = self.half_size
         self.notes = notes
 
     @property
@@ -70,10 +69,10 @@ class FixedDataset(Dataset):
     def halves(self, pairs: range) -> Halves:
         train, repeats = self._train, range(2 * pairs.start, 2 * pairs.stop)
         drawn, spare = splits.halves(train, len(self._test.y) > 0, pairs, self._seed)
-        source = drawn.reshape(len(repeats), self.half_size)
+        source = drawn.reshape(len(repeats), self.set_size)
         may_score = np.hstack([spare, np.ones((len(pairs), len(self._test.y)), bool)])
         taken = train.taken(source)
-        return Halves(TrainingSets(taken.x, taken.y, repeats, source, taken.groups), may_score)
+        return Halves(TrainingSets(taken.x, taken.y, repeats, taken.groups), may_score)
 
     def training_sets(self, repeats: range) -> TrainingSets:
         return self.halves(range(repeats.start // 2, (repeats.stop + 1) // 2)).sets.part(repeats)

@@ -12,9 +12,8 @@ from engine.plotting.theme import Look, Theme
 from engine.rounding import round_up
 from engine.runtime.panel import Series
 from engine.stats.decomposition import Totals
-from engine.stats.measures import no_skill_note
 from engine.stats.slice_fits import Refitted
-from engine.wording import joined, short
+from engine.wording import short
 
 _OPACITY = {"bias²": 0.95, "bias² + noise": 0.95, "variance": 0.4, "noise": 0.25}
 
@@ -59,14 +58,10 @@ def error_text(error: float, dataset: Dataset) -> str:
     return text if dataset.truth else f"{text} on all rows"
 
 
-def no_skill_notes(names: list[str], dataset: Dataset) -> list[str]:
-    return [no_skill_note(joined(names, "and"), "squared", bool(dataset.classes))] if names else []
-
-
 def refit_notes(series: list[Series[Refitted]], dataset: Dataset) -> list[str]:
     """Which models have no skill, and on a table what the refits are."""
-    failed = [one.name for one in series if one.result.ranking.lacks_skill]
-    return [*no_skill_notes(failed, dataset), *series[0].result.notes]
+    failed = [note for one in series for note in one.result.ranking.notes(one.name, dataset)]
+    return [*failed, *series[0].result.notes]
 
 
 def term_keys(terms: list[Term], theme: Theme) -> list[Key]:

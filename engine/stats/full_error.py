@@ -18,6 +18,7 @@ from engine.stats.fitted import FOLDS, FittedModel
 from engine.stats.measures import no_skill_answer, squared_errors, standard_error
 from engine.stats.pairs import clusters
 from engine.stats.samples import Samples
+from engine.stats.scores import RMSE, Score
 
 RANKING_KEYS = ("set_size", "full_error", "full_error_se", "no_skill_error")
 _ENOUGH_MEMBERS = 10
@@ -29,6 +30,8 @@ class FullError(NamedTuple):
     value: float = np.nan
     se: float = np.nan
     no_skill: float = np.nan
+    gain_se: float = np.nan
+    """Of the difference between the two, row by row."""
 
 
 class Ranking(NamedTuple):
@@ -40,6 +43,7 @@ class Ranking(NamedTuple):
     error: float
     se: float
     no_skill: float
+    gain_se: float
     set_size: int | None
     """On a table, the rows in each half."""
 
@@ -49,11 +53,14 @@ class Ranking(NamedTuple):
             return cls(*(full or FullError()), samples.size)
         # The mean of a training set is itself off by so much.
         no_skill = (totals.signal + (totals.noise or 0.0)) * (1 + 1 / samples.size)
-        return cls(totals.error, totals.error_se, no_skill, None)
+        return cls(totals.error, totals.error_se, no_skill, totals.error_se, None)
 
-    @property
-    def lacks_skill(self) -> bool:
-        return self.error >= self.no_skill > 0
+    def notes(self, name: str, dataset: Dataset) -> list[str]:
+        """A sentence, unless the model beats no skill by two standard errors."""
+        if not self.no_skill > 0:
+            return []
+        score = Score(self.error, baseline=self.no_skill, gain_se=self.gain_se)
+        return score.notes(name, RMSE, dataset)
 
     def numbers(self) -> dict[str, Any]:
         full = (self.error, self.se) if self.set_size else (None, None)
@@ -72,9 +79,12 @@ def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullErr
     if has_one.any():
         y = np.concatenate([dataset.train.y, dataset.test.y])[has_one]
         losses = squared_errors(predictions[has_one], y)
-        no_skill = squared_errors(_no_skill_answers(dataset, seed)[has_one], y).mean()
-        error, se = losses.mean(), standard_error(losses, clusters(dataset, has_one))
-        found = FullError(error, se * np.sqrt(1 + _optimism(fitted, dataset, error)), no_skill)
+        no_skill = squared_errors(_no_skill_answers(dataset, seed)[has_one], y)
+        se, gain_se = standard_error(
+            np.array([losses, no_skill - losses]), clusters(dataset, has_one)
+        )
+        widening = np.sqrt(1 + _optimism(fitted, dataset, losses.mean()))
+        found = FullError(losses.mean(), widening * se, no_skill.mean(), gain_se)
     task.stop.check()  # A kernel that was stopped returns early, with a result that is not whole.
     task.remember(key, found)
     return found

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats
-from engine.panels.breakdown import error_text, no_skill_notes
+from engine.panels.breakdown import error_text
 from engine.panels.tradeoff.settings import TradeoffSettings
 from engine.panels.tradeoff.study import TRADEOFF_KEYS, Curves, TradeOff
 from engine.panels.tradeoff.sweeps import Sweep
@@ -28,6 +28,7 @@ from engine.plotting.marks import (
 )
 from engine.rounding import round_up
 from engine.runtime.panel import Panel, Series, View
+from engine.stats.scores import RMSE, measure_for
 from engine.wording import setting_text, short
 
 _NARROWEST_PLOT = 14.0
@@ -76,11 +77,10 @@ class _Drawing:
         self.references = [one for one in view.series if one.index not in self.owners]
         self.bias = "bias2" if view.dataset.truth else "bias2_plus_noise"
         self.lines = [self.bias, "variance"] if self.settings.terms else []
-        self.error = view.series[0].result.ranked_by
-        if not view.series[0].result.has(self.error):
-            self.error = "error"  # A rough picture of a table has no full error yet.
+        # A rough picture of a table has no full error yet.
+        self.error = "full_error" if view.series[0].result.has("full_error") else "error"
         self.lines += ["train_error", self.error] if self.settings.train else [self.error]
-        self.as_root = self.settings.measure == "rmse" and not self.dataset.classes
+        self.as_root = measure_for(self.settings.measure, self.dataset) is RMSE
         no_skill = [one.result.terms["no_skill_error"] for one in view.series]
         self.no_skill = self._scaled(np.fmax.reduce(no_skill))
         self.x = np.arange(len(self.sweep.values), dtype=float)
@@ -137,7 +137,7 @@ class _Drawing:
         top = min(finite_range(errors)[1], 5 * max(medians, default=np.inf))
         top = max([top, *self.no_skill[self.no_skill < _ROOM_FOR_NO_SKILL * top]])
         label = "Brier score" if self.dataset.classes else "squared error"
-        label = "root mean square" if self.as_root else label
+        label = "RMSE" if self.as_root else label
         return Axis(0.0, round_up(1.1 * top), label, grid=True, link="error")
 
     def _scaled(self, squares: Floats) -> Floats:
@@ -149,10 +149,10 @@ class _Drawing:
         if not np.isfinite(levels[0]):
             return []
         is_above = bool(levels[0] > 0.92 * self.y_axis.high)
-        text = f"no skill {short(levels[0])}{' ↑' * bool(levels[0] > self.y_axis.high)}"
+        text = f"no skill: {short(levels[0])}{' ↑' * bool(levels[0] > self.y_axis.high)}"
         place = self.x_axis.low, min(levels[0], self.y_axis.high)
         return [
-            Line(x, levels, muted, 1.0, "dashed", label="no skill"),
+            Line(x, levels, muted, 1.2, label="no skill"),
             Text(*place, text, muted, (0.0, float(is_above)), 8.0, offset=(4, 0)),
         ]
 
@@ -292,15 +292,16 @@ class _Drawing:
 
     def _name(self, key: str) -> str:
         """On a table, all but the full error are of halves, and say how large those are."""
-        size = self.view.series[0].result.set_size
+        size = self.view.series[0].result.ranking.set_size
         return f"{_NAMES[key]} ({size:,} rows)" if size and key != "full_error" else _NAMES[key]
 
     def _legend(self, group: _Group) -> list[Key]:
         theme, named = self.theme, self.references if len(group) == 1 else self.view.series
         keys = [Key(one.name, one.colour) for one in named]
         for key in (self.lines[-1], *self.lines[:-1]):
+            root = "root of " * (self.as_root and key in (self.bias, "variance"))
             opacity = 0.45 if key == "variance" else 1
-            keys.append(Key(self._name(key), theme.ink, _STYLES[key][0], opacity))
+            keys.append(Key(root + self._name(key), theme.ink, _STYLES[key][0], opacity))
         if self.settings.terms and self.dataset.truth:
             keys.append(Key("noise", theme.muted, "fill", 0.25))
         return [
@@ -315,8 +316,10 @@ class _Drawing:
         if self.error == "full_error":
             rows = "but the earliest" if self.dataset.split == "time" else f"{self.dataset.rows:,}"
             notes.insert(0, f"The full error is of all {rows} rows, each unseen.")
-        failed = [one.name for one in series if one.result.lacks_skill]
-        return " ".join([*no_skill_notes(failed, self.dataset), *notes])
+        failed = [
+            note for one in series for note in one.result.ranking.notes(one.name, self.dataset)
+        ]
+        return " ".join([*failed, *notes])
 
 
 PANEL = Panel(TradeOff.of, lambda view: _Drawing(view).figure(), Curves.numbers, TRADEOFF_KEYS)

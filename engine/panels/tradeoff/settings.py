@@ -46,10 +46,10 @@ class TradeoffSettings(PanelSettings):
     layout: Literal["side_by_side", "overlaid"] = setting(
         "side_by_side", "Layout", "A plot for each model, or all in one.", visual=True
     )
-    measure: Literal["error", "rmse"] = setting(
+    measure: Literal["error", "mse", "rmse"] = setting(
         "error",
         "Measure",
-        "The squared error, whose terms add up, or every curve's root, in the target's units.",
+        'Squares, which add up, or their roots. "error" is the root where there is no truth.',
         main=True,
         visual=True,
         task="regression",

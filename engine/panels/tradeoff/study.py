@@ -51,12 +51,10 @@ class Curves:
     values: tuple[Value, ...]
     terms: dict[str, Floats]
     """By the report's keys, a number for each value; NaN where there is none."""
-    set_size: int | None
-    """On a table, the rows in each half."""
-    ranked_by: str
-    """The key of the error by which the values are ranked."""
     best: int | None
-    """Where that is least."""
+    """Where the error is least, or on a table the full error."""
+    ranking: Ranking
+    """That of the best value, or if there is none yet of any."""
     notes: tuple[str, ...]
 
     @classmethod
@@ -68,16 +66,10 @@ class Curves:
     ) -> "Curves":
         rows = [_numbers(*pair) if pair else {} for pair in found]
         terms = {key: np.array([row.get(key) for row in rows], float) for key in _TERMS}
-        set_size = next(pair[1].set_size for pair in found if pair)
         errors = [pair[1].error if pair and not pair[0].outgrown else np.nan for pair in found]
         best = int(np.nanargmin(errors)) if np.isfinite(errors).any() else None
-        return cls(values, terms, set_size, "full_error" if set_size else "error", best, notes)
-
-    @property
-    def lacks_skill(self) -> bool:
-        """Whether not even the best value beats the no-skill answer."""
-        errors, no_skill = self.terms[self.ranked_by], self.terms["no_skill_error"]
-        return self.best is not None and errors[self.best] >= no_skill[self.best] > 0
+        ranking = next(pair[1] for pair in found[best or 0 :] if pair)
+        return cls(values, terms, best, ranking, notes)
 
     def has(self, key: str) -> bool:
         return bool(np.isfinite(self.terms[key]).any())
@@ -89,9 +81,9 @@ class Curves:
         return {
             "values": values,
             **terms,
-            "set_size": self.set_size,
+            "set_size": self.ranking.set_size,
             "best": None if best is None else values[best],
-            "best_error": None if best is None else self.terms[self.ranked_by][best],
+            "best_error": None if best is None else self.ranking.error,
             "notes": self.notes,
         }
 

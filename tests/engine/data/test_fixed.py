@@ -56,6 +56,6 @@ def test_halves_are_disjoint_and_scored_by_all_other_rows(rows, holdout):
     halves, y = dataset.halves(range(4)), np.concatenate([dataset.train.y, dataset.test.y])
     np.testing.assert_array_equal(dataset.row_numbers, y + 1)
     np.testing.assert_array_equal(dataset.halves(range(2, 3)).sets.y, halves.sets.y[4:6])
-    assert halves.sets.y.shape == (8, dataset.half_size) and halves.sets.repeats == range(8)
+    assert halves.sets.y.shape == (8, dataset.set_size) and halves.sets.repeats == range(8)
     for pair, may_score in zip(halves.sets.y.reshape(4, -1), halves.may_score, strict=True):
         assert sorted([*pair, *y[may_score]]) == list(range(rows)) and may_score.any()

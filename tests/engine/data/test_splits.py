@@ -52,7 +52,7 @@ def test_a_larger_share_only_adds_groups_or_times(split, units):
 def test_even_groups_give_the_share_whole_halves_and_one_fold_for_each_row():
     dataset = dependent("groups", np.arange(240) // 6, 0.25)
     halves = dataset.halves(range(5))
-    assert (len(dataset.test.y), dataset.half_size) == (60, 78)
+    assert (len(dataset.test.y), dataset.set_size) == (60, 78)
     assert all(set(np.unique(half, return_counts=True)[1]) == {6} for half in halves.sets.groups)
     assert (halves.may_score.sum(axis=1) == 240 - 2 * 78).all()
     scored = np.concatenate([fold.scored for fold in folds(dataset.train, 5, True, 0)])
