@@ -18,7 +18,7 @@ from engine.kernels.scoring import Ensemble, score_stages
 from engine.learners.learner import Learner, Members
 from engine.scene.models import MAX_TREES
 from engine.stats.measures import LOSSES, Loss, baseline
-from engine.stats.scores import Measure, Score, measure_for
+from engine.stats.scores import Measure, Score, measure_for, skill_notes
 from engine.wording import THIS_MODEL
 
 _CURVES = ("trees", "oob_error", "coverage", "test_error", "train_error")
@@ -190,7 +190,7 @@ class CurveSums:
         usual = shown = self._usual(measure.loss)
         if self._further:
             measure, shown = self._further, self._in_further(self._further.loss, usual)
-        skill = tuple(shown.unseen.notes(THIS_MODEL, measure, dataset))
+        skill = tuple(skill_notes({THIS_MODEL: shown.unseen}, measure, dataset))
         notes = _notes(dataset, self._learner)
         return ErrorCurves(usual, shown, measure, *self._variances, notes, skill)
 

@@ -33,7 +33,7 @@ _FEWEST_HELD_OUT = 10
 """Fewer have too little to shuffle, and the training rows are used."""
 _ANSWERS = 400
 """Rows times shuffles. Few rows are shuffled more often, to make up this many."""
-_CELLS, _FEWEST_ROWS = 2**21, 100
+_CELLS, _FEWEST_ROWS = 2**20, 100
 
 Unseen = Literal["held-out", "out-of-bag", "cross-validated"]
 

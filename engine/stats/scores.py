@@ -1,6 +1,8 @@
 """The measures that a panel can show, and a model's score on unseen rows beside no skill's."""
 
 import math
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,7 +12,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Dataset, Rows
 from engine.scene.panel_settings import MeasureName
 from engine.stats.measures import LOSSES, Loss, no_skill_note, no_skill_terms, standard_error
-from engine.wording import short
+from engine.wording import joined, short
 
 _RESIDUE = 1e-9
 
@@ -101,12 +103,18 @@ class Score(NamedTuple):
         value = float(terms.mean())
         return cls(value, se, *_interval(loss, value, se, rows), float(no_skill.mean()), gain_se)
 
-    def notes(self, name: str, measure: Measure, dataset: Dataset) -> list[str]:
-        """A sentence, unless the model beats the baseline by two standard errors."""
-        gain = self.baseline - self.value - _RESIDUE * self.baseline
-        if not (gain <= 0 or gain < 2 * self.gain_se):
-            return []
-        return [no_skill_note(name, measure.loss, bool(dataset.classes), by_luck=gain > 0)]
+
+def skill_notes(scores: Mapping[str, Score], measure: Measure, dataset: Dataset) -> list[str]:
+    """Which of the named scores do not beat the baseline by two standard errors."""
+    names: dict[bool, list[str]] = defaultdict(list)
+    for name, score in scores.items():
+        gain = score.baseline * (1 - _RESIDUE) - score.value
+        if gain <= 0 or gain < 2 * score.gain_se:
+            names[gain > 0].append(name)
+    return [
+        no_skill_note(joined(some, "and"), measure.loss, bool(dataset.classes), by_luck)
+        for by_luck, some in names.items()
+    ]
 
 
 def _interval(loss: Loss, value: float, se: float, rows: Rows) -> tuple[float, float]:

@@ -30,7 +30,7 @@ from engine.plotting.surfaces import scale_notes
 from engine.rounding import round_up
 from engine.runtime.panel import Series, View
 from engine.scene.models import member_word
-from engine.stats.scores import RMSE, measure_for
+from engine.stats.scores import RMSE, measure_for, skill_notes
 from engine.wording import counted
 
 _MOST_NUMBERED = 15
@@ -134,8 +134,8 @@ class GrowthDrawing(ABC):
             notes.append(f"{len(self.rows.y):,} of the {rows:,} rows are drawn.")
         if np.isfinite(no_skill := self.first.stages[0].test.baseline):
             notes.append(f"With no skill, the {self.tested} is {self.measure.text(no_skill)}.")
-        for one in self.view.series:
-            notes += one.result.stages[-1].test.notes(one.name, self.measure, self.dataset)
+        scores = {one.name: one.result.stages[-1].test for one in self.view.series}
+        notes += skill_notes(scores, self.measure, self.dataset)
         wanted = max(self.settings.compared, default=0)
         notes += [
             f"{one.name} has only {counted(one.result.size, member_word(one.model))}."

@@ -25,7 +25,7 @@ from engine.scene.adapted_models import Baggable
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.fitted import FittedModel
-from engine.stats.scores import Score, measure_for
+from engine.stats.scores import Score, measure_for, skill_notes
 from engine.stats.slice_fits import MOST_CELLS, check_cells
 from engine.wording import THIS_MODEL
 
@@ -113,7 +113,7 @@ class Growth:
             for count in counts:
                 stages.append(sums.stage(count, (yield from sums.totals(count))))
         dataset = self.dataset
-        notes = stages[-1].test.notes(THIS_MODEL, measure_for("error", dataset), dataset)
+        notes = skill_notes({THIS_MODEL: stages[-1].test}, measure_for("error", dataset), dataset)
         return Grown(sums.grid, self.slice.truth(dataset), sums.rows, size, stages, newest, notes)
 
 

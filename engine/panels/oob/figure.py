@@ -23,7 +23,7 @@ from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model, member_word
 from engine.stats.error_curve import CURVE_KEYS, ErrorCurve, ErrorCurves
-from engine.stats.scores import further_measure, measure_for, misfit_notes
+from engine.stats.scores import further_measure, measure_for, misfit_notes, skill_notes
 from engine.stats.staged import Reseeded, StagedFit, StagedResults
 from engine.wording import counted
 
@@ -109,8 +109,8 @@ class _Drawing:
 
     def _note(self) -> str:
         notes = misfit_notes(self.settings.measure, self.dataset)
-        for one, curve in zip(self.view.series, self.curves, strict=True):
-            notes += curve.unseen.notes(one.name, self.measure, self.dataset)
+        scores = {one.name: _curves(one.result).shown.unseen for one in self.view.series}
+        notes += skill_notes(scores, self.measure, self.dataset)
         if self.has_intervals:
             rows = counted(len(self.dataset.test.y), "test row")
             notes.append(f"At the right, 95% intervals from {rows}.")

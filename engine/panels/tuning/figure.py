@@ -31,7 +31,7 @@ from engine.plotting.marks import (
 )
 from engine.plotting.page.ticks import share_of, value_of
 from engine.runtime.panel import Instance, Panel, View
-from engine.stats.scores import misfit_notes
+from engine.stats.scores import misfit_notes, skill_notes
 from engine.wording import setting_text
 
 _LEAST_PLOT = 6.0, 7.5
@@ -93,10 +93,11 @@ def _figure(view: View[TuningSettings, SearchResult]) -> Figure:
 def _note(searches: list[ModelSearch], view: View[TuningSettings, SearchResult]) -> str:
     notes = ["Click a result to adopt it."] if view.look.live else []
     notes += misfit_notes(view.settings.measure, view.dataset)
+    scores = {f"{one.series.name} at its best": one.trials.best.loss for one in searches}
+    notes += skill_notes(scores, searches[0].measure, view.dataset)
     intervals = []
     for search in searches:
         name, trials, best = search.series.name, search.trials, search.trials.best.loss
-        notes += best.notes(f"{name} at its best", search.measure, view.dataset)
         if np.isfinite(best.se):
             ends = search.measure.interval_text(best, trials.split.test_variance)
             intervals.append(f"{name} {ends}" if len(searches) > 1 else ends)

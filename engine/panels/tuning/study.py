@@ -29,7 +29,7 @@ from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.error_curve import RunningError
 from engine.stats.measures import baseline
-from engine.stats.scores import Measure, Score, further_measure, measure_for
+from engine.stats.scores import Measure, Score, further_measure, measure_for, skill_notes
 from engine.stats.validation import MAX_ROWS, Fold, TrainTestSplit, staged_errors
 from engine.wording import THIS_MODEL
 
@@ -193,7 +193,7 @@ class Search:
                 self.folds,
                 summary,
                 f"Some trials were left out. {scorer.refusal}" if scorer.refusal else "",
-                best.loss.notes(f"{THIS_MODEL} at its best", scorer.measure, self.dataset),
+                skill_notes({f"{THIS_MODEL} at its best": best.loss}, scorer.measure, self.dataset),
             )
 
         for done, (trial, scores) in enumerate(scorer.validated(models), 1):

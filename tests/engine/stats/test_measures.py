@@ -14,7 +14,7 @@ from engine.scene.adapted_models import AdaBoost, Linear
 from engine.scene.edits import validated
 from engine.scene.models import Boosting, Forest
 from engine.stats.measures import LOSSES, baseline, standard_error
-from engine.stats.scores import Score, measure_for
+from engine.stats.scores import Score, measure_for, skill_notes
 from engine.stats.staged import StagedFit
 from tests.fitting import numbers, table
 
@@ -83,6 +83,16 @@ def test_no_mistakes_in_a_few_rows_is_no_proof_of_perfection():
     y = np.arange(76.0) % 2
     score = Score.of("mistakes", np.eye(2)[y.astype(int)], Rows(y[:, None], y), y)
     assert (score.value, score.low, score.high) == pytest.approx((0, 0, 0.05))
+
+
+def test_beating_the_baseline_by_what_luck_could_give_is_told_from_skill():
+    dataset = table(range(4), range(4))
+    errors = {"A": 1.0, "B": 1.2, "C": 0.9, "D": 0.7}
+    scores = {name: Score(error, baseline=1.0, gain_se=0.1) for name, error in errors.items()}
+    assert skill_notes(scores, measure_for("error", dataset), dataset) == [
+        "A and B: no better than always answering the mean.",
+        "C: not clearly better than always answering the mean.",
+    ]
 
 
 @pytest.mark.parametrize("name", ["brier", "log_loss", "auc", "balanced_error"])
