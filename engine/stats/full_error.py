@@ -18,7 +18,7 @@ from engine.stats.fitted import FOLDS, FittedModel
 from engine.stats.measures import no_skill_answer, squared_errors, standard_error
 from engine.stats.pairs import clusters
 from engine.stats.samples import Samples
-from engine.stats.scores import RMSE, Score
+from engine.stats.scores import RMSE, Score, skill_notes
 
 RANKING_KEYS = ("set_size", "full_error", "full_error_se", "no_skill_error")
 _ENOUGH_MEMBERS = 10
@@ -60,7 +60,7 @@ class Ranking(NamedTuple):
         if not self.no_skill > 0:
             return []
         score = Score(self.error, baseline=self.no_skill, gain_se=self.gain_se)
-        return score.notes(name, RMSE, dataset)
+        return skill_notes({name: score}, RMSE, dataset)
 
     def numbers(self) -> dict[str, Any]:
         full = (self.error, self.se) if self.set_size else (None, None)

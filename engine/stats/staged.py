@@ -81,7 +81,7 @@ class StagedFit:
         # An average goes on from the last whole chunk of a smaller one.
         done, kept = task.recall(lineage) or (0, None)
         done, owners = done if done <= learner.size else 0, (dataset, learner)
-        sums = _copied(kept, _STAND_INS, owners) if done else _Sums(self, learner)
+        sums = _copied(kept, _STAND_INS, owners) if kept and done else _Sums(self, learner)
         last_whole = learner.size - learner.size % fitted.chunk
 
         def examine(members: Members) -> tuple[int, _Part]:
