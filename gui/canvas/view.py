@@ -168,7 +168,7 @@ class PageView(pg.GraphicsView):
             self.scene().setSceneRect(rectangle(page))
             self._surround.cover(page)
             self._readout.cover(page)
-        by_layer = defaultdict(list)
+        by_layer = defaultdict[str | None, list[Shape]](list)
         for placed in arrangement.plots:
             by_layer[_layer_key(placed.plot)] += arrangement.by_plot[placed.plot.key]
         if self._sheet is sheet or self._layers.keys() != by_layer.keys():
