@@ -101,7 +101,7 @@ class Layer(pg.ViewBox):
 
     def _added(self, kind: type) -> Any:
         item = kind()
-        self.addItem(item, ignoreBounds=True)
+        item.setParentItem(self.childGroup)  # `addItem` would also fit the range to it.
         return item
 
 
