@@ -23,6 +23,8 @@ from engine.runtime.task import Part, Stop, Task
 from engine.scene.models import Model
 
 FOLDS = 5
+_CELLS_SIDE_BY_SIDE = 2_000_000
+"""Each fold sorts a copy of the rows, so those of a larger table are fitted one at a time."""
 _LEAST_ROOM = 40 * 2**20
 _BYTES_A_CELL = 40
 """Of data, with its order and its copies. Large data leaves its trees that much less room."""
@@ -115,13 +117,20 @@ class FittedModel:
         """
         train, test, learner = self._dataset.train, self._dataset.test, self.learner
         total, votes = np.zeros((len(train.y), self._dataset.outputs)), np.zeros((len(train.y), 1))
+        held_out = np.zeros(())
 
-        def left_out(members: Members) -> tuple[Floats, Ints]:
+        def left_out(members: Members) -> tuple[Floats, Ints, Floats]:
+            # Held-out rows ride along, so that members which are not kept are grown only once.
             unseen = self._draws(members)[..., None] == 0
-            return (members.each(train.x)[0] * unseen).sum(axis=0), unseen.sum(axis=0)
+            answers = (members.each(train.x)[0] * unseen).sum(axis=0)
+            return (
+                answers,
+                unseen.sum(axis=0),
+                members.total(test.x)[0] if len(test.y) else held_out,
+            )
 
-        for answers, count in self.ask(left_out) if learner.out_of_bag else ():
-            total, votes = total + answers, votes + count
+        for answers, count, at_test in self.ask(left_out) if learner.out_of_bag else ():
+            total, votes, held_out = total + answers, votes + count, held_out + at_test
         predictions, is_seen = total / np.maximum(votes, 1), votes[:, 0] == 0
         predictions[is_seen] = np.nan
 
@@ -132,9 +141,14 @@ class FittedModel:
 
         folds = splits.folds(train, FOLDS, bool(self._dataset.classes), self._seed)
         wanted = (fold for fold in folds if is_seen[fold.scored].any())
-        for rows, fitted in self._task.map(by_the_rest, wanted):
+        in_turn = map if train.x.size > _CELLS_SIDE_BY_SIDE else self._task.map
+        for rows, fitted in in_turn(by_the_rest, wanted):
             predictions[rows] = fitted
-        return np.concatenate([predictions, *self.predict(test.x)]) if len(test.y) else predictions
+        if not len(test.y):
+            return predictions
+        if learner.out_of_bag:
+            return np.concatenate([predictions, learner.finish(held_out, learner.size)])
+        return np.concatenate([predictions, *self.predict(test.x)])
 
     def _draws(self, members: Members) -> Ints:
         draws = members.draws()

@@ -16,7 +16,7 @@ from engine.scene.models import Model
 from engine.stats.decomposition import Totals
 from engine.stats.fitted import FOLDS, FittedModel
 from engine.stats.measures import no_skill_answer, squared_errors, standard_error
-from engine.stats.pairs import clusters
+from engine.stats.pairs import all_targets
 from engine.stats.samples import Samples
 from engine.stats.scores import RMSE, Score, skill_notes
 
@@ -77,12 +77,10 @@ def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullErr
     has_one = np.isfinite(predictions).all(axis=1)
     found = FullError()
     if has_one.any():
-        y = np.concatenate([dataset.train.y, dataset.test.y])[has_one]
-        losses = squared_errors(predictions[has_one], y)
-        no_skill = squared_errors(_no_skill_answers(dataset, seed)[has_one], y)
-        se, gain_se = standard_error(
-            np.array([losses, no_skill - losses]), clusters(dataset, has_one)
-        )
+        rows = all_targets(dataset).taken(has_one)
+        losses = squared_errors(predictions[has_one], rows.y)
+        no_skill = squared_errors(_no_skill_answers(dataset, seed)[has_one], rows.y)
+        se, gain_se = standard_error(np.array([losses, no_skill - losses]), rows.clusters)
         widening = np.sqrt(1 + _optimism(fitted, dataset, losses.mean()))
         found = FullError(losses.mean(), widening * se, no_skill.mean(), gain_se)
     task.stop.check()  # A kernel that was stopped returns early, with a result that is not whole.

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
-from engine.data.dataset import Dataset, stretches
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset, Rows
 from engine.kernels.records import TIE
 from engine.stats.decomposition import Totals, error_of_mean, summed
 from engine.stats.measures import standard_error
@@ -35,6 +35,14 @@ class Scored(NamedTuple):
 
     def of_sets(self, some: slice) -> "Scored":
         return Scored._make(None if part is None else part[some] for part in self)
+
+
+def all_targets(dataset: Dataset) -> Rows:
+    """The training and then the held-out rows, without their inputs."""
+    train, test = dataset.train, dataset.test
+    both = (train.groups, test.groups), (train.times, test.times)
+    groups, times = (None if a is None or b is None else np.append(a, b) for a, b in both)
+    return Rows(np.empty((dataset.rows, 0)), np.append(train.y, test.y), groups, times)
 
 
 def in_pairs(waiting: Floats, new: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
@@ -59,7 +67,10 @@ class PairedSums:
     """Each pair's terms, and on a table each row's."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self._dataset, self._waiting = dataset, np.empty(0)
+        # Not the dataset itself, which sums that are remembered would keep alive.
+        self._dependent = all_targets(dataset) if dataset.split != "random" else None
+        self._is_table, self._has_classes = not dataset.truth, bool(dataset.classes)
+        self._waiting = np.empty(0)
         self._pairs: tuple[Floats, ...] = ()
         # Single precision, as a sweep of a large table has many. Scaled, so that squares fit.
         self._rows = np.zeros((3, 0 if dataset.truth else dataset.rows), np.float32)
@@ -75,7 +86,7 @@ class PairedSums:
             _, values, noise, rows = scored.of_sets(seconds)
             values = values[:, : one.shape[1]]
             terms = [summed((values - one) * (values - other)), summed((one - other) ** 2) / 2]
-            if self._dataset.classes:
+            if self._has_classes:
                 terms.append(1 - (_chance(one, values) + _chance(other, values)) / 2)
             if rows is None:
                 assert noise is not None
@@ -103,10 +114,10 @@ class PairedSums:
     def totals(self) -> Totals:
         pairs = np.hstack(self._pairs or [np.empty((5, 0))])
         if not pairs.size:
-            return Totals(noise=np.nan if self._dataset.truth else None)
+            return Totals(noise=None if self._is_table else np.nan)
         bias2s, variances, means = *pairs[:2], pairs.mean(axis=1)
-        mistakes = means[2] if self._dataset.classes else None
-        if not self._dataset.truth:
+        mistakes = means[2] if self._has_classes else None
+        if self._is_table:
             return self._table_totals(np.array([bias2s, variances, bias2s + variances]), mistakes)
         noises = pairs[-2]
         errors = error_of_mean(np.array([bias2s, variances, noises, bias2s + variances + noises]))
@@ -123,19 +134,10 @@ class PairedSums:
         bias2, variance = bias2s.mean(), variances.mean()
         sways = variances + bias2s * (variance / max(bias2, variance) if variance else 0.0)
         influences = np.array([bias2s, sways, bias2s + sways])
-        of_rows = standard_error(influences, clusters(self._dataset, had_turn))
+        clusters = self._dependent.taken(had_turn).clusters if self._dependent else None
+        of_rows = standard_error(influences, clusters)
         errors = np.hypot(of_rows, error_of_mean(pairs))
         return Totals(bias2, variance, None, *errors[:2], None, errors[2], mistakes)
-
-
-def clusters(dataset: Dataset, chosen: Flags) -> Ints | None:
-    """Which of some training and held-out rows share their luck: by group, or stretch of time."""
-    train, test = dataset.train, dataset.test
-    if train.groups is not None and test.groups is not None:
-        return np.concatenate([train.groups, test.groups])[chosen]
-    if train.times is None or test.times is None:
-        return None
-    return stretches(np.concatenate([train.times, test.times])[chosen])
 
 
 def _chance(predictions: Floats, values: Floats) -> Floats:

@@ -24,7 +24,7 @@ _KEPT_CELLS = 1_000_000
 
 _FULL_EFFORT_ROWS = 2_000
 """Larger halves get fewer repeats, in proportion, so that the work stays the same."""
-_FEWEST_REPEATS = 6
+_FEWEST_REPEATS = 4
 _ROUGH_ROWS, _ROUGH_CELLS, _ROUGH_BELOW = 500, 100_000, 4
 
 
@@ -66,6 +66,10 @@ class TestPoints(NamedTuple):
         return Scored(predictions, self.values, self.noise, self.rows)
 
 
+Drawn = tuple[TrainingSets, Callable[[], TestPoints]]
+"""Some repeats' training sets, and a way to their test points, which not every study wants."""
+
+
 class Samples:
     """Fresh samples and fresh points, or a table's halves and the rows in neither. Thread-safe.
 
@@ -79,11 +83,6 @@ class Samples:
         self.size = _rough_rows(dataset) if rough else dataset.set_size
         self._count = test_point_count(dataset, least_points)
         self._fits, self._key = task.fits, content_key("test points", dataset, self._count)
-        # A sweep's trials reach the same repeats at about the same time, and share their sorting.
-        is_small = dataset.set_size * len(dataset.columns) < _KEPT_CELLS
-        self.draw: Callable[[range], tuple[TrainingSets, Callable[[], TestPoints]]] = (
-            functools.lru_cache(maxsize=1 + is_small)(self._draw)
-        )
 
     def notes(self, repeats: int) -> tuple[str, ...]:
         """What a panel of repeats has to say about a table."""
@@ -96,8 +95,7 @@ class Samples:
         fewer = "; large tables get fewer" * (self.size > _FULL_EFFORT_ROWS)
         return (f"{note}, in {counted(repeats // 2, 'disjoint pair')}{fewer}.",)
 
-    def _draw(self, repeats: range) -> tuple[TrainingSets, Callable[[], TestPoints]]:
-        """The training sets, and a way to their test points, which not every study wants."""
+    def draw(self, repeats: range) -> Drawn:
         dataset = self.dataset
         if dataset.truth:
             return dataset.training_sets(repeats), functools.partial(self.points, repeats)

@@ -38,6 +38,7 @@ from engine.stats.streaming import accumulate
 
 _TRAINED_ROWS = 2_000
 """So many rows of each fresh sample give its training error. Every row of a table's half does."""
+_SMALL_CELLS = 1_000_000
 _ANSWER_CELLS = 2**22
 _SECONDS_A_CELL = 1e-8
 
@@ -70,6 +71,9 @@ class Scoring:
 
     def __init__(self, task: Task, dataset: Dataset, rough: bool) -> None:
         self.samples, self.dataset = Samples(task, dataset, rough, MANY_POINTS), dataset
+        # Trials reach the same repeats at about the same time, and share drawing and sorting them.
+        is_small = dataset.set_size * len(dataset.columns) < _SMALL_CELLS
+        self.draw = functools.lru_cache(maxsize=1 + is_small)(self.samples.draw)
         self.line = self.truth = None
         if Quadrature.serves(self.dataset, 1):
             self.line = Quadrature.over(self.dataset, (0,))
@@ -135,7 +139,7 @@ class Trial:
         return trial_seconds(self.learner, self.scored.dataset, len(self.sizes), self.trained)
 
     def answers(self, stop: Stop, repeats: range) -> _Answers:
-        learner, (sets, test_points) = self.learner, self.scored.samples.draw(repeats)
+        learner, (sets, test_points) = self.learner, self.scored.draw(repeats)
         where: Where
         if self.scored.line is None:
             where = (points := test_points()).x

@@ -168,12 +168,12 @@ def test_the_best_depth_is_that_for_all_the_rows():
     assert whole["best_error"] == approx(np.mean((unseen[:, 0] - y) ** 2))
     assert (whole["set_size"], rough["set_size"]) == (dataset.set_size, 500)
     assert rough["best"] is rough["full_error"] is None
-    assert "rough" in rough["notes"][0] and "3 disjoint pairs" in whole["notes"][0]
+    assert "rough" in rough["notes"][0] and "2 disjoint pairs" in whole["notes"][0]
 
 
 def test_a_large_table_gets_fewer_repeats_but_more_can_be_asked_for():
     large, small = housing_like(20_640), housing_like(2_000)
-    assert [Effort.of(large, asked).repeats for asked in (2, 9, 1000, 2000)] == [2, 6, 288, 574]
+    assert [Effort.of(large, asked).repeats for asked in (2, 9, 1000, 2000)] == [2, 4, 288, 574]
     assert Effort.of(small, 1000) == (1000, 0)
     assert entry("tubes", large, TREE, repeats=2)["set_size"] == large.set_size
 
