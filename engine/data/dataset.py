@@ -76,8 +76,8 @@ class TrainingSets:
         """Some of the sets, and perhaps only the first rows of each."""
         first = self.repeats.start
         some = slice(repeats.start - first, repeats.stop - first), slice(rows)
-        x, y = np.ascontiguousarray(self.x[some]), np.ascontiguousarray(self.y[some])
-        groups = None if self.groups is None else np.ascontiguousarray(self.groups[some])
+        x, y = self.x[some].copy(), self.y[some].copy()
+        groups = None if self.groups is None else self.groups[some].copy()
         return TrainingSets(x, y, repeats, groups=groups)
 
     @staticmethod

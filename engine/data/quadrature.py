@@ -40,8 +40,10 @@ class Quadrature:
         weight, is_standard = (
             functools.reduce(np.multiply.outer, parts[::-1]).ravel() for parts in (weights, inside)
         )
-        cells = slice(None) if is_standard.all() else np.flatnonzero(is_standard)
-        return cls(replace(grid, ticks=tuple(axes)), weight, cells)
+        cells = np.flatnonzero(is_standard)
+        is_a_run = cells[-1] - cells[0] < len(cells)  # Then a slice, which copies nothing.
+        inner = slice(cells[0], cells[-1] + 1) if is_a_run else cells
+        return cls(replace(grid, ticks=tuple(axes)), weight, inner)
 
 
 def _with_tails(ticks: Floats) -> Floats:

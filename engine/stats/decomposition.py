@@ -71,7 +71,7 @@ class Pointwise:
     mistakes_at: Floats | None = None
 
     def taken(self, cells: slice | Ints) -> "Pointwise":
-        return Pointwise(*(None if at is None else at[cells] for at in vars(self).values()))
+        return replace(self, **{key: at[cells] for key, at in vars(self).items() if at is not None})
 
     def totals(self, weights: Floats | None = None) -> Totals:
         """With no standard errors. Points that have no truth are left out."""

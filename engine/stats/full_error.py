@@ -74,7 +74,7 @@ def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullErr
         return found
     fitted = FittedModel(task, dataset, model, seed)
     predictions = fitted.unseen_predictions()
-    has_one = np.isfinite(predictions).all(axis=1)
+    has_one = np.isfinite(predictions[:, 0])
     found = FullError()
     if has_one.any():
         rows = all_targets(dataset).taken(has_one)

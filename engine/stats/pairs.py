@@ -10,7 +10,7 @@ observed y stands for the truth t, which makes the second bias² + noise.
 
 import copy
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,9 +39,10 @@ class Scored(NamedTuple):
 
 def all_targets(dataset: Dataset) -> Rows:
     """The training and then the held-out rows, without their inputs."""
-    train, test = dataset.train, dataset.test
-    both = (train.groups, test.groups), (train.times, test.times)
-    groups, times = (None if a is None or b is None else np.append(a, b) for a, b in both)
+    both: Any = dataset.train, dataset.test
+    train, test = both
+    groups = None if train.groups is None else np.hstack([it.groups for it in both])
+    times = None if train.times is None else np.hstack([it.times for it in both])
     return Rows(np.empty((dataset.rows, 0)), np.append(train.y, test.y), groups, times)
 
 
@@ -98,13 +99,14 @@ class PairedSums:
         self._waiting = left_waiting(self._waiting, scored.predictions)
 
     def _add_rows(self, terms: Floats, rows: Ints) -> None:
-        is_row = rows >= 0
-        counts = is_row.sum(axis=1)
-        self._pairs += ((terms * is_row).sum(axis=2)[:, counts > 0] / counts[counts > 0],)
-        self._unit = self._unit or float(np.abs(terms[:2]).max(initial=0.0))
-        parts = *(terms[:2, is_row] / (self._unit or 1.0)), None
-        for total, part in zip(self._rows, parts, strict=True):
-            total += np.bincount(rows[is_row], part, len(total))
+        """One pair at a time, so that no digit depends on how the repeats were cut into runs."""
+        for own, pair in zip(rows, terms.swapaxes(0, 1), strict=True):
+            own, pair = own[own >= 0], np.ascontiguousarray(pair[:, own >= 0])
+            if len(own):
+                self._pairs += (pair.mean(axis=1, keepdims=True),)
+                self._unit = self._unit or float(np.abs(pair[:2]).max())
+                self._rows[:2, own] += pair[:2] / (self._unit or 1.0)
+                self._rows[2, own] += 1.0
 
     def by_row(self) -> Floats:
         """(2, rows): each row's bias² + noise and variance; NaN if it never had a turn."""
@@ -121,7 +123,10 @@ class PairedSums:
             return self._table_totals(np.array([bias2s, variances, bias2s + variances]), mistakes)
         noises = pairs[-2]
         errors = error_of_mean(np.array([bias2s, variances, noises, bias2s + variances + noises]))
-        return Totals(*means[:2], means[-2], *errors, mistakes, means[-1])
+        ses = dict(zip(("bias2_se", "variance_se", "noise_se", "error_se"), errors, strict=True))
+        return Totals(
+            means[0], means[1], means[-2], misclassification=mistakes, signal=means[-1], **ses
+        )
 
     def _table_totals(self, pairs: Floats, mistakes: float | None) -> Totals:
         """Every row that had a turn counts once. More repeats do not undo the luck of the rows.
@@ -137,7 +142,8 @@ class PairedSums:
         clusters = self._dependent.taken(had_turn).clusters if self._dependent else None
         of_rows = standard_error(influences, clusters)
         errors = np.hypot(of_rows, error_of_mean(pairs))
-        return Totals(bias2, variance, None, *errors[:2], None, errors[2], mistakes)
+        ses = dict(zip(("bias2_se", "variance_se", "error_se"), errors, strict=True))
+        return Totals(bias2, variance, misclassification=mistakes, **ses)
 
 
 def _chance(predictions: Floats, values: Floats) -> Floats:

@@ -1,13 +1,12 @@
 """The training set of each repeat, the test points of each pair of them, and how many there are."""
 
 import functools
-import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import Dataset, Rows, TrainingSets
 from engine.data.target import Target
 from engine.runtime.cache import content_key
@@ -116,8 +115,7 @@ class Samples:
     def _chunk(self, index: int, size: int) -> tuple[Floats, ...]:
         """The points of `size` pairs. The first chunks are kept, for every model and panel."""
         dataset, count = self.dataset, self._count
-        kept: dict[int, tuple[Floats, ...]]
-        kept, lock = shared = self._fits.shared(self._key, lambda: ({}, threading.Lock()))
+        kept: dict[int, tuple[Floats, ...]] = self._fits.shared(self._key, dict)
         if chunk := kept.get(index):
             return chunk
         x = dataset.test_points(range(index * size, (index + 1) * size), count)
@@ -128,12 +126,11 @@ class Samples:
         )
         cells = sum(part.size for part in chunk)
         if (index + 1) * cells <= _KEPT_CELLS:
-            with lock:
-                kept[index] = chunk
-                self._fits.put(self._key, shared, 8 * cells * len(kept))
+            kept[index] = chunk
+            self._fits.put(self._key, kept, 8 * cells * len(kept))
         return chunk
 
-    def _rows(self, may_score: np.ndarray) -> TestPoints:
+    def _rows(self, may_score: Flags) -> TestPoints:
         train, test = self.dataset.train, self.dataset.test
         found = [np.flatnonzero(flags) for flags in may_score]
         if self.rough:

@@ -233,7 +233,8 @@ def _binned(dataset: Dataset, line: Grid, terms: Floats) -> Floats:
     x = np.concatenate([dataset.train.x[:, feature], dataset.test.x[:, feature]])
     known = np.isfinite(x + terms[0])
     if dataset.columns[feature].kind == "category":
-        count, bins, places = len(dataset.columns[feature].levels), x[known], ticks
+        count = len(dataset.columns[feature].levels)
+        bins, places = x[known].astype(np.intp), ticks.astype(np.intp)
     else:
         known &= (ticks[0] <= x) & (x <= ticks[-1])
         # Under a split by time only the latest rows are scored, and a stretch must not outrun them.
@@ -241,7 +242,6 @@ def _binned(dataset: Dataset, line: Grid, terms: Floats) -> Floats:
         count = int(np.clip(spread // 16, 1, _BINS))
         edges = np.linspace(ticks[0], ticks[-1], count + 1)[1:-1]
         bins, places = np.digitize(x[known], edges), np.digitize(ticks, edges)
-    bins, places = bins.astype(np.intp), places.astype(np.intp)
     rows = np.bincount(bins, minlength=count)
     sums = np.array([np.bincount(bins, term[known], count) for term in terms])
     return (sums / np.where(rows, rows, np.nan))[:, places]

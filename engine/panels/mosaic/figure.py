@@ -152,7 +152,9 @@ class _Drawing:
         settings, dataset, series = self.settings, self.dataset, self.view.series
         if settings.view == "variance":
             top = max(_nearly_most(one.result.drawn.variance_at) for one in series)
-            return Scale(0.0, round_up(top), "magma", "variance")
+            return Scale(
+                0.0, round_up(top), "magma", "variance" + " on slice" * (len(dataset.columns) > 2)
+            )
         if settings.view == "bias" and self.truth:
             top = round_up(
                 max(_nearly_most(abs(self._bias(one)[:, self.channel])) for one in series)

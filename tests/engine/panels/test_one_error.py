@@ -272,3 +272,11 @@ def test_the_trade_off_can_be_read_in_the_targets_units():
     heaviest = max((it for it in plot.marks if isinstance(it, Line)), key=lambda it: it.width)
     assert heaviest.y**2 == approx(outcome.report()["panels"]["tradeoff"][0]["error"])
     assert "RMSE" in plot.subtitle
+
+
+@pytest.mark.parametrize("data", [RIDGES | {"features": 3}, housing_like(300)])
+def test_no_digit_depends_on_which_panel_fitted_first(data):
+    tubes, task = study_of("tubes", data, FOREST, repeats=30), Task()
+    task.complete(study_of("dartboard", data, FOREST, repeats=3))
+    task.complete(study_of("mosaic", data, FOREST))
+    assert task.complete(tubes).scored == Task().complete(tubes).scored
