@@ -243,8 +243,6 @@ class _Drawing:
     def _detail(self, key: str, group: _Group, place: int) -> Plot:
         """The variance or ρ, on a scale of its own."""
         values = np.array([one.result.terms[key] for one in self.swept])
-        if key == "variance":
-            values += 2 * np.nan_to_num([one.result.terms["variance_se"] for one in self.swept])
         most = 1.05 if key == "rho" else self.y_axis.high ** (1 + self.as_root)
         top = min(round_up(1.1 * finite_range(values)[1]), most)
         y_axis = Axis(0.0, top, _NAMES[key], grid=True, link=key)
