@@ -64,7 +64,7 @@ class Refits:
         self, repeats: range, *places: Where, score: bool = False
     ) -> tuple[list[Floats], list[Scored]]:
         """(repeats, points, outputs) at each place; and if asked, runs of them at test points."""
-        if repeats.stop * self._bytes > self._room:
+        if repeats.stop * self._bytes >= self._room:
             sets, test_points = self.samples.draw(repeats)
             if not score:
                 return self.learner.predict(sets, self._task.stop, *places), []

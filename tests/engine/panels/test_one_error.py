@@ -280,3 +280,9 @@ def test_no_digit_depends_on_which_panel_fitted_first(data):
     task.complete(study_of("dartboard", data, FOREST, repeats=3))
     task.complete(study_of("mosaic", data, FOREST))
     assert task.complete(tubes).scored == Task().complete(tubes).scored
+
+
+@pytest.mark.parametrize("model", [TREE, LINE])
+def test_two_rows_leave_none_to_score(model):
+    found = entry("tubes", table([0, 1], [0, 1]), model, repeats=4)
+    assert np.isnan(found["error"]) and found["on_slice"]["variance"] == approx(0.5)
