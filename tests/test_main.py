@@ -46,7 +46,12 @@ def process(*arguments, flags=(), **variables):
 
 def test_a_table_alone_gets_a_forest(capsys):
     numbers = report(capsys, "table.csv --target b")
-    assert numbers["data"] == {"rows": 23, "task": "regression", "features": {"a": "number"}}
+    assert numbers["data"] == {
+        "rows": 23,
+        "task": "regression",
+        "split": "random",
+        "features": {"a": "number"},
+    }
     assert list(numbers["panels"]) == ["oob", "importance"]
     assert numbers["panels"]["oob"][0]["trees"] == list(range(1, 101))
 

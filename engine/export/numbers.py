@@ -32,6 +32,9 @@ def _rows(entry: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Single numbers share a row, arrays run down the rows together, and so do named values."""
     rows: dict[object, dict[str, Any]] = {}
     for key, value in entry.items():
+        if key.endswith("interval") and value:
+            rows.setdefault((), {}).update({f"{key}_low": value[0], f"{key}_high": value[1]})
+            continue
         for place, cell in _cells(value):
             names = [part for part in place if isinstance(part, str)]
             item = {"item": " / ".join(map(str, place))} if names or len(place) > 1 else {}

@@ -133,11 +133,10 @@ class Live:
 
     def _serve(self, wanted: _Wanted) -> None:
         """Raises Cancelled once something newer is wanted."""
-        began = time.perf_counter()
         try:
             self._load(wanted)
             # If the data is bad, the last good scene still follows the theme and the window.
-            self._refine(wanted, began)
+            self._refine(wanted)
         except Cancelled:
             raise
         except Exception as failure:
@@ -175,9 +174,9 @@ class Live:
         finally:
             self._scheduler.leave(run, self._watcher)
 
-    def _refine(self, wanted: _Wanted, began: float) -> None:
+    def _refine(self, wanted: _Wanted) -> None:
         """Publish a first picture, and then better ones until all are finished."""
-        shown = self._good.panels if self._good else {}
+        began, shown = time.perf_counter(), self._good.panels if self._good else {}
         new_runs = self._plan([name for name in wanted.looks if name in shown])
         self._await_first_picture(wanted, new_runs)
         works, budget = self._works.values(), 4 * FIRST_BUDGET

@@ -14,6 +14,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data import splits
 from engine.data.dataset import Dataset, TrainingSets
+from engine.data.generators.dataset import TEST_ROWS
 from engine.errors import NotApplicable
 from engine.learners.learner import Members, Where, block_size
 from engine.learners.registry import learner_for
@@ -52,7 +53,8 @@ class FittedModel:
         self._task, self._dataset, self._seed = task, dataset, seed
         self._sets = TrainingSets.of(dataset.train, repeat)
         rows = len(dataset.train.y)
-        self.chunk = block_size(learner.seconds(rows, 2 * rows + len(dataset.test.y)))
+        tested = TEST_ROWS if dataset.truth else len(dataset.test.y)
+        self.chunk = block_size(learner.seconds(rows, 2 * rows + tested))
         """How many members are fitted at a time. Sums over them are then always made alike."""
         # An average of more members has the same first ones.
         kin = model.resized(0) if learner.combines == "average" else model

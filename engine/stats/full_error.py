@@ -4,6 +4,7 @@ It is the mean squared error, or the Brier score, of every row's prediction by a
 saw it: see `FittedModel.unseen_predictions`.
 """
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,16 +56,19 @@ class Ranking(NamedTuple):
         no_skill = (totals.signal + (totals.noise or 0.0)) * (1 + 1 / samples.size)
         return cls(totals.error, totals.error_se, no_skill, totals.error_se, None)
 
-    def notes(self, name: str, dataset: Dataset) -> list[str]:
-        """A sentence, unless the model beats no skill by two standard errors."""
-        if not self.no_skill > 0:
-            return []
-        score = Score(self.error, baseline=self.no_skill, gain_se=self.gain_se)
-        return skill_notes({name: score}, RMSE, dataset)
-
     def numbers(self) -> dict[str, Any]:
         full = (self.error, self.se) if self.set_size else (None, None)
         return dict(zip(RANKING_KEYS, (self.set_size, *full, self.no_skill), strict=True))
+
+
+def unskilled_notes(rankings: Mapping[str, Ranking], dataset: Dataset) -> list[str]:
+    """Which of the named models do not beat no skill by two standard errors."""
+    scores = {
+        name: Score(one.error, baseline=one.no_skill, gain_se=one.gain_se)
+        for name, one in rankings.items()
+        if one.no_skill > 0
+    }
+    return skill_notes(scores, RMSE, dataset)
 
 
 def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullError:

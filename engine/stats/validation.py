@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import thinned
 from engine.data import splits
 from engine.data.dataset import Dataset, Rows, TrainingSets
 from engine.learners.learner import Learner
@@ -19,8 +18,6 @@ from engine.runtime.task import Stop
 from engine.stats.error_curve import RunningError
 from engine.stats.measures import Loss
 
-MAX_ROWS = 20_000
-"""Of a larger table, a search takes this many rows, and as many for the test."""
 SET_ASIDE = 0.25
 _ANSWER_CELLS = 2**17
 
@@ -43,7 +40,8 @@ class TrainTestSplit:
     thinned: bool
 
     @classmethod
-    def of(cls, dataset: Dataset, seed: int) -> "TrainTestSplit":
+    def of(cls, dataset: Dataset, seed: int, most: int | None = None) -> "TrainTestSplit":
+        """The search gets a sample of `most` rows, if that is given."""
         train, test = dataset.train, dataset.test
         set_aside = not len(test.y)
         units = np.arange(len(train.y)) if train.groups is None else train.groups
@@ -54,8 +52,8 @@ class TrainTestSplit:
         elif set_aside:
             held = splits.held_out(train, False, SET_ASIDE, seed)
             test, queue = train.taken(held), queue[~held[queue]]
-        test = test.taken(thinned(len(test.y), MAX_ROWS))
-        return cls(train.taken(np.sort(queue[:MAX_ROWS])), test, set_aside, len(queue) > MAX_ROWS)
+        sample = np.sort(queue[:most])
+        return cls(train.taken(sample), test, set_aside, len(sample) < len(queue))
 
     def folds(self, count: int | None, by_class: bool, seed: int) -> list[Fold]:
         """With no `count`, the one fit that is scored out of bag. Folds are stratified by class."""

@@ -72,7 +72,10 @@ def test_values_that_would_overflow_are_refused(columns):
 def test_a_panels_settings_at_both_ends_of_their_ranges(name):
     for key, value in ends(PANELS[name]):
         is_slow = key in ("repeats", "trials", "steps", "count") and value > 2
-        if not is_slow:
+        if key == "row" and value > 2:
+            with pytest.raises(InputError, match="cannot be followed"):
+                faults(FORMULA, [model("forest")], panel(name, row=value))
+        elif not is_slow:
             assert not faults(FORMULA, [model("forest")], panel(name, **{key: value})), (key, value)
 
 

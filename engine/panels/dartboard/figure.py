@@ -113,7 +113,9 @@ def _plot(
     darts, scale = one.result, float(np.clip(side / 18, 0.7, 1.25))
     drawn = darts.errors[thinned(len(darts.errors), MOST_POINTS)]
     # In single precision, so that rounding residue parts no darts.
-    holes = (drawn[:, 0] + 1j * drawn[:, 1]).astype(np.complex64).astype(complex)
+    holes = ((drawn[:, 0] + 1j * drawn[:, 1]) / radius).astype(np.complex64).astype(
+        complex
+    ) * radius
     places, counts = np.unique(holes, return_counts=True)
     # Darts in one hole, as a tree's probabilities of 0 and 1 are, make one larger dart.
     size = scale * point_size(len(drawn), 7.0) * np.minimum(np.sqrt(counts), 6.0)

@@ -28,6 +28,7 @@ from engine.plotting.marks import (
 )
 from engine.rounding import round_up
 from engine.runtime.panel import Panel, Series, View
+from engine.stats.full_error import unskilled_notes
 from engine.stats.scores import RMSE, measure_for
 from engine.wording import setting_text, short
 
@@ -314,9 +315,7 @@ class _Drawing:
         if self.error == "full_error":
             rows = "but the earliest" if self.dataset.split == "time" else f"{self.dataset.rows:,}"
             notes.insert(0, f"The full error is of all {rows} rows, each unseen.")
-        failed = [
-            note for one in series for note in one.result.ranking.notes(one.name, self.dataset)
-        ]
+        failed = unskilled_notes({one.name: one.result.ranking for one in series}, self.dataset)
         return " ".join([*failed, *notes])
 
 

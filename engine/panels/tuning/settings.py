@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from engine.scene.limits import MAX_ROWS
 from engine.scene.panel_settings import MeasureName, PanelSettings, measure_choice
 from engine.scene.settings import Number, setting
 
@@ -51,4 +52,7 @@ class TuningSettings(PanelSettings):
     )
     folds: int = Number(2, 20, slider=(2, 10)).setting(
         5, "Folds", "The parts into which cross-validation cuts the rows."
+    )
+    rows: int | None = Number(100, MAX_ROWS, slider=(100, 100_000), log=True).setting(
+        None, "Rows", "Search on a sample of this size, which is quicker but may rank otherwise."
     )

@@ -30,7 +30,7 @@ from engine.stats import memory
 from engine.stats.error_curve import RunningError
 from engine.stats.measures import baseline
 from engine.stats.scores import Measure, Score, further_measure, measure_for, skill_notes
-from engine.stats.validation import MAX_ROWS, Fold, TrainTestSplit, staged_errors
+from engine.stats.validation import Fold, TrainTestSplit, staged_errors
 from engine.wording import THIS_MODEL
 
 MIN_ROWS = 4
@@ -147,6 +147,7 @@ class Search:
     values: list[Values]
     folds: int | None
     further: Measure | None
+    most_rows: int | None
 
     @classmethod
     def of(cls, panel: Instance[TuningSettings], model: Model) -> Self:
@@ -165,11 +166,11 @@ class Search:
         folded = folded or bool(leak_out_of_bag(blank, dataset))
         folds = settings.folds if folded else None
         further = further_measure(settings.measure, dataset)
-        return cls(dataset, blank, scene.seed, ranges, values, folds, further)
+        return cls(dataset, blank, scene.seed, ranges, values, folds, further, settings.rows)
 
     def needs(self) -> Iterator[Need]:
         largest = self._candidate(tuple(map(max, zip(*self.values, strict=True))))
-        yield from _needs(self.dataset, largest, self.folds)
+        yield from _needs(self, largest)
         yield Need(4 * memory.FLOAT * len(self.values) * largest.size, "trials or trees")
 
     def run(self, task: Task) -> Steps[SearchResult]:
@@ -217,15 +218,16 @@ class Evaluation:
     seed: int
     folds: int | None
     further: Measure | None
+    most_rows: int | None
     place: int
 
     @classmethod
     def of(cls, panel: Instance[TuningSettings], model: Model, folds: int | None, at: int) -> Self:
         further = further_measure(panel.settings.measure, panel.dataset)
-        return cls(panel.dataset, model, panel.scene.seed, folds, further, at)
+        return cls(panel.dataset, model, panel.scene.seed, folds, further, panel.settings.rows, at)
 
     def needs(self) -> Iterator[Need]:
-        return _needs(self.dataset, self.model, self.folds)
+        return _needs(self, self.model)
 
     def run(self, task: Task) -> ModelErrors:
         scorer = _Scorer(self, task)
@@ -233,8 +235,9 @@ class Evaluation:
         return ModelErrors(self.place, errors, losses, scorer.tested(self.model))
 
 
-def _needs(dataset: Dataset, model: Model, folds: int | None) -> Iterator[Need]:
-    rows = min(dataset.training_rows, MAX_ROWS)
+def _needs(study: Search | Evaluation, model: Model) -> Iterator[Need]:
+    dataset, folds = study.dataset, study.folds
+    rows = min(dataset.training_rows, study.most_rows or dataset.rows)
     yield from memory.fitting(dataset, model, rows)
     yield memory.predictions(dataset, 6 * rows, "rows")._replace(lasting=False)
     # Each fold has its own copy of the rows, and its own order of them.
@@ -245,11 +248,11 @@ class _Scorer:
     def __init__(self, study: Search | Evaluation, task: Task) -> None:
         dataset, seed = study.dataset, study.seed
         self._dataset, self._seed, self._task = dataset, seed, task
-        self._key = "tuning", dataset, seed, study.folds, study.further
+        self._key = "tuning", dataset, seed, study.folds, study.further, study.most_rows
         self._further = study.further.loss if study.further else None
         self._usual = measure_for("error", dataset)
         self.measure, self.refusal = study.further or self._usual, ""
-        self.split = TrainTestSplit.of(dataset, seed)
+        self.split = TrainTestSplit.of(dataset, seed, study.most_rows)
         self.folds = self.split.folds(study.folds, bool(dataset.classes), seed)
 
     def baselines(self) -> Floats:

@@ -176,6 +176,9 @@ def test_csv_holds_the_reported_numbers_and_no_formulas(tmp_path):
     assert rows[0]["model"] == f"'{AWKWARD}"
     expected = finished(SCENE).report()["panels"]["oob"][1]["test_error"]
     assert [float(row["test_error"]) for row in rows[1:]] == expected
+    assert (
+        float(rows[-1]["test_interval_low"]) < expected[-1] < float(rows[-1]["test_interval_high"])
+    )
 
 
 def test_a_gif_plays_a_setting_on_axes_that_hold_still(tmp_path):
@@ -186,7 +189,7 @@ def test_a_gif_plays_a_setting_on_axes_that_hold_still(tmp_path):
     assert len(frames) == 3
     change = np.abs(frames[0] - frames[2]) > 60
     assert change[150:, 200:].any()
-    assert not change[150:, :85].any()
+    assert not change[150:-45, :85].any()  # Above the note, which may come and go.
 
 
 def test_a_movies_title_keeps_the_case_of_a_users_text(tmp_path, monkeypatch):

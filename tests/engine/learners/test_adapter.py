@@ -145,7 +145,8 @@ def test_bagged_logistic_regression_is_scikit_learns_on_each_resample(
 @pytest.mark.parametrize("features", [1, 3])
 def test_bagged_lines_use_the_trees_resamples(features):
     data = plain(rows=4, features=features)
-    sets, x = data.training_sets(range(2, 6)), data.train.x
+    x, rows = data.train.x, np.random.default_rng(0).integers(0, 4, (4, 4))
+    sets = TrainingSets(x[rows], data.train.y[rows], range(2, 6))
     members = adapted_learner(models.Linear(bags=9), data, 7).fit(sets, range(3, 9), Stop())
     draws, each = bootstrap_draws(7, sets.repeats, range(3, 9), 4), members.each(x)
     for one, member in np.ndindex(4, 6):

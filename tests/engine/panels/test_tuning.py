@@ -24,7 +24,6 @@ from engine.runtime.task import Task
 from engine.scene.adapted_models import OptionalBooster
 from engine.scene.edits import changed, validated
 from engine.scene.scene import AnyModel
-from engine.stats import validation
 from engine.stats.staged import StagedFit
 from engine.stats.validation import TrainTestSplit
 from tests.fitting import first_panel
@@ -108,10 +107,13 @@ def test_the_tested_rows_have_no_part_in_the_search(holdout):
     assert other.best.error > 1000 * one.best.error
 
 
-def test_a_large_table_is_sampled_and_says_so(monkeypatch):
-    monkeypatch.setattr(validation, "MAX_ROWS", 40)
-    [note] = Task().complete(search_of(scene_of("tree"))).numbers()["notes"]
-    assert "sample of 40 rows" in note
+def test_a_search_uses_every_row_unless_a_sample_is_asked_for():
+    dataset = table(np.arange(30_000), np.arange(30_000) % 7, holdout=0.1)
+    assert len(TrainTestSplit.of(dataset, 0).search.y) == 27_000
+    for rows, is_sampled in ((None, False), (400, True)):
+        search = search_of(scene_of("tree", trials=1, rows=rows), dataset)
+        notes = Task().complete(search).numbers()["notes"]
+        assert ("sample of 400 rows" in notes[0]) == is_sampled
 
 
 @pytest.mark.parametrize("search", ["random", "heatmap"])
