@@ -154,7 +154,8 @@ class _Drawing:
         place = self.x_axis.low, min(levels[0], self.y_axis.high)
         return [
             Line(x, levels, muted, 1.2, label="no skill"),
-            Text(*place, text, muted, (0.0, float(is_above)), 8.0, offset=(4, 0)),
+            # At the top it keeps a line clear, for the word on the present value's stripe.
+            Text(*place, text, muted, (0.0, float(is_above)), 8.0, offset=(4, -13 * is_above)),
         ]
 
     def _errors(self, group: _Group, place: int) -> Plot:

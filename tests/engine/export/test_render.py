@@ -189,7 +189,7 @@ def test_a_gif_plays_a_setting_on_axes_that_hold_still(tmp_path):
     assert len(frames) == 3
     change = np.abs(frames[0] - frames[2]) > 60
     assert change[150:, 200:].any()
-    assert not change[150:-45, :85].any()  # Above the note, which may come and go.
+    assert not change[150:-60, :85].any()  # Above the note, which may come and go.
 
 
 def test_a_movies_title_keeps_the_case_of_a_users_text(tmp_path, monkeypatch):

@@ -108,12 +108,12 @@ def test_the_tested_rows_have_no_part_in_the_search(holdout):
 
 
 def test_a_search_uses_every_row_unless_a_sample_is_asked_for():
-    dataset = table(np.arange(30_000), np.arange(30_000) % 7, holdout=0.1)
+    dataset = table(np.arange(30_000.0)[:, None], np.arange(30_000.0) % 7, 0.1)
     assert len(TrainTestSplit.of(dataset, 0).search.y) == 27_000
     for rows, is_sampled in ((None, False), (400, True)):
         search = search_of(scene_of("tree", trials=1, rows=rows), dataset)
         notes = Task().complete(search).numbers()["notes"]
-        assert ("sample of 400 rows" in notes[0]) == is_sampled
+        assert ("sample of 400 rows" in " ".join(notes)) == is_sampled
 
 
 @pytest.mark.parametrize("search", ["random", "heatmap"])
