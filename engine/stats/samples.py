@@ -91,8 +91,7 @@ class Samples:
         note = f"Refits are to {self.size:,} of the {dataset.rows:,} rows"
         if self.rough:
             return (f"{note}, for a first rough look.",)
-        fewer = "; large tables get fewer" * (self.size > _FULL_EFFORT_ROWS)
-        return (f"{note}, in {counted(repeats // 2, 'disjoint pair')}{fewer}.",)
+        return (f"{note}, in {counted(repeats // 2, 'disjoint pair')}.",)
 
     def draw(self, repeats: range) -> Drawn:
         dataset = self.dataset

@@ -92,7 +92,7 @@ class Status(QStatusBar):
             self._starts[frame.panel] = time.monotonic(), done
 
     def _progress(self) -> str:
-        """The panel that has furthest to go, or when all have finished the first."""
+        """The panel that has furthest to go, or when all have finished the slowest."""
         frames = [self.bridge.frames.get(name) for name in self.document.scene.panels]
         measured = [(frame, frame.progress) for frame in frames if frame and frame.progress]
         if not measured and self.bridge.stopped:
@@ -100,8 +100,9 @@ class Status(QStatusBar):
         if not measured:
             return "" if self.bridge.settled else "Working…"
         going = [pair for pair in measured if not pair[0].finished]
+        slowest = max(measured, key=lambda pair: self._taken.get(pair[0].panel, 0.0))
         frame, progress = min(
-            going, key=lambda pair: pair[1].done / max(pair[1].total, 1), default=measured[0]
+            going, key=lambda pair: pair[1].done / max(pair[1].total, 1), default=slowest
         )
         count = f"{progress.done:,} of {progress.total:,} {progress.unit}"
         if self.bridge.stopped:
