@@ -29,7 +29,7 @@ from engine.runtime.work import Work
 from engine.scene.instances import compared
 from engine.scene.scene import Scene
 
-FIRST_BUDGET, LAST_BUDGET = 0.012, 0.4
+FIRST_BUDGET, LAST_BUDGET = 0.005, 0.4
 """Seconds of each core's work for a picture. Each gets four times more than the one before."""
 REST = 0.1
 """Seconds without a move after which a drag's picture is refined, and a load is announced."""

@@ -43,6 +43,8 @@ MOST_CELLS = 2_000_000
 """Grid points times classes, in one picture."""
 
 _BINS = 24
+_FEWEST_CURVES = 9
+"""That look like a tube."""
 _SECONDS_A_CELL = 2.5e-8
 """To sum a prediction, keep it and draw it."""
 
@@ -96,7 +98,7 @@ class SliceFits:
 
     @property
     def least_repeats(self) -> int:
-        return self.kept or 0
+        return self.kept or _FEWEST_CURVES
 
     def seconds_a_repeat(self) -> float:
         dataset, learner = self.dataset, learner_for(self.model, self.dataset, self.seed)
