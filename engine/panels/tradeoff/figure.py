@@ -151,11 +151,12 @@ class _Drawing:
             return []
         is_above = bool(levels[0] > 0.92 * self.y_axis.high)
         text = f"no skill: {short(levels[0])}{' ↑' * bool(levels[0] > self.y_axis.high)}"
-        place = self.x_axis.low, min(levels[0], self.y_axis.high)
+        # In the middle, as errors are highest at the ends of a sweep.
+        place = (self.x_axis.low + self.x_axis.high) / 2, min(levels[0], self.y_axis.high)
         return [
             Line(x, levels, muted, 1.2, label="no skill"),
             # At the top it keeps a line clear, for the word on the present value's stripe.
-            Text(*place, text, muted, (0.0, float(is_above)), 8.0, offset=(4, -13 * is_above)),
+            Text(*place, text, muted, (0.5, float(is_above)), 8.0, offset=(0, -13 * is_above)),
         ]
 
     def _errors(self, group: _Group, place: int) -> Plot:
