@@ -122,7 +122,7 @@ def short(value: float, like: float | None = None) -> str:
     if size == 0 or not 1e-4 <= size < 1e6:
         return typeset(f"{value:.3g}")
     decimals = max(0, 2 - math.floor(math.log10(size)))
-    return typeset(f"{round(value, decimals) + 0.0:,.{decimals}f}")
+    return typeset(f"{round(float(value), decimals) + 0.0:,.{decimals}f}")
 
 
 def setting_text(value: object) -> str:

@@ -23,7 +23,7 @@ def normal_cdf(z: Floats) -> Floats:
     """Φ(z) to within 1e-12, by a Taylor series from the nearest knot. NaN stays NaN."""
     knots, below, density = _table()
     z = np.clip(z, -_REACH, _REACH)
-    nearest = np.rint((np.nan_to_num(z) + _REACH) / _STEP).astype(np.intp)
+    nearest = np.rint((np.fmax(z, -_REACH) + _REACH) / _STEP).astype(np.intp)
     knot = knots[nearest]
     gap = z - knot
     return below[nearest] + density[nearest] * gap * (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset
 from engine.data.spread import feature_spread
 
@@ -78,8 +78,12 @@ class Grid:
     def points(self, some: slice = slice(None)) -> Floats:
         """(points, features), in the order of a flattened `shape`. Not for one that `averages`."""
         assert not self.averages
-        row, cell = np.divmod(np.arange(*some.indices(len(self))), self.cells)
-        points = self.rows[row]
+        if len(self.rows) == 1:
+            cell: slice | Ints = some
+            points = self.rows.repeat(len(range(len(self))[some]), axis=0)
+        else:
+            row, cell = np.divmod(np.arange(*some.indices(len(self))), self.cells)
+            points = self.rows.take(row, axis=0)
         for feature, values in zip(self.features, np.meshgrid(*self.ticks), strict=True):
             points[:, feature] = values.ravel()[cell]
         return points

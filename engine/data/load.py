@@ -48,6 +48,16 @@ def load_dataset(settings: Data, seed: int) -> Dataset:
 
 def median_threshold(settings: SignalData) -> float:
     """The threshold that makes the two classes about equally common."""
+    return _median(_unscaled(settings))
+
+
+def _unscaled(settings: SignalData) -> SignalData:
+    """So that a drag of any of these three measures the signal only once."""
+    return settings.model_copy(update={"noise": 1.0, "samples": 2, "class_share": None})
+
+
+@functools.lru_cache(maxsize=2)
+def _median(settings: SignalData) -> float:
     return _SIGNALS[settings.kind](settings).median(settings.correlation)
 
 
@@ -62,10 +72,7 @@ def _threshold(settings: SignalData) -> float | None:
 
 @functools.lru_cache(maxsize=2)
 def _cut(settings: SignalData, share: float) -> tuple[float, float]:
-    # So that a drag of any of these three draws no new survey.
-    signal, noise = _survey(
-        settings.model_copy(update={"noise": 1.0, "samples": 2, "class_share": None})
-    )
+    signal, noise = _survey(_unscaled(settings))
     return cut_at_share(signal + settings.noise * noise, share)
 
 

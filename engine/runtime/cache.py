@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+import itertools
 import sys
 import threading
 from collections import OrderedDict
@@ -15,6 +16,9 @@ from pydantic import BaseModel
 
 T = TypeVar("T")
 
+_PLAIN = frozenset({int, float, str, bool, type(None), np.float64})
+_SHARED = (type, ModuleType, FunctionType)
+
 
 def content_key(*parts: object) -> str:
     """A hash of all that the parts hold, but for the fields that they leave out of their repr."""
@@ -22,17 +26,18 @@ def content_key(*parts: object) -> str:
 
 
 def _content(value: Any) -> Any:
-    kind: type = type(value)
-    if kind in (int, float, str, bool, type(None)):
+    kind: Any = type(value)
+    if kind in _PLAIN:
         return value
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return [_content(member) for member in value]
     if isinstance(value, dict):
         return {name: _content(member) for name, member in value.items()}
     if isinstance(value, np.ndarray):  # Its repr would leave out the middle of a long one.
         return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest()
     if (names := _field_names(kind)) is not None:
-        return kind.__module__, kind.__name__, [_content(getattr(value, name)) for name in names]
+        parts = map(getattr, itertools.repeat(value), names)
+        return kind, [part if type(part) in _PLAIN else _content(part) for part in parts]
     return value
 
 
@@ -50,7 +55,10 @@ def footprint(value: object) -> int:
     total, seen, waiting = 0, set(), [value]
     while waiting:
         item = waiting.pop()
-        if id(item) in seen or isinstance(item, type | ModuleType | FunctionType):
+        if type(item) in _PLAIN:
+            total += sys.getsizeof(item)
+            continue
+        if id(item) in seen or isinstance(item, _SHARED):
             continue
         seen.add(id(item))
         total += sys.getsizeof(item)
@@ -61,7 +69,7 @@ def footprint(value: object) -> int:
                 total += item.nbytes
         elif isinstance(item, dict):
             waiting += item.values()
-        elif isinstance(item, list | tuple | set | frozenset):
+        elif isinstance(item, (list, tuple, set, frozenset)):
             waiting += item
         elif hasattr(item, "__dict__"):
             waiting += vars(item).values()

@@ -61,8 +61,7 @@ class GeneratedDataset(Dataset):
         x, y = np.empty((total, len(self.columns))), np.empty(total)
         batch = max(_BATCH_CELLS // len(self.columns), _LEAST_BATCH_ROWS)
         for start in range(0, total, batch):
-            which, row = np.divmod(np.arange(start, min(start + batch, total)), size)
-            draws = Draws(self._seed, stream, repeats.start + repeats.step * which, row)
-            rows = self._process.draw(draws)
+            some = range(total)[start : start + batch]
+            rows = self._process.draw(Draws(self._seed, stream, repeats, size, some))
             x[start : start + batch], y[start : start + batch] = rows.x, rows.y
         return Rows(x, y)

@@ -1,34 +1,39 @@
 """What a generator is: a way to draw rows, and the exact distribution of their target."""
 
-from dataclasses import dataclass
-from typing import Protocol
+import functools
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from engine import randomness
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats
 from engine.data.dataset import Column, Rows
 from engine.data.gaussian import normal_cdf, normal_quantile
 
+_KEPT_CELLS = 2**14
 
-@dataclass(frozen=True, eq=False)
-class Draws:
+
+class Draws(NamedTuple):
     """Random numbers for some rows. Each depends only on its purpose, repeat, row and column."""
 
     seed: int
     stream: str
     """Keeps training rows and test rows apart."""
-    repeat: Ints
-    row: Ints
+    repeats: range
+    size: int
+    """Rows for each repeat."""
+    rows: range
+    """Which of all those, laid end to end."""
 
     @classmethod
     def first(cls, rows: int, stream: str) -> "Draws":
         """Rows that are the same for every seed, for measuring a process."""
-        return cls(0, stream, np.zeros(1, int), np.arange(rows))
+        return cls(0, stream, range(1), rows, range(rows))
 
     def uniform(self, purpose: str, columns: int = 1, correlation: float = 0.0) -> Floats:
         """(rows, columns), each uniform on (0, 1)."""
-        shares = randomness.uniform(self.seed, *self._address(purpose, columns))
+        shares = self._of(randomness.uniform, purpose, columns)
         if not correlation:
             return shares
         # A Gaussian copula, whose own correlation must be a little above the one asked for.
@@ -37,16 +42,28 @@ class Draws:
 
     def normal(self, purpose: str, columns: int = 1, correlation: float = 0.0) -> Floats:
         """(rows, columns), each standard normal."""
-        scores = randomness.normal(self.seed, *self._address(purpose, columns))
+        scores = self._of(randomness.normal, purpose, columns)
         return self._correlate(scores, purpose, correlation) if correlation else scores
 
     def _correlate(self, scores: Floats, purpose: str, correlation: float) -> Floats:
         shared = self.normal(f"shared {purpose}")
         return np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * scores
 
-    def _address(self, purpose: str, columns: int) -> tuple[str, Ints, Ints, Ints]:
-        where = self.repeat[:, None], self.row[:, None], np.arange(columns)
-        return f"{self.stream} {purpose}", *where
+    def _of(self, law: Callable[..., Floats], purpose: str, columns: int) -> Floats:
+        drawn = _kept_numbers if len(self.rows) * columns <= _KEPT_CELLS else _numbers
+        return drawn(self, law, purpose, columns)
+
+
+def _numbers(draws: Draws, law: Callable[..., Floats], purpose: str, columns: int) -> Floats:
+    which, row = np.divmod(np.arange(draws.rows.start, draws.rows.stop)[:, None], draws.size)
+    repeat = draws.repeats.start + draws.repeats.step * which
+    numbers = law(draws.seed, f"{draws.stream} {purpose}", repeat, row, np.arange(columns))
+    numbers.flags.writeable = False
+    return numbers
+
+
+_kept_numbers = functools.lru_cache(maxsize=64)(_numbers)
+"""A drag of anything but the number of rows asks for the same numbers again."""
 
 
 class Process(Protocol):

@@ -138,8 +138,9 @@ class NoisySignal:
             scores = margin / deviation
         # With no noise, a value on the threshold is not above it.
         scores[(margin == 0) & (deviation == 0)] = -np.inf
-        outliers = self._settings.outliers
-        above = (1 - outliers) * normal_cdf(scores) + outliers * normal_cdf(scores / OUTLIER_SIZE)
+        above, outliers = normal_cdf(scores), self._settings.outliers
+        if outliers:
+            above = (1 - outliers) * above + outliers * normal_cdf(scores / OUTLIER_SIZE)
         return np.column_stack([1 - above, above])
 
     def noise(self, x: Floats) -> Floats:
@@ -156,6 +157,8 @@ class NoisySignal:
 
     def _deviation(self, x: Floats) -> Floats:
         """The standard deviation of the noise at each row, outliers aside."""
+        if not self._settings.noise_growth:
+            return np.full(len(x), float(self._settings.noise))
         first = self.columns[0]
         along = np.clip((x[:, 0] - first.low) / (first.high - first.low), 0, 1)
         return self._settings.noise * (1 + self._settings.noise_growth * (2 * along - 1))
