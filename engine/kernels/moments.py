@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.kernels.compiler import kernel, step
-from engine.kernels.scoring import likeliest
+from engine.kernels.records import TIE
 
 
 class Moments(NamedTuple):
@@ -45,7 +45,6 @@ class Targets(NamedTuple):
 @kernel
 def add_predictions(predictions: Floats, first: int, targets: Targets, moments: Moments) -> None:
     """Deal repeats `first` onward into the groups."""
-    target, origin, mistakes = targets
     repeats, points, outputs = predictions.shape
     for repeat in range(repeats):
         group = (first + repeat) % len(moments.sums)
@@ -55,19 +54,35 @@ def add_predictions(predictions: Floats, first: int, targets: Targets, moments: 
         moments.counts[group] += 1.0
         if outputs == 1:
             # The usual case by itself, since it then vectorises.
-            values, start = predictions[repeat].reshape(points), origin.reshape(points)
+            values, start = predictions[repeat].reshape(points), targets.origin.reshape(points)
             total = sums.reshape(points)
             for point in range(points):
                 offset = values[point] - start[point]
                 total[point] += offset
                 squares[point] += offset * offset
-            continue
-        for point in range(points):
-            for output in range(outputs):
-                offset = predictions[repeat, point, output] - origin[point, output]
-                sums[point, output] += offset
-                squares[point] += offset * offset
-            mistakes[point] += 1.0 - target[point, likeliest(predictions[repeat, point])]
+        elif outputs == 2:  # A constant lets the compiler unroll the loops over the classes.
+            _add_shares(predictions[repeat], 2, targets, sums, squares)
+        else:
+            _add_shares(predictions[repeat], outputs, targets, sums, squares)
+
+
+@step
+def _add_shares(
+    shares: Floats, classes: int, targets: Targets, sums: Floats, squares: Floats
+) -> None:
+    """Of one repeat. Of classes that tie, the first is the answer."""
+    truth, origin, mistakes = targets
+    for point in range(len(shares)):
+        right, to_beat, square = 0.0, -1.0, squares[point]
+        for label in range(classes):
+            share, chance = shares[point, label], truth[point, label]
+            offset = share - origin[point, label]
+            sums[point, label] += offset
+            square += offset * offset
+            right = chance if share > to_beat else right
+            to_beat = share + TIE * (1.0 + share) if share > to_beat else to_beat
+        squares[point] = square
+        mistakes[point] += 1.0 - right
 
 
 @step

@@ -35,27 +35,30 @@ class Plane(NamedTuple):
 
 
 @kernel
-def paint_leaves(forest: NodeArrays, plane: Plane, stack: Records, out: Floats) -> None:
-    """Sum each set's trees into zeroed `out` (sets, pictures, len(up), len(across) + 1, channels).
+def paint_leaves(
+    forest: NodeArrays, plane: Plane, stack: Records, corners: Floats, out: Floats
+) -> None:
+    """Set `out` (sets, pictures, len(up), len(across), channels) to the sum of each set's trees.
 
-    There is one picture, of the mean over the rows, or else one for each row.
+    There is one picture, of the mean over the rows, or else one for each row. `corners` is zeroed,
+    and like one picture with one more row and column.
     """
     sets, members, parts = forest.roots.shape
     size = len(plane.rows) // out.shape[1]
     for index in range(sets):
         for picture in range(out.shape[1]):
-            canvas, rows = out[index, picture], (picture * size, (picture + 1) * size)
+            rows = picture * size, (picture + 1) * size
             for member in range(members):
                 for part in range(parts):
                     root = forest.roots[index, member, part]
                     _push(stack, 0, root, (0, len(plane.across)), (0, len(plane.up)), rows)
-                    _mark_corners(forest, part, plane, stack, canvas, 1.0 / size)
-            _running_sums(canvas)
+                    _mark_corners(forest, part, plane, stack, corners, 1.0 / size)
+            _running_sums(corners, out[index, picture])
 
 
 @step
 def _mark_corners(
-    forest: NodeArrays, part: int, plane: Plane, stack: Records, canvas: Floats, share: float
+    forest: NodeArrays, part: int, plane: Plane, stack: Records, corners: Floats, share: float
 ) -> None:
     """Of the tree whose root is on the stack. `share` is that of one row."""
     features, across, up, x, order = plane
@@ -71,11 +74,10 @@ def _mark_corners(
             weight = share * (rows[1] - rows[0])
             for channel in range(forest.values.shape[1]):
                 value, layer = weight * forest.values[node, channel], at(part + channel)
-                canvas[bottom, left, layer] += value
-                canvas[bottom, right, layer] -= value
-                if top < len(up):
-                    canvas[top, left, layer] -= value
-                    canvas[top, right, layer] += value
+                corners[bottom, left, layer] += value
+                corners[bottom, right, layer] -= value
+                corners[top, left, layer] -= value
+                corners[top, right, layer] += value
         elif feature != features[0] and feature != features[1]:
             middle, record = np.intp(rows[0]), forest.nodes[node]
             # Rearranging these rows leaves those of every waiting box the same, as a set.
@@ -129,11 +131,14 @@ def _ticks_up_to(ticks: Floats, threshold: float) -> int:
 
 
 @step
-def _running_sums(canvas: Floats) -> None:
-    for row in range(len(canvas)):
-        for channel in range(canvas.shape[2]):
+def _running_sums(corners: Floats, picture: Floats) -> None:
+    """Across and then up. It leaves zeros in all the corners that count."""
+    rows, columns, channels = picture.shape
+    for row in range(rows):
+        for channel in range(channels):
             so_far = 0.0
-            for column in range(canvas.shape[1]):
-                so_far += canvas[row, column, channel]
-                below = canvas[at(row - 1), column, channel] if row else 0.0
-                canvas[row, column, channel] = so_far + below
+            for column in range(columns):
+                so_far += corners[row, column, channel]
+                corners[row, column, channel] = 0.0
+                below = picture[at(row - 1), column, channel] if row else 0.0
+                picture[row, column, channel] = so_far + below

@@ -17,6 +17,7 @@ from engine.learners.trees import Trees
 from engine.runtime.task import Stop
 from engine.scene.models import AveragedTrees, BoostedTrees, TreeRules
 
+_SHARE_STEPS = 1e12
 _LEAST_SHARE = float(np.finfo(np.float64).eps)
 """The starting probability of a class that a training set lacks."""
 
@@ -55,9 +56,11 @@ class GrownLearner(Learner):
         return self._grow(sets, span, stop)
 
     def finish(self, total: Floats, count: int | Ints) -> Floats:
-        mean = super().finish(total, count)
+        if not self._dataset.classes:
+            return super().finish(total, count)
         # Running sums over a grid leave residue, which must not break a tie or leave 0..1.
-        return np.abs(mean.round(12)) if self._dataset.classes else mean
+        shares = total * (_SHARE_STEPS / (count if self.combines == "average" else 1))
+        return np.divide(np.abs(np.rint(shares, shares), shares), _SHARE_STEPS, shares)
 
     def _grow(
         self,

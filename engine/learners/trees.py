@@ -176,8 +176,9 @@ class Trees(Members):
         across, up = (writable(ticks) for ticks in (*grid.ticks, np.zeros(1))[:2])
         rows, sets = writable(grid.rows), len(forest.roots)
         pictures = len(rows) if grid.apart else 1
-        canvas = np.zeros((sets, pictures, len(up), len(across) + 1, self._channels))
+        sums = np.empty((sets, pictures, len(up), len(across), self._channels))
+        corners = np.zeros((len(up) + 1, len(across) + 1, self._channels))
         stack = np.empty(len(across) + len(up) + len(rows) + 2, BOX)
         plane = Plane(features, across, up, rows, np.arange(len(rows), dtype=np.uint32))
-        paint_leaves(forest, plane, stack, canvas)
-        return canvas[..., :-1, :].reshape(sets, len(grid), self._channels)
+        paint_leaves(forest, plane, stack, corners, sums)
+        return sums.reshape(sets, len(grid), self._channels)

@@ -184,7 +184,8 @@ class _Sums:
             fits = on_grids[-1][: self._room, self._cells[-1]]
             if self._channel is not None and fits.shape[2] > 1:
                 fits = fits[..., [self._channel]]
-            self._fits += (fits,)
+            # A view of a few would keep them all alive.
+            self._fits += (fits if fits.size == on_grids[-1].size else fits.copy(),)
             if self._room is not None:
                 self._room -= len(fits)
 
@@ -196,7 +197,8 @@ class _Sums:
 
     def result(self) -> tuple[Floats, Pointwise, Pointwise, Totals]:
         """The fits, their terms as drawn and on the standard grid, and the totals."""
-        self._fits = (np.concatenate(self._fits),)
+        if len(self._fits) > 1:
+            self._fits = (np.concatenate(self._fits),)
         found = [sums.decomposition() for sums in self._grids]
         drawn, standard = (found[at][0].taken(self._cells[at]) for at in (-1, 0))
         totals = self.pairs.totals() if self.pairs else found[0][1]
