@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from engine.errors import InputError, NotApplicable
-from engine.plotting.marks import Figure
+from engine.plotting.framing import with_typed_axes
+from engine.plotting.marks import Figure, Region
+from engine.plotting.overlays import overlaid
 from engine.plotting.paintable import bare_points
 from engine.plotting.theme import Look
 from engine.plotting.transforms import with_ghosts
@@ -73,6 +75,13 @@ class Findings(Mapping[str, Any]):
         late = [names[index] for index, state in self.models.items() if state.is_awaited]
         notes += [f"Still fitting {', '.join(late)}…"] if late else []
         return replace(figure, note=" ".join(filter(None, notes)))
+
+    def dressed(self, figure: Figure, look: Look, lit: Region | None = None) -> Figure:
+        """Its figure on the axes that were typed, under the marks that all panels share."""
+        panel = self.panel
+        return overlaid(
+            with_typed_axes(figure, panel.settings), panel.scene, panel.dataset, look, lit
+        )
 
     def problems(self) -> list[str]:
         """Why results are missing: each reason once, naming its models unless it holds for all."""

@@ -6,9 +6,7 @@ from typing import Any
 
 from engine.errors import InputError, NotApplicable
 from engine.plotting.covering import covering
-from engine.plotting.framing import with_typed_axes
 from engine.plotting.marks import Figure
-from engine.plotting.overlays import overlaid
 from engine.plotting.theme import Look
 from engine.runtime.findings import Findings
 from engine.runtime.first_start import ensure_compiled
@@ -46,13 +44,11 @@ class Outcome:
 
     def figure(self, name: str, look: Look) -> Figure:
         """A panel's picture, on the same axes as those that it is compared with."""
-        panel, shown = self.numbers[name].panel, () if self.scene.maximised else self.names
+        shown = () if self.scene.maximised else self.names
         others = (
             self._plain(other, look) for other in compared(self.scene, name, shown) if other != name
         )
-        figure = covering(self._plain(name, look), others)
-        figure = with_typed_axes(figure, panel.settings)
-        return overlaid(figure, panel.scene, panel.dataset, look, None)
+        return self.numbers[name].dressed(covering(self._plain(name, look), others), look)
 
     def report(self) -> dict[str, Any]:
         """The numbers of every model, hidden ones too, in the plain types of JSON."""

@@ -4,9 +4,7 @@ from typing import Any
 
 from engine.errors import InputError
 from engine.plotting.covering import covering
-from engine.plotting.framing import with_typed_axes
 from engine.plotting.marks import Figure, Region
-from engine.plotting.overlays import overlaid
 from engine.plotting.theme import Look
 from engine.plotting.transforms import held
 from engine.runtime.events import step_of
@@ -53,9 +51,7 @@ class Picture:
                 shared, self._held_sources = covering(plain, compared), sources
                 self._held = held(shared, self._anchor) if self._anchor else shared
             if (overlays := (self._held, found.panel.scene, lit)) != self._overlay_sources:
-                typed = with_typed_axes(self._held, found.panel.settings)
-                self.figure = overlaid(typed, found.panel.scene, found.panel.dataset, look, lit)
-                self._overlay_sources = overlays
+                self.figure, self._overlay_sources = found.dressed(self._held, look, lit), overlays
         except Exception as raised:
             failure, self._sources, self._overlay_sources = State.failed(raised), (), ()
             # Bad input leaves the last good picture, and is explained beside its control.

@@ -317,11 +317,11 @@ def test_all_panels_change_together(rig):
         assert tubes == oob
 
 
-@pytest.mark.parametrize("stage", ["overlaid", "held"])
+@pytest.mark.parametrize("stage", ["findings.overlaid", "picture.held"])
 def test_a_failure_in_drawing_shows_in_its_panel_which_settles(rig, monkeypatch, stage):
     rig.settle()
     with monkeypatch.context() as broken:
-        broken.setattr(engine.runtime.picture, stage, lambda *_: 1 / 0)
+        broken.setattr(f"engine.runtime.{stage}", lambda *_: 1 / 0)
         [frame] = rig.settle({"models.1.max_depth": 5}, dragging=True)
     assert frame.finished
     assert "ZeroDivisionError" in frame.figure.note
