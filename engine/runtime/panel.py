@@ -77,6 +77,8 @@ class Panel(Generic[S, R]):
     """The keys of that entry, reported as null for a model to which the panel does not apply."""
     extras: Callable[[Instance[S]], Iterable[Study]] = lambda panel: ()
     """Further studies that the figure uses. Their results' `numbers()`, if any, are reported."""
+    statistic: Callable[[S, Dataset], Any] | None = None
+    """Where its study is `StagedFit.of`: what it sums in the one pass over a model's members."""
 
 
 def panel_of_kind(kind: str) -> Panel[Any, Any]:

@@ -26,8 +26,6 @@ class PanelSettings(Settings):
 
     heading: ClassVar[str]
     """What its kind is called."""
-    staged: ClassVar[str] = ""
-    """What it needs of the one pass over a model's members: see `engine.stats.staged`."""
     played: ClassVar[str] = ""
     """The setting that a movie of it would most likely play."""
 

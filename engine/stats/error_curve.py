@@ -16,15 +16,19 @@ from engine.arrays import Flags, Floats, Ints, writable
 from engine.data.dataset import Dataset, Rows
 from engine.kernels.scoring import Ensemble, score_stages
 from engine.learners.learner import Learner, Members
+from engine.runtime.budget import Need
 from engine.scene.models import MAX_TREES
+from engine.stats import memory
 from engine.stats.measures import LOSSES, Loss, baseline
 from engine.stats.scores import Measure, Score, measure_for, skill_notes
+from engine.stats.staged import RunningSums
 from engine.wording import THIS_MODEL
 
 _CURVES = ("trees", "oob_error", "coverage", "test_error", "train_error")
 _LEVELS = ("one_member", "noise_floor", "baseline_error")
 CURVE_KEYS = (*_CURVES, *_LEVELS, "test_error_se", "test_interval", "measured")
 
+_NO_DRAWS = np.empty((0, 0), np.int32)
 _FURTHER_SIZES = frozenset(np.geomspace(1, MAX_TREES, 100).round().astype(int).tolist())
 
 
@@ -59,10 +63,11 @@ class RunningError:
         """The next members' answers (members, rows, channels), but for the rows that they drew."""
         if self._totals is None:
             self._totals = np.zeros(answers.shape[1:])
-        drawn = np.require(np.empty((0, 0)) if draws is None else draws, np.int32, ["C", "W"])
+        drawn = _NO_DRAWS if draws is None else np.require(draws, np.int32, "CW")
         stages, averages = np.empty((len(answers), 3)), self._learner.combines == "average"
         ensemble = Ensemble(self._y, self._totals, self._votes, averages, self._classify)
-        self._votes += not averages
+        if not averages:
+            self._votes += 1
         cuts = [size - self.size for size in self._sizes if 0 < size - self.size < len(answers)]
         for start, end in itertools.pairwise([0, *sorted(cuts), len(answers)]):
             score_stages(
@@ -159,17 +164,22 @@ class ErrorCurves:
         }
 
 
-MemberAnswers = tuple[Floats, Floats, Ints | None]
+@dataclass(frozen=True)
+class Scoring:
+    """The error curves, as a statistic of the staged fit."""
+
+    further: Measure | None = None
+    """Beside the usual error."""
+
+    def need(self, dataset: Dataset) -> Need:
+        """Sums with and without the bag, a copy of each to go on from, and answers on their way."""
+        return memory.predictions(dataset, 6 * dataset.rows, "rows")
+
+    def sums(self, dataset: Dataset, learner: Learner, seed: int) -> "CurveSums":
+        return CurveSums(dataset, learner, self.further)
 
 
-def answers_of(members: Members, dataset: Dataset, learner: Learner) -> MemberAnswers:
-    """Some members' answers on training rows and on test rows, and their draws."""
-    train = members.each(dataset.train.x)[0]
-    test = members.each(dataset.test.x)[0] if len(dataset.test.y) else train[:, :0]
-    return train, test, members.draws() if learner.out_of_bag else None
-
-
-class CurveSums:
+class CurveSums(RunningSums):
     def __init__(self, dataset: Dataset, learner: Learner, further: Measure | None) -> None:
         self._dataset, self._learner, self._further = dataset, learner, further
         train, test, loss = dataset.train.y, dataset.test.y, further.loss if further else None
@@ -178,8 +188,15 @@ class CurveSums:
         )
         self._variances = float(train.var()), float(test.var()) if len(test) else np.nan
 
-    def add(self, answers: MemberAnswers) -> None:
-        on_train, on_test, draws = answers
+    def examine(self, members: Members) -> tuple[Floats, Floats, Ints | None]:
+        """Their answers on training rows and on test rows, and their draws."""
+        train, test = self._dataset.train, self._dataset.test
+        on_train = members.each(train.x)[0]
+        on_test = members.each(test.x)[0] if len(test.y) else on_train[:, :0]
+        return on_train, on_test, members.draws() if self._learner.out_of_bag else None
+
+    def add(self, part: tuple[Floats, Floats, Ints | None]) -> None:
+        on_train, on_test, draws = part
         self._train.add(on_train)
         self._test.add(on_test)
         if self._learner.out_of_bag:

@@ -7,22 +7,27 @@ member meets the same shuffles, so the model's answers are sums over members, ma
 Breiman's measure (2001, section 10) scores each averaged member alone, and averages the rises.
 """
 
-from collections.abc import Callable, Iterable
+import functools
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.dataset import Dataset, Rows
+from engine.data import splits
+from engine.data.dataset import Dataset, Rows, TrainingSets
 from engine.data.generators.dataset import TEST_ROWS
 from engine.kernels.shuffling import MOST_SHUFFLED
 from engine.learners.learner import Learner, Members
 from engine.learners.shuffles import ShuffledAnswers, Shuffles
 from engine.randomness import uniform
 from engine.runtime.budget import Need
+from engine.runtime.task import Progress, Task
 from engine.stats import memory
+from engine.stats.fitted import FOLDS, FittedModel
 from engine.stats.measures import mistakes, squared_errors, standard_error
+from engine.stats.staged import RunningSums
 
 _PERMUTATION_KEYS = ("permutation", "permutation_se", "permutation_spread", "permutation_rows")
 IMPORTANCE_KEYS = ("impurity", *_PERMUTATION_KEYS, "shuffled_rows")
@@ -64,6 +69,9 @@ class Shuffling:
         )
         return memory.predictions(dataset, 6 * answers * len(dataset.columns), "shuffled rows")
 
+    def sums(self, dataset: Dataset, learner: Learner, seed: int) -> "ImportanceSums":
+        return ImportanceSums(dataset, learner, seed, self)
+
 
 class Rises(NamedTuple):
     """For each feature, the mean rise in loss. NaN stands wherever it does not apply."""
@@ -100,13 +108,18 @@ def by_name(names: Iterable[str], values: Floats) -> dict[str, float] | None:
     return None if np.isnan(values).all() else dict(zip(names, values.tolist(), strict=True))
 
 
+@functools.lru_cache(maxsize=4)
+def _random_places(seed: int, rows: int, count: int) -> Ints:
+    """Remembered, as they are the same for every model and all through a drag."""
+    return uniform(seed, "shuffle rows", np.arange(rows)).argsort()[:count].copy()
+
+
 class ShuffledRows:
     """A random sample of the rows, in random order, and its shuffles."""
 
     def __init__(self, dataset: Dataset, seed: int, shuffling: Shuffling) -> None:
         source = shuffling.source(dataset)
-        queue = uniform(seed, "shuffle rows", np.arange(len(source.y))).argsort()
-        self.places: Ints = queue[: shuffling.rows(dataset)].copy()
+        self.places = _random_places(seed, len(source.y), shuffling.rows(dataset))
         self.rows, count = source.taken(self.places), len(self.places)
         self.shuffles = Shuffles.of(self.rows.x, min(max(2, _ANSWERS // count), count // 3 or 1))
         # Breiman counted mistakes, and bars that stand beside his must too.
@@ -228,9 +241,9 @@ class MemberSums:
         return Rises(mean, nothing, spread)
 
 
-class ImportanceSums:
+class ImportanceSums(RunningSums):
     def __init__(self, dataset: Dataset, learner: Learner, seed: int, shuffling: Shuffling) -> None:
-        self._dataset = dataset
+        self._dataset, self._seed = dataset, seed
         self._gains: Floats | None = None
         self._notes: tuple[str, ...] = ()
         self.permutation: MemberSums | ModelSums
@@ -252,6 +265,21 @@ class ImportanceSums:
         if gains is not None:
             self._gains = gains.sum(axis=0) + (0.0 if self._gains is None else self._gains)
         self.permutation.add(shuffled)
+
+    def finish(self, task: Task, fitted: FittedModel) -> Iterator[Progress]:
+        """With no rows held out and none out of bag, each row is scored by a fit without it."""
+        sums, train = self.permutation, self._dataset.train
+        if not isinstance(sums, ModelSums) or sums.unseen != "cross-validated":
+            return
+        folds = splits.folds(train, FOLDS, bool(self._dataset.classes), self._seed)
+        for done, fold in enumerate(folds):
+            rows = np.flatnonzero(np.isin(sums.sample.places, fold.scored))
+            sets = TrainingSets.of(train.taken(fold.fitted))
+            chunks = fitted.learner.chunks(sets, task.stop, fitted.chunk) if len(rows) else ()
+            for part in task.map(functools.partial(sums.examine_fold, rows=rows), chunks):
+                sums.add(part)
+                yield Progress(done, len(folds), "folds")
+        yield Progress(len(folds), len(folds), "folds")
 
     def result(self) -> Importance:
         names = self._dataset.feature_names

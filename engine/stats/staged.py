@@ -1,45 +1,56 @@
 """One model fitted to the training rows, and examined after each member, or stage.
 
-The error curve and the importances are both sums over members, so one pass serves both panels, and
-a forest too large to keep is still grown only once.
+Whatever is a sum over members, as the error curve and the importances are, is a `Statistic`. One
+pass serves those of all panels, so a forest too large to keep is still grown only once.
 """
 
 import copy
-import functools
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
-import numpy as np
-
-from engine.data import splits
-from engine.data.dataset import Dataset, TrainingSets
+from engine.data.dataset import Dataset
 from engine.learners.learner import Learner, Members
 from engine.runtime.budget import Need
-from engine.runtime.panel import Instance
-from engine.runtime.task import Partial, Progress, Steps, Task, within
+from engine.runtime.panel import Instance, panel_of_kind
+from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
-from engine.stats.error_curve import CurveSums, ErrorCurves, MemberAnswers, answers_of
-from engine.stats.fitted import FOLDS, FittedModel
-from engine.stats.importance import Importance, ImportanceSums, ModelSums, Shuffling
-from engine.stats.scores import Measure, further_measure
+from engine.stats.fitted import FittedModel
 
-_Part = tuple[MemberAnswers | None, Any]
+StagedResults = dict[type, Any]
+"""Each statistic's result, by its class."""
 
 _STAND_INS = object(), object()
 """For the data and the learner in remembered sums, which must not keep those alive."""
 
 
-def shuffling_of(settings: Any) -> Shuffling:
-    """What an importance panel's settings ask for."""
-    return Shuffling(settings.scored == "members", settings.rows)
+class RunningSums(ABC):
+    """A statistic of the members so far."""
+
+    @abstractmethod
+    def examine(self, members: Members) -> Any:
+        """Their part of the sums. Safe on any thread."""
+
+    @abstractmethod
+    def add(self, part: Any) -> None:
+        """Parts come in the members' order."""
+
+    def finish(self, task: Task, fitted: FittedModel) -> Iterator[Progress]:
+        """Any steps that are left once all the members are in."""
+        return iter(())
+
+    @abstractmethod
+    def result(self) -> Any: ...
 
 
-@dataclass(frozen=True, eq=False)
-class StagedResults:
-    curve: ErrorCurves | None
-    importance: Importance | None
+class Statistic(Protocol):
+    """A frozen dataclass, which a panel makes from its settings in `Panel.statistic`."""
+
+    def need(self, dataset: Dataset) -> Need: ...
+
+    def sums(self, dataset: Dataset, learner: Learner, seed: int) -> RunningSums: ...
 
 
 @dataclass(frozen=True)
@@ -47,123 +58,57 @@ class StagedFit:
     dataset: Dataset
     model: Model
     seed: int
-    curve: bool = True
-    importance: Shuffling | None = None
-    further: Measure | None = None
-    """For the curve, beside the usual error."""
+    statistics: tuple[Statistic, ...]
     repeat: int = 0
     """Other repeats give the members other randomness, on the same rows."""
 
     @classmethod
     def of(cls, panel: Instance[Any], model: Model) -> "StagedFit":
-        """The same for all of a scene's panels, so that one pass serves them together."""
+        """The same for all of a scene's panels: the first of each kind speaks, or else this one."""
         panels = [*reversed(panel.scene.panels.values()), panel.settings]
-        wanted: dict[str, Any] = {settings.staged: settings for settings in panels}
-        shuffling = shuffling_of(wanted["importance"]) if "importance" in wanted else None
-        curve = "curve" in wanted
-        further = further_measure(wanted["curve"].measure, panel.dataset) if curve else None
-        return cls(panel.dataset, model, panel.scene.seed, curve, shuffling, further)
+        statistics = tuple(
+            statistic(settings, panel.dataset)
+            for kind, settings in sorted({settings.kind: settings for settings in panels}.items())
+            if (statistic := panel_of_kind(kind).statistic)
+        )
+        return cls(panel.dataset, model, panel.scene.seed, statistics)
 
     def needs(self) -> Iterator[Need]:
-        dataset = self.dataset
-        yield from memory.fitting(dataset, self.model, dataset.training_rows)
-        if self.importance:
-            yield self.importance.need(dataset)
-        if self.curve:
-            # Sums with and without the bag, a copy of each to go on from, and answers on their way.
-            yield memory.predictions(dataset, 6 * dataset.rows, "rows")
+        yield from memory.fitting(self.dataset, self.model, self.dataset.training_rows)
+        yield from (statistic.need(self.dataset) for statistic in self.statistics)
 
     def run(self, task: Task) -> Steps[StagedResults]:
-        dataset = self.dataset
-        fitted = FittedModel(task, dataset, self.model, self.seed, self.repeat)
-        learner, lineage = fitted.learner, replace(self, model=self.model.resized(0))
-        averages = learner.combines == "average"
-        # An average goes on from the last whole chunk of a smaller one.
-        done, kept = task.recall(lineage) or (0, None)
-        done, owners = done if done <= learner.size else 0, (dataset, learner)
-        sums = _copied(kept, _STAND_INS, owners) if kept and done else _Sums(self, learner)
+        fitted = FittedModel(task, self.dataset, self.model, self.seed, self.repeat)
+        learner, owners = fitted.learner, (self.dataset, fitted.learner)
+        # A large average goes on from the last whole chunk of a smaller one.
         last_whole = learner.size - learner.size % fitted.chunk
+        goes_on = learner.combines == "average" and last_whole > 2 * fitted.chunk
+        lineage = replace(self, model=self.model.resized(0)) if goes_on else None
+        done, kept = (lineage and task.recall(lineage)) or (0, None)
+        if kept and done <= learner.size:
+            sums = _copied(kept, _STAND_INS, owners)
+        else:
+            done, sums = 0, [it.sums(self.dataset, learner, self.seed) for it in self.statistics]
 
-        def examine(members: Members) -> tuple[int, _Part]:
-            answers = answers_of(members, dataset, learner) if self.curve else None
-            importances = sums.importance.examine(members) if sums.importance else None
-            return members.span.stop, (answers, importances)
+        def examine(members: Members) -> tuple[int, list[Any]]:
+            return members.span.stop, [running.examine(members) for running in sums]
 
-        for end, part in fitted.ask(examine, range(done, learner.size)):
-            sums.add(part)
-            if averages and end == last_whole > 2 * fitted.chunk:
+        def results() -> StagedResults:
+            return {type(it): its.result() for it, its in zip(self.statistics, sums, strict=True)}
+
+        for end, parts in fitted.ask(examine, range(done, learner.size)):
+            for running, part in zip(sums, parts, strict=True):
+                running.add(part)
+            if goes_on and end == last_whole:
                 task.remember(lineage, (end, _copied(sums, owners, _STAND_INS)))
-            yield Partial(Progress(end, learner.size, "trees"), sums.result)
-        shuffled = sums.importance.permutation if sums.importance else None
-        if isinstance(shuffled, ModelSums) and shuffled.unseen == "cross-validated":
-            for progress in self._shuffle_in_folds(task, fitted, shuffled):
-                yield Partial(progress, sums.result)
-        return sums.result()
-
-    def _shuffle_in_folds(
-        self, task: Task, fitted: FittedModel, sums: ModelSums
-    ) -> Iterator[Progress]:
-        """With no rows held out and none out of bag, each row is scored by a fit without it."""
-        train = self.dataset.train
-        folds = splits.folds(train, FOLDS, bool(self.dataset.classes), self.seed)
-        for done, fold in enumerate(folds):
-            rows = np.flatnonzero(np.isin(sums.sample.places, fold.scored))
-            sets = TrainingSets.of(train.taken(fold.fitted))
-            chunks = fitted.learner.chunks(sets, task.stop, fitted.chunk) if len(rows) else ()
-            for part in task.map(functools.partial(sums.examine_fold, rows=rows), chunks):
-                sums.add(part)
-                yield Progress(done, len(folds), "folds")
-        yield Progress(len(folds), len(folds), "folds")
+            yield Partial(Progress(end, learner.size, "trees"), results)
+        for running in sums:
+            yield from (Partial(progress, results) for progress in running.finish(task, fitted))
+        return results()
 
 
-def _copied(sums: "_Sums", old: tuple[object, ...], new: tuple[object, ...]) -> "_Sums":
+def _copied(
+    sums: list[RunningSums], old: tuple[object, ...], new: tuple[object, ...]
+) -> list[RunningSums]:
     """A copy that refers to the `new` objects in place of the `old`."""
     return copy.deepcopy(sums, dict(zip(map(id, old), new, strict=True)))
-
-
-class _Sums:
-    def __init__(self, study: StagedFit, learner: Learner) -> None:
-        self.curve = CurveSums(study.dataset, learner, study.further) if study.curve else None
-        self.importance = None
-        if study.importance:
-            self.importance = ImportanceSums(study.dataset, learner, study.seed, study.importance)
-
-    def add(self, part: _Part) -> None:
-        answers, importances = part
-        if self.curve and answers:
-            self.curve.add(answers)
-        if self.importance and importances:
-            self.importance.add(importances)
-
-    def result(self) -> StagedResults:
-        return StagedResults(
-            self.curve.result() if self.curve else None,
-            self.importance.result() if self.importance else None,
-        )
-
-
-@dataclass(frozen=True)
-class Reseeded:
-    """The error curves of the same model with further seeds."""
-
-    fit: StagedFit
-    count: int
-
-    def needs(self) -> Iterator[Need]:
-        return self.fit.needs()
-
-    @property
-    def model(self) -> Model:
-        return self.fit.model
-
-    def run(self, task: Task) -> Steps[list[ErrorCurves]]:
-        curves: list[ErrorCurves] = []
-        task.keeps_fits = False
-        for repeat in range(1, self.count + 1):
-            progress = Progress(repeat, self.count + 1, "seeds")
-            steps = replace(self.fit, repeat=repeat).run(task)
-            staged = yield from within(steps, Partial(progress, curves.copy))
-            assert staged.curve is not None
-            curves.append(staged.curve)
-        yield Partial(Progress(self.count + 1, self.count + 1, "seeds"))
-        return curves

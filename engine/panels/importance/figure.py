@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset
 from engine.panels.importance.baselines import Coefficients, TrueImportance
 from engine.panels.importance.settings import ImportanceSettings
 from engine.plotting.common import error_bars, inner_axis, one_bar
 from engine.plotting.marks import Axis, Bars, Figure, Key, Line, Mark, Plot, Spot, Subplots
 from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, View
-from engine.stats.importance import IMPORTANCE_KEYS, Importance
-from engine.stats.staged import StagedFit, StagedResults, shuffling_of
+from engine.stats.importance import IMPORTANCE_KEYS, Importance, Shuffling
+from engine.stats.staged import StagedFit, StagedResults
 from engine.wording import joined, short
 
 _FEWEST_ROWS = 5
@@ -31,6 +32,10 @@ class _Set:
     se: Floats | None = None
 
 
+def _shuffling(settings: ImportanceSettings, dataset: Dataset) -> Shuffling:
+    return Shuffling(settings.scored == "members", settings.rows)
+
+
 def _extras(panel: Instance[ImportanceSettings]) -> list[Coefficients | TrueImportance]:
     settings = panel.settings
     studies: list[Coefficients | TrueImportance] = []
@@ -42,12 +47,13 @@ def _extras(panel: Instance[ImportanceSettings]) -> list[Coefficients | TrueImpo
 
 
 def _truth(panel: Instance[ImportanceSettings]) -> TrueImportance:
-    return TrueImportance(panel.dataset, panel.scene.seed, shuffling_of(panel.settings))
+    return TrueImportance(
+        panel.dataset, panel.scene.seed, _shuffling(panel.settings, panel.dataset)
+    )
 
 
 def _importance(result: StagedResults) -> Importance:
-    assert result.importance is not None
-    return result.importance
+    return result[Shuffling]
 
 
 def _numbers(result: StagedResults) -> dict[str, Any]:
@@ -106,7 +112,7 @@ def _measures(
     shuffled = [
         _Set(one.name, one.colour, its.permutation.mean, its.permutation.se) for one, its in found
     ]
-    if truth := view.extra(_truth(view)):
+    if truth := settings.truth and view.extra(_truth(view)):
         shuffled.append(
             _Set("truth", theme.ink, truth.measures["truth"], truth.measures["truth_se"])
         )
@@ -120,7 +126,7 @@ def _measures(
         measures[f"rise in {loss} when shuffled"] = shuffled
     if settings.measure != "permutation" or not shuffled:
         measures["impurity decrease"] = gains
-    if lines := view.extra(Coefficients(dataset, view.scene.seed)):
+    if lines := settings.linear and view.extra(Coefficients(dataset, view.scene.seed)):
         colours = {"linear": theme.muted, "lasso": theme.accent}
         measures["coefficient"] = [_Set(n, colours[n], v) for n, v in lines.measures.items()]
     return {label: sets for label, sets in measures.items() if sets}
@@ -138,7 +144,7 @@ def _plot(
     low = high = 0.0
     for place, bars in enumerate(sets):
         middle = -np.arange(len(shown)) - (place - (len(sets) - 1) / 2) * thickness
-        margin = np.zeros_like(bars.values) if bars.se is None else 2 * np.nan_to_num(bars.se)
+        margin = np.zeros_like(bars.values) if bars.se is None else 2 * np.fmax(bars.se, 0.0)
         low, high = min(low, (bars.values - margin).min()), max(high, (bars.values + margin).max())
         values, margin = bars.values[shown], margin[shown]
         bottom, top = middle - 0.46 * thickness, middle + 0.46 * thickness
@@ -191,7 +197,7 @@ def _overview(
 def _shuffling_note(view: View[ImportanceSettings, StagedResults]) -> str:
     """Which rows were shuffled, and what the whiskers are."""
     dataset, names = view.dataset, defaultdict(list)
-    unseen = len(shuffling_of(view.settings).source(dataset).y)
+    unseen = len(_shuffling(view.settings, dataset).source(dataset).y)
     for one in view.series:
         found = _importance(one.result)
         if np.isnan(found.permutation.mean).all():
@@ -209,4 +215,4 @@ def _shuffling_note(view: View[ImportanceSettings, StagedResults]) -> str:
     return " ".join(f"{joined(models, 'and')}: {way}." for way, models in names.items())
 
 
-PANEL = Panel(StagedFit.of, _figure, _numbers, IMPORTANCE_KEYS, _extras)
+PANEL = Panel(StagedFit.of, _figure, _numbers, IMPORTANCE_KEYS, _extras, _shuffling)

@@ -11,7 +11,6 @@ class ImportanceSettings(PanelSettings):
     """How much each model leans on each feature, which is not the same as cause."""
 
     heading = "Importance"
-    staged = "importance"
     kind: Literal["importance"] = "importance"
     measure: Literal["permutation", "impurity", "both"] = setting(
         "permutation",

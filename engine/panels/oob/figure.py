@@ -5,7 +5,9 @@ from typing import Any, Literal
 import numpy as np
 
 from engine.arrays import Floats
+from engine.data.dataset import Dataset
 from engine.panels.oob.settings import OobSettings
+from engine.panels.oob.study import Reseeded
 from engine.plotting.marks import (
     Axis,
     Band,
@@ -22,9 +24,9 @@ from engine.plotting.marks import (
 from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model, member_word
-from engine.stats.error_curve import CURVE_KEYS, ErrorCurve, ErrorCurves
+from engine.stats.error_curve import CURVE_KEYS, ErrorCurve, ErrorCurves, Scoring
 from engine.stats.scores import further_measure, measure_for, misfit_notes, skill_notes
-from engine.stats.staged import Reseeded, StagedFit, StagedResults
+from engine.stats.staged import StagedFit, StagedResults
 from engine.wording import counted
 
 _STYLES: dict[str, tuple[str, Dash, float]] = {
@@ -40,9 +42,13 @@ _BAR_STEP = 0.025
 """The share of the width that each model's interval takes, past the end of the curves."""
 
 
+def _scoring(settings: OobSettings, dataset: Dataset) -> Scoring:
+    return Scoring(further_measure(settings.measure, dataset))
+
+
 def _reseeded(panel: Instance[OobSettings], model: Model) -> Reseeded:
-    further = further_measure(panel.settings.measure, panel.dataset)
-    fit = StagedFit(panel.dataset, model, panel.scene.seed, further=further)
+    scoring = _scoring(panel.settings, panel.dataset)
+    fit = StagedFit(panel.dataset, model, panel.scene.seed, (scoring,))
     return Reseeded(fit, panel.settings.seeds - 1)
 
 
@@ -52,8 +58,7 @@ def _extras(panel: Instance[OobSettings]) -> list[Reseeded]:
 
 
 def _curves(result: StagedResults) -> ErrorCurves:
-    assert result.curve is not None
-    return result.curve
+    return result[Scoring]
 
 
 def _numbers(result: StagedResults) -> dict[str, Any]:
@@ -174,7 +179,7 @@ class _Drawing:
 
     def _seeds(self, one: Series[StagedResults], curve: ErrorCurve) -> list[Mark]:
         """The other seeds' curves, each with its own dips, on the range of them all."""
-        others = self.view.extra(_reseeded(self.view, one.model))
+        others = self.settings.seeds > 1 and self.view.extra(_reseeded(self.view, one.model))
         if not others or len(curve.trees) < 2:
             return []
         kind = "oob_error" if np.isfinite(curve.oob_error).any() else "test_error"
@@ -214,14 +219,14 @@ class _Drawing:
             early = -1 if measure.loss == "log" else early
             levels += [curve.one_member, curve.noise_floor, curve.test.high]
             levels += [getattr(curve, kind)[at] for kind in _STYLES for at in (early, -1)]
-        losses = np.array([np.nanmax(levels), self.curves[0].baseline_error])
-        curves, no_skill = np.nan_to_num(
-            abs(self._measured(losses, self.unseen) - measure.is_score)
-        )
+        losses = np.array([np.fmax.reduce(levels), self.curves[0].baseline_error])
+        curves, no_skill = np.fmax(abs(self._measured(losses, self.unseen) - measure.is_score), 0)
         depth = round_up(1.1 * max(curves, no_skill * (no_skill < _MOST_STRETCH * curves)))
         depth = min(depth, 1.0) if measure.is_percent or measure.loss == "ranking" else depth
         ends = (1.0 - depth, 1.0 + 0.02 * depth) if measure.is_score else (-0.02 * depth, depth)
         return Axis(*ends, measure.label, "percent" if measure.is_percent else "number", grid=True)
 
 
-PANEL = Panel(StagedFit.of, lambda view: _Drawing(view).figure(), _numbers, CURVE_KEYS, _extras)
+PANEL = Panel(
+    StagedFit.of, lambda view: _Drawing(view).figure(), _numbers, CURVE_KEYS, _extras, _scoring
+)

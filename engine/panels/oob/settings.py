@@ -10,7 +10,6 @@ class OobSettings(PanelSettings):
     """The error as trees are added, on out-of-bag, test and training rows."""
 
     heading = "Error against trees"
-    staged = "curve"
     kind: Literal["oob"] = "oob"
     measure: MeasureName = measure_choice()
     seeds: int = Number(1, 50, slider=(1, 20), main=True).setting(

@@ -24,6 +24,7 @@ from engine.runtime.task import Task
 from engine.scene.adapted_models import OptionalBooster
 from engine.scene.edits import changed, validated
 from engine.scene.scene import AnyModel
+from engine.stats.error_curve import Scoring
 from engine.stats.staged import StagedFit
 from engine.stats.validation import TrainTestSplit
 from tests.fitting import first_panel
@@ -86,7 +87,7 @@ def test_a_forest_is_scored_by_the_oob_error_that_its_own_panel_shows():
     search = search_of(scene)
     numbers = Task().complete(search).numbers()
     best = scene.models[0].model_copy(update=numbers["best"])
-    curve = Task().complete(StagedFit(search.dataset, best, 0)).curve.usual
+    curve = Task().complete(StagedFit(search.dataset, best, 0, (Scoring(),)))[Scoring].usual
     assert numbers["scored_by"] == "oob"
     assert numbers["best_validation_error"] == pytest.approx(curve.oob_error[-1])
     assert numbers["best_test_error"] == pytest.approx(curve.test_error[-1])

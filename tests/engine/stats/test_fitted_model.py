@@ -20,6 +20,7 @@ from engine.runtime.task import Cancelled, Task
 from engine.scene.adapted_models import Linear
 from engine.scene.edits import changed, validated
 from engine.scene.models import Boosting, Forest, Tree
+from engine.stats.error_curve import Scoring
 from engine.stats.fitted import FittedModel
 from engine.stats.refits import Refits
 from engine.stats.staged import StagedFit
@@ -141,7 +142,10 @@ def test_leaves_and_in_bag_weights_give_the_forests_prediction():
 def test_a_forests_unseen_predictions_give_its_oob_and_test_errors():
     dataset, task = noisy(), Task()
     unseen = FittedModel(task, dataset, Forest(), 0).unseen_predictions()[:, 0]
-    curve, rows = task.complete(StagedFit(dataset, Forest(), 0)).curve.usual, len(dataset.train.y)
+    curve, rows = (
+        task.complete(StagedFit(dataset, Forest(), 0, (Scoring(),)))[Scoring].usual,
+        len(dataset.train.y),
+    )
     assert ((unseen[:rows] - dataset.train.y) ** 2).mean() == pytest.approx(curve.oob_error[-1])
     assert ((unseen[rows:] - dataset.test.y) ** 2).mean() == pytest.approx(curve.test_error[-1])
 

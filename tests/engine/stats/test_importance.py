@@ -20,7 +20,7 @@ from tests.fitting import numbers, table
 
 
 def importance(dataset, model, **how):
-    return Task().complete(StagedFit(dataset, model, 0, False, Shuffling(**how))).importance
+    return Task().complete(StagedFit(dataset, model, 0, (Shuffling(**how),)))[Shuffling]
 
 
 def unseen_predictor(dataset, model, places):

@@ -13,6 +13,7 @@ from engine.runtime.task import Stop, Task
 from engine.scene.adapted_models import AdaBoost, Linear
 from engine.scene.edits import validated
 from engine.scene.models import Boosting, Forest
+from engine.stats.error_curve import Scoring
 from engine.stats.measures import LOSSES, baseline, standard_error
 from engine.stats.scores import Score, measure_for, skill_notes
 from engine.stats.staged import StagedFit
@@ -105,7 +106,7 @@ def test_a_curve_in_any_measure_is_that_of_the_first_so_many_members(model, name
     x = random.normal(size=(120, 2))
     dataset = table(x, np.digitize(x[:, 0] + random.normal(size=120), [-1, 1]), 3, holdout=0.4)
     measure, test = measure_for(name, dataset), dataset.test
-    curve = Task().complete(StagedFit(dataset, model, 0, further=measure)).curve.shown
+    curve = Task().complete(StagedFit(dataset, model, 0, (Scoring(measure),)))[Scoring].shown
     learner = learner_for(model, dataset, 0)
     members = learner.fit(TrainingSets.of(dataset.train), range(learner.size), Stop())
     totals = members.each(test.x)[0].cumsum(axis=0)
