@@ -275,7 +275,7 @@ class Board(QFrame):
 
     def _edit(self, name: str, changes: Changes) -> None:
         if name in self.document.scene.panels:
-            self.document.edit(made_in(self.document.scene, name, changes))
+            self.document.edit(made_in(self.document.scene, name, changes), sliding=self._dragging)
 
     def _zoom(self, name: str, zoom: Zoom, gesture: object) -> None:
         """Panels that share their axes zoom together."""

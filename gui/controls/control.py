@@ -56,10 +56,10 @@ class Control(QWidget):
         widget.setAccessibleName(self.caption.text())
         widget.setAccessibleDescription(self.setting.help)
 
-    def edit(self, value: Any, gesture: object = None) -> bool:
+    def edit(self, value: Any, gesture: object = None, sliding: bool = False) -> bool:
         if self.document.player.key == self.key:
             self.document.player.stop()
-        return self.document.edit({self.key: value}, gesture)
+        return self.document.edit({self.key: value}, gesture, sliding)
 
     def refresh(self) -> None:
         self._state = None

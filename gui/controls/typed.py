@@ -201,7 +201,7 @@ class SliderControl(NumberControl):
         return nearest_stop(self.stops, value, self._last)
 
     def _slide(self, place: int) -> None:
-        self.edit(self.stops[place])
+        self.edit(self.stops[place], sliding=self.slider.isSliderDown())
 
     def _toggle_play(self) -> None:
         if self.document.player.key == self.key:

@@ -59,6 +59,7 @@ class Bridge(QObject):
         self._watching.timeout.connect(self._collect)
         self._posted.connect(self._collect, Qt.ConnectionType.QueuedConnection)
         document.changed.connect(self.request)
+        document.slid.connect(self.request)
         # So that the kernels and the data load while the window is being built.
         self.live.show(document.scene, {})
 

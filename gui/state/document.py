@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.data.dataset import Dataset
 from engine.data.load import load_dataset
@@ -18,6 +18,7 @@ from gui.state.implied_changes import stale_settings, with_implied_changes
 from gui.state.player import Player
 
 MAX_UNDO = 500
+FOLLOW_MILLISECONDS = 50
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Document(QObject):
 
     changed = Signal()
     """The scene, or whether it is saved or being dragged, is different."""
+    slid = Signal()
+    """A value is being dragged. `changed` follows shortly, once for several of these."""
     loaded = Signal()
     """`dataset` is new."""
     failed = Signal()
@@ -79,6 +82,9 @@ class Document(QObject):
         self._cause: str | None = None
         self._drags = 0
         self._drag: object = None
+        self._following = QTimer(self, singleShot=True, interval=FOLLOW_MILLISECONDS)
+        self._following.timeout.connect(self.changed)
+        self.changed.connect(self._following.stop)
 
     @property
     def scene(self) -> Scene:
@@ -109,15 +115,18 @@ class Document(QObject):
     def can_redo(self) -> bool:
         return bool(self._history.future)
 
-    def edit(self, changes: Changes, gesture: object = None) -> bool:
-        """Apply changes, or else set `problem`. Edits with the same `gesture` are one undo step."""
+    def edit(self, changes: Changes, gesture: object = None, sliding: bool = False) -> bool:
+        """Apply changes, or else set `problem`. Edits with the same `gesture` are one undo step.
+
+        A `sliding` edit is one move of a knob or a handle, which adds and removes no control.
+        """
         cause = next(iter(changes)) if len(changes) == 1 else None
         try:
             scene = changed(self.scene, with_implied_changes(self.scene, changes))
         except InputError as error:
             self.report(InputError(str(error), cause or error.key))
             return False
-        self._step(scene, gesture, cause)
+        self._step(scene, gesture, cause, sliding)
         return True
 
     def replace(self, scene: Scene) -> None:
@@ -240,20 +249,24 @@ class Document(QObject):
         step = self.scene.shown_step
         return has_step_data(self.scene) or step not in (None, self.sound.scene.shown_step)
 
-    def _step(self, scene: Scene, gesture: object, cause: str | None) -> None:
+    def _step(
+        self, scene: Scene, gesture: object, cause: str | None, sliding: bool = False
+    ) -> None:
         if scene != self.scene:
-            self._move(self._history.then(scene, self._drag or gesture), cause)
+            self._move(self._history.then(scene, self._drag or gesture), cause, sliding)
         elif self.problem:
             self._move(self._history)
 
-    def _move(self, history: History, cause: str | None = None) -> None:
+    def _move(self, history: History, cause: str | None = None, sliding: bool = False) -> None:
         # Data that failed is explained for as long as it is on show, whatever else is edited.
         lasting = self.problem is self.data_failure and _same_data(self.scene, history.scene)
         self._history, self._cause = history, cause
         self.problem = self.problem if lasting else None
         if self._sound and _same_data(self._sound.scene, history.scene):
             self._sound = history
-        self.changed.emit()
+        if sliding and not self._following.isActive():
+            self._following.start()
+        (self.slid if sliding else self.changed).emit()
 
 
 def _same_data(one: Scene, other: Scene) -> bool:

@@ -217,3 +217,16 @@ def test_a_control_is_redrawn_only_for_what_it_shows(shown, document, monkeypatc
     for changes in ({"models.1.max_features": 1}, {"seed": 3}, {"models.1.max_features": 1.0}):
         document.edit(changes)
     assert drawn == ["1", "1.0"]
+
+
+def test_in_a_drag_the_scene_follows_every_move_and_the_controls_catch_up(qtbot, document, shown):
+    control, twin, told = shown("models.0.max_depth"), shown("models.0.max_depth"), []
+    qtbot.mousePress(control.slider, LEFT, pos=control.slider.knob().toPoint())
+    document.slid.connect(lambda: told.append(document.scene.models[0].max_depth))
+    for place in (0, 1, 2):
+        control.slider.setValue(place)
+    assert told == [1, 2, 3]
+    qtbot.waitUntil(lambda: control.field.text() == twin.field.text() == "3")
+    control.slider.setValue(4)
+    qtbot.mouseRelease(control.slider, LEFT)
+    assert (twin.field.text(), twin.slider.value()) == ("5", 4)
