@@ -1,11 +1,12 @@
 """Where each plot of a layout goes, so that drawing areas line up and all text has room."""
 
+import functools
 import itertools
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.plotting.marks import Plot, Subplots
+from engine.plotting.marks import Axis, Plot, Subplots
 from engine.plotting.page.shapes import Box, Label
 from engine.plotting.page.sheet import BODY, SMALL, TITLE, Font, Sheet
 from engine.plotting.page.ticks import Values, share_of, ticks_for, value_of
@@ -16,6 +17,7 @@ _LONGEST_UPRIGHT = 7.0
 """Of a name that stands on end, in ems."""
 _SEPARATOR = " · "
 """Where a subtitle is broken, if it has to be."""
+_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 class Margins(NamedTuple):
@@ -56,34 +58,78 @@ class Placed(NamedTuple):
         return value_of(self.plot.x, x), value_of(self.plot.y, y)
 
 
+class _Outline(NamedTuple):
+    """All of a plot or a layout that decides where things go, which holds still in a drag."""
+
+    title: str
+    subtitle: str
+    square: bool
+    axes: tuple[Axis, Axis] | None = None
+    cells: "tuple[tuple[_Outline | None, ...], ...]" = ()
+    widths: tuple[float, ...] = ()
+    heights: tuple[float, ...] = ()
+    tight: bool = False
+
+
 @dataclass
 class _Cell:
-    """A plot or layout, measured: the margins round its drawing area, and its heading's lines."""
+    """An outline, measured: the margins round its drawing area, and its heading's width."""
 
-    item: Plot | Subplots | None
+    item: _Outline | None
     margins: Margins
-    heading: list[tuple[str, Font, str]]
     rows: "list[list[_Cell]]"
+    width: float = 0.0
+
+
+_Place = tuple[_Cell, Box, Box, float]
+"""A cell, its drawing area, its room, and the top of its heading."""
 
 
 def place(layout: Subplots, box: Box, sheet: Sheet) -> tuple[list[Placed], list[Label]]:
     """The layout's plots within a box, and all their headings."""
+    plots, headings = [], []
+    items: list[Plot | Subplots] = []
+    places = _places(_outline(layout, items), box, sheet)
+    for item, (cell, area, room, y) in zip(items, places, strict=True):
+        if isinstance(item, Plot):
+            plots.append(Placed(item, area, cell.margins, room))
+        for text, font in _heading(item.title, item.subtitle, cell.width, sheet):
+            text = sheet.abridge(text, font, room.width)
+            x, line = min(area.left, room.right - sheet.width(text, font)), sheet.line_height(font)
+            colour = (item.title_colour or sheet.theme.ink) if font is TITLE else sheet.theme.muted
+            headings.append(sheet.label(x, y + line / 2, text, font, colour))
+            y += line
+    return plots, headings
+
+
+def _outline(item: Plot | Subplots, items: list[Plot | Subplots]) -> _Outline:
+    """It also lists the `items` within, each layout after its own cells."""
+    # The typeface's digits are all as wide as each other.
+    text = item.title, item.subtitle.translate(_ZEROS)
+    if isinstance(item, Plot):
+        outline = _Outline(*text, item.square, (item.x, item.y) if item.framed else None)
+    else:
+        cells = tuple(tuple(cell and _outline(cell, items) for cell in row) for row in item.cells)
+        square = any(cells) and all(cell.square for row in cells for cell in row if cell)
+        outline = _Outline(*text, square, None, cells, item.widths, item.heights, item.tight)
+    items.append(item)
+    return outline
+
+
+@functools.lru_cache(maxsize=64)
+def _places(layout: _Outline, box: Box, sheet: Sheet) -> list[_Place]:
     cell = _measured(layout, box.width, box.height, sheet)
     _head(cell, box.width, sheet)
     area = Margins(*(-margin for margin in cell.margins)).around(box)
-    parts = list(_placed(cell, area, cell.margins, sheet))
-    plots = [part for part in parts if isinstance(part, Placed)]
-    return plots, [part for part in parts if isinstance(part, Label)]
+    return list(_placed(cell, area, cell.margins, sheet))
 
 
-def _measured(item: Plot | Subplots | None, width: float, height: float, sheet: Sheet) -> _Cell:
+def _measured(item: _Outline | None, width: float, height: float, sheet: Sheet) -> _Cell:
     """`width` and `height` are roughly the room that it will get."""
-    if item is None:
-        return _Cell(None, Margins(), [], [])
-    if isinstance(item, Plot):
-        return _Cell(item, _axis_margins(item, width, height, sheet), [], [])
-    if not any(item.cells):
-        return _Cell(item, Margins(), [], [])
+    if item and item.axes:
+        return _Cell(item, _axis_margins(item.axes, item.square, width, height, sheet), [])
+    if item is None or not any(item.cells):
+        return _Cell(item, Margins(), [])
     widths = _shares(item.widths, max(map(len, item.cells)))
     rows = [
         [
@@ -98,50 +144,53 @@ def _measured(item: Plot | Subplots | None, width: float, height: float, sheet: 
         for cell, part, column in zip(row, widths, columns, strict=True):
             _head(cell, (width - taken) * part + column.left + column.right, sheet)
     top, bottom = _widest(rows[0]).top, _widest(rows[-1]).bottom
-    return _Cell(item, Margins(columns[0].left, top, columns[-1].right, bottom), [], rows)
+    return _Cell(item, Margins(columns[0].left, top, columns[-1].right, bottom), rows)
 
 
 def _head(cell: _Cell, width: float, sheet: Sheet) -> None:
-    """Give a cell its title and subtitle, and room above it for them."""
-    item = cell.item
-    if item is None or not (item.title or item.subtitle):
-        return
-    subtitle, parts = item.subtitle, item.subtitle.split(_SEPARATOR)
+    """Give a cell room above it for its title and subtitle."""
+    if (item := cell.item) and (item.title or item.subtitle):
+        lines = _heading(item.title, item.subtitle, width, sheet)
+        above = sum(sheet.line_height(font) for _, font in lines) + 3 * sheet.point
+        cell.margins, cell.width = cell.margins._replace(top=cell.margins.top + above), width
+
+
+def _heading(title: str, subtitle: str, width: float, sheet: Sheet) -> list[tuple[str, Font]]:
+    if not subtitle:
+        return [(title, TITLE)] * bool(title)
+    parts = subtitle.split(_SEPARATOR)
     if len(parts) > 1 and "\n" not in subtitle and sheet.width(subtitle, SMALL) > width:
         half = (len(parts) + 1) // 2
         subtitle = "\n".join(map(_SEPARATOR.join, (parts[:half], parts[half:])))
-    cell.heading = [(item.title, TITLE, item.title_colour or sheet.theme.ink)] * bool(item.title)
-    cell.heading += [
-        (line, SMALL, sheet.theme.muted) for line in sheet.wrap(subtitle, SMALL, width, 2)
-    ]
-    above = sum(sheet.line_height(font) for _, font, _ in cell.heading) + 3 * sheet.point
-    cell.margins = cell.margins._replace(top=cell.margins.top + above)
+    lines = sheet.wrap(subtitle, SMALL, width, 2)
+    return [(title, TITLE)] * bool(title) + [(line, SMALL) for line in lines]
 
 
-def _axis_margins(plot: Plot, width: float, height: float, sheet: Sheet) -> Margins:
-    if not plot.framed:
-        return Margins()
+def _axis_margins(
+    axes: tuple[Axis, Axis], square: bool, width: float, height: float, sheet: Sheet
+) -> Margins:
+    x, y = axes
     left = bottom = TICK * sheet.point
-    if plot.y.labelled and plot.y.ticks != ():
-        named = plot.y.ticks
-        ticks = ticks_for(plot.y, round(height), False, sheet) if named is None else named
+    if y.labelled and y.ticks != ():
+        ticks = ticks_for(y, round(height), False, sheet) if y.ticks is None else y.ticks
         widest = max((sheet.width(text, SMALL) for _, text in ticks), default=0)
         # Numbers get room for four figures at least, so the margin stays put as they change.
-        widest = max(widest, 1.7 * sheet.em) if named is None else min(widest, 0.33 * width)
+        widest = max(widest, 1.7 * sheet.em) if y.ticks is None else min(widest, 0.33 * width)
         left += TICK * sheet.point + widest
-    if plot.x.labelled and plot.x.ticks != ():
-        bottom += max(sheet.line_height(SMALL), _upright_names(plot, width - left, height, sheet))
-    left += (sheet.line_height(BODY) + 2 * sheet.point) * bool(plot.y.label)
-    bottom += sheet.line_height(BODY) * bool(plot.x.label)
+    if x.labelled and x.ticks != ():
+        length = min(width - left, height) if square else width - left
+        bottom += max(sheet.line_height(SMALL), _upright_names(x, length, sheet))
+    left += (sheet.line_height(BODY) + 2 * sheet.point) * bool(y.label)
+    bottom += sheet.line_height(BODY) * bool(x.label)
     return Margins(left, 3 * sheet.point, 5 * sheet.point, bottom)
 
 
-def _upright_names(plot: Plot, width: float, height: float, sheet: Sheet) -> float:
+def _upright_names(x: Axis, length: float, sheet: Sheet) -> float:
     """The height that a category's names need, if they are too long to lie side by side."""
-    if not plot.x.levels or not plot.x.ticks:
+    if not x.levels or not x.ticks:
         return 0.0
-    widest = max(sheet.width(text, SMALL) for _, text in plot.x.ticks)
-    each = (min(width, height) if plot.square else width) / (plot.x.high - plot.x.low)
+    widest = max(sheet.width(text, SMALL) for _, text in x.ticks)
+    each = length / (x.high - x.low)
     fits = each > min(widest + 0.5 * sheet.em, 6 * sheet.em)
     return 0.0 if fits else min(widest, _LONGEST_UPRIGHT * sheet.em)
 
@@ -155,26 +204,22 @@ def _shares(weights: tuple[float, ...], count: int) -> list[float]:
     return [weight / sum(filled) for weight in filled]
 
 
-def _placed(cell: _Cell, area: Box, margins: Margins, sheet: Sheet) -> Iterator[Placed | Label]:
+def _placed(cell: _Cell, area: Box, margins: Margins, sheet: Sheet) -> Iterator[_Place]:
     """`margins` are those that the cell shares with its row and column."""
+    if cell.item is None:
+        return
     room = margins.around(area)
-    if isinstance(cell.item, Plot):
+    if cell.rows:
+        area = yield from _tiled(cell.item, cell.rows, area, sheet)
+    else:
         side = max(round(min(area.width, area.height)), 1)
         area = (_centred(area, side, side) if cell.item.square else area).snapped()
-        yield Placed(cell.item, area, cell.margins, room)
-    elif isinstance(cell.item, Subplots) and any(cell.rows):
-        area = yield from _tiled(cell.item, cell.rows, area, sheet)
-    y = area.top - margins.top
-    for text, font, colour in cell.heading:
-        text = sheet.abridge(text, font, room.width)
-        x = min(area.left, room.right - sheet.width(text, font))
-        yield sheet.label(x, y + sheet.line_height(font) / 2, text, font, colour)
-        y += sheet.line_height(font)
+    yield cell, area, room, area.top - margins.top
 
 
 def _tiled(
-    layout: Subplots, rows: list[list[_Cell]], area: Box, sheet: Sheet
-) -> Generator[Placed | Label, None, Box]:
+    layout: _Outline, rows: list[list[_Cell]], area: Box, sheet: Sheet
+) -> Generator[_Place, None, Box]:
     """Place a layout's cells, and return the part of `area` that they take."""
     by_row = [_widest(row) for row in rows]
     by_column = [_widest(column) for column in zip(*rows, strict=True)]
@@ -185,7 +230,7 @@ def _tiled(
     widths = [(area.width - sum(gaps_x)) * part for part in _shares(layout.widths, len(by_column))]
     heights = [(area.height - sum(gaps_y)) * part for part in _shares(layout.heights, len(rows))]
     equal = not layout.widths and not layout.heights
-    if layout.tight and equal and all(plot.square for plot in layout.plots()):
+    if layout.tight and equal and layout.square:
         side = max(1, min(widths[0], heights[0]))
         area = _centred(area, side * len(widths) + sum(gaps_x), side * len(rows) + sum(gaps_y))
         widths, heights = [int(side)] * len(widths), [int(side)] * len(rows)

@@ -8,12 +8,12 @@ import numpy as np
 
 from engine import kernels
 from engine.arrays import Floats, writable
-from engine.plotting.marks import Band, Bars, Image, Line, Mark, Points, Text, Tube
+from engine.plotting.marks import Axis, Band, Bars, Extent, Image, Line, Mark, Points, Text, Tube
 from engine.plotting.page.placing import Placed
 from engine.plotting.page.raster import image_pixels
 from engine.plotting.page.shapes import Area, Blocks, Box, Dots, Glyph, Raster, Shape, Stroke
 from engine.plotting.page.sheet import Font, Sheet
-from engine.plotting.page.ticks import as_drawn, span
+from engine.plotting.page.ticks import as_drawn, share_of, span
 from engine.plotting.page.tubes import tube_picture
 
 DASHES: dict[str, tuple[float, ...]] = {"solid": (), "dashed": (3.4, 2.2), "dotted": (1.0, 1.6)}
@@ -123,18 +123,18 @@ def _bars(bars: Bars, placed: Placed, sheet: Sheet) -> Blocks:
 
 
 def _image(image: Image, placed: Placed, sheet: Sheet) -> Raster:
-    left, right, bottom, top = image.extent
-    x0, x1, y0, y1 = (
-        placed.across(left),
-        placed.across(right),
-        placed.down(top),
-        placed.down(bottom),
-    )
-    pixels = image_pixels(image, sheet.theme.paper)[
-        :: 1 if y0 <= y1 else -1, :: 1 if x0 <= x1 else -1
-    ]
+    box, down, across = _image_box(image.extent, placed.plot.x, placed.plot.y, placed.area)
+    pixels = image_pixels(image, sheet.theme.paper)[::down, ::across]
+    return Raster(np.ascontiguousarray(pixels), box, False, placed.area)
+
+
+@functools.lru_cache(maxsize=1024)
+def _image_box(extent: Extent, x: Axis, y: Axis, area: Box) -> tuple[Box, int, int]:
+    """Where an image goes, and the steps through its rows and columns: -1 if they are flipped."""
+    x0, x1 = (area.left + share_of(x, side) * area.width for side in extent[:2])
+    y1, y0 = (area.bottom - share_of(y, side) * area.height for side in extent[2:])
     box = Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)).snapped()
-    return Raster(np.ascontiguousarray(pixels), box, clip=placed.area)
+    return box, 1 if y0 <= y1 else -1, 1 if x0 <= x1 else -1
 
 
 def _text(text: Text, placed: Placed, sheet: Sheet) -> Iterator[Shape]:
