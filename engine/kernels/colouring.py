@@ -31,6 +31,31 @@ def colour_cells(
             out[at(rows - 1 - row), column] = table[at(entry)]
 
 
+@brief_kernel
+def paste_cells(
+    cells: NDArray[np.uint32], box: Floats, clip: Floats, out: NDArray[np.uint32]
+) -> None:
+    """Stretch `cells` (rows, columns) over `box`, and copy the part within `clip` to `out`.
+
+    Both are a left, top, right and bottom in the pixels of `out`. Each pixel takes the cell under
+    its centre.
+    """
+    rows, columns = cells.shape
+    left, top = int(max(box[0], clip[0], 0)), int(max(box[1], clip[1], 0))
+    right, bottom = int(min(box[2], clip[2], out.shape[1])), int(min(box[3], clip[3], len(out)))
+    across, down, above = columns / (box[2] - box[0]), rows / (box[3] - box[1]), -1
+    for y in range(top, bottom):
+        row = min(int((y + 0.5 - box[1]) * down), rows - 1)
+        if row == above:
+            for x in range(left, right):
+                out[at(y), at(x)] = out[at(y - 1), at(x)]
+        else:
+            for x in range(left, right):
+                column = min(int((x + 0.5 - box[0]) * across), columns - 1)
+                out[at(y), at(x)] = cells[at(row), at(column)]
+        above = row
+
+
 @step
 def _level(place: float) -> int:
     return _CLEAR if np.isnan(place) else int(min(max(place, 0.0), _CLEAR - 1.0))

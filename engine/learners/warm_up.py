@@ -6,7 +6,7 @@ from engine.data.dataset import Rows, TrainingSets
 from engine.data.fixed import FixedDataset, Heading
 from engine.data.grid import Grid
 from engine.kernels import records
-from engine.kernels.colouring import colour_cells
+from engine.kernels.colouring import colour_cells, paste_cells
 from engine.kernels.density import curve_density, shade_density
 from engine.kernels.geometry import cut_polyline, place_points, snap_bars, thin_polyline
 from engine.kernels.moments import Moments, Targets, add_predictions, decompose
@@ -48,6 +48,7 @@ def compile_readers() -> None:
     curve_density(np.zeros((1, 2)), 0.0, 1.0, density)
     shade_density(density, 1.0, np.zeros(1, np.uint32), np.zeros((2, 2), np.uint32))
     colour_cells(np.zeros((1, 1, 1)), 0.0, 1.0, np.zeros(1, np.uint32), np.zeros((1, 1), np.uint32))
+    paste_cells(np.zeros((1, 1), np.uint32), np.arange(4.0), np.zeros(4), density.view(np.uint32))
     place_points(np.zeros(1), np.zeros(1), np.zeros((2, 4)), np.zeros((1, 2)))
     snap_bars(np.zeros((2, 2)), np.zeros((1, 4)))
     thin_polyline(np.zeros((1, 2)), 1.0, np.zeros((1, 2)))

@@ -1,6 +1,8 @@
 """The pyqtgraph item that shows each kind of shape. Coordinates are the page's pixels.
 
-Each has a `put`, which takes a shape and gives the part of the page that it covers.
+Each has a `put`, which takes a shape and gives the part of the page that it covers. It sets
+the item's fields itself: pyqtgraph's setters parse options, signal and ask for a repaint, which
+together take longer than painting.
 """
 
 import functools
@@ -9,11 +11,10 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import (
     QBrush,
     QColor,
-    QFont,
     QFontMetricsF,
     QImage,
     QPainter,
@@ -22,7 +23,7 @@ from PySide6.QtGui import (
     QPixmap,
     QTransform,
 )
-from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsPixmapItem, QGraphicsSimpleTextItem
+from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsPixmapItem
 
 from engine.arrays import Floats
 from engine.plotting.page.shapes import (
@@ -40,7 +41,8 @@ from gui.canvas.strokes import OPAQUE, segments, thinned
 from gui.lettering import font, measure
 
 _Hint, _INTERSECT = QPainter.RenderHint, Qt.ClipOperation.IntersectClip
-_PIXEL = pg.Point(1, 0), pg.Point(0, 1)
+_SMOOTH_EDGES, _SMOOTH_PIXELS = _Hint.Antialiasing, _Hint.SmoothPixmapTransform
+_RGBA, _QUICKEST = QImage.Format.Format_RGBA8888, QImage.Format.Format_ARGB32_Premultiplied
 _MOST_JOINED, _MOST_JOINED_TRANSLUCENT = 20, 150
 """The points up to which a line gets Qt's stroker, whose joins are best but whose cost is steep."""
 _MOST_SMOOTHED = 5000
@@ -89,8 +91,9 @@ class _Bounded:
     def boundingRect(self) -> QRectF:
         return self._bounds
 
-    def informViewBoundsChanged(self) -> None:
-        """No range is fitted to the items."""
+    def itemChange(self, change: object, value: object) -> object:
+        """pyqtgraph would tie each item to its view's range, which here is always the page."""
+        return value
 
     def paint(self: Any, painter: QPainter, *details: object) -> None:
         painter.setClipRect(self._bounds, _INTERSECT)
@@ -101,28 +104,37 @@ class _Bounded:
             self.getViewWidget().failed.emit(failure)
 
 
-class _Line(_Bounded, pg.PlotCurveItem):
+class _Curve(_Bounded, pg.PlotCurveItem):
+    def _trace(self, xy: Floats, **options: object) -> QRectF:
+        self.xData, self.yData, self.path, self.fillPath = xy[:, 0], xy[:, 1], None, None
+        self.opts.update(options, skipFiniteCheck=True)
+        return self._bounds
+
+
+class _Line(_Curve):
     def put(self, stroke: Stroke) -> QRectF:
         xy = thinned(stroke.xy)
         self._bound(stroke.clip or _around(xy, stroke.width))
         most = _MOST_JOINED if stroke.opacity >= OPAQUE else _MOST_JOINED_TRANSLUCENT
-        is_joined = not stroke.dashes and 2 < len(xy) <= most and np.isfinite(xy).all()
-        xy = xy if is_joined else segments(stroke._replace(xy=xy))
-        self.opts["pen"] = _pen(stroke.colour, stroke.width, stroke.opacity)
-        self.opts["segmentedLineMode"] = "off" if is_joined else "on"
-        connect = "all" if is_joined else "pairs"
-        self.setData(*xy.T, connect=connect, antialias=True, skipFiniteCheck=True)
-        return self._bounds
+        is_joined = not stroke.dashes and 2 < len(xy) <= most and math.isfinite(xy.sum())
+        if not is_joined:
+            self._ends = segments(stroke, xy)
+            self._lines = pg.Qt.compat.wrapinstance(self._ends.ctypes.data, QLineF), len(self._ends)
+        pen, mode = _pen(stroke.colour, stroke.width, stroke.opacity), "off" if is_joined else "on"
+        return self._trace(xy, pen=pen, segmentedLineMode=mode, antialias=True)
+
+    def _getLineSegments(self) -> tuple[QLineF, int]:
+        """Qt reads them where they lie, as a line is four numbers."""
+        return self._lines
 
 
-class _Area(_Bounded, pg.PlotCurveItem):
+class _Area(_Curve):
     def put(self, area: Area) -> QRectF:
         xy = np.concatenate([thinned(area.low), thinned(area.high)[::-1]])
         is_smooth = bool(np.abs(xy[1:, 1] - xy[:-1, 1]).sum() < _MOST_SMOOTHED)
         self._bound(area.clip or _around(xy, 1))
-        self.opts.update(pen=None, brush=_brush(area.colour, area.opacity), fillLevel="enclosed")
-        self.setData(*xy.T, antialias=is_smooth, skipFiniteCheck=True)
-        return self._bounds
+        brush = _brush(area.colour, area.opacity)
+        return self._trace(xy, pen=None, brush=brush, fillLevel="enclosed", antialias=is_smooth)
 
 
 @functools.lru_cache(maxsize=256)
@@ -153,8 +165,11 @@ class _Dots(_Bounded, pg.ScatterPlotItem):
         self.data["x"], self.data["y"] = xy.T
         return self._bounds
 
-    def pixelVectors(self, direction: object = None) -> tuple[pg.Point, pg.Point]:
-        return _PIXEL
+    def viewRect(self) -> None:
+        """The layout has left out those that are not in view."""
+
+    def _maskAt(self, view: None) -> Any:
+        return np.ones(len(self.data), bool)
 
 
 def _crisp_sides(blocks: Blocks) -> Floats:
@@ -168,14 +183,17 @@ class _Bars(_Bounded, pg.BarGraphItem):
     def put(self, blocks: Blocks) -> QRectF:
         sides = _crisp_sides(blocks)
         self._bound(blocks.clip or _around(sides.reshape(-1, 2), blocks.edge_width + 1))
-        pen = _pen(blocks.edge, blocks.edge_width, blocks.opacity)
-        corners = dict(zip(("x0", "y0", "x1", "y1"), sides.T, strict=True))
-        self.setOpts(**corners, pen=pen, brush=_brush(blocks.fill, blocks.opacity))
+        self._sharedPen = _pen(blocks.edge, blocks.edge_width, blocks.opacity)
+        self._sharedBrush = _brush(blocks.fill, blocks.opacity)
+        self._rectarray.resize(len(sides))
+        corners_and_sizes = self._rectarray.ndarray()
+        corners_and_sizes[:] = sides
+        corners_and_sizes[:, 2:] -= sides[:, :2]
         return self._bounds
 
 
 class _Boxes(_Bounded, QGraphicsPathItem):
-    """For rounded corners, which pyqtgraph's bars lack, and a lone bar, which is quicker so."""
+    """For rounded corners, which pyqtgraph's bars lack."""
 
     def put(self, blocks: Blocks) -> QRectF:
         sides, path = _crisp_sides(blocks), QPainterPath()
@@ -190,16 +208,14 @@ class _Boxes(_Bounded, QGraphicsPathItem):
 
 
 class _Raster(_Bounded, pg.ImageItem):
-    qimage: QImage
-
     def __init__(self) -> None:
         super().__init__(axisOrder="row-major")
         self._place: object = None
 
     def put(self, picture: Raster) -> QRectF:
-        pixels, box, self._is_smooth, clip = picture
-        self.setImage(pixels, autoLevels=False)
-        if (place := (pixels.shape, box, clip)) != self._place:
+        self.image, box, self._is_smooth, clip = picture
+        self._renderRequired = True
+        if (place := (self.image.shape, box, clip)) != self._place:
             self.prepareGeometryChange()
             self.setRect(rectangle(box))
             self._place, self._on_page = place, rectangle(box) & rectangle(clip or box)
@@ -207,51 +223,48 @@ class _Raster(_Bounded, pg.ImageItem):
         return self._on_page
 
     def paint(self, painter: QPainter, *details: object) -> None:
-        painter.setRenderHint(_Hint.Antialiasing, False)
-        painter.setRenderHint(_Hint.SmoothPixmapTransform, self._is_smooth)
+        painter.setRenderHint(_SMOOTH_EDGES, False)
+        painter.setRenderHint(_SMOOTH_PIXELS, self._is_smooth)
         super().paint(painter, *details)
 
     def render(self) -> None:
         """Qt scales this format several times faster than pyqtgraph's."""
-        super().render()
-        self.qimage = self.qimage.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+        self.qimage = pg.functions.ndarray_to_qimage(self.image, _RGBA).convertToFormat(_QUICKEST)
+        self._renderRequired = False
 
 
-def _lettering(label: Label) -> tuple[QFont, float]:
-    """Its font, and the length of the text before its anchor."""
-    # Qt's sizes are whole pixels. Rounding down keeps text within the room measured for it.
-    pixels = int(label.size + 0.1)
-    return font(pixels, label.bold), label.align * measure(label.text, label.bold) * pixels
+@functools.lru_cache(maxsize=512)
+def _lettering(
+    text: str, colour: str, pixels: int, bold: bool, upright: bool
+) -> tuple[QPixmap, QRectF]:
+    """A line of text, and where it lies about the start of its baseline.
+
+    Qt would shape the text anew in every frame, and space turned letters unevenly.
+    """
+    inked = (
+        QFontMetricsF(font(pixels, bold)).boundingRect(text).adjusted(-2, -2, 2, 2).toAlignedRect()
+    )
+    level = QPixmap(inked.size())
+    level.fill(Qt.GlobalColor.transparent)
+    with QPainter(level) as painter:
+        painter.setFont(font(pixels, bold))
+        painter.setPen(_pen(colour))
+        painter.drawText(-inked.topLeft(), text)
+    turn = QTransform().rotate(-90 * upright)
+    return level.transformed(turn), turn.mapRect(QRectF(inked))
 
 
-class _Label(QGraphicsSimpleTextItem):
-    _style: object = None
-
+class _Label(QGraphicsPixmapItem):
     def put(self, label: Label) -> QRectF:
-        typeface, before = _lettering(label)
-        if (style := (label.size, label.bold, label.colour)) != self._style:
-            self._style, self._ascent = style, QFontMetricsF(typeface).ascent()
-            self.setFont(typeface)
-            self.setBrush(_brush(label.colour))
-        self.setText(label.text)
-        self.setPos(round(label.x - before), round(label.y) - self._ascent)
-        return self.mapRectToParent(self.boundingRect().adjusted(-2, -2, 2, 2))
-
-
-class _UprightLabel(QGraphicsPixmapItem):
-    """Written level and then turned, as Qt spaces turned letters unevenly."""
-
-    def put(self, label: Label) -> QRectF:
-        (typeface, before), em = _lettering(label), math.ceil(label.size)
-        level = QPixmap(math.ceil(measure(label.text, label.bold) * em) + 2, 3 * em)
-        level.fill(Qt.GlobalColor.transparent)
-        with QPainter(level) as painter:
-            painter.setFont(typeface)
-            painter.setPen(QColor(label.colour))
-            painter.drawText(0, 2 * em, label.text)
-        self.setPixmap(level.transformed(QTransform().rotate(-90)))
-        self.setPos(round(label.x) - 2 * em, round(label.y + before) - level.width())
-        return self.mapRectToParent(self.boundingRect())
+        # Qt's sizes are whole pixels. Rounding down keeps text within the room measured for it.
+        x, y, pixels = label.x, label.y, int(label.size + 0.1)
+        before = label.align * measure(label.text, label.bold) * pixels
+        x, y = (x, y + before) if label.upright else (x - before, y)
+        pixmap, inked = _lettering(label.text, label.colour, pixels, label.bold, label.upright)
+        bounds = inked.translated(round(x), round(y))
+        self.setPixmap(pixmap)
+        self.setPos(bounds.topLeft())
+        return bounds
 
 
 _ITEMS = {Stroke: _Line, Area: _Area, Dots: _Dots, Blocks: _Bars, Raster: _Raster, Label: _Label}
@@ -259,6 +272,4 @@ _ITEMS = {Stroke: _Line, Area: _Area, Dots: _Dots, Blocks: _Bars, Raster: _Raste
 
 def item_kind(shape: Shape) -> type:
     """The class of item that can `put` this shape on show."""
-    if isinstance(shape, Blocks) and (shape.radius or len(shape.sides) == 1):
-        return _Boxes
-    return _UprightLabel if isinstance(shape, Label) and shape.upright else _ITEMS[type(shape)]
+    return _Boxes if type(shape) is Blocks and shape.radius else _ITEMS[type(shape)]

@@ -21,12 +21,12 @@ def thinned(xy: Floats) -> Floats:
     return kept[: kernels.geometry.thin_polyline(writable(xy), _UNSEEN, kept)]
 
 
-def segments(stroke: Stroke) -> Floats:
-    """(2 × segments, 2): the ends of a line's straight pieces, or of its dashes' pieces."""
+def segments(stroke: Stroke, xy: Floats) -> Floats:
+    """(segments, 4): the ends of the straight pieces, or of the dashes, of a stroke along `xy`."""
     on, off = (max(stroke.width, 0.1) * float(length) for length in stroke.dashes or (np.inf, 0))
     width = float(stroke.width) * (stroke.opacity >= OPAQUE and not stroke.dashes)
     within = np.array((stroke.clip or _ANYWHERE).grown(stroke.width), float)
-    xy, ends = writable(stroke.xy), np.empty((len(stroke.xy) + 500, 4))
+    xy, ends = writable(xy), np.empty((len(xy) + 500, 4))
     while (count := kernels.geometry.cut_polyline(xy, within, on, off, width, ends)) > len(ends):
         ends = np.empty((count, 4))
-    return ends[:count].reshape(-1, 2)
+    return ends[:count]

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import os
 from collections import defaultdict
 from typing import Any
 
@@ -15,12 +16,18 @@ from engine.plotting.arrange import Arrangement
 from engine.plotting.framing import zoom_keys
 from engine.plotting.marks import Plot
 from engine.plotting.page.placing import Placed
+from engine.plotting.page.raster import joined
 from engine.plotting.page.shapes import Box, Label, Raster, Shape
 from engine.scene.panel_settings import Zoom
 from gui.canvas.items import item_kind, rectangle
 
+# Qt would share a large fill among threads, and wait for them while fits hold every core.
+os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")
+
 _Flag = QGraphicsItem.GraphicsItemFlag
 _DEEPEST_ZOOM = 200
+_MOST_COMPARED = 100_000
+"""The bytes past which a raster is painted again, sooner than compared with the last."""
 Shares = tuple[float, float]
 """The stretch of an axis that is in view, from 0 to 1."""
 
@@ -108,8 +115,8 @@ class Layer(pg.ViewBox):
 def _same(shape: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
     if isinstance(shape, Label):
         return shape == other
-    if isinstance(shape, Raster) and shape.smooth:
-        return False  # A tube, which is too large to be worth comparing.
+    if isinstance(shape, Raster) and shape.pixels.size > _MOST_COMPARED:
+        return False
     for one, two in zip(shape, other, strict=True):
         if type(one) is np.ndarray:
             one, two = (one.shape, one.tobytes()), (two.shape, two.tobytes())
@@ -169,8 +176,15 @@ class PageView(pg.GraphicsView):
             self._surround.cover(page)
             self._readout.cover(page)
         by_layer = defaultdict[str | None, list[Shape]](list)
+        tiles = []
         for placed in arrangement.plots:
-            by_layer[_layer_key(placed.plot)] += arrangement.by_plot[placed.plot.key]
+            key, shapes = _layer_key(placed.plot), arrangement.by_plot[placed.plot.key]
+            if key is None and shapes and isinstance(shapes[0], Raster) and not shapes[0].smooth:
+                tiles.append(shapes[0])
+                shapes = shapes[1:]
+            by_layer[key] += shapes
+        if tiles:
+            by_layer[None].insert(0, joined(tiles))
         if self._sheet is sheet or self._layers.keys() != by_layer.keys():
             self.viewport().update()
         for key in self._layers.keys() - by_layer.keys():

@@ -1,3 +1,4 @@
+import itertools
 import threading
 
 import numpy as np
@@ -287,11 +288,12 @@ def test_thinning_keeps_a_line_within_half_a_pixel():
 def test_dashes_run_on_through_short_segments_and_skip_gaps():
     xy = np.column_stack([np.arange(21.0), np.zeros(21)])
     xy[15] = np.nan
-    pieces = segments(Stroke(xy, RED, 1.0, (3, 2))).reshape(-1, 4)
+    dashed = Stroke(xy, RED, 1.0, (3, 2))
+    pieces = segments(dashed, xy)
     assert pieces[:, 0].tolist() == [0, 1, 2, 5, 6, 7, 10, 11, 12, 17, 18, 19]
     assert (pieces[:, 2] - pieces[:, 0] == 1).all()
-    assert not len(segments(Stroke(xy * np.nan, RED, 1.0, (3, 2))))
-    assert len(segments(Stroke(np.array([[0.0, 0], [5000, 0]]), RED, 1.0, (3, 2)))) == 2000
+    assert not len(segments(dashed, xy * np.nan))
+    assert len(segments(dashed, np.array([[0.0, 0], [5000, 0]]))) == 1000
 
 
 EXTREMES = [0.0, 1, -3, 1e-300, 1e150, -1e150, np.nan, np.inf, -np.inf]
@@ -334,8 +336,23 @@ def test_a_figure_that_cannot_be_drawn_says_so_and_the_next_one_shows(qtbot, can
 
 
 def test_an_item_that_cannot_be_painted_says_so(qtbot, canvas, monkeypatch):
-    monkeypatch.setattr(pg.ImageItem, "render", lambda item: 1 / 0)
+    monkeypatch.setattr(pg.ImageItem, "paint", lambda *given: 1 / 0)
     with qtbot.captureExceptions() as reported:
         canvas.show_figure(figure(Image(np.ones((2, 2)), (0, 10, 0, 10), Scale(0, 1, "magma"))))
         qtbot.waitUntil(lambda: "failed to draw" in canvas.figure.note)
     assert {kind for kind, *_ in reported} == {ZeroDivisionError}
+
+
+def test_tiles_are_one_image_with_each_cell_in_its_place(canvas):
+    axis, cells = Axis(0, 10), np.array([[1, np.nan], [np.nan, np.nan]])
+    extents = {"a": (0, 10, 0, 10), "b": (10, 0, 10, 0), "c": (-1e150, 1e150, 0, 10)}
+    tiles = tuple(
+        Plot(key, axis, axis, (Image(cells, extent, REDS),), framed=False, square=True)
+        for key, extent in extents.items()
+    )
+    canvas.show_figure(Figure(Subplots((tiles,), tight=True)))
+    picture = canvas.grab().toImage()
+    for key, red in (("a", (4.8, 4.8)), ("b", (5.2, 5.2))):
+        for point in itertools.product((4.8, 5.2), repeat=2):
+            assert (picture.pixelColor(at(canvas, *point, key)).name() == RED) == (point == red)
+    assert sum(isinstance(item, pg.ImageItem) for item in canvas.view.items()) == 1

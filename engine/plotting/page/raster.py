@@ -8,7 +8,7 @@ import numpy as np
 from engine import kernels
 from engine.arrays import writable
 from engine.plotting.marks import ClassColours, Image
-from engine.plotting.page.shapes import Pixels
+from engine.plotting.page.shapes import Box, Pixels, Raster
 from resources import FOLDER
 
 _CLEAR = 255
@@ -54,6 +54,17 @@ def image_pixels(image: Image, paper: str) -> Pixels:
     words = np.empty(values.shape[:2], np.uint32)
     kernels.colouring.colour_cells(values, low, high, table.view(np.uint32).ravel(), words)
     return words[:, :, None].view(np.uint8)
+
+
+def joined(tiles: list[Raster]) -> Raster:
+    """Rasters of blocks that lie side by side, as one with the page's own pixels."""
+    sides = np.array([(*tile.box, *(tile.clip or tile.box)) for tile in tiles], float)
+    sides = sides.clip(-1e9, 1e9)  # The kernel counts in integers.
+    whole = Box(*sides[:, 4:6].min(axis=0).tolist(), *sides[:, 6:].max(axis=0).tolist()).snapped()
+    words = np.zeros((int(whole.height), int(whole.width)), np.uint32)
+    for tile, (box, clip) in zip(tiles, (sides - whole[:2] * 4).reshape(-1, 2, 4), strict=True):
+        kernels.colouring.paste_cells(tile.pixels.view(np.uint32)[:, :, 0], box, clip, words)
+    return Raster(words[:, :, None].view(np.uint8), whole)
 
 
 @functools.lru_cache(maxsize=16)
