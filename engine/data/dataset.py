@@ -169,6 +169,18 @@ class Dataset(ABC):
         """Of the training rows and then the held-out rows: the place among the file's, from 1."""
         return np.arange(1, len(self.train.y) + len(self.test.y) + 1)
 
+    def rows_at(self, places: Ints) -> Rows:
+        """By their places among the training and then the held-out rows, without joining those."""
+        first_held = len(self.train.y)
+        is_held = places >= first_held
+        rows = self.train.taken(places * ~is_held)
+        if is_held.any():
+            held = self.test.taken(places[is_held] - first_held)
+            for mine, theirs in zip(vars(rows).values(), vars(held).values(), strict=True):
+                if mine is not None:
+                    mine[is_held] = theirs
+        return rows
+
     @property
     def training_rows(self) -> int:
         """How many there are in `train`, without drawing any."""

@@ -10,8 +10,9 @@ import numpy as np
 
 from engine.arrays import thinned
 from engine.data.dataset import Column, Dataset, once_a_dataset
+from engine.data.selection import places_of, selected_places
 from engine.data.slices import Slice
-from engine.scene.probes import Probe, ProbedSettings
+from engine.scene.probes import FollowingSettings, Probe, ProbedSettings
 from engine.scene.scene import Changes, Scene
 from engine.wording import listed
 
@@ -47,8 +48,11 @@ class ReadPlace:
 
 @dataclass(frozen=True, kw_only=True)
 class PlacedProbe(ReadPlace):
-    key: str
+    keys: tuple[str, ...]
+    """The settings that hold it. Panels whose probes lie together share one."""
     letter: str
+    is_selected: bool = False
+    """Whether it lies at the selection's subject, and not where its settings say."""
 
     @property
     def text(self) -> str:
@@ -64,7 +68,8 @@ class PlacedProbe(ReadPlace):
 
     def moved(self, values: dict[int, float]) -> Changes:
         """The change that gives these features new values."""
-        return {self.key: self._entries(self.placed | values, "=")}
+        changes: Changes = dict.fromkeys(self.keys, self._entries(self.placed | values, "="))
+        return changes | {"selection": ""} if self.is_selected else changes
 
     def _entries(self, values: dict[int, float], equals: str) -> list[str]:
         columns = self.columns
@@ -77,12 +82,23 @@ class PlacedProbe(ReadPlace):
 def placed_probes(scene: Scene, dataset: Dataset, panel: str | None = None) -> list[PlacedProbe]:
     """The probes of the named panel, or of all that are shown."""
     panels = {panel: scene.panels[panel]} if panel else scene.panels
-    return [
-        _placed(f"panels.{name}.{probe.name}", probe, getattr(settings, probe.name), dataset)
-        for name, settings in panels.items()
-        if isinstance(settings, ProbedSettings)
-        for probe in settings.probes()
-    ]
+    subject, found = selected_places(dataset, scene.selection)[:1], dict[str, PlacedProbe]()
+    for name, settings in panels.items():
+        for probe in settings.probes() if isinstance(settings, ProbedSettings) else ():
+            is_selected = isinstance(settings, FollowingSettings) and len(subject) > 0
+            key = f"panels.{name}.{probe.name}"
+            place = (
+                _at_row(dataset, subject[0])
+                if is_selected
+                else _placed(key, probe, getattr(settings, probe.name), dataset)
+            )
+            # As text, in which missing values are equal.
+            twin = found.get(where := f"{probe.letter} {place.point} {place.ignored}")
+            keys = (*twin.keys, key) if twin else (key,)
+            found[where] = PlacedProbe(
+                **vars(place), keys=keys, letter=probe.letter, is_selected=is_selected
+            )
+    return list(found.values())
 
 
 def read_place(entries: tuple[str, ...], dataset: Dataset) -> ReadPlace:
@@ -92,7 +108,7 @@ def read_place(entries: tuple[str, ...], dataset: Dataset) -> ReadPlace:
         try:
             feature, text = _feature_of(entry, position, dataset.columns)
             if row := _ROW.fullmatch(text):
-                place = _at_row(dataset, np.flatnonzero(dataset.row_numbers == int(row[1]))[0])
+                place = _at_row(dataset, places_of(dataset, np.array([int(row[1])]))[0])
             else:
                 placed[feature] = _value(dataset.columns[feature], text)
         except (ValueError, IndexError):
@@ -102,17 +118,16 @@ def read_place(entries: tuple[str, ...], dataset: Dataset) -> ReadPlace:
 
 def _at_row(dataset: Dataset, index: int) -> ReadPlace:
     """`index` counts the training rows and then the held-out rows."""
-    past = index - dataset.training_rows
-    cells = dataset.train.x[index] if past < 0 else dataset.test.x[past]
+    [cells] = dataset.rows_at(np.array([index])).x
     return ReadPlace(dataset.columns, {}, (), int(dataset.row_numbers[index]), (*cells.tolist(),))
 
 
-def _placed(key: str, probe: Probe, entries: tuple[str, ...], dataset: Dataset) -> PlacedProbe:
+def _placed(key: str, probe: Probe, entries: tuple[str, ...], dataset: Dataset) -> ReadPlace:
     place = read_place(entries, dataset)
     if not place.values:
         feature = Slice.along(dataset, {key: ""}).features[0]
         place = replace(_home(dataset, feature, probe.home), ignored=place.ignored)
-    return PlacedProbe(**vars(place), key=key, letter=probe.letter)
+    return place
 
 
 @once_a_dataset

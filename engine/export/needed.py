@@ -29,13 +29,16 @@ def needed_scene(request: Request) -> Scene:
     for probe in (
         placed_probes(scene, outcome.numbers[request.panel].panel.dataset) if marked else ()
     ):
-        owner = probe.key.split(".")[1]
-        if owner == request.panel:
+        owners = [key.split(".")[1] for key in probe.keys]
+        if request.panel in owners:
             continue
+        key, owner = probe.keys[0], owners[0]
         places[f"panels.{owner}.kind"] = scene.panels[owner].kind
+        if probe.is_selected:
+            continue
         if probe.ignored or not probe.values.keys() <= marked:
             seen = {at: probe.point[at] for at in marked if not math.isnan(probe.point[at])}
-            places |= replace(probe, placed={}, row=None).moved(seen)
+            places |= replace(probe, keys=(key,), placed={}, row=None).moved(seen)
         else:
-            places[probe.key] = value_at(scene, probe.key)
+            places[key] = value_at(scene, key)
     return changed(alone, places)

@@ -148,6 +148,17 @@ class Spot:
     click: Changes | None = None
     lights: Region | None = None
     """Shown in the other panels while the pointer is here."""
+    rows: Callable[[], Ints] | None = None
+    """The numbers of the rows that a click selects, with the subject first."""
+
+
+@dataclass(frozen=True, eq=False)
+class RowPlaces:
+    """Where rows lie in a plot, to be clicked, brushed and lit. Marks give them their looks."""
+
+    numbers: Ints
+    x: Floats
+    y: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,6 +211,7 @@ class Plot:
     """In a slice, every feature's value."""
     spots: tuple[Spot, ...] = ()
     handles: tuple[Handle, ...] = ()
+    rows: RowPlaces | None = None
     backdrop: int = 0
     """How many of the first marks draw the scale itself, and so hold still when the axes do."""
 

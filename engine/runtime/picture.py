@@ -72,5 +72,5 @@ def _sources(found: Findings) -> tuple[Any, ...]:
     states = [state.problem or state for state in found.states]
     models = [(index, scene.models[index]) for index in found.models]
     unzoomed = panel.settings.model_copy(update={"zoom": {}})
-    settings = (scene.data, scene.seed, models, scene.model_names(), unzoomed)
+    settings = (scene.data, scene.seed, models, scene.model_names(), scene.selection, unzoomed)
     return (states, panel.dataset.fingerprint, settings, found.ghost and _sources(found.ghost))

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from engine.scene.limits import MAX_ROWS
 from engine.scene.panel_settings import PanelSettings
-from engine.scene.settings import setting
+from engine.scene.settings import Number, setting
 
 
 def _as_texts(given: Any) -> Any:
@@ -42,3 +43,15 @@ class ProbedSettings(PanelSettings):
     def probes(self) -> tuple[Probe, ...]:
         """Those now in use."""
         raise NotImplementedError
+
+
+class FollowingSettings(ProbedSettings):
+    """Of a panel about one point: its `row`, the first selected row, or else its `probe`."""
+
+    probe: Place = probe_place("Probe")
+    row: int | None = Number(1, MAX_ROWS, slider=(1, 100), main=True).setting(
+        None, "Row", "Follow this row of the data, counted from 1, instead of the probe."
+    )
+
+    def probes(self) -> tuple[Probe, ...]:
+        return (Probe("probe", "P"),) if self.row is None else ()

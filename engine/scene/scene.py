@@ -17,6 +17,7 @@ from engine.scene.migration import FORMAT
 from engine.scene.models import Forest, GrownModel, Model, Tree
 from engine.scene.panel_settings import PanelSettings
 from engine.scene.panels import PANELS
+from engine.scene.selection import Selection
 from engine.scene.settings import Number, SettingError, Settings
 from engine.wording import tidied
 
@@ -68,6 +69,7 @@ class Scene(Settings):
     """With none, the panels go in rows that suit the room."""
     maximised: str = ""
     """The panel that has all the room, if one has."""
+    selection: Selection = ""
     pinned: "Scene | None" = None
     """The view that is drawn as ghosts. Edits and files give it as changes to this one."""
     steps: tuple[Step, ...] = Field((), max_length=MAX_STEPS)

@@ -13,7 +13,7 @@ from engine.scene.edits import changed, difference, pin_changes, plain
 from engine.scene.scene import PICTURE, Changes, Scene, Step
 from engine.scene.settings import same
 
-VIEW = (*PICTURE, "layout", "maximised", "pinned")
+VIEW = (*PICTURE, "layout", "maximised", "selection", "pinned")
 """The parts of a scene that are seen."""
 
 

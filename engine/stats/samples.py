@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.data.dataset import Dataset, Rows, TrainingSets
+from engine.data.dataset import Dataset, TrainingSets
 from engine.data.target import Target
 from engine.runtime.cache import content_key
 from engine.runtime.task import Task
@@ -130,22 +130,13 @@ class Samples:
         return chunk
 
     def _rows(self, may_score: Flags) -> TestPoints:
-        train, test = self.dataset.train, self.dataset.test
         found = [np.flatnonzero(flags) for flags in may_score]
         if self.rough:
             found = [rows[:: 1 + len(rows) // (2 * self.size)] for rows in found]
         rows = np.full((len(found), max(1, *map(len, found))), -1)
         for padded, own in zip(rows, found, strict=True):
             padded[: len(own)] = own
-        taken = _taken(train, test, np.maximum(rows, 0).ravel())
+        taken = self.dataset.rows_at(np.maximum(rows, 0).ravel())
         values = Target.observed(self.dataset, taken.y).values
         x, values = (part.reshape(*rows.shape, -1) for part in (taken.x, values))
         return TestPoints(x, values, None, rows)
-
-
-def _taken(train: Rows, test: Rows, places: Ints) -> Rows:
-    """By their places among the training rows and then the held-out ones, without joining those."""
-    is_held = places >= len(train.y)
-    rows, held = train.taken(places * ~is_held), test.taken(places[is_held] - len(train.y))
-    rows.x[is_held], rows.y[is_held] = held.x, held.y
-    return rows

@@ -21,6 +21,8 @@ _DATA_SHAPE = re.compile(
     r"data(\.(kind|formula|features|task|classes|path|pasted|bundled|target))?"
 )
 """The keys that may change which features and classes there are."""
+_ENDS_SELECTION = re.compile(r"data(\.(kind|path|pasted|bundled|sheet))?|panels\.[^.]+\.probe")
+"""The keys after which the rows are other ones, or a probe is wanted in their place."""
 
 
 def with_implied_changes(scene: Scene, changes: Changes) -> Changes:
@@ -29,6 +31,8 @@ def with_implied_changes(scene: Scene, changes: Changes) -> Changes:
         changes = into_view(changed(scene, changes), scene) | changes
     changes = _within_panels(scene, changes) | changes
     changes = _ranges_cleared(scene, changes) | _features_grown(scene, changes) | changes
+    if scene.selection and any(map(_ENDS_SELECTION.fullmatch, changes)):
+        changes = {"selection": ""} | changes
     if "data.threshold" in changes and getattr(scene.data, "class_share", None):
         changes = {"data.class_share": None} | changes  # Or it would override the new threshold.
     turns = changes.get("data.task") == "classification" and "data.threshold" not in changes

@@ -3,12 +3,7 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
-from engine.arrays import Floats
-from engine.data.dataset import Dataset
-from engine.data.probes import placed_probes
-from engine.errors import InputError
+from engine.panels.subject import Subject, subject_of
 from engine.panels.tree.diagram import Diagram
 from engine.panels.tree.labels import Wording
 from engine.panels.tree.member_plots import AnswerStrips, first_splits_plot, strips_of
@@ -25,44 +20,14 @@ _CRAMPED = 24.0
 """In a panel with less height, the answers' heading and keys give way to the diagram."""
 
 
-def _row(panel: Instance[TreeSettings]) -> int | None:
-    """The index of the row that is followed, among the training and then the held-out rows."""
-    settings, dataset = panel.settings, panel.dataset
-    if settings.row is None or not settings.answers:
-        return None
-    if dataset.truth or not settings.counts_held_out:
-        if settings.row <= dataset.training_rows:
-            return settings.row - 1
-        cause = f"there are only {dataset.training_rows:,} training rows"
-    else:
-        numbers = dataset.row_numbers
-        if len(found := np.flatnonzero(numbers == settings.row)):
-            return int(found[0])
-        cause = f"the last usable row is {numbers.max():,}"
-        if settings.row < numbers.max():
-            cause = "it was left out when the table was read"
-    raise InputError(f"Row {settings.row:,} cannot be followed: {cause}.", panel.key("row"))
-
-
-def _cells(dataset: Dataset, row: int) -> tuple[Floats, float]:
-    """A row's features and its target."""
-    beyond = row - dataset.training_rows
-    rows, at = (dataset.train, row) if beyond < 0 else (dataset.test, beyond)
-    return rows.x[at], float(rows.y[at])
-
-
-def _point(panel: Instance[TreeSettings]) -> tuple[float, ...] | None:
-    if not panel.settings.answers:
-        return None
-    if (row := _row(panel)) is not None:
-        return tuple(_cells(panel.dataset, row)[0].tolist())
-    return placed_probes(panel.scene, panel.dataset, panel.name)[0].point
+def _subject(panel: Instance[TreeSettings]) -> Subject | None:
+    return subject_of(panel) if panel.settings.answers else None
 
 
 def _study(panel: Instance[TreeSettings], model: Model) -> MemberQuery:
-    row = _row(panel)
-    training_row = row if row is not None and row < panel.dataset.training_rows else None
-    return MemberQuery(panel.dataset, model, panel.scene.seed, _point(panel), training_row)
+    subject = _subject(panel)
+    point, row = (subject.point, subject.training_row) if subject else (None, None)
+    return MemberQuery(panel.dataset, model, panel.scene.seed, point, row)
 
 
 def _drawn_model(panel: Instance[TreeSettings]) -> int | None:
@@ -84,7 +49,8 @@ def _extras(panel: Instance[TreeSettings]) -> list[OneTree]:
         return []
     model = panel.scene.models[index]
     part = panel.channel()
-    number, point = min(settings.tree, model.size), _point(panel)
+    number, subject = min(settings.tree, model.size), _subject(panel)
+    point = subject.point if subject else None
     return [OneTree(panel.dataset, model, panel.scene.seed, number, part, settings.branch, point)]
 
 
@@ -92,7 +58,8 @@ class _Drawing:
     def __init__(self, view: View[TreeSettings, MemberPredictions]) -> None:
         self.view, self.scene, self.dataset = view, view.scene, view.dataset
         self.settings, self.theme = view.settings, view.look.theme
-        self.index = _drawn_model(view)
+        self.index, self.subject = _drawn_model(view), _subject(view)
+        self.actual = self.subject.actual if self.subject else None
         self.study = next(iter(_extras(view)), None)
         self.outline: Outline | None = view.extra(self.study) if self.study else None
         self.boosted = self.study is not None and isinstance(self.study.model, Boosting)
@@ -132,11 +99,11 @@ class _Drawing:
             beneath = strip + axis + 0.6 if answers else 0.0
             height = max(room.height - 1.7 - beneath, 3.0)
             plots.append(self._diagram(self.words, replace(room, height=height)))
-        if answers:
+        if self.subject:
             drawn = (self.index or 0, self.outline.number - 1) if self.outline else (-1, 0)
             strips = AnswerStrips(self.view, replace(room, height=strip), drawn)
-            title = "" if self.cramped else f"Every tree's answer {self._subject()}"
-            plots.append(strips.plot(title, self._actual()))
+            title = "" if self.cramped else f"Every tree's answer {self.subject.text}"
+            plots.append(strips.plot(title, self.actual))
         if len(plots) < 2:
             return Subplots((tuple(plots),)) if plots else None
         # An empty first column keeps the diagram from lining up with the answers' axis.
@@ -159,29 +126,10 @@ class _Drawing:
             title
         )
 
-    def _subject(self) -> str:
-        row = _row(self.view)
-        if row is not None:
-            dataset, classes = self.dataset, self.dataset.classes
-            label = f", which is {classes[int(_cells(dataset, row)[1])]}" if classes else ""
-            role = "training" if row < dataset.training_rows else "held out"
-            number = row + 1 if dataset.truth else dataset.row_numbers[row]
-            return f"for row {number:,} ({role}){label}"
-        probe = placed_probes(self.scene, self.dataset, self.view.name)[0]
-        rest = ", the rest typical" if len(probe.values) < len(probe.columns) else ""
-        return f"at {probe.text}{rest}"
-
-    def _actual(self) -> float | None:
-        dataset = self.dataset
-        if (row := _row(self.view)) is not None:
-            return _cells(dataset, row)[1]
-        if dataset.truth is None or dataset.classes:
-            return None
-        return float(dataset.truth.mean(np.array([_point(self.view)]))[0, 0])
-
     @property
     def _actual_name(self) -> str:
-        return "truth" if self.settings.row is None else f"actual {self.dataset.target}"
+        is_row = self.subject and self.subject.place is not None
+        return f"actual {self.dataset.target}" if is_row else "truth"
 
     def _legend(self) -> tuple[Key, ...]:
         theme, keys = self.theme, []
@@ -190,7 +138,7 @@ class _Drawing:
         explained = self.settings.answers and not self.cramped
         if explained and not self.dataset.classes:
             keys.append(Key("trees together", theme.ink))
-            if self._actual() is not None:
+            if self.actual is not None:
                 keys.append(Key(self._actual_name, theme.ink, "dashed"))
         if explained and self.outline and self.outline.size > 1:
             keys.append(
@@ -202,9 +150,9 @@ class _Drawing:
 
     def _note(self) -> str:
         notes, words, settings = [], self.words, self.settings
-        if self.cramped and settings.answers:
-            caption = f"Each tree's answer {self._subject()}"
-            if not self.dataset.classes and self._actual() is not None:
+        if self.cramped and self.subject:
+            caption = f"Each tree's answer {self.subject.text}"
+            if not self.dataset.classes and self.actual is not None:
                 caption += f"; {self._actual_name} dashed"
             notes.append(f"{caption}.")
         elif words and (leaf := words.outline.leaf):
@@ -220,8 +168,7 @@ class _Drawing:
             notes.append("Rows are counted as they are; shares are of balanced classes.")
         if settings.answers and any(one.result.running for one in self.view.series):
             notes.append("Boosting's answers are its running totals.")
-        probes = placed_probes(self.scene, self.dataset, self.view.name)
-        return " ".join([*notes, *(note for probe in probes for note in probe.notes)])
+        return " ".join([*notes, *(self.subject.notes if self.subject else ())])
 
 
 def _beside(main: Subplots, splits: Plot, width: float, bars: float) -> Subplots:

@@ -5,16 +5,15 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from engine.scene.limits import MAX_ROWS
 from engine.scene.models import MAX_TREES
 from engine.scene.panel_settings import class_choice
-from engine.scene.probes import Place, Probe, ProbedSettings, probe_place
+from engine.scene.probes import FollowingSettings, Probe
 from engine.scene.settings import Number, setting
 
 MOST_LEVELS = 6
 
 
-class TreeSettings(ProbedSettings):
+class TreeSettings(FollowingSettings):
     """One tree's questions and answers, the path that a point takes, and what all the trees say."""
 
     heading = "Tree diagram"
@@ -42,10 +41,6 @@ class TreeSettings(ProbedSettings):
         main=True,
         visual=True,
     )
-    probe: Place = probe_place("Probe")
-    row: int | None = Number(1, MAX_ROWS, slider=(1, 100), main=True).setting(
-        None, "Row", "Follow this row of the data, counted from 1, instead of the probe."
-    )
     counts_held_out: bool = setting(
         True,
         "Count held-out rows",
@@ -61,4 +56,4 @@ class TreeSettings(ProbedSettings):
         return text
 
     def probes(self) -> tuple[Probe, ...]:
-        return (Probe("probe", "P"),) if self.answers and self.row is None else ()
+        return super().probes() if self.answers else ()
