@@ -10,10 +10,14 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -49,10 +53,42 @@ def _processor() -> tuple[str, ...]:
     return cpu_target.target_context.codegen().magic_tuple()
 
 
+class _KernelCache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba would first import all that compiling needs, scipy's linear algebra included."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
+class _InlinedCode(JITCodeLibrary):
+    """LLVM code that is optimised and assembled only as part of its caller.
+
+    numba would do both for a step as well, with all that it calls, and so once for every level.
+    """
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda *_: None)  # There is no machine code to set it in.
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _InlinedCompiler(Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        self.state.library = _InlinedCode(self.state.targetctx.codegen(), func.__qualname__)
+        return super().compile_extra(func)
+
+
 def kernel(function: Function, nogil: bool = True) -> Function:
     """Compile a function that Python calls. Give it the same array types every time."""
     numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
-    return cast(Function, numba.njit(cache=True, nogil=nogil, **_OPTIONS)(function))
+    compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
+    compiled._cache = _KernelCache(function)
+    return cast(Function, compiled)
 
 
 def brief_kernel(function: Function) -> Function:
@@ -63,7 +99,8 @@ def brief_kernel(function: Function) -> Function:
 def step(function: Function, inlined: bool = True) -> Function:
     """Compile a function that only kernels call. Inlined, its arguments cost nothing."""
     options = {"forceinline": inlined, "no_cpython_wrapper": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    pipeline = _InlinedCompiler if inlined else Compiler
+    return cast(Function, numba.njit(pipeline_class=pipeline, **options)(function))
 
 
 def long_step(function: Function) -> Function:

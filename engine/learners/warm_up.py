@@ -1,4 +1,8 @@
-"""Calling each kernel once on two rows, which compiles it. The two halves can run side by side."""
+"""Calling each kernel once on two rows, which compiles it. The parts can run side by side.
+
+The first plot waits for `compile_grower` and `compile_opening`. A kernel that the opening scene
+does not call belongs in `compile_others`.
+"""
 
 import numpy as np
 
@@ -26,7 +30,7 @@ def compile_grower() -> None:
     GrownLearner(Forest(), _DATASET, 0).fit(TrainingSets.of(_ROWS), range(1), Stop())
 
 
-def compile_readers() -> None:
+def _one_leaf() -> Trees:
     one_leaf = records.NodeArrays(
         roots=np.zeros((1, 1, 1), np.int64),
         splits=np.zeros(1, records.SPLIT),
@@ -35,9 +39,17 @@ def compile_readers() -> None:
         levels=np.zeros(0),
     )
     rules = rules_for(Forest(), _DATASET, 2)
-    trees = Trees(one_leaf, rules, 0, range(1), range(1), 2, np.zeros(1, bool))
+    return Trees(one_leaf, rules, 0, range(1), range(1), 2, np.zeros(1, bool))
+
+
+def compile_others() -> None:
+    _one_leaf().permutation_importance(_ROWS, out_of_bag=True)
+
+
+def compile_opening() -> None:
+    trees = _one_leaf()
     trees.total(Grid.over(_DATASET, (0,)))
-    trees.permutation_importance(_ROWS, out_of_bag=True)
+    trees.draws()
     trees.shuffled(Shuffles.of(_ROWS.x, 1), np.ones((1, 2), bool))
     ensemble = Ensemble(_ROWS.y, np.zeros((2, 1)), np.zeros(2), True, False)
     score_stages(trees.each(_ROWS.x)[0], np.zeros((1, 2), np.int32), ensemble, np.zeros((1, 3)))

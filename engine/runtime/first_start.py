@@ -1,6 +1,8 @@
 """Compiling the kernels in child processes, since in this one it would hold up the window."""
 
 import contextlib
+import gc
+import importlib
 import json
 import os
 import pickle
@@ -12,7 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 COMPILING = "Compiling the tree grower for this computer. This happens only once…"
-_PARTS = ("compile_grower", "compile_readers")
+_FIRST_PARTS, _LATER_PARTS = ("compile_grower", "compile_opening"), ("compile_others",)
 _CHECKSUMS = "checksums.json"
 _one_at_a_time = threading.Lock()
 _tried = threading.Event()
@@ -23,10 +25,11 @@ def _tell_terminal() -> None:
         print(COMPILING, file=sys.stderr)
 
 
-def ensure_compiled(announce: Callable[[], None] = _tell_terminal) -> None:
+def ensure_compiled(announce: Callable[[], None] = _tell_terminal, in_full: bool = True) -> None:
     """Wait until the kernels are in the cache, calling `announce` first if that will take a while.
 
-    If a child fails, they are compiled here when first called, which reports any error.
+    Unless `in_full`, it waits only for those of the opening scene, and the others follow.
+    One that is not there yet, or whose child failed, is compiled here when it is first called.
     """
     if _tried.is_set():
         return
@@ -35,9 +38,17 @@ def ensure_compiled(announce: Callable[[], None] = _tell_terminal) -> None:
     is_complete = keep_sound_files(cache_folder())
     if not is_complete:
         announce()
-    with _one_at_a_time:
-        if not (is_complete or _tried.is_set()) and _compile():
+
+    def finish(*parts: str) -> None:
+        if _compile(*parts):
             record_checksums(cache_folder())
+
+    with _one_at_a_time:
+        if not (is_complete or _tried.is_set()):
+            if in_full:
+                finish(*_FIRST_PARTS, *_LATER_PARTS)
+            elif _compile(*_FIRST_PARTS):
+                threading.Thread(target=finish, args=_LATER_PARTS, daemon=True).start()
         _tried.set()
 
 
@@ -85,16 +96,15 @@ def _is_sound(file: Path, checksum: int | None) -> bool:
     return is_index or checksum is None
 
 
-def _compile() -> bool:
+def _compile(*parts: str) -> bool:
     """Whether every part compiled. The children end when their input closes, as on any exit."""
     with contextlib.ExitStack() as running:
-        children = [running.enter_context(_start(part)) for part in _PARTS]
+        children = [running.enter_context(_start(part)) for part in parts]
         return not sum(child.wait() != 0 for child in children)
 
 
 def _start(part: str) -> "subprocess.Popen[bytes]":
-    code = f"from {__name__} import end_with_parent; end_with_parent()\n"
-    code += f"from engine.learners.warm_up import {part}; {part}()"
+    code = f"from {__name__} import compile_part; compile_part({part!r})"
     return subprocess.Popen(
         [sys.executable, "-c", code],
         cwd=Path(__file__).parents[2],
@@ -104,11 +114,14 @@ def _start(part: str) -> "subprocess.Popen[bytes]":
     )
 
 
-def end_with_parent() -> None:
+def compile_part(part: str) -> None:
     """Called in a child, whose parent holds the other end of its input."""
 
-    def wait() -> None:
+    def end_with_parent() -> None:
         os.read(0, 1)
         os._exit(1)
 
-    threading.Thread(target=wait, daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    gc.disable()  # Compiling makes many objects, and collecting them would slow it.
+    getattr(importlib.import_module("engine.learners.warm_up"), part)()
+    os._exit(0)  # Tidying up would only keep the parent waiting.

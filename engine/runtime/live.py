@@ -62,7 +62,7 @@ class _Load:
         return ()
 
     def run(self, task: Task) -> Instances:
-        ensure_compiled(lambda: setattr(self, "is_compiling", True))
+        ensure_compiled(lambda: setattr(self, "is_compiling", True), in_full=False)
         self.is_compiling = False
         return Instances.load(self.scene, self.scene.panels, self.earlier)
 

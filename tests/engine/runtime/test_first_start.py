@@ -26,7 +26,7 @@ DAMAGE = {
 def start(tmp_path, monkeypatch):
     """Starts afresh on a cache that holds one kernel. Gives whether compiling was announced."""
 
-    def compile_what_is_missing():
+    def compile_what_is_missing(*parts):
         (tmp_path / "kernels").mkdir(exist_ok=True)
         for name, content in FILES.items():
             if not (tmp_path / name).exists():
@@ -67,6 +67,50 @@ def test_what_numba_adds_later_is_kept_until_it_is_damaged(start, tmp_path):
     added.write_bytes(CODE[:9])
     assert start()
     assert not added.exists()
+
+
+def test_the_window_waits_only_for_the_first_parts(tmp_path, monkeypatch):
+    compiled, may_finish = [], threading.Event()
+
+    def compile_parts(*parts):
+        if "compile_others" in parts:
+            may_finish.wait()
+        compiled.extend(parts)
+        return True
+
+    monkeypatch.setattr("engine.kernels.compiler.cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(first_start, "_compile", compile_parts)
+    monkeypatch.setattr(first_start, "_tried", threading.Event())
+    first_start.ensure_compiled(lambda: None, in_full=False)
+    assert compiled == ["compile_grower", "compile_opening"]
+    assert not (tmp_path / "checksums.json").exists()
+    may_finish.set()
+    wait_until((tmp_path / "checksums.json").exists)
+    assert compiled[2:] == ["compile_others"]
+
+
+CALLS = """
+import gc, sys
+from numba.core.dispatcher import Dispatcher
+from engine.learners import warm_up
+from engine.runtime.outcome import finished
+from engine.sources import opening_scene
+
+def loaded():
+    kernels = [it for it in gc.get_objects() if type(it) in Dispatcher.__subclasses__()]
+    return {(it.__name__, types) for it in kernels for types in it.signatures}
+
+warm_up.compile_grower(), warm_up.compile_opening()
+first = loaded()
+finished(opening_scene())
+print(len(first) > 0, sorted(name for name, _ in loaded() - first), "scipy.linalg" in sys.modules)
+"""
+
+
+def test_the_opening_scene_needs_only_the_first_parts_and_nothing_that_compiles(pytestconfig):
+    first_start.ensure_compiled()
+    said = subprocess.check_output([sys.executable, "-c", CALLS], cwd=pytestconfig.rootpath)
+    assert said.strip() == b"True [] False"
 
 
 def living(group):
