@@ -57,8 +57,8 @@ def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
     by_plot = {placed.plot.key: list(_plot_shapes(placed, sheet)) for placed in plots}
     shapes: list[Shape] = [*headings]
     # Square plots may not fill the box, so the rest keeps close to them and not to its edges.
-    areas = _bounds([placed.area for placed in plots])
-    used = _bounds([placed.margins.around(placed.area) for placed in plots])
+    areas = Box.around([placed.area for placed in plots])
+    used = Box.around([placed.margins.around(placed.area) for placed in plots])
     top = min([used.top, *(heading.y - heading.size for heading in headings)])
     left = max(box.left, min(areas.left, box.right - keys_width))
     shapes += _kept(legend_shapes, keys, left, top - keys_height, sheet)
@@ -81,9 +81,9 @@ def _kept(shapes_of: Callable[..., Iterator[Shape]], *given: Hashable) -> list[S
 
 
 def _plot_shapes(placed: Placed, sheet: Sheet) -> Iterator[Shape]:
-    plot, area, margins, room = placed
+    plot = placed.plot
     if plot.framed:
-        yield from axis_shapes(plot.x, plot.y, area, margins, room, sheet)
+        yield from axis_shapes(plot.x, plot.y, placed.area, placed.margins, placed.room, sheet)
     for mark in plot.marks:
         yield from mark_shapes(mark, placed, sheet)
 
@@ -96,8 +96,3 @@ def _message(text: str, box: Box, sheet: Sheet) -> Iterator[Shape]:
     for index, line in enumerate(lines):
         y = (box.top + box.bottom) / 2 + (index - (len(lines) - 1) / 2) * step
         yield sheet.label((box.left + box.right) / 2, y, line, _MESSAGE, sheet.theme.muted, 0.5)
-
-
-def _bounds(boxes: list[Box]) -> Box:
-    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return Box(min(lefts), min(tops), max(rights), max(bottoms))

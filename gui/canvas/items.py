@@ -2,7 +2,8 @@
 
 Each has a `put`, which takes a shape and gives the part of the page that it covers. It sets
 the item's fields itself: pyqtgraph's setters parse options, signal and ask for a repaint, which
-together take longer than painting.
+together take longer than painting. It makes few Qt objects, as freeing one lets go of the
+interpreter's lock.
 """
 
 import functools
@@ -15,12 +16,12 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import (
     QBrush,
     QColor,
-    QFontMetricsF,
     QImage,
     QPainter,
     QPainterPath,
     QPen,
     QPixmap,
+    QPolygonF,
     QTransform,
 )
 from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsPixmapItem
@@ -37,7 +38,7 @@ from engine.plotting.page.shapes import (
     Shape,
     Stroke,
 )
-from gui.canvas.strokes import OPAQUE, segments, thinned
+from gui.canvas.strokes import OPAQUE, Primitives, cut, thinned
 from gui.lettering import font, measure
 
 _Hint, _INTERSECT = QPainter.RenderHint, Qt.ClipOperation.IntersectClip
@@ -80,7 +81,7 @@ class _Bounded:
     pyqtgraph would work them out from the data, which takes longer than painting it.
     """
 
-    _box: Box | None = None
+    _box = Box(0, 0, 0, 0)
     _bounds = QRectF()
 
     def _bound(self: Any, box: Box) -> None:
@@ -105,36 +106,44 @@ class _Bounded:
 
 
 class _Curve(_Bounded, pg.PlotCurveItem):
-    def _trace(self, xy: Floats, **options: object) -> QRectF:
-        self.xData, self.yData, self.path, self.fillPath = xy[:, 0], xy[:, 1], None, None
-        self.opts.update(options, skipFiniteCheck=True)
-        return self._bounds
+    def __init__(self) -> None:
+        super().__init__(antialias=True)
+        self._corners, self._lineSegments = QPolygonF(), Primitives(QLineF, 4)
+        self.path = self.fillPath = QPainterPath()
+        self._lineSegmentsRendered = True
+
+    def _join(self, xy: Floats) -> None:
+        self._corners.resize(len(xy))
+        pg.functions.ndarray_from_qpolygonf(self._corners)[:] = xy
+        self.path.clear()
+        self.path.addPolygon(self._corners)
 
 
 class _Line(_Curve):
-    def put(self, stroke: Stroke) -> QRectF:
+    def put(self, stroke: Stroke) -> Box:
         xy = thinned(stroke.xy)
+        self.xData, self.yData = xy[:, 0], xy[:, 1]
         self._bound(stroke.clip or _around(xy, stroke.width))
         most = _MOST_JOINED if stroke.opacity >= OPAQUE else _MOST_JOINED_TRANSLUCENT
-        is_joined = not stroke.dashes and 2 < len(xy) <= most and math.isfinite(xy.sum())
-        if not is_joined:
-            self._ends = segments(stroke, xy)
-            self._lines = pg.Qt.compat.wrapinstance(self._ends.ctypes.data, QLineF), len(self._ends)
-        pen, mode = _pen(stroke.colour, stroke.width, stroke.opacity), "off" if is_joined else "on"
-        return self._trace(xy, pen=pen, segmentedLineMode=mode, antialias=True)
-
-    def _getLineSegments(self) -> tuple[QLineF, int]:
-        """Qt reads them where they lie, as a line is four numbers."""
-        return self._lines
+        if is_joined := not stroke.dashes and 2 < len(xy) <= most and math.isfinite(xy.sum()):
+            self._join(xy)
+        else:
+            cut(stroke, xy, self._lineSegments)
+        pen = _pen(stroke.colour, stroke.width, stroke.opacity)
+        self.opts.update(pen=pen, segmentedLineMode="off" if is_joined else "on")
+        return self._box
 
 
 class _Area(_Curve):
-    def put(self, area: Area) -> QRectF:
+    def put(self, area: Area) -> Box:
         xy = np.concatenate([thinned(area.low), thinned(area.high)[::-1]])
-        is_smooth = bool(np.abs(xy[1:, 1] - xy[:-1, 1]).sum() < _MOST_SMOOTHED)
+        self.xData, self.yData = xy[:, 0], xy[:, 1]
         self._bound(area.clip or _around(xy, 1))
+        self._join(xy)
+        is_smooth = bool(np.abs(xy[1:, 1] - xy[:-1, 1]).sum() < _MOST_SMOOTHED)
         brush = _brush(area.colour, area.opacity)
-        return self._trace(xy, pen=None, brush=brush, fillLevel="enclosed", antialias=is_smooth)
+        self.opts.update(pen=None, brush=brush, fillLevel="enclosed", antialias=is_smooth)
+        return self._box
 
 
 @functools.lru_cache(maxsize=256)
@@ -152,7 +161,7 @@ def _symbol(glyph: Glyph, ratio: float) -> dict[str, Any]:
 class _Dots(_Bounded, pg.ScatterPlotItem):
     data: np.ndarray
 
-    def put(self, dots: Dots) -> QRectF:
+    def put(self, dots: Dots) -> Box:
         ratio, xy = self.getViewWidget().devicePixelRatioF(), dots.xy.round()
         style = _symbol(dots.glyph, ratio)
         self._bound(dots.clip or _around(xy, style["size"] * ratio))
@@ -163,7 +172,7 @@ class _Dots(_Bounded, pg.ScatterPlotItem):
         if len(xy) != len(self.data):
             self.data = self.data[:1].repeat(len(xy))
         self.data["x"], self.data["y"] = xy.T
-        return self._bounds
+        return self._box
 
     def viewRect(self) -> None:
         """The layout has left out those that are not in view."""
@@ -179,8 +188,9 @@ def _crisp_sides(blocks: Blocks) -> Floats:
 class _Bars(_Bounded, pg.BarGraphItem):
     def __init__(self) -> None:
         super().__init__(x0=[], x1=[], y0=[], y1=[])
+        self._rectarray = Primitives(QRectF, 4)
 
-    def put(self, blocks: Blocks) -> QRectF:
+    def put(self, blocks: Blocks) -> Box:
         sides = _crisp_sides(blocks)
         self._bound(blocks.clip or _around(sides.reshape(-1, 2), blocks.edge_width + 1))
         self._sharedPen = _pen(blocks.edge, blocks.edge_width, blocks.opacity)
@@ -189,13 +199,13 @@ class _Bars(_Bounded, pg.BarGraphItem):
         corners_and_sizes = self._rectarray.ndarray()
         corners_and_sizes[:] = sides
         corners_and_sizes[:, 2:] -= sides[:, :2]
-        return self._bounds
+        return self._box
 
 
 class _Boxes(_Bounded, QGraphicsPathItem):
     """For rounded corners, which pyqtgraph's bars lack."""
 
-    def put(self, blocks: Blocks) -> QRectF:
+    def put(self, blocks: Blocks) -> Box:
         sides, path = _crisp_sides(blocks), QPainterPath()
         path.setFillRule(Qt.FillRule.WindingFill)
         for row in sides.tolist():
@@ -204,7 +214,7 @@ class _Boxes(_Bounded, QGraphicsPathItem):
         self.setPen(_pen(blocks.edge, blocks.edge_width, blocks.opacity))
         self.setBrush(_brush(blocks.fill, blocks.opacity))
         self.setPath(path)
-        return self._bounds
+        return self._box
 
 
 class _Raster(_Bounded, pg.ImageItem):
@@ -212,15 +222,15 @@ class _Raster(_Bounded, pg.ImageItem):
         super().__init__(axisOrder="row-major")
         self._place: object = None
 
-    def put(self, picture: Raster) -> QRectF:
+    def put(self, picture: Raster) -> Box:
         self.image, box, self._is_smooth, clip = picture
         self._renderRequired = True
         if (place := (self.image.shape, box, clip)) != self._place:
             self.prepareGeometryChange()
             self.setRect(rectangle(box))
-            self._place, self._on_page = place, rectangle(box) & rectangle(clip or box)
-            self._bounds = self.mapRectFromParent(self._on_page)
-        return self._on_page
+            self._bounds = self.mapRectFromParent(rectangle(box) & rectangle(clip or box))
+            self._place = place
+        return clip or box
 
     def paint(self, painter: QPainter, *details: object) -> None:
         painter.setRenderHint(_SMOOTH_EDGES, False)
@@ -233,38 +243,34 @@ class _Raster(_Bounded, pg.ImageItem):
         self._renderRequired = False
 
 
-@functools.lru_cache(maxsize=512)
-def _lettering(
-    text: str, colour: str, pixels: int, bold: bool, upright: bool
-) -> tuple[QPixmap, QRectF]:
-    """A line of text, and where it lies about the start of its baseline.
+@functools.lru_cache(maxsize=256)
+def _lettering(text: str, colour: str, em: int, bold: bool, upright: bool) -> QPixmap:
+    """A line of text whose baseline starts `em` from the left and from the bottom, if level.
 
     Qt would shape the text anew in every frame, and space turned letters unevenly.
     """
-    inked = (
-        QFontMetricsF(font(pixels, bold)).boundingRect(text).adjusted(-2, -2, 2, 2).toAlignedRect()
-    )
-    level = QPixmap(inked.size())
+    level = QPixmap(math.ceil((measure(text, bold) + 2) * em), 3 * em)
     level.fill(Qt.GlobalColor.transparent)
     with QPainter(level) as painter:
-        painter.setFont(font(pixels, bold))
+        painter.setFont(font(em, bold))
         painter.setPen(_pen(colour))
-        painter.drawText(-inked.topLeft(), text)
-    turn = QTransform().rotate(-90 * upright)
-    return level.transformed(turn), turn.mapRect(QRectF(inked))
+        painter.drawText(em, 2 * em, text)
+    return level.transformed(QTransform().rotate(-90)) if upright else level
 
 
 class _Label(QGraphicsPixmapItem):
-    def put(self, label: Label) -> QRectF:
+    def put(self, label: Label) -> Box:
         # Qt's sizes are whole pixels. Rounding down keeps text within the room measured for it.
-        x, y, pixels = label.x, label.y, int(label.size + 0.1)
-        before = label.align * measure(label.text, label.bold) * pixels
-        x, y = (x, y + before) if label.upright else (x - before, y)
-        pixmap, inked = _lettering(label.text, label.colour, pixels, label.bold, label.upright)
-        bounds = inked.translated(round(x), round(y))
+        em = max(int(label.size + 0.1), 1)
+        pixmap = _lettering(label.text, label.colour, em, label.bold, label.upright)
+        before, height = label.align * measure(label.text, label.bold) * em, pixmap.height()
+        if label.upright:
+            left, top = round(label.x) - 2 * em, round(label.y + before) + em - height
+        else:
+            left, top = round(label.x - before) - em, round(label.y) - 2 * em
         self.setPixmap(pixmap)
-        self.setPos(bounds.topLeft())
-        return bounds
+        self.setPos(left, top)
+        return Box(left, top, left + pixmap.width(), top + height)
 
 
 _ITEMS = {Stroke: _Line, Area: _Area, Dots: _Dots, Blocks: _Bars, Raster: _Raster, Label: _Label}

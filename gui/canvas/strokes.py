@@ -1,6 +1,7 @@
 """Polylines made quick to paint. Qt takes 50 ms over one wide, jagged line of 500 points."""
 
 import numpy as np
+import pyqtgraph as pg
 
 from engine import kernels
 from engine.arrays import Floats, writable
@@ -13,20 +14,31 @@ _UNSEEN = 0.15
 _ANYWHERE = Box(0, 0, 1e4, 1e4)
 
 
+class Primitives(pg.Qt.internals.PrimitiveArray):
+    """Lines, rectangles or symbols, as rows of numbers that Qt reads where they lie."""
+
+    _wrapped = 0, None
+
+    def drawargs(self) -> tuple[object, int]:
+        """pyqtgraph would wrap the same memory again for each painting."""
+        if self._wrapped[0] != self._capa:
+            self._wrapped = self._capa, super().drawargs()[0]
+        return self._wrapped[1], self._size
+
+
 def thinned(xy: Floats) -> Floats:
     """A polyline without the points that move it by less than the eye can see."""
-    if len(xy) < 3:
-        return xy
     kept = np.empty(xy.shape)
     return kept[: kernels.geometry.thin_polyline(writable(xy), _UNSEEN, kept)]
 
 
-def segments(stroke: Stroke, xy: Floats) -> Floats:
-    """(segments, 4): the ends of the straight pieces, or of the dashes, of a stroke along `xy`."""
-    on, off = (max(stroke.width, 0.1) * float(length) for length in stroke.dashes or (np.inf, 0))
+def cut(stroke: Stroke, xy: Floats, lines: Primitives) -> None:
+    """Fill `lines` with the straight pieces, or the dashes, of a stroke along `xy`."""
+    unit, (on, off) = max(float(stroke.width), 0.1), stroke.dashes or (np.inf, 0)
     width = float(stroke.width) * (stroke.opacity >= OPAQUE and not stroke.dashes)
-    within = np.array((stroke.clip or _ANYWHERE).grown(stroke.width), float)
-    xy, ends = writable(xy), np.empty((len(xy) + 500, 4))
-    while (count := kernels.geometry.cut_polyline(xy, within, on, off, width, ends)) > len(ends):
-        ends = np.empty((count, 4))
-    return ends[:count]
+    within = np.array((stroke.clip or _ANYWHERE).grown(unit), float)
+    given = xy, within, unit * on, unit * off, width
+    lines.resize(len(xy) + 500)
+    while (count := kernels.geometry.cut_polyline(*given, lines.ndarray())) > len(lines):
+        lines.resize(count)
+    lines.resize(count)

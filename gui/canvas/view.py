@@ -1,6 +1,5 @@
 """A figure's arrangement as pyqtgraph items, which are kept and updated in place."""
 
-import functools
 import itertools
 import os
 from collections import defaultdict
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QObject, QPoint, QRectF, Qt, Signal
+from PySide6.QtCore import QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QColor, QPaintEvent, QTransform
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsView, QWidget
 
@@ -40,9 +39,9 @@ class Layer(pg.ViewBox):
 
     def __init__(self, parent: QGraphicsItem) -> None:
         super().__init__(parent, invertY=True, enableMenu=False, defaultPadding=0)
-        self._kinds: list[type] = []
         self._items: list[Any] = []
-        self._shown: list[tuple[Shape | None, QRectF]] = []
+        self._shapes: list[Shape] = []
+        self._bounds: dict[int, Box] = {}
         self._frame: object = None
         self.disableAutoRange()
         # Axes lie outside the area, so each item clips itself.
@@ -79,32 +78,34 @@ class Layer(pg.ViewBox):
             ((whole.bottom - bottom) / whole.height, (whole.bottom - top) / whole.height),
         )
 
-    def put(self, shapes: list[Shape]) -> QRectF:
-        """Update the items whose shapes have changed, and give the part of the page affected."""
-        changed = QRectF()
-        if (kinds := list(map(item_kind, shapes))) != self._kinds:
-            changed = functools.reduce(QRectF.united, (it for _, it in self._shown), changed)
-            self._restack(kinds)
-        for place, (item, shape) in enumerate(zip(self._items, shapes, strict=True)):
-            earlier, bounds = self._shown[place]
-            if shape is not earlier and not (earlier and _same(shape, earlier)):
-                changed |= bounds
-                bounds = item.put(shape)
-                changed |= bounds
-                self._shown[place] = shape, bounds
-        return changed
+    def put(self, shapes: list[Shape]) -> list[Box]:
+        """Update the items whose shapes have changed, and give the parts of the page affected."""
+        earlier, self._shapes, items, bounds = self._shapes, shapes, self._items, self._bounds
+        pairs = enumerate(zip(shapes, earlier, strict=False))
+        stale = [place for place, (new, old) in pairs if new is not old and not _same(new, old)]
+        if len(shapes) == len(items) and all(
+            type(items[at]) is item_kind(shapes[at]) for at in stale
+        ):
+            changed = [bounds[place] for place in stale]
+        else:
+            changed, stale = list(bounds.values()), list(range(len(shapes)))
+            items = self._restack(list(map(item_kind, shapes)))
+            bounds.clear()
+        for place in stale:
+            bounds[place] = items[place].put(shapes[place])
+        return changed + [bounds[place] for place in stale]
 
-    def _restack(self, kinds: list[type]) -> None:
+    def _restack(self, kinds: list[type]) -> list[Any]:
         """Have items of these kinds, from the bottom up, using those that there are."""
         spare = defaultdict(list)
         for item in reversed(self._items):
             spare[type(item)].append(item)
-        self._kinds, self._shown = kinds, [(None, QRectF())] * len(kinds)
         self._items = [spare[kind].pop() if spare[kind] else self._added(kind) for kind in kinds]
         for depth, item in enumerate(self._items):
             item.setZValue(depth)
         for item in itertools.chain(*spare.values()):
             _discard(item)
+        return self._items
 
     def _added(self, kind: type) -> Any:
         item = kind()
@@ -113,6 +114,8 @@ class Layer(pg.ViewBox):
 
 
 def _same(shape: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
+    if type(shape) is not type(other):
+        return False
     if isinstance(shape, Label):
         return shape == other
     if isinstance(shape, Raster) and shape.pixels.size > _MOST_COMPARED:
@@ -162,6 +165,7 @@ class PageView(pg.GraphicsView):
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.scene().setItemIndexMethod(self.scene().ItemIndexMethod.NoIndex)
         self._sheet: object = None
+        self._grid: object = None
         self._layers: dict[str | None, Layer] = {}
         self._surround, self._readout = Layer(self.centralWidget), Layer(self.centralWidget)
         self._surround.setZValue(1)
@@ -194,7 +198,7 @@ class PageView(pg.GraphicsView):
             if key not in self._layers:
                 self._layers[key] = Layer(self.centralWidget)
             self._layers[key].cover(page)
-            changed |= self._layers[key].put(shapes)
+            changed += self._layers[key].put(shapes)
         self._repaint(changed)
 
     def layer_over(self, placed: Placed, zoom: Zoom) -> Layer:
@@ -207,10 +211,11 @@ class PageView(pg.GraphicsView):
     def put_readout(self, shapes: list[Shape]) -> None:
         self._repaint(self._readout.put(shapes))
 
-    def _repaint(self, part: QRectF) -> None:
-        if not part.isNull():
-            part = self.centralWidget.mapRectToScene(part).adjusted(-1, -1, 1, 1)
-            self.viewport().update(part.toAlignedRect())
+    def _repaint(self, parts: list[Box]) -> None:
+        if parts:
+            ratio, part = self.devicePixelRatioF(), Box.around(parts)
+            left, top, right, bottom = (int(min(max(side, 0), 1e5) / ratio) for side in part)
+            self.viewport().update(left - 1, top - 1, right - left + 4, bottom - top + 4)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """pyqtgraph would first have every layer check its range, which `cover` has settled."""
@@ -219,5 +224,7 @@ class PageView(pg.GraphicsView):
         # A unit is one of the screen's pixels, though the view may begin in the middle of one.
         ratio, corner = self.devicePixelRatioF(), self.mapTo(self.window(), QPoint())
         x, y = (-(start * ratio % 1) / ratio for start in (corner.x(), corner.y()))
-        self.centralWidget.setTransform(QTransform(1 / ratio, 0, 0, 1 / ratio, x, y))
+        if (ratio, x, y) != self._grid:
+            self._grid = ratio, x, y
+            self.centralWidget.setTransform(QTransform(1 / ratio, 0, 0, 1 / ratio, x, y))
         QGraphicsView.paintEvent(self, event)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QNativeGestureEvent, QResizeEvent, QWheelEvent
@@ -88,7 +88,7 @@ class Canvas(QWidget):
         for plot in in_view(figure, self._panel).layout.plots():
             for mark in plot.marks:
                 if isinstance(mark, Tube) and plot.key in places:
-                    tube_picture(mark, places[plot.key]._replace(plot=plot), sheet)
+                    tube_picture(mark, replace(places[plot.key], plot=plot), sheet)
 
     def set_view(self, panel: PanelSettings) -> None:
         """Take a panel's ranges, labels and zoom."""

@@ -4,7 +4,7 @@ import threading
 import numpy as np
 import pyqtgraph as pg
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QLineF, QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QImage, QNativeGestureEvent, QPointingDevice, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -33,7 +33,7 @@ from engine.plotting.page.shapes import Stroke
 from engine.plotting.theme import load_theme
 from engine.scene.panel_settings import PanelSettings
 from gui.canvas import Canvas
-from gui.canvas.strokes import segments, thinned
+from gui.canvas.strokes import Primitives, cut, thinned
 
 LEFT = Qt.MouseButton.LeftButton
 X = np.linspace(0, 10, 500)
@@ -285,15 +285,20 @@ def test_thinning_keeps_a_line_within_half_a_pixel():
         assert np.abs(np.interp(90 * X, *kept.T) - y).max() < 0.5 * np.hypot(1, 200 / 90)
 
 
+def dashes(xy):
+    lines = Primitives(QLineF, 4)
+    cut(Stroke(xy, RED, 1.0, (3, 2)), xy, lines)
+    return lines.ndarray()
+
+
 def test_dashes_run_on_through_short_segments_and_skip_gaps():
     xy = np.column_stack([np.arange(21.0), np.zeros(21)])
     xy[15] = np.nan
-    dashed = Stroke(xy, RED, 1.0, (3, 2))
-    pieces = segments(dashed, xy)
+    pieces = dashes(xy)
     assert pieces[:, 0].tolist() == [0, 1, 2, 5, 6, 7, 10, 11, 12, 17, 18, 19]
     assert (pieces[:, 2] - pieces[:, 0] == 1).all()
-    assert not len(segments(dashed, xy * np.nan))
-    assert len(segments(dashed, np.array([[0.0, 0], [5000, 0]]))) == 1000
+    assert not len(dashes(xy * np.nan))
+    assert len(dashes(np.array([[0.0, 0], [5000, 0]]))) == 1000
 
 
 EXTREMES = [0.0, 1, -3, 1e-300, 1e150, -1e150, np.nan, np.inf, -np.inf]

@@ -6,10 +6,13 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
+from engine.arrays import Floats
 from engine.plotting.marks import Axis, Plot, Subplots
 from engine.plotting.page.shapes import Box, Label
 from engine.plotting.page.sheet import BODY, SMALL, TITLE, Font, Sheet
-from engine.plotting.page.ticks import Values, share_of, ticks_for, value_of
+from engine.plotting.page.ticks import Values, share_of, span, ticks_for, value_of
 
 TICK = 3.0
 """The length of a tick, and of the gap after it, in points."""
@@ -35,13 +38,20 @@ class Margins(NamedTuple):
         )
 
 
-class Placed(NamedTuple):
+@dataclass
+class Placed:
     """A plot with its drawing `area`, its own `margins`, and the `room` that its text may use."""
 
     plot: Plot
     area: Box
     margins: Margins
     room: Box
+
+    @functools.cached_property
+    def frame(self) -> Floats:
+        """(2, 4): for x and for y, the ends of the axis as drawn, and then their pixels."""
+        x, y, (left, top, right, bottom) = self.plot.x, self.plot.y, self.area
+        return np.array([(*span(x), left, right), (*span(y), bottom, top)], float)
 
     def across(self, x: Values) -> Values:
         return self.area.left + share_of(self.plot.x, x) * self.area.width

@@ -58,11 +58,11 @@ def image_pixels(image: Image, paper: str) -> Pixels:
 
 def joined(tiles: list[Raster]) -> Raster:
     """Rasters of blocks that lie side by side, as one with the page's own pixels."""
-    sides = np.array([(*tile.box, *(tile.clip or tile.box)) for tile in tiles], float)
-    sides = sides.clip(-1e9, 1e9)  # The kernel counts in integers.
-    whole = Box(*sides[:, 4:6].min(axis=0).tolist(), *sides[:, 6:].max(axis=0).tolist()).snapped()
+    whole = Box.around([tile.clip or tile.box for tile in tiles]).snapped()
+    sides = np.array([(*tile.box, *(tile.clip or whole)) for tile in tiles], float)
+    sides = (sides - whole[:2] * 4).clip(-1e9, 1e9)  # The kernel counts in integers.
     words = np.zeros((int(whole.height), int(whole.width)), np.uint32)
-    for tile, (box, clip) in zip(tiles, (sides - whole[:2] * 4).reshape(-1, 2, 4), strict=True):
+    for tile, (box, clip) in zip(tiles, sides.reshape(-1, 2, 4), strict=True):
         kernels.colouring.paste_cells(tile.pixels.view(np.uint32)[:, :, 0], box, clip, words)
     return Raster(words[:, :, None].view(np.uint8), whole)
 

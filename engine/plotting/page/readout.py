@@ -53,7 +53,7 @@ def named(placed: Placed, plots: list[Placed]) -> Placed:
 
     x = labelled(placed.plot.x, [other.plot.x for other in plots])
     y = labelled(placed.plot.y, [other.plot.y for other in plots])
-    return placed._replace(plot=replace(placed.plot, x=x, y=y))
+    return replace(placed, plot=replace(placed.plot, x=x, y=y))
 
 
 @quietly

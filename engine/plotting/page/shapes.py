@@ -16,6 +16,11 @@ Pixels = NDArray[np.uint8]
 class Box(Cell):
     """A rectangle in pixels."""
 
+    @staticmethod
+    def around(boxes: "list[Box]") -> "Box":
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+        return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
     def holds(self, x: float, y: float) -> bool:
         return self.left <= x <= self.right and self.top <= y <= self.bottom
 

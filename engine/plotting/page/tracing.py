@@ -13,7 +13,7 @@ from engine.plotting.page.placing import Placed
 from engine.plotting.page.raster import image_pixels
 from engine.plotting.page.shapes import Area, Blocks, Box, Dots, Glyph, Raster, Shape, Stroke
 from engine.plotting.page.sheet import Font, Sheet
-from engine.plotting.page.ticks import as_drawn, share_of, span
+from engine.plotting.page.ticks import as_drawn, share_of
 from engine.plotting.page.tubes import tube_picture
 
 DASHES: dict[str, tuple[float, ...]] = {"solid": (), "dashed": (3.4, 2.2), "dotted": (1.0, 1.6)}
@@ -73,12 +73,9 @@ def positions(placed: Placed, x: Floats, y: Floats) -> Floats:
     """(points, 2) on the page."""
     if len(x) != len(y):
         raise ValueError(f"A mark has {len(x)} x values and {len(y)} y values.")
-    across, up, (left, top, right, bottom) = placed.plot.x, placed.plot.y, placed.area
-    frame = np.array([(*span(across), left, right), (*span(up), bottom, top)], float)
+    x, y = writable(as_drawn(placed.plot.x, x)), writable(as_drawn(placed.plot.y, y))
     xy = np.empty((len(x), 2))
-    kernels.geometry.place_points(
-        writable(as_drawn(across, x)), writable(as_drawn(up, y)), frame, xy
-    )
+    kernels.geometry.place_points(x, y, placed.frame, xy)
     return xy
 
 
