@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from pyqtgraph.graphicsItems.ScatterPlotItem import SymbolAtlas
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import (
     QBrush,
@@ -44,6 +45,7 @@ from gui.lettering import font, measure
 _Hint, _INTERSECT = QPainter.RenderHint, Qt.ClipOperation.IntersectClip
 _SMOOTH_EDGES, _SMOOTH_PIXELS = _Hint.Antialiasing, _Hint.SmoothPixmapTransform
 _RGBA, _QUICKEST = QImage.Format.Format_RGBA8888, QImage.Format.Format_ARGB32_Premultiplied
+_SPOT = np.dtype([("x", float), ("y", float), ("sourceRect", [(side, int) for side in "xywh"])])
 _MOST_JOINED, _MOST_JOINED_TRANSLUCENT = 20, 150
 """The points up to which a line gets Qt's stroker, whose joins are best but whose cost is steep."""
 _MOST_SMOOTHED = 5000
@@ -96,10 +98,13 @@ class _Bounded:
         """pyqtgraph would tie each item to its view's range, which here is always the page."""
         return value
 
+    def setData(self, *data: object, **options: object) -> None:
+        """Only pyqtgraph's constructors call it, with nothing to show."""
+
     def paint(self: Any, painter: QPainter, *details: object) -> None:
         painter.setClipRect(self._bounds, _INTERSECT)
         try:
-            super().paint(painter, *details)  # type: ignore[misc]
+            super().paint(painter, details[0], None)  # type: ignore[misc]
         except Exception as failure:
             # Let through Qt's own painting, it would crash the whole window.
             self.getViewWidget().failed.emit(failure)
@@ -107,7 +112,8 @@ class _Bounded:
 
 class _Curve(_Bounded, pg.PlotCurveItem):
     def __init__(self) -> None:
-        super().__init__(antialias=True)
+        super().__init__(pen=None)
+        self.opts.update(pen=None, antialias=True)
         self._corners, self._lineSegments = QPolygonF(), Primitives(QLineF, 4)
         self.path = self.fillPath = QPainterPath()
         self._lineSegmentsRendered = True
@@ -142,43 +148,38 @@ class _Area(_Curve):
         self._join(xy)
         is_smooth = bool(np.abs(xy[1:, 1] - xy[:-1, 1]).sum() < _MOST_SMOOTHED)
         brush = _brush(area.colour, area.opacity)
-        self.opts.update(pen=None, brush=brush, fillLevel="enclosed", antialias=is_smooth)
+        self.opts.update(brush=brush, fillLevel="enclosed", antialias=is_smooth)
         return self._box
 
 
 @functools.lru_cache(maxsize=256)
-def _symbol(glyph: Glyph, ratio: float) -> dict[str, Any]:
-    """A scatter plot's symbol is one unit wide, and its size is in logical pixels."""
+def _symbol(glyph: Glyph, ratio: float) -> tuple[SymbolAtlas, np.ndarray]:
+    """A symbol's picture, which all items share, and a scatter plot's record of one such point."""
+    # The outline is one unit wide, and the size is in logical pixels.
     # pyqtgraph adds a logical pixel and rounds up. An even width keeps the centre where it is put.
     size = 2 * math.ceil(np.abs(glyph.corners).max() + glyph.edge_width + ratio) - ratio - 0.01
     outline = pg.arrayToQPath(*np.transpose(glyph.corners) / size)
     outline.closeSubpath()
     pen = _pen(glyph.edge, glyph.edge_width / size, glyph.opacity)
-    brush = _brush(glyph.fill, glyph.opacity)
-    return {"symbol": outline, "size": size / ratio, "pen": pen, "brush": brush}
+    atlas = SymbolAtlas()
+    atlas.setDevicePixelRatio(ratio)
+    [source] = atlas[[(outline, size / ratio, pen, _brush(glyph.fill, glyph.opacity))]]
+    return atlas, np.array([(0, 0, source)], _SPOT)
 
 
 class _Dots(_Bounded, pg.ScatterPlotItem):
-    data: np.ndarray
-
     def put(self, dots: Dots) -> Box:
-        ratio, xy = self.getViewWidget().devicePixelRatioF(), dots.xy.round()
-        style = _symbol(dots.glyph, ratio)
-        self._bound(dots.clip or _around(xy, style["size"] * ratio))
-        # All look alike, whereas `setData` would look up a symbol for each, every time.
-        if style["symbol"] is not self.opts["symbol"] or not len(self.data):
-            self.opts.update(style)
-            self.setData(pos=xy[:1])
-        if len(xy) != len(self.data):
-            self.data = self.data[:1].repeat(len(xy))
+        self.fragmentAtlas, spot = _symbol(dots.glyph, self.getViewWidget().devicePixelRatioF())
+        self.data, xy = spot.repeat(len(dots.xy)), dots.xy.round()
         self.data["x"], self.data["y"] = xy.T
+        self._bound(dots.clip or _around(xy, spot["sourceRect"]["w"].item()))
         return self._box
 
     def viewRect(self) -> None:
         """The layout has left out those that are not in view."""
 
     def _maskAt(self, view: None) -> Any:
-        return np.ones(len(self.data), bool)
+        return np.arange(len(self.data))
 
 
 def _crisp_sides(blocks: Blocks) -> Floats:
@@ -186,9 +187,9 @@ def _crisp_sides(blocks: Blocks) -> Floats:
 
 
 class _Bars(_Bounded, pg.BarGraphItem):
-    def __init__(self) -> None:
-        super().__init__(x0=[], x1=[], y0=[], y1=[])
-        self._rectarray = Primitives(QRectF, 4)
+    def setOpts(self, **options: object) -> None:
+        """Only the constructor calls it."""
+        self._rectarray, self._singleColor = Primitives(QRectF, 4), True
 
     def put(self, blocks: Blocks) -> Box:
         sides = _crisp_sides(blocks)

@@ -9,7 +9,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QColor, QPaintEvent, QTransform
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsView, QWidget
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsRectItem, QGraphicsView, QWidget
 
 from engine.plotting.arrange import Arrangement
 from engine.plotting.framing import zoom_keys
@@ -46,7 +46,9 @@ class Layer(pg.ViewBox):
         self.disableAutoRange()
         # Axes lie outside the area, so each item clips itself.
         self.setFlags(_Flag.ItemHasNoContents)
-        for unused in (self.background, self.borderRect, self.childGroup):
+        # The ViewBox's own group would hear of each new item, in Python, to fit the range to it.
+        self._group = QGraphicsRectItem(self.childGroup)
+        for unused in (self.background, self.borderRect, self.childGroup, self._group):
             unused.setFlag(_Flag.ItemHasNoContents)
 
     def cover(self, area: Box, across: Shares = (0, 1), up: Shares = (0, 1)) -> None:
@@ -109,7 +111,7 @@ class Layer(pg.ViewBox):
 
     def _added(self, kind: type) -> Any:
         item = kind()
-        item.setParentItem(self.childGroup)  # `addItem` would also fit the range to it.
+        item.setParentItem(self._group)
         return item
 
 

@@ -97,6 +97,8 @@ class Sheet:
 
     def abridge_all(self, names: Sequence[str], font: Font, room: float) -> list[str]:
         """Names that are shown together, and must still differ once they are cut short."""
+        if len(names) == 1:
+            return [self.abridge(names[0], font, room)]
         return told_apart(names, lambda name: self.abridge(name, font, room))
 
     def wrap(self, text: str, font: Font, room: float, most: int) -> list[str]:
