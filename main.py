@@ -2,6 +2,7 @@
 
 import argparse
 import atexit
+import gc
 import io
 import logging
 import os
@@ -79,6 +80,8 @@ def window(arguments: Sequence[str]) -> int:
     parser = _parser("", "See why bagging, random forests and boosting work.", needs_source=False)
     parser.epilog = OTHER_COMMANDS
     options = parser.parse_args(arguments)
+    # Starting makes many lasting objects and little garbage, so collecting would only slow it.
+    gc.disable()
 
     from engine.export.embedded import FIGURE_SUFFIXES
     from engine.scene.atomic import version_of

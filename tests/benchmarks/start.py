@@ -4,18 +4,27 @@ import os
 import time
 
 import main
-from gui.canvas.view import PageView
+from gui.shell import display
 
-_paint, _moments = PageView.paintEvent, []
-
-
-def _watched_paint(view, event):
-    _paint(view, event)
-    _moments.append(time.time())
-    if view.parent().figure.layout.cells:
-        print(_moments[0], _moments[-1], flush=True)
-        os._exit(0)
+_check_display, _moments = display.check_display, []
 
 
-PageView.paintEvent = _watched_paint
+def _watch_from_here():
+    """Imported any earlier, the canvas would not load as it does in a real start."""
+    _check_display()
+    from gui.canvas.view import PageView
+
+    paint = PageView.paintEvent
+
+    def watched_paint(view, event):
+        paint(view, event)
+        _moments.append(time.time())
+        if view.parent().figure.layout.cells:
+            print(_moments[0], _moments[-1], flush=True)
+            os._exit(0)
+
+    PageView.paintEvent = watched_paint
+
+
+display.check_display = _watch_from_here
 main.main()
