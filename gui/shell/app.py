@@ -9,16 +9,13 @@ from PySide6.QtWidgets import QApplication
 
 from engine.scene.scene import Scene
 from engine.sources import opening_scene
+from gui.shell.window import MainWindow
 
 START_MILLISECONDS = 2500
 
 
 def run(scene: Scene, path: Path | None = None, version: str | None = None) -> int:
     """Show a scene until the window is closed. It came from any `path`, then at `version`."""
-    # Starting makes many lasting objects and little garbage, so collecting would only slow it.
-    gc.disable()
-    from gui.shell.window import MainWindow
-
     # Layouts take a point to be 4/3 of a pixel, which on macOS it otherwise is not.
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_Use96Dpi)
     app = QApplication.instance() or QApplication(["forestscope"])
@@ -38,7 +35,7 @@ def run(scene: Scene, path: Path | None = None, version: str | None = None) -> i
 
 
 def _resume_collecting() -> None:
-    """Later collections skip what is here now, which keeps their pauses short, and are rare."""
+    """It is off during a start. Later collections skip what is here now, and are short and rare."""
     gc.freeze()
     gc.set_threshold(20_000)
     gc.enable()
