@@ -86,7 +86,7 @@ class Status(QStatusBar):
         if frame.finished:
             # The first only: later ones are the same result, redrawn.
             self._taken.setdefault(frame.panel, frame.seconds)
-        done = frame.progress.done if frame.progress else 0
+        done = progress.done if (progress := frame.progress) else 0
         # The pace is timed from the first progress, as getting started says little about it.
         if not 0 < self._starts.get(frame.panel, (0.0, 0))[1] <= done:
             self._starts[frame.panel] = time.monotonic(), done
@@ -94,7 +94,7 @@ class Status(QStatusBar):
     def _progress(self) -> str:
         """The panel that has furthest to go, or when all have finished the slowest."""
         frames = [self.bridge.frames.get(name) for name in self.document.scene.panels]
-        measured = [(frame, frame.progress) for frame in frames if frame and frame.progress]
+        measured = [(frame, it) for frame in frames if frame and (it := frame.progress)]
         if not measured and self.bridge.stopped:
             return "Stopped"
         if not measured:

@@ -67,7 +67,8 @@ def _features_grown(scene: Scene, changes: Changes) -> Changes:
 def _ranges_cleared(scene: Scene, changes: Changes) -> Changes:
     """Values that were chosen for one swept setting, or for one feature's axis, suit no other."""
     cleared: Changes = {}
-    for panel, settings in scene.panels.items():
+    edits_a_panel = any(key.startswith("panels.") for key in changes)
+    for panel, settings in scene.panels.items() if edits_a_panel else ():
         declared = settings.declared()
         for name, setting in declared.items():
             old = getattr(settings, name)

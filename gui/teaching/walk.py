@@ -132,7 +132,8 @@ class Walk(QObject):
             self.changed.emit()
 
     def _fill(self, _: object = None) -> None:
-        frames, scene = self.bridge.frames.items(), self.document.scene
+        scene = self.document.scene
+        frames = self.bridge.frames.items() if scene.steps else ()
         numbers = {name: frame.numbers for name, frame in frames if frame.is_of_step(scene)}
         caption = fill_caption(self.step.caption, numbers)
         if caption != self.caption:
