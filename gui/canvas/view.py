@@ -16,7 +16,7 @@ from engine.plotting.framing import zoom_keys
 from engine.plotting.marks import Plot
 from engine.plotting.page.placing import Placed
 from engine.plotting.page.raster import joined
-from engine.plotting.page.shapes import Box, Label, Raster, Shape
+from engine.plotting.page.shapes import Box, Raster, Shape
 from engine.scene.panel_settings import Zoom
 from gui.canvas.items import item_kind, rectangle
 
@@ -85,9 +85,8 @@ class Layer(pg.ViewBox):
         earlier, self._shapes, items, bounds = self._shapes, shapes, self._items, self._bounds
         pairs = enumerate(zip(shapes, earlier, strict=False))
         stale = [place for place, (new, old) in pairs if new is not old and not _same(new, old)]
-        if len(shapes) == len(items) and all(
-            type(items[at]) is item_kind(shapes[at]) for at in stale
-        ):
+        fitting = (type(items[place]) is item_kind(shapes[place]) for place in stale)
+        if len(shapes) == len(items) and all(fitting):
             changed = [bounds[place] for place in stale]
         else:
             changed, stale = list(bounds.values()), list(range(len(shapes)))
@@ -102,25 +101,18 @@ class Layer(pg.ViewBox):
         spare = defaultdict(list)
         for item in reversed(self._items):
             spare[type(item)].append(item)
-        self._items = [spare[kind].pop() if spare[kind] else self._added(kind) for kind in kinds]
+        self._items = [spare[kind].pop() if spare[kind] else kind() for kind in kinds]
         for depth, item in enumerate(self._items):
+            item.setParentItem(self._group)
             item.setZValue(depth)
         for item in itertools.chain(*spare.values()):
             _discard(item)
         return self._items
 
-    def _added(self, kind: type) -> Any:
-        item = kind()
-        item.setParentItem(self._group)
-        return item
-
 
 def _same(shape: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
-    if type(shape) is not type(other):
-        return False
-    if isinstance(shape, Label):
-        return shape == other
-    if isinstance(shape, Raster) and shape.pixels.size > _MOST_COMPARED:
+    is_large = type(shape) is Raster and shape.pixels.size > _MOST_COMPARED
+    if is_large or type(shape) is not type(other):
         return False
     for one, two in zip(shape, other, strict=True):
         if type(one) is np.ndarray:

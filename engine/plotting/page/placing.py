@@ -119,7 +119,8 @@ def _outline(item: Plot | Subplots, items: list[Plot | Subplots]) -> _Outline:
     if isinstance(item, Plot):
         outline = _Outline(*text, item.square, (item.x, item.y) if item.framed else None)
     else:
-        cells = tuple(tuple(cell and _outline(cell, items) for cell in row) for row in item.cells)
+        rows = ([_outline(cell, items) if cell else None for cell in row] for row in item.cells)
+        cells = tuple(map(tuple, rows))
         square = any(cells) and all(cell.square for row in cells for cell in row if cell)
         outline = _Outline(*text, square, None, cells, item.widths, item.heights, item.tight)
     items.append(item)
