@@ -11,16 +11,10 @@ from pydantic import BaseModel, ValidationError
 
 from engine.errors import InputError
 from engine.export.options import ExportOptions
+from engine.scene import files
 from engine.scene.data.table import TableData
 from engine.scene.dotted import overrides
 from engine.scene.edits import changed, difference, for_panel, plain, value_at
-from engine.scene.files import (
-    MAX_SCENE_BYTES,
-    folders_of,
-    naming_failures,
-    scene_from_text,
-    scene_text,
-)
 from engine.scene.scene import Changes, Scene
 from engine.scene.steps import at_step, without_steps
 
@@ -36,7 +30,7 @@ class Framing(BaseModel, frozen=True):
 
 def scene_token(scene: Scene) -> str:
     """The scene without the speaker's notes, and with any table known only by name and hash."""
-    return _token("scene", scene_text(_public(scene)))
+    return _token("scene", files.scene_text(_public(scene)))
 
 
 def figure_tokens(scene: Scene, framing: Framing) -> str:
@@ -49,9 +43,12 @@ def embedded_scene(path: Path | str) -> Scene:
     If the figure is of one panel, that one is maximised.
     """
     path = Path(path)
-    with naming_failures(path):
+    with files.naming_failures(path):
         if (text := _carried_text(path, "scene")) is not None:
-            scene, framing = scene_from_text(text, *folders_of(path)), embedded_framing(path)
+            scene, framing = (
+                files.scene_from_text(text, *files.folders_of(path)),
+                embedded_framing(path),
+            )
             if framing and framing.panel in scene.panels and len(scene.panels) > 1:
                 return changed(scene, {"maximised": framing.panel})
             return scene
@@ -81,7 +78,7 @@ def _carried_text(path: Path, kind: str) -> str | None:
     ):
         if token := re.search(rf"forestscope-{kind}:([\w=-]+)\.".encode(), content):
             unpacker = zlib.decompressobj()
-            text = unpacker.decompress(base64.urlsafe_b64decode(token[1]), MAX_SCENE_BYTES)
+            text = unpacker.decompress(base64.urlsafe_b64decode(token[1]), files.MAX_SCENE_BYTES)
             return text.decode() if unpacker.eof else None
     return None
 
@@ -91,10 +88,8 @@ def _public(scene: Scene) -> Scene:
         name: panel.model_copy(update={"changes": _public_changes(scene, name)})
         for name, panel in scene.panels.items()
     }
-    pinned = scene.pinned and _public(scene.pinned)
-    base = _without_rows(without_steps(scene)).model_copy(
-        update={"panels": panels, "pinned": pinned}
-    )
+    views = {"panels": panels, "pinned": scene.pinned and _public(scene.pinned)}
+    base = _without_rows(without_steps(scene)).model_copy(update=views)
     # A step may bring a table of its own, so its changes are worked out afresh.
     steps = tuple(
         step.model_copy(
@@ -112,10 +107,9 @@ def _without_rows(scene: Scene) -> Scene:
 
 def _public_changes(scene: Scene, panel: str) -> Changes:
     """A panel's own changes, with the hash of any table that they bring."""
-    keys, view = list(scene.panels[panel].changes), for_panel(scene, panel)
-    brings = any(
-        overrides(scene.panels[panel].changes, f"data.{it}") for it in ("path", "pasted", "bundled")
-    )
+    changes, view = scene.panels[panel].changes, for_panel(scene, panel)
+    keys = list(changes)
+    brings = any(overrides(changes, f"data.{it}") for it in ("path", "pasted", "bundled"))
     if brings and isinstance(view.data, TableData):
         view = _without_rows(view)
         keys += [] if "data" in keys else ["data.sha256"]

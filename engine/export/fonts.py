@@ -19,6 +19,8 @@ WEIGHTS = {False: 400, True: 700}
 _MATPLOTLIB_FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 _SYMBOL_FILES = {False: "DejaVuSans.ttf", True: "DejaVuSans-Bold.ttf"}
 
+_warned: list[str] = []
+
 log = logging.getLogger(__name__)
 # It warns of each table that it leaves out of an embedded font.
 logging.getLogger("fontTools").setLevel(logging.ERROR)
@@ -52,9 +54,6 @@ def font_for(text: str, size: float, bold: bool) -> font_manager.FontProperties:
         faces.append(_boxes())
     families = [_listed(face, bold) for face in faces]
     return font_manager.FontProperties(family=families, weight=WEIGHTS[bold], size=size)
-
-
-_warned: list[str] = []
 
 
 def warn_of_boxes(text: str) -> None:

@@ -68,17 +68,14 @@ def _pages(request: Request, play: Play) -> Iterator[Page]:
         request.announce(Progress(done, len(scenes), "frames"))
         page = page_of(scene)
         panels = {name: functools.partial(steady, page, name) for name in page.panels}
-        yield replace(
-            page, panels=panels, caption="", title=_title(scene, play.key) if titled else ""
-        )
+        title = _title(scene, play.key) if titled else ""
+        yield replace(page, panels=panels, caption="", title=title)
 
 
 def _title(scene: Scene, key: str) -> str:
     value = value_at(scene, key)
-    if type(value) in (int, float):
-        text = number_text(value)
-    else:
-        text = value if isinstance(value, str) else str(value).lower()
+    word = value if isinstance(value, str) else str(value).lower()
+    text = number_text(value) if type(value) in (int, float) else word
     return f"{setting_at(scene, key).label}: {text}"
 
 

@@ -26,9 +26,8 @@ def needed_scene(request: Request) -> Scene:
     update = {"about": "", "panels": panels, "layout": None, "maximised": "", "pinned": pinned}
     alone = scene.model_copy(update=update)
     places: Changes = {}
-    for probe in (
-        placed_probes(scene, outcome.numbers[request.panel].panel.dataset) if marked else ()
-    ):
+    dataset = outcome.numbers[request.panel].panel.dataset
+    for probe in placed_probes(scene, dataset) if marked else ():
         owners = [key.split(".")[1] for key in probe.keys]
         if request.panel in owners:
             continue

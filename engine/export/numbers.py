@@ -2,12 +2,13 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from engine.runtime.outcome import Outcome
 
-_STARTS_FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_STARTS_FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
 
 
 def csv_bytes(outcome: Outcome) -> bytes:
@@ -43,9 +44,7 @@ def _rows(entry: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [single | row for row in rows.values()] or [single]
 
 
-def _cells(
-    value: Any, place: tuple[int | str, ...] = ()
-) -> Iterator[tuple[tuple[int | str, ...], Any]]:
+def _cells(value: Any, place: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
     if isinstance(value, dict | list):
         for name, member in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _cells(member, (*place, name))
@@ -55,7 +54,4 @@ def _cells(
 
 def inert(cell: Any) -> Any:
     """Text that a spreadsheet would run as a formula gets an apostrophe, which keeps it text."""
-    risky = isinstance(cell, str) and (
-        cell.lstrip().startswith(_STARTS_FORMULA) or cell[:1] in ("\t", "\r")
-    )
-    return f"'{cell}" if risky else cell
+    return f"'{cell}" if isinstance(cell, str) and _STARTS_FORMULA.match(cell) else cell

@@ -36,14 +36,11 @@ class Page:
     """By panel, its title and what sets it apart from others of its kind."""
 
 
-def _roomy_measure(text: str, bold: bool) -> float:
-    return _SUBSTITUTE_WIDTH * measure(text, bold)
-
-
 def compose(page: Page, options: ExportOptions, roomy: bool = False) -> list[Shape]:
     """Lay a page out. `roomy` allows for a viewer that puts a wider typeface in place of ours."""
     theme, box = load_theme(options.theme), options.page()
-    sheet = Sheet(theme, options.text_size * options.dpi / 72, _roomy_measure if roomy else measure)
+    widening, em = _SUBSTITUTE_WIDTH if roomy else 1, options.text_size * options.dpi / 72
+    sheet = Sheet(theme, em, lambda text, bold: widening * measure(text, bold))
     shapes: list[Shape] = []
     if page.title or page.caption:
         box = box.grown(-0.8 * sheet.em)
@@ -52,9 +49,8 @@ def compose(page: Page, options: ExportOptions, roomy: bool = False) -> list[Sha
         above = len(title) * sheet.line_height(_HEADING)
         below = len(caption) * sheet.line_height(_CAPTION)
         shapes += title + [line._replace(y=line.y + box.height - below) for line in caption]
-        box = box._replace(
-            top=box.top + above + 0.3 * sheet.em, bottom=box.bottom - below - 0.3 * sheet.em
-        )
+        gap = 0.3 * sheet.em
+        box = box._replace(top=box.top + above + gap, bottom=box.bottom - below - gap)
 
     layout = page.layout or automatic(list(page.panels), box.width / max(box.height, 1))
     cells = panel_cells(layout, box.width, box.height)
@@ -74,9 +70,8 @@ def compose(page: Page, options: ExportOptions, roomy: bool = False) -> list[Sha
         row = (headings[other] for other in boxes if boxes[other].top == cell.top)
         lines = max(len({label.y for label in labels}) for labels in row)
         heading = lines * sheet.line_height(_PANEL_TITLE) + 0.3 * sheet.em if lines else 0
-        figure = page.panels[name](
-            Look(theme, cell.width / sheet.em, (cell.height - heading) / sheet.em, live=False)
-        )
+        look = Look(theme, cell.width / sheet.em, (cell.height - heading) / sheet.em, live=False)
+        figure = page.panels[name](look)
         if figure.has_text:
             shapes += headings[name]
             cell = cell._replace(top=cell.top + heading)
@@ -113,17 +108,15 @@ def page_for(request: Request) -> Page:
 
     scene = outcome.scene
     names = [lone] if (lone := request.panel or scene.maximised) else outcome.names
-    titled = [name for name in names if len(names) > 1 or scene.panels[name].title]
+
+    def heading(name: str) -> tuple[str, str]:
+        is_titled = len(names) > 1 or scene.panels[name].title
+        return scene.panel_title(name) if is_titled else "", differences(scene, name, names)
+
     page = Page(
         {name: functools.partial(figure, name) for name in names},
         layout=None if lone else scene.layout,
-        headings={
-            name: (
-                scene.panel_title(name) if name in titled else "",
-                differences(scene, name, names),
-            )
-            for name in names
-        },
+        headings={name: heading(name) for name in names},
     )
     if request.panel or request.step is None or not request.scene.steps:
         return page

@@ -106,15 +106,11 @@ def _artist(shape: Shape, points: float) -> Artist:
 def _rectangles(sides: np.ndarray, radius: float) -> Path:
     if not radius:
         return Path.make_compound_path_from_polys(sides[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
-    boxes = [Box(*row) for row in sides]
-    return Path.make_compound_path(
-        *(
-            BoxStyle.Round(0, min(radius, box.width / 2, box.height / 2))(
-                box.left, box.top, box.width, box.height, 1
-            )
-            for box in boxes
-        )
-    )
+    paths = []
+    for box in map(Box._make, sides):
+        style = BoxStyle.Round(0, min(radius, box.width / 2, box.height / 2))
+        paths.append(style(box.left, box.top, box.width, box.height, 1))
+    return Path.make_compound_path(*paths)
 
 
 class _Pixels(Artist):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from engine.data.load import load_dataset
 from engine.errors import InputError
-from engine.export.destination import ROWS_SUFFIX, check_destination, inputs_of, writes_rows
 from engine.export.embedded import Framing, figure_tokens
 from engine.export.formats import pdf_bytes, png_bytes, svg_bytes
 from engine.export.movie import movie_bytes
@@ -14,7 +13,7 @@ from engine.export.needed import needed_scene
 from engine.export.numbers import csv_bytes
 from engine.export.options import ExportOptions
 from engine.export.pages import Page, page_for
-from engine.export.request import MOVIES, Play, Request
+from engine.export.request import MOVIES, ROWS_SUFFIX, Play, Request
 from engine.runtime.task import Progress
 from engine.scene.atomic import Conflict, replacing, stamp_of, version_for
 from engine.scene.scene import Scene
@@ -33,8 +32,8 @@ def render(
     """Write one panel, or all. A whole lesson as a PDF is its handout; else it gives step one."""
     path = Path(path)
     handout = bool(scene.steps) and step is None and not panel and path.suffix.lower() == ".pdf"
-    request = Request(scene, panel, step or 0, options or ExportOptions(), handout, play)
-    export(replace(request, sources=sources), path)
+    options = options or ExportOptions()
+    export(Request(scene, panel, step or 0, options, handout, play, sources), path)
 
 
 def export(request: Request, path: Path, replace_rows: bool = False) -> None:
@@ -42,19 +41,18 @@ def export(request: Request, path: Path, replace_rows: bool = False) -> None:
 
     A script's rows replace a different file only with `replace_rows`, as the user did not name it.
     """
-    check_destination(request, path)
+    request.check_destination(path)
     stamps = {table: stamp_of(table) for table in table_files(request.scene)}
     content = exported(request, path.suffix.lower())
-    rows = _rows(request) if writes_rows(request, path.suffix) else None
+    rows = _rows(request) if request.writes_rows(path.suffix) else None
     request.stop.check()
     for table, stamp in stamps.items():
         if stamp_of(table) != stamp:
             raise InputError(f"Nothing was exported: {table.name} changed meanwhile. Try again.")
-    inputs = inputs_of(request)
-    with replacing(path, inputs) as draft:
+    with replacing(path, request.inputs) as draft:
         draft.write_bytes(content)
         if rows is not None:
-            _write_rows(rows, path.with_suffix(ROWS_SUFFIX), inputs, replace_rows)
+            _write_rows(rows, path.with_suffix(ROWS_SUFFIX), request.inputs, replace_rows)
 
 
 def _rows(request: Request) -> bytes:

@@ -1,6 +1,7 @@
-"""What to export. Importing this does not import matplotlib."""
+"""What to export, and where it may go. Importing this does not import matplotlib."""
 
 import functools
+import os
 import re
 import shutil
 from collections.abc import Callable, Sequence
@@ -13,12 +14,15 @@ from engine.export.embedded import FIGURE_SUFFIXES
 from engine.export.options import ExportOptions
 from engine.runtime.outcome import Outcome, finished
 from engine.runtime.task import Progress, Stop
+from engine.scene.atomic import check_replaceable
 from engine.scene.edits import for_panel
 from engine.scene.scene import Scene
 from engine.scene.steps import at_step, without_steps
+from engine.scene.table_sources import table_files
 
 MOVIES = (".gif", ".mp4")
 SUFFIXES = (*FIGURE_SUFFIXES, *MOVIES, ".csv", ".py")
+ROWS_SUFFIX = ".rows.csv"
 
 
 @functools.cache
@@ -73,6 +77,28 @@ class Request:
         """The data and the models for a script: as the chosen panel sees them, if there is one."""
         shown = self.shown
         return for_panel(shown, self.panel) if self.panel and self.panel in shown.panels else shown
+
+    @property
+    def inputs(self) -> set[Path]:
+        return {*self.sources, *table_files(self.scene)}
+
+    def writes_rows(self, suffix: str) -> bool:
+        """Whether a second file goes beside the named one: the rows that a script loads."""
+        return suffix.lower() == ".py" and self.scripted.data.kind == "table"
+
+    def check_destination(self, path: Path) -> None:
+        """Refuse, before any work, an export that cannot be written or would cost an input."""
+        if path.suffix.lower() not in SUFFIXES:
+            endings = ", ".join(SUFFIXES)
+            raise InputError(f"Cannot tell what to write to {path}. End it in {endings}.")
+        if not os.path.isdir(path.parent):  # noqa: PTH112 (Path raises for a name that is too long)
+            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+        check_replaceable(path, self.inputs)
+        if self.writes_rows(path.suffix):
+            try:
+                check_replaceable(path.with_suffix(ROWS_SUFFIX), self.inputs)
+            except InputError as error:
+                raise InputError(f"The script's rows go in a file beside it. {error}") from None
 
     def outcome(self) -> Outcome:
         """Wait for the results. Those that a bug cut short must not replace a good file."""

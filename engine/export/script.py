@@ -13,16 +13,9 @@ from engine.learners.adapted.encoding import MAX_LEVELS
 from engine.learners.adapted.members import random_state
 from engine.learners.adapted.recipes import Recipe, preparation_for, recipe_for
 from engine.learners.rules import sampling_of
+from engine.scene import models
 from engine.scene.adapted_models import SklearnForest, SklearnTree, XGBoost, check_sampling
 from engine.scene.data import PaintedData, TableData
-from engine.scene.models import (
-    AveragedTrees,
-    Boosting,
-    ExtraTrees,
-    Model,
-    TreeRules,
-    check_criterion,
-)
 from engine.scene.scene import Scene
 
 _WIDTH = 100
@@ -114,10 +107,10 @@ def scene_script(scene: Scene) -> str:
             check_sampling(model)
         except NotApplicable as reason:
             raise InputError(f"{name}: {reason}") from None
-        check_criterion(model, dataset.task)
+        models.check_criterion(model, dataset.task)
         if dataset.classes and getattr(model, "voting", "") == "majority":
             entries.append("    # scikit-learn averages probabilities; it cannot count votes.")
-        if dataset.split == "groups" and isinstance(model, Boosting) and model.subsample < 1:
+        if dataset.split == "groups" and isinstance(model, models.Boosting) and model.subsample < 1:
             entries.append("    # scikit-learn subsamples rows; it cannot take whole groups.")
         recipe = _CONSTANT if has_one_class else _pipeline(model, dataset, scene.seed)
         entries.append(f"    {_source(recipe, used, 1, f'{name!r}: ')},")
@@ -157,7 +150,7 @@ def _imports(data: str, used: dict[str, set[str]]) -> str:
     return "\n".join(lines)
 
 
-def _pipeline(model: Model, dataset: Dataset, seed: int) -> Recipe:
+def _pipeline(model: models.Model, dataset: Dataset, seed: int) -> Recipe:
     """The model, after whatever the adapter would do to these columns."""
     preparation = preparation_for(model)
     levels = [at for at, column in enumerate(dataset.columns) if column.kind == "category"]
@@ -173,15 +166,9 @@ def _pipeline(model: Model, dataset: Dataset, seed: int) -> Recipe:
         steps.append(Recipe(_PREPROCESSING, "PolynomialFeatures", given))
         steps.append(Recipe(_PREPROCESSING, "StandardScaler"))
     if levels:
-        given_levels = {
-            "handle_unknown": "ignore",
-            "max_categories": MAX_LEVELS,
-            "sparse_output": False,
-        }
-        parts = (
-            (_chained(steps) if steps else "passthrough", numbers),
-            (Recipe(_PREPROCESSING, "OneHotEncoder", given_levels), levels),
-        )
+        coding = {"handle_unknown": "ignore", "max_categories": MAX_LEVELS, "sparse_output": False}
+        one_hot = Recipe(_PREPROCESSING, "OneHotEncoder", coding)
+        parts = (_chained(steps) if steps else "passthrough", numbers), (one_hot, levels)
         steps = [Recipe("sklearn.compose", "make_column_transformer", leading=parts)]
     return _chained([*steps, _estimator(model, dataset, random_state(seed))])
 
@@ -192,18 +179,18 @@ def _chained(steps: list[Recipe]) -> Recipe:
     return Recipe("sklearn.pipeline", "make_pipeline", leading=tuple(steps))
 
 
-def _estimator(model: Model, dataset: Dataset, state: int) -> Recipe:
+def _estimator(model: models.Model, dataset: Dataset, state: int) -> Recipe:
     rows, role = len(dataset.train.y), "Classifier" if dataset.classes else "Regressor"
     recipe = recipe_for(model, bool(dataset.classes), rows, state)
     bagging = {"n_estimators": getattr(model, "bags", None), "random_state": state}
     by_group = dataset.split == "groups" and not isinstance(model, SklearnForest)
-    if isinstance(model, AveragedTrees) and (
+    if isinstance(model, models.AveragedTrees) and (
         by_group or (model.max_samples and not model.bootstrap)
     ):
         # scikit-learn's forests cannot subsample, but its bagging can.
-        shape = {*TreeRules.model_fields, "criterion"}
+        shape = {*models.TreeRules.model_fields, "criterion"}
         rules = {name: value for name, value in recipe.arguments.items() if name in shape}
-        family = "ExtraTree" if isinstance(model, ExtraTrees) else "DecisionTree"
+        family = "ExtraTree" if isinstance(model, models.ExtraTrees) else "DecisionTree"
         recipe = Recipe("sklearn.tree", family + role, rules)
         if by_group:
             draws, again = sampling_of(model, rows)

@@ -10,8 +10,8 @@ import pandas as pd
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.export.destination import ROWS_SUFFIX
 from engine.export.numbers import inert
+from engine.export.request import ROWS_SUFFIX
 
 
 def table_source(dataset: Dataset) -> str:
@@ -35,19 +35,15 @@ def table_source(dataset: Dataset) -> str:
         lines.append("# The held-out rows are the latest.")
     if dataset.classes:
         lines += [f"classes = {list(map(inert, dataset.classes))!r}", "y = y.map(classes.index)"]
-    lines.append(
-        "X_train, y_train, X_test, y_test = X[~held_out], y[~held_out], X[held_out], y[held_out]"
-    )
-    return "\n".join(lines)
+    last = "X_train, y_train, X_test, y_test = X[~held_out], y[~held_out], X[held_out], y[held_out]"
+    return "\n".join([*lines, last])
 
 
 def rows_bytes(dataset: Dataset) -> bytes:
     """The file of rows that the script loads."""
     train, test = dataset.train, dataset.test
     x, y = np.vstack([train.x, test.x]), np.concatenate([train.y, test.y])
-    cells = [
-        _cells(values, column.levels) for values, column in zip(x.T, dataset.columns, strict=True)
-    ]
+    cells = [_cells(x[:, at], column.levels) for at, column in enumerate(dataset.columns)]
     cells += [_cells(y, dataset.classes), np.arange(len(y)) >= len(train.y)]
     names = [*(column.name for column in dataset.columns), dataset.target, "held out"]
     if train.groups is not None and test.groups is not None:

@@ -10,7 +10,6 @@ from engine.data.load import load_dataset
 from engine.errors import InputError
 from engine.runtime.panel import Instance
 from engine.scene.edits import for_panel
-from engine.scene.pinning import pinned_scene
 from engine.scene.scene import Scene
 
 
@@ -42,7 +41,7 @@ class Instances:
             known.append((own, next(alike, None) or load_dataset(own.data, own.seed)))
             return Instance(name, own.panels[name], *known[-1])
 
-        loaded, pinned = cls(scene, dataset, {}, {}, {}), pinned_scene(scene)
+        loaded, pinned = cls(scene, dataset, {}, {}, {}), scene.pinned
         for name in names:
             try:
                 loaded.panels[name] = instance(name, scene)

@@ -3,22 +3,8 @@
 from typing import Any, Literal
 
 from engine.errors import NotApplicable
+from engine.scene import models
 from engine.scene.limits import MAX_ROWS
-from engine.scene.models import (
-    MAX_TREES,
-    AveragedTrees,
-    BoostedTrees,
-    ClassWeight,
-    FeatureCount,
-    Model,
-    TargetTrees,
-    class_weighting,
-    depth_limit,
-    features_per_split,
-    stage_share,
-    step_size,
-    tree_count,
-)
 from engine.scene.settings import Number, setting
 
 
@@ -38,10 +24,10 @@ def _leaf_penalty(default: float) -> Any:
     )
 
 
-class Baggable(Model):
+class Baggable(models.Model):
     """A model that is fitted once, or many times over on bootstrap samples."""
 
-    bags: int | None = Number(1, MAX_TREES, slider=(1, 200), log=True, main=True).setting(
+    bags: int | None = Number(1, models.MAX_TREES, slider=(1, 200), log=True, main=True).setting(
         None, "Bagged copies", "Average this many copies, each fitted to a bootstrap sample."
     )
 
@@ -118,30 +104,30 @@ class AdaBoost(Baggable):
 
     title = "AdaBoost"
     kind: Literal["adaboost"] = "adaboost"
-    n_estimators: int = tree_count(50)
-    learning_rate: float = step_size(1.0)
+    n_estimators: int = models.tree_count(50)
+    learning_rate: float = models.step_size(1.0)
     max_depth: int | Literal["auto"] = Number(1, 1000, slider=(1, 20), main=True).setting(
         "auto", "Depth", 'The depth of each tree; "auto" is 3 for numbers and 1 for classes.'
     )
-    class_weight: ClassWeight = class_weighting()
+    class_weight: models.ClassWeight = models.class_weighting()
 
 
-class SklearnTree(Baggable, TargetTrees):
+class SklearnTree(Baggable, models.TargetTrees):
     """scikit-learn's own decision tree, to check ours against."""
 
     title = "scikit-learn tree"
     kind: Literal["sklearn_tree"] = "sklearn_tree"
 
 
-class SklearnForest(AveragedTrees):
+class SklearnForest(models.AveragedTrees):
     """scikit-learn's own random forest, to check ours against."""
 
     title = "scikit-learn forest"
     kind: Literal["sklearn_forest"] = "sklearn_forest"
-    max_features: FeatureCount = features_per_split("auto", main=True)
+    max_features: models.FeatureCount = models.features_per_split("auto", main=True)
 
 
-def check_sampling(model: Model) -> None:
+def check_sampling(model: models.Model) -> None:
     if isinstance(model, SklearnForest) and model.max_samples and not model.bootstrap:
         raise NotApplicable(
             "scikit-learn's forest cannot subsample without bootstrap. "
@@ -149,20 +135,20 @@ def check_sampling(model: Model) -> None:
         )
 
 
-class SklearnBoosting(BoostedTrees):
+class SklearnBoosting(models.BoostedTrees):
     """scikit-learn's own gradient boosting, to check ours against."""
 
     title = "scikit-learn boosting"
     kind: Literal["sklearn_boosting"] = "sklearn_boosting"
 
 
-class OptionalBooster(Model):
+class OptionalBooster(models.Model):
     """Gradient boosting from a package of its own, which has the same name as the `kind`."""
 
-    n_estimators: int = tree_count()
-    learning_rate: float = step_size(0.1)
-    subsample: float = stage_share(0.05)
-    class_weight: ClassWeight = class_weighting()
+    n_estimators: int = models.tree_count()
+    learning_rate: float = models.step_size(0.1)
+    subsample: float = models.stage_share(0.05)
+    class_weight: models.ClassWeight = models.class_weighting()
 
 
 class XGBoost(OptionalBooster):
@@ -170,8 +156,8 @@ class XGBoost(OptionalBooster):
 
     title = "XGBoost"
     kind: Literal["xgboost"] = "xgboost"
-    learning_rate: float = step_size(0.3)
-    max_depth: int | None = depth_limit(6)
+    learning_rate: float = models.step_size(0.3)
+    max_depth: int | None = models.depth_limit(6)
     min_child_weight: float = Number(0, MAX_ROWS, slider=(0, 50)).setting(
         1.0, "Leaf weight", "The least curvature of the loss in a leaf: for numbers, its rows."
     )
@@ -197,7 +183,7 @@ class CatBoost(OptionalBooster):
 
     title = "CatBoost"
     kind: Literal["catboost"] = "catboost"
-    learning_rate: float = step_size(0.1, most=1)
+    learning_rate: float = models.step_size(0.1, most=1)
     max_depth: int = Number(1, 16, slider=(1, 10), main=True).setting(
         6, "Depth", "The questions between the root and a leaf."
     )

@@ -23,6 +23,12 @@ def with_dotted_keys(changes: Changes) -> Changes:
     return dotted
 
 
+def steps_in(raw: dict[str, Any]) -> list[dict[str, Any]]:
+    """The steps among a file's plain values. Validation will explain what is malformed."""
+    steps = raw["steps"] if isinstance(raw.get("steps"), list) else []
+    return [step for step in steps if isinstance(step, dict)]
+
+
 def own_key(panel: str, key: str) -> str:
     """The key of a panel's own value of a setting, such as `panels.noisy.changes.data.noise`."""
     return f"panels.{panel}.changes.{key}"

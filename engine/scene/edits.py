@@ -52,6 +52,11 @@ def picture_of(scene: Scene) -> Scene:
     return Scene.model_construct(**{part: getattr(scene, part) for part in PICTURE})
 
 
+def pin_toggled(scene: Scene) -> Changes:
+    """The edit that pins the view on show, or lets go of the one that is pinned."""
+    return {"pinned": picture_of(scene) if scene.pinned is None else None}
+
+
 def pin_changes(scene: Scene) -> Changes | None:
     """The pinned view as a file holds it."""
     return difference(picture_of(scene), scene.pinned) if scene.pinned else None
@@ -156,13 +161,9 @@ def _completed(raw: dict[str, Any], given: Collection[str]) -> Scene:
             panels[name] = panel.model_copy(update={"changes": _fitting(scene, panel.changes)})
     for key in filter(is_given, ("layout", "maximised")):
         _check_names(key, names_in(getattr(scene, key)), panels)
-    scene = scene.model_copy(
-        update={
-            "panels": panels,
-            "layout": scene.layout and fitted(scene.layout, panels),
-            "maximised": scene.maximised if scene.maximised in panels else "",
-        }
-    )
+    layout = scene.layout and fitted(scene.layout, panels)
+    maximised = scene.maximised if scene.maximised in panels else ""
+    scene = scene.model_copy(update={"panels": panels, "layout": layout, "maximised": maximised})
     return scene if pinned is None else scene.model_copy(update={"pinned": _pin(scene, pinned)})
 
 

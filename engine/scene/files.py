@@ -8,20 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
+from engine.scene import table_sources
 from engine.scene.atomic import replacing, version_for
-from engine.scene.dotted import with_dotted_keys
+from engine.scene.dotted import steps_in, with_dotted_keys
 from engine.scene.edits import changed, plain, validated
 from engine.scene.migration import FORMAT
 from engine.scene.scene import Scene
 from engine.scene.steps import compact
-from engine.scene.table_sources import (
-    gather_pasted,
-    located,
-    places,
-    relative,
-    spread_pasted,
-    table_files,
-)
 from engine.scene.toml_text import array_entry_text, layout_text, read_toml, table_text
 
 SCENE_SUFFIX = ".toml"
@@ -56,7 +49,7 @@ def write_scene(
     """Save a scene as `replacing` does, never over one of its tables. Gives the new version."""
     content = scene_text(scene, folders_of(Path(path))[0]).encode()
     _check_size(content)
-    with replacing(path, {*inputs, *table_files(scene)}, expected) as draft:
+    with replacing(path, {*inputs, *table_sources.table_files(scene)}, expected) as draft:
         draft.write_bytes(content)
     return version_for(content)
 
@@ -69,10 +62,11 @@ def scene_from_text(text: str, *folders: Path) -> Scene:
         raise InputError(f"This is not valid TOML: {error}.") from None
     if not raw:
         raise InputError("The scene is empty.")
-    for step in _steps(raw):
-        step["changes"] = with_dotted_keys(step["changes"])
-    _move_tables(raw, lambda path: located(path, folders or [Path()]))
-    spread_pasted(raw)
+    for step in steps_in(raw):
+        if isinstance(step.get("changes"), dict):
+            step["changes"] = with_dotted_keys(step["changes"])
+    _move_tables(raw, lambda path: table_sources.located(path, folders or [Path()]))
+    table_sources.spread_pasted(raw)
     scene = validated(raw)
     if scene.panels:
         return scene
@@ -88,8 +82,8 @@ def scene_text(scene: Scene, folder: Path | None = None) -> str:
         for model in raw["models"]:
             del model["colour"]
     if folder is not None:
-        _move_tables(raw, lambda path: relative(path, folder))
-    pasted = gather_pasted(raw)
+        _move_tables(raw, lambda path: table_sources.relative(path, folder))
+    pasted = table_sources.gather_pasted(raw)
     data, models = raw.pop("data"), raw.pop("models")
     panels, steps = raw.pop("panels", {}), raw.pop("steps", [])
     layout = _taken_layout(raw, "layout")
@@ -127,14 +121,7 @@ def _check_size(content: bytes) -> None:
         raise InputError(f"A scene file may hold at most {MAX_SCENE_BYTES // 10**6} MB.")
 
 
-def _steps(raw: dict[str, Any]) -> list[dict[str, Any]]:
-    """The steps that have changes. Anything malformed is left for validation to explain."""
-    steps = raw["steps"] if isinstance(raw.get("steps"), list) else []
-    tables = [step for step in steps if isinstance(step, dict)]
-    return [step for step in tables if isinstance(step.get("changes"), dict)]
-
-
 def _move_tables(raw: dict[str, Any], move: Callable[[str], str]) -> None:
-    for group, key in places(raw, "path"):
+    for group, key in table_sources.places(raw, "path"):
         if group[key] and isinstance(group[key], str):
             group[key] = move(group[key])

@@ -127,12 +127,8 @@ def placed(node: "Node | None", cell: Cell, path: Path = ()) -> Iterator[tuple[P
         start, length = (cell.left, cell.width) if node.across else (cell.top, cell.height)
         edges = [start + length * share for share in itertools.accumulate(node.shares, initial=0)]
         for place, (low, high) in enumerate(itertools.pairwise(edges)):
-            own = (
-                (low, cell.top, high, cell.bottom)
-                if node.across
-                else (cell.left, low, cell.right, high)
-            )
-            yield from placed(node.parts[place], Cell(*own), (*path, place))
+            sides = {"left": low, "right": high} if node.across else {"top": low, "bottom": high}
+            yield from placed(node.parts[place], cell._replace(**sides), (*path, place))
 
 
 def panel_cells(node: "Node | None", width: float, height: float) -> dict[str, Cell]:

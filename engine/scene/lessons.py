@@ -23,9 +23,8 @@ _NUMBER = re.compile(r"\{(\w[\w-]*(?:\.[^{}:.\n]+)+)(?::(\+?,?(?:\.\d)?[efg%]?))
 
 def lesson_names() -> list[str]:
     """The lessons in teaching order, then any that `order.txt` does not list."""
-    order = list(_listed())
     found = sorted(path.stem for path in LESSON_FOLDER.glob(f"*{SCENE_SUFFIX}"))
-    return sorted(found, key=lambda name: order.index(name) if name in order else len(order))
+    return [name for name in dict.fromkeys([*_listed(), *found]) if name in found]
 
 
 def load_lesson(name: str) -> Scene:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from engine.scene.dotted import steps_in
+
 _FEATURE_KEY = re.compile(r"panels\.\w+\.(?:feature|across|up)")
 _PROBE_KEY = re.compile(r"panels\.\w+\.probe(?:_[ab])?(?:\.\d+)?")
 _CLASS_KEY = re.compile(r"panels\.\w+\.(?:shown_class)")
@@ -16,7 +18,7 @@ def with_named_columns_verbatim(raw: dict[str, Any]) -> dict[str, Any]:
     raw = copy.deepcopy(raw)
     settings = [pair for group in _groups(raw) for pair in _flattened(group)]
     names = {name for key, value in settings for name in _columns_named(key, value)}
-    names.update(*(_CAPTION_FEATURE.findall(str(step.get("caption"))) for step in _steps(raw)))
+    names.update(*(_CAPTION_FEATURE.findall(str(step.get("caption"))) for step in steps_in(raw)))
     if names:
         _give_every_table(raw, "verbatim", ["*"] if "*" in names else sorted(names))
     return raw
@@ -42,14 +44,9 @@ def _count_training_rows(group: dict[str, Any], prefix: str = "") -> int:
     return found
 
 
-def _steps(raw: dict[str, Any]) -> list[dict[str, Any]]:
-    steps = raw["steps"] if isinstance(raw.get("steps"), list) else []
-    return [step for step in steps if isinstance(step, dict)]
-
-
 def _groups(raw: dict[str, Any]) -> list[dict[str, Any]]:
     """The scene, and each step's changes."""
-    return [raw, *(it["changes"] for it in _steps(raw) if isinstance(it.get("changes"), dict))]
+    return [raw, *(it["changes"] for it in steps_in(raw) if isinstance(it.get("changes"), dict))]
 
 
 def _give_every_table(raw: dict[str, Any], name: str, value: Any) -> None:

@@ -21,9 +21,8 @@ def fitted(layout: Split, names: Collection[str]) -> Split | None:
             break
         cells = panel_cells(node, *_USUAL_ROOM)
         host = max(reversed(cells), key=lambda it: round(cells[it].width * cells[it].height, 3))
-        node = beside(
-            node, name, host, "right" if cells[host].width > cells[host].height else "bottom"
-        )
+        is_wide = cells[host].width > cells[host].height
+        node = beside(node, name, host, "right" if is_wide else "bottom")
     return node if isinstance(node, Split) else None
 
 

@@ -21,9 +21,8 @@ from PySide6.QtWidgets import (
 
 from engine.data.dataset import Dataset
 from engine.errors import InputError
-from engine.export.destination import ROWS_SUFFIX, check_destination, writes_rows
 from engine.export.embedded import FIGURE_SUFFIXES
-from engine.export.request import MOVIES, Request
+from engine.export.request import MOVIES, ROWS_SUFFIX, Request
 from engine.runtime.task import Progress
 from engine.scene.atomic import same_file, stamp_of
 from engine.scene.edits import changed
@@ -34,6 +33,8 @@ from gui.style import Role
 from gui.widgets import column, ems, label, row, shade
 
 _PREVIEW_PIXELS, _PREVIEW_LETTERS = 1600, 20_000
+_KEEP_SHAPE = Qt.AspectRatioMode.KeepAspectRatio
+_SMOOTH = Qt.TransformationMode.SmoothTransformation
 _TYPING_MILLISECONDS = 150
 _ROWS_NOTICE = f"All the table’s rows will be written beside the script, as NAME{ROWS_SUFFIX}."
 
@@ -54,19 +55,14 @@ class _Preview(QWidget):
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No preview yet")
                 return
             room = QRectF(self.rect()).adjusted(14, 14, -14, -14)
-            page = QRectF(room)
-            page.setSize(
-                QSizeF(self.image.size()).scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio)
-            )
+            fitted = QSizeF(self.image.size()).scaled(room.size(), _KEEP_SHAPE)
+            page = QRectF(room.topLeft(), fitted)
             page.moveCenter(room.center())
-            painter.fillRect(
-                page, QBrush(QColor(128, 128, 128, 90), Qt.BrushStyle.DiagCrossPattern)
-            )
-            size = (page.size() * self.devicePixelRatioF()).toSize()
+            hatching = QBrush(QColor(128, 128, 128, 90), Qt.BrushStyle.DiagCrossPattern)
+            painter.fillRect(page, hatching)
+            size = (fitted * self.devicePixelRatioF()).toSize()
             painter.setOpacity(1 if self.current else 0.6)
-            painter.drawImage(
-                page, self.image.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
-            )
+            painter.drawImage(page, self.image.scaled(size, mode=_SMOOTH))
             painter.setPen(shade(Role.Mid))
             painter.drawRect(page)
 
@@ -104,8 +100,7 @@ class ExportDialog(QDialog):
         side.setFixedWidth(ems(21))
         buttons = row(self.copy, None, close, self.save, spacing=6)
         side.setLayout(column(self.form, None, self.problem, self.status, buttons, spacing=8))
-        layout = row(self._views, side, spacing=14, margins=(14, 14, 14, 14))
-        self.setLayout(layout)
+        self.setLayout(row(self._views, side, spacing=14, margins=(14, 14, 14, 14)))
         self.save.setDefault(True)
         self.resize(QSizeF(ems(80), ems(40)).toSize().boundedTo(self.screen().availableSize()))
 
@@ -140,12 +135,12 @@ class ExportDialog(QDialog):
         remade = [figure for figure in figures if same_file(path, figure)]
         sources = tuple(source for source in request.sources if source not in remade)
         try:
-            check_destination(replace(request, sources=sources), path)
+            replace(request, sources=sources).check_destination(path)
         except InputError as error:
             self._show_error(str(error))
             return
         rows = path.with_suffix(ROWS_SUFFIX)
-        replace_rows = writes_rows(request, path.suffix) and bool(stamp_of(rows))
+        replace_rows = request.writes_rows(path.suffix) and bool(stamp_of(rows))
         if remade and not self._may_replace(
             f"This scene was opened from {remade[0].name}.",
             "Replacing that figure loses the scene that it carries.",
@@ -183,11 +178,10 @@ class ExportDialog(QDialog):
         self.preview.update()
         if request := self._request():
             suffix = self.form.suffix
-            self._previewing.start(
-                _on(request, lambda it: _previewed(it, suffix)), self._show_preview
-            )
+            work = _on(request, lambda it: _previewed(it, suffix))
+            self._previewing.start(work, self._show_preview)
             # Said at once, as saving need not wait for the preview.
-            self._say(_ROWS_NOTICE if writes_rows(request, suffix) else "Finishing the results…")
+            self._say(_ROWS_NOTICE if request.writes_rows(suffix) else "Finishing the results…")
 
     def _show_preview(self, content: QImage | str) -> None:
         if isinstance(content, str):
@@ -203,9 +197,8 @@ class ExportDialog(QDialog):
         if request := self._request():
             suffix = self.form.suffix
             name = "-".join(re.findall(r"\w+", f"{request.scene.title:.60} {request.panel or ''}"))
-            chooser = QFileDialog(
-                self, "Export", str(self._folder), f"{suffix[1:].upper()} (*{suffix})"
-            )
+            kind = f"{suffix[1:].upper()} (*{suffix})"
+            chooser = QFileDialog(self, "Export", str(self._folder), kind)
             chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
             chooser.setDefaultSuffix(suffix)
@@ -290,6 +283,4 @@ def _summary(request: Request, suffix: str) -> str:
     if suffix in FIGURE_SUFFIXES:
         size = f"{page.width:,} × {page.height:,} pixels. " if suffix == ".png" else ""
         return f"{size}The file carries its scene: drop it on the window to reopen it."
-    if writes_rows(request, suffix):
-        return _ROWS_NOTICE
-    return ""
+    return _ROWS_NOTICE if request.writes_rows(suffix) else ""

@@ -53,7 +53,9 @@ class ExportForm(QWidget):
         self.played = self._combo("&Play", playable, played)
         self.first, self.last = self._combo("Fro&m", {}, None), self._combo("T&o", {}, None)
         presets = {name: name.capitalize() for name in (*PRESETS, _CUSTOM)}
-        self.preset = self._combo("Si&ze", presets, self._preset_of(start.options))
+        size = start.options.width, start.options.height, start.options.text_size
+        fitting = next((name for name, preset in PRESETS.items() if preset == size), _CUSTOM)
+        self.preset = self._combo("Si&ze", presets, fitting)
         self.fields = {name: self._field(name, getattr(start.options, name)) for name in _UNITS}
         themes = {name: name.capitalize() for name in ExportOptions.declared()["theme"].words}
         self.theme = self._combo("&Theme", themes, start.options.theme)
@@ -126,15 +128,9 @@ class ExportForm(QWidget):
         self._rows.addRow(declared.label, line)
         return field
 
-    @staticmethod
-    def _preset_of(options: ExportOptions) -> str:
-        size = options.width, options.height, options.text_size
-        return next((name for name, preset in PRESETS.items() if preset == size), _CUSTOM)
-
     def _apply_preset(self) -> None:
-        for field, value in zip(
-            self.fields.values(), PRESETS.get(self.preset.currentData(), ()), strict=False
-        ):
+        preset = PRESETS.get(self.preset.currentData(), ())
+        for field, value in zip(self.fields.values(), preset, strict=False):
             field.put(f"{value:g}")
 
     def _customise(self) -> None:
@@ -145,9 +141,8 @@ class ExportForm(QWidget):
         key = self.played.currentData()
         declared = setting_at(self._scene, key)
         if split_own_key(key)[1] == "seed":
-            self._values: list[Any] = [
-                (value_at(self._scene, key) + step) % 2**32 for step in range(_SAMPLES)
-            ]
+            seed = value_at(self._scene, key)
+            self._values: list[Any] = [(seed + step) % 2**32 for step in range(_SAMPLES)]
         else:
             last = last_count(key, self._scene, self._dataset)
             self._values = slider_stops(key.rpartition(".")[2], declared, last)

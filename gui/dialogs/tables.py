@@ -14,7 +14,7 @@ from engine.scene.scene import Changes, Scene
 from engine.scene.steps import begun, table_found
 from engine.scene.table_sources import absolute
 from gui.chooser import Choice
-from gui.dialogs.table_files import ask_for_file
+from gui.dialogs.question import ask_for_file
 from gui.state.document import Document
 
 
@@ -45,10 +45,7 @@ class Tables(QObject):
         self._use(self._previewed(TableData(path=absolute(str(path)))))
 
     def paste(self) -> None:
-        self.open_cells(QApplication.clipboard().text())
-
-    def open_cells(self, text: str) -> None:
-        if text.strip():
+        if (text := QApplication.clipboard().text()).strip():
             self._use(self._previewed(TableData(pasted=text)))
         else:
             self._document.report(InputError("There are no cells to paste. Copy some first."))
@@ -73,10 +70,13 @@ class Tables(QObject):
         return scene if scene.steps else None
 
     def _previewed(self, data: TableData) -> TableData | None:
-        # Imported late because it brings the table readers.
-        from gui.dialogs.import_dialog import ask_for_table
+        """The settings as the user confirms them, or None if they cancel."""
+        from gui.dialogs.import_dialog.dialog import ImportDialog  # No start needs it.
 
-        return ask_for_table(data, self._window)
+        dialog = ImportDialog(data, self._window)
+        chosen = dialog.chosen() if dialog.exec() else None
+        dialog.deleteLater()
+        return chosen
 
     def _use(self, data: TableData | None) -> None:
         if data is not None:

@@ -134,9 +134,8 @@ class Brushwork(QObject):
 def _em_on(canvas: Canvas, plot: Plot) -> Floats:
     """How far the height of a letter goes along each of a painting's axes."""
     x, y = plot.x, plot.y
-    diagonal = canvas.position_of(plot.key, x.high, y.high) - canvas.position_of(
-        plot.key, x.low, y.low
-    )
+    start, end = (canvas.position_of(plot.key, *at) for at in ((x.low, y.low), (x.high, y.high)))
+    diagonal = end - start
     width, height = max(abs(diagonal.x()), 1), max(abs(diagonal.y()), 1)
     # A small tile gets a small brush.
     length = min(ems(1), min(width, height) / 12)

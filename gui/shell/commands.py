@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from PySide6.QtGui import QKeySequence
 
-from engine.scene.pinning import pin_toggled
+from engine.scene.edits import pin_toggled
 from engine.sources import opening_scene
 from gui.board.board import Board
 from gui.dialogs.tables import Tables

@@ -17,8 +17,7 @@ from engine.scene.files import SCENE_SUFFIX, read_scene
 from engine.scene.scene import Scene
 from engine.sources import opening_scene
 from gui.dialogs.banner import Banner
-from gui.dialogs.question import KEEP_BOTH, REPLACE, ask_to_replace
-from gui.dialogs.table_files import TABLE_PATTERNS
+from gui.dialogs.question import KEEP_BOTH, REPLACE, TABLE_PATTERNS, ask_to_replace
 from gui.dialogs.tables import Tables
 from gui.state.document import Document
 from gui.state.preferences import Preferences

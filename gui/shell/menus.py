@@ -61,9 +61,8 @@ class Menus(QObject):
                     item.setEnabled(command.enabled())
                 if command.checked:
                     item.setChecked(command.checked())
-        self.buttons["samples"].show_as(
-            "pause" if self.actions["samples"].isChecked() else "play", "Play samples"
-        )
+        symbol = "pause" if self.actions["samples"].isChecked() else "play"
+        self.buttons["samples"].show_as(symbol, "Play samples")
 
     def _action(self, command: Command) -> QAction:
         action = QAction(command.title, self._window, checkable=command.checked is not None)

@@ -67,9 +67,8 @@ class StepBar(QFrame):
     def _notes(self) -> str:
         walk = self._walk
         later = walk.document.scene.steps[(walk.index or 0) + 1 :]
-        coming = (
-            f"Next: {later[0].title or 'an untitled step'}" if later else "This is the last step."
-        )
+        title = later and (later[0].title or "an untitled step")
+        coming = f"Next: {title}" if later else "This is the last step."
         blank = "The audience's screen is blank. Press B to bring it back." if walk.blank else ""
         return "\n".join(filter(None, [blank, walk.step.notes.strip(), coming]))
 

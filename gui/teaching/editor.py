@@ -10,18 +10,12 @@ from PySide6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
 from engine.errors import InputError
+from engine.scene import steps
 from engine.scene.dotted import own_key, split_own_key
 from engine.scene.edits import difference, for_panel, setting_at
 from engine.scene.instances import setting_title
 from engine.scene.lessons import fill_caption
 from engine.scene.scene import Scene
-from engine.scene.steps import (
-    at_step,
-    with_step_added,
-    with_step_moved,
-    with_step_removed,
-    without_steps,
-)
 from gui.chooser import Choice, Chooser
 from gui.controls.inputs import TextField
 from gui.teaching.knobs import USUAL_COUNT, main_keys
@@ -90,15 +84,15 @@ class StepEditor(QFrame):
     def add_step(self) -> None:
         """The view on show becomes a step, whose controls are the ones just touched."""
         count = self._walk.count
-        self._walk.apply(lambda scene: with_step_added(scene, self._touched(scene)))
+        self._walk.apply(lambda scene: steps.with_step_added(scene, self._touched(scene)))
         if self._walk.count > count:
             self.title.setFocus()
 
     def _touched(self, scene: Scene) -> list[str]:
         if self._walk.index is None:
             return main_keys(scene)[:USUAL_COUNT]
-        step = at_step(scene, self._walk.index)
-        keys = [*difference(step, without_steps(scene))]
+        step = steps.at_step(scene, self._walk.index)
+        keys = [*difference(step, steps.without_steps(scene))]
         for name, panel in scene.panels.items():
             before = step.panels[name].changes if name in step.panels else {}
             moved = (key for key, now in panel.changes.items() if before.get(key, ...) != now)
@@ -131,15 +125,15 @@ class StepEditor(QFrame):
 
     def _move(self, places: int) -> None:
         index = self._walk.index or 0
-        self._walk.apply(lambda scene: with_step_moved(scene, index, index + places))
+        self._walk.apply(lambda scene: steps.with_step_moved(scene, index, index + places))
 
     def _dropped(self, _: QModelIndex, index: int, __: int, ___: QModelIndex, before: int) -> None:
         # Put off, because the list is still in the middle of its own move.
-        move = partial(with_step_moved, index=index, place=before - (before > index))
+        move = partial(steps.with_step_moved, index=index, place=before - (before > index))
         QTimer.singleShot(0, self, lambda: self._walk.apply(move))
 
     def _remove(self) -> None:
-        self._walk.apply(lambda scene: with_step_removed(scene, self._walk.index or 0))
+        self._walk.apply(lambda scene: steps.with_step_removed(scene, self._walk.index or 0))
 
     def _follow(self) -> None:
         scene, step, index = self._document.scene, self._walk.step, self._walk.index
@@ -149,9 +143,7 @@ class StepEditor(QFrame):
             if box.toPlainText() != getattr(step, name):
                 with QSignalBlocker(box):
                     box.setPlainText(getattr(step, name))
-        self._list(
-            [f"{place}  {it.title or 'Untitled'}" for place, it in enumerate(scene.steps, 1)]
-        )
+        self._list([f"{at}  {it.title or 'Untitled'}" for at, it in enumerate(scene.steps, 1)])
         self._details.setEnabled(index is not None)
         self.remove.setEnabled(index is not None)
         self.earlier.setEnabled(bool(index))

@@ -20,6 +20,7 @@ from gui.lettering import font
 from gui.style import Role
 from gui.widgets import Scroller, column, ems, label, shade, smooth_painter, tip
 
+_HINT = "Page Down goes to a lesson's next step, and F5 presents it. Every slider stays live."
 TILE_EMS = 17.0
 PICTURE_SHAPE = 0.52
 PATIENCE_SECONDS = 0.5
@@ -76,7 +77,7 @@ class Tile(QAbstractButton):
 class Gallery(QDialog):
     """Thumbnails are worked out one after another while it is open, and kept for the next time."""
 
-    chosen = Signal(str)
+    chosen = Signal(object)
 
     def __init__(self, parent: QWidget, theme: Theme) -> None:
         super().__init__(parent)
@@ -88,13 +89,8 @@ class Gallery(QDialog):
         self._grid.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignHCenter)
         self._grid.setContentsMargins(8, 4, 8, 14)
         self._columns = 0
-        self._scroller = Scroller(self._grid)
-        hint = (
-            "Page Down goes to a lesson's next step, and F5 presents it. Every slider stays live."
-        )
-        self.setLayout(
-            column(column(label(hint, "muted", True), margins=(18, 12, 18, 2)), self._scroller)
-        )
+        hint = column(label(_HINT, "muted", True), margins=(18, 12, 18, 2))
+        self.setLayout(column(hint, Scroller(self._grid)))
         for tile in self.tiles:
             tile.clicked.connect(self._choose)
         self._waiting = list(self.tiles)
@@ -131,7 +127,7 @@ class Gallery(QDialog):
         tile = self.sender()
         assert isinstance(tile, Tile)
         self.accept()
-        self.chosen.emit(tile.name)
+        self.chosen.emit(load_lesson(tile.name))
 
     def _receive(self, event: Event) -> None:
         """Runs on Live's thread."""

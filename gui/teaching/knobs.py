@@ -56,9 +56,8 @@ class Knobs(QWidget):
         keys = self._walk.step.controls if scene.steps or self._steps_only else main_keys(scene)
         for key in keys:
             with contextlib.suppress(InputError):
-                wanted.append(
-                    (key, setting_title(scene, key), self._colour(key), setting_at(scene, key))
-                )
+                title, setting = setting_title(scene, key), setting_at(scene, key)
+                wanted.append((key, title, self._colour(key), setting))
         if wanted != self._built:
             self._built = wanted
             self._rebuild()

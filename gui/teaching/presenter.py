@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence, QScreen, QShortcut
 from PySide6.QtWidgets import QMainWindow, QWidget
 
-from engine.scene.pinning import pin_toggled
+from engine.scene.edits import pin_toggled
 from gui.state.preferences import THEMES, Preferences
 from gui.teaching.slideshow import Slideshow
 from gui.teaching.walk import Walk

@@ -22,9 +22,8 @@ def _height(text: str, face: QFont, width: int) -> int:
 
 def _fitted(text: str, pixels: int, bold: bool, room: QSize) -> QFont:
     """The largest type, up to this size, in which the text fits."""
-    while pixels > _SMALLEST_PIXELS:
-        if _height(text, font(pixels, bold), room.width()) <= room.height():
-            break
+    width, height = room.width(), room.height()
+    while pixels > _SMALLEST_PIXELS and _height(text, font(pixels, bold), width) > height:
         pixels = int(pixels * 0.94)
     return font(pixels, bold)
 
@@ -56,10 +55,8 @@ class Caption(QWidget):
             painter.drawText(self.rect(), Qt.TextFlag.TextWordWrap, self.text())
 
     def _fit(self) -> None:
-        sample, face = (
-            re.sub(r"\{.*?\}", "00.00", self._walk.step.caption),
-            font(self._pixels, False),
-        )
+        sample = re.sub(r"\{.*?\}", "00.00", self._walk.step.caption)
+        face = font(self._pixels, False)
         most = self._most_lines * QFontMetrics(face).lineSpacing()
         self.setFixedHeight(min(_height(sample, face, self.width()), most) if sample else 0)
         self._say()

@@ -55,7 +55,7 @@ class Slideshow(QFrame):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.board.installEventFilter(self)
         walk.changed.connect(self._follow)
-        walk.turned.connect(self._turn)
+        walk.turned.connect(self._refocus)
         walk.document.changed.connect(self._style_plots)
         walk.document.failed.connect(self._follow)
         walk.bridge.changed.connect(self._say)
@@ -83,9 +83,6 @@ class Slideshow(QFrame):
             event.setAccepted(event.key() in _CONTROL_KEYS)
             return event.isAccepted()
         return False
-
-    def _turn(self) -> None:
-        self.setFocus()
 
     def _follow(self) -> None:
         walk = self._walk

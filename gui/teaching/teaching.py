@@ -4,7 +4,6 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from engine.runtime.events import Frame
-from engine.scene.lessons import load_lesson
 from gui.board.board import Board
 from gui.state.bridge import Bridge
 from gui.state.preferences import Preferences
@@ -35,9 +34,8 @@ class Teaching(QObject):
         self.presenter = Presenter(window, self.walk, preferences)
         self.gallery: Gallery | None = None
         self._editor: StepEditor | None = None
-        self._dock = QDockWidget(
-            window, features=QDockWidget.DockWidgetFeature.NoDockWidgetFeatures
-        )
+        self._dock = QDockWidget(window)
+        self._dock.setFeatures(QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
         self._dock.setTitleBarWidget(QWidget())
         self._dock.hide()
         window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._dock)
@@ -68,7 +66,7 @@ class Teaching(QObject):
             if self.gallery:
                 self.gallery.deleteLater()
             self.gallery = Gallery(self._window, theme)
-            self.gallery.chosen.connect(self._open)
+            self.gallery.chosen.connect(self.lesson_chosen)
         self.walk.document.player.stop()
         self.gallery.open()
 
@@ -76,9 +74,6 @@ class Teaching(QObject):
         self.presenter.stop()
         if self.gallery:
             self.gallery.close()
-
-    def _open(self, name: str) -> None:
-        self.lesson_chosen.emit(load_lesson(name))
 
     def _show_editor(self, shown: bool) -> None:
         self.editor.show()

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from engine.scene.data import TableData
 from engine.scene.edits import validated
-from gui.dialogs.import_dialog import ImportDialog
+from gui.dialogs.import_dialog.dialog import ImportDialog
 from tests.dependent_tables import pasted, patients
 
 LEFT = Qt.MouseButton.LeftButton

@@ -74,13 +74,10 @@ FUNCTIONS = {name: _numpy(name) for name in _PLAIN.split()} | {
     "sum": _fold(np.add, "sum([{}])"),
 }
 
+_ORDERS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 COMPARISONS = {
-    "<": _comparison(np.less, "<"),
-    "<=": _comparison(np.less_equal, "<="),
-    ">": _comparison(np.greater, ">"),
-    ">=": _comparison(np.greater_equal, ">="),
-    "==": _comparison(np.equal, "=="),
-    "!=": _comparison(np.not_equal, "!="),
+    sign: _comparison(compare, sign)
+    for sign, compare in (_ORDERS | {"==": np.equal, "!=": np.not_equal}).items()
 }
 
 OPERATIONS = {

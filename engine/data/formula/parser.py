@@ -58,15 +58,12 @@ class _Parser:
         return self._node("where", value.start, condition, value, self._nested(self._choice))
 
     def _either(self) -> Expression:
-        node = self._both()
-        while self._take("or"):
-            node = self._node("or", node.start, node, self._both())
-        return node
+        return self._chain("or", lambda: self._chain("and", self._comparison))
 
-    def _both(self) -> Expression:
-        node = self._comparison()
-        while self._take("and"):
-            node = self._node("and", node.start, node, self._comparison())
+    def _chain(self, word: str, rule: Callable[[], Expression]) -> Expression:
+        node = rule()
+        while self._take(word):
+            node = self._node(word, node.start, node, rule())
         return node
 
     def _comparison(self) -> Expression:
@@ -139,9 +136,8 @@ class _Parser:
         if kind == "feature":
             if token.value < 1 or token.value > MAX_FEATURES:
                 raise mistake("No such feature", start, f"They run from x1 to x{MAX_FEATURES}.")
-            return Expression(
-                kind, start, token.end, value=1.0 if math.isnan(token.value) else token.value
-            )
+            number = 1.0 if math.isnan(token.value) else token.value
+            return Expression(kind, start, token.end, value=number)
         if kind == "(":
             inner = self._enclosed(token, ")", several=False)[0]
             return replace(inner, start=start, end=self._tokens[self._at - 1].end)
@@ -179,17 +175,13 @@ class _Parser:
 
     def _applied(self, name: Token, arguments: list[Expression]) -> Expression:
         if name.kind == "log" and len(arguments) == 2:
-            return self._node(
-                "/", name.start, *(self._node("log", name.start, a) for a in arguments)
-            )
+            logarithms = (self._node("log", name.start, argument) for argument in arguments)
+            return self._node("/", name.start, *logarithms)
         wanted = FUNCTIONS[name.kind].arguments
         if len(arguments) != (wanted or max(2, len(arguments))):
             count = {1: "one value", 2: "two values", 3: "three values", None: "two values or more"}
-            raise mistake(
-                f'"{self._text[name.start : name.end]}" takes {count[wanted]}, '
-                f"not {len(arguments)},",
-                name.start,
-            )
+            called = self._text[name.start : name.end]
+            raise mistake(f'"{called}" takes {count[wanted]}, not {len(arguments)},', name.start)
         return self._node(name.kind, name.start, *arguments)
 
     def _enclosed(self, opening: Token, closing: str, several: bool) -> list[Expression]:

@@ -35,11 +35,8 @@ def _respellings(labels: list[str], counts: list[int]) -> dict[str, str]:
         groups.setdefault(word, Counter())[label] += count
     merged: dict[str, str] = {}
     for word, spellings in groups.items():
-        if (
-            len(spellings) > 1
-            and (len(word) > 2 or word == "no")
-            and all(map(_is_plain, spellings))
-        ):
+        is_word = len(word) > 2 or word == "no"
+        if len(spellings) > 1 and is_word and all(map(_is_plain, spellings)):
             usual = spellings.most_common(1)[0][0]
             merged |= {spelling: usual for spelling in spellings if spelling != usual}
     return merged

@@ -60,10 +60,8 @@ def gather(rows: Iterable[Row], layout: TableLayout, settings: TableData) -> Cel
     while batch := list(itertools.islice(even, max(200, _BATCH_CELLS // width))):
         lines += [row.line for row in batch]
         check_shape(len(lines), width)
-        for part, column in zip(
-            parts, zip(*(row.cells for row in batch), strict=True), strict=True
-        ):
-            part.append(texts(column))
+        for at, column in enumerate(zip(*(row.cells for row in batch), strict=True)):
+            parts[at].append(texts(column))
     columns = [pa.concat_arrays(parts.pop(0)) for _ in range(width)]
     cells = trimmed(columns, np.array(lines, int), layout, settings)
     cells.notes += notes

@@ -78,9 +78,8 @@ def _split(usable: _Usable, holdout: float, seed: int) -> Dataset:
 def _usable(table: Table, settings: TableData) -> _Usable:
     roles = assign_roles(table, settings)
     target = table.fields[roles.target]
-    features = [
-        f for f in table.fields.values() if f is not target and f.name not in roles.left_out
-    ]
+    unused = {roles.target, *roles.left_out}
+    features = [field for field in table.fields.values() if field.name not in unused]
     split, by = roles.dependence.split, table.fields.get(roles.dependence.column)
     for field in (target, *features, by or target):
         if field.problem:
@@ -163,9 +162,8 @@ def _target(target: Field, known: Flags, roles: Roles) -> tuple[Floats, tuple[st
     """The target's values, and the labels of its classes if it has any."""
     name, y = quoted(target.name), target.values[known]
     if len(y) < 2:
-        message = (
-            f"The target {name} has a value in {counted(len(y), 'row')}; it needs at least two."
-        )
+        rows = counted(len(y), "row")
+        message = f"The target {name} has a value in {rows}; it needs at least two."
         raise InputError(message, "data.target")
     if roles.task == "regression":
         if target.kind == "category" and (amounts := plain_numbers(target.levels)) is not None:
@@ -267,9 +265,8 @@ def _row_notes(columns: list[Floats], y: Floats, groups: Ints | None) -> list[st
         notes.append("The target never varies, so there is nothing to learn.")
     repeats = _repeated_rows([y, *columns])
     if repeats and groups is not None:
-        repeats -= _repeated_rows(
-            [groups.astype(float), y, *columns]
-        )  # Twins in one group stay together.
+        # Twins in one group stay together.
+        repeats -= _repeated_rows([groups.astype(float), y, *columns])
     if repeats >= max(2, _NOTED_REPEATS * len(y)):
         notes.append(
             f"{repeats:,} rows repeat an earlier row in the columns used. Repeats flatter the OOB "

@@ -78,18 +78,12 @@ def _readings(parts: pa.StructArray) -> dict[DateOrder, Floats]:
 
     names = ("first", "second", "third")
     numbers = np.array([each(name, _number) for name in names])
-    digits = np.array(
-        [each(name, lambda text: len(text) if text.isdigit() else 0) for name in names]
-    )
+    digits = np.array([each(name, lambda text: len(text) * text.isdigit()) for name in names])
     named = [each(name, str.isalpha) > 0 for name in names[:2]]
     hour, half = each("hour", _number), each("half", lambda text: _HALVES[text.lower()])
     hour = np.where(np.isnan(half), hour, hour % 12 + half)
-    time = (
-        hour * 3600
-        + each("minute", _number) * 60
-        + each("seconds", _number)
-        - each("zone", _offset)
-    )
+    time = hour * 3600 + each("minute", _number) * 60 + each("seconds", _number)
+    time -= each("zone", _offset)
     time[hour > 24] = np.nan
 
     def under(order: DateOrder) -> Floats:
@@ -103,20 +97,13 @@ def _readings(parts: pa.StructArray) -> dict[DateOrder, Floats]:
     year, month = np.where(year_first, numbers[:2], numbers[1::-1])
     is_month = (digits[:2].max(axis=0) == 4) & (year > 1000)
     is_month &= named[0] | named[1] | (each("gap", lambda gap: gap in "-/") > 0)
-    months = np.where(
-        is_month, _days(year, np.full(len(year), 4), month, np.ones(len(year)), digits[2]), np.nan
-    )
+    firsts = _days(year, np.full(len(year), 4), month, np.ones(len(year)), digits[2])
+    months, by_year = np.where(is_month, firsts, np.nan), np.where(named[0], np.nan, days["ymd"])
+    clear = [no_day, year_first, named[0], named[1] & (digits[2] == 4), named[1]]
     readings = {}
     for order in _PLACES:
         month_second = days["ymd" if order == "ymd" else "dmy"]
-        clear = [no_day, year_first, named[0], named[1] & (digits[2] == 4), named[1]]
-        meant = [
-            months,
-            np.where(named[0], np.nan, days["ymd"]),
-            days["mdy"],
-            days["dmy"],
-            month_second,
-        ]
+        meant = [months, by_year, days["mdy"], days["dmy"], month_second]
         readings[order] = np.select(clear, meant, days[order]) * 86_400 + time
     return readings
 
@@ -129,18 +116,16 @@ def _days(
     months = ((year - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
     start, end = (first.astype("datetime64[D]").astype(float) for first in (months, months + 1))
     real = (month >= 1) & (month <= 12) & (day >= 1) & (day <= end - start)
-    return np.where(
-        real & np.isin(year_digits, (2, 4)) & (day_digits <= 2), start + day - 1, np.nan
-    )
+    real &= np.isin(year_digits, (2, 4)) & (day_digits <= 2)
+    return np.where(real, start + day - 1, np.nan)
 
 
 def _number(text: str) -> float:
     """A number, or that of a month's name; 0 if neither."""
     if not text.isalpha():
         return float(text or 0)
-    months = [
-        at for at, names in enumerate(_MONTHS.split(","), 1) if f" {text.lower()}" in f" {names}"
-    ]
+    start = f" {text.lower()}"
+    months = [at for at, names in enumerate(_MONTHS.split(","), 1) if start in f" {names}"]
     return months[0] if len(months) == 1 else 0
 
 

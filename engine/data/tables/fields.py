@@ -125,11 +125,7 @@ class FieldReader:
         sample = spread(cells, 12)
         if kind is None and sum(bool(_QUANTITY.fullmatch(c)) for c in sample) < len(sample) / 3:
             return None
-        found = (
-            self._declared_dates(name, cells, lines)
-            if kind == "date"
-            else self._numbers(name, cells, lines)
-        )
+        found = (self._declared_dates if kind == "date" else self._numbers)(name, cells, lines)
         if kind != "date" and np.isnan(found.values).mean() > 0.5:
             dates = [] if kind else [self._dates(name, cells, lines)]
             clock = _number_field(name, parse_clock(cells, self.verbatim))
@@ -212,17 +208,15 @@ class FieldReader:
             return True
         words = np.isnan(found.values)
         different = len(np.unique(found.values[~strays]))
-        is_rare = words.mean() <= 0.1 or (
-            words.mean() < 0.5 and len(chosen(cells, words).unique()) <= 2
-        )
+        share = words.mean()
+        is_rare = share <= 0.1 or (share < 0.5 and len(chosen(cells, words).unique()) <= 2)
         is_slip = words.sum() == 1 and different > 1 and len(words) > 3
         if kind is None and words.any() and not (is_slip or (is_rare and different > _FEW)):
             return False
         place = _place(found.name, cells, lines, int(strays.argmax()))
         if strays.all() and kind:
-            found.problem = InputError(
-                f"{place} is not a {kind}, nor is any other.", f"data.{kind}s"
-            )
+            message = f"{place} is not a {kind}, nor is any other."
+            found.problem = InputError(message, f"data.{kind}s")
         found.values = np.where(strays, np.nan, found.values)
         found.notes.append(
             f"{place} is not a {found.kind}: {counted(strays.sum(), 'such cell')} taken as "

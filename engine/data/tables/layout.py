@@ -63,10 +63,8 @@ class TableLayout:
 
 def find_layout(all_rows: Iterable[Row], settings: TableData) -> TableLayout:
     """Guess what the settings leave open. Raises InputError if there are no cells."""
-    head = itertools.islice(
-        all_rows, HEAD_ROWS + (0 if settings.header == "auto" else settings.header)
-    )
-    rows = [row for row in head if not row.is_decoration]
+    count = HEAD_ROWS + (0 if settings.header == "auto" else settings.header)
+    rows = [row for row in itertools.islice(all_rows, count) if not row.is_decoration]
     if not rows:
         raise InputError("The table is empty.", "data.path")
     body = _Body(rows)
@@ -83,9 +81,8 @@ def find_layout(all_rows: Iterable[Row], settings: TableData) -> TableLayout:
     else:
         first_line = header.line + 1
     above = tuple(row for row in rows if row.line < first_line and row.line != header.line)
-    return TableLayout(
-        _covering(header, [row for row in below if row.line >= first_line]), first_line, above
-    )
+    data = [row for row in below if row.line >= first_line]
+    return TableLayout(_covering(header, data), first_line, above)
 
 
 def _descriptive_rows(below: Sequence[Row], body: "_Body") -> int:
@@ -182,10 +179,8 @@ class _Body:
         """Whether a row with no words above numbers is a header all the same."""
         if _is_scale(row) and not _is_scale(self.last):
             return True
-        labels = [
-            (_cell(row, at), cells) for at, cells in self.columns.items() if at not in self.numeric
-        ]
-        strangers = [cell not in cells for cell, cells in labels if cell and cell[0].isalpha()]
+        labels = {at: _cell(row, at) for at in self.columns if at not in self.numeric}
+        strangers = [it not in self.columns[at] for at, it in labels.items() if it[:1].isalpha()]
         return sum(strangers) > len(strangers) / 2 and not self.shares_its_numbers(row)
 
     def shares_its_numbers(self, row: Row) -> bool:

@@ -82,9 +82,8 @@ def parse_multiples(cells: Texts, decimal: DecimalMark) -> Numbers | None:
     has_letter = matching(cells, _MULTIPLE)
     if not has_letter.any():
         return None
-    letters, which = distinct(
-        pc.replace_substring_regex(chosen(cells, has_letter), _MULTIPLE, r"\2")
-    )
+    lettered = chosen(cells, has_letter)
+    letters, which = distinct(pc.replace_substring_regex(lettered, _MULTIPLE, r"\2"))
     used = set(letters.to_pylist())
     powers = np.zeros(len(cells))
     powers[has_letter] = np.array([_MULTIPLES[s.lower()] for s in letters.to_pylist()])[which]

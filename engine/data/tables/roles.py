@@ -50,11 +50,8 @@ def assign_roles(table: Table, settings: TableData) -> Roles:
     kept = names.find_all(settings.keep, "data.keep")
     left_out = {name: reason for name, reason in _useless(table).items() if name not in kept}
     left_out |= {name: BY_CHOICE for name in table.fields if name in ignored}
-    target = (
-        names.find(settings.target, "data.target")
-        if settings.target
-        else _guess_target(list(table.fields), left_out)
-    )
+    named = settings.target and names.find(settings.target, "data.target")
+    target = named or _guess_target(list(table.fields), left_out)
     left_out.pop(target, None)
     if len(left_out) == len(table.fields) - 1:
         # A count that is all there is to predict from must be a measurement.
@@ -89,11 +86,8 @@ def _guess_task(target: Field) -> TaskName:
     from_start = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
     is_named = bool(_CLASS_WORDS & set(words_of(target.name)))
     is_even = len(values) <= 3 or (len(values) <= _MANY_LEVELS and counts.min() > counts.max() / 2)
-    are_classes = (
-        (len(values) == 2 and (recur or from_start))
-        or (recur and is_named)
-        or (recur and from_start and is_even)
-    )
+    is_pair = len(values) == 2 and (recur or from_start)
+    are_classes = is_pair or (recur and (is_named or (from_start and is_even)))
     return "classification" if are_classes else "regression"
 
 

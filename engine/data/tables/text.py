@@ -139,9 +139,8 @@ def _guess_separator(data: bytes) -> Separator:
     def regularity(separator: Separator) -> tuple[float, int]:
         widths: list[int] = []
         with contextlib.suppress(InputError):
-            widths.extend(
-                len(row.cells) for row in _rows(lines, separator) if not row.is_decoration
-            )
+            rows = _rows(lines, separator)
+            widths.extend(len(row.cells) for row in rows if not row.is_decoration)
         pairs = [a == b > 1 for a, b in itertools.pairwise(widths)] or [w > 1 for w in widths]
         # Spaces also occur inside cells, so they must part every row alike.
         weight = 0.4 if separator in ("space", "gaps") and not all(pairs) else 1
@@ -183,12 +182,9 @@ def _read_in_bulk(
     if b'"' in data and (data.count(b'"') % 2 or f'{delimiter} "'.encode() in data):
         return None
     names = [str(at) for at in range(len(layout.header.cells))]
-    reading = pa.csv.ReadOptions(
-        column_names=names, skip_rows=layout.first_line - 1, block_size=2**24
-    )
-    parsing = pa.csv.ParseOptions(
-        delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
-    )
+    above = layout.first_line - 1
+    reading = pa.csv.ReadOptions(column_names=names, skip_rows=above, block_size=2**24)
+    parsing = pa.csv.ParseOptions(delimiter, newlines_in_values=True, ignore_empty_lines=False)
     converting = pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
     try:
         chunked = pa.csv.read_csv(pa.BufferReader(data), reading, parsing, converting).columns

@@ -7,13 +7,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    MergedCellsNotSupported,
-    SheetTypeEnum,
-)
+import python_calamine as calamine
 
 from engine.data.tables.arrow import texts
 from engine.data.tables.cells import Cells, gather
@@ -31,8 +25,8 @@ _COVER_CELLS = 5
 def read_workbook(data: bytes, settings: TableData) -> Cells:
     check_limit(len(data), MAX_DOCUMENT_BYTES, "bytes in a workbook")
     notes: list[str] = []
-    with _guarded("workbook"), CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-        names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+    with _guarded("workbook"), calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+        names = [s.name for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
         if settings.sheet or len(names) == 1:
             name = Names(names, "sheet").find(settings.sheet or names[0], "data.sheet")
             sheet = _sheet(book, name)
@@ -54,7 +48,7 @@ def _guarded(what: str) -> Iterator[None]:
         # A panic in calamine is no Exception, and its class cannot be imported.
         if isinstance(error, OverflowError) or type(error).__name__ == "PanicException":
             cause = "has a cell that cannot be read, such as a date or time far out of range"
-        elif not isinstance(error, CalamineError):
+        elif not isinstance(error, calamine.CalamineError):
             raise
         elif "Cell limit" in str(error):
             cause = "is too large, perhaps through a stray cell far from the table"
@@ -63,7 +57,7 @@ def _guarded(what: str) -> Iterator[None]:
         raise InputError(f"The {what} {cause} ({error!s:.100}).", "data.path") from None
 
 
-def _cells(sheet: CalamineSheet, settings: TableData) -> Cells:
+def _cells(sheet: calamine.CalamineSheet, settings: TableData) -> Cells:
     # Stored numbers are written with the decimal mark of those that were typed as text.
     typed = {cell.strip() for row in sheet.iter_rows() for cell in row if type(cell) is str}
     decimal = decimal_mark([texts(sorted(typed))], settings)
@@ -73,17 +67,19 @@ def _cells(sheet: CalamineSheet, settings: TableData) -> Cells:
     return cells
 
 
-def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+def _sheet(book: calamine.CalamineWorkbook, name: str) -> calamine.CalamineSheet:
     with _guarded(f"sheet {quoted(name)}"):
         try:
             return book.get_sheet_by_name(name, load_merged_cells=True)
-        except MergedCellsNotSupported:
+        except calamine.MergedCellsNotSupported:
             return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _first_table(book: CalamineWorkbook, names: list[str]) -> tuple[CalamineSheet, list[str]]:
+def _first_table(
+    book: calamine.CalamineWorkbook, names: list[str]
+) -> tuple[calamine.CalamineSheet, list[str]]:
     """The first sheet that is not just a cover or notes, and why any others could not be read."""
-    sized: list[tuple[CalamineSheet, float]] = []
+    sized: list[tuple[calamine.CalamineSheet, float]] = []
     failures: list[str] = []
     for name in names:
         try:
@@ -97,7 +93,7 @@ def _first_table(book: CalamineWorkbook, names: list[str]) -> tuple[CalamineShee
     return next(sheet for sheet, size in sized if size > largest / 3), failures
 
 
-def _size(sheet: CalamineSheet) -> float:
+def _size(sheet: calamine.CalamineSheet) -> float:
     """The area of the cells above the first long gap, below which there are only strays."""
     rows = itertools.islice(sheet.iter_rows(), sheet.start[0] if sheet.start else 0, None)
     height = width = 0
@@ -106,7 +102,7 @@ def _size(sheet: CalamineSheet) -> float:
     return height * (width - 0.9)
 
 
-def _rows(sheet: CalamineSheet, mark: str) -> Iterator[Row]:
+def _rows(sheet: calamine.CalamineSheet, mark: str) -> Iterator[Row]:
     """A cell that is merged downwards holds for each of its rows."""
     margin = sheet.start[1] if sheet.start else 0
     merged: dict[int, list[tuple[int, int]]] = {}

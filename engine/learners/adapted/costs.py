@@ -4,6 +4,7 @@ import math
 
 from engine.errors import NotApplicable
 from engine.learners.adapted.members import Problem
+from engine.learners.adapted.recipes import adaboost_depth
 from engine.scene import adapted_models as adapted
 
 MAX_POLYNOMIAL_TERMS = 10_000
@@ -22,12 +23,8 @@ def line_seconds(problem: Problem, rows: int, points: int) -> float:
     answering = 2e-9 * points * (terms + 1) * max(1, 2 * problem.classes)
     if problem.classes:
         size = (terms + 1) * (1 if problem.classes == 2 else problem.classes)
-        return (
-            answering
-            + 8e-6
-            + 1e-7 * rows * (problem.classes + size)
-            + 1e-9 * size**2 * (rows + size)
-        )
+        solving = 1e-9 * size**2 * (rows + size)
+        return answering + 8e-6 + 1e-7 * rows * (problem.classes + size) + solving
     if terms == 1:
         return answering + 2e-7 + 1e-8 * rows
     return answering + 2e-6 * terms + rows * terms * (3e-8 + 1e-9 * min(rows, terms))
@@ -40,22 +37,18 @@ def library_seconds(problem: Problem, rows: int, points: int) -> float:
     match model:
         case adapted.Neighbours():
             searched = min(rows, (depth + model.n_neighbors) * 2.0 ** min(0.7 * terms, 30))
-            return (
-                2 * _CALL + 1e-7 * rows * depth + points * (5e-7 + 1e-9 * searched * (20 + terms))
-            )
+            each_point = 5e-7 + 1e-9 * searched * (20 + terms)
+            return 2 * _CALL + 1e-7 * rows * depth + points * each_point
         case adapted.SupportVectors():
             kernel = 1e-8 + 1e-9 * terms
             return 3 * _CALL + kernel * rows * (2 * rows * math.sqrt(1 + model.C) + points)
         case adapted.OptionalBooster():
             leaves = 2 ** getattr(model, "max_depth", 0) if model.kind == "catboost" else 32
-            each = (
-                2e-5
-                + terms * (5e-9 * rows + 3e-9 * min(rows, 256) * leaves)
-                + 5e-8 * (rows + points)
-            )
+            each_term = 5e-9 * rows + 3e-9 * min(rows, 256) * leaves
+            each = 2e-5 + terms * each_term + 5e-8 * (rows + points)
             return channels * each + 8 * _CALL / model.n_estimators
         case adapted.AdaBoost():
-            levels = (1 if problem.classes else 3) if model.max_depth == "auto" else model.max_depth
+            levels = adaboost_depth(model, bool(problem.classes))
             stage = 2 * _CALL + _tree_seconds(terms, rows, points, min(levels, depth))
             return stage * (model.n_estimators if model.bags else 1)
         case adapted.SklearnBoosting():

@@ -84,11 +84,10 @@ class Staged(Fitted):
     def steps(self, z: Floats, runs: list[range]) -> Floats:
         """What each run of stages adds: (runs, points, outputs)."""
         steps = np.zeros((len(runs), len(z), len(self.prior)))
-        if self.estimator is None or not len(z):
-            if runs[0].start == 0:
-                steps[0] = self._untrained()
-        else:
+        if self.estimator is not None and len(z):
             self._fill(steps, z, runs)
+        elif runs[0].start == 0:
+            steps[0] = self._untrained()
         return steps
 
     def stage_gain(self, stage: int, terms: int) -> Floats:

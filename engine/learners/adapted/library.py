@@ -13,7 +13,7 @@ from engine.arrays import Floats, Ints
 from engine.data.dataset import Rows, TrainingSets
 from engine.learners.adapted import processes
 from engine.learners.adapted.encoding import Encoder
-from engine.learners.adapted.estimators import STAGED, Fitted, Staged
+from engine.learners.adapted.estimators import STAGED, Fitted
 from engine.learners.adapted.members import Copies, Problem, random_state
 from engine.learners.adapted.recipes import preparation_for, recipe_for
 from engine.learners.learner import Members, Where, spans
@@ -21,54 +21,52 @@ from engine.runtime.task import Stop
 from engine.scene.adapted_models import SklearnForest
 
 
-class _Set:
-    """One training set's encoder, and the estimators that were fitted to it."""
+class _Sets:
+    """For each of some training sets, its encoder and the estimators that were fitted to it."""
 
-    def __init__(self, problem: Problem, x: Floats) -> None:
-        self.encoder = Encoder(x[None], problem.columns, preparation_for(problem.model))
-        self.fits: list[Any] = []
+    def __init__(self, problem: Problem, sets: TrainingSets) -> None:
+        self.problem, preparation = problem, preparation_for(problem.model)
+        self._encoders = [Encoder(x[None], problem.columns, preparation) for x in sets.x]
+        self._fits: list[Any] = []
 
-    def encode(self, x: Floats) -> Floats:
-        return self.encoder(x[None])[0]
+    def _encoded(self, index: int, x: Floats) -> Floats:
+        return self._encoders[index](x[None])[0]
 
+    def _for_each(self, where: Where, answer: Callable[[Any, Floats], Any]) -> Floats:
+        """`answer(fits, terms)` for each set, stacked."""
 
-def _for_each_set(
-    problem: Problem, sets: list[_Set], where: Where, answer: Callable[[list[Any], Floats], Any]
-) -> Floats:
-    """`answer(fits, terms)` for each set, stacked."""
+        def stacked(points: Floats) -> Floats:
+            pairs = enumerate(zip(self._fits, itertools.cycle(points)))
+            return np.array([answer(fits, self._encoded(at, x)) for at, (fits, x) in pairs])
 
-    def stacked(points: Floats) -> Floats:
-        pairs = zip(sets, itertools.cycle(points))
-        return np.array([answer(one.fits, one.encode(x)) for one, x in pairs])
+        return self.problem.at(where, stacked)
 
-    return problem.at(where, stacked)
-
-
-def _estimator(problem: Problem, rows: int, repeat: int, member: int = 0) -> Any:
-    state = random_state(problem.seed, repeat, member)
-    return recipe_for(problem.model, bool(problem.classes), rows, state).build()
+    def _estimator(self, rows: int, repeat: int, member: int = 0) -> Any:
+        state = random_state(self.problem.seed, repeat, member)
+        return recipe_for(self.problem.model, bool(self.problem.classes), rows, state).build()
 
 
-class Estimators(Copies):
+class Estimators(_Sets, Copies):
     """A single model, bagged copies of one, or the trees of scikit-learn's forest."""
 
     def __init__(
         self, problem: Problem, sets: TrainingSets, span: range, draws: Ints | None
     ) -> None:
-        super().__init__(problem, sets.repeats[0], span, None if draws is None else draws[0])
-        self._sets = [_Set(problem, x) for x in sets.x]
-        for index, (one, repeat) in enumerate(zip(self._sets, sets.repeats, strict=True)):
-            z, y = one.encode(sets.x[index]), sets.y[index]
+        Copies.__init__(self, problem, sets.repeats[0], span, None if draws is None else draws[0])
+        super().__init__(problem, sets)
+        for index, repeat in enumerate(sets.repeats):
+            z, y = self._encoded(index, sets.x[index]), sets.y[index]
             if isinstance(problem.model, SklearnForest):
-                one.fits = self._forest(z, y, repeat)
+                self._fits.append(self._forest(z, y, repeat))
                 continue
+            self._fits.append([])
             for place, member in enumerate(span):
                 rows = np.repeat(np.arange(len(y)), 1 if draws is None else draws[index, place])
-                estimator = _estimator(problem, len(rows), repeat, member)
-                one.fits.append(Fitted.to(z[rows], y[rows], problem, estimator))
+                estimator = self._estimator(len(rows), repeat, member)
+                self._fits[-1].append(Fitted.to(z[rows], y[rows], problem, estimator))
 
     def _forest(self, z: Floats, y: Floats, repeat: int) -> list[Fitted]:
-        forest = _estimator(self.problem, len(y), repeat)
+        forest = self._estimator(len(y), repeat)
         # Passing over the earlier trees' seeds gives the very trees of the whole forest.
         seeds = np.random.RandomState(forest.random_state)
         seeds.randint(np.iinfo(np.int32).max, size=self.span.start)
@@ -80,22 +78,19 @@ class Estimators(Copies):
         return [Fitted(tree, whole.present, whole.prior) for tree in forest.estimators_]
 
     def each(self, where: Where) -> Floats:
-        return _for_each_set(
-            self.problem, self._sets, where, lambda fits, z: [self._answers(fit, z) for fit in fits]
-        )
+        return self._for_each(where, lambda fits, z: [self._answers(fit, z) for fit in fits])
 
     def total(self, where: Where, squared: bool = False) -> Floats:
         def summed(fits: list[Fitted], z: Floats) -> Any:
             return sum(self._answers(fit, z) ** (2 if squared else 1) for fit in fits)
 
-        return _for_each_set(self.problem, self._sets, where, summed)
+        return self._for_each(where, summed)
 
     def answer(self, member: int, x: Floats) -> Floats:
-        first = self._sets[0]
-        return self._answers(first.fits[member], first.encode(x))
+        return self._answers(self._fits[0][member], self._encoded(0, x))
 
     def impurity_decrease(self) -> Floats:
-        encoder, fits = self._sets[0].encoder, self._sets[0].fits
+        encoder, fits = self._encoders[0], self._fits[0]
         return np.array([encoder.by_feature(fit.gain(len(encoder.sources()))) for fit in fits])
 
     def _answers(self, fit: Fitted, z: Floats) -> Floats:
@@ -105,28 +100,25 @@ class Estimators(Copies):
         return answers
 
 
-class Stages:
+class Stages(_Sets):
     """A booster's first so many stages, for each of some training sets."""
 
     counts = None
 
     def __init__(self, problem: Problem, sets: TrainingSets, span: range, draws: None) -> None:
-        self._problem = problem
-        self._sets = [_Set(problem, x) for x in sets.x]
-        for one, x, y, repeat in zip(self._sets, sets.x, sets.y, sets.repeats, strict=True):
-            booster = _estimator(problem, len(y), repeat).set_params(n_estimators=span.stop)
-            one.fits = [STAGED[problem.model.kind].to(one.encode(x), y, problem, booster)]
+        super().__init__(problem, sets)
+        for index, repeat in enumerate(sets.repeats):
+            z, y = self._encoded(index, sets.x[index]), sets.y[index]
+            booster = self._estimator(len(y), repeat).set_params(n_estimators=span.stop)
+            self._fits.append(STAGED[problem.model.kind].to(z, y, problem, booster))
 
     def steps(self, where: Where, runs: list[range]) -> Floats:
-        return _for_each_set(
-            self._problem, self._sets, where, lambda fits, z: fits[0].steps(z, runs)
-        )
+        return self._for_each(where, lambda booster, z: booster.steps(z, runs))
 
     def gains(self, span: range) -> Floats:
-        encoder = self._sets[0].encoder
-        booster: Staged = self._sets[0].fits[0]
+        encoder, booster = self._encoders[0], self._fits[0]
         if booster.estimator is None:
-            return np.zeros((len(span), len(self._problem.columns)))
+            return np.zeros((len(span), len(self.problem.columns)))
         terms = len(encoder.sources())
         return np.array([encoder.by_feature(booster.stage_gain(stage, terms)) for stage in span])
 

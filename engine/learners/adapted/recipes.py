@@ -7,14 +7,7 @@ from typing import Any
 from engine.learners.adapted.encoding import Preparation
 from engine.learners.class_weights import is_balanced
 from engine.scene import adapted_models as adapted
-from engine.scene.models import (
-    AveragedTrees,
-    BoostedTrees,
-    ExtraTrees,
-    Model,
-    TargetTrees,
-    TreeRules,
-)
+from engine.scene import models
 
 LINE_CUTOFF = 1e-6
 CURVE_CUTOFF = 1e-12
@@ -23,7 +16,7 @@ a polynomial needs the finer one to pass through as many points as it has terms.
 
 _LINEAR = "sklearn.linear_model"
 _ENSEMBLE = "sklearn.ensemble"
-_NOT_ARGUMENTS = {*Model.model_fields, "class_weight"}
+_NOT_ARGUMENTS = {*models.Model.model_fields, "class_weight"}
 
 
 @dataclass(frozen=True)
@@ -46,31 +39,31 @@ class Recipe:
         return getattr(importlib.import_module(self.module), self.name)(**arguments)
 
 
-def preparation_for(model: Model) -> Preparation:
+def preparation_for(model: models.Model) -> Preparation:
     """Trees need no scaling, and most of them deal with missing values themselves."""
-    if isinstance(model, adapted.AdaBoost | BoostedTrees):
+    if isinstance(model, adapted.AdaBoost | models.BoostedTrees):
         return Preparation(scale=False)
-    if isinstance(model, TreeRules | adapted.OptionalBooster):
+    if isinstance(model, models.TreeRules | adapted.OptionalBooster):
         return Preparation(impute=False, scale=False)
     return Preparation(degree=getattr(model, "degree", 1))
 
 
-def recipe_for(model: Model, classify: bool, rows: int, state: int) -> Recipe:
+def recipe_for(model: models.Model, classify: bool, rows: int, state: int) -> Recipe:
     """One unbagged copy, for so many training rows and with this random state."""
     recipe = _unweighted(model, classify, rows, state)
     if not is_balanced(model, classify):
         return recipe
-    if isinstance(model, TargetTrees | adapted.LightGBM):
+    if isinstance(model, models.TargetTrees | adapted.LightGBM):
         return replace(recipe, arguments=recipe.arguments | {"class_weight": "balanced"})
     if isinstance(model, adapted.CatBoost):
         return replace(recipe, arguments=recipe.arguments | {"auto_class_weights": "Balanced"})
     return replace(recipe, weighs_rows=True)
 
 
-def _unweighted(model: Model, classify: bool, rows: int, state: int) -> Recipe:
+def _unweighted(model: models.Model, classify: bool, rows: int, state: int) -> Recipe:
     role = "Classifier" if classify else "Regressor"
     match model:
-        case TreeRules():
+        case models.TreeRules():
             return _trees(model, role, rows, state)
         case adapted.OptionalBooster():
             return _optional_booster(model, role, rows, state)
@@ -91,20 +84,18 @@ def adaboost_depth(model: adapted.AdaBoost, classify: bool) -> int:
     return (1 if classify else 3) if model.max_depth == "auto" else model.max_depth
 
 
-def _picked(model: Model, *names: str, **further: Any) -> dict[str, Any]:
+def _picked(model: models.Model, *names: str, **further: Any) -> dict[str, Any]:
     return {name: getattr(model, name) for name in names} | further
 
 
-def _least_squares(model: Model) -> Recipe:
-    if isinstance(model, adapted.Lasso):
-        return Recipe(_LINEAR, "Lasso", _picked(model, "alpha"))
-    if isinstance(model, adapted.Ridge):
-        return Recipe(_LINEAR, "Ridge", _picked(model, "alpha"))
+def _least_squares(model: models.Model) -> Recipe:
+    if isinstance(model, adapted.Lasso | adapted.Ridge):
+        return Recipe(_LINEAR, model.kind.title(), _picked(model, "alpha"))
     cutoff = CURVE_CUTOFF if preparation_for(model).degree > 1 else LINE_CUTOFF
     return Recipe(_LINEAR, "LinearRegression", {"tol": cutoff})
 
 
-def _logistic(model: Model, state: int) -> Recipe:
+def _logistic(model: models.Model, state: int) -> Recipe:
     given: dict[str, Any] = {"C": 1 / getattr(model, "alpha", 1.0), "max_iter": 1000}
     if isinstance(model, adapted.Lasso):
         given |= {"l1_ratio": 1.0, "solver": "saga", "random_state": state}
@@ -124,18 +115,17 @@ def _support_vectors(model: adapted.SupportVectors, classify: bool) -> Recipe:
     return Recipe("sklearn.compose", "TransformedTargetRegressor", parts)
 
 
-def _trees(model: TreeRules, role: str, rows: int, state: int) -> Recipe:
-    usual = {name: rule.default for name, rule in TreeRules.model_fields.items()}
+def _trees(model: models.TreeRules, role: str, rows: int, state: int) -> Recipe:
     # Compared as text, since 1 is a count and 1.0 a share.
     rules = [
         name
-        for name in usual
-        if name not in _NOT_ARGUMENTS and repr(getattr(model, name)) != repr(usual[name])
+        for name, rule in models.TreeRules.model_fields.items()
+        if name not in _NOT_ARGUMENTS and repr(getattr(model, name)) != repr(rule.default)
     ]
     # The ensembles' defaults for these differ from a tree's, so they are always given.
-    if isinstance(model, BoostedTrees):
+    if isinstance(model, models.BoostedTrees):
         rules.append("max_depth")
-    if isinstance(model, AveragedTrees):
+    if isinstance(model, models.AveragedTrees):
         rules.append("max_features")
     given = _picked(model, *rules, random_state=state)
     if model.max_leaf_nodes:
@@ -145,16 +135,20 @@ def _trees(model: TreeRules, role: str, rows: int, state: int) -> Recipe:
         given["min_samples_leaf"] = rows  # scikit-learn takes only shares below 1.0 here.
     if model.max_features == "auto":
         given["max_features"] = "sqrt" if role == "Classifier" else 1.0
-    if isinstance(model, BoostedTrees):
+    if isinstance(model, models.BoostedTrees):
         given |= _picked(model, "n_estimators", "learning_rate", "subsample")
         return Recipe(_ENSEMBLE, f"GradientBoosting{role}", given)
-    if isinstance(model, TargetTrees) and model.criterion == "entropy" and role == "Classifier":
+    if (
+        isinstance(model, models.TargetTrees)
+        and model.criterion == "entropy"
+        and role == "Classifier"
+    ):
         given["criterion"] = "entropy"
-    if isinstance(model, AveragedTrees):
+    if isinstance(model, models.AveragedTrees):
         given |= _picked(model, "n_estimators", "bootstrap")
         if model.max_samples:
             given["max_samples"] = model.max_samples
-        family = "ExtraTrees" if isinstance(model, ExtraTrees) else "RandomForest"
+        family = "ExtraTrees" if isinstance(model, models.ExtraTrees) else "RandomForest"
         return Recipe(_ENSEMBLE, family + role, given)
     return Recipe("sklearn.tree", f"DecisionTree{role}", given)
 

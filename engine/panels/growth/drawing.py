@@ -70,15 +70,12 @@ class GrowthDrawing(ABC):
         if len(self.axes) > 1:
             plots = [replace(it, y=inner_axis(it.y, at % across)) for at, it in enumerate(plots)]
         scale = self.scale if isinstance(self.scale, Scale) else None
-        return Figure(
-            Subplots(in_rows(plots, across)), tuple(self.keys.values()), scale, self._note()
-        )
+        layout = Subplots(in_rows(plots, across))
+        return Figure(layout, tuple(self.keys.values()), scale, self._note())
 
     def plot(self, key: str, y_axis: Axis, marks: Sequence[Mark]) -> Plot:
-        grid = self.grid
-        return Plot(
-            key, self.axes[0], y_axis, (*marks,), features=grid.features, held=grid.slice_at
-        )
+        features, held = self.grid.features, self.grid.slice_at
+        return Plot(key, self.axes[0], y_axis, (*marks,), features=features, held=held)
 
     def key(self, key: Key) -> None:
         self.keys.setdefault(key.label, key)
@@ -125,10 +122,8 @@ class GrowthDrawing(ABC):
         return 1.0 if self.dataset.classes else round_up(float(abs(y - y.mean()).max()))
 
     def _note(self) -> str:
-        notes, rows = (
-            slice_notes(self.view, self.grid, self.target_range),
-            len(self.dataset.train.y),
-        )
+        rows = len(self.dataset.train.y)
+        notes = slice_notes(self.view, self.grid, self.target_range)
         notes += scale_notes(self.dataset, self.scale)
         if self.settings.points and len(self.rows.y) < rows:
             notes.append(f"{len(self.rows.y):,} of the {rows:,} rows are drawn.")

@@ -13,9 +13,8 @@ from engine.scene.models import Model
 def _study(panel: Instance[GrowthSettings], model: Model) -> Growth:
     settings = panel.settings
     panel.channel()
-    is_surface = settings.view == "surface" or (
-        settings.view == "auto" and len(panel.dataset.columns) > 1
-    )
+    suits_surface = settings.view == "auto" and len(panel.dataset.columns) > 1
+    is_surface = settings.view == "surface" or suits_surface
     along = slice_for(panel, "across", "up") if is_surface else slice_for(panel, "across")
     stages = tuple(settings.compared)
     return Growth(

@@ -54,14 +54,8 @@ class GrowthLines(GrowthDrawing):
         if newest.residuals is not None:
             y, reach = newest.residuals[:, self.channel], 1.05 * self.residual_reach()
             y_axis = Axis(-reach, reach, "residual", link="residual")
-            marks.append(
-                Line(
-                    np.array([self.axes[0].low, self.axes[0].high]),
-                    np.zeros(2),
-                    self.theme.muted,
-                    0.7,
-                )
-            )
+            ends = np.array([self.axes[0].low, self.axes[0].high])
+            marks.append(Line(ends, np.zeros(2), self.theme.muted, 0.7))
         if self.settings.points:
             draws, ink = newest.draws.astype(float), self.theme.ink
             marks += self.left_out(self.at[0], y, draws, self.theme.muted)
@@ -73,19 +67,18 @@ class GrowthLines(GrowthDrawing):
 
     def _overlay(self, one: Series[Grown]) -> Plot:
         """Later stages are rougher, so they are drawn thinner and beneath."""
-        marks, stages = self._backdrop(), one.result.stages
-        wanted = self.settings.compared
-        for stage in reversed(stages):
+        marks = self._backdrop()
+        stages, wanted, lines = one.result.stages, self.settings.compared, []
+        for stage in stages:
             place = int(np.searchsorted(wanted, stage.count))
             name = counted(stage.count, member_word(one.model))
+            colour = self.theme.class_colour(place)
             width = 2.4 - 1.3 * place / max(len(wanted) - 1, 1)
-            marks.append(self._line(stage.prediction, self.theme.class_colour(place), width, name))
-        for stage in stages:
-            colour = self.theme.class_colour(int(np.searchsorted(wanted, stage.count)))
-            self.key(Key(counted(stage.count, member_word(one.model)), colour))
+            lines.append(self._line(stage.prediction, colour, width, name))
+            self.key(Key(name, colour))
         tested = [stage for stage in stages if np.isfinite(stage.test.value)]
         errors = [f"{self.measure.text(stage.test.value)} at {stage.count:,}" for stage in tested]
-        plot = self.plot(f"whole {one.index}", self.y_axis, marks)
+        plot = self.plot(f"whole {one.index}", self.y_axis, marks + lines[::-1])
         subtitle = f"{self.tested} {', '.join(errors)}" if errors else ""
         return replace(plot, title=one.name, subtitle=subtitle, title_colour=one.colour)
 

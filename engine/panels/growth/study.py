@@ -217,9 +217,8 @@ class _Sums:
         drawn, parts = stage.draws(), leaves.shape[1]
         weights = self.weights * (1 if drawn is None else drawn[0])
         totals = np.bincount(leaves.ravel(), weights.repeat(parts), nodes)
-        sums = np.bincount(
-            leaves.ravel(), (residuals[:, -parts:] * weights[:, None]).ravel(), nodes
-        )
+        weighted = residuals[:, -parts:] * weights[:, None]
+        sums = np.bincount(leaves.ravel(), weighted.ravel(), nodes)
         means = stage.forest._replace(values=(sums / np.where(totals, totals, 1))[:, None])
         fit = replace(stage, forest=means).total(self.grid)[0]
         return fit if parts > 1 else np.hstack([-fit, fit])

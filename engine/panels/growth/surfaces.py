@@ -17,9 +17,8 @@ class GrowthSurfaces(GrowthDrawing):
 
     def __init__(self, view: View[GrowthSettings, Grown]) -> None:
         super().__init__(view)
-        self.scale = prediction_scale(
-            self.dataset, self.grid, self.first.truth, "viridis", self.theme
-        )
+        truth = self.first.truth
+        self.scale = prediction_scale(self.dataset, self.grid, truth, "viridis", self.theme)
         for key in class_keys(self.dataset, self.theme):
             self.key(key)
 
@@ -41,13 +40,12 @@ class GrowthSurfaces(GrowthDrawing):
             return self.titled_member(self._plot(key, newest.fit, self.scale, points), one, newest)
         reach, residuals = self.residual_reach(), newest.residuals[:, self.channel]
         low, high, pale = self.theme.class_colour(0), self.theme.class_colour(1), self.theme.paper
+        of = "prediction"
         if self.dataset.classes:
+            of = f"P({class_name(self.dataset, self.channel)})"
             low, high = self.theme.muted, self.theme.class_colour(self.channel)
             low = self.theme.class_colour(1 - self.channel) if self.dataset.outputs == 2 else low
         sizes = point_size(len(draws), 11.0) * np.sqrt(abs(residuals) / reach).clip(0.1, 1)
-        of = (
-            f"P({class_name(self.dataset, self.channel)})" if self.dataset.classes else "prediction"
-        )
         for sign, colour, name in ((1, high, f"{of} too low"), (-1, low, f"{of} too high")):
             chosen = (sign * residuals > 0) & (draws > 0) & self.settings.points
             x, y = self.at[:, chosen]

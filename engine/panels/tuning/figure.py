@@ -9,7 +9,14 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import NotApplicable
-from engine.panels.tuning.leaderboard import LINE_EMS, Leaderboard, ModelSearch, one_word
+from engine.panels.tuning.leaderboard import (
+    LINE_EMS,
+    Leaderboard,
+    ModelSearch,
+    Size,
+    TuningView,
+    one_word,
+)
 from engine.panels.tuning.search_space import Range
 from engine.panels.tuning.settings import TuningSettings
 from engine.panels.tuning.study import TUNING_KEYS, Evaluation, Search, SearchResult
@@ -30,7 +37,7 @@ from engine.plotting.marks import (
     Text,
 )
 from engine.plotting.page.ticks import share_of, value_of
-from engine.runtime.panel import Instance, Panel, View
+from engine.runtime.panel import Instance, Panel
 from engine.stats.scores import misfit_notes, skill_notes
 from engine.wording import setting_text
 
@@ -49,7 +56,7 @@ def _extras(panel: Instance[TuningSettings]) -> Iterator[Evaluation]:
                 yield Evaluation.of(panel, model, folds, place)
 
 
-def _figure(view: View[TuningSettings, SearchResult]) -> Figure:
+def _figure(view: TuningView) -> Figure:
     look, theme = view.look, view.look.theme
     searches = [ModelSearch(one, view) for one in view.series]
     measure = searches[0].measure
@@ -90,7 +97,7 @@ def _figure(view: View[TuningSettings, SearchResult]) -> Figure:
     return Figure(layout, tuple(keys), scale, note)
 
 
-def _note(searches: list[ModelSearch], view: View[TuningSettings, SearchResult]) -> str:
+def _note(searches: list[ModelSearch], view: TuningView) -> str:
     notes = ["Click a result to adopt it."] if view.look.live else []
     notes += misfit_notes(view.settings.measure, view.dataset)
     scores = {f"{one.series.name} at its best": one.trials.best.loss for one in searches}
@@ -99,9 +106,9 @@ def _note(searches: list[ModelSearch], view: View[TuningSettings, SearchResult])
     for search in searches:
         name, trials, best = search.series.name, search.trials, search.trials.best.loss
         if np.isfinite(best.se):
-            ends = search.measure.interval_text(best, trials.split.test_variance)
+            ends = search.measure.interval_text(best, trials.test_variance)
             intervals.append(f"{name} {ends}" if len(searches) > 1 else ends)
-    notes += [it for one in searches for it in (one.trials.refusal, one.trials.split.note) if it]
+    notes += [it for one in searches for it in (one.trials.refusal, one.trials.split_note) if it]
     if intervals:
         notes.append(f"95% interval of the best: {', '.join(intervals)}.")
     return " ".join(dict.fromkeys(notes))
@@ -109,9 +116,9 @@ def _note(searches: list[ModelSearch], view: View[TuningSettings, SearchResult])
 
 def _tiled(
     searches: list[ModelSearch],
-    size: tuple[float, float],
+    size: Size,
     plots_each: int,
-    draw: Callable[[ModelSearch, tuple[float, float], int], Plot | Subplots],
+    draw: Callable[[ModelSearch, Size, int], Plot | Subplots],
 ) -> Subplots:
     """A cell for each model, in as many rows as make its plots largest."""
 
@@ -136,11 +143,7 @@ def _tiled(
 
 
 def _scatters(
-    search: ModelSearch,
-    y_axis: Axis,
-    size: tuple[float, float],
-    place: int,
-    view: View[TuningSettings, SearchResult],
+    search: ModelSearch, y_axis: Axis, size: Size, place: int, view: TuningView
 ) -> Subplots:
     """The validation error against each setting in turn."""
     count = min(len(search.trials.ranges), max(1, int(size[0] / _LEAST_PLOT[0])))
@@ -152,13 +155,7 @@ def _scatters(
     return Subplots((tuple(plots),))
 
 
-def _scatter(
-    search: ModelSearch,
-    which: int,
-    y_axis: Axis,
-    size: tuple[float, float],
-    view: View[TuningSettings, SearchResult],
-) -> Plot:
+def _scatter(search: ModelSearch, which: int, y_axis: Axis, size: Size, view: TuningView) -> Plot:
     theme, ranking, span = view.look.theme, search.trials.ranking, search.trials.ranges[which]
     x_axis = _setting_axis(span)
     if 0.46 * len(span.label) > size[0]:
@@ -166,19 +163,17 @@ def _scatter(
     x, y = np.array(search.trials.values, float)[:, which], search.errors
     dot = point_size(len(x), 6.0)
     best, used = ranking[:1], search.in_use
-    level = np.full(2, search.error_in_use)
+    ends = np.array([x_axis.low, x_axis.high])
     marks: list[Mark] = [
-        Line(np.array([x_axis.low, x_axis.high]), np.full(2, search.baseline), theme.muted, 1.2),
-        Line(np.array([x_axis.low, x_axis.high]), level, theme.accent, 1.0, "dashed"),
+        Line(ends, np.full(2, search.baseline), theme.muted, 1.2),
+        Line(ends, np.full(2, search.error_in_use), theme.accent, 1.0, "dashed"),
         Points(x, y, search.series.colour, dot, edge=theme.paper, opacity=0.8),
         Points(x[best], y[best], theme.ink, 12.0, "ring"),
         Points(x[used], y[used], theme.accent, 8.0, "diamond", theme.paper),
     ]
     spots = [
-        search.spot(
-            trial, (*_around(x_axis, x[trial], size[0]), *_around(y_axis, y[trial], size[1]))
-        )
-        for trial in reversed(ranking)
+        search.spot(at, (*_around(x_axis, x[at], size[0]), *_around(y_axis, y[at], size[1])))
+        for at in reversed(ranking)
     ]
     key = f"{search.series.index} {span.name}"
     return Plot(key, x_axis, y_axis, tuple(marks), spots=tuple(spots))
@@ -206,12 +201,7 @@ def _colour_range(errors: Floats, is_score: bool) -> tuple[float, float]:
     return (low, high) if high > low else padded(*finite_range(errors), 0.0)
 
 
-def _heatmap(
-    search: ModelSearch,
-    scale: Scale,
-    size: tuple[float, float],
-    view: View[TuningSettings, SearchResult],
-) -> Plot:
+def _heatmap(search: ModelSearch, scale: Scale, size: Size, view: TuningView) -> Plot:
     """The first setting runs up, and the second across. A lone setting runs across."""
     trials = search.trials
     ticks = [sorted(set(values)) for values in zip(*trials.values, strict=True)]
@@ -232,9 +222,8 @@ def _heatmap(
         depth = 1 - along if search.measure.is_score else along
         for trial, text in texts.items():
             colour = _ON_DEEP if depth[trial] > 0.58 else _ON_PALE
-            marks.append(
-                Text(x[trial], y[trial], text, colour, size=8, bold=trial == trials.ranking[0])
-            )
+            is_best = trial == trials.ranking[0]
+            marks.append(Text(x[trial], y[trial], text, colour, size=8, bold=is_best))
     best, used, theme = trials.ranking[:1], search.in_use, view.look.theme
     aside = 0.4 if lettered else 0.0
     marks += [

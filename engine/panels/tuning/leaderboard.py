@@ -1,6 +1,7 @@
 """The tuning panel's table, and the words and clicks that it shares with the plots."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,9 @@ from engine.runtime.panel import Series, View
 from engine.stats.scores import R2, RMSE, Measure, measure_for
 from engine.wording import setting_text
 
+Size = tuple[float, float]
+TuningView = View[TuningSettings, SearchResult]
+
 LINE_EMS = 1.45
 _LETTER_EMS = 0.42
 _RANK_EMS = 2.6
@@ -23,11 +27,6 @@ _HEADINGS = {"mse": "MSE", "error": "error", "brier": "Brier", "balanced_error":
 def one_word(label: str) -> str:
     word = label.removeprefix("Learning ").split()[0]
     return word.lower() if len(word) > 1 else word
-
-
-def measure_of(view: View[TuningSettings, SearchResult]) -> Measure:
-    is_plain = view.settings.measure not in ("mse", "score") and not view.dataset.classes
-    return RMSE if is_plain else measure_for(view.settings.measure, view.dataset)
 
 
 class _Row(NamedTuple):
@@ -42,21 +41,19 @@ class _Row(NamedTuple):
 class ModelSearch:
     """One model's trials, beside the settings that the model has now."""
 
-    def __init__(
-        self, series: Series[SearchResult], view: View[TuningSettings, SearchResult]
-    ) -> None:
+    def __init__(self, series: Series[SearchResult], view: TuningView) -> None:
         self.series, self.trials = series, series.result
-        self.measure = measure_of(view)
-        self._current = view.extra(
-            Evaluation.of(view, series.model, self.trials.folds, series.index)
-        )
+        is_plain = view.settings.measure not in ("mse", "score") and not view.dataset.classes
+        self.measure = RMSE if is_plain else measure_for(view.settings.measure, view.dataset)
+        evaluation = Evaluation.of(view, series.model, self.trials.folds, series.index)
+        self._current = view.extra(evaluation)
         self._now = tuple(getattr(series.model, span.name) for span in self.trials.ranges)
         # Compared as text, since 1 is a count and 1.0 a share.
         now = repr(self._now)
         self.in_use = [at for at in self.trials.ranking if repr(self.trials.values[at]) == now]
         now_loss = self._current.losses[1] if self._current else np.nan
         losses = np.append(self.trials.losses[1], [now_loss, self.trials.baselines[1]])
-        plotted = self.measure.shown(losses, self.trials.split.variance)
+        plotted = self.measure.shown(losses, self.trials.variance)
         plotted = plotted * (100 if self.measure.is_percent else 1)
         self.errors, (self.error_in_use, self.baseline) = plotted[:-2], plotted[-2:]
 
@@ -67,8 +64,7 @@ class ModelSearch:
 
     def error_text(self, loss: float, part: str = "", measure: Measure | None = None) -> str:
         """R² is against the variance of the rows that were scored."""
-        split = self.trials.split
-        variance = split.test_variance if part == "Test" else split.variance
+        variance = self.trials.test_variance if part == "Test" else self.trials.variance
         return (measure or self.measure).text(loss, variance) if np.isfinite(loss) else ""
 
     def settings_text(self, values: tuple[object, ...], brief: bool = False) -> str:
@@ -109,11 +105,7 @@ class Leaderboard:
     """Up to `count` rows for each model, within `size` ems. When narrow, it sheds columns."""
 
     def __init__(
-        self,
-        searches: list[ModelSearch],
-        count: int,
-        size: tuple[float, float],
-        view: View[TuningSettings, SearchResult],
+        self, searches: list[ModelSearch], count: int, size: Size, view: TuningView
     ) -> None:
         self._theme, self._width = view.look.theme, max(size[0], 10.0)
         rows = [(search, row) for search in searches for row in search.rows(count)]
@@ -150,12 +142,9 @@ class Leaderboard:
         for line, (search, row) in enumerate(self._rows):
             y, series = -line - 0.5, search.series
             if line == 0 or self._rows[line - 1][0] is not search:
-                marks += [
-                    Line(np.array([0, self._width]), np.full(2, y + 0.5), theme.muted, 0.5),
-                    Text(
-                        0, y, series.name, series.colour, (0, 0.5), bold=True, fit=self._names - 0.3
-                    ),
-                ]
+                rule = Line(np.array([0, self._width]), np.full(2, y + 0.5), theme.muted, 0.5)
+                name = Text(0, y, series.name, series.colour, (0, 0.5), bold=True)
+                marks += [rule, replace(name, fit=self._names - 0.3)]
             marks += self._row(search, row, y)
             extent = (0.0, self._width, y - 0.5, y + 0.5)
             if row.trial is None:

@@ -9,7 +9,6 @@ tested: a test score beside every trial would become one more thing to tune on.
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -60,7 +59,10 @@ class SearchResult:
     further: Measure | None
     folds: int | None
     """None where trials are scored out of bag."""
-    split: "SplitSummary"
+    variance: float
+    test_variance: float
+    """Of the target, in the rows that were searched and in those that were tested."""
+    split_note: str
     refusal: str
     skill_notes: list[str]
 
@@ -87,7 +89,7 @@ class SearchResult:
             "best_test_error": self.best.error,
             "baseline_error": self.baselines[0],
             "measured": self._measured(self.further) if self.further else None,
-            "notes": [note for note in (*self.skill_notes, self.split.note, self.refusal) if note],
+            "notes": [note for note in (*self.skill_notes, self.split_note, self.refusal) if note],
         }
 
     def _measured(self, measure: Measure) -> dict[str, Any]:
@@ -98,23 +100,6 @@ class SearchResult:
             "best_test": measure.shown(self.best.loss.value),
             "baseline": measure.shown(self.baselines[1]),
         }
-
-
-@dataclass(frozen=True)
-class SplitSummary:
-    """What a result keeps of its `TrainTestSplit`."""
-
-    variance: float
-    test_variance: float
-    note: str
-
-    @classmethod
-    def of(cls, split: TrainTestSplit) -> Self:
-        rows, unseen = len(split.search.y), len(split.test.y)
-        sample = f"The search uses a sample of {rows:,} rows. " if split.thinned else ""
-        source = "training rows set aside" if split.set_aside else "rows"
-        note = f"{sample}Test scores are from {unseen:,} {source} that the search never saw."
-        return cls(float(split.search.y.var()), float(split.test.y.var()), note)
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,7 +160,8 @@ class Search:
 
     def run(self, task: Task) -> Steps[SearchResult]:
         scorer = _Scorer(self, task)
-        summary, baselines = SplitSummary.of(scorer.split), scorer.baselines()
+        split, baselines = scorer.split, scorer.baselines()
+        summary = float(split.search.y.var()), float(split.test.y.var()), _split_note(split)
         errors = np.full((2, 2, len(self.values)), np.nan)
         models = [self._candidate(values) for values in self.values]
 
@@ -192,7 +178,7 @@ class Search:
                 baselines,
                 self.further,
                 self.folds,
-                summary,
+                *summary,
                 f"Some trials were left out. {scorer.refusal}" if scorer.refusal else "",
                 skill_notes({f"{THIS_MODEL} at its best": best.loss}, scorer.measure, self.dataset),
             )
@@ -235,6 +221,13 @@ class Evaluation:
         return ModelErrors(self.place, errors, losses, scorer.tested(self.model))
 
 
+def _split_note(split: TrainTestSplit) -> str:
+    rows, unseen = len(split.search.y), len(split.test.y)
+    sample = f"The search uses a sample of {rows:,} rows. " if split.thinned else ""
+    source = "training rows set aside" if split.set_aside else "rows"
+    return f"{sample}Test scores are from {unseen:,} {source} that the search never saw."
+
+
 def _needs(study: Search | Evaluation, model: Model) -> Iterator[Need]:
     dataset, folds = study.dataset, study.folds
     rows = min(dataset.training_rows, study.most_rows or dataset.rows)
@@ -271,16 +264,11 @@ class _Scorer:
         families: dict[str, list[int]] = defaultdict(list)
         for place, model in enumerate(models):
             families[repr(model.resized(1))].append(place)
-        largest = [
-            max((models[at] for at in family), key=attrgetter("size"))
-            for family in families.values()
-        ]
-        # The usual error is known at every size, but a further loss only where it is asked for.
-        sizes = [
-            sorted({models[at].size for at in family if self._further})
-            for family in families.values()
-        ]
-        fits = list(zip(largest, sizes, strict=True))
+        fits = []
+        for family in families.values():
+            sizes = {models[at].size: models[at] for at in reversed(family)}
+            # The usual error is known at every size, but a further loss only where it is asked for.
+            fits.append((sizes[max(sizes)], sorted(sizes) if self._further else []))
         known = [self._task.recall((*self._key, *fit)) for fit in fits]
         jobs = [
             (*fit, fold)

@@ -62,9 +62,8 @@ class GeneratedData(Settings):
     def declared(cls) -> dict[str, Setting]:
         """A generator's own settings come first, and the modifiers last."""
         found = super().declared()
-        return {name: found[name] for name in found if name not in _SHARED} | {
-            name: found[name] for name in _SHARED if name in found
-        }
+        order = [name for name in found if name not in _SHARED] + list(_SHARED)
+        return {name: found[name] for name in order if name in found}
 
 
 class SignalData(GeneratedData):

@@ -1,10 +1,9 @@
 """Settings of data read from a table. Whatever is left at "auto" is guessed."""
 
-import contextlib
-import hashlib
 from pathlib import Path, PureWindowsPath
 from typing import ClassVar, Literal
 
+from engine.scene.atomic import version_for, version_of
 from engine.scene.settings import Number, Settings, Split, TaskName, setting
 
 Auto = Literal["auto"]
@@ -77,11 +76,8 @@ class TableData(Settings):
 
     def content_hash(self) -> str:
         """The SHA-256 of the cells or the file as they are now; empty if there are neither."""
-        if self.pasted:
-            return hashlib.sha256(self.pasted.encode(errors="replace")).hexdigest()
-        with contextlib.suppress(OSError), Path(self.path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-        return ""
+        cells = self.pasted.encode(errors="replace")
+        return version_for(cells) if cells else version_of(Path(self.path))
 
     def for_export(self) -> "TableData":
         """These settings as an exported figure may carry them: no rows and no folder."""

@@ -23,7 +23,7 @@ from gui.dialogs.banner import Banner
 from gui.dialogs.import_dialog.form import GuessForm
 from gui.dialogs.import_dialog.grids import ColumnsGrid, RowsGrid
 from gui.dialogs.job import BackgroundCall
-from gui.dialogs.table_files import ask_for_file
+from gui.dialogs.question import ask_for_file
 from gui.widgets import ElidedLabel, Scroller, column, ems, label, row
 from gui.wording import in_table_terms
 
@@ -116,14 +116,9 @@ class ImportDialog(QDialog):
         heading.setStretch(2, 1)
         title = label("FIRST ROWS, AS UNDERSTOOD", "heading")
         grids = column(title, self.rows, heading, self.columns, spacing=8)
-        layout = column(
-            row(self.name, self.summary, None, self.browse, spacing=12),
-            self.banner,
-            row(side, grids, spacing=18),
-            self.buttons,
-            spacing=10,
-            margins=(16, 12, 16, 12),
-        )
+        top = row(self.name, self.summary, None, self.browse, spacing=12)
+        parts = top, self.banner, row(side, grids, spacing=18), self.buttons
+        layout = column(*parts, spacing=10, margins=(16, 12, 16, 12))
         layout.setStretch(2, 1)
         self.setLayout(layout)
         self.resize(QSize(ems(92), ems(52)).boundedTo(self.screen().availableSize() * 0.95))
@@ -215,9 +210,8 @@ class ImportDialog(QDialog):
     def _make_verbatim(self, name: str, on: bool) -> None:
         if self.preview and self.preview.table:
             fields = self.preview.table.fields.values()
-            self.change(
-                {"verbatim": [f.name for f in fields if (on if f.name == name else f.verbatim)]}
-            )
+            names = [f.name for f in fields if (on if f.name == name else f.verbatim)]
+            self.change({"verbatim": names})
 
     def _browse(self) -> None:
         if path := ask_for_file(self, "Choose the table", self.settings.path):

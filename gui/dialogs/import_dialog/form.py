@@ -1,7 +1,6 @@
 """Every guess about a table, each in a control that overrules it."""
 
 import re
-from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -47,7 +46,7 @@ _LINES = ("header", "first_line", "last_line")
 _READING = ("sheet", "encoding", "separator", *_LINES, "decimal", "date_order", "missing")
 _RARE = ("sheet", "group")
 _RESETS = {"target": {"task": "auto"}, "split": {"group": ""}}
-_TYPED = ("header", "first_line", "last_line", "missing")
+_TYPED = (*_LINES, "missing")
 
 
 class GuessForm(QWidget):
@@ -79,20 +78,16 @@ class GuessForm(QWidget):
             found |= {"target": roles.target, "task": roles.task, "split": roles.dependence.split}
         if found.get("split", settings.split) not in ("random", "auto"):
             found["group"] = (roles.dependence.column or "The rows' order") if roles else None
-        columns = _as_named(list(table.fields) if table else [])
-        options = _OPTIONS | {
-            "target": columns,
-            "group": columns,
-            "sheet": _as_named(table.sheets if table else ()),
-        }
+        columns = {name: name for name in table.fields} if table else {}
+        sheets = {name: name for name in table.sheets} if table else {}
+        options = _OPTIONS | {"target": columns, "group": columns, "sheet": sheets}
         for name, widget in self.inputs.items():
             given = getattr(settings, name)
             is_guessed = given == _default(name)
             if isinstance(widget, Combo):
                 value = None if is_guessed else found.get(name) or given
-                self._offer(
-                    widget, name, options[name], value, found.get(name) if is_guessed else None
-                )
+                guess = found.get(name) if is_guessed else None
+                self._offer(widget, name, options[name], value, guess)
             elif not widget.isModified():
                 widget.put("" if is_guessed else _written(given))
                 widget.setPlaceholderText(_guess(_written(found[name]) if name in found else None))
@@ -149,10 +144,6 @@ class GuessForm(QWidget):
 
 def _default(name: str) -> Any:
     return TableData.declared()[name].default
-
-
-def _as_named(names: Sequence[str]) -> dict[str, str]:
-    return {name: name for name in names}
 
 
 def _written(value: Any) -> str:

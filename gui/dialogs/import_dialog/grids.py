@@ -3,14 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QModelIndex,
-    QObject,
-    QPersistentModelIndex,
-    Qt,
-    Signal,
-)
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
@@ -35,7 +28,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 class _Fields(QAbstractTableModel):
     """A model of a preview's columns."""
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QTableView) -> None:
         super().__init__(parent)
         self.fields: list[Field] = []
         self.target = ""
@@ -80,8 +73,7 @@ class _Rows(_Fields):
     def data(self, index: Index, role: int = Part.DisplayRole) -> Any:
         field, row = self.fields[index.column()], index.row() - len(self.titles)
         if row < 0:
-            text = "   ".join(self.titles[row].filled[:40])
-            return _faint(text, role)
+            return _faint("   ".join(self.titles[row].filled[:40]), role)
         cell, value = field.first_cells[row][:500], field.values[row]
         if role == Part.TextAlignmentRole:
             return _RIGHT if field.kind == "number" else _LEFT
@@ -90,9 +82,8 @@ class _Rows(_Fields):
         if field.problem:
             return _faint(cell, role)
         if math.isnan(value):
-            return _faint(f"missing ({cell})" if cell else "missing", role) or self.look(
-                field, role
-            )
+            missing = f"missing ({cell})" if cell else "missing"
+            return _faint(missing, role) or self.look(field, role)
         return field.label(value)[:500] if role == Part.DisplayRole else self.look(field, role)
 
     def headerData(self, at: int, orientation: Qt.Orientation, role: int = Part.DisplayRole) -> Any:
@@ -259,6 +250,5 @@ def _faint(text: str, role: int) -> Any:
         font = QFont()
         font.setItalic(True)
         return font
-    return {Part.DisplayRole: text, Part.ForegroundRole: shade(Role.PlaceholderText)}.get(
-        Part(role)
-    )
+    parts = {Part.DisplayRole: text, Part.ForegroundRole: shade(Role.PlaceholderText)}
+    return parts.get(Part(role))

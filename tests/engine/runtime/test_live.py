@@ -22,8 +22,7 @@ from engine.runtime.panel import Panel
 from engine.runtime.report import report_text
 from engine.runtime.scheduler import Scheduler, State
 from engine.runtime.task import Cancelled, Partial, Progress, Stop
-from engine.scene.edits import changed, validated
-from engine.scene.pinning import pin_toggled
+from engine.scene.edits import changed, pin_toggled, validated
 from tests.waiting import until
 
 LOOK = Look(load_theme())

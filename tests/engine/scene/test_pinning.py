@@ -3,9 +3,8 @@
 import pytest
 
 from engine.errors import InputError
-from engine.scene.edits import changed, validated
+from engine.scene.edits import changed, pin_toggled, validated
 from engine.scene.files import read_scene, scene_from_text, scene_text, write_scene
-from engine.scene.pinning import pin_toggled, pinned_scene
 from engine.scene.steps import (
     at_step,
     begun,
@@ -39,7 +38,7 @@ def pinned_noise(scene):
 def test_a_pin_stays_as_it_was_and_a_file_holds_only_how_it_differs():
     first = pinned(SCENE)
     scene = changed(first, {"data.noise": 3, "models.0.max_depth": 2})
-    assert pinned_scene(scene) is pinned_scene(first)
+    assert scene.pinned is first.pinned
     assert '[pinned]\n"data.noise" = 1.0\n"models.0.max_depth" = "none"\n' in scene_text(scene)
     for saved in (first, scene, changed(scene, {"models.0": None, "panels.oob": {}})):
         assert scene_from_text(scene_text(saved)) == saved
