@@ -45,10 +45,8 @@ def embedded_scene(path: Path | str) -> Scene:
     path = Path(path)
     with files.naming_failures(path):
         if (text := _carried_text(path, "scene")) is not None:
-            scene, framing = (
-                files.scene_from_text(text, *files.folders_of(path)),
-                embedded_framing(path),
-            )
+            scene = files.scene_from_text(text, *files.folders_of(path))
+            framing = embedded_framing(path)
             if framing and framing.panel in scene.panels and len(scene.panels) > 1:
                 return changed(scene, {"maximised": framing.panel})
             return scene

@@ -44,7 +44,11 @@ def export(request: Request, path: Path, replace_rows: bool = False) -> None:
     request.check_destination(path)
     stamps = {table: stamp_of(table) for table in table_files(request.scene)}
     content = exported(request, path.suffix.lower())
-    rows = _rows(request) if request.writes_rows(path.suffix) else None
+    rows = None
+    if request.writes_rows(path.suffix):
+        from engine.export.script_table import rows_bytes  # Late, because it brings pandas.
+
+        rows = rows_bytes(load_dataset(request.scripted.data, request.scripted.seed))
     request.stop.check()
     for table, stamp in stamps.items():
         if stamp_of(table) != stamp:
@@ -53,12 +57,6 @@ def export(request: Request, path: Path, replace_rows: bool = False) -> None:
         draft.write_bytes(content)
         if rows is not None:
             _write_rows(rows, path.with_suffix(ROWS_SUFFIX), request.inputs, replace_rows)
-
-
-def _rows(request: Request) -> bytes:
-    from engine.export.script_table import rows_bytes  # Late, because it brings pandas.
-
-    return rows_bytes(load_dataset(request.scripted.data, request.scripted.seed))
 
 
 def _write_rows(rows: bytes, path: Path, inputs: set[Path], replace_any: bool) -> None:

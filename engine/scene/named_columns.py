@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.scene.dotted import steps_in
 
+_SOURCES = {"path", "pasted", "bundled"}
 _FEATURE_KEY = re.compile(r"panels\.\w+\.(?:feature|across|up)")
 _PROBE_KEY = re.compile(r"panels\.\w+\.probe(?:_[ab])?(?:\.\d+)?")
 _CLASS_KEY = re.compile(r"panels\.\w+\.(?:shown_class)")
@@ -52,14 +53,10 @@ def _groups(raw: dict[str, Any]) -> list[dict[str, Any]]:
 def _give_every_table(raw: dict[str, Any], name: str, value: Any) -> None:
     for group in _groups(raw):
         data = group.get("data")
-        if isinstance(data, dict) and _is_table(data):
+        if isinstance(data, dict) and (data.get("kind") == "table" or data.keys() & _SOURCES):
             data.setdefault(name, value)
         elif group.get("data.kind") == "table":
             group.setdefault(f"data.{name}", value)
-
-
-def _is_table(data: dict[str, Any]) -> bool:
-    return data.get("kind") == "table" or not {"path", "pasted", "bundled"}.isdisjoint(data)
 
 
 def _flattened(group: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -15,7 +15,7 @@ from gui.shell.status import Status
 from gui.sidebar import Sidebar
 from gui.state.document import Document
 from gui.state.preferences import THEMES, USUAL_TEXT_SIZE, Preferences
-from gui.teaching import Teaching
+from gui.teaching.teaching import Teaching
 
 Key = QKeySequence.StandardKey
 

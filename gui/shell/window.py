@@ -31,7 +31,7 @@ from gui.state.bridge import Bridge
 from gui.state.document import Document
 from gui.state.preferences import Preferences
 from gui.style import ICONS
-from gui.teaching import Teaching
+from gui.teaching.teaching import Teaching
 from gui.widgets import column
 
 NEWS_MILLISECONDS = 4000

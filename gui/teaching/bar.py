@@ -26,7 +26,7 @@ class StepBar(QFrame):
         self.title = ElidedLabel(role="title")
         self.reveal = QPushButton("Reveal", default=True)
         self.reveal.clicked.connect(walk.reveal)
-        self.restore = Button("undo", "Reset step", self._restore, labelled=True, role="quiet")
+        self.restore = Button("undo", "Reset step", walk.reset, labelled=True, role="quiet")
         self.keep = Button("pin", "Update step", self._keep, labelled=True, role="quiet")
         self.keep.setToolTip("Make the present view this step's own")
         self.edit = Button("settings", "Edit steps", edit, labelled=True, role="quiet")
@@ -76,9 +76,6 @@ class StepBar(QFrame):
         differs = self._walk.index is not None and not is_at_step(self._walk.document.scene)
         self.restore.setVisible(differs)
         self.keep.setVisible(differs)
-
-    def _restore(self) -> None:
-        self._walk.go(self._walk.index or 0, ask=False)
 
     def _keep(self) -> None:
         document = self._walk.document

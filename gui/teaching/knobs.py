@@ -41,15 +41,12 @@ class Knobs(QWidget):
         self._walk, self._preferences, self._steps_only = walk, preferences, steps_only
         self.controls: list[Control] = []
         self._built: list[tuple[str, str, str | None, Setting]] = []
-        self._line = row(spacing=24)
-        self.setLayout(self._line)
+        self.line = row(spacing=24)
+        self.setLayout(self.line)
         # Its room is kept during a question, so that the plots are ready at their final size.
         keep_room(self)
         for signal in (walk.changed, walk.document.changed, preferences.restyled):
             signal.connect(self.refresh)
-
-    def set_gap(self, pixels: float) -> None:
-        self._line.setSpacing(round(pixels))
 
     def refresh(self) -> None:
         scene, wanted = self._walk.document.scene, []
@@ -70,11 +67,11 @@ class Knobs(QWidget):
         return self._preferences.theme.model_colour(model.colour)
 
     def _rebuild(self) -> None:
-        clear(self._line)
+        clear(self.line)
         document = self._walk.document
         self.controls = [control_for(document, *built[:3]) for built in self._built]
         # A stretched switch, list or box would sit nearer to the next label than to its own.
         for control in self.controls:
-            self._line.addWidget(control, 1 if control.stretches else 0)
+            self.line.addWidget(control, 1 if control.stretches else 0)
         if len(self.controls) < USUAL_COUNT or not any(it.stretches for it in self.controls):
-            self._line.addStretch(1)
+            self.line.addStretch(1)

@@ -51,7 +51,7 @@ class Presenter(QObject):
             shortcut.deleteLater()
         self._desk_keys, self.has_desk = [], False
         self._walk.set_blank(False)
-        self._show_desk(True)
+        self._window.centralWidget().show()
         slideshow.hide()
         slideshow.deleteLater()
         self._window.activateWindow()
@@ -68,7 +68,8 @@ class Presenter(QObject):
             return
         audience = self.audience_screen()
         screen, self.has_desk = audience or self._window.screen(), audience is not None
-        self._show_desk(self.has_desk)
+        # Behind the slideshow, the window's plots would only cost frames.
+        self._window.centralWidget().setVisible(self.has_desk)
         self.slideshow.knob_row.setVisible(not self.has_desk)
         self.slideshow.hide()
         self.slideshow.setWindowState(Qt.WindowState.WindowNoState)
@@ -77,11 +78,6 @@ class Presenter(QObject):
         self.slideshow.showFullScreen()
         (self._window if self.has_desk else self.slideshow).activateWindow()
         self.changed.emit()
-
-    def _show_desk(self, shown: bool) -> None:
-        """Behind the slideshow, the window's plots would only cost frames."""
-        if desk := self._window.centralWidget():
-            desk.setVisible(shown)
 
     def _clicker_keys(self) -> Keys:
         walk = self._walk
@@ -96,15 +92,15 @@ class Presenter(QObject):
 
     def _slideshow_keys(self, slideshow: Slideshow) -> Keys:
         """The window has menus for most of these."""
-        walk, document, bridge = self._walk, self._walk.document, self._walk.bridge
+        walk, document = self._walk, self._walk.document
         return {
             ("PgDown",): walk.forward,
             ("PgUp",): walk.back,
             ("F5", "Shift+F5"): self.stop,
             ("N",): document.player.next_sample,
             ("Shift+N",): document.player.toggle_samples,
-            ("P",): lambda: bridge.document.edit(pin_toggled(bridge.document.scene)),
-            ("R",): lambda: walk.go(walk.index or 0, ask=False),
+            ("P",): lambda: document.edit(pin_toggled(document.scene)),
+            ("R",): walk.reset,
             ("H",): slideshow.halo.toggle,
             ("T",): self._next_theme,
             ("+", "="): partial(self._preferences.step_text_size, 1),

@@ -120,7 +120,7 @@ class Slideshow(QFrame):
                 f'QLabel[role="slide"] {{ font-size: {1.6 * points:.1f}pt; font-weight: 600; }}'
             )
             self.caption.set_size(1.25 * em)
-            self.knobs.set_gap(1.5 * em)
+            self.knobs.line.setSpacing(round(1.5 * em))
             self.halo.resize(4 * em, 4 * em)
             self._top.setContentsMargins(em, em // 2, em, 0)
             self._bottom.setContentsMargins(em, 0, em, 2 * em // 3)

@@ -82,6 +82,9 @@ class Walk(QObject):
         else:
             self.go((self.index or 0) - 1, ask=False)
 
+    def reset(self) -> None:
+        self.go(self.index or 0, ask=False)
+
     def go(self, index: int, ask: bool = True) -> None:
         """Show a step as it was saved. Undo brings back any changes to the view before."""
         if 0 <= index < self.count:

@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 
@@ -28,54 +28,17 @@ _MAX_COLUMN_NOTES = 20
 _building = threading.Lock()
 
 
-@dataclass(frozen=True, eq=False)
-class _Usable:
-    """All the rows that have a target, in the columns that are used."""
-
-    fingerprint: str
-    headings: list[Heading]
-    columns: list[Floats]
-    y: Floats
-    numbers: Ints
-    groups: Ints | None
-    times: Floats | None
-    by: Field | None
-    target: str
-    classes: tuple[str, ...]
-    notes: tuple[str, ...]
-
-
 def table_dataset(settings: TableData, seed: int) -> Dataset:
     """Cached, but a file that has changed is read again."""
     table = read_table(settings)
     with _building:
-        usable = _usable(table, settings.model_copy(update={"holdout": 0.0}))
-        return _split(usable, settings.holdout, seed)
+        split_by = _usable(table, settings.model_copy(update={"holdout": 0.0}))
+        return split_by(settings.holdout, seed)
 
 
 @functools.lru_cache(maxsize=1)
-def _split(usable: _Usable, holdout: float, seed: int) -> Dataset:
-    rows = Rows(np.column_stack(usable.columns), usable.y, usable.groups, usable.times)
-    dataset = FixedDataset(
-        usable.fingerprint,
-        usable.headings,
-        rows,
-        target=usable.target,
-        classes=usable.classes,
-        holdout=holdout,
-        seed=seed,
-        notes=usable.notes,
-        numbers=usable.numbers,
-    )
-    if (by := usable.by) and usable.groups is not None:
-        values = np.unique(by.values[usable.numbers - 1])
-        values = values[~np.isnan(values)]
-        dataset.group_name = lambda group: by.label(values[group]) if group < len(values) else "?"
-    return dataset
-
-
-@functools.lru_cache(maxsize=1)
-def _usable(table: Table, settings: TableData) -> _Usable:
+def _usable(table: Table, settings: TableData) -> Callable[[float, int], Dataset]:
+    """The rows that have a target, in the columns that are used, for any hold-out and seed."""
     roles = assign_roles(table, settings)
     target = table.fields[roles.target]
     unused = {roles.target, *roles.left_out}
@@ -118,9 +81,26 @@ def _usable(table: Table, settings: TableData) -> _Usable:
         *_row_notes(columns, y, groups),
     )
     fingerprint = fingerprint_of(table.fingerprint, roles, notes)
-    return _Usable(
-        fingerprint, headings, columns, y, rows + 1, groups, times, by, target.name, classes, notes
-    )
+
+    @functools.lru_cache(maxsize=1)
+    def split_by(holdout: float, seed: int) -> Dataset:
+        dataset = FixedDataset(
+            fingerprint,
+            headings,
+            Rows(np.column_stack(columns), y, groups, times),
+            target=target.name,
+            classes=classes,
+            holdout=holdout,
+            seed=seed,
+            notes=notes,
+            numbers=rows + 1,
+        )
+        if by and groups is not None:
+            names = np.unique(by.values[known & ~np.isnan(by.values)])
+            dataset.group_name = lambda group: by.label(names[group]) if group < len(names) else "?"
+        return dataset
+
+    return split_by
 
 
 def _complete_rows(needed: dict[str, Field], table: Table) -> tuple[Flags, list[str]]:

@@ -15,10 +15,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from engine.data.tables import limits, readstat
+from engine.data.tables import readstat
 from engine.data.tables.arrow import texts
 from engine.data.tables.cells import Cells
 from engine.data.tables.columnar import typed_cells
+from engine.data.tables.limits import (
+    MAX_CELLS,
+    MAX_DOCUMENT_BYTES,
+    MAX_ROWS,
+    as_damage,
+    check_limit,
+    check_shape,
+)
 from engine.data.tables.names import Names, unique_names
 from engine.errors import InputError
 from engine.scene.data.table import TableData
@@ -37,21 +45,14 @@ _ARFF_ATTRIBUTE = re.compile(
 def read_statistical(data: bytes, program: str, settings: TableData) -> Cells:
     """What the file itself declares as missing is missing."""
     reader = "read_xport" if data.startswith(b"HEADER") else _READSTAT_READERS[program]
-    command = [
-        sys.executable,
-        "-P",
-        readstat.__file__,
-        reader,
-        str(limits.MAX_ROWS),
-        str(limits.MAX_CELLS),
-    ]
+    command = [sys.executable, "-P", readstat.__file__, reader, str(MAX_ROWS), str(MAX_CELLS)]
     child = subprocess.run(command, input=data, capture_output=True)
-    with limits.as_damage(f"{program} file", ValueError):
+    with as_damage(f"{program} file", ValueError):
         if child.returncode:
             message = child.stderr.decode(errors="replace").rpartition("Error: ")[2].strip()
             raise ValueError(message if child.returncode == 1 else "its reader crashed")
     frame, about = pickle.loads(child.stdout)
-    limits.check_shape(about.number_rows, about.number_columns)
+    check_shape(about.number_rows, about.number_columns)
     for name, kind in about.readstat_variable_types.items():
         if kind == "float" and frame[name].dtype == float:
             frame[name] = frame[name].astype(np.float32)  # So that 1.1 is not 1.10000002.
@@ -84,10 +85,10 @@ def read_arff(data: bytes, settings: TableData) -> Cells:
     numbers = itertools.count(1)
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
     lines = (_plain_arff(line, names) for line, _ in zip(text, numbers, strict=False))
-    with limits.as_damage("ARFF file", ValueError, IndexError):
+    with as_damage("ARFF file", ValueError, IndexError):
         try:
             content = arff.load(lines, return_type=arff.DENSE_GEN)
-            limits.check_shape(sum(1 for _ in re.finditer(rb"\n[ \t]*[^\s%@]", data)), len(names))
+            check_shape(sum(1 for _ in re.finditer(rb"\n[ \t]*[^\s%@]", data)), len(names))
             frame = _joined(pd.DataFrame(batch) for batch in _batches(content["data"]))
         except arff.ArffException as error:
             error.line = next(numbers) - 1  # The library numbers only the header's lines.
@@ -115,14 +116,14 @@ def _plain_arff(line: str, names: list[str]) -> str:
 
 def read_json(data: bytes, settings: TableData) -> Cells:
     """Records, one a line or in a list, or columns. Nested keys are joined by dots."""
-    with limits.as_damage("JSON file", ValueError, TypeError, AttributeError, RecursionError):
+    with as_damage("JSON file", ValueError, TypeError, AttributeError, RecursionError):
         if re.match(rb"[^{\n]*\{.*\}\s*\n\{", data):
-            limits.check_shape(data.count(b"\n{") + 1, 1)
+            check_shape(data.count(b"\n{") + 1, 1)
             frame = _flattened(_json_lines(data))
         else:
-            limits.check_limit(len(data), limits.MAX_DOCUMENT_BYTES, "bytes in one JSON document")
-            limits.check_limit(data.count(b"{"), limits.MAX_ROWS, "JSON objects")
-            limits.check_limit(data.count(b","), limits.MAX_CELLS, "cells")
+            check_limit(len(data), MAX_DOCUMENT_BYTES, "bytes in one JSON document")
+            check_limit(data.count(b"{"), MAX_ROWS, "JSON objects")
+            check_limit(data.count(b","), MAX_CELLS, "cells")
             frame = _json_table(json.loads(data))
     return _cells(frame, "JSON", settings)
 
@@ -146,7 +147,7 @@ def _json_table(content: Any) -> pd.DataFrame:
         if "columns" in content and _is_list_of(rows := content.get("data", []), list):
             if len(set(map(len, rows))) > 1:
                 raise ValueError("its rows differ in length")
-            limits.check_shape(len(rows), len(rows[0]))
+            check_shape(len(rows), len(rows[0]))
             return pd.DataFrame(rows, columns=content["columns"])
         parts = list(content.values())
         if records := [part for part in parts if _is_list_of(part, dict)]:
@@ -156,7 +157,7 @@ def _json_table(content: Any) -> pd.DataFrame:
         if _is_list_of(parts, dict):
             # Whichever keys are numbers are the rows'.
             by_rows = not all(key.isdigit() for key in parts[0])
-            limits.check_shape(*sorted((len(parts), len(set().union(*parts))), reverse=True))
+            check_shape(*sorted((len(parts), len(set().union(*parts))), reverse=True))
             return _flattened(parts) if by_rows else pd.DataFrame(content)
     raise InputError("The JSON file holds no table: no list of records, no columns.", "data.path")
 
@@ -169,7 +170,7 @@ def _flattened(records: Iterable[Any]) -> pd.DataFrame:
     def flatten(batch: list[Any]) -> pd.DataFrame:
         # Records that share no keys would make a vast frame of gaps, so it is measured first.
         paths = _key_paths(batch)
-        limits.check_shape(len(batch), len(paths))
+        check_shape(len(batch), len(paths))
         is_nested = any(len(path) > 1 for path in paths)
         return pd.json_normalize(batch) if is_nested else pd.DataFrame(batch)
 
@@ -199,7 +200,7 @@ def _joined(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
         parts.append(frame)
         names |= set(frame)
         rows += len(frame)
-        limits.check_shape(rows, len(names))
+        check_shape(rows, len(names))
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
 

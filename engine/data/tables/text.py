@@ -184,7 +184,9 @@ def _read_in_bulk(
     names = [str(at) for at in range(len(layout.header.cells))]
     above = layout.first_line - 1
     reading = pa.csv.ReadOptions(column_names=names, skip_rows=above, block_size=2**24)
-    parsing = pa.csv.ParseOptions(delimiter, newlines_in_values=True, ignore_empty_lines=False)
+    parsing = pa.csv.ParseOptions(
+        delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+    )
     converting = pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
     try:
         chunked = pa.csv.read_csv(pa.BufferReader(data), reading, parsing, converting).columns

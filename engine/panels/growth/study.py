@@ -149,7 +149,7 @@ class _Sums:
             done -= self.block
         totals: list[Floats] = earlier if done else [np.zeros(())] * len(self.places)
         for end, answers in self.fitted.ask(self._answers, range(done, count)):
-            totals = _added(totals, answers)
+            totals = list(map(np.add, totals, answers))
             if count - end < _BLOCKS_TO_STEP_BACK * self.block:
                 self._keep(end, totals)
             yield Partial(Progress(end, count, "trees"))
@@ -165,7 +165,7 @@ class _Sums:
         before = yield from self.totals(count - 1)
         member = self.fitted.members(range(count - 1, count))
         _, answers = self._answers(member)
-        totals = _added(before, answers)
+        totals = list(map(np.add, before, answers))
         if self.block == 1:
             self._keep(count, totals)
         stage, drawn = self.stage(count, totals), member.draws()
@@ -222,7 +222,3 @@ class _Sums:
         means = stage.forest._replace(values=(sums / np.where(totals, totals, 1))[:, None])
         fit = replace(stage, forest=means).total(self.grid)[0]
         return fit if parts > 1 else np.hstack([-fit, fit])
-
-
-def _added(totals: list[Floats], answers: list[Floats]) -> list[Floats]:
-    return [total + answer for total, answer in zip(totals, answers, strict=True)]

@@ -13,7 +13,6 @@ from engine.panels.tuning.leaderboard import (
     LINE_EMS,
     Leaderboard,
     ModelSearch,
-    Size,
     TuningView,
     one_word,
 )
@@ -40,6 +39,8 @@ from engine.plotting.page.ticks import share_of, value_of
 from engine.runtime.panel import Instance, Panel
 from engine.stats.scores import misfit_notes, skill_notes
 from engine.wording import setting_text
+
+Size = tuple[float, float]
 
 _LEAST_PLOT = 6.0, 7.5
 """The width and height, in ems, below which a plot is not worth drawing."""

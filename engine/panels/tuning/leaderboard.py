@@ -14,7 +14,6 @@ from engine.runtime.panel import Series, View
 from engine.stats.scores import R2, RMSE, Measure, measure_for
 from engine.wording import setting_text
 
-Size = tuple[float, float]
 TuningView = View[TuningSettings, SearchResult]
 
 LINE_EMS = 1.45
@@ -105,7 +104,7 @@ class Leaderboard:
     """Up to `count` rows for each model, within `size` ems. When narrow, it sheds columns."""
 
     def __init__(
-        self, searches: list[ModelSearch], count: int, size: Size, view: TuningView
+        self, searches: list[ModelSearch], count: int, size: tuple[float, float], view: TuningView
     ) -> None:
         self._theme, self._width = view.look.theme, max(size[0], 10.0)
         rows = [(search, row) for search in searches for row in search.rows(count)]
