@@ -8,6 +8,7 @@ import pytest
 
 from engine.data.load import load_dataset
 from engine.scene.edits import value_at
+from engine.scene.panel_settings import USUAL_REPEATS
 from engine.scene.steps import at_step
 
 FOLDER = Path(__file__).resolve().parent / "released" / "format1"
@@ -29,6 +30,8 @@ def check_view(scene, meant):
         found["data.path"] = Path(found["data.path"]).relative_to(FOLDER).as_posix()
     if found.get("panels.tubes.others") == "auto" and scene.data.kind != "table":
         found["panels.tubes.others"] = "median"  # What it resolves to, in a file of no format.
+    if found.get("panels.tubes.repeats") == "auto" and scene.data.kind != "table":
+        found["panels.tubes.repeats"] = USUAL_REPEATS
     assert as_json(found) == as_json(meant["settings"])
     if "rows" in meant:
         check_rows(scene, meant["rows"])

@@ -65,6 +65,16 @@ class Adapter(Learner):
         self.why_no_oob = why_no_oob if averages else ""
         self.out_of_bag = bool(self._bags or getattr(model, "bootstrap", False)) and not why_no_oob
 
+    def is_wild(self, rows: int) -> bool:
+        """A plane's squared errors have moments only below half of its rows less its slopes.
+
+        An interval needs the third. A polynomial needs more rows, to fill the gaps at the edges.
+        """
+        model, problem = self._problem.model, self._problem
+        if problem.classes or not isinstance(model, adapted.Linear | adapted.Polynomial):
+            return False
+        return abs(rows - problem.terms) <= 2 * (getattr(model, "degree", 1) + 1) ** 2 - 2
+
     def seconds(self, rows: int, points: int) -> float:
         cost = costs.line_seconds if self._batched(rows) else costs.library_seconds
         return cost(self._problem, rows, points)

@@ -122,6 +122,10 @@ class Learner(ABC):
     sums_scores = False
     """Whether `finish` bends the sum, so that the mean prediction is not that of the mean sum."""
 
+    def is_wild(self, rows: int) -> bool:
+        """Whether rare fits to so many rows are so far out that no interval of a variance holds."""
+        return False
+
     @abstractmethod
     def seconds(self, rows: int, points: int) -> float:
         """A rough time to fit one member and answer at so many points. A formula, never a clock."""

@@ -57,7 +57,7 @@ def group_draws(keys: Seeds, groups: Ints, draws: int, replace: bool = True) -> 
 def leak_out_of_bag(model: Model, dataset: Dataset) -> str:
     """Why the rows that an averaged member leaves out cannot score it, if they cannot."""
     if dataset.split == "time":
-        return "A split by time has no OOB error: trees that leave a row out have seen its future."
+        return "A split by time has no OOB error: trees have seen a row's future."
     if dataset.split == "groups" and isinstance(model, SklearnForest):
         return "scikit-learn's forest draws rows, not groups, so it has no OOB error. Use Forest."
     return ""

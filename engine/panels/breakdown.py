@@ -12,7 +12,7 @@ from engine.plotting.theme import Look, Theme
 from engine.rounding import round_up
 from engine.runtime.panel import Series
 from engine.stats.decomposition import Totals
-from engine.stats.full_error import unskilled_notes
+from engine.stats.full_error import figure_notes
 from engine.stats.slice_fits import Refitted
 from engine.wording import short
 
@@ -61,8 +61,8 @@ def error_text(error: float, dataset: Dataset) -> str:
 
 def refit_notes(series: list[Series[Refitted]], dataset: Dataset) -> list[str]:
     """Which models have no skill, and on a table what the refits are."""
-    failed = unskilled_notes({one.name: one.result.ranking for one in series}, dataset)
-    return [*failed, *series[0].result.notes]
+    rankings = {one.name: one.result.ranking for one in series}
+    return figure_notes(rankings, series[0].result.notes, dataset)
 
 
 def term_keys(terms: list[Term], theme: Theme) -> list[Key]:

@@ -101,11 +101,9 @@ def others_note(dataset: Dataset, grid: Grid, sampled: dict[str, int]) -> str:
         return f"A slice at {held}."
     most = max(sampled.values())
     is_whole = dataset.is_table and most == dataset.training_rows
-    rows = f"the {most:,} training rows" if is_whole else f"{most:,} rows"
     fewer = ", ".join(f"{count:,} for {name}" for name, count in sampled.items() if count < most)
-    note = f"Other features are averaged over {rows}"
-    note += f" ({fewer})" * bool(fewer) + f", with {held}" * bool(held)
-    return note + ", so curves need not follow the dots" * (len(grid.features) == 1) + "."
+    note = "Others averaged" + f" on {most:,} rows" * (not is_whole)
+    return note + f" ({fewer})" * bool(fewer) + f", with {held}" * bool(held) + "."
 
 
 def unseen_note(dataset: Dataset, grid: Grid, target: tuple[float, float] | None) -> str:
@@ -113,36 +111,26 @@ def unseen_note(dataset: Dataset, grid: Grid, target: tuple[float, float] | None
     if not dataset.is_table:
         return ""
     parts = list(_unseen(dataset, grid, dataset.train, target))
-    return f"Not shown: {'; '.join(parts)}." if parts else ""
+    return f"Left off: {'; '.join(parts)}." if parts else ""
 
 
 def _unseen(
     dataset: Dataset, grid: Grid, rows: Rows, target: tuple[float, float] | None
 ) -> Iterator[str]:
+    outside = np.zeros(len(rows.y), bool)
+    if target and not dataset.classes:
+        outside = (rows.y < target[0]) | (rows.y > target[1])
     for feature, ticks in zip(grid.features, grid.ticks, strict=True):
         column, name, x = dataset.columns[feature], _name(dataset, feature), rows.x[:, feature]
         if not column.levels:
-            if beyond := _beyond(x, ticks[0], ticks[-1]):
-                ends = " and ".join(
-                    f"{way} {_value(dataset, feature, it)}" for way, it in beyond[1]
-                )
-                yield f"{counted(beyond[0], 'row')} with {name} {ends}"
+            outside |= (x < ticks[0]) | (x > ticks[-1])
         elif rarer := len(column.levels) - len(ticks):
             share = (~np.isin(x, ticks) & ~np.isnan(x)).mean()
-            yield f"{counted(rarer, 'rarer level')} of {name} ({share:.0%} of the rows)"
+            yield f"{counted(rarer, 'rarer level')} ({share:.0%} of rows)"
         if (missing := int(np.isnan(x).sum())) > _FEW_MISSING * len(x):
-            yield f"{counted(missing, 'row')} with no {name}"
-    if target and not dataset.classes and (beyond := _beyond(rows.y, *target)):
-        ends = " and ".join(f"{way} {number_text(it)}" for way, it in beyond[1])
-        yield f"{counted(beyond[0], 'row')} with {shortened(dataset.target, _NAME_LETTERS)} {ends}"
-
-
-def _beyond(values: Floats, low: float, high: float) -> tuple[int, list[tuple[str, float]]] | None:
-    """How many values lie outside, and how far they go."""
-    below, above = values[values < low], values[values > high]
-    ends = [("down to", below.min())] if len(below) else []
-    ends += [("up to", above.max())] if len(above) else []
-    return (len(below) + len(above), ends) if ends else None
+            yield f"{missing:,} with no {name}"
+    if outside.any():
+        yield counted(int(outside.sum()), "far row")
 
 
 def _name(dataset: Dataset, feature: int) -> str:

@@ -62,13 +62,13 @@ def _coloured_targets(dataset: Dataset) -> tuple[float, float]:
 def scale_notes(dataset: Dataset, scale: Scale | ClassColours | None) -> list[str]:
     """What the colours of a table's predictions do not say themselves."""
     if isinstance(scale, ClassColours) and scale.compared is not None:
-        return ["Each colour is the class furthest above its own average."]
+        return ["Colour: the class most above its average."]
     if not (dataset.is_table and isinstance(scale, Scale) and scale.label == dataset.target):
         return []
     low, high = finite_range(dataset.train.y)
     if scale.low <= low and high <= scale.high:
         return []
-    return [f"Targets run past the colour scale, from {number_text(low)} to {number_text(high)}."]
+    return [f"Range {number_text(low)} to {number_text(high)}."]
 
 
 def surface(

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from engine.errors import InputError
-from engine.scene.held_features import with_others_at_medians
+from engine.scene.held_features import with_the_same_pictures
 from engine.scene.named_columns import with_named_columns_verbatim, with_the_same_row_followed
 
 FORMAT: Final = 2
@@ -16,7 +16,7 @@ FORMAT: Final = 2
 _UPGRADES: dict[int, tuple[Callable[[dict[str, Any]], dict[str, Any]], ...]] = {
     1: (
         with_named_columns_verbatim,
-        with_others_at_medians,
+        with_the_same_pictures,
         with_the_same_row_followed,
     ),
 }

@@ -11,6 +11,8 @@ Zoom = dict[str, tuple[float, float]]
 """For each zoomed axis, the stretch in view as shares of the whole, from 0 to 1."""
 MeasureName = Literal["error", "score", "mse", "rmse", "brier", "log_loss", "auc", "balanced_error"]
 
+USUAL_REPEATS = 1000
+
 
 def _axis_range(side: str) -> Any:
     help = f"Where the main {side} axis starts and ends. Left empty, it fits the picture."
@@ -60,9 +62,10 @@ class PanelSettings(Settings):
         return with_dotted_keys(changes)
 
 
-def repeat_count(default: int) -> Any:
+def repeat_count(default: int | str) -> Any:
+    auto = f" Auto is {USUAL_REPEATS:,}, or on a table as few as 50." * (default == "auto")
     return Number(2, 10_000, slider=(2, 10_000), log=True, main=True).setting(
-        default, "Repeats", "How many fresh training sets each model is fitted to."
+        default, "Repeats", "How many fresh training sets each model is fitted to." + auto
     )
 
 

@@ -19,6 +19,7 @@ import numpy as np
 from engine.arrays import Floats, Ints, writable
 from engine.data.target import Target
 from engine.kernels.moments import Moments, Targets, add_predictions, decompose
+from engine.stats.intervals import errors_of_terms
 
 _MOST_GROUPS = 24
 _GROUP_CELLS = 2_000_000
@@ -54,6 +55,9 @@ class Totals:
     @property
     def error(self) -> float:
         return self.bias2_plus_noise + self.variance
+
+    def without_intervals(self) -> "Totals":
+        return replace(self, bias2_se=np.nan, variance_se=np.nan, error_se=np.nan)
 
     def numbers(self) -> dict[str, Any]:
         numbers = {key: getattr(self, key) for key in DECOMPOSITION_KEYS}
@@ -146,10 +150,11 @@ class RunningMoments:
             return pointwise, None
         # The jackknife's pseudo-values, but for their sign and a constant.
         bias2s, variances = (groups - 1) * without_each
-        errors = error_of_mean(np.array([bias2s, variances, bias2s + variances]))
+        totals, draws = pointwise.totals(weights), np.array([bias2s, variances, bias2s + variances])
+        errors = errors_of_terms(draws, totals.variance, self._repeats)
         centred = truth.values - [_weighted_mean(output, weights) for output in truth.values.T]
         totals = replace(
-            pointwise.totals(weights),
+            totals,
             bias2_se=errors[0],
             variance_se=errors[1],
             noise_se=0.0,
@@ -162,21 +167,3 @@ class RunningMoments:
 def jackknife_groups(cells: int) -> int:
     """Into how many groups repeats are dealt, when each gives so many numbers."""
     return min(max(_GROUP_CELLS // cells, 4), _MOST_GROUPS)
-
-
-def error_of_mean(draws: Floats) -> Floats:
-    """The standard error of the mean of independent draws, along the last axis.
-
-    A few draws say little of their own spread, least of all if they are skewed, as squares are. So
-    it is widened until two of it make a 95% interval: by the series for Student's t at x = 2, and
-    by the skewness term of the Edgeworth expansion of |t|.
-    """
-    count = draws.shape[-1]
-    if count < 2:
-        return np.full(draws.shape[:-1], np.nan)
-    deviations = draws - draws.sum(axis=-1, keepdims=True) / count
-    spread = np.sqrt((deviations**2).sum(axis=-1, keepdims=True) / count)
-    scores = deviations / np.where(spread > 0, spread, 1.0)
-    skewness, freedom = (scores * scores * scores).sum(axis=-1) / count, count - 1
-    student = (1.25 + (1.53 + (1.43 + 0.9 / freedom) / freedom) / freedom) / freedom
-    return (1 + student + 7 / 6 * skewness**2 / count) * spread[..., 0] / np.sqrt(freedom)

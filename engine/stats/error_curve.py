@@ -6,7 +6,7 @@ section 3.1). Any further loss is worked out from the same sums, at fewer sizes.
 """
 
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -17,15 +17,17 @@ from engine.data.dataset import Dataset, Rows
 from engine.kernels.scoring import Ensemble, score_stages
 from engine.learners.learner import Learner, Members
 from engine.runtime.budget import Need
+from engine.runtime.task import Progress, Task
 from engine.scene.models import MAX_TREES
 from engine.stats import memory
+from engine.stats.fitted import FOLDS, FittedModel
 from engine.stats.measures import LOSSES, Loss, baseline
 from engine.stats.scores import Measure, Score, measure_for, skill_notes
 from engine.stats.staged import RunningSums
 from engine.wording import THIS_MODEL
 
 _CURVES = ("trees", "oob_error", "coverage", "test_error", "train_error")
-_LEVELS = ("one_member", "noise_floor", "baseline_error")
+_LEVELS = ("one_member", "noise_floor", "baseline_error", "folds_error")
 CURVE_KEYS = (*_CURVES, *_LEVELS, "test_error_se", "test_interval", "measured")
 
 _NO_DRAWS = np.empty((0, 0), np.int32)
@@ -127,7 +129,12 @@ class ErrorCurve:
     """No skill's, on test rows or else on the training rows."""
     test: Score
     unseen: Score
-    """On test rows or else out of bag, once all the members are in."""
+    """On test rows, or else out of bag or by folds, once all the members are in."""
+
+    @property
+    def folds_error(self) -> float:
+        is_only = np.isnan(self.test_error[-1]) and np.isnan(self.oob_error[-1])
+        return self.unseen.value if is_only else np.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,6 +167,7 @@ class ErrorCurves:
             "test": shown(curve.test_error),
             "train": shown(curve.train_error),
             "baseline": shown(curve.baseline_error),
+            "folds": shown(curve.folds_error),
             "test_interval": sorted(map(shown, (curve.test.low, curve.test.high))),
         }
 
@@ -186,6 +194,7 @@ class CurveSums(RunningSums):
         self._train, self._test, self._oob = (
             RunningError(y, learner, dataset, loss) for y in (train, test, train)
         )
+        self._by_folds: Floats | None = None
         self._variances = float(train.var()), float(test.var()) if len(test) else np.nan
 
     def examine(self, members: Members) -> tuple[Floats, Floats, Ints | None]:
@@ -201,6 +210,12 @@ class CurveSums(RunningSums):
         self._test.add(on_test)
         if self._learner.out_of_bag:
             self._oob.add(on_train, draws)
+
+    def finish(self, task: Task, fitted: FittedModel) -> Iterator[Progress]:
+        if _needs_folds(self._dataset, self._learner):
+            yield Progress(0, FOLDS, "folds")
+            self._by_folds = fitted.unseen_predictions()
+            yield Progress(FOLDS, FOLDS, "folds")
 
     def result(self) -> ErrorCurves:
         dataset, measure = self._dataset, measure_for("error", self._dataset)
@@ -236,7 +251,15 @@ class CurveSums(RunningSums):
             unseen = Score()
         elif self._learner.out_of_bag and not is_tested:
             unseen = self._oob.score(loss, dataset.train, y)
+        elif self._by_folds is not None:
+            scored = np.isfinite(self._by_folds[:, 0])
+            unseen = Score.of(loss, self._by_folds[scored], dataset.train.taken(scored), y)
         return test.baseline if is_tested else baseline(loss, y, y, dataset.outputs), test, unseen
+
+
+def _needs_folds(dataset: Dataset, learner: Learner) -> bool:
+    """Whether its OOB error is withheld, and no held-out rows stand in."""
+    return bool(learner.why_no_oob) and not len(dataset.test.y) and dataset.split != "time"
 
 
 def _notes(dataset: Dataset, learner: Learner) -> tuple[str, ...]:
@@ -252,6 +275,6 @@ def _notes(dataset: Dataset, learner: Learner) -> tuple[str, ...]:
             "With bootstrap off, every tree sees every row, so there is no OOB error. "
             "Turn bootstrap on, or give each tree fewer rows."
         )
-    if not len(dataset.test.y) and not learner.out_of_bag:
+    if not len(dataset.test.y) and not (learner.out_of_bag or _needs_folds(dataset, learner)):
         notes.append("No rows are held out, so there is no test error.")
     return tuple(notes)

@@ -4,7 +4,7 @@ It is the mean squared error, or the Brier score, of every row's prediction by a
 saw it: see `FittedModel.unseen_predictions`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,10 +16,12 @@ from engine.runtime.task import Task
 from engine.scene.models import Model
 from engine.stats.decomposition import Totals
 from engine.stats.fitted import FOLDS, FittedModel
-from engine.stats.measures import no_skill_answer, squared_errors, standard_error
+from engine.stats.intervals import drift_widening, standard_error
+from engine.stats.measures import no_skill_answer, residuals, squared_errors
 from engine.stats.pairs import all_targets
 from engine.stats.samples import Samples
 from engine.stats.scores import RMSE, Score, skill_notes
+from engine.wording import THIS_MODEL
 
 RANKING_KEYS = ("set_size", "full_error", "full_error_se", "no_skill_error")
 _ENOUGH_MEMBERS = 10
@@ -56,6 +58,11 @@ class Ranking(NamedTuple):
         no_skill = (totals.signal + (totals.noise or 0.0)) * (1 + 1 / samples.size)
         return cls(totals.error, totals.error_se, no_skill, totals.error_se, None)
 
+    @property
+    def wanders(self) -> bool:
+        """Whether a table's error has no interval, so that its terms can have none either."""
+        return bool(self.set_size and np.isfinite(self.error) and np.isnan(self.se))
+
     def numbers(self) -> dict[str, Any]:
         full = (self.error, self.se) if self.set_size else (None, None)
         return dict(zip(RANKING_KEYS, (self.set_size, *full, self.no_skill), strict=True))
@@ -69,6 +76,14 @@ def unskilled_notes(rankings: Mapping[str, Ranking], dataset: Dataset) -> list[s
         if one.no_skill > 0
     }
     return skill_notes(scores, RMSE, dataset)
+
+
+def figure_notes(
+    rankings: Mapping[str, Ranking], notes: Iterable[str], dataset: Dataset
+) -> list[str]:
+    """For a figure: one model's `notes`, with what they say of its skill said once for them all."""
+    shared = (note for note in notes if not note.startswith(THIS_MODEL))
+    return [*unskilled_notes(rankings, dataset), *shared]
 
 
 def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullError:
@@ -85,7 +100,10 @@ def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullErr
         losses = squared_errors(predictions[has_one], rows.y)
         no_skill = squared_errors(_no_skill_answers(dataset, seed)[has_one], rows.y)
         se, gain_se = standard_error(np.array([losses, no_skill - losses]), rows.clusters)
-        widening = np.sqrt(1 + _optimism(fitted, dataset, losses.mean()))
+        # A group's own losses average over many lenders, which hides more of what it lends.
+        lent = 1.0 if rows.groups is None else 2.5
+        widening = np.sqrt(1 + lent * _optimism(fitted, dataset, losses.mean()))
+        widening *= drift_widening(losses, rows.times, residuals(predictions[has_one], rows.y))
         found = FullError(losses.mean(), widening * se, no_skill.mean(), gain_se)
     task.stop.check()  # A kernel that was stopped returns early, with a result that is not whole.
     task.remember(key, found)

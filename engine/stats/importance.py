@@ -26,7 +26,8 @@ from engine.runtime.budget import Need
 from engine.runtime.task import Progress, Task
 from engine.stats import memory
 from engine.stats.fitted import FOLDS, FittedModel
-from engine.stats.measures import mistakes, squared_errors, standard_error
+from engine.stats.intervals import drift_widening, standard_error
+from engine.stats.measures import mistakes, squared_errors
 from engine.stats.staged import RunningSums
 
 _PERMUTATION_KEYS = ("permutation", "permutation_se", "permutation_spread", "permutation_rows")
@@ -149,6 +150,7 @@ class ShuffledRows:
         of_both, of_own = standard_error(np.array([own + lent, own]), groups) ** 2
         # The difference can fall too low by chance.
         se = np.sqrt(np.maximum(of_both - (parts**2).sum(axis=(1, 2)) / rows**2, of_own))
+        se *= drift_widening(own, self.rows.times)
         spread = by_shuffle.std(axis=1, ddof=1) if shuffles > 1 else np.full(features, np.nan)
         return Rises(mean, se, spread, scored)
 
@@ -286,6 +288,6 @@ class ImportanceSums(RunningSums):
         gains = np.full(len(names), np.nan) if self._gains is None else self._gains
         rises, notes = self.permutation.rises(), self._notes
         if (rises.mean < 0).any():
-            notes += ("A negative value is chance: the shuffle happened to help.",)
+            notes += ("A rise below 0 is chance.",)
         impurity = gains / (gains.max() or 1.0)
         return Importance(names, impurity, rises, self.permutation.unseen, notes)

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats
 from engine.kernels.records import TIE
 
 Loss = Literal["squared", "mistakes", "balanced", "log", "ranking"]
@@ -27,6 +27,11 @@ def squared_errors(predictions: Floats, y: Floats) -> Floats:
     if predictions.shape[-1] == 1:
         return (predictions[..., 0] - y) ** 2
     return 0.5 * ((predictions - (y[:, None] == np.arange(predictions.shape[-1]))) ** 2).sum(-1)
+
+
+def residuals(predictions: Floats, y: Floats) -> Floats:
+    """y - f; for classes, that of the first one's probability."""
+    return (y if predictions.shape[1] == 1 else y == 0) - predictions[:, 0]
 
 
 def mistakes(predictions: Floats, y: Floats) -> Floats:
@@ -102,22 +107,6 @@ def no_skill_terms(loss: Loss, train_y: Floats, y: Floats, outputs: int) -> Floa
 def baseline(loss: Loss, train_y: Floats, y: Floats, outputs: int) -> float:
     """The loss on targets `y` of a model with no skill."""
     return float(no_skill_terms(loss, train_y, y, outputs).mean()) if len(y) else np.nan
-
-
-def standard_error(terms: Floats, groups: Ints | None = None) -> Floats:
-    """Of the mean over the last axis. Rows with one number in `groups` count as one draw.
-
-    That is √(G / (G - 1) Σ r²) / rows, where r is a group's sum of deviations from the mean.
-    """
-    rows = terms.shape[-1]
-    deviations = terms - terms.sum(axis=-1, keepdims=True) / max(rows, 1)
-    if groups is not None and rows:
-        order = groups.argsort(kind="stable")
-        starts = np.unique(groups[order], return_index=True)[1]
-        deviations = np.add.reduceat(deviations[..., order], starts, axis=-1)
-    draws = deviations.shape[-1]
-    scale = draws / (draws - 1) / rows**2 if draws > 1 else np.nan
-    return np.sqrt(scale * (deviations**2).sum(axis=-1))
 
 
 def no_skill_note(name: str, loss: Loss, classes: bool, by_luck: bool = False) -> str:

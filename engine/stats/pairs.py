@@ -17,8 +17,8 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Rows
 from engine.kernels.records import TIE
-from engine.stats.decomposition import Totals, error_of_mean, summed
-from engine.stats.measures import standard_error
+from engine.stats.decomposition import Totals, summed
+from engine.stats.intervals import drift_widening, error_of_mean, errors_of_terms, standard_error
 
 
 class Scored(NamedTuple):
@@ -122,7 +122,11 @@ class PairedSums:
         if self._is_table:
             return self._table_totals(np.array([bias2s, variances, bias2s + variances]), mistakes)
         noises = pairs[-2]
-        errors = error_of_mean(np.array([bias2s, variances, noises, bias2s + variances + noises]))
+        draws = np.array([bias2s, variances, bias2s + variances + noises])
+        _, variance_se, error_se = errors_of_terms(draws, means[1], 2 * len(noises))
+        # A pair's product of two errors is no square, so the plain rule serves for bias².
+        bias2_se, noise_se = error_of_mean(np.array([bias2s, noises]))
+        errors = bias2_se, variance_se, noise_se, error_se
         ses = dict(zip(("bias2_se", "variance_se", "noise_se", "error_se"), errors, strict=True))
         return Totals(
             means[0], means[1], means[-2], misclassification=mistakes, signal=means[-1], **ses
@@ -139,9 +143,13 @@ class PairedSums:
         bias2, variance = bias2s.mean(), variances.mean()
         sways = variances + bias2s * (variance / max(bias2, variance) if variance else 0.0)
         influences = np.array([bias2s, sways, bias2s + sways])
-        clusters = self._dependent.taken(had_turn).clusters if self._dependent else None
-        of_rows = standard_error(influences, clusters)
-        errors = np.hypot(of_rows, error_of_mean(pairs))
+        rows = self._dependent.taken(had_turn) if self._dependent else None
+        of_rows = standard_error(influences, rows.clusters if rows else None)
+        of_rows *= drift_widening(influences, rows.times if rows else None)
+        of_pairs = error_of_mean(pairs)
+        if rows and rows.groups is not None:  # Halves of few groups give the variance a long tail.
+            of_pairs[1] = errors_of_terms(pairs, variance, 2 * pairs.shape[1])[1]
+        errors = np.hypot(of_rows, of_pairs)
         ses = dict(zip(("bias2_se", "variance_se", "error_se"), errors, strict=True))
         return Totals(bias2, variance, misclassification=mistakes, **ses)
 

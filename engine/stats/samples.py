@@ -11,6 +11,7 @@ from engine.data.dataset import Dataset, TrainingSets
 from engine.data.target import Target
 from engine.runtime.cache import content_key
 from engine.runtime.task import Task
+from engine.scene.panel_settings import USUAL_REPEATS
 from engine.stats.pairs import Scored
 from engine.wording import counted
 
@@ -24,6 +25,8 @@ _KEPT_CELLS = 1_000_000
 _FULL_EFFORT_ROWS = 2_000
 """Larger halves get fewer repeats, in proportion, so that the work stays the same."""
 _FEWEST_REPEATS = 4
+_USUAL_ROWS, _FEWEST_USUAL = 100_000, 50
+"""Of all the halves together, and the fewest that make a dense tube."""
 _ROUGH_ROWS, _ROUGH_CELLS, _ROUGH_BELOW = 500, 100_000, 4
 
 
@@ -40,6 +43,13 @@ class Effort(NamedTuple):
         affordable = 2 * round(asked * _FULL_EFFORT_ROWS / dataset.set_size / 2)
         repeats = min(asked, max(affordable, least, _FEWEST_REPEATS))
         return cls(repeats, min(repeats, _ROUGH_BELOW))
+
+
+def usual_repeats(dataset: Dataset) -> int:
+    """For tubes. A table's halves soon repeat its rows, whose luck no further repeat undoes."""
+    if dataset.truth:
+        return USUAL_REPEATS
+    return min(max(_USUAL_ROWS // dataset.set_size // 2 * 2, _FEWEST_USUAL), USUAL_REPEATS)
 
 
 def _rough_rows(dataset: Dataset) -> int:
@@ -85,13 +95,11 @@ class Samples:
 
     def notes(self, repeats: int) -> tuple[str, ...]:
         """What a panel of repeats has to say about a table."""
-        dataset = self.dataset
-        if dataset.truth:
+        if self.dataset.truth:
             return ()
-        note = f"Refits are to {self.size:,} of the {dataset.rows:,} rows"
         if self.rough:
-            return (f"{note}, for a first rough look.",)
-        return (f"{note}, in {counted(repeats // 2, 'disjoint pair')}.",)
+            return (f"A rough look, at {self.size:,} rows.",)
+        return (f"{counted(repeats // 2, 'pair')} of halves.",)
 
     def draw(self, repeats: range) -> Drawn:
         dataset = self.dataset

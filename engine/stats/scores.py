@@ -11,7 +11,8 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.dataset import Dataset, Rows
 from engine.scene.panel_settings import MeasureName
-from engine.stats.measures import LOSSES, Loss, no_skill_note, no_skill_terms, standard_error
+from engine.stats.intervals import drift_widening, standard_error
+from engine.stats.measures import LOSSES, Loss, no_skill_note, no_skill_terms, residuals
 from engine.wording import joined, short
 
 _RESIDUE = 1e-9
@@ -100,6 +101,8 @@ class Score(NamedTuple):
         terms = LOSSES[loss](predictions, rows.y)
         no_skill = no_skill_terms(loss, train_y, rows.y, predictions.shape[1])
         se, gain_se = standard_error(np.array([terms, no_skill - terms]), rows.clusters).tolist()
+        if rows.times is not None:
+            se *= float(drift_widening(terms, rows.times, residuals(predictions, rows.y)))
         value = float(terms.mean())
         return cls(value, se, *_interval(loss, value, se, rows), float(no_skill.mean()), gain_se)
 

@@ -31,11 +31,12 @@ from engine.stats.decomposition import (
     summed,
 )
 from engine.stats.fitted import FittedModel
-from engine.stats.full_error import RANKING_KEYS, Ranking, full_error
+from engine.stats.full_error import RANKING_KEYS, Ranking, full_error, unskilled_notes
 from engine.stats.pairs import PairedSums, Scored, in_pairs, left_waiting
 from engine.stats.refits import Refits, seconds_a_repeat
 from engine.stats.samples import test_point_count
 from engine.stats.streaming import accumulate
+from engine.wording import THIS_MODEL
 
 REFITTED_KEYS = (*DECOMPOSITION_KEYS, "on_slice", *RANKING_KEYS)
 
@@ -129,7 +130,12 @@ class SliceFits:
         if sums.pairs and not dataset.truth and len(plan.grid.features) == 1:
             binned = _binned(dataset, plan.grid, sums.pairs.by_row())
         ranking = Ranking.of(refits.samples, scored, full)
-        notes = refits.samples.notes(self.repeats)
+        if ranking.wanders or refits.learner.is_wild(refits.samples.size):
+            scored = scored.without_intervals()
+        notes = (
+            *unskilled_notes({THIS_MODEL: ranking}, dataset),
+            *refits.samples.notes(self.repeats),
+        )
         return Refitted(
             plan.grid, plan.truth, fits, drawn, standard, scored, ranking, binned, notes
         )

@@ -235,6 +235,7 @@ class _TrialSums:
     def __init__(self, trial: Trial) -> None:
         self._size, self._averages = trial.learner.size, trial.learner.combines == "average"
         self._sums = [trial.scored.sums() for _ in trial.sizes]
+        self._is_wild = trial.learner.is_wild(trial.scored.samples.size)
         self._train_errors = np.zeros(len(trial.sizes))
         self._within, self._repeats = 0.0, 0
 
@@ -255,6 +256,7 @@ class _TrialSums:
 
     def scores(self) -> list[Score]:
         parts = [sums.totals() for sums in self._sums]
+        parts = [part.without_intervals() if self._is_wild else part for part in parts]
         within = float(np.maximum(self._within / self._repeats, 0.0))
         shared = parts[-1].variance - within / self._size
         return [

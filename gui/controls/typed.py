@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtWidgets import QMenu
 
+from engine.stats.samples import usual_repeats
 from gui.controls.control import Control
 from gui.controls.inputs import Slider, TextField
 from gui.controls.stops import Stop, last_count, nearest_stop, shown, slider_stops, typed
@@ -191,6 +192,8 @@ class SliderControl(NumberControl):
 
     def _place(self) -> int:
         value, dataset = self.value, self.document.dataset
+        if self.name == "repeats" and value == "auto" and dataset:
+            value = usual_repeats(dataset)
         if self.name != "max_features":
             is_count = self.setting.takes_fraction and isinstance(value, int)
             if is_count and dataset and isinstance(self.stops[0], float):

@@ -93,7 +93,7 @@ def _figure(view: View[ImportanceSettings, StagedResults]) -> Figure:
         overview = Subplots(((_overview(leader, order, first, len(shown), view),),))
         ranks = f"Ranks {first + 1:,} to {first + len(shown):,}"
         layout = Subplots(((layout,), (overview,)), heights=(room * per_row, 1.8))
-        notes.insert(0, f"{ranks} of {len(order):,}: click the strip to move.")
+        notes.insert(0, f"{ranks} of {len(order):,}; click the strip.")
     notes.insert(0, _shuffling_note(view) if "shuffled" in next(iter(measures)) else "")
     keys = {
         bars.name: Key(bars.name, bars.colour, "fill")
@@ -205,10 +205,10 @@ def _shuffling_note(view: View[ImportanceSettings, StagedResults]) -> str:
         if (rows := found.permutation.rows) is None:
             way = f"tree by tree on {found.unseen} rows, with no interval"
         elif dataset.truth:
-            way = f"on {rows:,} fresh rows, with 95% intervals"
+            way = f"on {rows:,} fresh rows; 95% intervals"
         else:
             share = f"{rows:,} of {unseen:,}" if rows < unseen else f"{rows:,}"
-            way = f"on {share} {found.unseen} rows, with 95% intervals"
+            way = f"on {share} {found.unseen} rows; 95% intervals"
         names[way].append(one.name)
     if len(names) == 1:
         return f"Scored {next(iter(names))}."

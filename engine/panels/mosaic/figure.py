@@ -190,7 +190,7 @@ class _Drawing:
         if tiled and self.truth and not settings.truth:
             notes.append(f"{self.axes[0].label} across, {self.axes[1].label} up.")
         if tiled and not self.truth:
-            notes.append("The first tile is fitted to all the training rows.")
+            notes.append("Tile 1: all rows.")
         notes += refit_notes(self.view.series, self.dataset)
         notes += slice_notes(self.view, self.grid, None) + scale_notes(self.dataset, self.scale)
         if self.truth and len(self.dataset.columns) > 2:

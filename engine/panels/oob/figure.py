@@ -104,6 +104,8 @@ class _Drawing:
             keys.append(Key(others, colour, "solid", _SEED_OPACITY))
             keys.append(Key("their range", colour, "fill", 0.2))
         marks += [mark for one, curve in pairs for mark in self._lines(one, curve)]
+        if any(np.isfinite(curve.folds_error) for curve in self.curves):
+            keys.append(Key("whole model, by folds", self.theme.ink))
         if lone := self._one_tree():
             marks += lone
             keys.append(Key(f"one of its {self.members}", self.theme.muted, "solid", 0.6))
@@ -119,6 +121,10 @@ class _Drawing:
         if self.has_intervals:
             rows = counted(len(self.dataset.test.y), "test row")
             notes.append(f"At the right, 95% intervals from {rows}.")
+        if self.dataset.split == "time" and any(
+            it.test.value > 0 and np.isnan(it.test.se) for it in self.curves
+        ):
+            notes.append("An error that drifts has no interval.")
         notes += [note for result in self.results for note in result.notes]
         return " ".join(dict.fromkeys(notes))
 
@@ -160,8 +166,8 @@ class _Drawing:
             across = np.array([x, x, np.nan, left, right])
             marks.append(Line(across, y[[0, 2, 1, 1, 1]], one.colour, 1.5))
             words = f"{one.name}, test {self.measure.text(test.value, variance)}"
-            words += f"\n95% interval {self.measure.interval_text(test, variance)}"
             if np.isfinite(y).all():
+                words += f"\n95% interval {self.measure.interval_text(test, variance)}"
                 spots.append(Spot((left, right, y.min(), y.max()), words))
         return marks, spots
 
@@ -175,6 +181,9 @@ class _Drawing:
                 x, values = self._ends(), values.repeat(2)
             if np.isfinite(values).any():
                 marks.append(Line(x, values, one.colour, width, dash, label=f"{one.name}, {name}"))
+        if np.isfinite(curve.folds_error):
+            level = self._measured(np.full(2, curve.folds_error), "oob_error")
+            marks.append(Line(self._ends(), level, one.colour, 2.2, label=f"{one.name}, by folds"))
         return marks
 
     def _seeds(self, one: Series[StagedResults], curve: ErrorCurve) -> list[Mark]:
@@ -217,7 +226,7 @@ class _Drawing:
             early = min(curve.trees.searchsorted(curve.trees[-1] // 30 + 3), len(curve.trees) - 1)
             # Log loss is at its limit for any row on which the first few trees all agree wrongly.
             early = -1 if measure.loss == "log" else early
-            levels += [curve.one_member, curve.noise_floor, curve.test.high]
+            levels += [curve.one_member, curve.noise_floor, curve.test.high, curve.folds_error]
             levels += [getattr(curve, kind)[at] for kind in _STYLES for at in (early, -1)]
         losses = np.array([np.fmax.reduce(levels), self.curves[0].baseline_error])
         curves, no_skill = np.fmax(abs(self._measured(losses, self.unseen) - measure.is_score), 0)

@@ -28,7 +28,7 @@ from engine.plotting.marks import (
 )
 from engine.rounding import round_up
 from engine.runtime.panel import Panel, Series, View
-from engine.stats.full_error import unskilled_notes
+from engine.stats.full_error import figure_notes
 from engine.stats.scores import RMSE, measure_for
 from engine.wording import setting_text, short
 
@@ -286,7 +286,7 @@ class _Drawing:
             value, errors = one.result.terms[key][at], self._standard_errors(one, key)
             if np.isfinite(value):
                 reading = f"{self._name(key)} {short(value)}"
-                if with_errors and errors is not None:
+                if with_errors and errors is not None and np.isfinite(errors[at]):
                     reading += f" ± {short(2 * errors[at], value)}"
                 readings.append(reading)
         return readings
@@ -313,12 +313,12 @@ class _Drawing:
 
     def _note(self) -> str:
         series = self.view.series
-        notes = list(series[0].result.notes)
-        if self.error == "full_error":
-            rows = "but the earliest" if self.dataset.split == "time" else f"{self.dataset.rows:,}"
-            notes.insert(0, f"The full error is of all {rows} rows, each unseen.")
-        failed = unskilled_notes({one.name: one.result.ranking for one in series}, self.dataset)
-        return " ".join([*failed, *notes])
+        rankings = {one.name: one.result.ranking for one in series}
+        notes = figure_notes(rankings, series[0].result.notes, self.dataset)
+        if series[0].result.has("full_error"):
+            rows = "the later" if self.dataset.split == "time" else f"all {self.dataset.rows:,}"
+            notes.append(f"Full error: {rows} rows, each unseen.")
+        return " ".join(notes)
 
 
 PANEL = Panel(TradeOff.of, lambda view: _Drawing(view).figure(), Curves.numbers, TRADEOFF_KEYS)

@@ -25,9 +25,10 @@ from engine.scene.data import Data
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.decomposition import DECOMPOSITION_KEYS
-from engine.stats.full_error import RANKING_KEYS, FullError, Ranking, full_error
+from engine.stats.full_error import RANKING_KEYS, FullError, Ranking, full_error, unskilled_notes
 from engine.stats.samples import MANY_POINTS, Effort
 from engine.stats.trials import Score, Scoring, Trial, run_trials, score_needs, trial_seconds
+from engine.wording import THIS_MODEL
 
 _TERMS = (*DECOMPOSITION_KEYS, *RANKING_KEYS[1:], "train_error", "rho")
 TRADEOFF_KEYS = ("values", *_TERMS, "set_size", "best", "best_error")
@@ -90,7 +91,8 @@ class Curves:
 
 def _numbers(score: Score, ranking: Ranking) -> dict[str, Any]:
     more = {"train_error": score.train_error, "rho": score.rho}
-    return score.parts.numbers() | ranking.numbers() | more
+    parts = score.parts.without_intervals() if ranking.wanders else score.parts
+    return parts.numbers() | ranking.numbers() | more
 
 
 @dataclass(frozen=True)
@@ -163,7 +165,9 @@ class TradeOff:
             return score, Ranking.of(trials[trial].scored.samples, score.parts, full.get(variant))
 
         rows = [found(variant) if variant in places else None for variant in self.variants]
-        return Curves.of(self.values, rows, notes)
+        curves = Curves.of(self.values, rows, notes)
+        unskilled = unskilled_notes({THIS_MODEL: curves.ranking}, self.dataset)
+        return replace(curves, notes=(*unskilled, *notes))
 
     @property
     def _sources(self) -> list[Dataset | Data]:

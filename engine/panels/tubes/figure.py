@@ -30,7 +30,7 @@ from engine.plotting.marks import Axis, Band, Figure, Key, Line, Mark, Plot, Poi
 from engine.plotting.slices import grid_axes, line_cells, row_heights, row_places, tube_along
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
-from engine.stats.samples import Effort
+from engine.stats.samples import Effort, usual_repeats
 from engine.stats.slice_fits import REFITTED_KEYS, OneFit, Refitted, SliceFits
 
 _NARROWEST_PLOT, _LOWEST_ROW = 11.0, 7.0
@@ -43,8 +43,13 @@ _LETTERING = 10.0
 _UPRIGHT_NAMES = 6.0
 
 
+def _repeats(panel: Instance[TubesSettings]) -> int:
+    asked = panel.settings.repeats
+    return usual_repeats(panel.dataset) if asked == "auto" else asked
+
+
 def _study(panel: Instance[TubesSettings], model: Model) -> SliceFits:
-    effort, channel = Effort.of(panel.dataset, panel.settings.repeats), panel.channel()
+    effort, channel = Effort.of(panel.dataset, _repeats(panel)), panel.channel()
     return SliceFits(
         panel.dataset,
         model,
@@ -58,7 +63,7 @@ def _study(panel: Instance[TubesSettings], model: Model) -> SliceFits:
 def _one_fit(panel: Instance[TubesSettings], model: Model) -> OneFit | None:
     """The highlighted fit, where it is not simply one of the tube's."""
     settings = panel.settings
-    if settings.sample is None or (panel.dataset.truth and settings.sample <= settings.repeats):
+    if settings.sample is None or (panel.dataset.truth and settings.sample <= _repeats(panel)):
         return None
     return OneFit(
         panel.dataset, model, panel.scene.seed, slice_for(panel, "feature"), settings.sample
@@ -257,7 +262,9 @@ class _Drawing:
         if settings.truth and self.truth:
             keys.append(Key("truth", ink, "dashed"))
         if settings.mean and not overlaid:
-            keys.append(Key("mean", series[0].colour))
+            keys.append(
+                Key("mean" if self.truth else "mean of overlapping halves", series[0].colour)
+            )
         if settings.sample is not None:
             whole = not self.truth and settings.sample == 1
             keys.append(Key("the data" if whole else f"sample {settings.sample}", ink, "circle"))
@@ -271,8 +278,6 @@ class _Drawing:
 
     def _note(self) -> str:
         notes = refit_notes(self.view.series, self.dataset)
-        if not self.truth and self.settings.tube:
-            notes.append("Fresh samples would make a wider tube.")
         shown = self.settings.y_range or (self.y_axis.low, self.y_axis.high)
         notes += slice_notes(self.view, self.grid, (shown[0], shown[1]))
         if self.truth and self.has_totals and len(self.dataset.columns) > 1:

@@ -20,7 +20,7 @@ class TubesSettings(PaintableSettings, SlicedSettings):
     painted_features = 1
     showing: ClassVar = {"points": {"sample": 1}, "sketch": {"truth": True}}
     kind: Literal["tubes"] = "tubes"
-    repeats: int = repeat_count(1000)
+    repeats: int | Literal["auto"] = repeat_count("auto")
     sample: int | None = Number(1, 10_000, slider=(1, 50), main=True, visual=True).setting(
         1, "Training set", "The training set that is drawn, with each model's fit to it."
     )

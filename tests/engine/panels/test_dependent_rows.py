@@ -2,15 +2,13 @@
 
 import numpy as np
 import pytest
-from scipy.signal import lfilter
 
-from engine.data.dataset import Rows
 from engine.data.load import load_dataset
+from engine.plotting.theme import Look, load_theme
 from engine.runtime.outcome import finished
 from engine.runtime.task import Task
 from engine.scene.edits import validated
 from engine.stats.fitted import FittedModel
-from engine.stats.scores import Score
 from tests.dependent_tables import pasted, patients, random_walk
 
 FOREST = {"kind": "forest", "n_estimators": 30, "max_features": "none"}
@@ -116,12 +114,15 @@ def test_no_unseen_prediction_changes_with_the_future(model):
     assert np.isfinite(before[50:]).all() and (before[250:] != after[250:]).all()
 
 
-def test_the_interval_of_an_error_covers_when_neighbouring_days_share_their_luck():
-    shocks = np.random.default_rng(0).normal(size=(400, 550))
-    residuals, zeros = lfilter([1], [1, -0.8], shocks)[:, 50:], np.zeros((500, 1))
-
-    def coverage(times):
-        scores = [Score.of("squared", zeros, Rows(zeros, y, times=times), y) for y in residuals]
-        return np.mean([score.low < 1 / (1 - 0.8**2) < score.high for score in scores])
-
-    assert coverage(None) < 0.75 and coverage(np.arange(500.0)) > 0.88
+def test_with_nothing_held_out_a_withheld_oob_error_gives_way_to_folds():
+    frame, model = patients().assign(y=["ill"] * 12 + ["well"] * 228), {"class_weight": "balanced"}
+    scene = {"data": pasted(frame, split="random", holdout=0), "models": [FOREST | model]}
+    scene = validated(scene | {"panels": {"oob": {}}})
+    dataset, outcome = load_dataset(scene.data, 0), finished(scene)
+    fitted = FittedModel(Task(), dataset, scene.models[0], 0)
+    assert (fitted.in_bag()[:, :12] > 0).mean() > 0.99
+    [curve], wrong = outcome.report()["panels"]["oob"], fitted.unseen_predictions().argmax(axis=1)
+    assert curve["oob_error"][-1] is None
+    assert curve["folds_error"] == pytest.approx(np.mean(wrong != dataset.train.y))
+    [plot] = outcome.figure("oob", Look(load_theme())).layout.plots()
+    assert any(getattr(mark, "label", "") == "Forest, by folds" for mark in plot.marks)

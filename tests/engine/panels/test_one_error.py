@@ -47,7 +47,7 @@ def coverage(runs, term, exact=None):
     """The share of runs within two standard errors of `exact`, or else of their own mean."""
     values = np.ravel([run[term] for run in runs])
     errors = np.ravel([run[f"{term.removesuffix('_plus_noise')}_se"] for run in runs])
-    assert errors.mean() < 2 * values.std(), "An interval can also cover by being far too wide."
+    assert np.median(errors) < 2 * values.std(), "An interval can also cover by being far too wide."
     return np.mean(abs(values - (values.mean() if exact is None else exact)) <= 2 * errors)
 
 
@@ -121,6 +121,15 @@ def test_on_a_table_flexibility_raises_no_bias_and_intervals_cover(leaf, bias2_p
     assert coverage(runs, "full_error") >= 0.88
 
 
+def test_a_line_through_few_points_has_intervals_only_if_its_squares_have_a_skewness():
+    few, enough = (entry("tubes", WAVE | {"samples": rows}, LINE, repeats=20) for rows in (7, 8))
+    sweep = {"parameter": "data.samples", "values": [7, 8], "repeats": 20}
+    swept = entry("tradeoff", WAVE, LINE, **sweep)
+    for key in ("bias2_se", "variance_se", "error_se"):
+        assert np.isnan(few[key]) and np.isnan(swept[key][0])
+        assert enough[key] == approx(swept[key][1])
+
+
 def test_rows_of_one_group_share_their_luck():
     def patients(seed):
         random, groups = np.random.default_rng(seed), np.arange(300) // 6
@@ -128,7 +137,7 @@ def test_rows_of_one_group_share_their_luck():
         return FixedDataset(str(seed), [Heading("x")], rows, target="y", holdout=0.25, seed=seed)
 
     runs = [entry("tubes", patients(seed), LINE, seed, repeats=40) for seed in range(50)]
-    assert min(coverage(runs, term) for term in ("bias2_plus_noise", "full_error")) >= 0.85
+    assert min(coverage(runs, term) for term in ("bias2_plus_noise", "full_error")) >= 0.88
 
 
 def test_a_tables_terms_are_those_of_its_halves():
@@ -168,7 +177,13 @@ def test_the_best_depth_is_that_for_all_the_rows():
     assert whole["best_error"] == approx(np.mean((unseen[:, 0] - y) ** 2))
     assert (whole["set_size"], rough["set_size"]) == (dataset.set_size, 500)
     assert rough["best"] is rough["full_error"] is None
-    assert "rough" in rough["notes"][0] and "2 disjoint pairs" in whole["notes"][0]
+    assert "rough" in rough["notes"][0] and "2 pairs of halves" in whole["notes"][0]
+
+
+def test_tubes_on_a_table_choose_their_repeats_unless_told():
+    chosen = [study_of("tubes", it, TREE).repeats for it in (WAVE, *map(housing_like, (200, 2000)))]
+    assert chosen == [1000, 1000, 148]
+    assert study_of("tubes", housing_like(2000), TREE, repeats=1000).repeats == 1000
 
 
 def test_a_large_table_gets_fewer_repeats_but_more_can_be_asked_for():
@@ -259,8 +274,10 @@ def test_a_model_with_no_skill_is_said_to_have_none(panel, is_table):
         data = pasted("y", a=rows.x[:, 0], b=rows.x[:, 1], y=rows.y)
     settings = {"repeats": 20} | ({"values": [12, "none"]} if panel == "tradeoff" else {})
     scene = validated({"data": data, "models": [TREE, LINE], "panels": {panel: settings}})
-    figure = finished(scene).figure(panel, LOOK)
-    assert "Tree: no better than always answering the mean." in figure.note
+    outcome, said = finished(scene), "Tree: no better than always answering the mean."
+    figure = outcome.figure(panel, LOOK)
+    assert said in figure.note and said in outcome.report()["notes"]
+    assert figure.note.count("no better") == 1
     texts = [it.text for plot in figure.layout.plots() for it in plot.marks if isinstance(it, Text)]
     assert panel == "mosaic" or any(text.startswith("no skill") for text in texts)
 

@@ -83,14 +83,14 @@ def mean_at(figure, level):
 def test_tubes_average_over_the_other_features_and_a_slice_says_where_it_is():
     figure = drawn(passengers(), BOOSTING, "tubes", feature="sex")
     assert mean_at(figure, "female") == pytest.approx(0.65, abs=0.06)
-    assert "averaged over the 675 training rows" in figure.note
+    assert "Others averaged." in figure.note
     figure = drawn(passengers(), BOOSTING, "tubes", feature="sex", held=["deck=3"])
     assert mean_at(figure, "female") < 0.5
     assert "A slice at deck = 3 and fare = " in figure.note
     settings = {"feature": "sex", "held": ["deck=1"], "others": "average"}
     figure = drawn(passengers(), BOOSTING, "tubes", **settings)
     assert mean_at(figure, "female") > 0.8
-    assert "rows, with deck = 1," in figure.note
+    assert "Others averaged, with deck = 1." in figure.note
 
 
 def test_a_slice_goes_through_a_row_of_the_file():
@@ -138,17 +138,17 @@ def test_outliers_flatten_no_axis_and_no_scale_and_are_owned_up_to():
     figure = drawn(rides(), FOREST, "tubes", feature="distance")
     plot = next(figure.layout.plots())
     assert plot.x.high < 11 and plot.y.high < 55
-    assert "8 rows with distance up to 900; 8 rows with fare up to 2,7" in figure.note
+    assert "Left off: 8 far rows." in figure.note
     for kind in ("mosaic", "growth"):
         figure = drawn(rides(), FOREST, kind)
         assert figure.scale.high < 50
-        assert "past the colour scale" in figure.note
+        assert "Range " in figure.note
 
 
 def test_a_typed_range_brings_the_outliers_back():
     figure = drawn(rides(), FOREST, "tubes", feature="distance", x_range=[0, 1000])
     assert marks(figure, Line, ", mean")[0].x[-1] == 1000
-    assert "distance up to" not in figure.note
+    assert "8 far rows" in figure.note  # Their fares are still off the other axis.
 
 
 def test_the_commonest_levels_are_shown_in_order_named_and_never_joined():
@@ -158,7 +158,7 @@ def test_the_commonest_levels_are_shown_in_order_named_and_never_joined():
     counts = np.bincount(zone.astype(int))
     assert sorted(counts[list(axis.levels)]) == sorted(counts)[-MOST_LEVELS:]
     assert (np.diff([data.train.y[zone == level].mean() for level in axis.levels]) > 0).all()
-    assert "rarer levels of zone" in figure.note
+    assert "184 rarer levels" in figure.note
     for line in marks(figure, Line, "Forest"):
         assert not np.diff(line.y)[np.isfinite(np.diff(line.x))].any()
     assert np.nanmax(abs(np.diff(marks(figure, Tube)[0].curves))) == 0

@@ -119,7 +119,7 @@ def test_a_small_variance_gets_a_scale_of_its_own(size):
 
 def test_the_importance_note_says_what_each_whisker_spans():
     note = outcome("importance", {"formula": "x1 + x2"}).figure("importance", Look(THEME)).note
-    assert note.startswith("Scored on 200 fresh rows, with 95% intervals.")
+    assert note.startswith("Scored on 200 fresh rows; 95% intervals.")
 
 
 def test_a_bias_map_names_its_class():
@@ -130,4 +130,4 @@ def test_a_bias_map_names_its_class():
 
 def test_a_tables_first_tile_is_not_called_a_resample():
     figure = outcome("mosaic", gappy_table()).figure("mosaic", Look(THEME))
-    assert figure.note.startswith("The first tile is fitted to all the training rows. Refits")
+    assert figure.note.startswith("Tile 1: all rows. 4 pairs of halves.")

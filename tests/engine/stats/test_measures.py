@@ -14,7 +14,8 @@ from engine.scene.adapted_models import AdaBoost, Linear
 from engine.scene.edits import validated
 from engine.scene.models import Boosting, Forest
 from engine.stats.error_curve import Scoring
-from engine.stats.measures import LOSSES, baseline, standard_error
+from engine.stats.intervals import error_of_mean, standard_error
+from engine.stats.measures import LOSSES, baseline
 from engine.stats.scores import Score, measure_for, skill_notes
 from engine.stats.staged import StagedFit
 from tests.fitting import numbers, table
@@ -54,7 +55,10 @@ def test_copies_of_a_row_in_one_group_make_a_mean_no_surer():
     terms = np.random.default_rng(0).normal(size=30)
     alone = standard_error(terms)
     assert alone == pytest.approx(terms.std(ddof=1) / 30**0.5)
-    assert standard_error(np.tile(terms, 6), np.tile(np.arange(30), 6)) == pytest.approx(alone)
+    assert standard_error(np.tile(terms, 6), np.tile(np.arange(30), 6)) == pytest.approx(
+        error_of_mean(terms)
+    )
+    assert alone < error_of_mean(terms) < 1.1 * alone
 
 
 def predicted_rows(random, rows, classes, copies=1):
