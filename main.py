@@ -74,6 +74,8 @@ def run(arguments: Sequence[str]) -> int:
     except InputError as error:
         print(f"forestscope: {error}", file=sys.stderr)
         return 2
+    finally:
+        gc.enable()
 
 
 def window(arguments: Sequence[str]) -> int:

@@ -188,6 +188,7 @@ class Button(QToolButton):
     ) -> None:
         super().__init__()
         self._symbol = symbol
+        self._tinted: object = None
         self.setProperty("role", role)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         if labelled:
@@ -215,5 +216,9 @@ class Button(QToolButton):
 
     def _tint(self) -> None:
         side = ems(1.05 if self.property("role") == "quiet" else 1.2, self)
-        self.setIconSize(QSize(side, side))
-        self.setIcon(icon(self._symbol, shade(Role.PlaceholderText).name()))
+        colour = shade(Role.PlaceholderText).name()
+        # Under a style sheet, each move to another parent counts as a change of style.
+        if self._tinted != (self._symbol, side, colour):
+            self._tinted = self._symbol, side, colour
+            self.setIconSize(QSize(side, side))
+            self.setIcon(icon(self._symbol, colour))

@@ -1,5 +1,6 @@
 """Says why no window can open, where Qt would abort."""
 
+import builtins
 import os
 import sys
 from typing import Any
@@ -16,10 +17,13 @@ def check_display() -> None:
     named = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     if uses_variables and not named:
         raise InputError(f"There is no display to open a window on.\n{HEADLESS}")
+    plain_import = builtins.__import__
     try:
         from PySide6 import QtCore, QtWidgets  # noqa: F401
     except ImportError as error:
         raise InputError(f"Qt could not be loaded: {error}.\n{_advice()}") from None
+    # PySide would read the source of every later module, to see if it wants snake_case names.
+    builtins.__import__ = plain_import
 
     def on_message(level: QtCore.QtMsgType, context: Any, message: str) -> None:
         if level == QtCore.QtMsgType.QtFatalMsg and "platform plugin" in message:
