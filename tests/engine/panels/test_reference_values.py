@@ -48,7 +48,7 @@ def test_bias_and_variance(panel, data, model, repeats, bias2, variance):
 
 
 def test_standard_errors_match_the_spread_over_seeds():
-    runs = [numbers("tubes", WAVE, TREE, seed=seed, repeats=300)[0] for seed in range(40)]
+    runs = [numbers("tubes", WAVE, TREE, seed=seed, repeats=300)[0] for seed in range(200)]
     for term in ("bias2", "variance", "error"):
         spread = np.std([run[term] for run in runs], ddof=1)
         assert np.mean([run[f"{term}_se"] for run in runs]) == pytest.approx(spread, rel=0.35)
