@@ -340,9 +340,9 @@ def test_durations_read_naturally(seconds, text):
 def test_waiting_for_the_compiler_is_not_counted_as_run_time(make_window, monkeypatch, qtbot):
     compile_kernels, compiled = engine.runtime.live.ensure_compiled, threading.Event()
 
-    def compile_slowly(announce):
+    def compile_slowly(announce, in_full):
         compiled.wait()
-        compile_kernels(announce)
+        compile_kernels(announce, in_full=in_full)
 
     monkeypatch.setattr(engine.runtime.live, "ensure_compiled", compile_slowly)
     window, starts = make_window(wait=False), []

@@ -113,7 +113,7 @@ def rig(monkeypatch):
     made = Rig()
     for module in (engine.runtime.work, engine.runtime.findings):
         monkeypatch.setattr(module, "panel_of_kind", made.panel)
-    monkeypatch.setattr(engine.runtime.live, "ensure_compiled", lambda announce: None)
+    monkeypatch.setattr(engine.runtime.live, "ensure_compiled", lambda announce, in_full: None)
     yield made
     made.live.close()
     made.scheduler.close()
@@ -249,7 +249,7 @@ def test_bad_input_leaves_the_last_good_picture(rig, changes):
 def test_compiling_is_announced(rig, monkeypatch):
     compiled = threading.Event()
     monkeypatch.setattr(
-        engine.runtime.live, "ensure_compiled", lambda say: say() or compiled.wait()
+        engine.runtime.live, "ensure_compiled", lambda say, in_full: say() or compiled.wait()
     )
     rig.show()
     until(lambda: any("Compiling" in busy.message for busy in rig.of(Busy)))
