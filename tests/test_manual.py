@@ -102,5 +102,5 @@ def test_every_requirement_is_pinned_at_the_release_that_it_claims():
     pins = dict(line.split("==") for line in lines)
     for group in (project["dependencies"], *project["optional-dependencies"].values()):
         for requirement in group:
-            name, _, least = requirement.split(";")[0].partition(">=")
+            name, _, least = re.split("[;,]", requirement)[0].partition(">=")
             assert pins[name].startswith(least), requirement

@@ -315,7 +315,7 @@ def test_probes_take_levels_and_dates_and_outlast_their_data(table):
     scene = scene_of("dartboard", table, repeats=3, probe_a=["zone=b=x", "day=2024-03-01"])
     probe = placed_probes(scene, data_of(scene))[0]
     assert probe.point[1:] == (1, 1_709_251_200)
-    assert probe.moved({1: -0.2}) == {probe.key: ["zone=a=x", "day=2024-03-01"]}
+    assert probe.moved({1: -0.2}) == {probe.keys[0]: ["zone=a=x", "day=2024-03-01"]}
     notes = finished(changed(scene, {"data": WAVE})).report()["notes"]
     assert any('ignores "zone=b=x"' in note for note in notes)
 
