@@ -4,22 +4,14 @@ A scene holds only what differs from the defaults. So a change of default or of 
 upgrade here, which writes into an older scene what it used to take for granted.
 """
 
-from collections.abc import Callable
 from typing import Any, Final
 
 from engine.errors import InputError
-from engine.scene.held_features import with_the_same_pictures
-from engine.scene.named_columns import with_named_columns_verbatim, with_the_same_row_followed
+from engine.scene import format_1
 
 FORMAT: Final = 2
 
-_UPGRADES: dict[int, tuple[Callable[[dict[str, Any]], dict[str, Any]], ...]] = {
-    1: (
-        with_named_columns_verbatim,
-        with_the_same_pictures,
-        with_the_same_row_followed,
-    ),
-}
+_UPGRADES = {1: format_1.upgraded}
 """What turns each format into the next. Format 2 only added keys, which format 1 may use too."""
 
 
@@ -35,6 +27,5 @@ def migrated(raw: dict[str, Any]) -> dict[str, Any]:
             "format",
         )
     for older in range(version, FORMAT):
-        for upgrade in _UPGRADES[older]:
-            raw = upgrade(raw)
+        raw = _UPGRADES[older](raw)
     return raw | {"format": FORMAT}

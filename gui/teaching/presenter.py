@@ -51,7 +51,7 @@ class Presenter(QObject):
             shortcut.deleteLater()
         self._desk_keys, self.has_desk = [], False
         self._walk.set_blank(False)
-        self._window.centralWidget().show()
+        self._show_desk(True)
         slideshow.hide()
         slideshow.deleteLater()
         self._window.activateWindow()
@@ -68,8 +68,7 @@ class Presenter(QObject):
             return
         audience = self.audience_screen()
         screen, self.has_desk = audience or self._window.screen(), audience is not None
-        # Behind the slideshow, the window's plots would only cost frames.
-        self._window.centralWidget().setVisible(self.has_desk)
+        self._show_desk(self.has_desk)
         self.slideshow.knob_row.setVisible(not self.has_desk)
         self.slideshow.hide()
         self.slideshow.setWindowState(Qt.WindowState.WindowNoState)
@@ -78,6 +77,11 @@ class Presenter(QObject):
         self.slideshow.showFullScreen()
         (self._window if self.has_desk else self.slideshow).activateWindow()
         self.changed.emit()
+
+    def _show_desk(self, shown: bool) -> None:
+        """Behind the slideshow, the window's plots would only cost frames."""
+        if desk := self._window.centralWidget():
+            desk.setVisible(shown)
 
     def _clicker_keys(self) -> Keys:
         walk = self._walk

@@ -1,0 +1,89 @@
+"""The upgrade from format 1, which writes into a scene what it used to take for granted."""
+
+import copy
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from engine.scene.dotted import Changes, steps_in
+
+_SOURCES = {"path", "pasted", "bundled"}
+_FEATURE_KEY = re.compile(r"panels\.\w+\.(?:feature|across|up)")
+_PROBE_KEY = re.compile(r"panels\.\w+\.probe(?:_[ab])?(?:\.\d+)?")
+_CLASS_KEY = re.compile(r"panels\.\w+\.(?:shown_class)")
+_CAPTION_FEATURE = re.compile(r"\{importance\.\d+\.\w+\.([^{}:]+)")
+_SLICE = {"others": "median"}
+_OLD_DEFAULTS: dict[str, dict[str, Any]] = {
+    "tubes": _SLICE | {"repeats": 1000},
+    "mosaic": _SLICE,
+    "growth": _SLICE,
+}
+
+
+def upgraded(raw: dict[str, Any]) -> dict[str, Any]:
+    raw = copy.deepcopy(raw)
+    changes = [it["changes"] for it in steps_in(raw) if isinstance(it.get("changes"), dict)]
+    settings = [found for group in (raw, *changes) for found in _settings(group)]
+    # Newer guesses could leave a named column out, or change the type of a probe's value.
+    names = {name for key, group, last in settings for name in _columns_named(key, group[last])}
+    names.update(*(_CAPTION_FEATURE.findall(str(step.get("caption"))) for step in steps_in(raw)))
+    if names:
+        _give_every_table([raw, *changes], "verbatim", ["*"] if "*" in names else sorted(names))
+    _keep_pictures(raw, changes)
+    # The tree panel's `row` counted the training rows, of a split that was always random.
+    for key, group, last in settings:
+        if key == "panels.tree.row" and group[last] not in (None, "none"):
+            group.setdefault(last.removesuffix("row") + "counts_held_out", False)
+            _give_every_table([raw, *changes], "split", "random")
+    return raw
+
+
+def _keep_pictures(raw: dict[str, Any], steps: list[Changes]) -> None:
+    """Slices stay at the medians, and tubes at 1,000 repeats."""
+    shown = _mark(raw.get("panels"))
+    for changes in steps:
+        present = _mark(changes["panels"]) if "panels" in changes else shown
+        for name in _OLD_DEFAULTS:
+            key = f"panels.{name}"
+            is_present = _mark({name: changes[key]}) if key in changes else name in present
+            # Setting one key of a panel that is not there adds the panel.
+            if not is_present and any(str(other).startswith(f"{key}.") for other in changes):
+                for setting, value in _OLD_DEFAULTS[name].items():
+                    changes.setdefault(f"{key}.{setting}", value)
+
+
+def _mark(panels: Any) -> set[str]:
+    """Write the old defaults into these panels' settings, and name those that it concerns."""
+    groups = panels if isinstance(panels, dict) else {}
+    names = {name for name in _OLD_DEFAULTS if isinstance(groups.get(name), dict)}
+    for name in names:
+        groups[name].update(_OLD_DEFAULTS[name] | groups[name])
+    return names
+
+
+def _give_every_table(groups: list[Changes], name: str, value: Any) -> None:
+    for group in groups:
+        data = group.get("data")
+        if isinstance(data, dict) and (data.get("kind") == "table" or data.keys() & _SOURCES):
+            data.setdefault(name, value)
+        elif group.get("data.kind") == "table":
+            group.setdefault(f"data.{name}", value)
+
+
+def _settings(group: Changes, prefix: str = "") -> Iterator[tuple[str, Changes, str]]:
+    """Each value's whole dotted key, the group that holds it, and its key there."""
+    for key, value in group.items():
+        if isinstance(value, dict):
+            yield from _settings(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", group, key
+
+
+def _columns_named(key: str, value: Any) -> list[str]:
+    """A class or a probe's bare value does not say which column it is of, so it stands for all."""
+    if value and _FEATURE_KEY.fullmatch(key):
+        return [str(value)]
+    if _PROBE_KEY.fullmatch(key):
+        entries = value if isinstance(value, list | tuple) else str(value).split(",")
+        return [str(entry).rpartition("=")[0].strip() or "*" for entry in entries]
+    return ["*"] if value and _CLASS_KEY.fullmatch(key) else []
