@@ -96,11 +96,16 @@ def brief_kernel(function: Function) -> Function:
     return kernel(function, nogil=False)
 
 
-def step(function: Function, inlined: bool = True) -> Function:
+def step(function: Function, inlined: bool = True, **more: Any) -> Function:
     """Compile a function that only kernels call. Inlined, its arguments cost nothing."""
-    options = {"forceinline": inlined, "no_cpython_wrapper": True, **_OPTIONS}
+    options = {"forceinline": inlined, "no_cpython_wrapper": True, **_OPTIONS, **more}
     pipeline = _InlinedCompiler if inlined else Compiler
     return cast(Function, numba.njit(pipeline_class=pipeline, **options)(function))
+
+
+def summing_step(function: Function) -> Function:
+    """A step whose sums may be taken several terms at a time, in an order fixed by the compiler."""
+    return step(function, fastmath={"reassoc"})
 
 
 def long_step(function: Function) -> Function:

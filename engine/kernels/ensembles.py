@@ -134,7 +134,7 @@ def _newton_steps(
     segments, leaves, parts = work.segments, scores.routes.leaves, scores.predicted.shape[1]
     for node in range(len(steps)):
         segments[node]["scratch"] = 0.0
-    for row in range(len(leaves)):
+    for row in range(len(scores.predicted)):
         p = scores.predicted[row, part]
         segments[leaves[row] - root]["scratch"] += work.rows[row]["weight"] * p * (1.0 - p)
     damping = (parts - 1) / parts if parts > 1 else 1.0
@@ -147,5 +147,5 @@ def _newton_steps(
 def _advance(steps: Floats, learning_rate: float, leaves: Any, root: int, scores: Floats) -> None:
     for node in range(len(steps)):
         steps[node] *= learning_rate
-    for row in range(len(leaves)):
+    for row in range(len(scores)):
         scores[row] += steps[leaves[row] - root]

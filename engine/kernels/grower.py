@@ -39,17 +39,32 @@ def grow_tree(
     root, free_level = free
     splits, nodes, values = forest.splits[root:], forest.nodes[root:], forest.values[root:]
     segments, frontier = work.segments, work.frontier
-    _set_segment(segments[0], 0, _line_up(data.order, work.rows, work.lines), 0, 0, key)
-    examined, count, waiting = 0, 1, 0
+    _set_segment(segments[0], 0, _line_up(data.order, work), 0, 0, key)
+    examined, count, waiting, gaps = 0, 1, 0, 0
     while not work.stop[0]:
         for index in range(examined, count):
             segment, split, node = segments[at(index)], splits[at(index)], nodes[at(index)]
             _make_leaf(split, node, root + index)
             best = _examine(data, rules, work, segment, node, values[at(index)])
             if best.gain * (1.0 + TIE) >= rules.min_gain:
-                levels = forest.levels[free_level:]
-                node["first_level"] = free_level
-                free_level += _record_split(best, data, work, segment, split, node, levels)
+                keys = work.lines[best.line, segment["start"] : segment["end"]]
+                node["gain"], split["feature"] = best.gain, best.feature
+                if data.is_category[at(best.feature)]:
+                    # The smaller side becomes the left, so that unseen levels go to the larger.
+                    split["threshold"], segment["swapped"] = np.nan, 2 * best.cut > len(keys)
+                    left = keys[best.cut :] if segment["swapped"] else keys[: best.cut]
+                    node["first_level"], levels = free_level, forest.levels[free_level:]
+                    free_level += _list_levels(
+                        left,
+                        data.x[:, best.feature],
+                        node,
+                        work.categories.keys,
+                        work.lines[SPARE],
+                        levels,
+                    )
+                else:
+                    work.gaps[at(gaps)]["node"] = index
+                    gaps += _record_cut(keys, best, split, node, work.gaps[at(gaps)])
                 _divide_rows(best, rules, work, segment)
                 frontier[at(waiting)] = index
                 waiting += 1
@@ -65,6 +80,7 @@ def grow_tree(
         _add_children(segments[parent], segments[count:])
         examined, count = count, count + 2
 
+    _set_thresholds(work.gaps[:gaps], data.x, splits)
     for i in range(waiting):
         _make_leaf(splits[frontier[i]], nodes[frontier[i]], root + frontier[i])
     if rules.leaf_cost > 0.0 and not work.stop[0]:
@@ -89,31 +105,17 @@ def _examine(
 
 
 @step
-def _record_split(
-    best: Candidate, data: Training, work: Workspace, segment: Any, split: Any, node: Any, out: Any
-) -> int:
-    """Write the split into the tree. Returns how many levels of a category it listed in `out`."""
-    keys, cut = work.lines[best.line, segment["start"] : segment["end"]], best.cut
-    values = data.x[:, best.feature]
-    node["gain"], split["feature"] = best.gain, best.feature
-    if not data.is_category[best.feature]:
-        _set_threshold(keys, cut, values, best.threshold, split, node)
-        return 0
-    # The smaller side becomes the left, so that unseen levels go to the larger.
-    split["threshold"], segment["swapped"] = np.nan, 2 * cut > len(keys)
-    smaller = keys[cut:] if segment["swapped"] else keys[:cut]
-    return _list_levels(smaller, values, node, work.categories.keys, work.lines[SPARE], out)
-
-
-@step
-def _line_up(order: Keys, rows: Records, lines: Keys) -> int:
+def _line_up(order: Keys, work: Workspace) -> int:
     """Copy the in-bag rows to each line that is kept in order, and count them."""
-    count = 0
+    # A byte for each row stays in the cache, where the rows themselves may not.
+    count, lines, is_in_bag = 0, work.lines, work.goes_left
+    for row in range(len(is_in_bag)):
+        is_in_bag[row] = work.rows[row]["weight"] > 0
     for line in range(len(lines) - SCRATCH_LINES):
         keys, kept, count = order[line], lines[line], 0
         for i in range(len(keys)):
             kept[at(count)] = keys[i]
-            count += rows[row_of(keys[i])]["weight"] > 0
+            count += is_in_bag[row_of(keys[i])]
     return count
 
 
@@ -166,21 +168,26 @@ def _summarise(
 
 
 @step
-def _set_threshold(
-    keys: Keys, cut: int, values: Floats, drawn: float, split: Any, node: Any
-) -> None:
-    below, above = values[row_of(keys[at(cut - 1)])], values[row_of(keys[at(cut)])]
-    if np.isnan(above):
-        split["threshold"] = np.inf
-    elif not np.isnan(drawn):
-        split["threshold"] = drawn
-    else:
-        halfway = below / 2.0 + above / 2.0
-        split["threshold"] = halfway if halfway < above else below
+def _record_cut(keys: Keys, best: Candidate, split: Any, node: Any, gap: Any) -> bool:
+    """Write a number's split into the tree. Returns whether its threshold awaits the `gap`."""
+    cut = best.cut
+    gap["below"], gap["above"] = row_of(keys[at(cut - 1)]), row_of(keys[at(cut)])
+    split["threshold"] = np.inf if rank_of(keys[at(cut)]) == MISSING_RANK else best.threshold
     # Missing values lie at one end. If the node has none, later ones go to the larger child.
     none_on_right = rank_of(keys[at(len(keys) - 1)]) != MISSING_RANK
     some_on_left = rank_of(keys[0]) == MISSING_RANK
     node["missing_left"] = some_on_left | (none_on_right & (2 * cut > len(keys)))
+    return np.isnan(split["threshold"])
+
+
+@step
+def _set_thresholds(gaps: Records, x: Floats, splits: Records) -> None:
+    """Halfway across each gap. On large data each value is a cache miss, and here they overlap."""
+    for i in range(len(gaps)):
+        split = splits[gaps[i]["node"]]
+        below, above = x[gaps[i]["below"], split["feature"]], x[gaps[i]["above"], split["feature"]]
+        halfway = below / 2.0 + above / 2.0
+        split["threshold"] = halfway if halfway < above else below
 
 
 @long_step

@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
+from engine.kernels.instructions import count_bits
 from engine.kernels.records import Keys, at, copy
 
 MISSING_RANK = 2**31 - 1
 """Above every other, so that missing values come last."""
 RADIX = 256
 _FEW_KEYS = 64
+_VERY_FEW_KEYS = 7
+_WORDS_A_KEY = 4
 
 
 @step
@@ -36,8 +39,10 @@ def sort_key(rank: Any, row: Any) -> Any:
 
 @long_step
 def sort_keys(keys: Keys, spare: Keys) -> None:
-    """Radix-sort distinct keys by rank. `spare` has room for them and for RADIX more."""
+    """Sort distinct keys by rank. `spare` has room for them and for RADIX more."""
     count = len(keys)
+    if count > _VERY_FEW_KEYS and _sort_untied(keys, spare):
+        return
     if count <= _FEW_KEYS:
         # Quadratic, but the comparisons vectorise and nothing is mispredicted.
         for i in range(count):
@@ -55,6 +60,36 @@ def sort_keys(keys: Keys, spare: Keys) -> None:
         if (varying >> (shift - 32)) % RADIX:
             _sort_by_byte(keys, shift, places, spare)
             copy(spare[:count], keys)
+
+
+@step
+def _sort_untied(keys: Keys, spare: Keys) -> bool:
+    """With a bit set for each rank, a key's place is the number of bits below its own.
+
+    Gives up, with the keys as they were, if ranks tie or lie too far apart.
+    """
+    count, highest, total = len(keys), 0, 0
+    for i in range(count):
+        highest = max(highest, keys[i])
+    words = (rank_of(highest) >> 6) + 1
+    if rank_of(highest) + 1 < count or words > min(_WORDS_A_KEY * count, (len(spare) - count) >> 1):
+        return False
+    bits, before = spare[count:], spare[count + words :]
+    for word in range(words):
+        bits[word] = 0
+    for i in range(count):
+        spare[i], rank = keys[i], rank_of(keys[i])
+        bits[at(rank >> 6)] |= 1 << (rank & 63)
+    for word in range(words):
+        before[word] = total
+        total += count_bits(bits[word])
+    if total < count:
+        return False
+    for i in range(count):
+        rank = rank_of(spare[i])
+        below = bits[at(rank >> 6)] & ((1 << (rank & 63)) - 1)
+        keys[at(before[at(rank >> 6)] + count_bits(below))] = spare[i]
+    return True
 
 
 @step

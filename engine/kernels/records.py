@@ -18,7 +18,8 @@ SQUARED_ERROR, GINI, ENTROPY = range(3)
 TIE = 1e-10
 """Gains or votes this close, relatively, are equal: rounding must not choose between them."""
 
-# A leaf is its own left child. The right child follows the left. A NaN threshold marks a category.
+# A leaf is its own left child, and has an infinite threshold. The right child follows the left.
+# A NaN threshold marks a category.
 SPLIT = np.dtype([("threshold", "f8"), ("feature", "u4"), ("left", "u4")], align=True)
 NODE = np.dtype(
     [
@@ -47,6 +48,8 @@ SEGMENT = np.dtype(  # Where a node's rows are while its tree grows: start..end 
     ],
     align=True,
 )
+# A split whose threshold is still to be set, between the values of two rows.
+GAP = np.dtype([("node", "u4"), ("below", "u4"), ("above", "u4")])
 LEVEL = np.dtype(
     [("score", "f8"), ("weight", "f8"), ("start", "i4"), ("end", "i4"), ("cells_end", "i4")],
     align=True,
@@ -121,6 +124,7 @@ class Workspace(NamedTuple):
     goes_left: NDArray[np.uint8]
     segments: Records  # (nodes,) of SEGMENT
     frontier: NDArray[np.int32]  # the nodes whose split is chosen but not yet made
+    gaps: Records  # (nodes,) of GAP
     features: NDArray[np.int32]  # (2, features): a permutation, and the swaps made to it
     by_class: Floats  # (2, classes): the weight in the node, and left of the cut
     terms: Floats  # for entropy, w log2 w by weight; empty unless the weights are whole numbers

@@ -1,4 +1,4 @@
-"""Sending points down trees."""
+"""Sending points down trees, with no branch that depends on which way a point goes."""
 
 from typing import Any, NamedTuple
 
@@ -10,20 +10,44 @@ from engine.kernels.compiler import kernel, long_step, step
 from engine.kernels.ordering import count_up_to
 from engine.kernels.records import NodeArrays, Records, at
 
-BATCH = np.dtype([("node", "u4"), ("start", "u4"), ("end", "u4"), ("line", "u4")])
+Leaves = NDArray[np.uint32]
+
+_ABREAST = 8
+_MOST_RANKS = np.iinfo(np.int16).max
+_WIDE = 64
+"""Features past which a look for missing values costs more than it saves."""
 
 
 class Routes(NamedTuple):
-    """Room to route some points; `leaves` holds where each one ended."""
+    """Room to route some points, and what is known of them."""
 
-    leaves: NDArray[np.uint32]
-    lines: NDArray[np.uint32]
-    stack: Records
+    leaves: Leaves  # where each one ended
+    is_plain: bool  # no value is missing or a category
+    ascending: Floats  # (features or 0, points): each feature's values
+    ranks: NDArray[np.int16]  # like it: each point's place among those
+    reached: NDArray[np.int16]  # (points,): a node, counted from the root
 
     @classmethod
-    def for_points(cls, count: int) -> "Routes":
-        leaves, lines = np.empty(count, np.uint32), np.empty((2, count), np.uint32)
-        return cls(leaves, lines, np.empty(count + 2, BATCH))
+    def for_points(cls, x: Floats, has_levels: bool, trees: int = 0, nodes: int = 0) -> "Routes":
+        """`x` is (sets, points, features). It is ranked if that pays for these trees' `nodes`."""
+        sets, points, features = x.shape
+        is_plain = not has_levels and features <= _WIDE and not np.isnan(x).any()
+        pays = sets == 1 and trees > 3 * features and _sweep_pays(nodes // trees, points)
+        ascending = x[0, :, : features * (is_plain and pays)].T.copy()
+        ranks = np.empty(ascending.shape, np.int16)
+        for values, places in zip(ascending, ranks, strict=True):
+            order = values.argsort()
+            values[:], places[order] = values[order], np.arange(points, dtype=np.int16)
+        leaves = np.empty(points + _ABREAST, np.uint32)
+        return cls(leaves, is_plain, ascending, ranks, np.empty(points, np.int16))
+
+
+def _sweep_pays(nodes: int, points: int) -> bool:
+    """A sweep costs each node a search and a pass, and a walk costs each point a few steps."""
+    return nodes * (points + 430) < 370 * points and points <= _MOST_RANKS
+
+
+_is_worth_sweeping = step(_sweep_pays)
 
 
 @step
@@ -45,40 +69,61 @@ def _is_listed(value: float, levels: Floats, first: int, count: int) -> bool:
 
 @long_step
 def find_leaves(forest: NodeArrays, root: int, x: Floats, routes: Routes) -> None:
-    """Send the points `x` (points, features) down one tree together, parting them at each node.
-
-    Walking them one by one would mispredict a branch, and on a large tree miss the cache, at every
-    step. Here each node is read once, and its points are divided without branching.
-    """
-    leaves, lines, stack = routes
-    for point in range(len(x)):
-        lines[0, point] = point
-    waiting = _push(stack, 0, root, 0, len(x), 0)
-    while waiting:
-        waiting -= 1
-        batch = stack[at(waiting)]
-        index, start, end, line = batch["node"], batch["start"], batch["end"], batch["line"]
-        points, divided = lines[line, start:end], lines[at(1 - line), start:end]
-        split, node = forest.splits[index], forest.nodes[index]
-        threshold, feature, child = split["threshold"], split["feature"], split["left"]
-        if child == index:
-            for i in range(len(points)):
-                leaves[points[i]] = index
-            continue
-        left = 0
-        for i in range(len(points)):
-            point = points[i]
-            divided[at(left)] = divided[at(len(points) - 1 - i + left)] = point
-            left += goes_left(x[point, feature], threshold, node, forest.levels)
-        waiting = _push(stack, waiting, child, start, start + left, 1 - line)
-        waiting = _push(stack, waiting, child + 1, start + left, end, 1 - line)
+    """Set `routes.leaves` to where the points `x` (points, features) end in one tree."""
+    if routes.is_plain:
+        _walk(forest, root, x, routes.leaves, True)
+    else:
+        _walk(forest, root, x, routes.leaves, False)
 
 
 @step
-def _push(stack: Records, waiting: int, node: int, start: int, end: int, line: int) -> int:
-    batch = stack[at(waiting)]
-    batch["node"], batch["start"], batch["end"], batch["line"] = node, start, end, line
-    return waiting + (end > start)
+def _walk(forest: NodeArrays, root: int, x: Floats, leaves: Leaves, is_plain: bool) -> None:
+    """A few points step in turn, so that their waits for memory overlap, until none moves."""
+    for first in range(0, len(x), _ABREAST):
+        for i in range(_ABREAST):
+            leaves[at(first + i)] = root
+        moved = at(1)
+        while moved:
+            moved = at(0)
+            for i in range(_ABREAST):
+                here = at(leaves[at(first + i)])
+                split = forest.splits[here]
+                threshold, child = split["threshold"], at(split["left"])
+                value = x[at(min(first + i, len(x) - 1)), split["feature"]]
+                if is_plain or not (np.isnan(value) | np.isnan(threshold)):
+                    child += at(value > threshold)  # Never at a leaf, whose threshold is infinite.
+                elif child != here:
+                    child += at(not goes_left(value, threshold, forest.nodes[here], forest.levels))
+                leaves[at(first + i)] = child
+                moved |= child ^ here
+
+
+@step
+def _sweep(splits: Records, root: int, routes: Routes) -> None:
+    """Each split in turn looks at all the points, and moves on those that have reached it.
+
+    That is far more steps than walking takes, but on 16-bit ranks one instruction makes many.
+    """
+    leaves, _, ascending, ranks, reached = routes
+    for point in range(len(reached)):
+        reached[point] = 0
+    node, end = 0, 1
+    while node < end:
+        split = splits[at(root + node)]
+        here, child = np.int16(node), np.int16(split["left"] - root)
+        if child != here:
+            rank = ranks[split["feature"]]
+            last_left = np.int16(count_up_to(ascending[split["feature"]], split["threshold"]) - 1)
+            for point in range(len(reached)):
+                to = np.int16(child + np.int16(rank[point] > last_left))
+                # A child comes after its parent, so the greater of the two is the newer.
+                reached[point] = max(
+                    reached[point], np.int16(to & -np.int16(reached[point] == here))
+                )
+            end = max(end, child + 2)
+        node += 1
+    for point in range(len(reached)):
+        leaves[point] = root + reached[point]
 
 
 @kernel
@@ -89,17 +134,30 @@ def add_answers(forest: NodeArrays, x: Floats, routes: Routes, out: Floats) -> N
     sets, and one member of `out` takes the sum.
     """
     sets, members, parts = forest.roots.shape
-    values, leaves, width = forest.values, routes.leaves, forest.values.shape[1]
+    roots, values = forest.roots.reshape(forest.roots.size), forest.values
     for index in range(sets):
         points = x[min(index, len(x) - 1)]
         for member in range(members):
             answers = out[index, min(member, out.shape[1] - 1)]
             for part in range(parts):
-                find_leaves(forest, forest.roots[index, member, part], points, routes)
-                if width == 1:
-                    for point in range(len(points)):
-                        answers[point, part] += values[leaves[point], 0]
+                tree = (index * members + member) * parts + part
+                end = roots[tree + 1] if tree + 1 < len(roots) else len(forest.splits)
+                if len(routes.ranks) and _is_worth_sweeping(end - roots[tree], len(points)):
+                    _sweep(forest.splits, roots[tree], routes)
                 else:
-                    for point in range(len(points)):
-                        for channel in range(width):
-                            answers[point, channel] += values[leaves[point], channel]
+                    find_leaves(forest, roots[tree], points, routes)
+                # A loop over so few channels is quick only if the compiler knows how many.
+                if values.shape[1] == 1:
+                    _add_values(values, 1, routes.leaves, answers[:, part:])
+                elif values.shape[1] == 2:
+                    _add_values(values, 2, routes.leaves, answers)
+                else:
+                    _add_values(values, values.shape[1], routes.leaves, answers)
+
+
+@step
+def _add_values(values: Floats, channels: int, leaves: Leaves, answers: Floats) -> None:
+    for point in range(len(answers)):
+        leaf = leaves[point]
+        for channel in range(channels):
+            answers[point, channel] += values[leaf, channel]

@@ -28,7 +28,7 @@ def draw_rows(
             if len(chances):
                 counts[at(count_up_to(chances[:-1], luck * chances[-1]))] += 1
             else:
-                counts[at(luck * rows)] += 1
+                counts[at(np.int64(luck * rows))] += 1
     else:
         # Each row is taken with chance (draws left) / (rows left): Knuth, vol. 2, 3.4.2 S.
         for row in range(rows):

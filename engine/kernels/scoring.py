@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.kernels.compiler import kernel, step
-from engine.kernels.records import TIE, Counts
+from engine.kernels.compiler import kernel, step, summing_step
+from engine.kernels.records import TIE, Counts, at
 
+_LOWEST = np.finfo(float).min
 _Sums = tuple[float, float, float, float]
 """The ensemble's loss and the rows that it covers; then the same for one member."""
 
@@ -30,11 +31,16 @@ def likeliest(scores: Floats) -> int:
     """The first class with the highest score. A single score is the log odds of class 1."""
     if len(scores) == 1:
         return int(scores[0] > TIE)
-    best, to_beat = 0, -np.inf
-    for label in range(len(scores)):
-        if scores[label] > to_beat:
-            best, to_beat = label, scores[label] + TIE * (1.0 + abs(scores[label]))
+    best, highest = 0, max(scores[0], _LOWEST)
+    for label in range(1, len(scores)):
+        if _beats(scores[label], highest):
+            best, highest = label, scores[label]
     return best
+
+
+@step
+def _beats(score: float, other: float) -> bool:
+    return score > other + TIE * (1.0 + abs(other))
 
 
 @step
@@ -52,12 +58,15 @@ def score_stages(answers: Floats, draws: Counts, ensemble: Ensemble, out: Floats
     y, totals, votes, averages, classify = ensemble
     for member in range(len(answers)):
         drawn = draws[member] if len(draws) else draws.reshape(0)
-        if classify:
+        flat = answers[member].reshape(totals.size)
+        if classify and totals.shape[1] == 2:
+            sums = _add_two_scores(flat, y, drawn, totals.reshape(totals.size), votes)
+        elif classify:
             sums = _add_scores(answers[member], y, drawn, totals, votes)
         elif averages:
-            sums = _add_to_mean(answers[member, :, 0], y, drawn, totals[:, 0], votes)
+            sums = _add_to_mean(flat, y, drawn, totals.reshape(totals.size), votes)
         else:
-            sums = _add_to_sum(answers[member, :, 0], y, totals[:, 0])
+            sums = _add_to_sum(flat, y, totals.reshape(totals.size))
         loss, covered, own_loss, voted = sums
         out[member, 0], out[member, 1] = loss / covered, covered / len(y)
         out[member, 2] = own_loss / voted
@@ -79,7 +88,28 @@ def _add_scores(scores: Floats, y: Floats, drawn: Counts, totals: Floats, votes:
     return loss, covered, own_loss, voted
 
 
-@step
+@summing_step
+def _add_two_scores(
+    scores: Floats, y: Floats, drawn: Counts, totals: Floats, votes: Floats
+) -> _Sums:
+    """The same for two classes, whose scores alternate, and free of branches."""
+    loss = covered = own_loss = voted = 0.0
+    for row in range(len(y)):
+        weight = 1.0 if len(drawn) == 0 else 1.0 * (drawn[row] == 0)
+        first, second = at(2 * row), at(2 * row + 1)
+        own = scores[first], scores[second]
+        total = totals[first] + weight * own[0], totals[second] + weight * own[1]
+        has_vote, is_second = min(votes[row] + weight, 1.0), y[row] == 1.0
+        loss += has_vote if _beats(total[1], total[0]) != is_second else 0.0
+        own_loss += weight if _beats(own[1], own[0]) != is_second else 0.0
+        totals[first], totals[second] = total
+        votes[row] += weight
+        covered += has_vote
+        voted += weight
+    return loss, covered, own_loss, voted
+
+
+@summing_step
 def _add_to_mean(answer: Floats, y: Floats, drawn: Counts, total: Floats, votes: Floats) -> _Sums:
     """Free of branches, since whether a row was drawn is a coin flip."""
     loss = covered = own_loss = voted = 0.0
@@ -95,7 +125,7 @@ def _add_to_mean(answer: Floats, y: Floats, drawn: Counts, total: Floats, votes:
     return loss, covered, own_loss, voted
 
 
-@step
+@summing_step
 def _add_to_sum(answer: Floats, y: Floats, total: Floats) -> _Sums:
     """A stage of boosting speaks for every row, and has no loss of its own."""
     loss = 0.0

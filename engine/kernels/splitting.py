@@ -14,6 +14,7 @@ from engine.arrays import Floats
 from engine.kernels.categories import order_levels
 from engine.kernels.compiler import long_step, step
 from engine.kernels.criteria import NO_SPLIT, best_cut_of
+from engine.kernels.instructions import prefetch
 from engine.kernels.ordering import MISSING_RANK, rank_of, row_of, sort_key, sort_keys
 from engine.kernels.records import Keys, Records, Rules, Training, Workspace, at, copy
 from engine.kernels.sampling import branch, fraction
@@ -46,16 +47,23 @@ def choose_split(
     size, feature_count = end - start, data.x.shape[1]
     spare = work.lines[SPARE]
     best = Candidate(NO_SPLIT, 0, 0, 0, np.nan)
-    tried, any_varies = 0, False
+    drawn, tried, any_varies = 0, 0, False
     # With two rows, every feature that varies makes the same split.
     while tried < feature_count and not (any_varies and (tried >= rules.max_features or size == 2)):
-        key = branch(segment["key"], np.uint64(2 + tried))
-        feature = _draw_feature(work.features, tried, key)
+        # Drawn together, as each would otherwise be waited for. The last is no choice.
+        while drawn < min(max(tried + 1, rules.max_features * (size > 2)), feature_count - 1):
+            _draw_feature(work.features, drawn, _key_of_try(segment, drawn))
+            drawn += 1
+        feature = np.int64(work.features[0, at(tried)])
+        chance = np.uint64(0)
+        if rules.random_cuts:
+            chance = branch(_key_of_try(segment, tried), chance)
         tried += 1
         line = feature
         if not rules.keeps_order:
             line, keys = SORTED, work.lines[SORTED, start:end]
-            _gather(work.lines[segment["line"], start:end], data.ranks[feature], keys)
+            upcoming = data.ranks[at(work.features[0, at(min(tried, feature_count - 1))])]
+            _gather(work.lines[segment["line"], start:end], data.ranks[feature], upcoming, keys)
             sort_keys(keys, spare)
         keys = work.lines[line, start:end]
         if rank_of(keys[0]) == rank_of(keys[at(size - 1)]):
@@ -63,7 +71,6 @@ def choose_split(
         any_varies = True
 
         first, last, missing, threshold = 1, size - 1, 0, np.nan
-        chance = branch(key, np.uint64(0)) if rules.random_cuts else np.uint64(0)
         if data.is_category[feature]:
             line, rearranged = REARRANGED, work.lines[REARRANGED, start:end]
             order_levels(keys, work.rows, chance, work.categories, spare, rearranged)
@@ -89,17 +96,21 @@ def choose_split(
             _rotate(keys, missing, work.lines[line, start:end])
             first, last, missing = first + missing, last + missing, 0
 
-    _restore_features(work.features, tried)
+    _restore_features(work.features, drawn)
     return best
 
 
 @step
-def _draw_feature(features: Any, tried: int, key: Any) -> Any:
+def _key_of_try(segment: Any, tried: int) -> Any:
+    return branch(segment["key"], np.uint64(2 + tried))
+
+
+@step
+def _draw_feature(features: Any, tried: int, key: Any) -> None:
     """One step of a Fisher-Yates shuffle, noted so that it can be undone."""
     pick = at(tried + int(fraction(key) * (features.shape[1] - tried)))
     features[1, tried] = pick
     features[0, tried], features[0, pick] = features[0, pick], features[0, tried]
-    return np.int64(features[0, tried])
 
 
 @step
@@ -111,9 +122,12 @@ def _restore_features(features: Any, tried: int) -> None:
 
 
 @step
-def _gather(keys: Keys, ranks: Records, out: Keys) -> None:
+def _gather(keys: Keys, ranks: Records, upcoming: Records, out: Keys) -> None:
+    """Wide data's ranks are seldom in the cache, so those of the next feature are sent for."""
     for i in range(len(keys)):
-        out[i] = sort_key(ranks[row_of(keys[i])], row_of(keys[i]))
+        row = row_of(keys[i])
+        out[i] = sort_key(ranks[row], row)
+        prefetch(upcoming, row)
 
 
 @long_step

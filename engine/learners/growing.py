@@ -99,7 +99,8 @@ def grow(
         values=np.empty((trees * nodes, rules.classes or 1)),
         levels=np.empty(trees * levels),
     )
-    scores = Scores(raw, np.empty((boosted_rows, parts)), Routes.for_points(boosted_rows))
+    routes = Routes.for_points(training.x[:, :boosted_rows], bool(training.is_category.any()))
+    scores = Scores(raw, np.empty((boosted_rows, parts)), routes)
     work = _workspace(rules, rows, features, nodes, most_levels, stop)
     if rules.criterion == records.ENTROPY and not balance.weights.size:
         work = work._replace(terms=_entropy_terms(most_draws))
@@ -120,6 +121,7 @@ def _workspace(
         goes_left=np.empty(rows, np.uint8),
         segments=np.empty(nodes, records.SEGMENT),
         frontier=np.empty(nodes, np.int32),
+        gaps=np.empty(nodes, records.GAP),
         features=np.arange(2 * features, dtype=np.int32).reshape(2, features),
         by_class=np.empty((2, rules.classes)),
         terms=np.empty(0),

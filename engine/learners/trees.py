@@ -168,7 +168,9 @@ class Trees(Members):
     def _route(self, forest: NodeArrays, where: Floats, members: int) -> Floats:
         points = writable(where if where.ndim == 3 else where[None])
         answers = np.zeros((len(self.repeats), members, points.shape[1], self._channels))
-        add_answers(forest, points, Routes.for_points(points.shape[1]), answers)
+        has_levels = bool(self.is_category.any())
+        routes = Routes.for_points(points, has_levels, forest.roots.size, len(forest.splits))
+        add_answers(forest, points, routes, answers)
         return answers
 
     def _paint(self, forest: NodeArrays, grid: Grid) -> Floats:

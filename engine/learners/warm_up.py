@@ -33,7 +33,7 @@ def compile_grower() -> None:
 def _one_leaf() -> Trees:
     one_leaf = records.NodeArrays(
         roots=np.zeros((1, 1, 1), np.int64),
-        splits=np.zeros(1, records.SPLIT),
+        splits=np.array([(np.inf, 0, 0)], records.SPLIT),
         nodes=np.zeros(1, records.NODE),
         values=np.zeros((1, 1)),
         levels=np.zeros(0),

@@ -213,3 +213,15 @@ def test_fitting_leaves_the_rows_as_they_were(features):
     before = dataset.train.x.copy()
     learner_for(Forest(), dataset, 0).predict(TrainingSets.of(dataset.train), Stop(), before)
     assert (dataset.train.x == before).all()
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("model", [Forest(n_estimators=20), Boosting(n_estimators=20)])
+def test_many_points_at_once_get_the_answers_that_a_few_at_a_time_do(model, classes):
+    random = np.random.default_rng(0)
+    y = random.integers(0, classes or 50, 40)
+    trees = fitted(model, random.integers(0, 9, (40, 3)), y, classes)
+    # Halves tie with each other, and lie exactly on thresholds.
+    points = random.integers(-2, 20, (603, 3)) / 2
+    apart = [trees.each(few) for few in np.split(points, 201)]
+    assert (trees.each(points) == np.concatenate(apart, axis=2)).all()

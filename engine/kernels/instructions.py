@@ -1,0 +1,28 @@
+"""Processor instructions that numba has no name for. Only kernels can call these."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+
+@intrinsic
+def count_bits(typing: Any, word: Any) -> Any:
+    """`count_bits(word)`: how many of an integer's bits are set."""
+    return word(word), lambda context, builder, signature, given: builder.ctpop(given[0])
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """`prefetch(array, index)`: start bringing that element into the cache, and do not wait."""
+
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        start = context.make_array(array)(context, builder, given[0]).data
+        address = builder.gep(start, [context.cast(builder, given[1], index, types.intp)])
+        # To be read, into every level of the cache, as data.
+        arguments = [address, *map(ir.IntType(32), (0, 3, 1))]
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), arguments)
+
+    return types.void(array, index), emit
