@@ -1,19 +1,22 @@
 """Processor instructions that numba has no name for. Only kernels can call these."""
 
+from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.extending import intrinsic
 
+_instruction: Callable[[Any], Callable[..., Any]] = intrinsic
 
-@intrinsic
+
+@_instruction
 def count_bits(typing: Any, word: Any) -> Any:
     """`count_bits(word)`: how many of an integer's bits are set."""
     return word(word), lambda context, builder, signature, given: builder.ctpop(given[0])
 
 
-@intrinsic
+@_instruction
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """`prefetch(array, index)`: start bringing that element into the cache, and do not wait."""
 

@@ -120,7 +120,7 @@ def _sweep(splits: Records, root: int, routes: Routes) -> None:
                 reached[point] = max(
                     reached[point], np.int16(to & -np.int16(reached[point] == here))
                 )
-            end = max(end, child + 2)
+            end = max(end, int(child) + 2)
         node += 1
     for point in range(len(reached)):
         leaves[point] = root + reached[point]

@@ -54,7 +54,7 @@ def choose_split(
         while drawn < min(max(tried + 1, rules.max_features * (size > 2)), feature_count - 1):
             _draw_feature(work.features, drawn, _key_of_try(segment, drawn))
             drawn += 1
-        feature = np.int64(work.features[0, at(tried)])
+        feature: Any = np.int64(work.features[0, at(tried)])
         chance = np.uint64(0)
         if rules.random_cuts:
             chance = branch(_key_of_try(segment, tried), chance)

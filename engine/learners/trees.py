@@ -92,7 +92,9 @@ class Trees(Members):
 
     def compacted(self) -> "Trees":
         """Without the room that was set aside for nodes which never grew."""
-        return replace(self, forest=NodeArrays._make(array.copy() for array in self.forest))
+        # As bytes, since numpy would copy records field by field.
+        copies = (array.view(np.uint8).copy().view(array.dtype) for array in self.forest)
+        return replace(self, forest=NodeArrays._make(copies))
 
     @property
     def nbytes(self) -> int:

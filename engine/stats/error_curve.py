@@ -65,7 +65,7 @@ class RunningError:
         """The next members' answers (members, rows, channels), but for the rows that they drew."""
         if self._totals is None:
             self._totals = np.zeros(answers.shape[1:])
-        drawn = _NO_DRAWS if draws is None else np.require(draws, np.int32, "CW")
+        drawn = _NO_DRAWS if draws is None else np.require(draws, np.int32, ["C", "W"])
         stages, averages = np.empty((len(answers), 3)), self._learner.combines == "average"
         ensemble = Ensemble(self._y, self._totals, self._votes, averages, self._classify)
         if not averages:

@@ -141,9 +141,10 @@ class ShuffledRows:
         (features, shuffles, rows), scored = rises.shape, int(is_scored.sum())
         if not scored:
             return Rises(*np.full((3, features), np.nan))
-        by_shuffle = rises.sum(axis=2, where=is_scored) / scored
+        rises[..., ~is_scored] = 0.0
+        by_shuffle = rises.sum(axis=2) / scored
         mean = by_shuffle.mean(axis=1)
-        parts = np.where(is_scored, rises - mean[:, None, None], 0.0) * (rows / scored / shuffles)
+        parts = (rises - mean[:, None, None]) * (is_scored * (rows / scored / shuffles))
         own = parts.sum(axis=1)
         turns = np.arange(shuffles)[:, None]
         lent = parts[:, turns, (np.arange(rows) - turns - 1) % rows].sum(axis=1)
@@ -200,8 +201,10 @@ class ModelSums:
             shape = self._features, changes.shape[1], len(self._votes), changes.shape[3]
             self._sums = ShuffledAnswers(np.zeros(shape[2:]), np.arange(shape[0]), np.zeros(shape))
         self._sums.unshuffled[rows] += unshuffled
-        for feature, change in zip(features.tolist(), changes, strict=True):
-            self._sums.changes[feature][:, rows] += change
+        cells: Any = features
+        if not isinstance(rows, slice):
+            cells = np.ix_(features, np.arange(changes.shape[1]), rows)
+        self._sums.changes[cells] += changes
         self._votes[rows] += votes
 
     def rises(self) -> Rises:
