@@ -70,7 +70,7 @@ def _scan_squared_error(
     return best
 
 
-@step
+@long_step
 def _scan_classes(
     keys: Keys, first: int, last: int, cut_bits: int, work: Workspace, weight: float, gini: bool
 ) -> int:

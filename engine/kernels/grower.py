@@ -145,6 +145,10 @@ def _summarise(
 ) -> tuple[float, float, bool]:
     """Set the node's value; return its weight, its mean target, and whether the target varies."""
     rows, by_class = work.rows, work.by_class[0]
+    if len(keys) == 1 and not classes:  # Half of a full tree's nodes.
+        only = rows[row_of(keys[0])]
+        value[0] = only["target"]
+        return float(only["weight"]), value[0], False
     for label in range(classes):
         by_class[label] = 0.0
     # Measured from one of the targets, so that equal targets give exactly that value back.

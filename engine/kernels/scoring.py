@@ -11,7 +11,6 @@ from engine.arrays import Floats
 from engine.kernels.compiler import kernel, step, summing_step
 from engine.kernels.records import TIE, Counts, at
 
-_LOWEST = np.finfo(float).min
 _Sums = tuple[float, float, float, float]
 """The ensemble's loss and the rows that it covers; then the same for one member."""
 
@@ -31,16 +30,16 @@ def likeliest(scores: Floats) -> int:
     """The first class with the highest score. A single score is the log odds of class 1."""
     if len(scores) == 1:
         return int(scores[0] > TIE)
-    best, highest = 0, max(scores[0], _LOWEST)
-    for label in range(1, len(scores)):
-        if _beats(scores[label], highest):
-            best, highest = label, scores[label]
+    best, to_beat = 0, -np.inf
+    for label in range(len(scores)):
+        if scores[label] > to_beat:
+            best, to_beat = label, _clear_of(scores[label])
     return best
 
 
 @step
-def _beats(score: float, other: float) -> bool:
-    return score > other + TIE * (1.0 + abs(other))
+def _clear_of(score: float) -> float:
+    return score + TIE * (1.0 + abs(score))
 
 
 @step
@@ -100,8 +99,8 @@ def _add_two_scores(
         own = scores[first], scores[second]
         total = totals[first] + weight * own[0], totals[second] + weight * own[1]
         has_vote, is_second = min(votes[row] + weight, 1.0), y[row] == 1.0
-        loss += has_vote if _beats(total[1], total[0]) != is_second else 0.0
-        own_loss += weight if _beats(own[1], own[0]) != is_second else 0.0
+        loss += has_vote if (total[1] > _clear_of(total[0])) != is_second else 0.0
+        own_loss += weight if (own[1] > _clear_of(own[0])) != is_second else 0.0
         totals[first], totals[second] = total
         votes[row] += weight
         covered += has_vote

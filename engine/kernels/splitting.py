@@ -121,7 +121,7 @@ def _restore_features(features: Any, tried: int) -> None:
         features[0, i], features[0, pick] = features[0, pick], features[0, i]
 
 
-@step
+@long_step
 def _gather(keys: Keys, ranks: Records, upcoming: Records, out: Keys) -> None:
     """Wide data's ranks are seldom in the cache, so those of the next feature are sent for."""
     for i in range(len(keys)):
