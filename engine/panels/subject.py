@@ -51,7 +51,7 @@ def _row(panel: Instance[Any], place: int, notes: tuple[str, ...]) -> Subject:
 
 def _own_place(panel: Instance[Any]) -> int:
     dataset, number = panel.dataset, panel.settings.row
-    if not getattr(panel.settings, "counts_held_out", True):
+    if dataset.truth or not getattr(panel.settings, "counts_held_out", True):
         if number <= dataset.training_rows:
             return number - 1
         cause = f"there are only {dataset.training_rows:,} training rows"
