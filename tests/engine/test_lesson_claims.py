@@ -8,6 +8,7 @@ from engine.runtime.outcome import finished
 from engine.scene.edits import changed
 from engine.scene.lessons import load_lesson
 from engine.scene.steps import at_step
+from engine.sources import opening_scene
 
 
 def report(name, step, changes=None):
@@ -196,3 +197,12 @@ def test_decoys_mislead():
     (alone,), (copied,) = (shown("importance", step, "importance") for step in (2, 5))
     assert copied["permutation"]["copy of x1"] > 1
     assert copied["permutation"]["x1"] < 0.8 * alone["permutation"]["x1"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_opening_forest_beats_its_tree_by_a_third_in_a_far_narrower_tube(seed):
+    scene = changed(opening_scene(), {"seed": seed})
+    tree, forest = finished(scene, ["tubes"]).report()["panels"]["tubes"]
+    assert forest["error"] < 2 / 3 * tree["error"]
+    assert forest["on_slice"]["variance"] < tree["on_slice"]["variance"] / 3
+    assert forest["on_slice"]["bias2"] < 0.1 * tree["error"]
