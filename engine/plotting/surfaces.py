@@ -1,7 +1,9 @@
 """Predictions over two features as heatmaps, and the training rows that lie on them."""
 
+import functools
 from collections.abc import Iterator
 
+import contourpy
 import numpy as np
 
 from engine.arrays import Floats, Ints
@@ -11,7 +13,7 @@ from engine.data.grid import Grid
 from engine.data.spread import target_spread
 from engine.data.target import Target
 from engine.plotting.common import finite_range, padded
-from engine.plotting.marks import Axis, ClassColours, Extent, Image, Points, Scale
+from engine.plotting.marks import Axis, ClassColours, Extent, Image, Key, Line, Points, Scale
 from engine.plotting.slices import grid_axes, places_on
 from engine.plotting.theme import Theme
 from engine.wording import number_text
@@ -19,6 +21,8 @@ from engine.wording import number_text
 _SATURATED = 0.02
 """The share of a table's targets beyond each end of its colour scale."""
 _LAYERS = 8
+_BOUNDARY = "true boundary"
+_CELLS_A_LEVEL = 25
 
 
 def prediction_scale(
@@ -80,6 +84,40 @@ def surface(
         return Image(cells, _extent(grid, axes), scale, label="probability")
     shown = cells[..., min(channel, cells.shape[2] - 1)]
     return Image(shown, _extent(grid, axes), scale, label=scale.label)
+
+
+def true_boundary(
+    dataset: Dataset, grid: Grid, truth: Target | None, theme: Theme, width: float = 1.4
+) -> tuple[Line, ...]:
+    """Where the truly likeliest class changes, if this is a surface of classes with a truth."""
+    if not (truth and dataset.classes and len(grid.features) == 2):
+        return ()
+    x, y = _boundary_points(truth, tuple(grid_axes(dataset, grid)), grid.shape)
+    return (Line(x, y, theme.ink, width, "dashed"),) if len(x) else ()
+
+
+def boundary_keys(boundary: tuple[Line, ...]) -> list[Key]:
+    return [Key(_BOUNDARY, line.colour, line.dash) for line in boundary]
+
+
+@functools.lru_cache(maxsize=4)
+def _boundary_points(truth: Target, axes: tuple[Axis, ...], shape: tuple[int, ...]) -> Floats:
+    """(2, points), with NaN between curves."""
+    chances = truth.values.reshape(*shape, -1)
+    # Nothing lies between two levels, so there the boundary follows the cells' edges.
+    for side, axis in zip((1, 0), axes, strict=True):
+        chances = chances.repeat(_CELLS_A_LEVEL, side) if axis.levels else chances
+    x, y = (
+        np.linspace(it.low, it.high, n) for it, n in zip(axes, chances.shape[1::-1], strict=True)
+    )
+    likeliest, curves = chances.argmax(axis=2), [np.empty((0, 2))]
+    # Each class meets only later ones, so that no stretch is drawn twice and its dashes filled in.
+    for label in np.unique(likeliest)[:-1]:
+        lead = chances[..., label] - chances[..., label + 1 :].max(axis=2)
+        contours = contourpy.contour_generator(x, y, np.where(likeliest < label, np.nan, lead))
+        for curve in contours.lines(0.0):
+            curves += [np.asarray(curve), np.full((1, 2), np.nan)]
+    return np.concatenate(curves).T
 
 
 def class_points(

@@ -37,7 +37,7 @@ class GrowthSettings(SlicedSettings):
     across: str = feature_choice("Across", "The feature on the horizontal axis.")
     up: str = feature_choice("Up", "The feature on a surface's vertical axis.")
     points: bool = setting(True, "Points", "Draw the training points.", visual=True)
-    truth: bool = setting(True, "Truth", "Draw the true function on a line.", visual=True)
+    truth: bool = setting(True, "Truth", "Draw the true function or boundary.", visual=True)
     shown_class: str = class_choice()
     reach: float = view_reach()
 

@@ -8,7 +8,13 @@ from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, LastMember
 from engine.plotting.common import class_keys, class_name, point_size
 from engine.plotting.marks import ClassColours, Key, Mark, Plot, Points, Scale
-from engine.plotting.surfaces import class_points, prediction_scale, surface
+from engine.plotting.surfaces import (
+    boundary_keys,
+    class_points,
+    prediction_scale,
+    surface,
+    true_boundary,
+)
 from engine.runtime.panel import Series, View
 
 
@@ -19,7 +25,9 @@ class GrowthSurfaces(GrowthDrawing):
         super().__init__(view)
         truth = self.first.truth
         self.scale = prediction_scale(self.dataset, self.grid, truth, "viridis", self.theme)
-        for key in class_keys(self.dataset, self.theme):
+        shown = truth if self.settings.truth else None
+        self.boundary = true_boundary(self.dataset, self.grid, shown, self.theme)
+        for key in class_keys(self.dataset, self.theme) + boundary_keys(self.boundary):
             self.key(key)
 
     def plots(self, one: Series[Grown]) -> list[Plot]:
@@ -69,4 +77,5 @@ class GrowthSurfaces(GrowthDrawing):
     def _plot(
         self, key: str, values: Floats, scale: Scale | ClassColours, points: list[Mark]
     ) -> Plot:
-        return self.plot(key, self.axes[1], (surface(values, self.grid, self.axes, scale), *points))
+        image = surface(values, self.grid, self.axes, scale)
+        return self.plot(key, self.axes[1], (image, *self.boundary, *points))

@@ -20,7 +20,15 @@ from engine.plotting.common import (
 from engine.plotting.marks import ClassColours, Figure, Plot, Points, Scale, Subplots
 from engine.plotting.page.raster import palette
 from engine.plotting.slices import grid_axes, row_places
-from engine.plotting.surfaces import class_points, in_layers, prediction_scale, scale_notes, surface
+from engine.plotting.surfaces import (
+    boundary_keys,
+    class_points,
+    in_layers,
+    prediction_scale,
+    scale_notes,
+    surface,
+    true_boundary,
+)
 from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
@@ -61,6 +69,8 @@ class _Drawing:
         self.axes = grid_axes(self.dataset, self.grid)
         self.scale = self._scale()
         side = self.settings.tiles if self.settings.view == "fits" else 1
+        truth = self.truth if self.settings.boundary else None
+        self.boundary = true_boundary(self.dataset, self.grid, truth, self.theme, 1.4 / side**0.4)
         self.points = [
             self._points(numbered_set(self.dataset, tile + 1), side) if self.settings.points else []
             for tile in range(side**2)
@@ -83,9 +93,10 @@ class _Drawing:
         layout = self._arranged(blocks)
         if settings.art:
             return Figure(layout)
+        keys = boundary_keys(self.boundary)
         if isinstance(self.scale, Scale):
-            return Figure(layout, scale=self.scale, note=self._note())
-        return Figure(layout, tuple(class_keys(self.dataset, self.theme)), note=self._note())
+            return Figure(layout, tuple(keys), self.scale, self._note())
+        return Figure(layout, (*class_keys(self.dataset, self.theme), *keys), note=self._note())
 
     def _arranged(self, blocks: list[Subplots]) -> Subplots:
         """In however many rows make the blocks largest."""
@@ -140,9 +151,8 @@ class _Drawing:
         )
         (x, y), framed = self.axes, framed and not self.settings.art
         features, held = self.grid.features, self.grid.slice_at
-        return Plot(
-            key, x, y, (*images, *points), framed=framed, square=True, features=features, held=held
-        )
+        marks = (*images, *self.boundary, *points)
+        return Plot(key, x, y, marks, framed=framed, square=True, features=features, held=held)
 
     def _bias(self, one: Series[Refitted]) -> Floats:
         assert self.truth is not None

@@ -38,6 +38,14 @@ class MosaicSettings(PaintableSettings, SlicedSettings):
     up: str = feature_choice("Up", "The feature on the vertical axis.")
     points: bool = setting(False, "Points", "Draw the training points.", main=True, visual=True)
     truth: bool = setting(True, "Truth", "Draw the true function.", visual=True)
+    boundary: bool = setting(
+        False,
+        "True boundary",
+        "Draw where the truly likeliest class changes, if that is known.",
+        main=True,
+        visual=True,
+        task="classification",
+    )
     colours: ColourMap = setting("viridis", "Colours", "The colour map.", visual=True)
     art: bool = setting(False, "Frameless", "Only the tiles, with no text.", visual=True)
     shown_class: str = class_choice()
