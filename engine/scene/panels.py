@@ -16,6 +16,7 @@ _KINDS = (
     "growth",
     "tree",
     "tuning",
+    "neighbours",
 )
 
 
