@@ -7,6 +7,8 @@ keeping the best is one integer max where a branch would often be mispredicted. 
 only in those bits tie, and the first cut wins.
 """
 
+from typing import Any
+
 import numpy as np
 
 from engine.arrays import Floats
@@ -19,18 +21,30 @@ NO_SPLIT = -1.0
 
 @step
 def best_cut_of(
-    keys: Keys, first: int, last: int, rules: Rules, work: Workspace, weight: float, mean: float
+    keys: Keys,
+    first: int,
+    last: int,
+    rules: Rules,
+    work: Workspace,
+    weight: float,
+    mean: float,
+    gains: Any,
 ) -> tuple[float, int]:
-    """The best gain, and its cut, among those that leave `first` to `last` rows on the left."""
+    """The best gain, and its cut, among those that leave `first` to `last` rows on the left.
+
+    Each allowed cut's gain is noted in `gains`. The grower passes None, which is compiled away.
+    """
     first, last = max(first, rules.min_leaf), min(last, len(keys) - rules.min_leaf)
     if rules.min_leaf_weight > 0.0:
         first = max(first, _rows_weighing(keys, work.rows, rules.min_leaf_weight, False))
         last = min(last, len(keys) - _rows_weighing(keys, work.rows, rules.min_leaf_weight, True))
     cut_bits = 0xFFFF if len(keys) <= 0xFFFF else 0xFFFFFF
     if rules.criterion == SQUARED_ERROR:
-        best = _scan_squared_error(keys, first, last, cut_bits, work.rows, weight, mean)
+        best = _scan_squared_error(keys, first, last, cut_bits, work.rows, weight, mean, gains)
     else:
-        best = _scan_classes(keys, first, last, cut_bits, work, weight, rules.criterion == GINI)
+        best = _scan_classes(
+            keys, first, last, cut_bits, work, weight, rules.criterion == GINI, gains
+        )
     if best == 0:
         return NO_SPLIT, 0
     return np.int64(best & ~cut_bits).view(np.float64), cut_bits - (best & cut_bits) + 1
@@ -47,15 +61,24 @@ def _rows_weighing(keys: Keys, rows: Records, weight: float, from_end: bool) -> 
 
 
 @step
-def _candidate(gain: float, keys: Keys, i: int, cut_bits: int) -> int:
+def _candidate(gain: float, keys: Keys, i: int, cut_bits: int, gains: Any) -> int:
     """The gain of cutting after row i, packed; 0 if that would part equal values."""
     packed = ((np.float64(gain).view(np.int64) + (cut_bits >> 1)) | cut_bits) - i
+    if gains is not None and rank_of(keys[i]) != rank_of(keys[i + 1]):
+        gains[i + 1] = np.int64(packed & ~cut_bits).view(np.float64)
     return int(packed) & -int(rank_of(keys[i]) != rank_of(keys[i + 1]))
 
 
 @step
 def _scan_squared_error(
-    keys: Keys, first: int, last: int, cut_bits: int, rows: Records, weight: float, mean: float
+    keys: Keys,
+    first: int,
+    last: int,
+    cut_bits: int,
+    rows: Records,
+    weight: float,
+    mean: float,
+    gains: Any,
 ) -> int:
     """gain = S² w / (wL wR), where S is the left side's weighted sum of y - mean."""
     best, left_weight, left_sum = 0, 0.0, 0.0
@@ -66,13 +89,20 @@ def _scan_squared_error(
         left_sum += row["weight"] * (row["target"] - mean)
         if i + 1 >= first:
             gain = left_sum * left_sum * weight / (left_weight * (weight - left_weight))
-            best = max(best, _candidate(gain, keys, i, cut_bits))
+            best = max(best, _candidate(gain, keys, i, cut_bits, gains))
     return best
 
 
 @long_step
 def _scan_classes(
-    keys: Keys, first: int, last: int, cut_bits: int, work: Workspace, weight: float, gini: bool
+    keys: Keys,
+    first: int,
+    last: int,
+    cut_bits: int,
+    work: Workspace,
+    weight: float,
+    gini: bool,
+    gains: Any,
 ) -> int:
     """With class weights c, w i is w - Σ c² / w for Gini, and w log w - Σ c log c for entropy.
 
@@ -99,7 +129,7 @@ def _scan_classes(
             else:
                 after = left_sum - _term(left_weight, terms, gini)
                 after = after + right_sum - _term(right_weight, terms, gini)
-            best = max(best, _candidate(abs(after - before), keys, i, cut_bits))
+            best = max(best, _candidate(abs(after - before), keys, i, cut_bits, gains))
     return best
 
 

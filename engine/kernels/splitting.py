@@ -52,12 +52,12 @@ def choose_split(
     while tried < feature_count and not (any_varies and (tried >= rules.max_features or size == 2)):
         # Drawn together, as each would otherwise be waited for. The last is no choice.
         while drawn < min(max(tried + 1, rules.max_features * (size > 2)), feature_count - 1):
-            _draw_feature(work.features, drawn, _key_of_try(segment, drawn))
+            draw_feature(work.features, drawn, key_of_try(segment, drawn))
             drawn += 1
         feature: Any = np.int64(work.features[0, at(tried)])
         chance = np.uint64(0)
         if rules.random_cuts:
-            chance = branch(_key_of_try(segment, tried), chance)
+            chance = branch(key_of_try(segment, tried), chance)
         tried += 1
         line = feature
         if not rules.keeps_order:
@@ -75,17 +75,17 @@ def choose_split(
             line, rearranged = REARRANGED, work.lines[REARRANGED, start:end]
             order_levels(keys, work.rows, chance, work.categories, spare, rearranged)
             if rules.random_cuts:
-                first = last = _random_level_cut(rearranged, chance)
+                first = last = random_level_cut(rearranged, chance)
         else:
             while rank_of(keys[at(size - 1 - missing)]) == MISSING_RANK:
                 missing += 1
             if rules.random_cuts:
-                threshold, first = _random_cut(keys[: size - missing], data.x[:, feature], chance)
+                threshold, first = random_cut(keys[: size - missing], data.x[:, feature], chance)
                 last = first
 
         while True:  # With the missing values last, and then, if there are any, first.
             arranged = work.lines[line, start:end]
-            gain, cut = best_cut_of(arranged, first, last, rules, work, weight, mean)
+            gain, cut = best_cut_of(arranged, first, last, rules, work, weight, mean, None)
             if gain > best.gain:
                 best = Candidate(gain, feature, line if line >= 0 else BEST, cut, threshold)
                 if line < 0:
@@ -101,12 +101,12 @@ def choose_split(
 
 
 @step
-def _key_of_try(segment: Any, tried: int) -> Any:
+def key_of_try(segment: Any, tried: int) -> Any:
     return branch(segment["key"], np.uint64(2 + tried))
 
 
 @step
-def _draw_feature(features: Any, tried: int, key: Any) -> None:
+def draw_feature(features: Any, tried: int, key: Any) -> None:
     """One step of a Fisher-Yates shuffle, noted so that it can be undone."""
     pick = at(tried + int(fraction(key) * (features.shape[1] - tried)))
     features[1, tried] = pick
@@ -138,7 +138,7 @@ def _rotate(keys: Keys, count: int, out: Keys) -> None:
 
 
 @long_step
-def _random_cut(keys: Keys, values: Floats, chance: Any) -> tuple[float, int]:
+def random_cut(keys: Keys, values: Floats, chance: Any) -> tuple[float, int]:
     """A threshold drawn between the least and greatest value, and how many rows it puts left."""
     least, greatest = values[row_of(keys[0])], values[row_of(keys[-1])]
     if least == greatest:
@@ -156,7 +156,7 @@ def _random_cut(keys: Keys, values: Floats, chance: Any) -> tuple[float, int]:
 
 
 @long_step
-def _random_level_cut(keys: Keys, chance: Any) -> int:
+def random_level_cut(keys: Keys, chance: Any) -> int:
     last_left = int(fraction(chance) * rank_of(keys[-1]))
     cut = 1
     while rank_of(keys[cut]) <= last_left:

@@ -101,7 +101,7 @@ def grow(
     )
     routes = Routes.for_points(training.x[:, :boosted_rows], bool(training.is_category.any()))
     scores = Scores(raw, np.empty((boosted_rows, parts)), routes)
-    work = _workspace(rules, rows, features, nodes, most_levels, stop)
+    work = workspace(rules, rows, features, nodes, most_levels, stop)
     if rules.criterion == records.ENTROPY and not balance.weights.size:
         work = work._replace(terms=_entropy_terms(most_draws))
     used_nodes, used_levels = grow_trees(training, balance, rules, keys, scores, work, forest)
@@ -110,7 +110,7 @@ def grow(
     return NodeArrays(forest.roots, splits, facts, values, forest.levels[:used_levels])
 
 
-def _workspace(
+def workspace(
     rules: Rules, rows: int, features: int, nodes: int, most_levels: int, stop: Stop
 ) -> Workspace:
     lines = (features if rules.keeps_order else 1) + SCRATCH_LINES

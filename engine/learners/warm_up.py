@@ -15,7 +15,9 @@ from engine.kernels.density import curve_density, shade_density
 from engine.kernels.geometry import cut_polyline, place_points, snap_bars, thin_polyline
 from engine.kernels.moments import Moments, Targets, add_predictions, decompose
 from engine.kernels.scoring import Ensemble, score_stages
+from engine.learners.growing import presorted
 from engine.learners.grown import GrownLearner
+from engine.learners.node_scan import NodeScan, weighted_rows
 from engine.learners.rules import rules_for
 from engine.learners.shuffles import Shuffles
 from engine.learners.trees import Trees
@@ -44,6 +46,14 @@ def _one_leaf() -> Trees:
 
 def compile_others() -> None:
     _one_leaf().permutation_importance(_ROWS, out_of_bag=True)
+    rules, training = (
+        rules_for(Forest(), _DATASET, 2),
+        presorted(TrainingSets.of(_ROWS), np.zeros(1, bool), Stop()),
+    )
+    scan = NodeScan(
+        training, rules, weighted_rows(_ROWS.y, np.ones(2), 0), np.arange(2), np.uint64(0), 0
+    )
+    scan.cuts(0)
 
 
 def compile_opening() -> None:

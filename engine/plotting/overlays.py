@@ -10,7 +10,19 @@ from engine.data.dataset import Dataset
 from engine.data.probes import PlacedProbe, placed_probes
 from engine.data.selection import selected_places
 from engine.plotting.common import MOST_POINTS, point_size
-from engine.plotting.marks import Axis, Bars, Figure, Handle, Line, Mark, Plot, Points, Region, Text
+from engine.plotting.marks import (
+    Axis,
+    Bars,
+    Extent,
+    Figure,
+    Handle,
+    Line,
+    Mark,
+    Plot,
+    Points,
+    Region,
+    Text,
+)
 from engine.plotting.slices import places_on
 from engine.plotting.theme import Look, Theme
 from engine.plotting.transforms import each_plot
@@ -120,14 +132,18 @@ def _lit(plot: Plot, region: Region, look: Look) -> Plot:
     """Shade the region's shadow on the features that the plot shows."""
     if not plot.features:
         return plot
-    across = _stretches(region.get(plot.features[0]), plot.x)
-    up = _stretches(region.get(plot.features[1]) if len(plot.features) > 1 else None, plot.y)
-    if not across or not up:
+    if not (boxes := shadow(region, plot.features, plot.x, plot.y)):
         return plot
-    left, right, bottom, top = np.array([(*x, *y) for x in across for y in up], float).T
+    left, right, bottom, top = np.array(boxes, float).T
     shade = Bars(left, right, bottom, top, look.theme.accent, opacity=0.22)
     outline = Bars(left, right, bottom, top, None, edge=look.theme.ink)
     return replace(plot, marks=(*plot.marks, shade, outline))
+
+
+def shadow(region: Region, features: tuple[int, ...], x: Axis, y: Axis) -> list[Extent]:
+    """The boxes that a region covers in a plot of one or two features."""
+    up = _stretches(region.get(features[1]) if len(features) > 1 else None, y)
+    return [(*a, *b) for a in _stretches(region.get(features[0]), x) for b in up]
 
 
 def _stretches(

@@ -15,6 +15,7 @@ _KINDS = (
     "bootstrap",
     "growth",
     "tree",
+    "splits",
     "tuning",
     "neighbours",
 )

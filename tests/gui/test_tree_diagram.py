@@ -42,3 +42,34 @@ def test_a_node_lights_its_region_and_opens_on_a_click(make_window, settle, qtbo
     canvas, at = middle_of(window, plot_of(window, "tree").spots[-2])
     QTest.mouseClick(canvas, Qt.MouseButton.LeftButton, pos=at)
     assert window.document.scene.panels["tree"].branch == ""
+
+
+def test_a_cut_is_dragged_and_a_node_and_a_feature_are_clicked(make_window, settle, qtbot):
+    data = {"kind": "table", "bundled": "diabetes", "holdout": 0}
+    panels = {"splits": {"view": "both"}}
+    window = make_window({"data": data, "models": [{"kind": "tree"}], "panels": panels})
+    canvas, left = window.board.cards["splits"].canvas, Qt.MouseButton.LeftButton
+
+    def plot(key):
+        return next(it for it in canvas.figure.layout.plots() if it.key == key)
+
+    def click(key, spot):
+        west, east, south, north = plot(key).spots[spot].extent
+        at = canvas.position_of(key, (west + east) / 2, (south + north) / 2)
+        qtbot.mouseClick(canvas, left, pos=at.toPoint())
+        settle(window)
+
+    start, end = (canvas.position_of("gain", x, 500).toPoint() for x in (4.6, 5.2))
+    qtbot.mousePress(canvas, left, pos=start)
+    qtbot.mouseMove(canvas, end)
+    qtbot.waitUntil(lambda: "% of the tree's" in plot("gain").subtitle)
+    qtbot.mouseRelease(canvas, left, pos=end)
+    settle(window)
+    assert abs(plot("rows").handles[0].x - 5.2) < 0.05
+
+    click("features", 1)
+    assert plot("gain").title == "bmi ≤ 27.25"
+    click("diagram", 1)
+    settings = window.document.scene.panels["splits"]
+    assert (settings.node, settings.feature, settings.threshold) == (2, "", None)
+    assert plot("cuts").title == "After 2 splits"

@@ -4,12 +4,13 @@ import math
 from dataclasses import replace
 
 from engine.panels.subject import Subject, subject_of
-from engine.panels.tree.diagram import Diagram
-from engine.panels.tree.labels import Wording
 from engine.panels.tree.member_plots import AnswerStrips, first_splits_plot, strips_of
 from engine.panels.tree.member_predictions import MEMBER_KEYS, MemberPredictions, MemberQuery
 from engine.panels.tree.settings import TreeSettings
-from engine.panels.tree.study import OneTree, Outline
+from engine.panels.tree.study import OneTree
+from engine.panels.tree_diagram.diagram import Detail, Diagram
+from engine.panels.tree_diagram.labels import Wording
+from engine.panels.tree_diagram.outline import Outline
 from engine.plotting.common import class_keys
 from engine.plotting.marks import Figure, Key, Plot, Subplots
 from engine.plotting.theme import Look
@@ -122,9 +123,8 @@ class _Drawing:
         leaves = outline.nodes[""].leaves
         title += f" · {leaves:,} leaves, depth {outline.depth}" if leaves > 1 else " · one leaf"
         colour = self.theme.model_colour(model.colour or 0)
-        return Diagram(words, room, self.settings.levels, colour, self.view.key("branch")).plot(
-            title
-        )
+        detail = Detail(self.settings.levels, self.settings.impurity)
+        return Diagram(words, room, detail, colour, self.view.key("branch")).plot(title)
 
     @property
     def _actual_name(self) -> str:

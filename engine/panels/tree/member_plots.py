@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, thinned
 from engine.data.dataset import Dataset
-from engine.panels.tree.labels import brief_names, text_width
 from engine.panels.tree.member_predictions import MemberPredictions
 from engine.panels.tree.settings import TreeSettings
+from engine.panels.tree_diagram.labels import brief_names, text_width
 from engine.plotting.common import MOST_POINTS, finite_range, one_bar, padded
 from engine.plotting.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
 from engine.plotting.theme import Look

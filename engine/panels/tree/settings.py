@@ -5,12 +5,11 @@ from typing import Literal
 
 from pydantic import field_validator
 
+from engine.scene.limits import MOST_LEVELS
 from engine.scene.models import MAX_TREES
 from engine.scene.panel_settings import class_choice
 from engine.scene.probes import FollowingSettings, Probe
 from engine.scene.settings import Number, setting
-
-MOST_LEVELS = 6
 
 
 class TreeSettings(FollowingSettings):
@@ -31,6 +30,12 @@ class TreeSettings(FollowingSettings):
         "", "Branch", "Start from the node that these answers lead to: y for yes, n for no."
     )
     diagram: bool = setting(True, "Diagram", "Draw the tree.")
+    impurity: bool = setting(
+        True,
+        "Impurity",
+        "Write each node's impurity in its box, where that hides no node.",
+        visual=True,
+    )
     answers: bool = setting(
         True, "Answers", "Draw a point's path, and every tree's answer for it.", main=True
     )

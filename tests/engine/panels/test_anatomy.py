@@ -9,8 +9,8 @@ from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegress
 from engine.data.dataset import TrainingSets
 from engine.errors import InputError
 from engine.learners.registry import learner_for
-from engine.panels.tree.labels import text_width
 from engine.panels.tree.study import OneTree
+from engine.panels.tree_diagram.labels import text_width
 from engine.plotting.arrange import arrange
 from engine.plotting.marks import Text
 from engine.plotting.page.shapes import Box, Label
@@ -243,7 +243,7 @@ def test_two_neighbouring_day_numbers_are_told_apart(tmp_path):
 def test_a_constant_target_is_one_leaf(tmp_path):
     data = table(tmp_path, x=[0.5, 3.1, 2.2, 7.4], y=[1234.567] * 4) | {"task": "regression"}
     outcome = outcome_of(data, [{"kind": "tree"}], tree={"first_splits": True})
-    assert texts(diagram(outcome)) == ["1234.567", "4 rows"]
+    assert texts(diagram(outcome)) == ["1234.567", "4 rows", "variance 0"]
     assert outcome.report()["panels"]["tree"][0]["first_splits"] == {"x": 0}
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from engine.data.load import load_dataset
 from engine.errors import InputError
-from engine.panels.tree.labels import text_width
+from engine.panels.tree_diagram.labels import text_width
 from engine.plotting.theme import Look
 from engine.runtime.outcome import finished
 from engine.scene.edits import validated

@@ -2,14 +2,16 @@
 
 import functools
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.panels.tree.labels import LONGEST_NAME, Wording, text_width
-from engine.panels.tree.layout import unfold
-from engine.panels.tree.split_rules import region_of
+from engine.panels.tree_diagram.labels import LONGEST_NAME, Wording, text_width
+from engine.panels.tree_diagram.layout import unfold
+from engine.panels.tree_diagram.split_rules import region_of
 from engine.plotting.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
 from engine.plotting.theme import Look
+from engine.scene.scene import Changes
 from engine.wording import counted
 
 _LINE = 1.12
@@ -23,16 +25,24 @@ _SMALL, _EDGE = 0.86, 0.78
 _CURVE = np.linspace(0, 1, 13)
 
 
+class Detail(NamedTuple):
+    most_levels: int
+    impurity: bool
+
+
 class _Plan:
     """The boxes that fit, with each question either on one line or `wrapped` onto two."""
 
-    def __init__(self, words: Wording, look: Look, most_levels: int, wrapped: bool) -> None:
+    def __init__(self, words: Wording, look: Look, detail: Detail, wrapped: bool) -> None:
+        self.small_lines = 1 + detail.impurity
         self.words, self.wrapped, outline = words, wrapped, words.outline
         self.lines, self.width_of = functools.cache(self._lines), functools.cache(self._width_of)
-        self.box_height = (3 if wrapped else 2) * _LINE + 0.4 + (0.4 if words.has_shares else 0.0)
+        self.box_height = (
+            (1 + wrapped + self.small_lines) * _LINE + 0.4 + (0.4 if words.has_shares else 0.0)
+        )
         self.head = 1.8 if outline.top else 0.2
         spare = look.height / _SMALLEST - self.head - _FOOT + _LEAST_DROP
-        levels = min(most_levels, max(1, int(spare / (self.box_height + _LEAST_DROP)) - 1))
+        levels = min(detail.most_levels, max(1, int(spare / (self.box_height + _LEAST_DROP)) - 1))
         splits = [
             branch
             for branch, node in outline.nodes.items()
@@ -45,25 +55,31 @@ class _Plan:
         tallest = look.height / (self.fixed + (self.tree.levels - 1) * _LEAST_DROP)
         self.scale = min(_LARGEST, look.width / (self.tree.width + 1), tallest)
 
+    def merit(self) -> tuple[int, int, float]:
+        """More nodes, then impurities if they leave the text legible, then larger text."""
+        return len(self.tree.opened), self.small_lines * (self.scale >= _SMALLEST), self.scale
+
     def _room_for(self, branch: str, is_open: bool) -> float:
         """Its box, or the words above it."""
         return max(self.width_of(branch, is_open), _EDGE * text_width(self.words.on_edge(branch)))
 
     def _width_of(self, branch: str, is_open: bool) -> float:
-        *bold, small = self.lines(branch, is_open)
+        bold, small = self.lines(branch, is_open)
         holds_condition = is_open and not self.wrapped
         widths = [min(text_width(bold[0]), LONGEST_NAME * (2 if holds_condition else 1))]
         widths += [min(text_width(line), 2 * LONGEST_NAME) for line in bold[1:]]
-        return max(*widths, min(_SMALL * text_width(small), LONGEST_NAME)) + 2 * _PADDING
+        widths += [min(_SMALL * text_width(line), LONGEST_NAME) for line in small]
+        return max(widths) + 2 * _PADDING
 
-    def _lines(self, branch: str, is_open: bool) -> tuple[str, ...]:
+    def _lines(self, branch: str, is_open: bool) -> tuple[list[str], list[str]]:
+        """The bold ones, and the small ones beneath."""
         words, node = self.words, self.words.outline.nodes[branch]
-        rows = counted(node.rows, "row")
+        rows, impurity = counted(node.rows, "row"), [words.impurity(branch)][: self.small_lines - 1]
         if not is_open:
-            return words.answer(branch), rows
+            return [words.answer(branch)], [rows, *impurity]
         name, condition = words.rule(branch)
-        rule = (name, condition) if self.wrapped else (f"{name} {condition}",)
-        return *rule, rows if words.has_shares else f"{rows} · {words.answer(branch)}"
+        rule = [name, condition] if self.wrapped else [f"{name} {condition}"]
+        return rule, [rows if words.has_shares else f"{rows} · {words.answer(branch)}", *impurity]
 
     def _priority(self, branch: str) -> tuple[int, int]:
         """Level by level and the fullest first, but with the point's path a level ahead."""
@@ -73,16 +89,15 @@ class _Plan:
 
 
 class Diagram:
-    """`look` is the room for the diagram alone."""
+    """`look` is the room for the diagram alone, and `key` the setting that a click changes."""
 
-    def __init__(
-        self, words: Wording, look: Look, most_levels: int, colour: str, branch_key: str
-    ) -> None:
-        self.branch_key = branch_key
+    def __init__(self, words: Wording, look: Look, detail: Detail, colour: str, key: str) -> None:
+        self.key = key
         self.words, self.outline, self.look, self.colour = words, words.outline, look, colour
         self.theme = look.theme
-        plans = (_Plan(words, look, most_levels, wrapped) for wrapped in (False, True))
-        self.plan = plan = max(plans, key=lambda plan: (len(plan.tree.opened), plan.scale))
+        details = dict.fromkeys((detail, detail._replace(impurity=False)))
+        plans = (_Plan(words, look, one, wrapped) for one in details for wrapped in (False, True))
+        self.plan = plan = max(plans, key=_Plan.merit)
         self.width, self.height = look.width / plan.scale, look.height / plan.scale
         self.size = 10 * plan.scale
         drops = plan.tree.levels - 1
@@ -159,8 +174,8 @@ class Diagram:
         marks.append(_card(sides, colour, None, strength * (0.3 if is_open else 1.0)))
         if edge:
             marks.append(_card(sides, None, edge))
-        *bold, small = self.plan.lines(branch, is_open)
-        for place, line in enumerate([*bold, small]):
+        bold, small = self.plan.lines(branch, is_open)
+        for place, line in enumerate([*bold, *small]):
             is_bold, y = place < len(bold), top - 0.2 - (place + 0.5) * _LINE
             ink = theme.muted if is_open and not is_bold else theme.ink
             size, room = self.size * (1 if is_bold else _SMALL), right - left - 0.2
@@ -188,25 +203,31 @@ class Diagram:
             return self.theme.class_colour(int(value[0] > 0)), 0.06 + 0.4 * abs(value[0]) / largest
         return self.colour, 0.05 + 0.45 * (value[0] - words.low) / (words.high - words.low or 1.0)
 
+    def click(self, branch: str) -> tuple[Changes | None, str]:
+        """What a click on a box changes, and the hint that says so."""
+        if branch == self.outline.top and branch:
+            return {self.key: branch[:-1]}, "Click to go up a level"
+        if branch and self.outline.nodes[branch].question:
+            return {self.key: branch}, "Click to open this branch"
+        return None, ""
+
+    def ways_back(self) -> list[tuple[str, Changes]]:
+        return [("Whole tree", {self.key: ""}), ("Up", {self.key: self.outline.top[:-1]})]
+
     def _spot(self, branch: str) -> Spot:
         left, right, bottom, top = self._sides(branch)
-        click, hint = None, ""
-        if branch == self.outline.top and branch:
-            click, hint = {self.branch_key: branch[:-1]}, "Click to go up a level"
-        elif branch and self.outline.nodes[branch].question:
-            click, hint = {self.branch_key: branch}, "Click to open this branch"
+        click, hint = self.click(branch)
         region = region_of(self.outline.path(branch), self.words.dataset.columns)
         extent = (left, right, bottom - _FOOT if self._is_folded(branch) else bottom, top)
         return Spot(extent, self.words.readout(branch, hint), click, region)
 
     def _add_way_back(self, marks: list[Mark], spots: list[Spot]) -> None:
         theme, size, start = self.theme, 0.9 * self.size, 0.1
-        buttons = [("Whole tree", ""), ("Up", self.outline.top[:-1])] if self.look.live else []
-        for name, branch in buttons:
+        for name, click in self.ways_back() if self.look.live else []:
             sides = (start, start + 0.9 * text_width(name) + 1.2, -1.45, -0.1)
             marks.append(_card(sides, theme.faint))
             marks.append(Text(sum(sides[:2]) / 2, -0.78, name, theme.accent, size=size, bold=True))
-            spots.append(Spot(sides, click={self.branch_key: branch}))
+            spots.append(Spot(sides, click=click))
             start = sides[1] + 0.4
         way = "Where " + "; ".join(self.words.way_to(self.outline.top))
         marks.append(Text(start, -0.78, way, theme.muted, (0, 0.5), size, fit=self.width - start))

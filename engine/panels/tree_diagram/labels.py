@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from engine.data.dataset import Dataset
-from engine.panels.tree.split_rules import conditions
-from engine.panels.tree.study import Outline
+from engine.panels.tree_diagram.outline import Outline
+from engine.panels.tree_diagram.split_rules import conditions
 from engine.plotting.common import finite_range
 from engine.wording import counted, short, shortened, told_apart, typeset
 
@@ -93,6 +93,9 @@ class Wording:
         sign = "+" if self.boosted and value[0] > 0 else ""
         return sign + short(value[0], min(size, spread))
 
+    def impurity(self, branch: str) -> str:
+        return f"{self.outline.criterion} {short(self.outline.nodes[branch].impurity)}"
+
     def way_to(self, branch: str, room: int = 40, brief: bool = True) -> list[str]:
         columns = tuple(self._brief_columns) if brief else self.dataset.columns
         return list(conditions(self.outline.path(branch), columns, self.outline.has_gaps, room))
@@ -118,8 +121,10 @@ class Wording:
         else:
             what = "Adds" if self.boosted else f"Mean {self.dataset.target}:"
             lines.append(f"{what} {typeset(f'{node.value[0]:.7g}')}")
+        lines.append(f"Impurity: {self.impurity(branch)}")
         if question:
-            lines.append(f"Impurity falls by {short(node.gain)}; {node.leaves:,} leaves beneath")
+            fall = f"The whole tree's impurity falls by {short(node.gain)}"
+            lines.append(f"{fall}; {node.leaves:,} leaves beneath")
         if branch:
             lines += _wrapped("Reached if " + "; ".join(self.way_to(branch, brief=False)), 4)
         return "\n".join([*lines, hint]).strip()

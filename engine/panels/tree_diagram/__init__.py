@@ -1,0 +1,1 @@
+"""One tree as boxes and lines, for the panels that draw one."""

@@ -1,0 +1,114 @@
+"""One of a model's trees, with the targets and weights that it was grown on."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.dataset import Dataset
+from engine.errors import NotApplicable
+from engine.kernels.records import ENTROPY, Records
+from engine.learners.class_weights import balance_of, is_balanced
+from engine.learners.node_scan import weighted_rows
+from engine.learners.trees import Trees
+from engine.runtime.task import Task
+from engine.scene.models import GrownModel, Model
+from engine.stats.fitted import FittedModel
+
+
+class Summary(NamedTuple):
+    weight: float
+    value: Floats
+    """The weighted mean, or the class shares."""
+    impurity: float
+    """The weighted variance, Gini's 1 - Σ p², or the entropy -Σ p log2 p."""
+
+
+def summary_of(rows: Records, classes: int, criterion: str) -> Summary:
+    weights = rows["weight"].astype(float)
+    if not (weight := float(weights.sum())):
+        return Summary(0.0, np.zeros(classes or 1), 0.0)
+    if not classes:
+        # Measured from one of the targets, so that equal targets have no variance at all.
+        origin = rows["target"][weights.argmax()]
+        offsets = rows["target"] - origin
+        mean = (weights * offsets).sum() / weight
+        variance = (weights * (offsets - mean) ** 2).sum() / weight
+        return Summary(weight, np.array([origin + mean]), float(variance))
+    by_class = np.bincount(rows["label"], weights, classes)
+    shares = by_class / by_class.sum()
+    present = shares[shares > 0]
+    terms = np.log2(1 / present) if criterion == "entropy" else 1 - present
+    return Summary(weight, shares, float((present * terms).sum()))
+
+
+@dataclass(frozen=True, eq=False)
+class GrownTree:
+    trees: Trees
+    """Just the member that holds it."""
+    part: int
+    size: int
+    """The model's members."""
+    draws: Ints
+    rows: Records
+    """Each training row's weight and target, which in boosting is its residual."""
+    balanced: bool
+
+    @property
+    def number(self) -> int:
+        return self.trees.span.stop
+
+    @property
+    def root(self) -> int:
+        return int(self.trees.forest.roots[0, 0, self.part])
+
+    @property
+    def criterion(self) -> str:
+        rules = self.trees.rules
+        return "entropy" if rules.criterion == ENTROPY else "Gini" if rules.classes else "variance"
+
+    def summary(self, rows: Ints) -> Summary:
+        return summary_of(self.rows.take(rows), self.trees.rules.classes, self.criterion)
+
+    def levels(self) -> list[Ints]:
+        """The nodes that split, at each depth."""
+        left, level, splits = self.trees.forest.splits["left"], np.array([self.root]), []
+        while len(level := level[left[level] != level]):
+            splits.append(level)
+            level = np.column_stack([left[level], left[level] + 1]).ravel().astype(np.intp)
+        return splits
+
+
+def grown_tree(
+    task: Task, dataset: Dataset, model: Model, seed: int, number: int, part: int
+) -> GrownTree:
+    """Tree `number`, or the last. `part` is the class, where a stage has a tree for each."""
+    if not isinstance(model, GrownModel):
+        raise NotApplicable("Its splits cannot be seen. Use Tree, Forest or Boosting.")
+    fitted, y = FittedModel(task, dataset, model, seed), dataset.train.y
+    number = min(number, fitted.learner.size)
+    trees = fitted.members(range(number - 1, number))
+    assert isinstance(trees, Trees)
+    part, drawn = min(part, trees.forest.roots.shape[2] - 1), trees.draws()
+    draws = np.ones(len(y), np.intp) if drawn is None else drawn[0]
+    weights, [by_class] = draws.astype(float), balance_of(model, dataset, y[None]).weights
+    if len(by_class):
+        weights = draws * by_class * (draws.sum() / (draws * by_class).sum())
+    targets = y if trees.base is None else _residuals(fitted, dataset, trees, part)
+    rows = weighted_rows(targets, weights, trees.rules.classes)
+    balanced = is_balanced(model, bool(dataset.classes))
+    return GrownTree(trees, part, fitted.learner.size, draws, rows, balanced)
+
+
+def _residuals(fitted: FittedModel, dataset: Dataset, stage: Trees, part: int) -> Floats:
+    assert stage.base is not None
+    train, before = dataset.train, stage.span.start
+    if before:
+        [predicted] = fitted.predict(train.x, size=before)
+    else:
+        predicted = fitted.learner.finish(stage.base, 1)
+    if not dataset.classes:
+        return train.y - predicted[:, 0]
+    label = part if dataset.outputs > 2 else 1
+    return (train.y == label) - predicted[:, label]

@@ -1,0 +1,139 @@
+"""The splits panel's numbers are the grower's, and scikit-learn's."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from engine.plotting.marks import Text
+from engine.plotting.theme import Look, load_theme
+from engine.runtime.cache import content_key
+from engine.runtime.outcome import finished
+from engine.runtime.panel import Instance, panel_of_kind
+from engine.scene.edits import changed, validated
+from tests.trying import untidy
+
+LOOK = Look(load_theme(), 90, 45)
+DIABETES = {"kind": "table", "bundled": "diabetes", "holdout": 0}
+
+
+def outcome_of(data, model, **settings):
+    return finished(validated({"data": data, "models": [model], "panels": {"splits": settings}}))
+
+
+def found_in(outcome):
+    return outcome.numbers["splits"].models[0].result
+
+
+def plots_of(outcome):
+    return {plot.key: plot for plot in outcome.figure("splits", LOOK).layout.plots()}
+
+
+def test_the_root_of_diabetes_has_the_reference_gains():
+    [entry] = outcome_of(DIABETES, {"kind": "tree"}).report()["panels"]["splits"]
+    s5, bmi = entry["features"]["s5"], entry["features"]["bmi"]
+    assert (entry["chosen"], entry["impurity"]) == ("s5", approx(5929.88, abs=0.01))
+    assert (s5["threshold"], bmi["threshold"]) == approx((4.6001, 27.25), abs=1e-4)
+    assert (s5["gain"], bmi["gain"]) == approx((1728.8, 1650.7), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("table", "criterion"),
+    [
+        ("diabetes", "squared_error"),
+        ("wine", "gini"),
+        ("wine", "entropy"),
+        ("breast_cancer", "gini"),
+    ],
+)
+def test_each_features_best_cut_is_that_of_scikit_learns_stump(table, criterion):
+    model = {"kind": "tree", "criterion": criterion, "min_samples_leaf": 20}
+    outcome = outcome_of(DIABETES | {"bundled": table}, model)
+    found, train = found_in(outcome), outcome.dataset.train
+    kind = DecisionTreeClassifier if outcome.dataset.classes else DecisionTreeRegressor
+    for values, offer in zip(train.x.T, found.offers, strict=True):
+        stump = kind(criterion=criterion, max_depth=1, min_samples_leaf=20)
+        tree = stump.fit(values[:, None], train.y).tree_
+        shares = tree.weighted_n_node_samples / len(values)
+        assert found.impurity == approx(tree.impurity[0])
+        assert offer.gain == approx(tree.impurity[0] - shares[1:] @ tree.impurity[1:])
+
+
+MODELS = [
+    {"kind": "tree"},
+    {"kind": "tree", "max_leaf_nodes": 6, "class_weight": "balanced"},
+    {"kind": "forest", "n_estimators": 3, "max_features": 1, "class_weight": "balanced"},
+    {"kind": "forest", "n_estimators": 3, "max_features": 2, "min_samples_leaf": 2},
+    {"kind": "extra_trees", "n_estimators": 3, "max_features": 2},
+    {"kind": "boosting", "n_estimators": 3, "subsample": 0.8, "max_features": 1},
+    {"kind": "boosting", "n_estimators": 1, "class_weight": "balanced"},
+]
+
+
+@pytest.mark.parametrize("model", MODELS, ids=str)
+@pytest.mark.parametrize("target", ["price", "sold", "grade"])
+def test_the_best_of_the_tried_cuts_is_the_trees_at_every_node(model, target):
+    if target == "grade" and model["kind"] == "forest":
+        model = model | {"criterion": "entropy"}
+    first = outcome_of(untidy(target), model, tree=3)
+    splits, root_weight = found_in(first).so_far.splits, found_in(first).rows["weight"].sum()
+    assert splits > 2
+    for node in range(1, splits + 3):
+        outcome = finished(changed(first.scene, {"panels.splits.node": node}))
+        found, plots = found_in(outcome), plots_of(outcome)
+        grown = found.so_far.outline.nodes[found.so_far.outline.leaf]
+        assert (len(found.values), found.impurity) == (grown.rows, approx(grown.impurity))
+        assert (found.chosen is None) == (node > splits)
+        if found.chosen is None:
+            continue
+        offer, share = (
+            found.offers[found.chosen],
+            found.rows["weight"][found.cuts.rows].sum() / root_weight,
+        )
+        assert offer.tried
+        assert offer.gain * share == approx(grown.gain, rel=1e-5, abs=1e-12)
+        assert offer.gain == approx(np.nanmax([it.gain for it in found.offers if it.tried]))
+        if grown.question.levels is None and len(found.values) > 2:
+            assert offer.threshold == approx(grown.question.threshold)
+        assert "the tree's" in plots["gain"].subtitle or not offer.gain
+        children = [found.so_far.outline.nodes[found.so_far.outline.leaf + turn] for turn in "yn"]
+        sides = [mark.text for mark in plots["rows"].marks if isinstance(mark, Text)][:2]
+        assert sorted(int(text.split()[0]) for text in sides) == sorted(it.rows for it in children)
+
+
+def test_max_features_hides_other_features_at_each_node():
+    model = {"kind": "forest", "n_estimators": 1, "max_features": 3}
+    offers = [found_in(outcome_of(DIABETES, model, node=node)).offers for node in range(1, 5)]
+    tried = {tuple(offer.tried for offer in at_node) for at_node in offers}
+    assert [sum(flags) for flags in tried] == [3] * 4
+
+
+def test_a_threshold_of_ones_own_gains_what_the_curve_says_and_refits_nothing():
+    outcome = outcome_of(DIABETES, {"kind": "tree"}, feature="bmi", threshold=30.05)
+    x, y = outcome.dataset.train.x[:, 2], outcome.dataset.train.y
+    after = sum(side.sum() * y[side].var() for side in (x <= 30.05, x > 30.05)) / len(y)
+    assert np.fmax(*found_in(outcome).cuts.gains)[(x <= 30.05).sum()] == approx(y.var() - after)
+    plot = plots_of(outcome)["gain"]
+    assert f"→ {after:,.0f}: gain {y.var() - after:,.0f}" in plot.subtitle
+
+    def study(scene):
+        panel = Instance("splits", scene.panels["splits"], scene, outcome.dataset)
+        return content_key(panel_of_kind("splits").study(panel, scene.models[0]))
+
+    assert study(changed(outcome.scene, plot.handles[0].move(25.0, 0.0))) == study(outcome.scene)
+
+
+def test_each_step_adds_one_cell_and_one_question():
+    for node in (1, 2, 5):
+        so_far = found_in(
+            outcome_of({"kind": "moons", "samples": 200}, {"kind": "tree"}, node=node)
+        ).so_far
+        assert len(so_far.cells) == node + 1
+        assert sum(bool(it.question) for it in so_far.outline.nodes.values()) == node
+
+
+def test_the_tree_diagram_gives_each_nodes_impurity():
+    scene = {"data": DIABETES, "models": [{"kind": "tree", "max_depth": 1}], "panels": {"tree": {}}}
+    plot = next(finished(validated(scene)).figure("tree", LOOK).layout.plots())
+    texts = {mark.text for mark in plot.marks if isinstance(mark, Text)}
+    assert {"variance 5,930", "variance 3,241", "variance 5,136"} <= texts
