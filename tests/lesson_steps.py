@@ -14,7 +14,7 @@ def quick_lesson(name):
     for index, step in enumerate(lesson.steps):
         view = at_step(lesson, index)
         caps = {
-            f"panels.{panel}.{key}": min(value, _MOST[key])
+            f"panels.{panel}.{key}": _MOST[key] if value == "auto" else min(value, _MOST[key])
             for panel, settings in view.panels.items()
             for key, value in settings
             if key in _MOST

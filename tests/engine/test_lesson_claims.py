@@ -118,20 +118,36 @@ def test_a_tuned_oob_error_flatters():
 
 
 def test_hiding_features_decorrelates_trees():
-    (sweep,) = shown("decorrelation", 1, "tradeoff", {"panels.tradeoff.repeats": 25})
+    (sweep,) = shown("decorrelation", 5, "tradeoff", {"panels.tradeoff.repeats": 25})
     assert sweep["rho"] == approx([0.017, 0.032, 0.050, 0.063], rel=0.25)
     assert falls(sweep["variance"][::-1])
     assert falls(sweep["bias2"])
-    bagged, forest = shown("decorrelation", 2, "tree")
+    bagged, forest = shown("decorrelation", 4, "tree")
     assert bagged["first_splits"]["x1"] > 0.95
     assert forest["first_splits"]["x1"] == approx(0.3, abs=0.1)
-    bagged, forest = shown("decorrelation", 3, "averaging", {"panels.averaging.repeats": 25})
+
+
+def test_a_forest_beats_bagging_on_correlated_features_by_the_reference_margin():
+    bagged, forest = shown("decorrelation", 2, "tubes")
+    assert bagged["error"] == approx(6.5, abs=4 * 0.13)
+    assert forest["error"] == approx(5.15, abs=4 * 0.12)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_forest_wins_by_its_lower_floor_whatever_the_sample(seed):
+    bagged, forest = shown("decorrelation", 2, "tubes", {"seed": seed, "panels.tubes.repeats": 40})
+    assert forest["error"] < bagged["error"]
+    assert forest["variance"] < 0.6 * bagged["variance"]
+    assert forest["bias2"] == approx(bagged["bias2"], rel=0.2)
+    fewer = {"seed": seed, "panels.averaging.repeats": 12}
+    bagged, forest = shown("decorrelation", 3, "averaging", fewer)
     assert forest["member_variance"] > bagged["member_variance"]
+    assert forest["rho"] < bagged["rho"]
     assert forest["floor"] < bagged["floor"]
 
 
 def test_the_square_root_is_not_always_best():
-    (sweep,) = shown("decorrelation", 4, "tradeoff", {"panels.tradeoff.repeats": 10})
+    (sweep,) = shown("decorrelation", 6, "tradeoff", {"panels.tradeoff.repeats": 10})
     assert sweep["values"][2] == 5
     assert sweep["best_error"] < 0.75 * sweep["error"][2]
 
