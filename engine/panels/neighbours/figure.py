@@ -72,10 +72,10 @@ class _Drawing:
         count = len(self.backdrop.numbers)
         self.crowd = np.arange(count)[thinned(count, MOST_POINTS)]
         """The rows that are drawn whatever their weight."""
-        self.least = point_size(len(self.crowd), 5.5)
         room = math.sqrt(view.look.width * view.look.height / len(view.series))
-        self.most = min(max(0.9 * room, 16.0), 32.0)
+        self.most = min(max(0.9 * room, 16.0), 24.0 if self.is_line else 36.0)
         """The size of a row that has all the weight."""
+        self.least = point_size(len(self.crowd), max(5.5, self.most / 4.5))
         point = np.array(self.subject.point)[self.grid.features, None]
         self.at = [places_on(*pair) for pair in zip(self.axes, point, strict=True)]
 
@@ -115,10 +115,10 @@ class _Drawing:
         """The rows on two features, over the kernel."""
         shade = self.theme.muted if self.dataset.classes else one.colour
         scale = Scale(0.0, 1.0, (self.theme.paper, shade), _SAME_LEAF)
-        kernel = replace(surface(one.result.same_leaf, self.grid, self.axes, scale), opacity=0.7)
+        kernel = replace(surface(one.result.same_leaf, self.grid, self.axes, scale), opacity=0.45)
         followed = (
             []
-            if self.subject.place is None
+            if self.view.settings.row is None
             else [Points(self.at[0], self.at[1], self.theme.ink, 9.0, "cross", self.theme.paper)]
         )
         up = inner_axis(self.axes[1], column)
@@ -145,7 +145,7 @@ class _Drawing:
             x,
             y,
             (*under, *crowd, *swollen, *over),
-            one.name,
+            one.name + f", first {found.trees:,} trees" * (found.trees < one.model.size),
             self._summary(found),
             one.colour,
             features=self.grid.features,
@@ -197,7 +197,7 @@ class _Drawing:
             return
         yield Key(_SAME_LEAF, theme.muted, "fill", 0.5)
         yield from boundary_keys(self.boundary)
-        yield from [] if self.subject.place is None else [Key("the row", theme.ink, "cross")]
+        yield from [] if self.view.settings.row is None else [Key("the row", theme.ink, "cross")]
 
     def _note(self) -> str:
         notes, count = [f"Weights {self.subject.text}."], len(self.backdrop.numbers)

@@ -58,6 +58,8 @@ class Backdrop:
 @dataclass(frozen=True, eq=False)
 class Neighbourhood:
     backdrop: Backdrop
+    trees: int
+    """How many have been asked so far."""
     rows: Ints
     """The training rows that have any weight, the heaviest first."""
     weights: Floats
@@ -143,6 +145,7 @@ class Neighbours:
             own = None if self.training_row is None else float(weights[self.training_row])
             return Neighbourhood(
                 backdrop=backdrop,
+                trees=int(count),
                 rows=rows,
                 weights=weights[rows],
                 prediction=learner.finish(sums.answers, count),
