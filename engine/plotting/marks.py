@@ -214,6 +214,8 @@ class Plot:
     rows: RowPlaces | None = None
     backdrop: int = 0
     """How many of the first marks draw the scale itself, and so hold still when the axes do."""
+    stretch: float = 1.0
+    """How many times the other a side of a `square` may become, to fill its room."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ _CAPTION_FEATURE = re.compile(r"\{importance\.\d+\.\w+\.([^{}:]+)")
 _SLICE = {"others": "median"}
 _OLD_DEFAULTS: dict[str, dict[str, Any]] = {
     "tubes": _SLICE | {"repeats": 1000},
-    "mosaic": _SLICE,
+    "mosaic": _SLICE | {"square": True},
     "growth": _SLICE,
 }
 
@@ -39,7 +39,7 @@ def upgraded(raw: dict[str, Any]) -> dict[str, Any]:
 
 
 def _keep_pictures(raw: dict[str, Any], steps: list[Changes]) -> None:
-    """Slices stay at the medians, and tubes at 1,000 repeats."""
+    """Slices stay at the medians, tubes at 1,000 repeats, and tiles square."""
     shown = _mark(raw.get("panels"))
     for changes in steps:
         present = _mark(changes["panels"]) if "panels" in changes else shown

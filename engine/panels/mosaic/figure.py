@@ -1,13 +1,12 @@
 """The mosaic: fits to fresh training sets as heatmaps, or maps of their mean, bias and variance."""
 
-import math
-
 import numpy as np
 
 from engine.arrays import Floats, thinned
 from engine.data.dataset import TrainingSets
 from engine.data.slices import numbered_set
 from engine.panels.breakdown import refit_notes, terms_text
+from engine.panels.mosaic.blocks import as_squares, filling
 from engine.panels.mosaic.settings import MosaicSettings
 from engine.panels.slicing import slice_for, slice_notes
 from engine.plotting.common import (
@@ -36,6 +35,8 @@ from engine.stats.samples import Effort
 from engine.stats.slice_fits import REFITTED_KEYS, OneFit, Refitted, SliceFits
 
 _SHADES = 12
+_STRETCH = 2.5
+"""Tiles that were any longer for their width would be hard to read."""
 
 
 def _study(panel: Instance[MosaicSettings], model: Model) -> SliceFits:
@@ -68,6 +69,7 @@ class _Drawing:
         self.channel = view.channel()
         self.axes = grid_axes(self.dataset, self.grid)
         self.scale = self._scale()
+        self.stretch = 1.0 if self.settings.square or self.settings.art else _STRETCH
         side = self.settings.tiles if self.settings.view == "fits" else 1
         truth = self.truth if self.settings.boundary else None
         self.boundary = true_boundary(self.dataset, self.grid, truth, self.theme, 1.4 / side**0.4)
@@ -90,30 +92,16 @@ class _Drawing:
             rows = self._points(TrainingSets.of(self.dataset.train), 1)
             tile = self._tile("rows", None, rows, framed=True)
             blocks.insert(0, Subplots(((tile,),), title="The data", tight=True))
-        layout = self._arranged(blocks)
+        if self.stretch > 1:
+            layout = filling(blocks, self.view.look)
+        else:
+            layout = as_squares(blocks, self.view.look, 0.6 if self.truth else 0.9)
         if settings.art:
             return Figure(layout)
         keys = boundary_keys(self.boundary)
         if isinstance(self.scale, Scale):
             return Figure(layout, tuple(keys), self.scale, self._note())
         return Figure(layout, (*class_keys(self.dataset, self.theme), *keys), note=self._note())
-
-    def _arranged(self, blocks: list[Subplots]) -> Subplots:
-        """In however many rows make the blocks largest."""
-        look, count = self.view.look, len(blocks)
-        across = max(
-            range(1, count + 1),
-            key=lambda n: min(
-                (look.width - 5) / n - 1, (look.height - 2) / math.ceil(count / n) - 3.5
-            ),
-        )
-        if across == count:
-            # One picture of the truth needs less room than a model's many tiles, or than the data.
-            tiles, less = [len(block.cells) for block in blocks], 0.6 if self.truth else 0.9
-            return Subplots(
-                (tuple(blocks),), tuple(1.0 if n == max(tiles) else less for n in tiles)
-            )
-        return Subplots(in_rows(blocks, across))
 
     def _block(self, one: Series[Refitted]) -> Subplots:
         if self.settings.view == "fits":
@@ -152,7 +140,17 @@ class _Drawing:
         (x, y), framed = self.axes, framed and not self.settings.art
         features, held = self.grid.features, self.grid.slice_at
         marks = (*images, *self.boundary, *points)
-        return Plot(key, x, y, marks, framed=framed, square=True, features=features, held=held)
+        return Plot(
+            key,
+            x,
+            y,
+            marks,
+            framed=framed,
+            square=True,
+            features=features,
+            held=held,
+            stretch=self.stretch,
+        )
 
     def _bias(self, one: Series[Refitted]) -> Floats:
         assert self.truth is not None

@@ -47,6 +47,9 @@ class MosaicSettings(PaintableSettings, SlicedSettings):
         task="classification",
     )
     colours: ColourMap = setting("viridis", "Colours", "The colour map.", visual=True)
+    square: bool = setting(
+        False, "Square tiles", "Keep tiles square, not stretched to fill the panel.", visual=True
+    )
     art: bool = setting(False, "Frameless", "Only the tiles, with no text.", visual=True)
     shown_class: str = class_choice()
     reach: float = view_reach()

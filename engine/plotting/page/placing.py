@@ -73,7 +73,8 @@ class _Outline(NamedTuple):
 
     title: str
     subtitle: str
-    square: bool
+    stretch: float
+    """As in a square plot, or 0 if it takes any shape."""
     axes: tuple[Axis, Axis] | None = None
     cells: "tuple[tuple[_Outline | None, ...], ...]" = ()
     widths: tuple[float, ...] = ()
@@ -117,12 +118,14 @@ def _outline(item: Plot | Subplots, items: list[Plot | Subplots]) -> _Outline:
     # The typeface's digits are all as wide as each other.
     text = item.title, item.subtitle.translate(_ZEROS)
     if isinstance(item, Plot):
-        outline = _Outline(*text, item.square, (item.x, item.y) if item.framed else None)
+        outline = _Outline(
+            *text, item.square * item.stretch, (item.x, item.y) if item.framed else None
+        )
     else:
         rows = ([_outline(cell, items) if cell else None for cell in row] for row in item.cells)
         cells = tuple(map(tuple, rows))
-        square = any(cells) and all(cell.square for row in cells for cell in row if cell)
-        outline = _Outline(*text, square, None, cells, item.widths, item.heights, item.tight)
+        stretch = min((cell.stretch for row in cells for cell in row if cell), default=0)
+        outline = _Outline(*text, stretch, None, cells, item.widths, item.heights, item.tight)
     items.append(item)
     return outline
 
@@ -138,7 +141,7 @@ def _places(layout: _Outline, box: Box, sheet: Sheet) -> list[_Place]:
 def _measured(item: _Outline | None, width: float, height: float, sheet: Sheet) -> _Cell:
     """`width` and `height` are roughly the room that it will get."""
     if item and item.axes:
-        return _Cell(item, _axis_margins(item.axes, item.square, width, height, sheet), [])
+        return _Cell(item, _axis_margins(item.axes, item.stretch, width, height, sheet), [])
     if item is None or not any(item.cells):
         return _Cell(item, Margins(), [])
     widths = _shares(item.widths, max(map(len, item.cells)))
@@ -178,7 +181,7 @@ def _heading(title: str, subtitle: str, width: float, sheet: Sheet) -> list[tupl
 
 
 def _axis_margins(
-    axes: tuple[Axis, Axis], square: bool, width: float, height: float, sheet: Sheet
+    axes: tuple[Axis, Axis], stretch: float, width: float, height: float, sheet: Sheet
 ) -> Margins:
     x, y = axes
     left = bottom = TICK * sheet.point
@@ -189,7 +192,7 @@ def _axis_margins(
         widest = max(widest, 1.7 * sheet.em) if y.ticks is None else min(widest, 0.33 * width)
         left += TICK * sheet.point + widest
     if x.labelled and x.ticks != ():
-        length = min(width - left, height) if square else width - left
+        length = min(width - left, stretch * height) if stretch else width - left
         bottom += max(sheet.line_height(SMALL), _upright_names(x, length, sheet))
     left += (sheet.line_height(BODY) + 2 * sheet.point) * bool(y.label)
     bottom += sheet.line_height(BODY) * bool(x.label)
@@ -223,8 +226,9 @@ def _placed(cell: _Cell, area: Box, margins: Margins, sheet: Sheet) -> Iterator[
     if cell.rows:
         area = yield from _tiled(cell.item, cell.rows, area, sheet)
     else:
-        side = max(round(min(area.width, area.height)), 1)
-        area = (_centred(area, side, side) if cell.item.square else area).snapped()
+        if cell.item.stretch:
+            area = _centred(area, *map(round, _squared(area.width, area.height, cell.item.stretch)))
+        area = area.snapped()
     yield cell, area, room, area.top - margins.top
 
 
@@ -241,10 +245,10 @@ def _tiled(
     widths = [(area.width - sum(gaps_x)) * part for part in _shares(layout.widths, len(by_column))]
     heights = [(area.height - sum(gaps_y)) * part for part in _shares(layout.heights, len(rows))]
     equal = not layout.widths and not layout.heights
-    if layout.tight and equal and layout.square:
-        side = max(1, min(widths[0], heights[0]))
-        area = _centred(area, side * len(widths) + sum(gaps_x), side * len(rows) + sum(gaps_y))
-        widths, heights = [int(side)] * len(widths), [int(side)] * len(rows)
+    if layout.tight and equal and layout.stretch:
+        wide, high = _squared(widths[0], heights[0], layout.stretch)
+        area = _centred(area, wide * len(widths) + sum(gaps_x), high * len(rows) + sum(gaps_y))
+        widths, heights = [int(wide)] * len(widths), [int(high)] * len(rows)
     top = area.top
     for row, height, gap_below, beside in zip(rows, heights, [*gaps_y, 0], by_row, strict=True):
         left = area.left
@@ -254,6 +258,11 @@ def _tiled(
             left += width + gap
         top += height + gap_below
     return area
+
+
+def _squared(width: float, height: float, stretch: float) -> tuple[float, float]:
+    longest = stretch * max(1, min(width, height))
+    return max(1, min(width, longest)), max(1, min(height, longest))
 
 
 def _centred(area: Box, width: float, height: float) -> Box:
