@@ -125,7 +125,8 @@ def _scan_classes(
         if i + 1 >= first:
             right_weight = weight - left_weight
             if gini:
-                after = left_sum / left_weight + right_sum / right_weight
+                # Rounding is all that is left of the sum, if AdaBoost's lightest rows come last.
+                after = left_sum / left_weight + min(abs(right_sum) / right_weight, right_weight)
             else:
                 after = left_sum - _term(left_weight, terms, gini)
                 after = after + right_sum - _term(right_weight, terms, gini)

@@ -44,7 +44,7 @@ def grow_tree(
     while not work.stop[0]:
         for index in range(examined, count):
             segment, split, node = segments[at(index)], splits[at(index)], nodes[at(index)]
-            _make_leaf(split, node, root + index)
+            make_leaf(split, node, root + index)
             best = _examine(data, rules, work, segment, node, values[at(index)])
             if best.gain * (1.0 + TIE) >= rules.min_gain:
                 keys = work.lines[best.line, segment["start"] : segment["end"]]
@@ -82,7 +82,7 @@ def grow_tree(
 
     _set_thresholds(work.gaps[:gaps], data.x, splits)
     for i in range(waiting):
-        _make_leaf(splits[frontier[i]], nodes[frontier[i]], root + frontier[i])
+        make_leaf(splits[frontier[i]], nodes[frontier[i]], root + frontier[i])
     if rules.leaf_cost > 0.0 and not work.stop[0]:
         _prune(splits[:count], nodes, segments, root, rules.leaf_cost)
     return root + count, free_level
@@ -134,7 +134,7 @@ def _add_children(parent: Any, children: Records) -> None:
 
 
 @step
-def _make_leaf(split: Any, node: Any, index: int) -> None:
+def make_leaf(split: Any, node: Any, index: int) -> None:
     split["threshold"], split["feature"], split["left"] = np.inf, 0, index
     node["gain"] = 0.0
 
@@ -273,4 +273,4 @@ def _prune(splits: Records, nodes: Records, segments: Records, root: int, leaf_c
         left = splits[index]["left"] - root
         if left != index and segments[index]["scratch"] == 0.0:
             segments[left]["scratch"] = segments[left + 1]["scratch"] = 0.0
-            _make_leaf(splits[index], nodes[index], root + index)
+            make_leaf(splits[index], nodes[index], root + index)

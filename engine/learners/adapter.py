@@ -120,7 +120,7 @@ class Booster(Adapter):
         super().__init__(problem)
         self.combines = "add"
         self.outputs = problem.classes or 1
-        self.sums_scores = bool(problem.classes) and not isinstance(problem.model, adapted.AdaBoost)
+        self.sums_scores = bool(problem.classes)
 
     def fit(self, sets: TrainingSets, span: range, stop: Stop) -> RemoteStages:
         costs.refuse_if_hopeless(self._problem, sets.x.shape[1])

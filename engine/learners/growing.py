@@ -7,9 +7,10 @@ import weakref
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, writable
+from engine.arrays import Flags, Floats, Ints, writable
 from engine.data.dataset import TrainingSets
 from engine.kernels import records
+from engine.kernels.boosting import Rounds, boost_trees
 from engine.kernels.ensembles import Scores, grow_trees
 from engine.kernels.ordering import MISSING_RANK, RADIX
 from engine.kernels.records import (
@@ -74,6 +75,13 @@ def most_nodes(rules: Rules, rows: int) -> int:
     return 2 * max(1, min(leaves, 2 ** min(rules.max_depth, 32), rules.max_leaves or rows)) - 1
 
 
+def rounds_for(
+    method: int, sets: TrainingSets, is_category: Flags, state: Floats, classes: Ints
+) -> Rounds:
+    routes = Routes.for_points(sets.x, bool(is_category.any()))
+    return Rounds(method, state, classes.astype(np.int32), np.empty(state.shape[1]), routes)
+
+
 def grow(
     training: Training,
     balance: Balance,
@@ -81,10 +89,10 @@ def grow(
     keys: Seeds,
     most_levels: int,
     stop: Stop,
-    raw: Floats | None,
+    state: Floats | Rounds | None,
 ) -> NodeArrays:
-    """A member for each of `keys` (sets, members). Boosting moves its `raw` scores on."""
-    raw = np.empty((0, 0, 1)) if raw is None else raw
+    """A member for each of `keys` (sets, members). Boosting moves its scores or rounds on."""
+    raw = state if isinstance(state, np.ndarray) else np.empty((0, 0, 1))
     _, rows, features = training.x.shape
     boosted_rows, parts = raw.shape[1:]
     # Groups differ in size, so the samples of them do.
@@ -99,12 +107,15 @@ def grow(
         values=np.empty((trees * nodes, rules.classes or 1)),
         levels=np.empty(trees * levels),
     )
-    routes = Routes.for_points(training.x[:, :boosted_rows], bool(training.is_category.any()))
-    scores = Scores(raw, np.empty((boosted_rows, parts)), routes)
     work = workspace(rules, rows, features, nodes, most_levels, stop)
     if rules.criterion == records.ENTROPY and not balance.weights.size:
         work = work._replace(terms=_entropy_terms(most_draws))
-    used_nodes, used_levels = grow_trees(training, balance, rules, keys, scores, work, forest)
+    if isinstance(state, Rounds):
+        used_nodes, used_levels = boost_trees(training, balance, rules, keys, state, work, forest)
+    else:
+        routes = Routes.for_points(training.x[:, :boosted_rows], bool(training.is_category.any()))
+        scores = Scores(raw, np.empty((boosted_rows, parts)), routes)
+        used_nodes, used_levels = grow_trees(training, balance, rules, keys, scores, work, forest)
     stop.check()
     splits, facts, values = (array[:used_nodes] for array in forest[1:4])
     return NodeArrays(forest.roots, splits, facts, values, forest.levels[:used_levels])

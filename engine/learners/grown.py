@@ -2,16 +2,19 @@
 
 import functools
 import math
-from collections.abc import Iterator
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from engine.arrays import Floats, Ints, softmax
 from engine.data.dataset import Dataset, TrainingSets
+from engine.kernels.boosting import ABSOLUTE_ERROR, HUBER, Rounds
+from engine.kernels.records import Rules
 from engine.learners.class_weights import balance_of, class_kept_in_bag, is_balanced
-from engine.learners.growing import grow, most_nodes, presorted
+from engine.learners.growing import grow, most_nodes, presorted, rounds_for
 from engine.learners.learner import Learner, block_size, spans
-from engine.learners.rules import rules_for
+from engine.learners.rules import robust_loss, rules_for
 from engine.learners.sampling import group_draws, leak_out_of_bag, member_keys
 from engine.learners.trees import Trees
 from engine.runtime.task import Stop
@@ -20,12 +23,15 @@ from engine.scene.models import AveragedTrees, BoostedTrees, TreeRules
 _SHARE_STEPS = 1e12
 _LEAST_SHARE = float(np.finfo(np.float64).eps)
 """The starting probability of a class that a training set lacks."""
+_ROBUST = {"huber": HUBER, "absolute_error": ABSOLUTE_ERROR}
 
 
 class GrownLearner(Learner):
     """One tree, or the mean of many grown apart: bagging (Breiman, 1996) and its forests."""
 
     paints_grids = True
+    _members = Trees
+    _rules: Callable[[int], Rules]
 
     def __init__(self, model: TreeRules, dataset: Dataset, seed: int) -> None:
         self._model, self._dataset, self._seed = model, dataset, seed
@@ -68,7 +74,7 @@ class GrownLearner(Learner):
         span: range,
         stop: Stop,
         base: Floats | None = None,
-        scores: Floats | None = None,
+        state: Floats | Rounds | None = None,
     ) -> Trees:
         rows = sets.x.shape[1]
         rules = self._rules(rows)
@@ -78,10 +84,10 @@ class GrownLearner(Learner):
         if sets.groups is not None:
             drawn = group_draws(keys, sets.groups, rules.draws, rules.with_replacement)
             balance = balance._replace(drawn=drawn)
-        forest = grow(training, balance, rules, keys, self._most_levels, stop, scores)
+        forest = grow(training, balance, rules, keys, self._most_levels, stop, state)
         by_vote = rules.classes > 0 and getattr(self._model, "voting", None) == "majority"
         drawn_by = sets.y[:1] if balance.chances.size else None
-        return Trees(
+        return self._members(
             forest,
             rules,
             self._seed,
@@ -96,14 +102,13 @@ class GrownLearner(Learner):
         )
 
 
-class BoostedLearner(GrownLearner):
-    """Gradient boosting on squared error, or on log loss for classes (Friedman, 2001)."""
+class StagedLearner(GrownLearner):
+    """Trees that add up, each grown in the light of those before it."""
 
-    def __init__(self, model: BoostedTrees, dataset: Dataset, seed: int) -> None:
+    def __init__(self, model: TreeRules, dataset: Dataset, seed: int) -> None:
         super().__init__(model, dataset, seed)
         self.combines, self.sums_scores = "add", bool(dataset.classes)
         self.outputs = dataset.outputs
-        self._parts = len(dataset.classes) if len(dataset.classes) > 2 else 1
 
     def fit(self, sets: TrainingSets, span: range, stop: Stop) -> Trees:
         assert span.start == 0, "a stage needs all the stages before it"
@@ -112,6 +117,18 @@ class BoostedLearner(GrownLearner):
     def chunks(self, sets: TrainingSets, stop: Stop, size: int | None = None) -> Iterator[Trees]:
         size = size or block_size(len(sets.x) * self.seconds(sets.x.shape[1], 0) / 4)
         return self._stages(sets, spans(self.size, size), stop)
+
+    @abstractmethod
+    def _stages(self, sets: TrainingSets, runs: list[range], stop: Stop) -> Iterator[Trees]: ...
+
+
+class BoostedLearner(StagedLearner):
+    """Gradient boosting, on log loss for classes (Friedman, 2001)."""
+
+    def __init__(self, model: BoostedTrees, dataset: Dataset, seed: int) -> None:
+        super().__init__(model, dataset, seed)
+        self._parts = len(dataset.classes) if len(dataset.classes) > 2 else 1
+        self._robust = _ROBUST.get(robust_loss(model, dataset))
 
     def finish(self, total: Floats, count: int | Ints) -> Floats:
         if not self._dataset.classes:
@@ -122,11 +139,17 @@ class BoostedLearner(GrownLearner):
     def _stages(self, sets: TrainingSets, runs: list[range], stop: Stop) -> Iterator[Trees]:
         base = self._starting_scores(sets.y)
         scores = np.repeat(base[:, None], sets.y.shape[1], axis=1)
+        state: Floats | Rounds = scores
+        if self._robust is not None:
+            by_row, classes = scores.reshape(sets.y.shape), np.zeros(len(base), int)
+            state = rounds_for(self._robust, sets, self._is_category, by_row, classes)
         for span in runs:
-            yield self._grow(sets, span, stop, base, scores)
+            yield self._grow(sets, span, stop, base, state)
 
     def _starting_scores(self, y: Floats) -> Floats:
-        """(sets, parts): the mean, or the log odds of the class shares."""
+        """(sets, parts): the mean or the median, or the log odds of the class shares."""
+        if self._robust is not None:
+            return np.median(y, axis=1, keepdims=True)
         if not self._dataset.classes:
             return y[:, :1] + (y - y[:, :1]).mean(axis=1, keepdims=True)
         shares = np.stack([(y == label).mean(axis=1) for label in range(self._dataset.outputs)], 1)

@@ -6,8 +6,10 @@ from engine.data.dataset import Dataset
 from engine.kernels.records import ENTROPY, GINI, SQUARED_ERROR, Rules
 from engine.scene.models import (
     AveragedTrees,
+    BoostedTrees,
     Boosting,
     ExtraTrees,
+    Model,
     TargetTrees,
     TreeRules,
     check_criterion,
@@ -51,6 +53,13 @@ def sampling_of(model: TreeRules, rows: int) -> tuple[int, bool]:
     wanted = 1.0 if model.max_samples is None else model.max_samples
     draws = wanted if isinstance(wanted, int) else max(1, int(wanted * rows))
     return draws if model.bootstrap else min(draws, rows), model.bootstrap
+
+
+def robust_loss(model: Model, dataset: Dataset) -> str:
+    """Boosting's loss, if that is Huber or absolute error and applies to the data."""
+    if dataset.classes or not isinstance(model, BoostedTrees) or model.loss == "squared_error":
+        return ""
+    return model.loss
 
 
 def features_per_split(model: TreeRules, dataset: Dataset, encoded: int | None = None) -> int:

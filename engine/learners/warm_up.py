@@ -16,13 +16,13 @@ from engine.kernels.geometry import cut_polyline, place_points, snap_bars, thin_
 from engine.kernels.moments import Moments, Targets, add_predictions, decompose
 from engine.kernels.scoring import Ensemble, score_stages
 from engine.learners.growing import presorted
-from engine.learners.grown import GrownLearner
+from engine.learners.grown import BoostedLearner, GrownLearner
 from engine.learners.node_scan import NodeScan, weighted_rows
 from engine.learners.rules import rules_for
 from engine.learners.shuffles import Shuffles
 from engine.learners.trees import Trees
 from engine.runtime.task import Stop
-from engine.scene.models import Forest
+from engine.scene.models import Boosting, Forest
 
 _ROWS = Rows(np.array([[0.0], [1.0]]), np.zeros(2))
 _DATASET = FixedDataset("warm-up", [Heading("x")], _ROWS, target="y")
@@ -54,6 +54,9 @@ def compile_others() -> None:
         training, rules, weighted_rows(_ROWS.y, np.ones(2), 0), np.arange(2), np.uint64(0), 0
     )
     scan.cuts(0)
+    # Last, as it holds a second copy of the grower and takes the longest.
+    robust = BoostedLearner(Boosting(loss="huber"), _DATASET, 0)
+    robust.fit(TrainingSets.of(_ROWS), range(1), Stop())
 
 
 def compile_opening() -> None:

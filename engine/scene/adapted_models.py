@@ -111,6 +111,9 @@ class AdaBoost(Baggable):
     )
     class_weight: models.ClassWeight = models.class_weighting()
 
+    def depth(self, classify: bool) -> int:
+        return (1 if classify else 3) if self.max_depth == "auto" else self.max_depth
+
 
 class SklearnTree(Baggable, models.TargetTrees):
     """scikit-learn's own decision tree, to check ours against."""

@@ -7,6 +7,8 @@ from engine.scene.limits import MAX_FEATURES, MAX_ROWS
 from engine.scene.settings import Number, Settings, TaskName, setting
 
 MAX_TREES = 10_000
+PATIENCE = 20
+"""How many trees early stopping waits for a lower error, unless told otherwise."""
 
 Criterion = Literal["auto", "squared_error", "gini", "entropy"]
 ClassWeight = Literal["none", "balanced"]
@@ -186,6 +188,12 @@ class BoostedTrees(TreeRules):
     learning_rate: float = step_size(0.1)
     max_depth: int | None = depth_limit(3)
     subsample: float = stage_share(0.001)
+    loss: Literal["squared_error", "huber", "absolute_error"] = setting(
+        "squared_error",
+        "Loss",
+        "What the trees reduce. Huber and absolute error let outliers pull less.",
+        task="regression",
+    )
 
 
 class Boosting(BoostedTrees):

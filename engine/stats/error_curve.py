@@ -18,7 +18,7 @@ from engine.kernels.scoring import Ensemble, score_stages
 from engine.learners.learner import Learner, Members
 from engine.runtime.budget import Need
 from engine.runtime.task import Progress, Task
-from engine.scene.models import MAX_TREES
+from engine.scene.models import MAX_TREES, PATIENCE
 from engine.stats import memory
 from engine.stats.fitted import FOLDS, FittedModel
 from engine.stats.measures import LOSSES, Loss, baseline
@@ -28,7 +28,7 @@ from engine.wording import THIS_MODEL
 
 _CURVES = ("trees", "oob_error", "coverage", "test_error", "train_error")
 _LEVELS = ("one_member", "noise_floor", "baseline_error", "folds_error")
-CURVE_KEYS = (*_CURVES, *_LEVELS, "test_error_se", "test_interval", "measured")
+CURVE_KEYS = (*_CURVES, *_LEVELS, "test_error_se", "test_interval", "measured", "early_stop")
 
 _NO_DRAWS = np.empty((0, 0), np.int32)
 _FURTHER_SIZES = frozenset(np.geomspace(1, MAX_TREES, 100).round().astype(int).tolist())
@@ -148,6 +148,8 @@ class ErrorCurves:
     test_variance: float
     notes: tuple[str, ...]
     skill_notes: tuple[str, ...]
+    early_stop: int | None
+    """The trees that boosting would keep, judged by the usual error on the test rows."""
 
     def numbers(self) -> dict[str, Any]:
         test = self.usual.test
@@ -155,6 +157,7 @@ class ErrorCurves:
             "test_error_se": test.se,
             "test_interval": [test.low, test.high],
             "measured": None if self.shown is self.usual else self._measured(),
+            "early_stop": self.early_stop,
             "notes": self.skill_notes + self.notes,
         }
 
@@ -178,18 +181,20 @@ class Scoring:
 
     further: Measure | None = None
     """Beside the usual error."""
+    patience: int | None = PATIENCE
 
     def need(self, dataset: Dataset) -> Need:
         """Sums with and without the bag, a copy of each to go on from, and answers on their way."""
         return memory.predictions(dataset, 6 * dataset.rows, "rows")
 
     def sums(self, dataset: Dataset, learner: Learner, seed: int) -> "CurveSums":
-        return CurveSums(dataset, learner, self.further)
+        return CurveSums(dataset, learner, self)
 
 
 class CurveSums(RunningSums):
-    def __init__(self, dataset: Dataset, learner: Learner, further: Measure | None) -> None:
-        self._dataset, self._learner, self._further = dataset, learner, further
+    def __init__(self, dataset: Dataset, learner: Learner, scoring: Scoring) -> None:
+        self._dataset, self._learner, self._patience = dataset, learner, scoring.patience
+        self._further = further = scoring.further
         train, test, loss = dataset.train.y, dataset.test.y, further.loss if further else None
         self._train, self._test, self._oob = (
             RunningError(y, learner, dataset, loss) for y in (train, test, train)
@@ -224,7 +229,9 @@ class CurveSums(RunningSums):
             measure, shown = self._further, self._in_further(self._further.loss, usual)
         skill = tuple(skill_notes({THIS_MODEL: shown.unseen}, measure, dataset))
         notes = _notes(dataset, self._learner)
-        return ErrorCurves(usual, shown, measure, *self._variances, notes, skill)
+        patience = self._patience if self._learner.combines == "add" else None
+        stop = early_stop(usual.test_error, patience) if patience else None
+        return ErrorCurves(usual, shown, measure, *self._variances, notes, skill, stop)
 
     def _usual(self, loss: Loss) -> ErrorCurve:
         train, test, learner = self._train.staged(), self._test.staged(), self._learner
@@ -255,6 +262,13 @@ class CurveSums(RunningSums):
             scored = np.isfinite(self._by_folds[:, 0])
             unseen = Score.of(loss, self._by_folds[scored], dataset.train.taken(scored), y)
         return test.baseline if is_tested else baseline(loss, y, y, dataset.outputs), test, unseen
+
+
+def early_stop(errors: Floats, patience: int) -> int | None:
+    """The best size so far, once `patience` more have not beaten it; None if that never happens."""
+    best = np.flatnonzero(errors < np.minimum.accumulate(np.append(np.inf, errors[:-1])))
+    unbeaten = best[np.diff(best, append=len(errors)) > patience]
+    return int(unbeaten[0]) + 1 if len(unbeaten) else None
 
 
 def _needs_folds(dataset: Dataset, learner: Learner) -> bool:

@@ -8,9 +8,11 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
+from engine.kernels.boosting import HUBER_QUANTILE
 from engine.kernels.records import ENTROPY, Records
 from engine.learners.class_weights import balance_of, is_balanced
 from engine.learners.node_scan import weighted_rows
+from engine.learners.rules import robust_loss
 from engine.learners.trees import Trees
 from engine.runtime.task import Task
 from engine.scene.models import GrownModel, Model
@@ -95,10 +97,27 @@ def grown_tree(
     weights, [by_class] = draws.astype(float), balance_of(model, dataset, y[None]).weights
     if len(by_class):
         weights = draws * by_class * (draws.sum() / (draws * by_class).sum())
-    targets = y if trees.base is None else _residuals(fitted, dataset, trees, part)
+    if loss := robust_loss(model, dataset):
+        targets = _pseudo_residuals(fitted, dataset, trees, loss)
+    else:
+        targets = y if trees.base is None else _residuals(fitted, dataset, trees, part)
     rows = weighted_rows(targets, weights, trees.rules.classes)
     balanced = is_balanced(model, bool(dataset.classes))
     return GrownTree(trees, part, fitted.learner.size, draws, rows, balanced)
+
+
+def _pseudo_residuals(fitted: FittedModel, dataset: Dataset, stage: Trees, loss: str) -> Floats:
+    """Summed in the grower's own order, since rounding decides the sign of a residual near 0."""
+    assert stage.base is not None
+    train, before = dataset.train, range(stage.span.start)
+    scores = np.zeros(1) if before else stage.base[0]
+    for steps in fitted.ask(lambda run: run.each(train.x)[0, ..., 0], before):
+        scores = sum(steps, scores)
+    residuals = train.y - scores
+    if loss == "absolute_error":
+        return np.where(residuals >= 0, 1.0, -1.0)
+    limit = np.quantile(abs(residuals), HUBER_QUANTILE, method="inverted_cdf")
+    return residuals.clip(-limit, limit)
 
 
 def _residuals(fitted: FittedModel, dataset: Dataset, stage: Trees, part: int) -> Floats:

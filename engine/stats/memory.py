@@ -29,6 +29,8 @@ def fitting(dataset: Dataset, model: Model, rows: int, kept_stages: int = 0) -> 
     stages = "trees or rows, or less depth"
     if isinstance(model, GrownModel):
         yield Need(min(kept_stages, model.size) * member if boosted else 0, stages)
+    elif isinstance(model, AdaBoost) and classes and not model.bagged:
+        yield Need(min(kept_stages, model.size) * member, stages)
     elif boosted or isinstance(model, AdaBoost):
         yield Need(_LIBRARY_COPIES * getattr(model, "n_estimators", 1) * member, stages)
     elif isinstance(model, SklearnForest):

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QLabel
 
 from engine.data.dataset import Dataset
 from engine.learners.adapted.encoding import encoded_width
-from engine.learners.adapted.recipes import adaboost_depth
 from engine.learners.rules import features_per_split, row_count, sampling_of
 from engine.scene.models import CRITERIA, GrownModel, TreeRules
 from gui.controls.chosen import spoken
@@ -45,7 +44,7 @@ def _criterion(model: Any, dataset: Dataset, value: Any) -> str:
 
 
 def _depth(model: Any, dataset: Dataset, value: Any) -> str:
-    return str(adaboost_depth(model, bool(dataset.classes))) if value == "auto" else ""
+    return str(model.depth(bool(dataset.classes))) if value == "auto" else ""
 
 
 _OF_MODELS: dict[str, Callable[[Any, Dataset, Any], str]] = {

@@ -9,6 +9,14 @@ from tests.benchmarks.timing import against, duration, heading, ours, row, timed
 WAVE = {"formula": "3*sin(x) + x", "samples": 10}
 RIDGES = {"formula": "3*sin(x1 + x2) + x1 - x2", "samples": 50}
 PRODUCT = {"formula": "3x1 - 2x2 + 1.5x3*x1", "features": 8, "inputs": "normal", "samples": 600}
+SPHERES = {
+    "formula": " + ".join(f"x{feature}^2" for feature in range(1, 11)),
+    "inputs": "normal",
+    "samples": 2000,
+    "noise": 0,
+    "task": "classification",
+    "threshold": 9.34,
+}
 
 
 def dataset_of(data):
@@ -33,6 +41,7 @@ def run():
     _refits("tubes: 1,000 forests of 100 trees, 10 points", WAVE, "tubes", 1000)
     _refits("mosaic: 9 forests of 100 trees, 50 points", RIDGES, "mosaic", 9)
     _curve()
+    _adaboost()
 
 
 def _refits(name, data, panel, repeats):
@@ -65,3 +74,11 @@ def _curve():
     ]
     name = "300 trees on 600 × 8, OOB curve and importances"
     row(name, duration(own), *(against(time, own) for time in times))
+
+
+def _adaboost():
+    own, _ = ours(scene_of(SPHERES, {"kind": "adaboost", "n_estimators": 400}, oob={}))
+    dataset = dataset_of(SPHERES)
+    theirs, _ = timed(lambda: peers.adaboost_curves(dataset.train, dataset.test, 400))
+    name = "400 AdaBoost stumps on 2,000 × 10, training and test curves"
+    row(name, duration(own), against(theirs, own), *[against(None, own)] * 4)

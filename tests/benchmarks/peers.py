@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier, RandomForestRegressor
 
 from tests.benchmarks.timing import CORES, timed
 
@@ -135,3 +135,11 @@ def sklearn_curve(x, y, trees, features, shuffle):
             )
             rises.append(((shuffled - y[out]) ** 2 - (answers - y[out]) ** 2).mean(axis=1))
     return curve, rises, forest.feature_importances_
+
+
+def adaboost_curves(train, test, trees):
+    """Each round needs the one before, so more cores would not help."""
+    model = AdaBoostClassifier(n_estimators=trees).fit(train.x, train.y)
+    return [
+        [np.mean(at != rows.y) for at in model.staged_predict(rows.x)] for rows in (train, test)
+    ]

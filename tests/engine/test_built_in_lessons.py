@@ -16,7 +16,7 @@ from tests.lesson_steps import quick_lesson
 NAMES = [
     *("one-sample", "bias-variance", "averaging", "bootstrap", "tree-vs-forest", "mosaic"),
     *("two-bumps", "smoothing", "how-many-trees", "decorrelation", "complexity", "taxi-fares"),
-    *("boosting", "importance"),
+    *("boosting", "boosting-wins", "adaboost", "importance"),
 ]
 SMALL = ExportOptions(dpi=50)
 

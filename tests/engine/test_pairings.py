@@ -55,6 +55,11 @@ def test_data_that_teaches_little(name):
     assert not faults(DEGENERATE[name], [model("forest"), model("boosting")], ALL_PANELS)
 
 
+@pytest.mark.parametrize("name", ["one class", "nothing held out", "two rows of eight classes"])
+def test_adaboost_on_classes_that_teach_little(name):
+    assert not faults(DEGENERATE[name], [model("adaboost")], ALL_PANELS, paint=True)
+
+
 def test_no_kind_of_model_can_learn_a_coin_flip():
     data = {"formula": "0", "features": 2, "samples": 200} | CLASSES
     for entry in numbers("oob", data, *MODELS):

@@ -4,7 +4,6 @@ import math
 
 from engine.errors import NotApplicable
 from engine.learners.adapted.members import Problem
-from engine.learners.adapted.recipes import adaboost_depth
 from engine.scene import adapted_models as adapted
 
 MAX_POLYNOMIAL_TERMS = 10_000
@@ -48,7 +47,7 @@ def library_seconds(problem: Problem, rows: int, points: int) -> float:
             each = 2e-5 + terms * each_term + 5e-8 * (rows + points)
             return channels * each + 8 * _CALL / model.n_estimators
         case adapted.AdaBoost():
-            levels = adaboost_depth(model, bool(problem.classes))
+            levels = model.depth(bool(problem.classes))
             stage = 2 * _CALL + _tree_seconds(terms, rows, points, min(levels, depth))
             return stage * (model.n_estimators if model.bags else 1)
         case adapted.SklearnBoosting():

@@ -169,22 +169,15 @@ class CatBoostStages(Staged):
 
 
 class AdaBoostStages(Staged):
-    """Its answer is no sum, so a stage counts as the change that it makes to the prediction."""
-
-    def _untrained(self) -> Floats:
-        return self.prior
+    """For numbers. A median is no sum, so a stage counts as the change that it makes to it."""
 
     def _fill(self, steps: Floats, z: Floats, runs: list[range]) -> None:
         # It stops early when a tree is perfect, or no better than chance.
         grown = len(self.estimator.estimators_)
         counts = [min(count, grown) for count in (runs[0].start, *(run.stop for run in runs))]
-        after = self._medians(z, counts) if self.present is None else self._chances(z, counts)
+        after = self._medians(z, counts)
         after[0] = np.zeros(steps.shape[1:])
         steps[:] = np.diff([after[count] for count in counts], axis=0)
-
-    def _chances(self, z: Floats, counts: list[int]) -> dict[int, Floats]:
-        staged = zip(range(1, counts[-1] + 1), self.estimator.staged_predict_proba(z), strict=False)
-        return {count: self._placed(chances) for count, chances in staged if count in counts}
 
     def _medians(self, z: Floats, counts: list[int]) -> dict[int, Floats]:
         """The weighted medians of `staged_predict`, which asks every tree again at every stage."""

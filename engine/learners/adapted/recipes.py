@@ -68,8 +68,9 @@ def _unweighted(model: models.Model, classify: bool, rows: int, state: int) -> R
         case adapted.OptionalBooster():
             return _optional_booster(model, role, rows, state)
         case adapted.AdaBoost():
-            depth = adaboost_depth(model, classify)
-            tree = Recipe("sklearn.tree", f"DecisionTree{role}", {"max_depth": depth})
+            tree = Recipe(
+                "sklearn.tree", f"DecisionTree{role}", {"max_depth": model.depth(classify)}
+            )
             given = _picked(model, "n_estimators", "learning_rate", random_state=state)
             return Recipe(_ENSEMBLE, f"AdaBoost{role}", {"estimator": tree, **given})
         case adapted.Neighbours():
@@ -78,10 +79,6 @@ def _unweighted(model: models.Model, classify: bool, rows: int, state: int) -> R
         case adapted.SupportVectors():
             return _support_vectors(model, classify)
     return _logistic(model, state) if classify else _least_squares(model)
-
-
-def adaboost_depth(model: adapted.AdaBoost, classify: bool) -> int:
-    return (1 if classify else 3) if model.max_depth == "auto" else model.max_depth
 
 
 def _picked(model: models.Model, *names: str, **further: Any) -> dict[str, Any]:
@@ -137,6 +134,8 @@ def _trees(model: models.TreeRules, role: str, rows: int, state: int) -> Recipe:
         given["max_features"] = "sqrt" if role == "Classifier" else 1.0
     if isinstance(model, models.BoostedTrees):
         given |= _picked(model, "n_estimators", "learning_rate", "subsample")
+        if role == "Regressor" and model.loss != "squared_error":
+            given["loss"] = model.loss
         return Recipe(_ENSEMBLE, f"GradientBoosting{role}", given)
     if (
         isinstance(model, models.TargetTrees)

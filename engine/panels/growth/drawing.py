@@ -9,8 +9,10 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.spread import target_spread
+from engine.learners.rules import robust_loss
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, LastMember, Stage
+from engine.panels.growth.voting import Vote, vote_plots
 from engine.panels.slicing import slice_notes
 from engine.plotting.common import in_rows, inner_axis, point_size
 from engine.plotting.marks import (
@@ -18,6 +20,7 @@ from engine.plotting.marks import (
     ClassColours,
     Figure,
     Key,
+    Line,
     Mark,
     Plot,
     Points,
@@ -34,7 +37,10 @@ from engine.stats.scores import RMSE, measure_for, skill_notes
 from engine.wording import counted
 
 _MOST_NUMBERED = 15
-_ASPECT = 1.3
+_ASPECT, _WIDE = 1.3, 1.6
+_DOT_AREAS = 0.12, 16.0
+"""The least and the most for a row's weight, where the mean row has 1."""
+_FITTED_TO = {"huber": "the clipped residuals", "absolute_error": "the residuals' signs"}
 
 
 class GrowthDrawing(ABC):
@@ -59,6 +65,12 @@ class GrowthDrawing(ABC):
 
     def figure(self) -> Figure:
         groups = [self.plots(one) for one in self.view.series]
+        votes = [self._vote_plots(one) for one in self.view.series]
+        layout = self._beside_votes(groups, votes) if any(votes) else self._in_rows(groups)
+        scale = self.scale if isinstance(self.scale, Scale) else None
+        return Figure(layout, tuple(self.keys.values()), scale, self._note())
+
+    def _in_rows(self, groups: list[list[Plot]]) -> Subplots:
         plots, look = [plot for group in groups for plot in group], self.view.look
         choices = {1, len(plots), max(map(len, groups))} if self.first.newest else range(1, 7)
         across = max(
@@ -69,9 +81,21 @@ class GrowthDrawing(ABC):
         )
         if len(self.axes) > 1:
             plots = [replace(it, y=inner_axis(it.y, at % across)) for at, it in enumerate(plots)]
-        scale = self.scale if isinstance(self.scale, Scale) else None
-        layout = Subplots(in_rows(plots, across))
-        return Figure(layout, tuple(self.keys.values()), scale, self._note())
+        return Subplots(in_rows(plots, across))
+
+    def _vote_plots(self, one: Series[Grown]) -> list[Plot]:
+        vote = one.result.newest and one.result.newest.vote
+        return vote_plots(vote, one.index, one.colour, self.theme) if vote else []
+
+    def _beside_votes(self, groups: list[list[Plot]], votes: list[list[Plot]]) -> Subplots:
+        """The says and margins get what the pictures of the data can spare."""
+        look = self.view.look
+        if len(groups) > 1:
+            rows, gaps = zip(groups, votes, strict=True), (None, None)
+            return Subplots(tuple((*group, *(vote or gaps)) for group, vote in rows))
+        if look.width < _WIDE * look.height:
+            return Subplots((tuple(groups[0]), tuple(votes[0])), heights=(2, 1))
+        return Subplots(((*groups[0], Subplots(in_rows(votes[0], 1))),), widths=(3, 3, 2))
 
     def plot(self, key: str, y_axis: Axis, marks: Sequence[Mark]) -> Plot:
         features, held = self.grid.features, self.grid.slice_at
@@ -82,15 +106,24 @@ class GrowthDrawing(ABC):
 
     def titled_member(self, plot: Plot, one: Series[Grown], newest: LastMember) -> Plot:
         title = f"{member_word(one.model).capitalize()} {one.result.stages[0].count:,}"
-        subtitle = "fitted to the residuals" if newest.residuals is not None else "and its sample"
-        subtitle = "its step, and the residuals" if newest.shrunk else subtitle
+        if newest.vote:
+            subtitle = f"wrong on {newest.vote.error:.0%} of the weight"
+            subtitle = subtitle if newest.vote.says[-1] else "no say: AdaBoost has stopped"
+        elif newest.residuals is None:
+            subtitle = "and its sample"
+        elif newest.shrunk:
+            subtitle = "its step, and the residuals"
+        else:
+            loss = robust_loss(one.model, self.dataset)
+            subtitle = f"fitted to {_FITTED_TO.get(loss, 'the residuals')}"
         return replace(plot, title=title, subtitle=subtitle, title_colour=one.colour)
 
     def titled_stage(self, plot: Plot, one: Series[Grown], stage: Stage) -> Plot:
         title = f"{one.name}, {counted(stage.count, member_word(one.model))}"
         parts = []
         if newest := one.result.newest:
-            parts.append("their mean" if newest.residuals is None else "their sum")
+            whole = "mean" if newest.residuals is None else "sum"
+            parts.append(f"their {'vote' if newest.vote else whole}")
         if np.isfinite(stage.test.value):
             parts.append(f"{self.tested} {self.measure.text(stage.test.value)}")
         return replace(plot, title=title, subtitle=" · ".join(parts), title_colour=one.colour)
@@ -100,6 +133,19 @@ class GrowthDrawing(ABC):
         if draws.max() > 1:
             self.key(Key("drawn (larger: more often)", self.theme.ink, "circle"))
         return point_size(len(draws), 6.0) * np.sqrt(draws)
+
+    def weighed_sizes(self, weights: Floats) -> Floats:
+        self.key(Key("larger: more weight", self.theme.ink, "circle"))
+        return point_size(len(weights), 7.0) * np.sqrt(weights.clip(*_DOT_AREAS))
+
+    def cut(self, vote: Vote) -> list[Mark]:
+        """A stump may vote alike on both sides, and its cut would then not show."""
+        if vote.cut is None or vote.cut[0] not in self.grid.features:
+            return []
+        place = self.grid.features.index(vote.cut[0])
+        other = self.axes[1 - place] if len(self.axes) > 1 else Axis(0, 1)
+        x, y = (np.full(2, vote.cut[1]), np.array([other.low, other.high]))[:: 1 - 2 * place]
+        return [Line(x, y, self.theme.ink, 1.2, label="cut")]
 
     def left_out(self, x: Floats, y: Floats, draws: Floats, colour: str) -> list[Mark]:
         """Rings for the rows that were not drawn. A few rows also get their numbers."""

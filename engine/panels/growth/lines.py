@@ -34,12 +34,13 @@ class GrowthLines(GrowthDrawing):
         if newest is None:
             return [self._overlay(one)]
         marks: list[Mark] = []
-        if newest.residuals is None and len(newest.earlier):
+        adds_up = newest.residuals is not None or newest.vote
+        if not adds_up and len(newest.earlier):
             curves = np.ascontiguousarray(newest.earlier[:, self.cells, self.channel])
             marks.append(tube_along(self.axes[0], self.x, curves, one.colour, 0.8))
             self.key(Key(f"earlier {member_word(one.model)}s", one.colour, "solid", 0.3))
         marks += self._backdrop()
-        if newest.residuals is not None:
+        if adds_up:
             marks.append(self._line(newest.earlier[0], self.theme.muted, 1.1, "before this tree"))
             self.key(Key("before this tree", self.theme.muted))
         marks.append(self._line(stage.prediction, one.colour, 2.4, one.name))
@@ -56,11 +57,14 @@ class GrowthLines(GrowthDrawing):
             y_axis = Axis(-reach, reach, "residual", link="residual")
             ends = np.array([self.axes[0].low, self.axes[0].high])
             marks.append(Line(ends, np.zeros(2), self.theme.muted, 0.7))
+        marks += self.cut(newest.vote) if newest.vote else []
         if self.settings.points:
             draws, ink = newest.draws.astype(float), self.theme.ink
             marks += self.left_out(self.at[0], y, draws, self.theme.muted)
             seen = draws > 0
-            sizes = self.sizes(draws)[seen]
+            sizes = (self.weighed_sizes(newest.vote.weights) if newest.vote else self.sizes(draws))[
+                seen
+            ]
             marks.append(Points(self.at[0, seen], y[seen], ink, sizes, opacity=0.7, label="row"))
         marks.append(self._line(newest.fit, one.colour, 2.0, f"this {member_word(one.model)}"))
         return self.plot(f"member {one.index}", y_axis, marks)
@@ -72,10 +76,10 @@ class GrowthLines(GrowthDrawing):
         for stage in stages:
             place = int(np.searchsorted(wanted, stage.count))
             name = counted(stage.count, member_word(one.model))
-            colour = self.theme.class_colour(place)
+            colour = self.theme.class_colour(place) if len(wanted) > 1 else one.colour
             width = 2.4 - 1.3 * place / max(len(wanted) - 1, 1)
             lines.append(self._line(stage.prediction, colour, width, name))
-            self.key(Key(name, colour))
+            self.key(Key(name, colour if len(wanted) > 1 else self.theme.ink))
         tested = [stage for stage in stages if np.isfinite(stage.test.value)]
         errors = [f"{self.measure.text(stage.test.value)} at {stage.count:,}" for stage in tested]
         plot = self.plot(f"whole {one.index}", self.y_axis, marks + lines[::-1])

@@ -16,9 +16,12 @@ from engine.data.grid import Grid
 from engine.data.slices import Slice
 from engine.data.target import Target
 from engine.errors import NotApplicable
+from engine.learners.adaboost import VotingTrees
 from engine.learners.class_weights import balance_of
 from engine.learners.learner import Members, Where
+from engine.learners.rules import robust_loss
 from engine.learners.trees import Trees
+from engine.panels.growth.voting import Vote
 from engine.runtime.budget import Need
 from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.adapted_models import Baggable
@@ -29,7 +32,7 @@ from engine.stats.scores import Score, measure_for, skill_notes
 from engine.stats.slice_fits import MOST_CELLS, check_cells
 from engine.wording import THIS_MODEL
 
-GROWTH_KEYS = ("stages", "test_error", "baseline_error")
+GROWTH_KEYS = ("stages", "test_error", "baseline_error", "says", "least_margin")
 
 _MOST_ROWS = 1_500
 _ROWS_ON_A_SURFACE = 500
@@ -62,6 +65,8 @@ class LastMember:
     """(rows shown, outputs): what boosting had left to explain."""
     shrunk: bool = False
     """Whether `fit` is only the step that it took, as a library's own tree is hidden."""
+    vote: Vote | None = None
+    """AdaBoost's, whose `fit` is 1 for the class that the tree votes for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +81,13 @@ class Grown:
     notes: list[str]
 
     def numbers(self) -> dict[str, Any]:
+        vote = self.newest.vote if self.newest else None
         return {
             "stages": [stage.count for stage in self.stages],
             "test_error": [stage.test.value for stage in self.stages],
             "baseline_error": self.stages[0].test.baseline,
+            "says": vote and vote.says,
+            "least_margin": vote and vote.least_margin,
             "notes": self.notes,
         }
 
@@ -139,6 +147,7 @@ class _Sums:
         self.places.append(test.x if len(test.y) else self.rows.x[:1])
         if self.learner.combines == "add":
             self.places.append(self.rows.x)
+        self.starts_at_median = bool(robust_loss(study.model, self.dataset))
         self.block = self.fitted.chunk
         self.lineage = replace(study, stages=(), stepping=False)
 
@@ -174,12 +183,29 @@ class _Sums:
             fit = self.learner.finish_at(self.grid, answers[0], 1)
             return stage, LastMember(fit, draws, self._recent(count - 1))
         on_grid = self._boosted(before[0], count - 1, self.grid)
+        if isinstance(member, VotingTrees):
+            tree = replace(member, base=None)
+            fit = tree.total(self.grid)[0] / (tree.says()[0] or 1)
+            return stage, LastMember(fit, draws, on_grid[None], vote=self._vote(tree))
         on_rows = self._boosted(before[2], count - 1, self.rows.x)
         residuals = Target.observed(self.dataset, self.rows.y).values - on_rows
         if isinstance(member, Trees):
             fit = self._fitted_residuals(member)
             return stage, LastMember(fit, draws, on_grid[None], residuals)
         return stage, LastMember(stage.prediction - on_grid, draws, on_grid[None], residuals, True)
+
+    def _vote(self, newest: VotingTrees) -> Vote:
+        train, says, votes = self.dataset.train, [], np.zeros(())
+        for run in self.fitted.ask(lambda run: run, range(newest.span.stop)):
+            assert isinstance(run, VotingTrees)
+            says.append(run.says())
+            votes = votes + run.total(train.x)[0]
+        last = newest.total(train.x)[0]
+        vote = Vote.of(np.concatenate(says), votes, last, train.y, self.weights, self.shown)
+        root = newest.forest.splits[newest.forest.roots[0, 0, 0]]
+        if newest.rules.max_depth > 1 or not np.isfinite(root["threshold"]):
+            return vote
+        return replace(vote, cut=(int(root["feature"]), float(root["threshold"])))
 
     def _answers(self, members: Members) -> tuple[int, list[Floats]]:
         return members.span.stop, [members.total(place)[0] for place in self.places]
@@ -197,14 +223,16 @@ class _Sums:
         return self.learner.finish_at(self.grid, np.concatenate(list(answers)), 1)
 
     def _boosted(self, total: Floats, count: int, where: Where) -> Floats:
-        """Boosting's predictions after `count` stages. Before any, it predicts the mean."""
+        """Boosting's predictions after `count` stages. Before any, the mean or the median."""
         if count:
             return self.learner.finish_at(where, total, count)
+        if self.starts_at_median:
+            return np.full((len(where), 1), np.median(self.dataset.train.y))
         observed = Target.observed(self.dataset, self.dataset.train.y).values
         return np.tile(np.average(observed, axis=0, weights=self.weights), (len(where), 1))
 
     def _fitted_residuals(self, stage: Trees) -> Floats:
-        """The mean residual of each cell's leaf, before the learning rate shrinks it."""
+        """The typical residual of each cell's leaf, before the learning rate shrinks it."""
         stage = replace(stage, base=None)
         if not self.dataset.classes:
             return stage.total(self.grid)[0] / stage.rules.learning_rate

@@ -11,6 +11,7 @@ from engine.plotting.marks import ClassColours, Key, Mark, Plot, Points, Scale
 from engine.plotting.surfaces import (
     boundary_keys,
     class_points,
+    in_layers,
     prediction_scale,
     surface,
     true_boundary,
@@ -43,6 +44,14 @@ class GrowthSurfaces(GrowthDrawing):
         draws, key = newest.draws.astype(float), f"member {one.index}"
         ink = self.theme.ink
         points = self.left_out(self.at[0], self.at[1], draws, ink) if self.settings.points else []
+        if newest.vote:
+            points += self.cut(newest.vote)
+            points += self._weighed_points(newest.vote.weights) if self.settings.points else []
+            # Paler than certainty, so that the dots stand out. A tree with no say is blank.
+            fit = (
+                0.5 * newest.fit + (1 - 0.5 * newest.fit.sum(axis=1))[:, None] / newest.fit.shape[1]
+            )
+            return self.titled_member(self._plot(key, fit, self.scale, points), one, newest)
         if newest.residuals is None:
             points += self._points(draws) if self.settings.points else []
             return self.titled_member(self._plot(key, newest.fit, self.scale, points), one, newest)
@@ -62,6 +71,14 @@ class GrowthSurfaces(GrowthDrawing):
         scale = Scale(-0.7 * reach, 0.7 * reach, (low, pale, high), "fitted residual")
         plot = self._plot(key, newest.fit[:, [self.channel]], scale, points)
         return self.titled_member(plot, one, newest)
+
+    def _weighed_points(self, weights: Floats) -> list[Mark]:
+        sizes, marks = self.weighed_sizes(weights), list[Mark]()
+        for own, label in in_layers(self.rows.y, self.dataset):
+            (x, y), colour = self.at[:, own], self.theme.class_colour(label)
+            name = self.dataset.classes[label]
+            marks.append(Points(x, y, colour, sizes[own], edge=self.theme.ink, label=name))
+        return marks
 
     def _points(self, draws: Floats) -> list[Mark]:
         theme, sizes, marks = self.theme, 0.8 * self.sizes(draws), list[Mark]()

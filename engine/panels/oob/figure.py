@@ -17,6 +17,7 @@ from engine.plotting.marks import (
     Line,
     Mark,
     Plot,
+    Points,
     Spot,
     Subplots,
     Text,
@@ -43,7 +44,7 @@ _BAR_STEP = 0.025
 
 
 def _scoring(settings: OobSettings, dataset: Dataset) -> Scoring:
-    return Scoring(further_measure(settings.measure, dataset))
+    return Scoring(further_measure(settings.measure, dataset), settings.patience)
 
 
 def _reseeded(panel: Instance[OobSettings], model: Model) -> Reseeded:
@@ -109,6 +110,9 @@ class _Drawing:
         if lone := self._one_tree():
             marks += lone
             keys.append(Key(f"one of its {self.members}", self.theme.muted, "solid", 0.6))
+        if stops := self._early_stops():
+            marks += stops
+            keys.append(Key("early stop", self.theme.ink, "diamond"))
         marks += self._baseline(x_axis, y_axis)
         bars, spots = self._intervals() if self.has_intervals else ([], [])
         plot = Plot("curve", x_axis, y_axis, (*marks, *bars), spots=tuple(spots))
@@ -121,6 +125,11 @@ class _Drawing:
         if self.has_intervals:
             rows = counted(len(self.dataset.test.y), "test row")
             notes.append(f"At the right, 95% intervals from {rows}.")
+        if self._early_stops():
+            notes.append(
+                f"Early stop: the next {counted(self.settings.patience or 0, 'tree')} did no "
+                "better on the test rows. As they chose it, their error there flatters."
+            )
         if self.dataset.split == "time" and any(
             it.test.value > 0 and np.isnan(it.test.se) for it in self.curves
         ):
@@ -155,6 +164,18 @@ class _Drawing:
             Line(np.array([x.low, x.high]), np.full(2, level), colour, 1.2, label="no skill"),
             Text(self.most, at, words, colour, (1, hangs), offset=(-2, -2 if hangs else 2)),
         ]
+
+    def _early_stops(self) -> list[Mark]:
+        marks: list[Mark] = []
+        for one, result in zip(self.view.series, self.results, strict=True):
+            if self.settings.test and (stop := result.early_stop):
+                x, curve = np.array([float(stop)]), result.shown
+                y = self._measured(np.interp(x, curve.trees, curve.test_error), "test_error")
+                label = f"{one.name}, early stop"
+                marks.append(Points(x, y, one.colour, 8.0, "diamond", self.theme.ink, label=label))
+                words, paper = f"{stop:,}", self.theme.paper
+                marks.append(Text(stop, y[0], words, one.colour, offset=(0, 13), backing=paper))
+        return marks
 
     def _intervals(self) -> tuple[list[Mark], list[Spot]]:
         """Of each model's last test error."""

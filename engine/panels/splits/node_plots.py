@@ -51,7 +51,8 @@ def heights(dataset: Dataset, found: NodeSplit, rows: Ints) -> tuple[Axis, Float
     """The axis of what the tree is fitted to, with a lane for each class, and the rows on it."""
     targets = found.rows["target"][rows]
     if not found.classes:
-        name = "residual" if found.boosted else dataset.target
+        robust = {"huber": "clipped residual", "absolute_error": "sign of the residual"}
+        name = robust.get(found.loss, "residual") if found.boosted else dataset.target
         return Axis(*padded(*finite_range(targets)), name), targets
     names = told_apart(dataset.classes, functools.partial(shortened, most=12))
     ticks = tuple((float(label), name) for label, name in enumerate(names))

@@ -16,6 +16,7 @@ from engine.data.dataset import Dataset, TrainingSets
 from engine.kernels.records import Records
 from engine.learners.growing import presorted
 from engine.learners.node_scan import Cuts, NodeScan
+from engine.learners.rules import robust_loss
 from engine.learners.sampling import member_keys
 from engine.panels.tree_diagram.outline import Outline, Reader
 from engine.panels.tree_diagram.split_rules import Answered, region_of
@@ -81,6 +82,8 @@ class NodeSplit:
     """Every training row's target and weight."""
     classes: int
     boosted: bool
+    loss: str
+    """Boosting's, if it is a robust one."""
     random_cuts: bool
     so_far: SoFar
 
@@ -132,6 +135,7 @@ class SplitSearch:
             rows=tree.rows,
             classes=rules.classes,
             boosted=tree.trees.base is not None,
+            loss=robust_loss(self.model, dataset),
             random_cuts=rules.random_cuts,
             so_far=nodes.so_far(node),
         )

@@ -122,12 +122,15 @@ def test_every_model_scores_as_in_the_app_on_an_untidy_table(kind, target, run, 
     chosen = {"n_estimators": 25, "min_samples_leaf": 10, "alpha": 0.1}
     model = {name: chosen[name] for name in chosen if name in kind.model_fields}
     scene = validated({"data": data, "models": [{"kind": kind().kind, **model}]})
-    tolerance = 0.4 if kind().kind in OWN_DRAWS else 1e-4
+    is_ours = kind().kind in OWN_DRAWS or (kind().kind, target) == ("adaboost", "label")
+    tolerance = 0.4 if is_ours else 1e-4
     assert run(scene)[1] == pytest.approx(own_errors(scene), rel=tolerance)
 
 
 def test_our_trees_match_where_nothing_is_random(run):
     models = [{"kind": "tree", "max_depth": 3}, {"kind": "boosting", "max_depth": "none"}]
+    models += [{"kind": "boosting", "loss": "huber"}]
+    models += [{"kind": "boosting", "loss": "absolute_error", "max_depth": 1, "n_estimators": 5}]
     scene = validated({"data": {"samples": 40}, "models": models})
     assert run(scene)[1] == pytest.approx(own_errors(scene), rel=1e-3)
 

@@ -28,6 +28,7 @@ from engine.learners.adapted.members import random_state
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.adapter import adapted_learner
 from engine.learners.coefficients import standardised_coefficients
+from engine.learners.registry import learner_for
 from engine.learners.sampling import bootstrap_draws
 from engine.runtime.task import Cancelled, Stop
 from engine.scene import adapted_models as models
@@ -87,7 +88,7 @@ def messy(classes=0, rows=150):
 def predicted(model, data, x=None, train=None):
     sets = TrainingSets.of(train or data.train)
     where = data.train.x if x is None else x
-    return adapted_learner(model, data, 0).predict(sets, Stop(), where)[0][0]
+    return learner_for(model, data, 0).predict(sets, Stop(), where)[0][0]
 
 
 def fitted(model, data, span=None):
@@ -206,8 +207,10 @@ def test_every_kind_copes_with_rows_that_teach_little(kind):
     assert predicted(model, table(x, np.full(len(x), 1234.567))) == pytest.approx(1234.567)
 
 
-@pytest.mark.parametrize("classes", [0, 2, 3])
-@pytest.mark.parametrize("kind", BOOSTERS)
+@pytest.mark.parametrize(
+    ("kind", "classes"),
+    [(kind, n) for kind in BOOSTERS for n in (0, 2, 3) if kind is not models.AdaBoost or not n],
+)
 def test_stages_add_up_to_the_librarys_own_predictions(kind, classes, monkeypatch):
     monkeypatch.setattr(adapter, "PREVIEW_SECONDS", 0)
     data = plain(classes)

@@ -67,6 +67,8 @@ MODELS = [
     {"kind": "extra_trees", "n_estimators": 3, "max_features": 2},
     {"kind": "boosting", "n_estimators": 3, "subsample": 0.8, "max_features": 1},
     {"kind": "boosting", "n_estimators": 1, "class_weight": "balanced"},
+    {"kind": "boosting", "n_estimators": 3, "loss": "huber"},
+    {"kind": "boosting", "n_estimators": 3, "loss": "absolute_error", "learning_rate": 1},
 ]
 
 
