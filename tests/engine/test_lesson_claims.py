@@ -111,10 +111,10 @@ def test_the_holiday_forest_beats_the_tree_and_its_dip_is_noise():
     assert gini["test_error"][-1] == approx(entropy["test_error"][-1], abs=0.02)
 
 
-def test_a_tuned_oob_error_flatters():
-    runs = [shown("how-many-trees", 7, "tuning", {"seed": seed})[1] for seed in range(10, 18)]
-    gaps = [run["best_test_error"] - run["best_validation_error"] for run in runs]
-    assert min(gaps[0], np.mean(gaps)) > 0.05
+@pytest.mark.parametrize("seed", range(20))
+def test_a_tuned_oob_error_flatters(seed):
+    run = shown("how-many-trees", 7, "tuning", {"seed": seed})[1]
+    assert run["best_test_error"] - run["best_validation_error"] > 0.02
 
 
 def test_hiding_features_decorrelates_trees():
@@ -206,10 +206,18 @@ def test_trees_find_the_interaction_that_lines_miss():
         assert abs(lines[measure]["x3"]) < 0.05 * lines[measure]["x1"]
 
 
-def test_decoys_mislead():
-    (bars,) = shown("importance", 4, "importance")
+@pytest.mark.parametrize("seed", range(20))
+def test_lines_miss_an_interaction_and_a_decoy_fools_only_impurity(seed):
+    found = report("importance", 3, {"seed": seed})
+    (lines,), (bars,) = found["extras"]["importance"], found["panels"]["importance"]
+    assert all(abs(lines[it]["x3"]) < 0.05 * lines[it]["x1"] for it in ("linear", "lasso"))
+    assert bars["permutation"]["x3"] > 0.1 * bars["permutation"]["x1"]
+    (bars,) = shown("importance", 4, "importance", {"seed": seed})
     assert bars["impurity"]["decoy category"] > bars["impurity"]["x2"]
     assert bars["permutation"]["decoy category"] < bars["permutation"]["x3"] / 2
+
+
+def test_a_near_copy_takes_credit():
     (alone,), (copied,) = (shown("importance", step, "importance") for step in (2, 5))
     assert copied["permutation"]["copy of x1"] > 1
     assert copied["permutation"]["x1"] < 0.8 * alone["permutation"]["x1"]
