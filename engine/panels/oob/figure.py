@@ -126,9 +126,10 @@ class _Drawing:
             rows = counted(len(self.dataset.test.y), "test row")
             notes.append(f"At the right, 95% intervals from {rows}.")
         if self._early_stops():
+            error = "error rate" if self.dataset.classes else "squared error"
             notes.append(
-                f"Early stop: the next {counted(self.settings.patience or 0, 'tree')} did no "
-                "better on the test rows. As they chose it, their error there flatters."
+                f"Early stop: no lower {error} in {counted(self.settings.patience or 0, 'tree')}. "
+                "The test rows chose it, so their error there flatters."
             )
         if self.dataset.split == "time" and any(
             it.test.value > 0 and np.isnan(it.test.se) for it in self.curves
