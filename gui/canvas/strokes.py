@@ -17,13 +17,19 @@ _ANYWHERE = Box(0, 0, 1e4, 1e4)
 class Primitives(pg.Qt.internals.PrimitiveArray):
     """Lines, rectangles or symbols, as rows of numbers that Qt reads where they lie."""
 
-    _wrapped = 0, None
+    _wrapped: object = None
+
+    def resize(self, size: int) -> None:
+        """PySide would give a wrapper of freed memory to whatever comes to lie there next."""
+        if size > self._capa:
+            self._wrapped = None
+        super().resize(size)
 
     def drawargs(self) -> tuple[object, int]:
         """pyqtgraph would wrap the same memory again for each painting."""
-        if self._wrapped[0] != self._capa:
-            self._wrapped = self._capa, super().drawargs()[0]
-        return self._wrapped[1], self._size
+        if self._wrapped is None:
+            self._wrapped = super().drawargs()[0]
+        return self._wrapped, self._size
 
 
 def thinned(xy: Floats) -> Floats:

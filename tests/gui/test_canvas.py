@@ -4,10 +4,11 @@ import threading
 import numpy as np
 import pyqtgraph as pg
 import pytest
-from PySide6.QtCore import QLineF, QPoint, QPointF, Qt
+from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QNativeGestureEvent, QPointingDevice, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
+from shiboken6 import wrapInstance
 
 from engine.export.formats import pdf_bytes
 from engine.export.options import ExportOptions
@@ -361,3 +362,13 @@ def test_tiles_are_one_image_with_each_cell_in_its_place(canvas):
         for point in itertools.product((4.8, 5.2), repeat=2):
             assert (picture.pixelColor(at(canvas, *point, key)).name() == RED) == (point == red)
     assert sum(isinstance(item, pg.ImageItem) for item in canvas.view.items()) == 1
+
+
+def test_memory_that_bars_have_outgrown_is_no_longer_taken_for_rectangles():
+    """Or dots whose array came to lie there would fail to paint."""
+    bars = Primitives(QRectF, 4)
+    bars.resize(2)
+    bars.drawargs()
+    outgrown = bars.ndarray()
+    bars.resize(3)
+    assert type(wrapInstance(outgrown.ctypes.data, QLineF)) is QLineF
