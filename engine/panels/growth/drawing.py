@@ -109,6 +109,8 @@ class GrowthDrawing(ABC):
         if newest.vote:
             subtitle = f"wrong on {newest.vote.error:.0%} of the weight"
             subtitle = subtitle if newest.vote.says[-1] else "no say: AdaBoost has stopped"
+            if newest.vote.cut:
+                title += f", on {self.dataset.feature_names[newest.vote.cut[0]]}"
         elif newest.residuals is None:
             subtitle = "and its sample"
         elif newest.shrunk:
@@ -140,7 +142,11 @@ class GrowthDrawing(ABC):
 
     def cut(self, vote: Vote) -> list[Mark]:
         """A stump may vote alike on both sides, and its cut would then not show."""
-        if vote.cut is None or vote.cut[0] not in self.grid.features:
+        if (
+            vote.cut is None
+            or vote.cut[0] not in self.grid.features
+            or not np.isfinite(vote.cut[1])
+        ):
             return []
         place = self.grid.features.index(vote.cut[0])
         other = self.axes[1 - place] if len(self.axes) > 1 else Axis(0, 1)

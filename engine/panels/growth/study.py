@@ -202,8 +202,8 @@ class _Sums:
             votes = votes + run.total(train.x)[0]
         last = newest.total(train.x)[0]
         vote = Vote.of(np.concatenate(says), votes, last, train.y, self.weights, self.shown)
-        root = newest.forest.splits[newest.forest.roots[0, 0, 0]]
-        if newest.rules.max_depth > 1 or not np.isfinite(root["threshold"]):
+        root = newest.forest.splits[index := newest.forest.roots[0, 0, 0]]
+        if newest.rules.max_depth > 1 or root["left"] == index:
             return vote
         return replace(vote, cut=(int(root["feature"]), float(root["threshold"])))
 

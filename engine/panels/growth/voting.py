@@ -29,7 +29,7 @@ class Vote:
     """Of all the training rows, in each bin."""
     least_margin: float
     cut: tuple[int, float] | None = None
-    """The newest tree's feature and threshold, if it is a stump on a number."""
+    """The newest tree's feature and threshold, if it is a stump. NaN marks a category."""
 
     @classmethod
     def of(
