@@ -25,6 +25,7 @@ from engine.plotting.marks import (
     Axis,
     Band,
     Figure,
+    Image,
     Key,
     Line,
     Mark,
@@ -43,8 +44,9 @@ from engine.wording import counted, short
 
 _SAME_LEAF = "trees sharing the leaf"
 _MOST_SPOTS = 40
-_SIZE_STEP = 1.5
-"""In points. Each size of dot is painted apart, so there must be few."""
+_DEEPEST_SHADE = 0.45
+_SIZES = 8
+"""Each size of dot is painted apart, so there must be few."""
 
 
 def _study(panel: Instance[NeighboursSettings], model: Model) -> Neighbours:
@@ -70,7 +72,8 @@ class _Drawing:
         self.truth = self.backdrop.truth if view.settings.truth else None
         self.boundary = true_boundary(self.dataset, self.grid, self.truth, self.theme)
         count = len(self.backdrop.numbers)
-        self.crowd = np.arange(count)[thinned(count, MOST_POINTS)]
+        self.stride = thinned(count, MOST_POINTS).step
+        self.crowd = np.arange(0, count, self.stride)
         """The rows that are drawn whatever their weight."""
         room = math.sqrt(view.look.width * view.look.height / len(view.series))
         self.most = min(max(0.9 * room, 16.0), 24.0 if self.is_line else 36.0)
@@ -114,8 +117,8 @@ class _Drawing:
     def _surface(self, one: Series[Neighbourhood], column: int) -> Plot:
         """The rows on two features, over the kernel."""
         shade = self.theme.muted if self.dataset.classes else one.colour
-        scale = Scale(0.0, 1.0, (self.theme.paper, shade), _SAME_LEAF)
-        kernel = replace(surface(one.result.same_leaf, self.grid, self.axes, scale), opacity=0.45)
+        scale = Scale(0.0, 1 / _DEEPEST_SHADE, (self.theme.paper, shade), _SAME_LEAF)
+        kernel = _cropped(surface(one.result.same_leaf, self.grid, self.axes, scale))
         followed = (
             []
             if self.view.settings.row is None
@@ -135,11 +138,11 @@ class _Drawing:
         found, backdrop = one.result, self.backdrop
         heavy, weights = found.rows[:MOST_POINTS], found.weights[:MOST_POINTS]
         # Areas are in proportion within a plot, and the largest shrinks as more rows share in it.
-        largest = max(self.most * found.effective_rows**-0.25, self.least + _SIZE_STEP)
-        sizes = np.rint(largest * np.sqrt(weights / weights[0]) / _SIZE_STEP) * _SIZE_STEP
+        largest = max(2 * round(self.most * found.effective_rows**-0.25 / 2), 1.5 * self.least)
+        sizes = largest * np.rint(_SIZES * np.sqrt(weights / weights[0])) / _SIZES
         crowd = self._dots(self.crowd, self.least, self.theme.muted, None, 0.45)
         swollen = self._dots(heavy, sizes, one.colour, self.theme.ink, 0.85)
-        drawn = np.union1d(self.crowd, heavy)
+        drawn = np.concatenate([self.crowd, heavy[heavy % self.stride > 0]])
         return Plot(
             f"rows {one.index}",
             x,
@@ -163,7 +166,7 @@ class _Drawing:
             yield Points(x, y, colour, size, edge=edge, opacity=opacity)
             return
         labels = self.dataset.train.y[rows]
-        for label in np.unique(labels).astype(int).tolist():
+        for label in np.flatnonzero(np.bincount(labels.astype(int))).tolist():
             own, colour = labels == label, self.theme.class_colour(label)
             sizes = size[own] if isinstance(size, np.ndarray) else size
             yield Points(x[own], y[own], colour, sizes, edge=edge, opacity=opacity)
@@ -221,6 +224,18 @@ class _Drawing:
         places = zip(self.axes, self.backdrop.places[:, found.rows], strict=False)
         seen = np.all([(axis.low <= at) & (at <= axis.high) for axis, at in places], axis=0)
         return float(found.weights[~seen].sum())
+
+
+def _cropped(image: Image) -> Image:
+    """Without its margins of zeros, which take as long to paint as the rest."""
+    rows, columns = (np.flatnonzero(image.values.any(axis=side)) for side in (1, 0))
+    if not len(rows):
+        return replace(image, values=np.empty((0, 0)))
+    across = np.linspace(*image.extent[:2], image.values.shape[1] + 1)
+    up = np.linspace(*image.extent[2:], image.values.shape[0] + 1)
+    left, right, bottom, top = columns[0], columns[-1] + 1, rows[0], rows[-1] + 1
+    extent = across[left], across[right], up[bottom], up[top]
+    return replace(image, values=image.values[bottom:top, left:right], extent=extent)
 
 
 PANEL = Panel(_study, lambda view: _Drawing(view).figure(), Neighbourhood.numbers, NEIGHBOUR_KEYS)
