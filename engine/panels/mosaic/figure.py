@@ -16,7 +16,7 @@ from engine.plotting.common import (
     in_rows,
     point_size,
 )
-from engine.plotting.marks import ClassColours, Figure, Plot, Points, Scale, Subplots
+from engine.plotting.marks import ClassColours, Figure, Mark, Plot, Points, Scale, Subplots
 from engine.plotting.page.raster import palette
 from engine.plotting.slices import grid_axes, row_places
 from engine.plotting.surfaces import (
@@ -139,7 +139,7 @@ class _Drawing:
         )
         (x, y), framed = self.axes, framed and not self.settings.art
         features, held = self.grid.features, self.grid.slice_at
-        marks = (*images, *self.boundary, *points)
+        marks: tuple[Mark, ...] = (*images, *self.boundary, *points)
         return Plot(
             key,
             x,

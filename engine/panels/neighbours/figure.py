@@ -76,7 +76,7 @@ class _Drawing:
         self.crowd = np.arange(0, count, self.stride)
         """The rows that are drawn whatever their weight."""
         room = math.sqrt(view.look.width * view.look.height / len(view.series))
-        self.most = min(max(0.9 * room, 16.0), 24.0 if self.is_line else 36.0)
+        self.most = min(max(0.9 * room, 16.0), 24.0 if self.is_line else 44.0)
         """The size of a row that has all the weight."""
         self.least = point_size(len(self.crowd), max(5.5, self.most / 4.5))
         point = np.array(self.subject.point)[self.grid.features, None]

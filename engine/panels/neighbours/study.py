@@ -133,7 +133,7 @@ class Neighbours:
                 if learner.size * len(x) <= _KEPT_LEAVES:
                     task.remember((lineage, trees.span), drawn)
             own = trees.leaves(point)[:, 0, 0]
-            weights = _summed_weights(*drawn, own, class_weights)
+            weights = _summed_weights(drawn[0], drawn[1], own, class_weights)
             fit = trees.total(grid)[0, :, self.channel] if len(grid.features) == 1 else np.empty(0)
             answers = trees.total(point)[0, 0]
             return _Sums(len(own), weights, answers, _in_leaves(trees, own, grid), fit)
@@ -206,7 +206,8 @@ def _summed_weights(leaves: Ints, draws: Ints, own: Ints, class_weights: Floats)
     cells = np.flatnonzero(leaves == own.astype(leaves.dtype)[:, None])
     tree, row = np.divmod(cells, leaves.shape[1])
     mass = draws[tree, row] * (class_weights[row] if len(class_weights) else 1.0)
-    return np.bincount(row, mass / np.bincount(tree, mass)[tree], leaves.shape[1])
+    shares = mass / np.bincount(tree, mass)[tree]
+    return np.asarray(np.bincount(row, shares, leaves.shape[1]), np.float64)
 
 
 def _in_leaves(trees: Trees, own: Ints, grid: Grid) -> Floats:
