@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.errors import InputError
 from engine.scene.files import SCENE_SUFFIX, read_scene
@@ -19,6 +19,15 @@ PENDING = "…"
 
 # Not str.format, which would let a file reach attributes, or ask for a gigabyte of padding.
 _NUMBER = re.compile(r"\{(\w[\w-]*(?:\.[^{}:.\n]+)+)(?::(\+?,?(?:\.\d)?[efg%]?))?\}")
+
+
+class Listing(NamedTuple):
+    """A lesson's place in the course."""
+
+    part: str = "More lessons"
+    in_an_hour: bool = False
+    cover: tuple[str, ...] = ()
+    """The step of its thumbnail, and perhaps the panel."""
 
 
 def lesson_names() -> list[str]:
@@ -36,15 +45,24 @@ def load_lesson(name: str) -> Scene:
 
 def lesson_cover(name: str) -> tuple[Scene, str]:
     """The view and the panel that stand for a lesson in the gallery."""
-    listed = _listed().get(name, [])
-    view = at_step(load_lesson(name), int(listed[0]) - 1 if listed else 0)
-    return view, next(panel for panel in (*listed[1:], *view.panels) if panel in view.panels)
+    cover = listing_of(name).cover
+    view = at_step(load_lesson(name), int(cover[0]) - 1 if cover else 0)
+    return view, next(panel for panel in (*cover[1:], *view.panels) if panel in view.panels)
 
 
-def _listed() -> dict[str, list[str]]:
-    lines = (LESSON_FOLDER / "order.txt").read_text("utf-8").splitlines()
-    rows = [line.split() for line in lines if line.strip() and not line.startswith("#")]
-    return {name: rest for name, *rest in rows}
+def listing_of(name: str) -> Listing:
+    return _listed().get(name, Listing())
+
+
+def _listed() -> dict[str, Listing]:
+    listed, part = {}, Listing().part
+    for line in map(str.strip, (LESSON_FOLDER / "order.txt").read_text("utf-8").splitlines()):
+        if line.startswith("["):
+            part = line.strip("[]")
+        elif line.lstrip("* ") and not line.startswith("#"):
+            name, *cover = line.lstrip("*").split()
+            listed[name] = Listing(part, line.startswith("*"), tuple(cover))
+    return listed
 
 
 def fill_caption(text: str, numbers: Mapping[str, Any]) -> str:

@@ -1,20 +1,20 @@
 """The built-in lessons, each with a thumbnail of its own real result."""
 
 import contextlib
-import math
+import itertools
 import time
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QPaintEvent, QPen, QPixmap
-from PySide6.QtWidgets import QAbstractButton, QDialog, QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QDialog, QGridLayout, QSizePolicy, QWidget
 
 from engine.errors import InputError
 from engine.plotting.marks import Figure, Plot, Subplots, Text
 from engine.plotting.theme import Theme
 from engine.runtime.events import Drawn, Event, Frame
 from engine.runtime.live import Live
-from engine.scene.lessons import lesson_cover, lesson_names, load_lesson
+from engine.scene.lessons import lesson_cover, lesson_names, listing_of, load_lesson
 from gui.canvas import Canvas
 from gui.lettering import font
 from gui.style import Role
@@ -33,6 +33,7 @@ class Tile(QAbstractButton):
         lesson = load_lesson(name)
         self.name, self.picture = name, QPixmap()
         self._title, self._about = f"{number}  {lesson.title or name}", lesson.about
+        self.listing = listing_of(name)
         self.setAccessibleName(lesson.title or name)
         self.setAccessibleDescription(lesson.about)
         self.setToolTip(tip(lesson.about))
@@ -90,6 +91,13 @@ class Gallery(QDialog):
         self._grid.setContentsMargins(8, 4, 8, 14)
         self._columns = 0
         hint = column(label(_HINT, "muted", True), margins=(18, 12, 18, 2))
+        self._headings = {
+            part: label(part.upper(), "heading")
+            for part in dict.fromkeys(tile.listing.part for tile in self.tiles)
+        }
+        self.in_an_hour = QCheckBox("Just the one-hour &path")
+        self.in_an_hour.toggled.connect(self._arrange)
+        hint.addWidget(self.in_an_hour)
         self.setLayout(column(hint, Scroller(self._grid)))
         for tile in self.tiles:
             tile.clicked.connect(self._choose)
@@ -103,10 +111,8 @@ class Gallery(QDialog):
         self._timer = QTimer(self, interval=25)
         self._timer.timeout.connect(self._develop)
         room = parent.screen().availableSize() * 0.92
-        across = max(1, min(5, (room.width() - 40) // (ems(TILE_EMS) + 10)))
-        down = math.ceil(len(self.tiles) / across)
-        height = down * (ems(TILE_EMS * PICTURE_SHAPE + 6.6) + 10) + ems(4.2)
-        self.resize(across * (ems(TILE_EMS) + 10) + 30, min(height, room.height()))
+        across = max(1, min(6, (room.width() - 40) // (ems(TILE_EMS) + 10)))
+        self.resize(across * (ems(TILE_EMS) + 10) + 30, room.height())
 
     def showEvent(self, event: QEvent) -> None:
         if self._waiting and not self._live:
@@ -120,8 +126,24 @@ class Gallery(QDialog):
         columns = max(1, (self.width() - 20) // (ems(TILE_EMS) + 10))
         if columns != self._columns:
             self._columns = columns
-            for place, tile in enumerate(self.tiles):
-                self._grid.addWidget(tile, *divmod(place, columns))
+            self._arrange()
+
+    def _arrange(self) -> None:
+        """Each part begins a row. The one-hour path is a single part, with no heading."""
+        is_short, across, line = self.in_an_hour.isChecked(), max(self._columns, 1), 0
+        for widget in (*self._headings.values(), *self.tiles):
+            self._grid.removeWidget(widget)
+            widget.hide()
+        shown = [tile for tile in self.tiles if tile.listing.in_an_hour or not is_short]
+        for part, tiles in itertools.groupby(shown, lambda it: "" if is_short else it.listing.part):
+            if heading := self._headings.get(part):
+                self._grid.addWidget(heading, line, 0, 1, across)
+                heading.show()
+                line += 1
+            for place, tile in enumerate(tiles):
+                self._grid.addWidget(tile, line + place // across, place % across)
+                tile.show()
+            line += place // across + 1
 
     def _choose(self) -> None:
         tile = self.sender()

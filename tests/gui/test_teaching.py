@@ -1,13 +1,16 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 import engine.scene.lessons
+from engine.plotting.theme import load_theme
 from engine.runtime.outcome import finished
 from engine.scene.files import read_scene, scene_from_text
+from engine.scene.lessons import load_lesson
 from engine.scene.steps import at_step
 from gui.chooser import Chooser
+from gui.teaching.gallery import Gallery
 
 Key, LEFT, CTRL = Qt.Key, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 
@@ -206,3 +209,19 @@ def test_a_box_on_the_stage_stays_beside_its_label(window, slideshow, settle):
     settle(window)
     seed = slideshow.knobs.controls[0]
     assert 0 < seed.field.x() - seed.caption.geometry().right() < 20
+
+
+def test_the_gallery_is_a_course_with_a_one_hour_path(qtbot):
+    qtbot.addWidget(parent := QWidget())
+    gallery = Gallery(parent, load_theme())
+    gallery.show()
+    tiles = {tile.name: tile for tile in gallery.tiles}
+    qtbot.waitUntil(
+        lambda: tiles["boosting"].y() > tiles["averaging"].y() > tiles["one-sample"].y()
+    )
+    assert tiles["boosting"].x() == tiles["averaging"].x() == tiles["one-sample"].x()
+    qtbot.keyClick(gallery.in_an_hour, Qt.Key.Key_Space)
+    path = [name for name, tile in tiles.items() if tile.isVisible()]
+    assert {"bias-variance", "decorrelation", "boosting"} <= set(path)
+    assert 25 <= sum(len(load_lesson(name).steps) for name in path) <= 35
+    gallery.close()
