@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from engine.runtime.first_start import ensure_compiled
 from engine.scene.edits import validated
 from gui.controls import Control
 from gui.shell.window import MainWindow
@@ -17,12 +18,17 @@ SMALL_SCENE = {
 }
 # The scheduler's threads are shared by every window, and live as long as the process.
 SHARED_THREADS = ("worker",)
-# The first test may have to wait for the kernels to compile.
 PATIENCE = 120_000
 
 
 def own_threads():
     return {thread for thread in threading.enumerate() if thread.name not in SHARED_THREADS}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _kernels():
+    """Or the first window would leave a thread compiling those that it does not need."""
+    ensure_compiled()
 
 
 @pytest.fixture
