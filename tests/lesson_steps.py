@@ -19,6 +19,8 @@ def quick_lesson(name):
             for key, value in settings
             if key in _MOST
         }
-        view = changed(view, caps | {"data.samples": min(view.data.samples, _MOST_ROWS)})
+        if getattr(view.data, "samples", 0) > _MOST_ROWS:
+            caps["data.samples"] = _MOST_ROWS
+        view = changed(view, caps)
         steps.append(step.model_copy(update={"changes": difference(without_steps(lesson), view)}))
     return changed(lesson, {"steps": steps})

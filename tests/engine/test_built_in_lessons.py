@@ -14,6 +14,7 @@ from engine.scene.steps import at_step, without_steps
 from tests.lesson_steps import quick_lesson
 
 NAMES = [
+    "how-a-tree-grows",
     *("one-sample", "bias-variance", "averaging", "bootstrap", "tree-vs-forest", "mosaic"),
     *("two-bumps", "smoothing", "how-many-trees", "decorrelation", "complexity", "taxi-fares"),
     *("boosting", "boosting-wins", "adaboost", "importance"),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from engine.panels.splits.node_plots import NodePlots
 from engine.panels.splits.settings import SplitsSettings
 from engine.panels.splits.study import SPLIT_KEYS, NodeSplit, SplitSearch
-from engine.panels.splits.tree_plots import SplitsView, cuts_plot, diagram_plot
+from engine.panels.splits.tree_plots import SplitsView, tree_plots
 from engine.plotting.common import class_keys
 from engine.plotting.marks import Figure, Subplots
 from engine.runtime.panel import Instance, Panel, Series
@@ -34,14 +34,12 @@ def _figure(view: SplitsView) -> Figure:
     if shown == "split":
         layout = _split(view, series, width, height)
     elif shown == "tree":
-        diagram = diagram_plot(view, series, replace(look, width=0.55 * width, height=height))
-        cuts = replace(
-            cuts_plot(view, series), title=_title(view, series), title_colour=series.colour
-        )
+        cuts, diagram = tree_plots(view, series, replace(look, width=0.55 * width, height=height))
+        cuts = replace(cuts, title=_title(view, series), title_colour=series.colour)
         layout = Subplots(((Subplots(((cuts,),)), Subplots(((diagram,),))),), widths=(0.45, 0.55))
     else:
         room = replace(look, width=0.42 * width, height=0.5 * height)
-        cuts, diagram = cuts_plot(view, series), diagram_plot(view, series, room)
+        cuts, diagram = tree_plots(view, series, room)
         tree = Subplots(((Subplots(((diagram,),)),), (Subplots(((cuts,),)),)))
         layout = Subplots(
             ((_split(view, series, 0.58 * width, height), tree),), widths=(0.58, 0.42)
@@ -85,7 +83,7 @@ def _note(view: SplitsView, series: Series[NodeSplit], shown: str) -> str:
         notes.append("Grey features were hidden from this node.")
     if has_split and found.chosen is None and found.impurity:
         notes.append("The model's settings, or rows that no cut parts, stop the tree here.")
-    weights = found.rows["weight"][found.cuts.rows]
+    weights = found.inside["weight"]
     if weights.min() < weights.max():
         notes.append("Larger dots weigh more.")
     return " ".join(notes)

@@ -117,11 +117,10 @@ class NodePlots:
         found, cut = self.found, self.cut
         gains = np.nan_to_num(found.cuts.gains[:, cut], nan=-1)
         self.is_allowed, self.missing_left = gains.max() >= 0, gains[1] > gains[0]
-        rows, end = found.cuts.rows, self.known if self.missing_left else len(found.values)
-        self.sides = np.r_[rows[:cut], rows[end:]], rows[cut:end]
-        self.summaries = [
-            summary_of(found.rows.take(side), found.classes, self.criterion) for side in self.sides
-        ]
+        rows, end = found.inside, self.known if self.missing_left else len(found.values)
+        left = np.concatenate([rows[:cut], rows[end:]]) if self.missing_left else rows[:cut]
+        self.sides = left, rows[cut:end]
+        self.summaries = [summary_of(side, found.classes, self.criterion) for side in self.sides]
         weight = sum(side.weight for side in self.summaries)
         self.after = sum(side.weight * side.impurity for side in self.summaries) / weight
         self.gain = max(found.impurity - self.after, 0.0)
@@ -162,7 +161,7 @@ class NodePlots:
             across = across + 0.6 * (uniform(0, "jitter", 0, rows) - 0.5)
         y, up = heights(self.dataset, found, rows)
         if not found.classes:
-            y = heights(self.dataset, found, found.cuts.rows)[0]
+            y = Axis(*padded(*finite_range(found.inside["target"])), y.label)
         headroom = _LABEL_HEIGHT / max(height - _LABEL_HEIGHT, _LABEL_HEIGHT)
         y = replace(y, high=y.high + headroom * (y.high - y.low), follows=True)
         at = RowPlaces(self.dataset.row_numbers[rows], across, up)

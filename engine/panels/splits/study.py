@@ -80,6 +80,8 @@ class NodeSplit:
     """The feature's, for the rows of `cuts`."""
     rows: Records
     """Every training row's target and weight."""
+    inside: Records
+    """Those of the rows of `cuts`."""
     classes: int
     boosted: bool
     loss: str
@@ -133,6 +135,7 @@ class SplitSearch:
             cuts=cuts,
             values=dataset.train.x[cuts.rows, shown],
             rows=tree.rows,
+            inside=tree.rows.take(cuts.rows),
             classes=rules.classes,
             boosted=tree.trees.base is not None,
             loss=robust_loss(self.model, dataset),

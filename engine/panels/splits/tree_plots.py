@@ -1,6 +1,7 @@
 """The tree as far as one node: its cuts on the data, and its diagram."""
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -23,6 +24,18 @@ from engine.wording import counted
 
 SplitsView = View[SplitsSettings, NodeSplit]
 
+_latest = WeakKeyDictionary[NodeSplit, tuple[object, tuple[Plot, Plot]]]()
+
+
+def tree_plots(view: SplitsView, series: Series[NodeSplit], room: Look) -> tuple[Plot, Plot]:
+    """The cuts, and the diagram in this room. They are kept, as a dragged cut changes neither."""
+    given = view.name, view.settings.across, view.settings.up, series.colour, room
+    latest = _latest.get(series.result)
+    if latest is None or latest[0] != given:
+        plots = _cuts_plot(view, series), _diagram_plot(view, series, room)
+        latest = _latest[series.result] = given, plots
+    return latest[1]
+
 
 def _features(view: SplitsView, found: NodeSplit) -> tuple[int, ...]:
     """Those named, or else those that gain most in the whole tree: they last as it grows."""
@@ -35,7 +48,7 @@ def _features(view: SplitsView, found: NodeSplit) -> tuple[int, ...]:
     return tuple(dict.fromkeys(it for it in features if it is not None))
 
 
-def cuts_plot(view: SplitsView, series: Series[NodeSplit]) -> Plot:
+def _cuts_plot(view: SplitsView, series: Series[NodeSplit]) -> Plot:
     dataset, theme, found = view.dataset, view.look.theme, series.result
     so_far, features = found.so_far, _features(view, found)
     grid = Grid.over(dataset, features)
@@ -117,7 +130,7 @@ class _NodeChooser(Diagram):
         return {self.key: self.numbers[branch], key("feature"): "", key("threshold"): None}
 
 
-def diagram_plot(view: SplitsView, series: Series[NodeSplit], room: Look) -> Plot:
+def _diagram_plot(view: SplitsView, series: Series[NodeSplit], room: Look) -> Plot:
     """From as near the root as still shows the node's split."""
     so_far = series.result.so_far
     outline, branch = so_far.outline, so_far.outline.leaf or ""

@@ -11,6 +11,8 @@ from engine.runtime.cache import content_key
 from engine.runtime.outcome import finished
 from engine.runtime.panel import Instance, panel_of_kind
 from engine.scene.edits import changed, validated
+from engine.scene.lessons import load_lesson
+from engine.scene.steps import at_step
 from tests.trying import untidy
 
 LOOK = Look(load_theme(), 90, 45)
@@ -139,3 +141,23 @@ def test_the_tree_diagram_gives_each_nodes_impurity():
     plot = next(finished(validated(scene)).figure("tree", LOOK).layout.plots())
     texts = {mark.text for mark in plot.marks if isinstance(mark, Text)}
     assert {"variance 5,930", "variance 3,241", "variance 5,136"} <= texts
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_lessons_captions_hold_on_any_sample(seed):
+    def step(number, changes=None):
+        scene = at_step(load_lesson("how-a-tree-grows"), number - 1)
+        return found_in(finished(changed(scene, {"seed": seed} | (changes or {}))))
+
+    first = step(1)
+    assert first.offers[0].gain == np.nanmax(first.cuts.gains)
+    assert step(2).so_far.splits == len(first.values) - 1
+    impurities = [node.impurity for node in step(3).so_far.outline.nodes.values()]
+    assert 0 <= min(impurities) < max(impurities) <= 0.5
+    runner_up, winner = np.argsort([offer.gain for offer in step(4).offers])[-2:]
+    assert (runner_up, winner) == (2, 8)
+    forest = step(5)
+    gains = [offer.gain for offer in forest.offers if offer.tried]
+    assert (len(gains), max(gains)) == (3, forest.offers[forest.chosen].gain)
+    chequered = step(6)
+    assert max(offer.gain for offer in chequered.offers) < 0.05 * chequered.impurity
