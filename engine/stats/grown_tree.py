@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, softmax
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
 from engine.kernels.boosting import HUBER_QUANTILE
 from engine.kernels.records import ENTROPY, Records
+from engine.learners.adaboost import VotingTrees
 from engine.learners.class_weights import balance_of, is_balanced
+from engine.learners.grown import GrownLearner
 from engine.learners.node_scan import weighted_rows
 from engine.learners.rules import robust_loss
 from engine.learners.trees import Trees
 from engine.runtime.task import Task
-from engine.scene.models import GrownModel, Model
+from engine.scene.models import Model
 from engine.stats.fitted import FittedModel
 
 
@@ -86,9 +88,9 @@ def grown_tree(
     task: Task, dataset: Dataset, model: Model, seed: int, number: int, part: int
 ) -> GrownTree:
     """Tree `number`, or the last. `part` is the class, where a stage has a tree for each."""
-    if not isinstance(model, GrownModel):
-        raise NotApplicable("Its splits cannot be seen. Use Tree, Forest or Boosting.")
     fitted, y = FittedModel(task, dataset, model, seed), dataset.train.y
+    if not isinstance(fitted.learner, GrownLearner):
+        raise NotApplicable("Its splits cannot be seen. Use Tree, Forest or Boosting.")
     number = min(number, fitted.learner.size)
     trees = fitted.members(range(number - 1, number))
     assert isinstance(trees, Trees)
@@ -97,13 +99,28 @@ def grown_tree(
     weights, [by_class] = draws.astype(float), balance_of(model, dataset, y[None]).weights
     if len(by_class):
         weights = draws * by_class * (draws.sum() / (draws * by_class).sum())
-    if loss := robust_loss(model, dataset):
+    if isinstance(trees, VotingTrees):
+        targets, weights = y, _boosted_weights(fitted, dataset, trees, weights)
+    elif loss := robust_loss(model, dataset):
         targets = _pseudo_residuals(fitted, dataset, trees, loss)
     else:
         targets = y if trees.base is None else _residuals(fitted, dataset, trees, part)
     rows = weighted_rows(targets, weights, trees.rules.classes)
     balanced = is_balanced(model, bool(dataset.classes))
     return GrownTree(trees, part, fitted.learner.size, draws, rows, balanced)
+
+
+def _boosted_weights(
+    fitted: FittedModel, dataset: Dataset, tree: VotingTrees, first: Floats
+) -> Floats:
+    """AdaBoost's: every earlier tree that got a row wrong multiplied its weight by exp(say)."""
+    if not tree.forest.nodes["rows"][tree.forest.roots[0, 0, 0]]:
+        raise NotApplicable(f"It stopped before tree {tree.span.stop:,}. Choose an earlier one.")
+    train, votes = dataset.train, np.zeros(len(first))
+    for cast in fitted.ask(lambda run: run.total(train.x)[0], range(tree.span.start)):
+        votes += cast[np.arange(len(first)), train.y.astype(np.intp)]
+    # Rounded as the grower's are, so that their sums are exact.
+    return (np.maximum(softmax(np.log(first) - votes), np.finfo(float).eps) + 1.0) - 1.0
 
 
 def _pseudo_residuals(fitted: FittedModel, dataset: Dataset, stage: Trees, loss: str) -> Floats:

@@ -216,7 +216,7 @@ def test_a_lesson_opens_unasked_after_the_first_drag_and_can_be_undone(make_wind
 
     when_asked(answer(Answer.Cancel))
     assert not window.files.open_scene(lesson, Path("lesson.toml"))
-    for start, changes in ((tried, {"data.noise": 2}), (opening_scene(), {"data.formula": "x1"})):
+    for start, changes in ((tried, {"data.noise": 3}), (opening_scene(), {"data.formula": "x1"})):
         document.replace(changed(start, changes))
         when_asked(answer(Answer.Cancel))
         assert not window.files.open_scene(lesson)

@@ -137,7 +137,7 @@ class SplitSearch:
             rows=tree.rows,
             inside=tree.rows.take(cuts.rows),
             classes=rules.classes,
-            boosted=tree.trees.base is not None,
+            boosted=tree.trees.base is not None and not rules.classes,
             loss=robust_loss(self.model, dataset),
             random_cuts=rules.random_cuts,
             so_far=nodes.so_far(node),

@@ -127,8 +127,10 @@ class Reader:
             labels = dataset.train.y[rows[draws > 0]].astype(int)
             by_class = np.bincount(labels, minlength=dataset.outputs)
         gain = float(facts["gain"] / self.forest.nodes[self.root]["weight"])
-        value, leaves = self.means[index].copy(), int(self.leaves[index])
-        size, impurity = int(facts["rows"]), self.tree.summary(rows).impurity
+        size, leaves = int(facts["rows"]), int(self.leaves[index])
+        _, shares, impurity = self.tree.summary(rows)
+        # AdaBoost's nodes hold their votes, so class shares are taken from the rows.
+        value = shares if self.tree.trees.rules.classes else self.means[index].copy()
         return Node(size, int(draws.sum()), by_class, value, impurity, gain, leaves, question)
 
     def _reachable(self, branch: str) -> str:

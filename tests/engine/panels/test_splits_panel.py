@@ -105,6 +105,25 @@ def test_the_best_of_the_tried_cuts_is_the_trees_at_every_node(model, target):
         assert sorted(int(text.split()[0]) for text in sides) == sorted(it.rows for it in children)
 
 
+@pytest.mark.parametrize("table", ["wine", "breast_cancer"])
+@pytest.mark.parametrize("tree", [1, 2, 30])
+def test_adaboosts_tree_takes_the_best_cut_under_its_rows_weights(table, tree):
+    model = {"kind": "adaboost", "n_estimators": 30, "class_weight": "balanced"}
+    outcome = outcome_of(DIABETES | {"bundled": table}, model, tree=tree)
+    found = found_in(outcome)
+    root = found.so_far.outline.nodes[""]
+    assert max(offer.gain for offer in found.offers) == approx(root.gain, rel=1e-5)
+    assert found.offers[found.chosen].gain == approx(root.gain, rel=1e-5)
+    assert root.value.sum() == approx(1)
+    assert plots_of(outcome)["gain"].subtitle.endswith(", the tree's")
+
+
+def test_a_round_that_adaboost_never_reached_is_explained():
+    data = {"formula": "x", "noise": 0, "task": "classification"}
+    notes = outcome_of(data, {"kind": "adaboost"}, tree=5).report()["notes"]
+    assert any("stopped before tree 5" in note for note in notes)
+
+
 def test_max_features_hides_other_features_at_each_node():
     model = {"kind": "forest", "n_estimators": 1, "max_features": 3}
     offers = [found_in(outcome_of(DIABETES, model, node=node)).offers for node in range(1, 5)]
