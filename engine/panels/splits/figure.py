@@ -57,8 +57,7 @@ def _split(view: SplitsView, series: Series[NodeSplit], width: float, height: fl
     along = Subplots(((rows,), (plots.gain_plot(),)), heights=(3.0, 2.0))
     if not bars:
         return along
-    beside = Subplots(((plots.features_plot(height - 3),),))
-    return Subplots(((along, beside),), widths=(width - bars, bars))
+    return Subplots(((along, plots.features_plot(bars, height - 3)),), widths=(width - bars, bars))
 
 
 def _title(view: SplitsView, series: Series[NodeSplit]) -> str:

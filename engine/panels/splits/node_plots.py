@@ -9,6 +9,7 @@ from engine.arrays import Floats, Ints, thinned
 from engine.data.dataset import Dataset
 from engine.panels.splits.settings import SplitsSettings
 from engine.panels.splits.study import NodeSplit
+from engine.panels.tree_diagram.labels import text_width
 from engine.panels.tree_diagram.split_rules import written_threshold
 from engine.plotting.common import (
     MOST_POINTS,
@@ -147,7 +148,9 @@ class NodePlots:
             return f"{name} does not vary here"
         if self.axis.ticks:
             first = [level for _, level in self.axis.ticks[: int(places[cut])]]
-            return f"{name} is {shortened(' or '.join(first), 2 * _NAME_LETTERS)}"
+            if len(listed := " or ".join(first)) > 2 * _NAME_LETTERS:
+                return f"{name}: {len(first):,} of {len(self.axis.ticks):,} levels"
+            return f"{name} is {listed}"
         if cut == self.known:
             return f"{name} is not missing"
         written = written_threshold(self.column, self.at, places[cut - 1], places[cut])
@@ -184,7 +187,7 @@ class NodePlots:
             else:
                 answer = f"mean {number_text(value[0], 3)}"
                 marks.append(Line(np.array([end, self.at]), value.repeat(2), self.colour, 2.5))
-            text = size + f" · {answer}" * (width > 20)
+            text = size + f" · {answer}" * (text_width(size + answer) < 0.5 * width - 1)
             text += f"\n{self.criterion} {short(summary.impurity)}"
             label = Text(end, y.high, text, theme.ink, (side, 1), 8.5, offset=(4 - 8 * side, -2))
             marks.append(replace(label, fit=0.48 * (x.high - x.low), backing=theme.paper))
@@ -239,33 +242,36 @@ class NodePlots:
         # Rounded down, so that only a cut as good as the tree's reads 100%.
         return f", {int(100 * self.gain / taken + 1e-6)}% of the tree's"
 
-    def features_plot(self, height: float) -> Plot:
+    def features_plot(self, width: float, height: float) -> Plot:
         """The best first. If not all fit, the chosen and the shown one are among those that do."""
         found, theme, names = self.found, self.theme, self.dataset.feature_names
+        key = self.view.key
         gains = np.nan_to_num([offer.gain for offer in found.offers], nan=-1)
         ranked = sorted(range(len(gains)), key=lambda it: (-gains[it], it != found.chosen))
         kept = sorted(ranked, key=lambda it: it not in (found.chosen, found.feature))
-        shown = sorted(kept[: max(2, int(height / 1.3))], key=ranked.index)
-        top, marks, spots = 1.5 * (gains.max() if gains.max() > 0 else 1.0), list[Mark](), []
-        slots = max(len(shown), height / 3.2)
+        shown = sorted(kept[: max(2, int(height / 1.4))], key=ranked.index)
+        top, marks, spots = 1.02 * (gains.max() if gains.max() > 0 else 1.0), list[Mark](), []
+        letters = max(int(2 * width) - 7, 6)
+        brief = told_apart([names[it] for it in shown], functools.partial(shortened, most=letters))
         for place, feature in enumerate(shown):
-            offer, gain = found.offers[feature], max(gains[feature], 0.0)
-            whole = (0, top, -place - 0.5, -place + 0.5)
-            bar = (0, gain, -place - 0.35, -place + 0.35)
-            if feature == found.feature:
-                marks.append(one_bar(whole, theme.accent, 0.1))
-            is_chosen = feature == found.chosen
+            offer, is_chosen = found.offers[feature], feature == found.chosen
             colour, ink = (self.colour, theme.ink) if offer.tried else (theme.muted, theme.muted)
-            marks.append(one_bar(bar, colour, 1.0 if is_chosen else 0.55 if offer.tried else 0.25))
-            text = short(gain, gains.max()) if gains[feature] >= 0 else "no cut"
-            marks.append(Text(gain, -place, text, ink, (0, 0.5), 8.5, is_chosen, (3, 0)))
+            bar = (0, max(gains[feature], 0.0), -place - 0.4, -place + 0.4)
+            marks.append(one_bar(bar, colour, 0.6 if is_chosen else 0.28 if offer.tried else 0.16))
+            if feature == found.feature:
+                marks.append(
+                    replace(one_bar((0, 0.99 * top, *bar[2:]), ink), colour=None, edge=theme.accent)
+                )
+            gain = short(gains[feature], gains.max()) if gains[feature] >= 0 else "no cut"
+            # Names lie on the bars, as a margin for them would leave the bars no room.
+            name = Text(0, -place, brief[place], ink, (0, 0.5), 9.0, is_chosen, (4, 0))
+            marks.append(replace(name, fit=top * max(1 - (text_width(gain) + 2) / width, 0.3)))
+            marks.append(Text(top, -place, gain, ink, (1, 0.5), 8.5, is_chosen, (-6, 0)))
             role = "Chosen" if is_chosen else "Tried" if offer.tried else "Not tried at this node"
-            click = {self.view.key("feature"): "" if is_chosen else names[feature]}
+            click = {key("feature"): "" if is_chosen else names[feature], key("threshold"): None}
             readout = f"{names[feature]}\n{role}\nClick to see its cuts"
-            spots.append(Spot(whole, readout, {**click, self.view.key("threshold"): None}))
-        brief = told_apart([names[it] for it in shown], lambda it: shortened(it, _NAME_LETTERS))
-        ticks = tuple((-float(place), name) for place, name in enumerate(brief))
-        y = Axis(0.5 - slots, 0.5, ticks=ticks, follows=True)
+            spots.append(Spot((0, top, -place - 0.5, -place + 0.5), readout, click))
+        y = Axis(0.5 - max(len(shown), height / 2.6), 0.5, ticks=(), follows=True)
         title = "Random cuts" if found.random_cuts else "Best cuts"
         subtitle = f"{len(shown)} of {len(names):,} features" if len(shown) < len(names) else ""
         plot = Plot(

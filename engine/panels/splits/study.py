@@ -64,7 +64,7 @@ class SoFar:
     regions: list[Region]
     """The node's, and then its children's."""
     telling: Ints
-    """The features, by their gain in the whole tree."""
+    """The root's feature, and then the others by their gain in the whole tree."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -225,6 +225,7 @@ class _Numbered:
         cells = [Cell(self._region(it), reader.tree.summary(inside[it]).value) for it in inside]
         features, gains = reader.forest.splits["feature"], reader.forest.nodes["gain"]
         by_feature = np.bincount(features[self.splits], gains[self.splits], len(outline.names))
+        by_feature[features[reader.root]] = by_feature.max() * 2 + 1
         family = [index, *(reader.children(index) if node <= len(self.splits) else ())]
         return SoFar(
             outline=replace(outline, nodes=nodes, leaf=branch),

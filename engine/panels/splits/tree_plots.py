@@ -38,7 +38,7 @@ def tree_plots(view: SplitsView, series: Series[NodeSplit], room: Look) -> tuple
 
 
 def _features(view: SplitsView, found: NodeSplit) -> tuple[int, ...]:
-    """Those named, or else those that gain most in the whole tree: they last as it grows."""
+    """Those named, or else the whole tree's most telling, which last as it grows."""
     names = {view.key(side): getattr(view.settings, side) for side in ("across", "up")}
     named = [view.dataset.feature_index(it, key) if it else None for key, it in names.items()]
     spare = sorted(

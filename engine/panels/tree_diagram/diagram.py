@@ -31,18 +31,25 @@ class Detail(NamedTuple):
 
 
 class _Plan:
-    """The boxes that fit, with each question either on one line or `wrapped` onto two."""
+    """The boxes that fit, with each question either on one line or `wrapped` onto two.
 
-    def __init__(self, words: Wording, look: Look, detail: Detail, wrapped: bool) -> None:
-        self.small_lines = 1 + detail.impurity
+    A node's `impurity` goes "beneath" its rows, "beside" them, or nowhere.
+    """
+
+    def __init__(
+        self, words: Wording, look: Look, most_levels: int, wrapped: bool, impurity: str = ""
+    ) -> None:
+        self.impurity = impurity
         self.words, self.wrapped, outline = words, wrapped, words.outline
         self.lines, self.width_of = functools.cache(self._lines), functools.cache(self._width_of)
         self.box_height = (
-            (1 + wrapped + self.small_lines) * _LINE + 0.4 + (0.4 if words.has_shares else 0.0)
+            (2 + wrapped + (impurity == "beneath")) * _LINE
+            + 0.4
+            + (0.4 if words.has_shares else 0.0)
         )
         self.head = 1.8 if outline.top else 0.2
         spare = look.height / _SMALLEST - self.head - _FOOT + _LEAST_DROP
-        levels = min(detail.most_levels, max(1, int(spare / (self.box_height + _LEAST_DROP)) - 1))
+        levels = min(most_levels, max(1, int(spare / (self.box_height + _LEAST_DROP)) - 1))
         splits = [
             branch
             for branch, node in outline.nodes.items()
@@ -57,7 +64,7 @@ class _Plan:
 
     def merit(self) -> tuple[int, int, float]:
         """More nodes, then impurities if they leave the text legible, then larger text."""
-        return len(self.tree.opened), self.small_lines * (self.scale >= _SMALLEST), self.scale
+        return len(self.tree.opened), bool(self.impurity) and self.scale >= _SMALLEST, self.scale
 
     def _room_for(self, branch: str, is_open: bool) -> float:
         """Its box, or the words above it."""
@@ -68,18 +75,21 @@ class _Plan:
         holds_condition = is_open and not self.wrapped
         widths = [min(text_width(bold[0]), LONGEST_NAME * (2 if holds_condition else 1))]
         widths += [min(text_width(line), 2 * LONGEST_NAME) for line in bold[1:]]
-        widths += [min(_SMALL * text_width(line), LONGEST_NAME) for line in small]
+        widths += [min(_SMALL * text_width(line), 2 * LONGEST_NAME) for line in small]
         return max(widths) + 2 * _PADDING
 
     def _lines(self, branch: str, is_open: bool) -> tuple[list[str], list[str]]:
         """The bold ones, and the small ones beneath."""
         words, node = self.words, self.words.outline.nodes[branch]
-        rows, impurity = counted(node.rows, "row"), [words.impurity(branch)][: self.small_lines - 1]
+        small = counted(node.rows, "row")
+        if is_open and not words.has_shares:
+            small += f" · {words.answer(branch)}"
+        if self.impurity:
+            small += ("\n" if self.impurity == "beneath" else " · ") + words.impurity(branch)
         if not is_open:
-            return [words.answer(branch)], [rows, *impurity]
+            return [words.answer(branch)], small.split("\n")
         name, condition = words.rule(branch)
-        rule = [name, condition] if self.wrapped else [f"{name} {condition}"]
-        return rule, [rows if words.has_shares else f"{rows} · {words.answer(branch)}", *impurity]
+        return [name, condition] if self.wrapped else [f"{name} {condition}"], small.split("\n")
 
     def _priority(self, branch: str) -> tuple[int, int]:
         """Level by level and the fullest first, but with the point's path a level ahead."""
@@ -95,9 +105,11 @@ class Diagram:
         self.key = key
         self.words, self.outline, self.look, self.colour = words, words.outline, look, colour
         self.theme = look.theme
-        details = dict.fromkeys((detail, detail._replace(impurity=False)))
-        plans = (_Plan(words, look, one, wrapped) for one in details for wrapped in (False, True))
-        self.plan = plan = max(plans, key=_Plan.merit)
+        plans = (_Plan(words, look, detail.most_levels, wrapped) for wrapped in (False, True))
+        plain = max(plans, key=_Plan.merit)
+        places = ("beneath", "beside") if detail.impurity else ()
+        fuller = (_Plan(words, look, detail.most_levels, plain.wrapped, at) for at in places)
+        self.plan = plan = max([plain, *fuller], key=_Plan.merit)
         self.width, self.height = look.width / plan.scale, look.height / plan.scale
         self.size = 10 * plan.scale
         drops = plan.tree.levels - 1
