@@ -219,7 +219,7 @@ def test_the_gallery_is_a_course_with_a_one_hour_path(qtbot):
     qtbot.waitUntil(
         lambda: tiles["boosting"].y() > tiles["averaging"].y() > tiles["one-sample"].y()
     )
-    assert tiles["boosting"].x() == tiles["averaging"].x() == tiles["one-sample"].x()
+    assert tiles["boosting"].x() == tiles["averaging"].x() == tiles["how-a-tree-grows"].x()
     qtbot.keyClick(gallery.in_an_hour, Qt.Key.Key_Space)
     path = [name for name, tile in tiles.items() if tile.isVisible()]
     assert {"bias-variance", "decorrelation", "boosting"} <= set(path)
