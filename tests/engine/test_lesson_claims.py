@@ -196,10 +196,11 @@ def test_boosting_turns_up_and_a_forest_flattens():
 
 
 def test_trees_find_the_interaction_that_lines_miss():
-    impurity = shown("importance", 1, "importance")[0]["impurity"]
+    panels = report("importance", 1)["panels"]
+    impurity = panels["importance"][0]["impurity"]
     assert impurity["x2"] == approx(0.41, abs=4 * 0.06)
     assert impurity["x3"] == approx(0.17, abs=4 * 0.02)
-    assert shown("importance", 2, "oob")[0]["oob_error"][-1] == approx(1.95, abs=4 * 0.14)
+    assert panels["oob"][0]["oob_error"][-1] == approx(1.95, abs=4 * 0.14)
     (lines,) = report("importance", 3)["extras"]["importance"]
     for measure in ("linear", "lasso"):
         assert abs(lines[measure]["x3"]) < 0.05 * lines[measure]["x1"]

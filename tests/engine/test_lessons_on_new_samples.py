@@ -159,7 +159,7 @@ CLAIMS = [
         (0, 30),
         lambda it: ranked(it.impurity)[:3] == ["x1", "x2", "x3"],
     ),
-    ("importance", 2, "oob", (0, 30), lambda it: it.oob_error[-1] < it.baseline_error / 4),
+    ("importance", 1, "oob", (0, 30), lambda it: it.oob_error[-1] < it.baseline_error / 4),
     (
         "importance",
         2,
