@@ -38,7 +38,8 @@ def test_each_step_has_its_words_and_real_controls(name):
     for index, step in enumerate(lesson.steps):
         view = at_step(lesson, index)
         assert all((step.title, step.caption, step.notes))
-        assert len(view.panels) in (1, 2)
+        # The first step may add a third, for the rows.
+        assert 1 <= len(view.panels) <= 2 + (index == 0)
         assert len(step.controls) in (2, 3)
         for key in step.controls:
             assert setting_at(view, key).label
