@@ -40,7 +40,7 @@ def falls(values):
 def test_bias_and_variance_are_within_four_spreads_of_the_reference(
     name, step, model, bias2, variance
 ):
-    (entries,) = report(name, step)["panels"].values()
+    entries = shown(name, step, "mosaic" if name == "mosaic" else "tubes")
     assert entries[model]["bias2"] == approx(bias2[0], abs=4 * bias2[1])
     assert entries[model]["variance"] == approx(variance[0], abs=4 * variance[1])
 
