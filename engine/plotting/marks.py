@@ -148,11 +148,13 @@ class Spot:
     click: Changes | None = None
     lights: Region | None = None
     """Shown in the other panels while the pointer is here."""
+    rows: Callable[[], Ints] | None = None
+    """The numbers of the rows that a click selects, with the subject first."""
 
 
 @dataclass(frozen=True, eq=False)
 class RowPlaces:
-    """Where rows lie in a plot, so that selected ones can be lit. Marks give them their looks."""
+    """Where rows lie in a plot, to be clicked, brushed and lit. Marks give them their looks."""
 
     numbers: Ints
     x: Floats

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from engine.arrays import Ints
 from engine.data.dataset import Dataset
+from engine.data.selection import selected_places
 from engine.data.slices import class_index
 from engine.plotting.marks import Figure
 from engine.plotting.theme import Look
@@ -42,6 +44,10 @@ class Instance(Generic[S]):
     def key(self, setting: str) -> str:
         """The dotted key of one of its settings."""
         return f"panels.{self.name}.{setting}"
+
+    def selected(self) -> Ints:
+        """The selected rows' places among the training and then the held-out rows."""
+        return selected_places(self.dataset, self.scene.selection)
 
     def channel(self) -> int:
         """The output that it draws. Raises InputError if it names a class that the data lacks."""

@@ -6,12 +6,16 @@ list of half a million numbers would be checked again on every move of a slider.
 
 import functools
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BeforeValidator
 
 from engine.arrays import Ints
+from engine.scene.dotted import Changes
+from engine.scene.panel_settings import PanelSettings
+from engine.scene.probes import FollowingSettings
 
 
 @functools.lru_cache(maxsize=4)
@@ -28,3 +32,10 @@ def _as_text(given: Any) -> str:
 
 
 Selection = Annotated[str, BeforeValidator(_as_text)]
+
+
+def selecting(panels: dict[str, PanelSettings], numbers: Iterable[int]) -> Changes:
+    """The edit that selects these rows, and has the panels let go of rows of their own."""
+    following = [name for name, it in panels.items() if isinstance(it, FollowingSettings)]
+    text = ", ".join(map(str, numbers))
+    return {"selection": text} | {f"panels.{name}.row": None for name in following if text}

@@ -21,6 +21,7 @@ from engine.stats.measures import no_skill_answer, residuals, squared_errors
 from engine.stats.pairs import all_targets
 from engine.stats.samples import Samples
 from engine.stats.scores import RMSE, Score, skill_notes
+from engine.stats.unseen import unseen_predictions
 from engine.wording import THIS_MODEL
 
 RANKING_KEYS = ("set_size", "full_error", "full_error_se", "no_skill_error")
@@ -92,7 +93,7 @@ def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullErr
     if found := task.recall(key):
         return found
     fitted = FittedModel(task, dataset, model, seed)
-    predictions = fitted.unseen_predictions()
+    predictions = unseen_predictions(task, dataset, model, seed)
     has_one = np.isfinite(predictions[:, 0])
     found = FullError()
     if has_one.any():

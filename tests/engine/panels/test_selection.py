@@ -8,6 +8,7 @@ from engine.plotting.theme import Look, load_theme
 from engine.runtime.instances import Instances
 from engine.runtime.outcome import finished
 from engine.scene.edits import changed, validated
+from engine.scene.selection import selecting
 from engine.scene.steps import at_step, with_step_added
 from tests.trying import pasted
 
@@ -37,10 +38,11 @@ def test_the_first_selected_row_is_the_subject_by_its_number_in_the_file(number)
     assert f"row {number} " in found.text
 
 
-def test_a_panel_keeps_to_its_own_row_whatever_is_selected():
+def test_a_panel_keeps_to_its_own_row_until_another_is_clicked():
     scene = changed(scene_of(selection="9"), {"panels.tree.row": 4})
     assert "row 4 " in subject(scene).text
     assert "row 9 " in subject(scene, "other").text
+    assert "row 12 " in subject(changed(scene, selecting(scene.panels, [12, 1]))).text
 
 
 def test_dragging_the_shared_probe_moves_it_for_all_and_ends_the_selection():
