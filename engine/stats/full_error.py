@@ -114,7 +114,7 @@ def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullErr
 def _no_skill_answers(dataset: Dataset, seed: int) -> Floats:
     """One for each row. Under a split by time, they know no more of the future than a model."""
     train, outputs = dataset.train, dataset.outputs
-    answers = np.tile(no_skill_answer(train.y, outputs), (dataset.rows, 1))
+    answers = np.tile(no_skill_answer(train.y, outputs), (len(dataset.row_numbers), 1))
     for fold in folds(train, FOLDS, False, seed) if dataset.split == "time" else ():
         answers[fold.scored] = no_skill_answer(train.y[fold.fitted], outputs)
     return answers

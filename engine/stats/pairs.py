@@ -43,7 +43,8 @@ def all_targets(dataset: Dataset) -> Rows:
     train, test = both
     groups = None if train.groups is None else np.hstack([it.groups for it in both])
     times = None if train.times is None else np.hstack([it.times for it in both])
-    return Rows(np.empty((dataset.rows, 0)), np.append(train.y, test.y), groups, times)
+    y = np.append(train.y, test.y)
+    return Rows(np.empty((len(y), 0)), y, groups, times)
 
 
 def in_pairs(waiting: Floats, new: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
