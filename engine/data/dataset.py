@@ -169,6 +169,12 @@ class Dataset(ABC):
         """Of the training rows and then the held-out rows: the place among the file's, from 1."""
         return np.arange(1, len(self.train.y) + len(self.test.y) + 1)
 
+    @property
+    def training_numbers(self) -> Ints:
+        """The first of `row_numbers`, without drawing any rows."""
+        count = self.training_rows
+        return np.arange(1, count + 1) if self.truth else self.row_numbers[:count]
+
     def rows_at(self, places: Ints) -> Rows:
         """By their places among the training and then the held-out rows, without joining those."""
         first_held = len(self.train.y)

@@ -159,6 +159,8 @@ class RowPlaces:
     numbers: Ints
     x: Floats
     y: Floats
+    heights: Callable[[Floats], Floats] | None = None
+    """Along one feature, how high rows with these targets would lie."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Ints, thinned
 from engine.data.dataset import Dataset
 from engine.data.probes import PlacedProbe, placed_probes
 from engine.data.selection import selected_places
-from engine.plotting.common import MOST_POINTS, point_size
 from engine.plotting.marks import (
     Axis,
     Bars,
@@ -23,6 +21,7 @@ from engine.plotting.marks import (
     Region,
     Text,
 )
+from engine.plotting.selected import with_selected
 from engine.plotting.slices import places_on
 from engine.plotting.theme import Look, Theme
 from engine.plotting.transforms import each_plot
@@ -36,7 +35,7 @@ def overlaid(
     if lit is not None:
         figure = each_plot(figure, lambda plot: _lit(plot, lit, look))
     if len(places := selected_places(dataset, scene.selection)) and figure.has_text:
-        figure = each_plot(figure, lambda plot: _selected(plot, dataset, places, look.theme))
+        figure = each_plot(figure, lambda plot: with_selected(plot, dataset, places, look.theme))
     plots = [plot for plot in figure.layout.plots() if plot.features]
     probes = placed_probes(scene, dataset) if plots and figure.has_text and not dataset.lack else []
     if not probes:
@@ -44,27 +43,6 @@ def overlaid(
     # Letters would hide much of a small tile, so most tiles get only dots.
     lettered = [plot for plot in plots if plot.framed] or plots[:1]
     return each_plot(figure, lambda plot: _probed(plot, probes, plot in lettered, look.theme))
-
-
-def _selected(plot: Plot, dataset: Dataset, places: Ints, theme: Theme) -> Plot:
-    """Light the selected rows. Along one feature, those that have no dot stand on the axis."""
-    if not (plot.rows or plot.features):
-        return plot
-    places = places[thinned(len(places), MOST_POINTS)]
-    x, y = np.full((2, len(places)), np.nan)
-    if plot.features:
-        values = dataset.rows_at(places).x[:, plot.features].T
-        x, *up = (places_on(*pair).copy() for pair in zip((plot.x, plot.y), values, strict=False))
-        y = up[0] if up else np.full(len(x), plot.y.low + 0.02 * (plot.y.high - plot.y.low))
-    if plot.rows:
-        shown = np.flatnonzero(np.isin(plot.rows.numbers, numbers := dataset.row_numbers[places]))
-        order = numbers.argsort()
-        own = order[numbers.searchsorted(plot.rows.numbers[shown], sorter=order)]
-        x[own], y[own] = plot.rows.x[shown], plot.rows.y[shown]
-    size = point_size(len(x), 7.5 if plot.framed else 4.5)
-    lit = Points(x, y, theme.accent, size, edge=theme.ink if size > 3.5 else None)
-    subject = Points(x[:1], y[:1], theme.ink, 14.0 if plot.framed else 8.0, "ring")
-    return replace(plot, marks=(*plot.marks, lit, subject))
 
 
 def _probed(plot: Plot, probes: list[PlacedProbe], lettered: bool, theme: Theme) -> Plot:

@@ -39,3 +39,10 @@ def selecting(panels: dict[str, PanelSettings], numbers: Iterable[int]) -> Chang
     following = [name for name, it in panels.items() if isinstance(it, FollowingSettings)]
     text = ", ".join(map(str, numbers))
     return {"selection": text} | {f"panels.{name}.row": None for name in following if text}
+
+
+def toggled(selection: str, numbers: list[int]) -> list[int]:
+    """The selection with these rows first, or without them if it has them all already."""
+    selected = selected_numbers(selection)
+    rest = selected[~np.isin(selected, numbers)].tolist()
+    return rest if np.isin(numbers, selected).all() else numbers + rest

@@ -7,7 +7,8 @@ from functools import partial, reduce
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtWidgets import QFrame, QMenu
 
-from engine.plotting.marks import Region
+from engine.plotting.marks import Extent, Plot, Region
+from engine.plotting.selected import rows_within
 from engine.plotting.theme import Look, Theme, load_theme
 from engine.runtime.events import Frame
 from engine.scene.instances import compared, differences, duplicated, free_name, made_in
@@ -16,6 +17,7 @@ from engine.scene.panel_settings import Zoom
 from engine.scene.panels import PANELS
 from engine.scene.rearranging import Side, beside, nudged, resized, swapped
 from engine.scene.scene import MAX_PANELS, Changes
+from engine.scene.selection import selecting, toggled
 from gui.board.card import PanelCard
 from gui.board.drawer import Drawer
 from gui.board.handles import DropMark, Gutter
@@ -94,11 +96,13 @@ class Board(QFrame):
             self.maximise(names[place])
 
     def step_back(self) -> None:
-        """Close the drawer, or if there is none bring back all the panels."""
+        """Close the drawer, or else bring back all the panels, or else clear the selection."""
         if self.drawer:
             self.show_settings(None)
-        else:
+        elif self.maximised:
             self.maximise(None)
+        else:
+            self._select([])
 
     def show_settings(self, name: str | None) -> None:
         """Open a panel's settings. The same name again, or None, closes them."""
@@ -184,6 +188,8 @@ class Board(QFrame):
         card.canvas.zoomed.connect(partial(self._zoom, name))
         card.canvas.dragging.connect(self._drag)
         card.canvas.lit.connect(self._light)
+        card.canvas.picked.connect(self._select)
+        card.canvas.brushed.connect(partial(self._brush, name))
         if name in self.bridge.frames:
             card.show_frame(self.bridge.frames[name])
         return card
@@ -276,6 +282,15 @@ class Board(QFrame):
     def _edit(self, name: str, changes: Changes) -> None:
         if name in self.document.scene.panels:
             self.document.edit(made_in(self.document.scene, name, changes), sliding=self._dragging)
+
+    def _select(self, numbers: list[int], joins: bool = False) -> None:
+        scene = self.document.scene
+        numbers = toggled(scene.selection, numbers) if joins else numbers
+        self.document.edit(selecting(scene.panels, numbers), sliding=self._dragging)
+
+    def _brush(self, name: str, plot: Plot, extent: Extent) -> None:
+        if frame := self.cards[name].frame:
+            self._select(rows_within(plot, frame.numbers.panel.dataset, extent).tolist())
 
     def _zoom(self, name: str, zoom: Zoom, gesture: object) -> None:
         """Panels that share their axes zoom together."""

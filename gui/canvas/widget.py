@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QNativeGestureEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
@@ -12,8 +13,8 @@ from engine.plotting.arrange import arrange
 from engine.plotting.framing import in_view, view_of, zoom_keys
 from engine.plotting.marks import Figure, Handle, Plot, Region, Tube
 from engine.plotting.page.placing import Placed
-from engine.plotting.page.readout import card_shapes, handle_at, named, readings, spot_at
-from engine.plotting.page.shapes import Box
+from engine.plotting.page.readout import card_shapes, handle_at, named, readings, row_at, spot_at
+from engine.plotting.page.shapes import Blocks, Box
 from engine.plotting.page.sheet import Sheet
 from engine.plotting.page.tubes import tube_picture
 from engine.plotting.theme import Look, Theme, load_theme
@@ -26,6 +27,7 @@ Tool = Callable[[Plot, float, float, Qt.MouseButton, Qt.KeyboardModifier], None]
 
 _Cursor, _Modifier = Qt.CursorShape, Qt.KeyboardModifier
 _PINCH = Qt.NativeGestureType.ZoomNativeGesture
+_JOINING = _Modifier.ShiftModifier | _Modifier.ControlModifier
 _PIXELS_PER_POINT = 4 / 3
 _ZOOM_PER_NOTCH = 1.25
 _GESTURE_MILLISECONDS = 600
@@ -37,13 +39,14 @@ _LEGIBLE_PIXELS = 10
 
 @dataclass
 class _Drag:
-    """A press in a plot. With no tool or handle, it is a click until it pans."""
+    """A press in a plot. With no tool or handle, it is a click until it pans or brushes."""
 
     start: Placed
     last: QPointF
     tool: Tool | None = None
     handle: Handle | None = None
-    panning: bool = False
+    has_moved: bool = False
+    brushes: bool = False
 
 
 class Canvas(QWidget):
@@ -55,6 +58,10 @@ class Canvas(QWidget):
     """The panel's new zoom, and a token that is the same throughout one gesture."""
     dragging = Signal(bool)
     lit = Signal(object)
+    picked = Signal(object, bool)
+    """The numbers of the rows that were clicked, and whether they join the selection."""
+    brushed = Signal(object, object)
+    """A plot, and the extent in it whose rows are to be selected."""
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -237,6 +244,7 @@ class Canvas(QWidget):
         at = self._on_page(event.position())
         handle = None if tool else handle_at(placed, *at, self._sheet())
         self._drag, self._gesture = _Drag(placed, event.position(), tool, handle), object()
+        self._drag.brushes = not (tool or handle) and self._brushes(placed.plot, event)
         self.view.put_readout([])
         if tool:
             self._follow(self._drag, event)
@@ -257,13 +265,29 @@ class Canvas(QWidget):
         self._drag = None
         if drag.tool:
             self._follow(drag, event)
-        elif drag.handle:
+        elif drag.handle or (drag.brushes and drag.has_moved):
             self.dragging.emit(False)
-        elif not drag.panning and (placed := self._under(drag.last)):
-            spot = spot_at(placed, *self._on_page(drag.last))
-            if spot and spot.click:
-                self.edited.emit(spot.click)
+        if not (drag.tool or drag.has_moved) and (placed := self._under(drag.last)):
+            self._click(placed, drag, bool(event.modifiers() & _JOINING))
         self._hover(event.position())
+
+    def _brushes(self, plot: Plot, event: QMouseEvent) -> bool:
+        """A drag among rows selects them, but in a zoomed plot only with Shift, as it pans."""
+        pans = self._panel.zoom.keys() & zoom_keys(plot) and not event.modifiers() & _JOINING
+        return plot.rows is not None and event.button() == Qt.MouseButton.LeftButton and not pans
+
+    def _click(self, placed: Placed, drag: _Drag, joins: bool) -> None:
+        """A row beneath a handle can be clicked too. A click on no row selects none."""
+        at = self._on_page(drag.last)
+        spot = None if drag.handle else spot_at(placed, *at)
+        if spot and spot.click:
+            self.edited.emit(spot.click)
+        if spot and spot.rows:
+            self.picked.emit(spot.rows().tolist(), joins)
+        elif (number := row_at(placed, *at, self._sheet())) is not None:
+            self.picked.emit([number], joins)
+        elif placed.plot.rows and not (drag.handle or (spot and spot.click)):
+            self.picked.emit([], joins)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         placed = self._under(event.position())
@@ -291,11 +315,27 @@ class Canvas(QWidget):
         if drag.tool:
             drag.tool(placed.plot, x, y, event.buttons(), event.modifiers())
         elif drag.handle:
+            drag.has_moved = True
             self.edited.emit(drag.handle.move(x, y))
-        elif drag.panning or step.manhattanLength() >= QApplication.startDragDistance():
-            drag.panning, drag.last = True, event.position()
-            self._pan(placed, step)
-            self.setCursor(_Cursor.ClosedHandCursor if self._panel.zoom else _Cursor.ArrowCursor)
+        elif drag.has_moved or step.manhattanLength() >= QApplication.startDragDistance():
+            begins, drag.has_moved = not drag.has_moved, True
+            if not drag.brushes:
+                drag.last = event.position()
+                self._pan(placed, step)
+                self.setCursor(
+                    _Cursor.ClosedHandCursor if self._panel.zoom else _Cursor.ArrowCursor
+                )
+            elif placed.plot.rows:
+                if begins:
+                    self.dragging.emit(True)
+                self._brush(placed, drag.start.data_at(*self._on_page(drag.last)), (x, y))
+
+    def _brush(self, placed: Placed, start: tuple[float, float], end: tuple[float, float]) -> None:
+        (left, right), (bottom, top) = map(sorted, zip(start, end, strict=True))
+        sides = placed.across(left), placed.down(top), placed.across(right), placed.down(bottom)
+        box, accent, line = np.array([sides]), self._theme.accent, self._sheet().hairline
+        self.view.put_readout([Blocks(box, accent, 0.12), Blocks(box, None, 1.0, accent, line)])
+        self.brushed.emit(placed.plot, (left, right, bottom, top))
 
     def _hover(self, position: QPointF | None) -> None:
         self._pointer = position
@@ -311,7 +351,7 @@ class Canvas(QWidget):
                 cursor = _Cursor.CrossCursor
             elif handle:
                 cursor = _Cursor.SizeHorCursor if handle.y is None else _Cursor.SizeAllCursor
-            elif spot and spot.click:
+            elif (spot and (spot.click or spot.rows)) or row_at(placed, *at, sheet):
                 cursor = _Cursor.PointingHandCursor
             elif self._panel.zoom.keys() & zoom_keys(placed.plot):
                 cursor = _Cursor.OpenHandCursor

@@ -154,8 +154,11 @@ def _view(window: Window) -> Menu:
     return [
         show.ticked(lambda: not sidebar.isHidden()),
         "&Panels",
-        Command("restore", "&All panels", board.step_back, "Esc").when(
-            lambda: bool(board.maximised or board.drawer) and not presenter.slideshow
+        Command("restore", "&All panels and rows", board.step_back, "Esc").when(
+            lambda: (
+                bool(board.maximised or board.drawer or document.scene.selection)
+                and not presenter.slideshow
+            )
         ),
         Command("automatic", "Arran&ge panels automatically", arrange).when(
             lambda: document.scene.layout is not None

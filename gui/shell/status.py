@@ -1,10 +1,12 @@
 """The line at the foot of the window: progress, a way to stop, and the data's notes."""
 
 import time
+from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QStatusBar, QWidget
 
+from engine.data.selection import selected_places
 from engine.runtime.events import Frame
 from engine.wording import counted, no_font_for
 from gui.lettering import undrawable
@@ -32,9 +34,19 @@ class Status(QStatusBar):
         self.stop = Button("stop", "Stop", self.toggle, labelled=True, role="quiet")
         self.notes = Button("note", "Notes", self._show_notes, labelled=True, role="quiet")
         self.last_note = ElidedLabel(role="muted")
+        clear = partial(self.document.edit, {"selection": ""})
+        self.selected = Button("close", "Clear the selection", clear, labelled=True, role="quiet")
         line = QWidget()
         line.setLayout(
-            row(self.text, self.stop, None, self.last_note, self.notes, margins=(9, 0, 6, 0))
+            row(
+                self.text,
+                self.stop,
+                self.selected,
+                None,
+                self.last_note,
+                self.notes,
+                margins=(9, 0, 6, 0),
+            )
         )
         self.addWidget(line, 1)
         # Or the plots would be resized each time that the button came and went.
@@ -51,6 +63,7 @@ class Status(QStatusBar):
         self.document.loaded.connect(self._count_notes)
         self._count_notes()
         self.stop.hide()
+        self.selected.hide()
 
     def toggle(self) -> None:
         """Stop the work, or resume it."""
@@ -68,9 +81,18 @@ class Status(QStatusBar):
         else:
             self.stop.show_as("stop", "Stop")
         is_long = not settled and time.monotonic() > self._edited_at + LONG_RUN_SECONDS
+        self._count_selected()
         self.stop.setVisible(stopped or (is_long and not self.bridge.message))
         if not settled:
             self._refreshing.start()
+
+    def _count_selected(self) -> None:
+        dataset, selection = self.document.dataset, self.document.scene.selection
+        places = selected_places(dataset, selection) if dataset else ()
+        if dataset and len(places):
+            more = f" and {len(places) - 1:,} more" * (len(places) > 1)
+            self.selected.show_as("close", f"Row {dataset.row_numbers[places[0]]:,}{more} selected")
+        self.selected.setVisible(len(places) > 0)
 
     def _refresh_soon(self) -> None:
         if not self._refreshing.isActive():

@@ -1,9 +1,10 @@
 """The mosaic: fits to fresh training sets as heatmaps, or maps of their mean, bias and variance."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from engine.arrays import Floats, thinned
-from engine.data.dataset import TrainingSets
 from engine.data.slices import numbered_set
 from engine.panels.breakdown import refit_notes, terms_text
 from engine.panels.mosaic.blocks import as_squares, filling
@@ -16,7 +17,16 @@ from engine.plotting.common import (
     in_rows,
     point_size,
 )
-from engine.plotting.marks import ClassColours, Figure, Mark, Plot, Points, Scale, Subplots
+from engine.plotting.marks import (
+    ClassColours,
+    Figure,
+    Mark,
+    Plot,
+    Points,
+    RowPlaces,
+    Scale,
+    Subplots,
+)
 from engine.plotting.page.raster import palette
 from engine.plotting.slices import grid_axes, row_places
 from engine.plotting.surfaces import (
@@ -60,6 +70,11 @@ def _extras(panel: Instance[MosaicSettings]) -> list[OneFit]:
     return [fit for model in shown for fit in _own_fits(panel, model).values()]
 
 
+class _Dots(NamedTuple):
+    marks: list[Points]
+    rows: RowPlaces | None = None
+
+
 class _Drawing:
     def __init__(self, view: View[MosaicSettings, Refitted]) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
@@ -74,7 +89,7 @@ class _Drawing:
         truth = self.truth if self.settings.boundary else None
         self.boundary = true_boundary(self.dataset, self.grid, truth, self.theme, 1.4 / side**0.4)
         self.points = [
-            self._points(numbered_set(self.dataset, tile + 1), side) if self.settings.points else []
+            self._dots(tile + 1, side) if self.settings.points else _Dots([])
             for tile in range(side**2)
         ]
 
@@ -86,11 +101,10 @@ class _Drawing:
             )
         blocks = [self._block(one) for one in self.view.series]
         if settings.truth and self.truth and settings.view in ("fits", "mean") and not settings.art:
-            tile = self._tile("truth", self.truth.values, [], framed=True)
+            tile = self._tile("truth", self.truth.values, _Dots([]), framed=True)
             blocks.insert(0, Subplots(((tile,),), title="Truth", tight=True))
         if not self.truth and settings.view == "fits" and settings.tiles > 1 and not settings.art:
-            rows = self._points(TrainingSets.of(self.dataset.train), 1)
-            tile = self._tile("rows", None, rows, framed=True)
+            tile = self._tile("rows", None, self._dots(1, 1), framed=True)
             blocks.insert(0, Subplots(((tile,),), title="The data", tight=True))
         if self.stretch > 1:
             layout = filling(blocks, self.view.look)
@@ -131,7 +145,7 @@ class _Drawing:
         drawn = one.result.drawn
         return drawn.mean if self.settings.view == "mean" else drawn.variance_at[:, None]
 
-    def _tile(self, key: str, values: Floats | None, points: list[Points], framed: bool) -> Plot:
+    def _tile(self, key: str, values: Floats | None, dots: _Dots, framed: bool) -> Plot:
         images = (
             []
             if values is None
@@ -139,7 +153,7 @@ class _Drawing:
         )
         (x, y), framed = self.axes, framed and not self.settings.art
         features, held = self.grid.features, self.grid.slice_at
-        marks: tuple[Mark, ...] = (*images, *self.boundary, *points)
+        marks: tuple[Mark, ...] = (*images, *self.boundary, *dots.marks)
         return Plot(
             key,
             x,
@@ -149,6 +163,7 @@ class _Drawing:
             square=True,
             features=features,
             held=held,
+            rows=dots.rows,
             stretch=self.stretch,
         )
 
@@ -173,11 +188,15 @@ class _Drawing:
             return Scale(0.0, 1.0, settings.colours, f"P({settings.shown_class})")
         return prediction_scale(dataset, self.grid, self.truth, settings.colours, self.theme)
 
-    def _points(self, sets: TrainingSets, side: int) -> list[Points]:
-        """The first set's rows, coloured by their targets, for one of `side`² tiles."""
+    def _dots(self, number: int, side: int) -> _Dots:
+        """A training set's rows, for one of `side`² tiles. The first set's are the data's own."""
+        sets = numbered_set(self.dataset, number)
         some = thinned(sets.y.shape[1], MOST_POINTS // side**2)
         x, y = row_places(self.dataset, self.grid, self.axes, sets.x[0, some])
-        targets = sets.y[0, some]
+        rows = RowPlaces(self.dataset.training_numbers[some], x, y) if number == 1 else None
+        return _Dots(self._points(x, y, sets.y[0, some], side), rows)
+
+    def _points(self, x: Floats, y: Floats, targets: Floats, side: int) -> list[Points]:
         size, ink = point_size(len(x), 7.0 / side**0.6), self.theme.ink
         if self.dataset.classes:
             return class_points(x, y, targets, self.dataset, self.theme, size)

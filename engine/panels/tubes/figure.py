@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -26,7 +27,18 @@ from engine.plotting.common import (
     target_axis,
     unlabelled,
 )
-from engine.plotting.marks import Axis, Band, Figure, Key, Line, Mark, Plot, Points, Subplots
+from engine.plotting.marks import (
+    Axis,
+    Band,
+    Figure,
+    Key,
+    Line,
+    Mark,
+    Plot,
+    Points,
+    RowPlaces,
+    Subplots,
+)
 from engine.plotting.slices import grid_axes, line_cells, row_heights, row_places, tube_along
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
@@ -94,7 +106,7 @@ class _Drawing:
         self.room = view.look.height - _LETTERING - self.bars - upright
         # In a cramped panel the totals go under the titles, and leave the height to the tubes.
         self.has_totals = self.settings.errors and self.room > 5
-        self.points = self._points()
+        self.points, self.rows = self._points()
 
     def figure(self) -> Figure:
         series, look = self.view.series, self.view.look
@@ -165,6 +177,7 @@ class _Drawing:
             tuple(marks),
             features=self.grid.features,
             held=self.grid.slice_at,
+            rows=self.rows,
         )
         if not alone:
             return plot
@@ -223,20 +236,23 @@ class _Drawing:
         number, fits = self.settings.sample, one.result.fits
         return fits[number - 1, :, 0] if number and number <= len(fits) else None
 
-    def _points(self) -> list[Mark]:
+    def _points(self) -> tuple[list[Mark], RowPlaces | None]:
+        """Only the first sample's dots are the data's own rows."""
         if self.settings.sample is None:
-            return []
+            return [], None
         sets = numbered_set(self.dataset, self.settings.sample)
         some = thinned(sets.y.shape[1], MOST_POINTS)
         [x] = row_places(self.dataset, self.grid, [self.x_axis], sets.x[0, some])
-        y = row_heights(self.dataset, sets.y[0, some], self.channel)
+        heights = partial(row_heights, self.dataset, channel=self.channel)
+        y = heights(sets.y[0, some])
         # Off the slice, a point need not lie near any curve, so it is drawn more quietly.
         on_slice = len(self.dataset.columns) == 1
         size = point_size(len(y), 6.5 if on_slice and self.room > 2 * _LOWEST_ROW else 4.0)
         edge, opacity = (self.theme.paper, 1.0) if on_slice else (None, 0.35)
-        return [
-            Points(x, y, self.theme.ink, size, edge=edge, opacity=opacity, label="training row")
-        ]
+        dots = Points(x, y, self.theme.ink, size, edge=edge, opacity=opacity, label="training row")
+        if self.settings.sample > 1:
+            return [dots], None
+        return [dots], RowPlaces(self.dataset.training_numbers[some], x, y, heights)
 
     def _errors(self, group: list[Series[Refitted]]) -> tuple[Mark, ...]:
         if len(group) == 1:

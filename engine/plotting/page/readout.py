@@ -44,6 +44,17 @@ def handle_at(placed: Placed, across: float, down: float, sheet: Sheet) -> Handl
     return nearest if nearest and distance(nearest) <= _REACH * sheet.point else None
 
 
+@quietly
+def row_at(placed: Placed, across: float, down: float, sheet: Sheet) -> int | None:
+    """The number of the nearest row, if one is in reach."""
+    rows = placed.plot.rows
+    if rows is None or not len(rows.numbers):
+        return None
+    distances = np.fmin(np.hypot(*(positions(placed, rows.x, rows.y) - (across, down)).T), np.inf)
+    nearest = distances.argmin()
+    return int(rows.numbers[nearest]) if distances[nearest] <= _REACH * sheet.point else None
+
+
 def named(placed: Placed, plots: list[Placed]) -> Placed:
     """The plot with the axis labels that it leaves to those linked with it."""
 
@@ -63,11 +74,10 @@ def readings(placed: Placed, across: float, down: float, sheet: Sheet) -> list[R
     if spot and spot.readout:
         return [Reading(line) for line in spot.readout.splitlines()]
     x, y = placed.data_at(across, down)
-    return (
-        _near_point(placed, across, down, sheet)
-        or _along_curves(placed, x, across)
-        or _in_image(placed.plot, x, y)
-    )
+    point, number = _near_point(placed, across, down, sheet), row_at(placed, across, down, sheet)
+    if number is not None:
+        return [*point[:1], Reading("row", f"{number:,}"), *point[1:]]
+    return point or _along_curves(placed, x, across) or _in_image(placed.plot, x, y)
 
 
 def _within(extent: tuple[float, float, float, float], x: float, y: float) -> bool:

@@ -1,0 +1,53 @@
+"""Where a dataset's rows lie in a plot, to light the selected ones and to brush others."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, thinned
+from engine.data.dataset import Dataset
+from engine.data.selection import places_of
+from engine.plotting.common import MOST_POINTS, point_size
+from engine.plotting.marks import Extent, Plot, Points
+from engine.plotting.slices import places_on
+from engine.plotting.theme import Theme
+
+
+def with_selected(plot: Plot, dataset: Dataset, places: Ints, theme: Theme) -> Plot:
+    """The plot with these rows lit, and a ring around the first."""
+    if not (plot.rows or plot.features):
+        return plot
+    x, y = _located(plot, dataset, places[thinned(len(places), MOST_POINTS)])
+    size = point_size(len(x), 7.5 if plot.framed else 4.5)
+    lit = Points(x, y, theme.accent, size, edge=theme.paper if size > 3 else None)
+    subject = Points(x[:1], y[:1], theme.ink, 14.0 if plot.framed else 8.0, "ring")
+    return replace(plot, marks=(*plot.marks, lit, subject))
+
+
+def rows_within(plot: Plot, dataset: Dataset, extent: Extent) -> Ints:
+    """Their numbers. A table's dots are thinned, so its rows count whether drawn or not."""
+    assert plot.rows is not None
+    numbers, x, y = plot.rows.numbers, plot.rows.x, plot.rows.y
+    if dataset.is_table and (len(plot.features) == 2 or plot.rows.heights):
+        numbers = dataset.row_numbers
+        x, y = _located(plot, dataset, np.arange(len(numbers)))
+    left, right, bottom, top = *sorted(extent[:2]), *sorted(extent[2:])
+    return numbers[(left <= x) & (x <= right) & (bottom <= y) & (y <= top)]
+
+
+def _located(plot: Plot, dataset: Dataset, places: Ints) -> Floats:
+    """(2, places). Along one feature, a row with no dot and no height stands on the axis."""
+    found = np.full((2, len(places)), np.nan)
+    if plot.features:
+        rows = dataset.rows_at(places)
+        found[1] = plot.y.low + 0.02 * (plot.y.high - plot.y.low)
+        if plot.rows and plot.rows.heights:
+            found[1] = plot.rows.heights(rows.y)
+        for side, (axis, feature) in enumerate(zip((plot.x, plot.y), plot.features, strict=False)):
+            found[side] = places_on(axis, rows.x[:, feature])
+    if plot.rows:
+        dots = np.full(len(dataset.row_numbers), -1)
+        dots[places_of(dataset, plot.rows.numbers)] = np.arange(len(plot.rows.numbers))
+        own = dots[places]
+        found[:, own >= 0] = plot.rows.x[own[own >= 0]], plot.rows.y[own[own >= 0]]
+    return found
