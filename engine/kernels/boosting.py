@@ -3,16 +3,20 @@
 Under Huber or absolute loss a tree is fitted to the residuals clipped, or to their signs. Each leaf
 then steps by about its median residual (Friedman, 2001, algorithms 3 and 4).
 
-AdaBoost is SAMME (Zhu, Zou, Rosset and Hastie, 2009). A tree that is wrong on a share e of the
-weight has the say α = learning rate × (log((1 - e) / e) + log(K - 1)), for K classes, and the rows
-that it got wrong then weigh exp(α) times as much.
+AdaBoost for K classes is SAMME (Zhu, Zou, Rosset and Hastie, 2009). A tree that is wrong on a share
+e of the weight has the say α = learning rate × (log((1 - e) / e) + log(K - 1)), and the rows that
+it got wrong then weigh exp(α) times as much.
+
+For numbers it is AdaBoost.R2 (Drucker, 1997). A tree is fitted to rows drawn by their weights. A
+row's loss L is its error as a share of the greatest, and e is the weighted mean loss. The say is
+α = learning rate × log((1 - e) / e), and each weight is then multiplied by exp(α (L - 1)).
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.kernels.compiler import kernel, long_step
 from engine.kernels.grower import Free, grow_tree, make_leaf
 from engine.kernels.records import (
@@ -30,11 +34,11 @@ from engine.kernels.records import (
 from engine.kernels.routing import Routes, find_leaves
 from engine.kernels.sampling import branch, draw_rows
 
-HUBER, ABSOLUTE_ERROR, SAMME = range(3)
+HUBER, ABSOLUTE_ERROR, SAMME, R2 = range(4)
 
 HUBER_QUANTILE = 0.9
 """The share of the residuals that Huber loss leaves unclipped: scikit-learn's `alpha`."""
-_LEAST_WEIGHT = 2.0**-52
+LEAST_WEIGHT = 2.0**-52
 """As in scikit-learn. The grower gets multiples of it, whose sums are exact up to 1."""
 
 
@@ -46,6 +50,7 @@ class Rounds(NamedTuple):
     classes: Counts  # (sets,): how many each holds
     spare: Floats  # (rows,)
     routes: Routes
+    says: Floats  # (sets, members), zeros for R2 to fill in
 
 
 @kernel
@@ -66,7 +71,7 @@ def boost_trees(
         for member in range(keys.shape[1]):
             key, limit = keys[index, member], 0.0
             forest.roots[index, member, 0] = root = free[0]
-            if rounds.method != SAMME:
+            if rounds.method < SAMME:
                 if balance.drawn.shape[2]:
                     copy(balance.drawn[index, member], work.draws)
                 else:
@@ -77,6 +82,8 @@ def boost_trees(
                 _add_silent_leaf(forest, root)
                 free = root + 1, free[1]
                 continue
+            elif rounds.method == R2:
+                _resample(key, state, rounds.spare, work)
             free = grow_tree(data, rules, branch(key, np.uint64(1)), work, forest, free)
             if work.stop[0]:
                 return 0, 0
@@ -87,6 +94,10 @@ def boost_trees(
                 _choose_classes(values, votes)
                 say = _reweigh(y, state, leaves, root, votes, rounds.classes[index], rules)
                 _cast_votes(values, votes, say)
+            elif rounds.method == R2:
+                for row in range(len(y)):
+                    rounds.spare[row] = abs(y[row] - forest.values[leaves[row], 0])
+                rounds.says[index, member] = _reweigh_by_loss(rounds.spare, state, rules)
             else:
                 _group_residuals(y, state, root, len(values), rounds, work)
                 _set_steps(forest, root, free[0], rounds.spare, limit, rules.learning_rate, work)
@@ -177,10 +188,41 @@ def _set_weights(y: Floats, weights: Floats, rows: Records) -> bool:
     if total == 0.0:
         return False
     for row in range(len(y)):
-        weights[row] = max(weights[row] / total, _LEAST_WEIGHT)
+        if weights[row]:  # A bagged copy gives none to the rows that it left out.
+            weights[row] = max(weights[row] / total, LEAST_WEIGHT)
         rows[row]["weight"] = (weights[row] + 1.0) - 1.0
         rows[row]["target"], rows[row]["label"] = y[row], y[row]
     return True
+
+
+@long_step
+def _resample(key: Any, weights: Floats, chances: Floats, work: Workspace) -> None:
+    total = 0.0
+    for row in range(len(weights)):
+        total += weights[row]
+        chances[row] = total
+    draw_rows(key, len(weights), True, chances, work.draws)
+    for row in range(len(weights)):
+        work.rows[row]["weight"], work.rows[row]["label"] = work.draws[row], 0
+
+
+@long_step
+def _reweigh_by_loss(errors: Floats, weights: Floats, rules: Rules) -> float:
+    """Returns the tree's say. A perfect tree, or one whose mean loss is a half, is the last."""
+    greatest = total = 0.0
+    for row in range(len(errors)):
+        errors[row] *= weights[row] > 0.0
+        greatest = max(greatest, errors[row])
+        total += weights[row] * errors[row]
+    loss = total / greatest if greatest else 0.0
+    if loss <= 0.0 or loss >= 0.5:
+        for row in range(len(errors)):
+            weights[row] = 0.0
+        return 1.0 if loss <= 0.0 else 0.0
+    say = rules.learning_rate * np.log((1.0 - loss) / loss)
+    for row in range(len(errors)):
+        weights[row] *= np.exp(say * (errors[row] / greatest - 1.0))
+    return say
 
 
 @long_step
@@ -228,3 +270,36 @@ def _cast_votes(values: Floats, votes: Records, say: float) -> None:
     for node in range(len(values)):
         for label in range(values.shape[1]):
             values[node, label] = say if label == votes[node]["scratch"] else 0.0
+
+
+@kernel
+def running_medians(
+    answers: Floats, order: Ints, says: Floats, ranks: Ints, ranked_says: Floats, out: Floats
+) -> None:
+    """Set `out` (sets, stages, points) to the weighted median after each of the last members.
+
+    That is the least of the `answers` (sets, points, members) so far that has half of the `says`
+    (sets, members) at or below it. `order` sorts the answers, and the next two are scratch.
+    """
+    sets, points, members = answers.shape
+    first = members - out.shape[1]
+    for index in range(sets):
+        for point in range(points):
+            by_rank = order[index, point]
+            for rank in range(members):
+                ranks[at(by_rank[rank])], ranked_says[rank] = rank, 0.0
+            middle, below, half = 0, 0.0, 0.0
+            for member in range(members):
+                say, rank = says[index, member], ranks[member]
+                ranked_says[at(rank)] = say
+                below, half = below + say * (rank <= middle), half + say / 2
+                if member < first:
+                    continue
+                # One more member moves the median only a little, so it is sought from the last.
+                while below < half and middle < members - 1:
+                    middle += 1
+                    below += ranked_says[at(middle)]
+                while middle and below - ranked_says[at(middle)] >= half:
+                    below -= ranked_says[at(middle)]
+                    middle -= 1
+                out[index, member - first, point] = answers[index, point, at(by_rank[at(middle)])]

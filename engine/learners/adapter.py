@@ -16,7 +16,7 @@ from engine.learners.adapted.members import Problem
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.class_weights import class_kept_in_bag
 from engine.learners.learner import Learner, Members, Where, spans
-from engine.learners.sampling import bootstrap_draws, group_draws, leak_out_of_bag, member_keys
+from engine.learners.sampling import bag_draws, leak_out_of_bag
 from engine.runtime.task import Stop
 from engine.scene import adapted_models as adapted
 from engine.scene.models import check_criterion
@@ -83,12 +83,7 @@ class Adapter(Learner):
         rows = sets.x.shape[1]
         costs.refuse_if_hopeless(self._problem, rows)
         stop.check()
-        draws = None
-        if self._bags and sets.groups is not None:
-            keys = member_keys(self._problem.seed, sets.repeats, span)
-            draws = group_draws(keys, sets.groups, rows)
-        elif self._bags:
-            draws = bootstrap_draws(self._problem.seed, sets.repeats, span, rows)
+        draws = bag_draws(self._problem.seed, sets, span) if self._bags else None
         if self._batched(rows):
             return Lines(self._problem, sets, span, draws, stop)
         return self._fit_remotely(Remote, sets, span, draws, stop)

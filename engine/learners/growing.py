@@ -79,7 +79,8 @@ def rounds_for(
     method: int, sets: TrainingSets, is_category: Flags, state: Floats, classes: Ints
 ) -> Rounds:
     routes = Routes.for_points(sets.x, bool(is_category.any()))
-    return Rounds(method, state, classes.astype(np.int32), np.empty(state.shape[1]), routes)
+    spare, says = np.empty(state.shape[1]), np.zeros((0, 0))
+    return Rounds(method, state, classes.astype(np.int32), spare, routes, says)
 
 
 def grow(

@@ -6,7 +6,7 @@ into running sums and need never be held whole.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -33,6 +33,7 @@ _LEAVES_A_ROW = 10
 _SECONDS_TO_FINISH = 2.5e-8
 
 _MANY_FEATURES = 32
+BATCH_CELLS = 2**21
 
 
 def spans(count: int, size: int, start: int = 0) -> list[range]:
@@ -43,6 +44,19 @@ def spans(count: int, size: int, start: int = 0) -> list[range]:
 def block_size(seconds_each: float) -> int:
     """How many such things make one block of work."""
     return max(1, int(BLOCK_SECONDS / seconds_each))
+
+
+def in_batches(where: Where, width: int, answer: Callable[[Floats], Floats]) -> Floats:
+    """`answer` at points (sets or 1, points, features), few enough to hold `width` cells each."""
+    if isinstance(where, Grid) and where.averages:
+        return where.mean_of(lambda rows: in_batches(rows, width, answer))
+    count = len(where) if isinstance(where, Grid) else where.shape[-2]
+    size, parts = max(1, BATCH_CELLS // width), []
+    for first in range(0, max(count, 1), size):
+        some = slice(first, first + size)
+        points = where.points(some) if isinstance(where, Grid) else where[..., some, :]
+        parts.append(answer(points if points.ndim == 3 else points[None]))
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-2)
 
 
 class Members(ABC):
@@ -87,9 +101,13 @@ class Members(ABC):
     def shuffled(self, shuffles: Shuffles, unseen: Flags | None = None) -> ShuffledAnswers:
         """Summed over the members, or for each row over those to which it is `unseen`."""
         features = np.arange(shuffles.x.shape[2])
-        if len(features) > _MANY_FEATURES and (gains := self.impurity_decrease()) is not None:
+        if len(features) > _MANY_FEATURES and (gains := self._deciding_gains()) is not None:
             features = np.flatnonzero(gains.any(axis=0))
         return shuffles.answered(lambda x: self._unseen_total(x, unseen), features)
+
+    def _deciding_gains(self) -> Floats | None:
+        """Those of all the trees on which these members' answers depend."""
+        return self.impurity_decrease()
 
     def _unseen_total(self, x: Floats, unseen: Flags | None) -> Floats:
         if unseen is None:
@@ -111,6 +129,7 @@ class Learner(ABC):
     size: int
     """How many members."""
     combines: Literal["single", "average", "add"]
+    """How the members' answers make the model's. Only `Trees` answer with their own leaves."""
     out_of_bag: bool
     """Whether members are fitted apart and each leaves rows out."""
     why_no_oob = ""

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine import randomness
 from engine.arrays import Floats, Ints
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, TrainingSets
 from engine.data.splits import renumbered
 from engine.kernels.records import Counts, Seeds
 from engine.kernels.sampling import branch_keys, count_draws
@@ -52,6 +52,13 @@ def group_draws(keys: Seeds, groups: Ints, draws: int, replace: bool = True) -> 
         count_draws(own_keys, wanted, replace, np.empty(0), by_group)
         by_group.take(group, axis=1, out=out)
     return counts
+
+
+def bag_draws(seed: int, sets: TrainingSets, span: range) -> Counts:
+    """(sets, copies, rows): the samples of bagged copies, which are those of bagged trees."""
+    if sets.groups is None:
+        return bootstrap_draws(seed, sets.repeats, span, sets.y.shape[1])
+    return group_draws(member_keys(seed, sets.repeats, span), sets.groups, sets.y.shape[1])
 
 
 def leak_out_of_bag(model: Model, dataset: Dataset) -> str:

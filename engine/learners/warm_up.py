@@ -17,6 +17,7 @@ from engine.kernels.moments import Moments, Targets, add_predictions, decompose
 from engine.kernels.scoring import Ensemble, score_stages
 from engine.learners.growing import presorted
 from engine.learners.grown import BoostedLearner, GrownLearner
+from engine.learners.medians import MedianStages
 from engine.learners.node_scan import NodeScan, weighted_rows
 from engine.learners.rules import rules_for
 from engine.learners.shuffles import Shuffles
@@ -54,6 +55,7 @@ def compile_others() -> None:
         training, rules, weighted_rows(_ROWS.y, np.ones(2), 0), np.arange(2), np.uint64(0), 0
     )
     scan.cuts(0)
+    MedianStages((_one_leaf(),), np.ones((1, 1)), range(1)).total(_ROWS.x)
     # Last, as it holds a second copy of the grower and takes the longest.
     robust = BoostedLearner(Boosting(loss="huber"), _DATASET, 0)
     robust.fit(TrainingSets.of(_ROWS), range(1), Stop())

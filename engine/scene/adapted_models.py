@@ -130,6 +130,11 @@ class SklearnForest(models.AveragedTrees):
     max_features: models.FeatureCount = models.features_per_split("auto", main=True)
 
 
+def has_own_trees(model: models.Model) -> bool:
+    """Whether each of its members is a tree of our grower's, or one for each class."""
+    return isinstance(model, models.GrownModel | AdaBoost) and not model.bagged
+
+
 def check_sampling(model: models.Model) -> None:
     if isinstance(model, SklearnForest) and model.max_samples and not model.bootstrap:
         raise NotApplicable(

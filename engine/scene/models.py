@@ -74,7 +74,7 @@ class Model(Settings):
 
     @property
     def bagged(self) -> bool:
-        """Whether it is a library's model, fitted to each of several bootstrap samples."""
+        """Whether a copy of it is fitted to each of several bootstrap samples."""
         return bool(getattr(self, "bags", None))
 
     @property

@@ -12,11 +12,12 @@ from engine.kernels.boosting import HUBER_QUANTILE
 from engine.kernels.records import ENTROPY, Records
 from engine.learners.adaboost import VotingTrees
 from engine.learners.class_weights import balance_of, is_balanced
-from engine.learners.grown import GrownLearner
+from engine.learners.medians import MedianStages
 from engine.learners.node_scan import weighted_rows
 from engine.learners.rules import robust_loss
 from engine.learners.trees import Trees
 from engine.runtime.task import Task
+from engine.scene.adapted_models import has_own_trees
 from engine.scene.models import Model
 from engine.stats.fitted import FittedModel
 
@@ -89,10 +90,15 @@ def grown_tree(
 ) -> GrownTree:
     """Tree `number`, or the last. `part` is the class, where a stage has a tree for each."""
     fitted, y = FittedModel(task, dataset, model, seed), dataset.train.y
-    if not isinstance(fitted.learner, GrownLearner):
+    if not has_own_trees(model):
         raise NotApplicable("Its splits cannot be seen. Use Tree, Forest or Boosting.")
     number = min(number, fitted.learner.size)
     trees = fitted.members(range(number - 1, number))
+    if isinstance(trees, MedianStages):
+        tree, _, resample, _ = trees.last_round(dataset.train)
+        _check_reached(tree)
+        rows = weighted_rows(y, resample.astype(float), 0)
+        return GrownTree(tree, 0, fitted.learner.size, resample, rows, False)
     assert isinstance(trees, Trees)
     part, drawn = min(part, trees.forest.roots.shape[2] - 1), trees.draws()
     draws = np.ones(len(y), np.intp) if drawn is None else drawn[0]
@@ -110,12 +116,16 @@ def grown_tree(
     return GrownTree(trees, part, fitted.learner.size, draws, rows, balanced)
 
 
+def _check_reached(tree: Trees) -> None:
+    if not tree.forest.nodes["rows"][tree.forest.roots[0, 0, 0]]:
+        raise NotApplicable(f"It stopped before tree {tree.span.stop:,}. Choose an earlier one.")
+
+
 def _boosted_weights(
     fitted: FittedModel, dataset: Dataset, tree: VotingTrees, first: Floats
 ) -> Floats:
     """AdaBoost's: every earlier tree that got a row wrong multiplied its weight by exp(say)."""
-    if not tree.forest.nodes["rows"][tree.forest.roots[0, 0, 0]]:
-        raise NotApplicable(f"It stopped before tree {tree.span.stop:,}. Choose an earlier one.")
+    _check_reached(tree)
     train, votes = dataset.train, np.zeros(len(first))
     for cast in fitted.ask(lambda run: run.total(train.x)[0], range(tree.span.start)):
         votes += cast[np.arange(len(first)), train.y.astype(np.intp)]

@@ -29,9 +29,11 @@ def fitting(dataset: Dataset, model: Model, rows: int, kept_stages: int = 0) -> 
     stages = "trees or rows, or less depth"
     if isinstance(model, GrownModel):
         yield Need(min(kept_stages, model.size) * member if boosted else 0, stages)
-    elif isinstance(model, AdaBoost) and classes and not model.bagged:
-        yield Need(min(kept_stages, model.size) * member, stages)
-    elif boosted or isinstance(model, AdaBoost):
+    elif isinstance(model, AdaBoost):
+        # A vote can be summed as it goes, but a median or a bagged copy needs all its trees.
+        kept = kept_stages if classes and not model.bagged else model.n_estimators
+        yield Need(min(kept, model.n_estimators) * member, stages)
+    elif boosted:
         yield Need(_LIBRARY_COPIES * getattr(model, "n_estimators", 1) * member, stages)
     elif isinstance(model, SklearnForest):
         yield Need(_LIBRARY_COPIES * member, rows_or_classes, lasting=False)

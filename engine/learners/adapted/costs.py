@@ -46,10 +46,6 @@ def library_seconds(problem: Problem, rows: int, points: int) -> float:
             each_term = 5e-9 * rows + 3e-9 * min(rows, 256) * leaves
             each = 2e-5 + terms * each_term + 5e-8 * (rows + points)
             return channels * each + 8 * _CALL / model.n_estimators
-        case adapted.AdaBoost():
-            levels = model.depth(bool(problem.classes))
-            stage = 2 * _CALL + _tree_seconds(terms, rows, points, min(levels, depth))
-            return stage * (model.n_estimators if model.bags else 1)
         case adapted.SklearnBoosting():
             tree = _tree_seconds(terms, rows, points, min(model.max_depth or depth, depth))
             return channels * (_CALL / 2 + tree)

@@ -11,8 +11,8 @@ from engine.learners.adapted.members import Problem
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.class_weights import balanced_weights, is_balanced
 
-_NOTHING_TO_LEARN = ("worse than random", "either constant", "targets are equal")
-"""AdaBoost's and CatBoost's ways of saying that no split helps."""
+_NOTHING_TO_LEARN = ("either constant", "targets are equal")
+"""CatBoost's ways of saying that no split helps."""
 
 
 class Fitted:
@@ -65,12 +65,8 @@ class Fitted:
         return np.eye(len(self.prior))[self.present[self.estimator.predict(z)]]
 
     def gain(self, terms: int) -> Floats:
-        """The fall in impurity that each term brought to a tree, or to AdaBoost's trees."""
-        if self.estimator is None:
-            return np.zeros(terms)
-        if hasattr(self.estimator, "tree_"):
-            return _tree_gain(self.estimator)
-        return np.nan_to_num(self.estimator.feature_importances_)
+        """The fall in impurity that each term brought to a tree."""
+        return np.zeros(terms) if self.estimator is None else _tree_gain(self.estimator)
 
     def _placed(self, values: Floats, absent: float = 0.0) -> Floats:
         placed = np.full((len(values), len(self.prior)), absent)
@@ -168,41 +164,7 @@ class CatBoostStages(Staged):
         )
 
 
-class AdaBoostStages(Staged):
-    """For numbers. A median is no sum, so a stage counts as the change that it makes to it."""
-
-    def _fill(self, steps: Floats, z: Floats, runs: list[range]) -> None:
-        # It stops early when a tree is perfect, or no better than chance.
-        grown = len(self.estimator.estimators_)
-        counts = [min(count, grown) for count in (runs[0].start, *(run.stop for run in runs))]
-        after = self._medians(z, counts)
-        after[0] = np.zeros(steps.shape[1:])
-        steps[:] = np.diff([after[count] for count in counts], axis=0)
-
-    def _medians(self, z: Floats, counts: list[int]) -> dict[int, Floats]:
-        """The weighted medians of `staged_predict`, which asks every tree again at every stage."""
-        z = self._inputs(z)
-        trees = self.estimator.estimators_[: counts[-1]]
-        answers = np.column_stack([tree.tree_.predict(z) for tree in trees])
-        order = np.argsort(answers, axis=1)
-        ranked = np.take_along_axis(answers, order, axis=1)
-        weights = self.estimator.estimator_weights_[order]
-        medians = {}
-        for count in set(counts):
-            below = np.cumsum(weights * (order < count), axis=1)
-            middle = ((below >= below[:, -1:] / 2) & (order < count)).argmax(axis=1)
-            medians[count] = np.take_along_axis(ranked, middle[:, None], axis=1)
-        return medians
-
-    def stage_gain(self, stage: int, terms: int) -> Floats:
-        trees, weights = self.estimator.estimators_, self.estimator.estimator_weights_
-        if stage >= len(trees):
-            return np.zeros(terms)
-        return weights[stage] * trees[stage].feature_importances_
-
-
 STAGED: dict[str, type[Staged]] = {
-    "adaboost": AdaBoostStages,
     "sklearn_boosting": SklearnStages,
     "xgboost": XGBoostStages,
     "lightgbm": LightGBMStages,

@@ -8,13 +8,10 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Column, Dataset, Rows
-from engine.data.grid import Grid
 from engine.learners.adapted.recipes import preparation_for
-from engine.learners.learner import Members, Where, spans
+from engine.learners.learner import BATCH_CELLS, Members, Where, in_batches, spans
 from engine.randomness import keys
 from engine.scene.adapted_models import AdaptedModel
-
-_TERM_CELLS = 2**21
 
 
 @dataclass(frozen=True)
@@ -36,16 +33,7 @@ class Problem:
 
     def at(self, where: Where, answer: Callable[[Floats], Floats]) -> Floats:
         """`answer` at points (sets or 1, points, features), few enough at a time to encode."""
-        if isinstance(where, Grid) and where.averages:
-            return where.mean_of(lambda rows: self.at(rows, answer))
-        count = len(where) if isinstance(where, Grid) else where.shape[-2]
-        width = self.terms + getattr(self.model, "n_neighbors", 0)
-        size, parts = max(1, _TERM_CELLS // width), []
-        for first in range(0, max(count, 1), size):
-            some = slice(first, first + size)
-            points = where.points(some) if isinstance(where, Grid) else where[..., some, :]
-            parts.append(answer(points if points.ndim == 3 else points[None]))
-        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-2)
+        return in_batches(where, self.terms + getattr(self.model, "n_neighbors", 0), answer)
 
 
 def random_state(seed: int, repeat: int = 0, member: int = 0) -> int:
@@ -79,7 +67,7 @@ class Copies(Members):
         key = keys(self.problem.seed, "shuffle", self.repeat, self.span[member])
         shuffled = np.random.default_rng(key).permuted(x, axis=0)
         errors = []
-        for features in spans(x.shape[1], max(1, _TERM_CELLS // (len(x) * self.problem.terms))):
+        for features in spans(x.shape[1], max(1, BATCH_CELLS // (len(x) * self.problem.terms))):
             copies = np.tile(x, (len(features), 1, 1))
             copies[np.arange(len(features)), :, features] = shuffled[:, features].T
             errors.append(self._errors(member, copies, y))

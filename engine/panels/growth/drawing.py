@@ -24,6 +24,7 @@ from engine.plotting.marks import (
     Mark,
     Plot,
     Points,
+    RowPlaces,
     Scale,
     Subplots,
     Text,
@@ -38,8 +39,11 @@ from engine.wording import counted
 
 _MOST_NUMBERED = 15
 _ASPECT, _WIDE = 1.3, 1.6
+_ROOM_FOR_VOTES = 13.0, 12.0
+"""The least width and height of each plot, in ems, at which the says and margins are drawn."""
 _DOT_AREAS = 0.12, 16.0
 """The least and the most for a row's weight, where the mean row has 1."""
+_WEIGHT = "larger: more weight"
 _FITTED_TO = {"huber": "the clipped residuals", "absolute_error": "the residuals' signs"}
 
 
@@ -66,7 +70,7 @@ class GrowthDrawing(ABC):
     def figure(self) -> Figure:
         groups = [self.plots(one) for one in self.view.series]
         votes = [self._vote_plots(one) for one in self.view.series]
-        layout = self._beside_votes(groups, votes) if any(votes) else self._in_rows(groups)
+        layout = self._beside_votes(groups, votes) or self._in_rows(groups)
         scale = self.scale if isinstance(self.scale, Scale) else None
         return Figure(layout, tuple(self.keys.values()), scale, self._note())
 
@@ -87,19 +91,31 @@ class GrowthDrawing(ABC):
         vote = one.result.newest and one.result.newest.vote
         return vote_plots(vote, one.index, one.colour, self.theme) if vote else []
 
-    def _beside_votes(self, groups: list[list[Plot]], votes: list[list[Plot]]) -> Subplots:
-        """The says and margins get what the pictures of the data can spare."""
-        look = self.view.look
+    def _beside_votes(self, groups: list[list[Plot]], votes: list[list[Plot]]) -> Subplots | None:
+        """The says and margins get what the pictures of the data can spare, if that is enough."""
+        look, most = self.view.look, max(map(len, votes))
         if len(groups) > 1:
-            rows, gaps = zip(groups, votes, strict=True), (None, None)
-            return Subplots(tuple((*group, *(vote or gaps)) for group, vote in rows))
-        if look.width < _WIDE * look.height:
-            return Subplots((tuple(groups[0]), tuple(votes[0])), heights=(2, 1))
-        return Subplots(((*groups[0], Subplots(in_rows(votes[0], 1))),), widths=(3, 3, 2))
+            across, down = 2 + most, len(groups)
+            rows = zip(groups, votes, strict=True)
+            layout = Subplots(tuple((*own, *more, None, None)[:across] for own, more in rows))
+        elif look.width < _WIDE * look.height:
+            across, down = 2, 2
+            layout = Subplots((tuple(groups[0]), (*votes[0], None)[:2]), heights=(2, 1))
+        else:
+            across, down = 3, most
+            beside = Subplots(tuple((plot,) for plot in votes[0]))
+            layout = Subplots(((*groups[0], beside),), widths=(3, 3, 2))
+        fits = (
+            look.width >= across * _ROOM_FOR_VOTES[0] and look.height >= down * _ROOM_FOR_VOTES[1]
+        )
+        return layout if most and fits else None
 
-    def plot(self, key: str, y_axis: Axis, marks: Sequence[Mark]) -> Plot:
+    def plot(self, key: str, y_axis: Axis, marks: Sequence[Mark], heights: Floats) -> Plot:
+        """`heights` are those of the rows' dots."""
         features, held = self.grid.features, self.grid.slice_at
-        return Plot(key, self.axes[0], y_axis, (*marks,), features=features, held=held)
+        numbers = self.dataset.training_numbers[self.first.shown]
+        rows = RowPlaces(numbers, self.at[0], heights) if self.settings.points else None
+        return Plot(key, self.axes[0], y_axis, (*marks,), features=features, held=held, rows=rows)
 
     def key(self, key: Key) -> None:
         self.keys.setdefault(key.label, key)
@@ -108,6 +124,7 @@ class GrowthDrawing(ABC):
         title = f"{member_word(one.model).capitalize()} {one.result.stages[0].count:,}"
         if newest.vote:
             subtitle = f"wrong on {newest.vote.error:.0%} of the weight"
+            subtitle = subtitle if self.dataset.classes else f"mean loss {newest.vote.error:.2f}"
             subtitle = subtitle if newest.vote.says[-1] else "no say: AdaBoost has stopped"
             if newest.vote.cut:
                 title += f", on {self.dataset.feature_names[newest.vote.cut[0]]}"
@@ -125,7 +142,8 @@ class GrowthDrawing(ABC):
         parts = []
         if newest := one.result.newest:
             whole = "mean" if newest.residuals is None else "sum"
-            parts.append(f"their {'vote' if newest.vote else whole}")
+            voted = "vote" if self.dataset.classes else "median"
+            parts.append(f"their {voted if newest.vote else whole}")
         if np.isfinite(stage.test.value):
             parts.append(f"{self.tested} {self.measure.text(stage.test.value)}")
         return replace(plot, title=title, subtitle=" · ".join(parts), title_colour=one.colour)
@@ -133,12 +151,17 @@ class GrowthDrawing(ABC):
     def sizes(self, draws: Floats) -> Floats:
         """A point's area shows how often it was drawn."""
         if draws.max() > 1:
-            self.key(Key("drawn (larger: more often)", self.theme.ink, "circle"))
+            self._size_key("drawn (larger: more often)")
         return point_size(len(draws), 6.0) * np.sqrt(draws)
 
     def weighed_sizes(self, weights: Floats) -> Floats:
-        self.key(Key("larger: more weight", self.theme.ink, "circle"))
+        self._size_key(_WEIGHT)
         return point_size(len(weights), 7.0) * np.sqrt(weights.clip(*_DOT_AREAS))
+
+    def _size_key(self, label: str) -> None:
+        """One key serves a forest's draws and AdaBoost's weights, as a draw is a weight too."""
+        is_shared = "size" in self.keys and self.keys["size"].label != label
+        self.keys["size"] = Key(_WEIGHT if is_shared else label, self.theme.ink, "circle")
 
     def cut(self, vote: Vote) -> list[Mark]:
         """A stump may vote alike on both sides, and its cut would then not show."""

@@ -44,7 +44,7 @@ class GrowthLines(GrowthDrawing):
             marks.append(self._line(newest.earlier[0], self.theme.muted, 1.1, "before this tree"))
             self.key(Key("before this tree", self.theme.muted))
         marks.append(self._line(stage.prediction, one.colour, 2.4, one.name))
-        whole = self.plot(f"whole {one.index}", self.y_axis, marks)
+        whole = self.plot(f"whole {one.index}", self.y_axis, marks, self.y)
         return [
             self.titled_member(self._member(one, newest), one, newest),
             self.titled_stage(whole, one, stage),
@@ -67,7 +67,7 @@ class GrowthLines(GrowthDrawing):
             ]
             marks.append(Points(self.at[0, seen], y[seen], ink, sizes, opacity=0.7, label="row"))
         marks.append(self._line(newest.fit, one.colour, 2.0, f"this {member_word(one.model)}"))
-        return self.plot(f"member {one.index}", y_axis, marks)
+        return self.plot(f"member {one.index}", y_axis, marks, y)
 
     def _overlay(self, one: Series[Grown]) -> Plot:
         """Later stages are rougher, so they are drawn thinner and beneath."""
@@ -82,7 +82,7 @@ class GrowthLines(GrowthDrawing):
             self.key(Key(name, colour if len(wanted) > 1 else self.theme.ink))
         tested = [stage for stage in stages if np.isfinite(stage.test.value)]
         errors = [f"{self.measure.text(stage.test.value)} at {stage.count:,}" for stage in tested]
-        plot = self.plot(f"whole {one.index}", self.y_axis, marks + lines[::-1])
+        plot = self.plot(f"whole {one.index}", self.y_axis, marks + lines[::-1], self.y)
         subtitle = f"{self.tested} {', '.join(errors)}" if errors else ""
         return replace(plot, title=one.name, subtitle=subtitle, title_colour=one.colour)
 

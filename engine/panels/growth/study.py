@@ -19,6 +19,7 @@ from engine.errors import NotApplicable
 from engine.learners.adaboost import VotingTrees
 from engine.learners.class_weights import balance_of
 from engine.learners.learner import Members, Where
+from engine.learners.medians import MedianStages
 from engine.learners.rules import robust_loss
 from engine.learners.trees import Trees
 from engine.panels.growth.voting import Vote
@@ -66,7 +67,7 @@ class LastMember:
     shrunk: bool = False
     """Whether `fit` is only the step that it took, as a library's own tree is hidden."""
     vote: Vote | None = None
-    """AdaBoost's, whose `fit` is 1 for the class that the tree votes for."""
+    """AdaBoost's, whose `fit` is the tree's own answer: for classes, 1 for the one it votes for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,7 @@ class Grown:
     truth: Target | None
     rows: Rows
     """The training rows, thinned for drawing."""
+    shown: slice
     size: int
     stages: list[Stage]
     newest: LastMember | None
@@ -122,7 +124,8 @@ class Growth:
                 stages.append(sums.stage(count, (yield from sums.totals(count))))
         dataset = self.dataset
         notes = skill_notes({THIS_MODEL: stages[-1].test}, measure_for("error", dataset), dataset)
-        return Grown(sums.grid, self.slice.truth(dataset), sums.rows, size, stages, newest, notes)
+        truth = self.slice.truth(dataset)
+        return Grown(sums.grid, truth, sums.rows, sums.shown, size, stages, newest, notes)
 
 
 class _Sums:
@@ -187,6 +190,11 @@ class _Sums:
             tree = replace(member, base=None)
             fit = tree.total(self.grid)[0] / (tree.says()[0] or 1)
             return stage, LastMember(fit, draws, on_grid[None], vote=self._vote(tree))
+        if isinstance(member, MedianStages):
+            own, weights, _, loss = member.last_round(self.dataset.train)
+            vote = Vote(member.says[0, :count], len(weights) * weights[self.shown], loss)
+            fit = own.total(self.grid)[0] if own.forest.nodes["rows"][_root(own)] else on_grid
+            return stage, LastMember(fit, draws, on_grid[None], vote=_with_cut(vote, own))
         on_rows = self._boosted(before[2], count - 1, self.rows.x)
         residuals = Target.observed(self.dataset, self.rows.y).values - on_rows
         if isinstance(member, Trees):
@@ -202,10 +210,7 @@ class _Sums:
             votes = votes + run.total(train.x)[0]
         last = newest.total(train.x)[0]
         vote = Vote.of(np.concatenate(says), votes, last, train.y, self.weights, self.shown)
-        root = newest.forest.splits[index := newest.forest.roots[0, 0, 0]]
-        if newest.rules.max_depth > 1 or root["left"] == index:
-            return vote
-        return replace(vote, cut=(int(root["feature"]), float(root["threshold"])))
+        return _with_cut(vote, newest)
 
     def _answers(self, members: Members) -> tuple[int, list[Floats]]:
         return members.span.stop, [members.total(place)[0] for place in self.places]
@@ -250,3 +255,13 @@ class _Sums:
         means = stage.forest._replace(values=(sums / np.where(totals, totals, 1))[:, None])
         fit = replace(stage, forest=means).total(self.grid)[0]
         return fit if parts > 1 else np.hstack([-fit, fit])
+
+
+def _root(tree: Trees) -> int:
+    return int(tree.forest.roots[0, 0, 0])
+
+
+def _with_cut(vote: Vote, tree: Trees) -> Vote:
+    threshold, feature, left = tree.forest.splits[_root(tree)].item()
+    is_stump = tree.rules.max_depth == 1 and left != _root(tree)
+    return replace(vote, cut=(feature, threshold)) if is_stump else vote

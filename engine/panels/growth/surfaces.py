@@ -47,10 +47,10 @@ class GrowthSurfaces(GrowthDrawing):
         if newest.vote:
             points += self.cut(newest.vote)
             points += self._weighed_points(newest.vote.weights) if self.settings.points else []
-            # Paler than certainty, so that the dots stand out. A tree with no say is blank.
-            fit = (
-                0.5 * newest.fit + (1 - 0.5 * newest.fit.sum(axis=1))[:, None] / newest.fit.shape[1]
-            )
+            fit = newest.fit
+            if self.dataset.classes:
+                # Paler than certainty, so that the dots stand out. A tree with no say is blank.
+                fit = 0.5 * fit + (1 - 0.5 * fit.sum(axis=1))[:, None] / fit.shape[1]
             return self.titled_member(self._plot(key, fit, self.scale, points), one, newest)
         if newest.residuals is None:
             points += self._points(draws) if self.settings.points else []
@@ -74,6 +74,8 @@ class GrowthSurfaces(GrowthDrawing):
 
     def _weighed_points(self, weights: Floats) -> list[Mark]:
         sizes, marks = self.weighed_sizes(weights), list[Mark]()
+        if not self.dataset.classes:
+            return [Points(*self.at, self.theme.paper, sizes, edge=self.theme.ink, label="row")]
         for own, label in in_layers(self.rows.y, self.dataset):
             (x, y), colour = self.at[:, own], self.theme.class_colour(label)
             name = self.dataset.classes[label]
@@ -95,4 +97,4 @@ class GrowthSurfaces(GrowthDrawing):
         self, key: str, values: Floats, scale: Scale | ClassColours, points: list[Mark]
     ) -> Plot:
         image = surface(values, self.grid, self.axes, scale)
-        return self.plot(key, self.axes[1], (image, *self.boundary, *points))
+        return self.plot(key, self.axes[1], (image, *self.boundary, *points), self.at[1])

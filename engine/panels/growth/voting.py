@@ -24,10 +24,10 @@ class Vote:
     weights: Floats
     """Those that the newest tree was fitted to, for the rows shown. The mean row's is 1."""
     error: float
-    """The share of the weight that it got wrong."""
-    margin_shares: Floats
-    """Of all the training rows, in each bin."""
-    least_margin: float
+    """The share of the weight that it got wrong, or for numbers its mean loss."""
+    margin_shares: Floats | None = None
+    """Of all the training rows, in each bin. Only classes have margins."""
+    least_margin: float | None = None
     cut: tuple[int, float] | None = None
     """The newest tree's feature and threshold, if it is a stump. NaN marks a category."""
 
@@ -59,6 +59,8 @@ def vote_plots(vote: Vote, index: int, colour: str, theme: Theme) -> list[Plot]:
         f"{says[-1]:.2f} for the newest",
         colour,
     )
+    if shares is None:
+        return [by_round]
     top, half = min(round_up(1.1 * shares.max()), 1), len(shares) // 2
     bars = [
         Bars(_EDGES[:-1][side], _EDGES[1:][side], np.zeros(half), shares[side], fill, opacity=0.8)

@@ -116,6 +116,7 @@ def _outlines(boxes: list[Extent], colour: str, width: float) -> list[Mark]:
 class _NodeChooser(Diagram):
     """A click opens a node in the panel, where the tree panel's would open a branch."""
 
+    selects_rows = False
     view: SplitsView
     numbers: dict[str, int]
 

@@ -15,7 +15,8 @@ from engine.plotting.common import class_keys
 from engine.plotting.marks import Figure, Key, Plot, Subplots
 from engine.plotting.theme import Look
 from engine.runtime.panel import Instance, Panel, View
-from engine.scene.models import Boosting, GrownModel, Model
+from engine.scene.adapted_models import AdaBoost, has_own_trees
+from engine.scene.models import Boosting, Model
 
 _CRAMPED = 24.0
 """In a panel with less height, the answers' heading and keys give way to the diagram."""
@@ -37,7 +38,7 @@ def _drawn_model(panel: Instance[TreeSettings]) -> int | None:
     sizes = {
         index: model.size
         for index, model in enumerate(panel.scene.models)
-        if isinstance(model, GrownModel) and not model.hidden
+        if has_own_trees(model) and not model.hidden
     }
     if settings.model and settings.model - 1 in sizes:
         return settings.model - 1
@@ -164,10 +165,12 @@ class _Drawing:
         if self.boosted and words:
             score = "log odds" if len(self.dataset.classes) == 2 else "class's score"
             notes.append(f"Leaves add to the {score if self.dataset.classes else 'prediction'}.")
-        if words and words.has_shares and words.outline.nodes[""].by_class is not None:
+        if words and words.has_shares and self.study and isinstance(self.study.model, AdaBoost):
+            notes.append("Shares are of this round's weights.")
+        elif words and words.has_shares and words.outline.nodes[""].by_class is not None:
             notes.append("Rows are counted as they are; shares are of balanced classes.")
         if settings.answers and any(one.result.running for one in self.view.series):
-            notes.append("Boosting's answers are its running totals.")
+            notes.append("Boosting's answers are its predictions so far.")
         return " ".join([*notes, *(self.subject.notes if self.subject else ())])
 
 

@@ -13,7 +13,8 @@ from engine.plotting.common import MOST_POINTS, finite_range, one_bar, padded
 from engine.plotting.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
 from engine.plotting.theme import Look
 from engine.runtime.panel import Series, View
-from engine.scene.models import GrownModel, member_word
+from engine.scene.adapted_models import has_own_trees
+from engine.scene.models import member_word
 from engine.scene.scene import Changes
 from engine.wording import counted, short
 
@@ -159,7 +160,7 @@ class AnswerStrips:
         word = member_word(one.model)
         who = f"after {counted(tree + 1, word)}" if one.result.running else f"{word} {tree + 1:,}"
         click: Changes | None = None
-        if isinstance(one.model, GrownModel):
+        if has_own_trees(one.model):
             click = {self.key("model"): one.index + 1, self.key("tree"): tree + 1}
         hint = "\nClick to draw this tree" if click else ""
         self.spots.append(Spot(extent, f"{one.name}, {who}: {said}{hint}", click))

@@ -13,10 +13,12 @@ from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
 from engine.learners.learner import Members
+from engine.learners.medians import MedianStages
 from engine.learners.trees import Trees
 from engine.runtime.budget import Need
 from engine.runtime.task import Partial, Progress, Steps, Task
-from engine.scene.models import AveragedTrees, GrownModel, Model
+from engine.scene.adapted_models import has_own_trees
+from engine.scene.models import AveragedTrees, Model
 from engine.stats import memory
 from engine.stats.fitted import FittedModel
 
@@ -88,7 +90,7 @@ class MemberQuery:
 
     def run(self, task: Task) -> Steps[MemberPredictions]:
         dataset, model = self.dataset, self.model
-        if self.point is None and not isinstance(model, GrownModel):
+        if self.point is None and not has_own_trees(model):
             raise NotApplicable("Its insides cannot be drawn. Use Tree, Forest or Boosting.")
         if self.point is None and isinstance(model, AveragedTrees) and not model.ccp_alpha:
             # A stump has the same root as the whole tree.
@@ -129,9 +131,13 @@ class MemberQuery:
     def _ask(self, members: Members) -> tuple[int, Floats, Ints]:
         """How far these members reach, their answers, and their roots' features or else -1."""
         answers = members.each(np.array([self.point]))[0, :, 0] if self.point else np.empty(0)
-        if not isinstance(members, Trees):
-            return members.span.stop, answers, np.empty(0, int)
-        roots = members.forest.roots.ravel()
-        splits = members.forest.splits[roots]
-        firsts = np.where(splits["left"] == roots, -1, splits["feature"].astype(int))
-        return members.span.stop, answers, firsts
+        runs = members.trees(members.span) if isinstance(members, MedianStages) else [members]
+        firsts = [_first_features(run) for run in runs if isinstance(run, Trees)]
+        return members.span.stop, answers, np.concatenate([np.empty(0, int), *firsts])
+
+
+def _first_features(trees: Trees) -> Ints:
+    roots = trees.forest.roots.ravel()
+    roots = roots[trees.forest.nodes["rows"][roots] > 0]  # AdaBoost may have stopped.
+    splits = trees.forest.splits[roots]
+    return np.where(splits["left"] == roots, -1, splits["feature"].astype(int))

@@ -101,6 +101,8 @@ class _Plan:
 class Diagram:
     """`look` is the room for the diagram alone, and `key` the setting that a click changes."""
 
+    selects_rows = True
+
     def __init__(self, words: Wording, look: Look, detail: Detail, colour: str, key: str) -> None:
         self.key = key
         self.words, self.outline, self.look, self.colour = words, words.outline, look, colour
@@ -218,10 +220,10 @@ class Diagram:
     def click(self, branch: str) -> tuple[Changes | None, str]:
         """What a click on a box changes, and the hint that says so."""
         if branch == self.outline.top and branch:
-            return {self.key: branch[:-1]}, "Click to go up a level"
+            return {self.key: branch[:-1]}, "Click to select its rows and go up a level"
         if branch and self.outline.nodes[branch].question:
-            return {self.key: branch}, "Click to open this branch"
-        return None, ""
+            return {self.key: branch}, "Click to select its rows and open this branch"
+        return None, "Click to select its rows"
 
     def ways_back(self) -> list[tuple[str, Changes]]:
         return [("Whole tree", {self.key: ""}), ("Up", {self.key: self.outline.top[:-1]})]
@@ -231,7 +233,9 @@ class Diagram:
         click, hint = self.click(branch)
         region = region_of(self.outline.path(branch), self.words.dataset.columns)
         extent = (left, right, bottom - _FOOT if self._is_folded(branch) else bottom, top)
-        return Spot(extent, self.words.readout(branch, hint), click, region)
+        rows = functools.partial(self.outline.rows_reaching, branch, self.words.dataset)
+        readout = self.words.readout(branch, hint)
+        return Spot(extent, readout, click, region, rows if self.selects_rows else None)
 
     def _add_way_back(self, marks: list[Mark], spots: list[Spot]) -> None:
         theme, size, start = self.theme, 0.9 * self.size, 0.1

@@ -51,6 +51,16 @@ class Outline:
         asked = [(self.nodes[branch[:i]].question, turn == "y") for i, turn in enumerate(branch)]
         return [(question, yes) for question, yes in asked if question]
 
+    def rows_reaching(self, branch: str, dataset: Dataset) -> Ints:
+        """Their numbers, whether or not the tree was grown on them."""
+        reach = []
+        for x in _own_rows(dataset):
+            answers = [
+                asked.answers(x[:, asked.feature]) == yes for asked, yes in self.path(branch)
+            ]
+            reach.append(np.all([np.ones(len(x), bool), *answers], axis=0))
+        return dataset.row_numbers[np.flatnonzero(np.concatenate(reach))]
+
     def numbers(self) -> dict[str, Any]:
         root = self.nodes[""]
         first = self.names[root.question.feature] if root.question else None
@@ -64,8 +74,7 @@ class Reader:
         self.tree, self.forest, self.root = tree, tree.trees.forest, tree.root
         self.dataset, self.draws = dataset, tree.draws
         self.leaves, self.means, self.depth = _summaries(self.forest, tree.levels(), tree.trees)
-        # A table's held-out rows are the user's own too, and may be tried by hand.
-        self.tables = [dataset.train.x] if dataset.truth else [dataset.train.x, dataset.test.x]
+        self.tables = _own_rows(dataset)
         self.nodes: dict[str, Node] = {}
         self._values: dict[int, Floats] = {}
 
@@ -170,6 +179,11 @@ class Reader:
         return replace(
             question, written=written_threshold(column, question.threshold, below, above)
         )
+
+
+def _own_rows(dataset: Dataset) -> list[Floats]:
+    """A table's held-out rows are the user's own too, and may be tried by hand."""
+    return [dataset.train.x] if dataset.truth else [dataset.train.x, dataset.test.x]
 
 
 def _summaries(forest: NodeArrays, splits: list[Ints], trees: Trees) -> tuple[Ints, Floats, int]:

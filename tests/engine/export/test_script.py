@@ -122,7 +122,7 @@ def test_every_model_scores_as_in_the_app_on_an_untidy_table(kind, target, run, 
     chosen = {"n_estimators": 25, "min_samples_leaf": 10, "alpha": 0.1}
     model = {name: chosen[name] for name in chosen if name in kind.model_fields}
     scene = validated({"data": data, "models": [{"kind": kind().kind, **model}]})
-    is_ours = kind().kind in OWN_DRAWS or (kind().kind, target) == ("adaboost", "label")
+    is_ours = kind().kind in OWN_DRAWS or kind().kind == "adaboost"
     tolerance = 0.4 if is_ours else 1e-4
     assert run(scene)[1] == pytest.approx(own_errors(scene), rel=tolerance)
 

@@ -92,7 +92,7 @@ def predicted(model, data, x=None, train=None):
 
 
 def fitted(model, data, span=None):
-    learner = adapted_learner(model, data, 0)
+    learner = learner_for(model, data, 0)
     return learner.fit(TrainingSets.of(data.train), span or range(learner.size), Stop())
 
 
@@ -209,12 +209,12 @@ def test_every_kind_copes_with_rows_that_teach_little(kind):
 
 @pytest.mark.parametrize(
     ("kind", "classes"),
-    [(kind, n) for kind in BOOSTERS for n in (0, 2, 3) if kind is not models.AdaBoost or not n],
+    [(kind, n) for kind in BOOSTERS for n in (0, 2, 3)],
 )
 def test_stages_add_up_to_the_librarys_own_predictions(kind, classes, monkeypatch):
     monkeypatch.setattr(adapter, "PREVIEW_SECONDS", 0)
     data = plain(classes)
-    model = small(kind) if kind is models.AdaBoost else small(kind, subsample=0.7)
+    model = small(kind, subsample=0.7)
     learner, x = adapted_learner(model, data, 0), data.train.x
     chunks = list(learner.chunks(TrainingSets.of(data.train), Stop()))
     assert [len(chunk.span) for chunk in chunks] == [2, 6]
@@ -230,7 +230,7 @@ def test_stages_add_up_to_the_librarys_own_predictions(kind, classes, monkeypatc
         assert sum(chunk.impurity_decrease().sum(axis=0) for chunk in chunks).argmax() == 0
 
 
-@pytest.mark.parametrize("kind", BOOSTERS)
+@pytest.mark.parametrize("kind", [*BOOSTERS, models.AdaBoost])
 def test_a_booster_that_stops_early_adds_nothing_more(kind):
     x = np.repeat([[0.0], [1.0]], 3, axis=0)
     changes = {"min_child_samples": 20} if kind is models.LightGBM else {}

@@ -1,15 +1,20 @@
 """Robust losses and AdaBoost agree with scikit-learn, stage by stage."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
-from sklearn.ensemble import AdaBoostClassifier, GradientBoostingRegressor
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.ensemble import AdaBoostClassifier, AdaBoostRegressor, GradientBoostingRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import compute_sample_weight
 
 from engine.data.dataset import TrainingSets
+from engine.data.grid import Grid
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.registry import learner_for
+from engine.learners.sampling import bootstrap_draws
+from engine.learners.trees import Trees
 from engine.runtime.task import Stop
 from engine.scene.adapted_models import AdaBoost
 from engine.scene.models import Boosting
@@ -136,3 +141,73 @@ def test_a_class_that_the_rows_lack_gets_nothing():
     assert not of_three[..., 1].any()
     assert of_three[..., ::2] == approx(staged(model, x, y, 2))
     assert (staged(model, x, np.ones(80), 3) == [0, 1, 0]).all()
+
+
+class OurDraws(np.random.RandomState):
+    """Draws rows by scikit-learn's own weights, but with our luck."""
+
+    member = 0
+
+    def choice(self, places, size, replace, p):
+        self.member += 1
+        span = range(self.member - 1, self.member)
+        return places.repeat(bootstrap_draws(0, range(1), span, size, chances=p.cumsum())[0, 0])
+
+
+@pytest.mark.parametrize(("features", "depth", "rate"), [(1, 3, 1), (3, 2, 0.3), (3, 1, 1)])
+def test_adaboost_for_numbers_is_scikit_learns(features, depth, rate):
+    x, _ = rows(400, features)
+    y = np.sin(2 * x).sum(axis=1) + np.random.default_rng(1).uniform(-0.5, 0.5, 400)
+    given = {"n_estimators": 70, "learning_rate": rate}
+    model, tree = AdaBoost(max_depth=depth, **given), DecisionTreeRegressor(max_depth=depth)
+    reference = AdaBoostRegressor(tree, random_state=OurDraws(0), **given).fit(x, y)
+    expected = list(reference.staged_predict(x))
+    assert len(expected) > 10
+    expected += expected[-1:] * (70 - len(expected))
+    assert staged(model, x, y)[..., 0] == approx(np.array(expected))
+    stages = fitted(model, x, y)
+    assert not isinstance(stages, Trees)
+    assert stages.says[0] == approx(reference.estimator_weights_)
+    assert stages.total(x)[0, :, 0] == approx(expected[-1])
+    gains = stages.impurity_decrease().sum(axis=0)
+    assert gains / gains.sum() == approx(reference.feature_importances_)
+    tenth = stages.part(range(9, 10), Stop()).last_round(table(x, y).train)
+    assert tenth.loss == approx(reference.estimator_errors_[9])
+    again = tree.fit(x, y, tenth.draws).predict(x)
+    assert tenth.tree.total(x)[0, :, 0] == approx(again)
+
+
+def test_a_median_is_averaged_over_rows_only_once_it_is_taken():
+    x, y = rows(60, 3)
+    stages, grid = fitted(AdaBoost(n_estimators=9), x, y), Grid.over(table(x, y), (0,))
+    by_row = [stages.total(replace(grid, held=row).points()) for row in x[:5]]
+    assert stages.total(replace(grid, background=x[:5])) == approx(np.mean(by_row, axis=0))
+
+
+def test_adaboost_for_numbers_keeps_a_perfect_or_a_poor_first_tree():
+    x, model = np.zeros((40, 1)), AdaBoost(n_estimators=9)
+    assert (staged(model, x, np.full(40, 7.5)) == 7.5).all()
+    y = np.arange(40.0) % 2
+    assert fitted(model, x, y).says.tolist() == [[1] + [0] * 8]
+    assert staged(model, x, y) == approx(0.5, abs=0.25)
+
+
+@pytest.mark.parametrize("weight", ["none", "balanced"])
+def test_a_bagged_copy_is_scikit_learns_adaboost_on_its_sample(weight):
+    x, y = rows(300, 3, 3)
+    copies = fitted(AdaBoost(bags=3, n_estimators=20, class_weight=weight), x, y, 3)
+    assert (copies.draws() == bootstrap_draws(0, range(1), range(3), 300)[0]).all()
+    for answers, draws in zip(copies.each(x)[0], copies.draws(), strict=True):
+        own = np.arange(300).repeat(draws)
+        weights = compute_sample_weight("balanced" if weight == "balanced" else None, y[own])
+        reference = AdaBoostClassifier(n_estimators=20).fit(x[own], y[own], weights)
+        assert answers[own] == approx(reference.predict_proba(x[own]))
+
+
+def test_a_bagged_median_learns_nothing_from_the_rows_that_it_left_out():
+    x, y = rows(100, 2)
+    model = AdaBoost(bags=1, n_estimators=20)
+    copy = fitted(model, x, y)
+    spoilt = fitted(model, x, np.where(copy.draws()[0], y, 1e3))
+    assert spoilt.each(x) == approx(copy.each(x))
+    assert np.corrcoef(copy.each(x).ravel(), y)[0, 1] > 0.5

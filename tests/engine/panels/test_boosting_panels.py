@@ -6,6 +6,7 @@ from pytest import approx
 from sklearn.ensemble import AdaBoostClassifier
 
 from engine.panels.growth.figure import PANEL
+from engine.plotting.theme import Look, load_theme
 from engine.runtime.outcome import finished
 from engine.runtime.task import Task
 from engine.scene.edits import changed, validated
@@ -38,6 +39,38 @@ def test_growth_shows_adaboosts_own_stump_weights_and_margins():
     margins = (2 * y - 1) * reference.decision_function(x) / 2
     assert vote.least_margin == approx(margins.min())
     assert vote.margin_shares[:20].sum() == approx(1 - reference.score(x, y))
+
+
+def test_growth_shows_the_tree_that_adaboost_fitted_to_numbers():
+    data, model = {"samples": 80}, {"kind": "adaboost"}
+    steps = [growth(data, model, stage) for stage in (1, 2, 3)]
+    answers = np.array([it.newest.fit[:, 0] for it in steps])
+    assert all(len(np.unique(tree.round(9))) <= 8 for tree in answers)
+    assert steps[0].newest.vote.weights == approx(1)
+    says = steps[-1].newest.vote.says
+    assert says == approx([np.log(1 / it.newest.vote.error - 1) for it in steps])
+    median = np.quantile(answers, 0.5, axis=0, weights=says, method="inverted_cdf")
+    assert steps[-1].stages[0].prediction[:, 0] == approx(median)
+
+
+def figure_of(panel, data, models, width=90, height=45, **settings):
+    outcome = finished(validated({"data": data, "models": models, "panels": {panel: settings}}))
+    return outcome.figure(panel, Look(load_theme(), width, height))
+
+
+def test_a_cramped_growth_panel_keeps_the_pictures_of_the_data():
+    scene = "growth", {"kind": "moons", "samples": 50}, [{"kind": "forest"}, {"kind": "adaboost"}]
+    roomy, cramped = figure_of(*scene), figure_of(*scene, 38, 22)
+    assert [len(list(it.layout.plots())) for it in (roomy, cramped)] == [6, 4]
+    assert sum("larger" in key.label for key in cramped.legend) == 1
+    assert all(it.rows.numbers.tolist() == [*range(1, 51)] for it in cramped.layout.plots())
+
+
+@pytest.mark.parametrize("data", [{"kind": "moons"}, {"samples": 60}])
+def test_the_diagram_draws_adaboosts_tree(data):
+    figure = figure_of("tree", data, [{"kind": "adaboost"}], tree=4, first_splits=True)
+    diagram, *_ = figure.layout.plots()
+    assert diagram.title.startswith("AdaBoost, tree 4 of 50")
 
 
 def test_a_robust_loss_starts_from_the_median():
