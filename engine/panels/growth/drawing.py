@@ -39,8 +39,10 @@ from engine.wording import counted
 
 _MOST_NUMBERED = 15
 _ASPECT, _WIDE = 1.3, 1.6
-_ROOM_FOR_VOTES = 13.0, 12.0
+_ROOM_FOR_VOTES = 15.0, 12.0
 """The least width and height of each plot, in ems, at which the says and margins are drawn."""
+_NARROW, _SHORT = 13.0, 30.0
+"""Plots this narrow, in a panel this short, get briefer subtitles and smaller dots."""
 _DOT_AREAS = 0.12, 16.0
 """The least and the most for a row's weight, where the mean row has 1."""
 _WEIGHT = "larger: more weight"
@@ -62,6 +64,8 @@ class GrowthDrawing(ABC):
         self.measure = measure_for("error", self.dataset)
         self.tested = "test RMSE" if self.measure is RMSE else "test error"
         self.keys: dict[str, Key] = {}
+        across = len(view.series) * (2 if first.newest else 1)
+        self.cramped = view.look.width < across * _NARROW and view.look.height < _SHORT
 
     @abstractmethod
     def plots(self, one: Series[Grown]) -> list[Plot]:
@@ -126,6 +130,8 @@ class GrowthDrawing(ABC):
             subtitle = f"wrong on {newest.vote.error:.0%} of the weight"
             subtitle = subtitle if self.dataset.classes else f"mean loss {newest.vote.error:.2f}"
             subtitle = subtitle if newest.vote.says[-1] else "no say: AdaBoost has stopped"
+            if self.cramped:
+                subtitle = f"say {newest.vote.says[-1]:.2f}"
             if newest.vote.cut:
                 title += f", on {self.dataset.feature_names[newest.vote.cut[0]]}"
         elif newest.residuals is None:
@@ -134,13 +140,13 @@ class GrowthDrawing(ABC):
             subtitle = "its step, and the residuals"
         else:
             loss = robust_loss(one.model, self.dataset)
-            subtitle = f"fitted to {_FITTED_TO.get(loss, 'the residuals')}"
+            subtitle = "fitted to " * (not self.cramped) + _FITTED_TO.get(loss, "the residuals")
         return replace(plot, title=title, subtitle=subtitle, title_colour=one.colour)
 
     def titled_stage(self, plot: Plot, one: Series[Grown], stage: Stage) -> Plot:
         title = f"{one.name}, {counted(stage.count, member_word(one.model))}"
         parts = []
-        if newest := one.result.newest:
+        if (newest := one.result.newest) and not self.cramped:
             whole = "mean" if newest.residuals is None else "sum"
             voted = "vote" if self.dataset.classes else "median"
             parts.append(f"their {voted if newest.vote else whole}")
@@ -148,15 +154,18 @@ class GrowthDrawing(ABC):
             parts.append(f"{self.tested} {self.measure.text(stage.test.value)}")
         return replace(plot, title=title, subtitle=" · ".join(parts), title_colour=one.colour)
 
+    def dot_size(self, largest: float) -> float:
+        return point_size(len(self.rows.y), largest * (0.7 if self.cramped else 1))
+
     def sizes(self, draws: Floats) -> Floats:
         """A point's area shows how often it was drawn."""
         if draws.max() > 1:
             self._size_key("drawn (larger: more often)")
-        return point_size(len(draws), 6.0) * np.sqrt(draws)
+        return self.dot_size(6.0) * np.sqrt(draws)
 
     def weighed_sizes(self, weights: Floats) -> Floats:
         self._size_key(_WEIGHT)
-        return point_size(len(weights), 7.0) * np.sqrt(weights.clip(*_DOT_AREAS))
+        return self.dot_size(7.0) * np.sqrt(weights.clip(*_DOT_AREAS))
 
     def _size_key(self, label: str) -> None:
         """One key serves a forest's draws and AdaBoost's weights, as a draw is a weight too."""
@@ -181,7 +190,7 @@ class GrowthDrawing(ABC):
         if draws.all():
             return []
         self.key(Key("left out", self.theme.muted, "ring"))
-        size = point_size(len(draws), 6.0)
+        size = self.dot_size(6.0)
         rings = Points(x[draws == 0], y[draws == 0], colour, size, "ring", label="left out")
         if len(draws) > _MOST_NUMBERED:
             return [rings]

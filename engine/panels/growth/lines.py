@@ -8,7 +8,7 @@ from engine.arrays import Floats
 from engine.panels.growth.drawing import GrowthDrawing
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, LastMember
-from engine.plotting.common import finite_range, padded, point_size, target_axis
+from engine.plotting.common import finite_range, padded, target_axis
 from engine.plotting.marks import Axis, Key, Line, Mark, Plot, Points
 from engine.plotting.slices import line_cells, row_heights, tube_along
 from engine.runtime.panel import Series, View
@@ -89,7 +89,7 @@ class GrowthLines(GrowthDrawing):
     def _backdrop(self) -> list[Mark]:
         marks: list[Mark] = []
         if self.settings.points:
-            size = point_size(len(self.y), 5.5)
+            size = self.dot_size(5.5)
             marks.append(Points(self.at[0], self.y, self.theme.ink, size, opacity=0.4, label="row"))
         if self.settings.truth and self.truth is not None:
             marks.append(Line(self.x, self.truth, self.theme.ink, 1.3, "dashed", label="truth"))

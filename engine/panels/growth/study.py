@@ -193,7 +193,8 @@ class _Sums:
         if isinstance(member, MedianStages):
             own, weights, _, loss = member.last_round(self.dataset.train)
             vote = Vote(member.says[0, :count], len(weights) * weights[self.shown], loss)
-            fit = own.total(self.grid)[0] if own.forest.nodes["rows"][_root(own)] else on_grid
+            was_grown = own.forest.nodes["rows"][_root(own)] > 0
+            fit = np.where(was_grown, own.total(self.grid)[0], np.nan)
             return stage, LastMember(fit, draws, on_grid[None], vote=_with_cut(vote, own))
         on_rows = self._boosted(before[2], count - 1, self.rows.x)
         residuals = Target.observed(self.dataset, self.rows.y).values - on_rows

@@ -6,7 +6,7 @@ from engine.arrays import Floats
 from engine.panels.growth.drawing import GrowthDrawing
 from engine.panels.growth.settings import GrowthSettings
 from engine.panels.growth.study import Grown, LastMember
-from engine.plotting.common import class_keys, class_name, point_size
+from engine.plotting.common import class_keys, class_name
 from engine.plotting.marks import ClassColours, Key, Mark, Plot, Points, Scale
 from engine.plotting.surfaces import (
     boundary_keys,
@@ -62,7 +62,7 @@ class GrowthSurfaces(GrowthDrawing):
             of = f"P({class_name(self.dataset, self.channel)})"
             low, high = self.theme.muted, self.theme.class_colour(self.channel)
             low = self.theme.class_colour(1 - self.channel) if self.dataset.outputs == 2 else low
-        sizes = point_size(len(draws), 11.0) * np.sqrt(abs(residuals) / reach).clip(0.1, 1)
+        sizes = self.dot_size(11.0) * np.sqrt(abs(residuals) / reach).clip(0.1, 1)
         for sign, colour, name in ((1, high, f"{of} too low"), (-1, low, f"{of} too high")):
             chosen = (sign * residuals > 0) & (draws > 0) & self.settings.points
             x, y = self.at[:, chosen]
