@@ -52,6 +52,8 @@ def differences(scene: Scene, name: str, shown: Iterable[str]) -> str:
     """What sets a panel apart, such as "Noise = 3". Those it is compared with give theirs too."""
     others = compared(scene, name, shown)
     keys = dict.fromkeys(key for other in others for key in scene.panels[other].changes)
+    if scene.panels[name].title:  # Its plots name the models that it does show.
+        keys = dict.fromkeys(key for key in keys if not key.endswith(".hidden"))
     view = for_panel(scene, name)
     return ",  ".join(filter(None, dict.fromkeys(stated(view, key) for key in keys)))
 
