@@ -1,5 +1,7 @@
 """One of a model's trees, with the targets and weights that it was grown on."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +23,8 @@ from engine.scene.adapted_models import has_own_trees
 from engine.scene.models import Model
 from engine.stats.fitted import FittedModel
 
+_ROWS_AT_A_TIME = 50_000
+
 
 class Summary(NamedTuple):
     weight: float
@@ -31,21 +35,29 @@ class Summary(NamedTuple):
 
 
 def summary_of(rows: Records, classes: int, criterion: str) -> Summary:
-    weights = rows["weight"].astype(float)
-    if not (weight := float(weights.sum())):
+    if not len(rows := rows[rows["weight"] > 0]):
         return Summary(0.0, np.zeros(classes or 1), 0.0)
-    if not classes:
+    return _summaries_of(rows, [len(rows)], classes, criterion)[0]
+
+
+def _summaries_of(rows: Records, sizes: list[int], classes: int, criterion: str) -> list[Summary]:
+    """Of runs of so many rows, end to end, each of which has some weight."""
+    weights, starts = rows["weight"].astype(float), np.cumsum([0, *sizes[:-1]])
+    totals = np.add.reduceat(weights, starts)
+    if classes:
+        cells = rows["label"] + classes * np.arange(len(sizes)).repeat(sizes)
+        by_class = np.bincount(cells, weights, classes * len(sizes)).reshape(-1, classes)
+        values = by_class / by_class.sum(axis=1, keepdims=True)
+        terms = np.log2(1 / np.where(values, values, 1)) if criterion == "entropy" else 1 - values
+        impurities = (values * terms).sum(axis=1)
+    else:
         # Measured from one of the targets, so that equal targets have no variance at all.
-        origin = rows["target"][weights.argmax()]
-        offsets = rows["target"] - origin
-        mean = (weights * offsets).sum() / weight
-        variance = (weights * (offsets - mean) ** 2).sum() / weight
-        return Summary(weight, np.array([origin + mean]), float(variance))
-    by_class = np.bincount(rows["label"], weights, classes)
-    shares = by_class / by_class.sum()
-    present = shares[shares > 0]
-    terms = np.log2(1 / present) if criterion == "entropy" else 1 - present
-    return Summary(weight, shares, float((present * terms).sum()))
+        origins = rows["target"][starts]
+        offsets = rows["target"] - origins.repeat(sizes)
+        means = np.add.reduceat(weights * offsets, starts) / totals
+        squares = weights * (offsets - means.repeat(sizes)) ** 2
+        values, impurities = (origins + means)[:, None], np.add.reduceat(squares, starts) / totals
+    return list(map(Summary, totals.tolist(), values, impurities.tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +87,17 @@ class GrownTree:
 
     def summary(self, rows: Ints) -> Summary:
         return summary_of(self.rows.take(rows), self.trees.rules.classes, self.criterion)
+
+    def summaries(self, nodes: list[Ints]) -> Iterator[Summary]:
+        """Of the rows that weigh in each of some nodes. Small nodes are taken many at a time."""
+        sizes = [len(rows) for rows in nodes]
+        cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // _ROWS_AT_A_TIME)) + 1
+        for start, end in itertools.pairwise([0, *cuts, len(nodes)]):
+            rows, classes = (
+                self.rows.take(np.concatenate(nodes[start:end])),
+                self.trees.rules.classes,
+            )
+            yield from _summaries_of(rows, sizes[start:end], classes, self.criterion)
 
     def levels(self) -> list[Ints]:
         """The nodes that split, at each depth."""

@@ -55,9 +55,13 @@ def test_data_that_teaches_little(name):
     assert not faults(DEGENERATE[name], [model("forest"), model("boosting")], ALL_PANELS)
 
 
-@pytest.mark.parametrize("name", ["one class", "nothing held out", "two rows of eight classes"])
-def test_adaboost_on_classes_that_teach_little(name):
-    assert not faults(DEGENERATE[name], [model("adaboost")], ALL_PANELS, paint=True)
+@pytest.mark.parametrize("name", DEGENERATE)
+def test_adaboost_on_data_that_teaches_little(name):
+    models, paints = (
+        [model("adaboost"), model("adaboost", bags=2)],
+        "class" in name or "out" in name,
+    )
+    assert not faults(DEGENERATE[name], models, ALL_PANELS, paint=paints or name == "two rows")
 
 
 def test_no_kind_of_model_can_learn_a_coin_flip():

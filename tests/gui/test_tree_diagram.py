@@ -1,7 +1,10 @@
+import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+from engine.data.load import load_dataset
 from engine.plotting.marks import Bars
+from engine.scene.selection import selected_numbers
 
 SCENE = {
     "data": {"formula": "3*sin(x) + x", "samples": 60},
@@ -42,6 +45,23 @@ def test_a_node_lights_its_region_and_opens_on_a_click(make_window, settle, qtbo
     canvas, at = middle_of(window, plot_of(window, "tree").spots[-2])
     QTest.mouseClick(canvas, Qt.MouseButton.LeftButton, pos=at)
     assert window.document.scene.panels["tree"].branch == ""
+
+
+def test_a_click_on_a_node_selects_the_rows_that_reach_it(make_window, settle, qtbot):
+    data = {"kind": "table", "bundled": "diabetes"}
+    models = [{"kind": "forest", "max_depth": 1, "n_estimators": 3}]
+    scene = {"data": data, "models": models, "panels": {"tree": {"answers": False}}}
+    window = make_window(scene)
+    dataset = load_dataset(window.document.scene.data, 0)
+    x = np.vstack([dataset.train.x, dataset.test.x])
+    for spot in [it for it in plot_of(window, "tree").spots if it.lights]:
+        canvas, at = middle_of(window, spot)
+        QTest.mouseClick(canvas, Qt.MouseButton.LeftButton, pos=at)
+        settle(window)
+        [(feature, (low, high))] = spot.lights.items()
+        inside = dataset.row_numbers[(low < x[:, feature]) & (x[:, feature] <= high)]
+        assert sorted(selected_numbers(window.document.scene.selection)) == sorted(inside)
+    assert 0 < len(selected_numbers(window.document.scene.selection)) < len(x)
 
 
 def test_a_cut_is_dragged_and_a_node_and_a_feature_are_clicked(make_window, settle, qtbot):

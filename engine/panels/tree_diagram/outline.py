@@ -11,7 +11,7 @@ from engine.kernels.records import NodeArrays
 from engine.learners.trees import Trees
 from engine.panels.tree_diagram.split_rules import Answered, Question, written_threshold
 from engine.scene.limits import MOST_LEVELS
-from engine.stats.grown_tree import GrownTree
+from engine.stats.grown_tree import GrownTree, Summary
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +76,11 @@ class Reader:
         self.leaves, self.means, self.depth = _summaries(self.forest, tree.levels(), tree.trees)
         self.tables = _own_rows(dataset)
         self.nodes: dict[str, Node] = {}
+        self._gains, self._weight = (
+            self.forest.nodes["gain"],
+            self.forest.nodes["weight"][self.root],
+        )
+        self._drawn_once = self.draws.max() == 1
         self._values: dict[int, Floats] = {}
 
     def values(self, feature: int) -> Floats:
@@ -107,7 +112,9 @@ class Reader:
         rows = np.arange(sum(map(len, self.tables)))
         probe, leaf = rows[-1] if point else -1, None
         opened = self._reachable(opened)
-        waiting = [("", self.root, rows)]
+        waiting, found = [("", self.root, rows)], []
+        weighs = np.zeros(len(rows), bool)
+        weighs[: len(self.draws)] = self.draws > 0
         while waiting:
             branch, index, rows = waiting.pop()
             on_path = len(rows) > 0 and rows[-1] == probe
@@ -125,22 +132,23 @@ class Reader:
                         (branch + "y", first, rows[yes]),
                         (branch + "n", second, rows[~yes]),
                     ]
-            self.nodes[branch] = self._node(index, rows, question)
+            found.append((branch, index, rows[weighs[rows]], question))
+        summaries = self.tree.summaries([rows for _, _, rows, _ in found])
+        for (branch, *node), summary in zip(found, summaries, strict=True):
+            self.nodes[branch] = self._node(*node, summary)
         return opened, leaf
 
-    def _node(self, index: int, rows: Ints, question: Question | None) -> Node:
-        facts, dataset = self.forest.nodes[index], self.dataset
-        rows = rows[: np.searchsorted(rows, len(self.draws))]
-        draws, by_class = self.draws[rows], None
+    def _node(self, index: int, rows: Ints, question: Question | None, summary: Summary) -> Node:
+        dataset, by_class = self.dataset, None
+        # Unless classes or rounds have weighed them, the rows' weights are their draws.
+        draws = len(rows) if self._drawn_once else round(summary.weight)
         if self.tree.balanced:
-            labels = dataset.train.y[rows[draws > 0]].astype(int)
-            by_class = np.bincount(labels, minlength=dataset.outputs)
-        gain = float(facts["gain"] / self.forest.nodes[self.root]["weight"])
-        size, leaves = int(facts["rows"]), int(self.leaves[index])
-        _, shares, impurity = self.tree.summary(rows)
+            by_class = np.bincount(dataset.train.y[rows].astype(int), minlength=dataset.outputs)
+            draws = int(self.draws[rows].sum())
+        gain, leaves = float(self._gains[index] / self._weight), int(self.leaves[index])
         # AdaBoost's nodes hold their votes, so class shares are taken from the rows.
-        value = shares if self.tree.trees.rules.classes else self.means[index].copy()
-        return Node(size, int(draws.sum()), by_class, value, impurity, gain, leaves, question)
+        value = summary.value if self.tree.trees.rules.classes else self.means[index].copy()
+        return Node(len(rows), draws, by_class, value, summary.impurity, gain, leaves, question)
 
     def _reachable(self, branch: str) -> str:
         """As much of a branch as leads to a question."""
@@ -176,9 +184,8 @@ class Reader:
         below = np.fmax.reduce(values[yes], initial=-np.inf)
         above = np.fmin.reduce(values[~yes], initial=np.inf)
         column = self.dataset.columns[question.feature]
-        return replace(
-            question, written=written_threshold(column, question.threshold, below, above)
-        )
+        written = written_threshold(column, question.threshold, below, above)
+        return replace(question, written=written)
 
 
 def _own_rows(dataset: Dataset) -> list[Floats]:
