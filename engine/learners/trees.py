@@ -16,6 +16,7 @@ from engine.learners.class_weights import balanced_weights
 from engine.learners.learner import Members, Where
 from engine.learners.sampling import bootstrap_draws, group_draws, member_keys
 from engine.learners.shuffles import ShuffledAnswers, Shuffles
+from engine.learners.tree_shap import tree_shap
 from engine.runtime.task import Stop
 
 _FEW_FEATURES = 8
@@ -76,6 +77,13 @@ class Trees(Members):
         numbered = self.forest._replace(values=np.arange(float(len(self.forest.values)))[:, None])
         nodes = replace(self, forest=numbered)._route(numbered, x, len(self.span))[0]
         return nodes.astype(np.intp) - self.forest.roots[0, :, None]
+
+    def contributions(self, x: Floats, channel: int, which: Flags | None = None) -> Floats:
+        """(points, features + 1): Shapley values and then the base, summed over `which` members."""
+        sums = tree_shap(self._answering, x, channel, which)
+        if self.base is not None and self.span.start == 0:
+            sums[:, -1] += self.base[0, channel]
+        return sums
 
     def part(self, span: range, stop: Stop | None = None) -> "Trees":
         if span == self.span:

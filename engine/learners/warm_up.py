@@ -47,6 +47,7 @@ def _one_leaf() -> Trees:
 
 def compile_others() -> None:
     _one_leaf().permutation_importance(_ROWS, out_of_bag=True)
+    _one_leaf().contributions(_ROWS.x, 0)
     rules, training = (
         rules_for(Forest(), _DATASET, 2),
         presorted(TrainingSets.of(_ROWS), np.zeros(1, bool), Stop()),
