@@ -15,7 +15,7 @@ from engine.learners.adapted.lines import Lines
 from engine.learners.adapted.members import Problem
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.class_weights import class_kept_in_bag
-from engine.learners.learner import Learner, Members, Where, spans
+from engine.learners.learner import Learner, Members, spans
 from engine.learners.sampling import bag_draws, leak_out_of_bag
 from engine.runtime.task import Stop
 from engine.scene import adapted_models as adapted
@@ -143,8 +143,8 @@ class Booster(Adapter):
             for span in spans(end, max(size or end, least), start):
                 yield replace(stages, span=span, ends_fit=span.stop == end)
 
-    def predict(self, sets: TrainingSets, stop: Stop, *places: Where) -> list[Floats]:
-        return self.answer([self.fit(sets, range(self.size), stop)], *places)
+    def all_members(self, sets: TrainingSets, stop: Stop) -> list[Members]:
+        return [self.fit(sets, range(self.size), stop)]
 
     def finish(self, total: Floats, count: int | Ints) -> Floats:
         return softmax(total) if self.sums_scores else total

@@ -210,7 +210,11 @@ class Learner(ABC):
 
     def predict(self, sets: TrainingSets, stop: Stop, *places: Where) -> list[Floats]:
         """Fit to each set, and predict at each of `places`: (sets, points, outputs) apiece."""
-        return self.answer(self.chunks(sets, stop), *places)
+        return self.answer(self.all_members(sets, stop), *places)
+
+    def all_members(self, sets: TrainingSets, stop: Stop) -> Iterable[Members]:
+        """In the chunks that cost least, for when nobody watches them come."""
+        return self.chunks(sets, stop)
 
     def answer(self, chunks: Iterable[Members], *places: Where) -> list[Floats]:
         """The predictions of the whole model whose members these are."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.data import splits
 from engine.data.dataset import Dataset, TrainingSets
 from engine.data.generators.dataset import TEST_ROWS
@@ -26,6 +26,8 @@ from engine.scene.models import Model
 FOLDS = 5
 _CELLS_SIDE_BY_SIDE = 2_000_000
 """Each fold sorts a copy of the rows, so those of a larger table are fitted one at a time."""
+_FOLD_SHARE = 0.1
+"""Of the room, for the fit of one fold."""
 _LEAST_ROOM = 40 * 2**20
 _BYTES_A_CELL = 40
 """Of data, with its order and its copies. Large data leaves its trees that much less room."""
@@ -137,12 +139,10 @@ class FittedModel:
         predictions[is_seen] = np.nan
 
         def by_the_rest(fold: splits.FoldRows) -> tuple[Ints, Floats]:
-            rest = TrainingSets.of(train.taken(fold.fitted))
             rows = fold.scored[is_seen[fold.scored]]
-            return rows, learner.predict(rest, self._task.stop, train.x[rows])[0][0]
+            return rows, learner.answer(self._fold_members(fold), train.x[rows])[0][0]
 
-        folds = splits.folds(train, FOLDS, bool(self._dataset.classes), self._seed)
-        wanted = (fold for fold in folds if is_seen[fold.scored].any())
+        wanted = (fold for fold in self._folds() if is_seen[fold.scored].any())
         in_turn = map if train.x.size > _CELLS_SIDE_BY_SIDE else self._task.map
         for rows, fitted in in_turn(by_the_rest, wanted):
             predictions[rows] = fitted
@@ -151,6 +151,59 @@ class FittedModel:
         if learner.out_of_bag:
             return np.concatenate([predictions, learner.finish(held_out, learner.size)])
         return np.concatenate([predictions, *self.predict(test.x)])
+
+    def ask_unseen(
+        self, question: Callable[[Members, Flags | None], Part], row: int | None
+    ) -> Iterator[Part]:
+        """`question(members, which)` for those that give a training row its unseen prediction.
+
+        `which` marks those that left it out of bag. It is None where all count: in the fit of the
+        row's fold, and with no `row` in the model itself.
+        """
+
+        def of_all(members: Members) -> Part:
+            return question(members, None)
+
+        def out_of_bag(members: Members) -> list[Part]:
+            which = self._draws(members)[:, row] == 0
+            return [question(members, which)] if which.any() else []
+
+        if row is None:
+            yield from self.ask(of_all)
+            return
+        is_answered = False
+        for parts in self.ask(out_of_bag) if self.learner.out_of_bag else ():
+            is_answered |= bool(parts)
+            yield from parts
+        if is_answered:
+            return
+        if (fold := next((it for it in self._folds() if row in it.scored), None)) is None:
+            raise NotApplicable(
+                "This row is among the earliest, so every fit has seen it or its future. "
+                "Choose a later one."
+                if self._dataset.split == "time"
+                else "There are too few rows or groups to fit a model without this one."
+            )
+        yield from self._task.map(of_all, self._fold_members(fold))
+
+    def _folds(self) -> list[splits.FoldRows]:
+        return splits.folds(self._dataset.train, FOLDS, bool(self._dataset.classes), self._seed)
+
+    def _fold_members(self, fold: splits.FoldRows) -> Iterator[Members]:
+        """The model fitted without a fold. A small fit is kept, for the next question."""
+        task, key, first = self._task, (self._key, self.learner.size), int(fold.scored[0])
+        if kept := (task.fits.get(key) or {}).get(first):
+            yield from (members.part(members.span, task.stop) for members in kept)
+            return
+        rest, kept, size = TrainingSets.of(self._dataset.train.taken(fold.fitted)), [], 0
+        for members in self.learner.all_members(rest, task.stop):
+            size += members.nbytes
+            is_small = size < _FOLD_SHARE * self._room
+            kept = [*kept, members.compacted()] if is_small else []
+            yield members
+        if kept:
+            (folds := task.fits.shared(key, dict[int, list[Members]]))[first] = kept
+            task.fits.put(key, folds, sum(it.nbytes for fit in [*folds.values()] for it in fit))
 
     def _draws(self, members: Members) -> Ints:
         draws = members.draws()
