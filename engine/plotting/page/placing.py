@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -138,16 +138,19 @@ def _places(layout: _Outline, box: Box, sheet: Sheet) -> list[_Place]:
     return list(_placed(cell, area, cell.margins, sheet))
 
 
-def _measured(item: _Outline | None, width: float, height: float, sheet: Sheet) -> _Cell:
-    """`width` and `height` are roughly the room that it will get."""
+def _measured(
+    item: _Outline | None, width: float, height: float, sheet: Sheet, sharing: int = 1
+) -> _Cell:
+    """`width` and `height` are roughly its room. So many plots are `sharing` its rows' names."""
     if item and item.axes:
-        return _Cell(item, _axis_margins(item.axes, item.stretch, width, height, sheet), [])
+        margins = _axis_margins(item.axes, item.stretch, (width, height), sheet, sharing)
+        return _Cell(item, margins, [])
     if item is None or not any(item.cells):
         return _Cell(item, Margins(), [])
     widths = _shares(item.widths, max(map(len, item.cells)))
     rows = [
         [
-            _measured(cell, width * part, height * share, sheet)
+            _measured(cell, width * part, height * share, sheet, _sharing(cell, row))
             for part, cell in itertools.zip_longest(widths, row)
         ]
         for row, share in zip(item.cells, _shares(item.heights, len(item.cells)), strict=True)
@@ -159,6 +162,14 @@ def _measured(item: _Outline | None, width: float, height: float, sheet: Sheet) 
             _head(cell, (width - taken) * part + column.left + column.right, sheet)
     top, bottom = _widest(rows[0]).top, _widest(rows[-1]).bottom
     return _Cell(item, Margins(columns[0].left, top, columns[-1].right, bottom), rows)
+
+
+def _sharing(item: _Outline | None, row: Sequence[_Outline | None]) -> int:
+    """How many plots of a row lean on this one's upright axis, itself among them."""
+    if not (item and item.axes) or item.stretch:
+        return 1
+    bare = replace(item.axes[1], label="", labelled=False)
+    return 1 + sum(bool(it and it.axes and it.axes[1] == bare) for it in row)
 
 
 def _head(cell: _Cell, width: float, sheet: Sheet) -> None:
@@ -181,15 +192,16 @@ def _heading(title: str, subtitle: str, width: float, sheet: Sheet) -> list[tupl
 
 
 def _axis_margins(
-    axes: tuple[Axis, Axis], stretch: float, width: float, height: float, sheet: Sheet
+    axes: tuple[Axis, Axis], stretch: float, room: tuple[float, float], sheet: Sheet, sharing: int
 ) -> Margins:
-    x, y = axes
+    (x, y), (width, height) = axes, room
     left = bottom = TICK * sheet.point
     if y.labelled and y.ticks != ():
         ticks = ticks_for(y, round(height), False, sheet) if y.ticks is None else y.ticks
         widest = max((sheet.width(text, SMALL) for _, text in ticks), default=0)
         # Numbers get room for four figures at least, so the margin stays put as they change.
-        widest = max(widest, 1.7 * sheet.em) if y.ticks is None else min(widest, 0.33 * width)
+        most = 0.33 * width * sharing
+        widest = max(widest, 1.7 * sheet.em) if y.ticks is None else min(widest, most)
         left += TICK * sheet.point + widest
     if x.labelled and x.ticks != ():
         length = min(width - left, stretch * height) if stretch else width - left
