@@ -4,6 +4,8 @@ import importlib.util
 import shutil
 import subprocess
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -143,3 +145,44 @@ def adaboost_curves(train, test, trees):
     return [
         [np.mean(at != rows.y) for at in model.staged_predict(rows.x)] for rows in (train, test)
     ]
+
+
+def shap_values(forests, x, cores):
+    """The seconds that shap takes for the sum of our very trees, and its values.
+
+    It has no threads, so the rows are shared among processes, each with its explainer ready.
+    """
+    if not importlib.util.find_spec("shap"):
+        return None, None
+    trees = [tree for forest in forests for tree in _shap_trees(forest)]
+    with ProcessPoolExecutor(cores, get_context("spawn"), _start_shap, (trees,)) as pool:
+        list(pool.map(_shap_rows, [x[:10]] * 4 * cores))
+        return timed(lambda: np.vstack(list(pool.map(_shap_rows, np.array_split(x, cores)))))
+
+
+def _shap_trees(forest):
+    roots = forest.roots.ravel()
+    for start, end in zip(roots, [*roots[1:], len(forest.splits)], strict=True):
+        splits = forest.splits[start:end]
+        left = splits["left"].astype(int) - start
+        is_leaf = left == np.arange(end - start)
+        yield {
+            "children_left": np.where(is_leaf, -1, left),
+            "children_right": np.where(is_leaf, -1, left + 1),
+            "children_default": np.where(is_leaf, -1, left),
+            "features": np.where(is_leaf, -1, splits["feature"].astype(int)),
+            "thresholds": np.where(is_leaf, 0.0, splits["threshold"]),
+            "values": forest.values[start:end].copy(),
+            "node_sample_weight": forest.nodes["weight"][start:end].copy(),
+        }
+
+
+def _start_shap(trees):
+    import shap
+
+    global _explainer
+    _explainer = shap.TreeExplainer({"trees": trees}, feature_perturbation="tree_path_dependent")
+
+
+def _shap_rows(x):
+    return _explainer.shap_values(x, check_additivity=False)
