@@ -105,7 +105,10 @@ class Findings(Mapping[str, Any]):
             raise KeyError(key)
         panel = panel_of_kind(self.panel.settings.kind)
         result = self.models.get(int(key), State()).result
-        return dict.fromkeys(panel.keys) if result is None else panel.numbers(result)
+        if result is None:
+            return dict.fromkeys(panel.keys)
+        shown = [state.result for state in self.models.values() if state.result is not None]
+        return panel.numbers(result) | panel.further(self.panel.settings, result, shown)
 
     def __iter__(self) -> Iterator[str]:
         return iter([*map(str, range(len(self.panel.scene.models))), "extras"])

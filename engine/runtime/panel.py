@@ -1,7 +1,7 @@
 """How a panel joins its study to its figure."""
 
 import importlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -85,6 +85,8 @@ class Panel(Generic[S, R]):
     """Further studies that the figure uses. Their results' `numbers()`, if any, are reported."""
     statistic: Callable[[S, Dataset], Any] | None = None
     """Where its study is `StagedFit.of`: what it sums in the one pass over a model's members."""
+    further: Callable[[S, R, Sequence[R]], dict[str, Any]] = lambda settings, result, shown: {}
+    """More of a model's entry, which depends on visual settings or on all the shown results."""
 
 
 def panel_of_kind(kind: str) -> Panel[Any, Any]:

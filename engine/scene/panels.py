@@ -18,6 +18,7 @@ _KINDS = (
     "splits",
     "tuning",
     "neighbours",
+    "errors",
     "explain",
 )
 

@@ -103,6 +103,8 @@ def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullErr
         se, gain_se = standard_error(np.array([losses, no_skill - losses]), rows.clusters)
         # A group's own losses average over many lenders, which hides more of what it lends.
         lent = 1.0 if rows.groups is None else 2.5
+        # Generated test rows are many, and lend nothing.
+        lent *= len(dataset.train.y) / len(losses) if dataset.truth else 1.0
         widening = np.sqrt(1 + lent * _optimism(fitted, dataset, losses.mean()))
         widening *= drift_widening(losses, rows.times, residuals(predictions[has_one], rows.y))
         found = FullError(losses.mean(), widening * se, no_skill.mean(), gain_se)

@@ -128,7 +128,7 @@ def _calibrate(task: Task, dataset: Dataset, residuals: Rows, seed: int) -> _Cal
     if sizes.groups is not None:
         sets = replace(sets, groups=sizes.groups[None])
     trees = learner_for(forest, table, seed).fit(sets, range(_TREES), task.stop)
-    left_out = np.equal(trees.draws(), 0)
+    left_out = np.asarray(trees.draws()) == 0
     has_votes = left_out.any(axis=0)
     if has_votes.sum() < LEAST_ROWS:
         return None
