@@ -161,6 +161,8 @@ class RowPlaces:
     y: Floats
     heights: Callable[[Floats], Floats] | None = None
     """Along one feature, how high rows with these targets would lie."""
+    rug: tuple[int, ...] = ()
+    """The feature, if the plot is only a rug, which has no room for probes or large dots."""
 
 
 @dataclass(frozen=True, eq=False)

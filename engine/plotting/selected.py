@@ -18,9 +18,10 @@ def with_selected(plot: Plot, dataset: Dataset, places: Ints, theme: Theme) -> P
     if not (plot.rows or plot.features):
         return plot
     x, y = _located(plot, dataset, places[thinned(len(places), MOST_POINTS)])
-    size = point_size(len(x), 7.5 if plot.framed else 4.5)
+    is_roomy = plot.framed and not (plot.rows and plot.rows.rug)
+    size = point_size(len(x), 7.5 if is_roomy else 4.5)
     lit = Points(x, y, theme.accent, size, edge=theme.paper if size > 3 else None)
-    subject = Points(x[:1], y[:1], theme.ink, 14.0 if plot.framed else 8.0, "ring")
+    subject = Points(x[:1], y[:1], theme.ink, 14.0 if is_roomy else 8.0, "ring")
     return replace(plot, marks=(*plot.marks, lit, subject))
 
 
@@ -38,12 +39,12 @@ def rows_within(plot: Plot, dataset: Dataset, extent: Extent) -> Ints:
 def _located(plot: Plot, dataset: Dataset, places: Ints) -> Floats:
     """(2, places). Along one feature, a row with no dot and no height stands on the axis."""
     found = np.full((2, len(places)), np.nan)
-    if plot.features:
+    if features := plot.features or (plot.rows and plot.rows.rug):
         rows = dataset.rows_at(places)
         found[1] = plot.y.low + 0.02 * (plot.y.high - plot.y.low)
         if plot.rows and plot.rows.heights:
             found[1] = plot.rows.heights(rows.y)
-        for side, (axis, feature) in enumerate(zip((plot.x, plot.y), plot.features, strict=False)):
+        for side, (axis, feature) in enumerate(zip((plot.x, plot.y), features, strict=False)):
             found[side] = places_on(axis, rows.x[:, feature])
     if plot.rows:
         dots = np.full(len(dataset.row_numbers), -1)

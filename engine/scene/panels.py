@@ -20,6 +20,7 @@ _KINDS = (
     "neighbours",
     "errors",
     "explain",
+    "effects",
 )
 
 

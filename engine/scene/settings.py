@@ -39,8 +39,8 @@ class Setting:
     """Shown without unfolding."""
     task: TaskName | None = None
     """The only task to which it applies."""
-    picks: Literal["feature", "class", "parameter", "model parameter"] | None = None
-    """Its text names one of the data's features or classes, or a numeric setting."""
+    picks: Literal["feature", "features", "class", "parameter", "model parameter"] | None = None
+    """It names one or several of the data's features, a class, or a numeric setting."""
     default: Any = None
     types: frozenset[type] = frozenset()
     """Which of bool, int, float, str and NoneType it takes. Empty for lists and tables."""

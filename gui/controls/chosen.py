@@ -1,16 +1,17 @@
 """Controls that are chosen from: switches, words, and the data's features and classes."""
 
+from functools import partial
 from types import NoneType
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QToolButton
+from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QToolButton, QWidget
 
 from engine.scene.scene import Scene
 from engine.scene.settings import Settings
 from gui.controls.control import Control
 from gui.controls.inputs import Combo, Switch
-from gui.widgets import row
+from gui.widgets import Button, ElidedLabel, column, discard, row
 
 Options = list[tuple[str, Any]]
 """What is shown, and the value that it stands for."""
@@ -18,7 +19,7 @@ Options = list[tuple[str, Any]]
 
 def spoken(word: str) -> str:
     """A setting's word as a label."""
-    if word in ("oob", "rbf"):
+    if word in ("ale", "oob", "rbf"):
         return word.upper()
     if word == "auto":
         return "Automatic"
@@ -110,6 +111,41 @@ class PickerControl(ChoiceControl):
         features = (column.name for column in dataset.columns)
         names = dataset.classes if self.setting.picks == "class" else features
         return options + [(name, name) for name in names]
+
+
+class FeaturesControl(ChoiceControl):
+    """Some of the data's features, in order: a list to add from, and a line for each."""
+
+    def build(self) -> None:
+        super().build()
+        self.lines: list[QWidget] = []
+        self._list = column(spacing=0, margins=(10, 0, 0, 0))
+        self.body.addLayout(self._list)
+
+    def basis(self) -> object:
+        return self.document.dataset and self.document.dataset.feature_names
+
+    def options(self) -> Options:
+        """Each stands for the whole list that choosing it would leave."""
+        names = self.document.dataset.feature_names if self.document.dataset else ()
+        first: Options = [("Add…", self.value)] if self.value else []
+        more = [(name, (*self.value, name)) for name in names if name not in self.value]
+        return [*first, ("Automatic", ()), *more]
+
+    def show_value(self) -> None:
+        super().show_value()
+        while self.lines:
+            discard(self.lines.pop())
+        for name in self.value:
+            line = QWidget()
+            remove = Button("close", f"Remove {name}", partial(self._remove, name), role="quiet")
+            line.setLayout(row(ElidedLabel(name), None, remove))
+            self._list.addWidget(line)
+            self.lines.append(line)
+
+    def _remove(self, name: str) -> None:
+        self.combo.setFocus()
+        self.edit(tuple(it for it in self.value if it != name))
 
 
 def _parameters(scene: Scene, with_data: bool) -> Options:

@@ -2,7 +2,13 @@
 
 from engine.scene.edits import setting_at
 from engine.scene.settings import Setting
-from gui.controls.chosen import ChoiceControl, PairControl, PickerControl, SwitchControl
+from gui.controls.chosen import (
+    ChoiceControl,
+    FeaturesControl,
+    PairControl,
+    PickerControl,
+    SwitchControl,
+)
 from gui.controls.control import Control
 from gui.controls.typed import (
     FormulaControl,
@@ -25,6 +31,8 @@ def control_for(
 
 
 def _kind(key: str, setting: Setting) -> type[Control]:
+    if setting.picks == "features":
+        return FeaturesControl
     if not (setting.types or setting.words):
         return ListControl
     if setting.picks:

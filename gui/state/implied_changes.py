@@ -72,7 +72,7 @@ def _ranges_cleared(scene: Scene, changes: Changes) -> Changes:
         declared = settings.declared()
         for name, setting in declared.items():
             old = getattr(settings, name)
-            is_axis = setting.picks in ("feature", "parameter", "model parameter")
+            is_axis = setting.picks in ("feature", "features", "parameter", "model parameter")
             if is_axis and changes.get(f"panels.{panel}.{name}", old) != old:
                 axis = {"y_range", "y_label"} if name == "up" else {"x_range", "x_label"}
                 ranges = declared.keys() & {"values", f"{name}_low", f"{name}_high", *axis}
@@ -95,6 +95,9 @@ def stale_settings(scene: Scene, dataset: Dataset) -> Changes:
             value = getattr(settings, name)
             if declared.picks in names and value not in {declared.default, *names[declared.picks]}:
                 changes[f"panels.{panel}.{name}"] = declared.default
+            elif declared.picks == "features" and not names["feature"].issuperset(value):
+                kept = tuple(it for it in value if it in names["feature"])
+                changes[f"panels.{panel}.{name}"] = kept
         probes = settings.probes() if isinstance(settings, ProbedSettings) else ()
         for name in (probe.name for probe in probes):
             if not all(

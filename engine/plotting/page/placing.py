@@ -216,7 +216,7 @@ def _upright_names(x: Axis, length: float, sheet: Sheet) -> float:
     if not x.levels or not x.ticks:
         return 0.0
     widest = max(sheet.width(text, SMALL) for _, text in x.ticks)
-    each = length / (x.high - x.low)
+    each = length / (x.high - x.low) * len(x.levels) / len(x.ticks)
     fits = each > min(widest + 0.5 * sheet.em, 6 * sheet.em)
     return 0.0 if fits else min(widest, _LONGEST_UPRIGHT * sheet.em)
 

@@ -1,0 +1,48 @@
+"""Which features matter most, by the data alone, so that no model's slider moves a tile."""
+
+import numpy as np
+
+from engine.data.dataset import Dataset, Truth
+from engine.runtime.task import Task
+from engine.scene.models import Forest
+from engine.stats.fitted import FittedModel
+from engine.stats.importance import ImportanceSums, Shuffling
+
+_TRUE_ROWS, _MOST_TRUE_FEATURES = 500, 100
+_TREES, _DRAWN_ROWS = 32, 2_000
+
+
+def ranked_features(task: Task, dataset: Dataset, seed: int) -> list[int]:
+    """By the permutation importance of the truth, or else of a small forest of fixed settings."""
+    if len(dataset.columns) == 1 or (len(dataset.columns) == 2 and not dataset.is_table):
+        return list(range(len(dataset.columns)))
+    if (ranked := task.recall(key := ("ranked features", dataset, seed))) is None:
+        if dataset.truth and len(dataset.columns) <= _MOST_TRUE_FEATURES:
+            scores = _true_scores(dataset, dataset.truth)
+        else:
+            scores = _forest_scores(task, dataset, seed)
+        task.remember(key, ranked := np.argsort(-np.nan_to_num(scores), kind="stable").tolist())
+    return ranked
+
+
+def _true_scores(dataset: Dataset, truth: Truth) -> np.ndarray:
+    """On test rows, which hold still as samples change. Near ties keep the features' own order."""
+    x = dataset.test.x[:_TRUE_ROWS]
+    unshuffled, rises = truth.mean(x), np.zeros(x.shape[1])
+    for feature in range(x.shape[1]):
+        shuffled = x.copy()
+        shuffled[:, feature] = np.roll(x[:, feature], 1)
+        rises[feature] = np.square(truth.mean(shuffled) - unshuffled).sum()
+    shares = np.nan_to_num(rises) / (np.nan_to_num(rises).max() or 1.0)
+    return np.log2(shares + 1e-9).round()
+
+
+def _forest_scores(task: Task, dataset: Dataset, seed: int) -> np.ndarray:
+    drawn = _DRAWN_ROWS if dataset.training_rows > _DRAWN_ROWS else None
+    forest = Forest(n_estimators=_TREES, max_features=0.5, min_samples_leaf=3, max_samples=drawn)
+    fitted = FittedModel(task, dataset, forest, seed)
+    sums = ImportanceSums(dataset, fitted.learner, seed, Shuffling())
+    for part in fitted.ask(sums.examine):
+        sums.add(part)
+    list(sums.finish(task, fitted))
+    return sums.result().permutation.mean

@@ -1,0 +1,249 @@
+"""The effects panel, against scikit-learn, a plain ALE, closed forms and the other panels."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    RandomForestRegressor,
+)
+from sklearn.inspection import partial_dependence
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from engine.data.slices import Slice
+from engine.errors import InputError
+from engine.learners.trees import Trees
+from engine.panels.effects.ale import Bins
+from engine.panels.effects.figure import PANEL
+from engine.panels.effects.study import Choice, Effects, RowCurves
+from engine.plotting.marks import Line
+from engine.plotting.selected import rows_within
+from engine.plotting.theme import Look, load_theme
+from engine.runtime.outcome import finished
+from engine.runtime.task import Task
+from engine.scene.adapted_models import Linear, Neighbours
+from engine.scene.edits import changed, validated
+from engine.scene.models import Boosting, Forest
+from engine.stats.fitted import FittedModel
+from tests.fitting import first_panel, numbers, table
+from tests.trying import pasted, untidy
+
+KEYS = ("x", "partial_dependence", "ale")
+FOREST = {"kind": "forest", "n_estimators": 10}
+STUMPS = {"n_estimators": 15, "max_depth": 2, "min_samples_leaf": 10, "learning_rate": 0.3}
+PRODUCT = {"formula": "3x1 - 2x2 + 1.5x3*x1", "features": 5, "inputs": "normal", "samples": 300}
+
+
+def rows(count, classes=0):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(count, 3)).astype(np.float32).astype(float)
+    y = x[:, 0] * x[:, 1] + 2 * x[:, 2] + x[:, 0] + random.normal(size=count)
+    return table(x, np.digitize(y, [0, 1][: classes - 1]) if classes else y, classes)
+
+
+def effects(data, model, features=(0, 1, 2), channel=0, has_map=False):
+    choice = Choice(data, 0, features, len(features), 20, channel)
+    return Task().complete(Effects(choice, model, has_map))
+
+
+def scene_of(data, *models, selection="", **settings):
+    panels = {"effects": settings}
+    return validated({"data": data, "models": models, "panels": panels, "selection": selection})
+
+
+def plots_of(scene, *room):
+    figure = finished(scene).figure("effects", Look(load_theme(), *room))
+    return figure, {plot.key: plot for plot in figure.layout.plots()}
+
+
+@pytest.mark.parametrize(
+    ("data", "ours", "theirs"),
+    [
+        (rows(300), Boosting(**STUMPS), GradientBoostingRegressor(**STUMPS)),
+        (rows(100, 2), Boosting(**STUMPS), GradientBoostingClassifier(**STUMPS)),
+        (rows(50), Neighbours(), make_pipeline(StandardScaler(), KNeighborsRegressor())),
+    ],
+)
+def test_partial_dependence_and_individual_curves_are_scikit_learns(data, ours, theirs):
+    x, y = data.train.x, data.train.y
+    found = effects(data, ours, channel=data.outputs - 1)
+    theirs.fit(x, y)
+    for feature, entry in enumerate(found.numbers()["features"].values()):
+        ticks = {feature: entry["x"]}
+        expected = partial_dependence(
+            theirs, x, [feature], custom_values=ticks, method="brute", kind="both"
+        )
+        np.testing.assert_allclose(entry["partial_dependence"], expected["average"][0], atol=1e-6)
+        gaps = abs(found.individual[feature][:, None] - expected["individual"][0]).max(axis=2)
+        assert gaps.min(axis=1).max() < 1e-6
+
+
+def test_the_map_is_scikit_learns():
+    data = rows(120)
+    plane = effects(data, Boosting(**STUMPS), (2, 0), has_map=True).numbers()["map"]
+    theirs = GradientBoostingRegressor(**STUMPS).fit(data.train.x, data.train.y)
+    ticks = {2: plane["x"][::20], 0: plane["y"][::25]}
+    expected = partial_dependence(theirs, data.train.x, [2, 0], custom_values=ticks, method="brute")
+    np.testing.assert_allclose(plane["partial_dependence"][::25, ::20].T, expected["average"][0])
+
+
+@pytest.mark.parametrize(
+    ("model", "classes"), [(Forest(n_estimators=5), 3), (Boosting(**STUMPS), 2), (Linear(), 0)]
+)
+def test_partial_dependence_is_that_of_the_tubes(model, classes):
+    data = rows(1300, classes)
+    found, tubes = effects(data, model, (1,)), Slice((1,), averaged=True).grid(data)
+    fitted = FittedModel(Task(), data, model, 0)
+    assert found.averaged_rows == [len(fitted.learner.asked(tubes).rows)]
+    [ticks], [curve] = found.places, found.curves.partial_dependence
+    tubes.ticks[0][:] = np.sort([*ticks, *np.linspace(-2, 2, len(tubes) - len(ticks))])
+    if fitted.learner.paints_grids:
+        along = fitted.predict(tubes)[0][:, 0]
+        np.testing.assert_allclose(curve, along[tubes.ticks[0].searchsorted(ticks)], atol=1e-9)
+
+
+@given(st.integers(0, 1000), st.integers(1, 120), st.booleans())
+def test_ale_is_the_running_sum_of_each_bins_mean_change(seed, count, is_discrete):
+    random = np.random.default_rng(seed)
+    x = random.uniform(0, 4, (count, 2))
+    x[:, 0] = np.where(random.random(count) < 0.1, np.nan, x[:, 0].round(0 if is_discrete else 9))
+    ticks = np.linspace(0, 4, 5)
+
+    def model(a, b):
+        return np.sin(a * b) + a**2
+
+    bins = Bins.of_numbers(x, 0, ticks, is_discrete)
+    known, heights = x[~np.isnan(x[:, 0])], [0.0]
+    for low, high in zip(bins.edges, bins.edges[1:], strict=False):
+        inside = [b for a, b in known if low < a <= high or a == low == 0]
+        assert inside or not len(known)
+        changes = [model(high, b) - model(low, b) for b in inside]
+        heights.append(heights[-1] + np.mean(changes or [0]))
+    centre = np.mean([np.interp(a, bins.edges, heights) for a, _ in known] or [0])
+    expected = np.interp(ticks, bins.edges, heights) - centre
+    np.testing.assert_allclose(bins.accumulated(model(*bins.points.T)), expected, atol=1e-9)
+
+
+def test_ale_of_levels_is_their_effects_less_the_mean():
+    levels = np.random.default_rng(0).integers(0, 4, 200)
+    x, effect = np.column_stack([levels, levels + np.arange(200) % 3]), np.array([5.0, -1, 9, 2])
+    data = table(x, effect[levels] + 3 * x[:, 1], levels={0: 4})
+    entry = effects(data, Linear(), (0,)).numbers()["features"]["x0"]
+    assert entry["x"] == ["1", "0", "3", "2"]
+    expected = effect[[1, 0, 3, 2]] - effect[levels].mean()
+    np.testing.assert_allclose(entry["ale"], expected, atol=1e-6)
+
+
+def test_the_truths_curves_have_their_closed_forms():
+    # For x1 x2 with correlation r, partial dependence is flat and ALE is r x1² / 2.
+    data = {"formula": "x1*x2 + 2x3", "inputs": "normal", "correlation": 0.8, "samples": 1000}
+    panel = first_panel(scene_of(data, FOREST, features=["x1", "x3"]))
+    found = Task().complete(PANEL.study(panel, panel.scene.models[0]))
+    x, truth = found.places[0], found.truth
+    inner = abs(x) < 1.7
+    assert np.polyfit(x[inner], truth.ale[0][inner], 2)[0] == pytest.approx(0.4, abs=0.04)
+    assert np.ptp(truth.partial_dependence[0]) < 0.2
+    for curve in truth.ale[1], truth.partial_dependence[1]:
+        np.testing.assert_allclose(np.diff(curve) / np.diff(x), 2)
+
+
+def plain_slopes(forest, x):
+    """On the second feature, of partial dependence and of ALE, written out directly."""
+    edges = np.quantile(x[:, 1], np.linspace(0, 1, 21))
+    bins = np.digitize(x[:, 1], edges[1:-1], right=True)
+    lower, upper = (
+        forest.predict(np.column_stack([x[:, 0], edges[it]])) for it in (bins, bins + 1)
+    )
+    ale = np.cumsum([0, *((upper - lower)[bins == it].mean() for it in range(20))])
+    mean = partial_dependence(forest, x[:100], [1], custom_values={1: edges}, method="brute")
+    return [np.polyfit(edges[1:-1], it[1:-1], 1)[0] for it in (mean["average"][0], ale)]
+
+
+def test_partial_dependence_leaves_the_data_and_ale_does_less():
+    data = {"formula": "x1", "features": 2, "inputs": "normal", "correlation": 0.9, "noise": 0.5}
+    forest, ours, theirs = {"kind": "forest", "max_features": 1}, [], []
+    for seed in range(8):
+        scene = changed(scene_of(data | {"samples": 1000}, forest, features=["x2"]), {"seed": seed})
+        [entry] = finished(scene).report()["panels"]["effects"]
+        x, *curves = (np.array(entry["features"]["x2"][it]) for it in KEYS)
+        ours.append([np.polyfit(x[abs(x) < 1.65], it[abs(x) < 1.65], 1)[0] for it in curves])
+        train = first_panel(scene).dataset.train
+        oracle = RandomForestRegressor(30, max_features=1, random_state=seed).fit(train.x, train.y)
+        theirs.append(plain_slopes(oracle, train.x))
+    mean, se = np.mean(ours, axis=0), np.std(ours, axis=0, ddof=1) / np.sqrt(len(ours))
+    assert (abs(mean - [0.22, 0.11]) < 4 * se).all() and mean[1] < 0.7 * mean[0]
+    assert mean == pytest.approx(np.mean(theirs, axis=0), abs=0.04)
+
+
+def test_no_slider_moves_a_tile():
+    for samples, noise, depth in ((20, 0, 1), (300, 1, 3), (90, 9, None)):
+        data = PRODUCT | {"samples": samples, "noise": noise}
+        [entry] = numbers("effects", data, FOREST | {"max_depth": depth}, top=4)
+        assert list(entry["features"]) == ["x1", "x2", "x3", "x4"]
+
+
+@pytest.mark.parametrize("holdout", [0, 0.25])
+def test_a_tables_features_are_ranked_by_what_they_do_and_not_by_their_levels(holdout):
+    random = np.random.default_rng(0)
+    idle, curved, flag = random.normal(size=600), random.normal(size=600), random.random(600) < 0.5
+    zone = [f"z{it}" for it in random.integers(0, 40, 600)]
+    y = 3 * abs(curved) + 1.5 * flag + random.normal(size=600)
+    data = pasted("y", holdout, idle=idle, zone=zone, flag=flag, curved=curved, y=y)
+    for entry in numbers("effects", data, FOREST | {"max_depth": 1}, {"kind": "linear"}, top=2):
+        assert list(entry["features"]) == ["curved", "flag"]
+
+
+def test_a_name_that_the_data_lacks_is_named():
+    with pytest.raises(InputError, match=r'no feature "x9"\. The features are x1') as refusal:
+        numbers("effects", PRODUCT, FOREST, features=["x1", "x9"])
+    assert refusal.value.key == "panels.effects.features"
+
+
+def test_levels_are_never_joined_and_gaps_are_owned_up_to():
+    scene = scene_of(untidy("sold"), FOREST, selection="3, 5", features=["town", "size", "day"])
+    _, plots = plots_of(scene)
+    for mark in plots["effect 1"].marks:
+        assert not (
+            isinstance(mark, Line) and np.nan_to_num(np.diff(mark.x) * np.diff(mark.y)).any()
+        )
+    assert "% missing" in plots["rug 0"].x.label and plots["rug 2"].x.kind == "date"
+    assert (
+        len({(plots[f"effect {it}"].y.low, plots[f"effect {it}"].y.high) for it in range(3)}) == 1
+    )
+    assert finished(scene).report()["panels"]["effects"][0]["shown_class"] == "yes"
+
+
+def test_a_cramped_panel_drops_tiles_and_says_so():
+    figure, plots = plots_of(scene_of(PRODUCT, FOREST), 26, 14)
+    assert len(plots) == 4 and "No room for 3 more features." in figure.note
+
+
+def test_a_selection_draws_its_rows_curves_and_averages_nothing(monkeypatch):
+    scene = scene_of(PRODUCT | {"samples": 301}, FOREST, individual=False)
+    finished(scene)
+    monkeypatch.setattr(Trees, "_paint", None)
+    _, plots = plots_of(scene := changed(scene, {"selection": "17, 4"}))
+    [subject] = (it for it in plots["effect 1"].marks if getattr(it, "label", "") == "row 17")
+    data = first_panel(scene).dataset
+    points = np.tile(data.train.x[16], (50, 1))
+    points[:, 1] = subject.x
+    [expected] = FittedModel(Task(), data, scene.models[0], 0).predict(points)
+    np.testing.assert_allclose(subject.y, expected[:, 0])
+
+
+def test_individual_curves_average_to_the_partial_dependence():
+    data, model = rows(40, 3), Boosting(**STUMPS)
+    curves = Task().complete(RowCurves(Choice(data, 0, (1,), 1, 20, 2), model, tuple(range(40))))
+    [mean] = effects(data, model, (1,), channel=2).curves.partial_dependence
+    np.testing.assert_allclose(curves[0].mean(axis=0), mean)
+
+
+def test_a_brush_on_the_rug_takes_rows_that_it_does_not_draw():
+    x = np.random.default_rng(0).random((2, 4000))
+    scene = scene_of(pasted("y", a=x[0], b=x[1], y=x[0] + x[1]), {"kind": "linear"})
+    brushed = rows_within(plots_of(scene)[1]["rug 1"], first_panel(scene).dataset, (0.2, 0.3, 0, 1))
+    assert sorted(brushed) == (np.flatnonzero((x[1] >= 0.2) & (x[1] <= 0.3)) + 1).tolist()
