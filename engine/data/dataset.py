@@ -137,6 +137,8 @@ class Dataset(ABC):
     split: Split = "random"
     group_name: Callable[[int], str] = str
     """What the table calls one of `Rows.groups`."""
+    fields: Callable[[], tuple[Any, ...]] = tuple
+    """A table's columns as they were read, left-out ones too. Row n is at n - 1 in each."""
     is_table = False
     """Whether its ranges come from its rows, where generated and painted data declare theirs."""
     lack: str = ""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.export.numbers import inert
+from engine.export.inert import inert
 from engine.export.request import ROWS_SUFFIX
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from engine.arrays import Floats, Ints
+from engine.plotting.listing import Listing
 from engine.scene.scene import Changes
 
 Dash = Literal["solid", "dashed", "dotted"]
@@ -265,6 +266,8 @@ class Figure:
     """With no plots, this is shown large in their place."""
     held_note: str = ""
     """During a drag, the note from before it, whose room is kept so that the plots stay put."""
+    listing: Listing | None = None
+    """Shown by the window in place of the plots, and written as the panel's CSV."""
 
     @property
     def has_text(self) -> bool:

@@ -61,13 +61,14 @@ class Findings(Mapping[str, Any]):
             for index, model in enumerate(panel.scene.models)
             if index in self.models and (result := self.models[index].result) is not None
         ]
-        if not self.models:
+        kind = panel_of_kind(panel.settings.kind)
+        if not self.models and kind.waits_for_models:
             return Figure(note="Every model is hidden. Show one to see it here.")
         figure = bare_points(panel.name, panel.scene, panel.dataset, look.theme)
-        if series:
+        if series or not (kind.waits_for_models or panel.dataset.lack):
             extras = {key: state.result for key, state in self.extras.items()}
             view = View(**vars(panel), look=look, series=series, extras=extras)
-            figure = panel_of_kind(panel.settings.kind).figure(view)
+            figure = kind.figure(view)
         if self.ghost:
             with contextlib.suppress(NotApplicable, InputError):
                 figure = with_ghosts(figure, self.ghost.figure(look), look.theme)

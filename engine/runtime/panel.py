@@ -61,7 +61,7 @@ class View(Instance[S], Generic[S, R]):
 
     look: Look
     series: list[Series[R]]
-    """The shown models that have a result so far: at least one."""
+    """The shown models that have a result so far: at least one, if the panel waits for that."""
     extras: Mapping[str, Any]
     """Results of the panel's further studies, by their keys."""
 
@@ -87,6 +87,8 @@ class Panel(Generic[S, R]):
     """Where its study is `StagedFit.of`: what it sums in the one pass over a model's members."""
     further: Callable[[S, R, Sequence[R]], dict[str, Any]] = lambda settings, result, shown: {}
     """More of a model's entry, which depends on visual settings or on all the shown results."""
+    waits_for_models: bool = True
+    """False if its figure has something to show before any model has a result."""
 
 
 def panel_of_kind(kind: str) -> Panel[Any, Any]:

@@ -21,6 +21,7 @@ _KINDS = (
     "errors",
     "explain",
     "effects",
+    "rows",
 )
 
 

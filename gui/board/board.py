@@ -163,7 +163,7 @@ class Board(QFrame):
             self._tile()
         for name, card in self.cards.items():
             is_titled = bool(scene.panels[name].title)
-            card.canvas.set_view(scene.panels[name])
+            card.follow(scene)
             card.show_title(scene.panel_title(name), differences(scene, name, scene.panels))
             card.title.setVisible(not self._bare or len(kinds) > 1 or is_titled)
         if self.drawer:
@@ -189,6 +189,8 @@ class Board(QFrame):
         card.canvas.dragging.connect(self._drag)
         card.canvas.lit.connect(self._light)
         card.canvas.picked.connect(self._select)
+        if card.listing:
+            card.listing.table.picked.connect(self._select)
         card.canvas.brushed.connect(partial(self._brush, name))
         if name in self.bridge.frames:
             card.show_frame(self.bridge.frames[name])

@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QApplication, QFrame, QMenu, QProgressBar, QToolBu
 
 from engine.plotting.marks import Figure
 from engine.runtime.events import Frame
+from engine.scene.listing import ListingSettings
 from engine.scene.panel_settings import PanelSettings
-from engine.scene.scene import Changes
+from engine.scene.scene import Changes, Scene
+from gui.board.listing_pane import ListingPane
 from gui.canvas import Canvas
 from gui.chooser import described
 from gui.widgets import Button, ElidedLabel, column, ems, row, set_flag, tip
@@ -48,6 +50,9 @@ class PanelCard(QFrame):
         self.canvas = Canvas()
         self.canvas.setAccessibleDescription(described(kind))
         self.canvas.edited.connect(self._pass_on)
+        self.listing = ListingPane(name, self.canvas) if issubclass(kind, ListingSettings) else None
+        if self.listing:
+            self.listing.edited.connect(self._pass_on)
         self.title = ElidedLabel(role="title")
         self.difference = ElidedLabel(role="difference")
         self.difference.hide()
@@ -86,6 +91,12 @@ class PanelCard(QFrame):
         menu.addAction("&Close", lambda: self.close_wanted.emit(name))
         return menu
 
+    def follow(self, scene: Scene) -> None:
+        """Take what needs no new figure."""
+        self.canvas.set_view(scene.panels[self.name])
+        if self.listing:
+            self.listing.follow(scene)
+
     def show_title(self, title: str, difference: str) -> None:
         """`difference` says what sets it apart from others of its kind."""
         if difference != self.difference.text():
@@ -112,13 +123,17 @@ class PanelCard(QFrame):
         set_flag(self, "bare", bare)
         for button in self._buttons:
             button.setVisible(not bare)
+        if self.listing:
+            self.listing.set_bare(bare)
         if not bare:
             self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
             self.title.setCursor(Qt.CursorShape.OpenHandCursor)
 
     def show_frame(self, frame: Frame) -> None:
         if self.frame is None or frame.figure is not self.frame.figure:
-            self.canvas.show_figure(frame.figure)
+            self.canvas.show_figure(Figure() if frame.figure.listing else frame.figure)
+            if self.listing:
+                self.listing.show_listing(frame.figure.listing, frame.figure.note)
         self.frame, progress = frame, frame.progress
         is_slow = not frame.finished and frame.seconds > SLOW_SECONDS
         share = progress.done / max(progress.total, 1) if progress and is_slow else 0

@@ -10,14 +10,14 @@ from engine.arrays import Floats
 from engine.data.tables.arrow import Texts, distinct, texts
 from engine.wording import tidied
 
-_MAX_TIDIED = 5_000
+MAX_SORTED_LEVELS = 5_000
 """More levels than this are names or sentences, which are not worth sorting one by one."""
 
 
 def parse_levels(cells: Texts, merge: bool) -> tuple[Floats, Texts, dict[str, str]]:
     """Each cell's level, the levels, and which spellings were merged into which."""
     different, which = distinct(cells)
-    if len(different) > _MAX_TIDIED:
+    if len(different) > MAX_SORTED_LEVELS:
         return which.astype(float), different, {}
     labels = [tidied(cell) or cell for cell in different.to_pylist()]
     merged = _respellings(labels, np.bincount(which).tolist()) if merge else {}

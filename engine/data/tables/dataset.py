@@ -95,6 +95,7 @@ def _usable(table: Table, settings: TableData) -> Callable[[float, int], Dataset
             notes=notes,
             numbers=rows + 1,
         )
+        dataset.fields = lambda: tuple(table.fields.values())
         if by and groups is not None:
             names = np.unique(by.values[known & ~np.isnan(by.values)])
             dataset.group_name = lambda group: by.label(names[group]) if group < len(names) else "?"

@@ -93,7 +93,7 @@ def _values(
     left, right, bottom, top = np.array([box for box, _ in cells], float).T
     if not filled:
         x = np.column_stack([left, right, np.full(len(left), np.nan)]).ravel()
-        return [Line(x, values.repeat(3), series.colour, 2.5)]
+        return [Line(x, values.repeat(3), series.colour, 2.5, label="prediction")]
     low, high = finite_range(values)
     shades = np.rint(15 * (values - low) / (high - low or 1.0))
     return [

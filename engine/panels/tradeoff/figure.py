@@ -164,11 +164,13 @@ class _Drawing:
         if self.settings.terms and self.dataset.truth:
             noise = (group or self.references)[0].result.terms["noise"]
             x, noise = self._widened(self._scaled(noise))
-            marks.append(Band(x, np.zeros(len(x)), noise, self.theme.muted, 0.16))
+            marks.append(
+                Band(x, np.zeros(len(x)), noise, self.theme.muted, 0.16, "noise", stacked=True)
+            )
         marks += self._no_skill()
         for one in self.references:
             x, error = self._widened(self._scaled(one.result.terms[self.error]))
-            marks.append(Line(x, error, one.colour, 1.6))
+            marks.append(Line(x, error, one.colour, 1.6, label=f"{one.name}, {self.error}"))
         for one in group:
             marks += self._curves(one)
         marks += [mark for one in group for mark in self._best(one)]
@@ -191,7 +193,9 @@ class _Drawing:
             (dash, width, opacity), values = _STYLES[key], self._scaled(one.result.terms[key])
             if self.dataset.truth or key == self.error:  # A table's are too wide to overlay.
                 marks += self._error_band(one, key, self._scaled)
-            marks.append(Line(self.x, values, one.colour, width, dash, opacity))
+            marks.append(
+                Line(self.x, values, one.colour, width, dash, opacity, f"{one.name}, {key}")
+            )
             if key == self.error or len(self.x) == 1:
                 marks.append(Points(self.x, values, one.colour, 5.5, edge=self.theme.paper))
         return marks
@@ -203,7 +207,7 @@ class _Drawing:
         if errors is None:
             return []
         low, high = scaled(values - 2 * errors), scaled(values + 2 * errors)
-        return [Band(self.x, low, high, one.colour, 0.13)]
+        return [Band(self.x, low, high, one.colour, 0.13, f"{one.name}, {key}, 95% interval")]
 
     def _standard_errors(self, one: Series[Curves], key: str) -> Floats | None:
         return one.result.terms.get(f"{key.removesuffix('_plus_noise')}_se")
@@ -252,7 +256,9 @@ class _Drawing:
         marks = self._present(group, y_axis, "")
         for one in group:
             marks += self._error_band(one, key)
-            marks.append(Line(self.x, one.result.terms[key], one.colour, 2.0))
+            marks.append(
+                Line(self.x, one.result.terms[key], one.colour, 2.0, label=f"{one.name}, {key}")
+            )
             marks.append(Points(self.x, one.result.terms[key], one.colour, 5.0))
         if key == "rho" and not any(one.result.has(key) for one in group):
             marks.append(Text(self.x.mean(), top / 2, "nothing is averaged", self.theme.muted))

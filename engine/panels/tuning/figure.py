@@ -214,7 +214,9 @@ def _heatmap(search: ModelSearch, scale: Scale, size: Size, view: TuningView) ->
     x_axis, y_axis = axes[-1], axes[0] if len(axes) > 1 else Axis(-0.5, 0.5, ticks=())
     cells = search.errors.reshape(-1, len(ticks[-1]))
     y, x = np.divmod(np.arange(cells.size, dtype=float), cells.shape[1])
-    marks: list[Mark] = [Image(cells, (x_axis.low, x_axis.high, y_axis.low, y_axis.high), scale)]
+    marks: list[Mark] = [
+        Image(cells, (x_axis.low, x_axis.high, y_axis.low, y_axis.high), scale, label=scale.label)
+    ]
     texts = {trial: search.error_text(trials.losses[1, trial]) for trial in trials.ranking}
     needed = 0.5 + 0.42 * max(map(len, texts.values()), default=0)
     lettered = (size[0] - 4) / cells.shape[1] >= needed and (size[1] - 5) / len(cells) >= 1.1
