@@ -14,7 +14,7 @@ from engine.panels.explain.study import (
     Explain,
     ExplainTruth,
     Explanation,
-    Question,
+    Query,
     Scale,
 )
 from engine.panels.subject import Subject, subject_of
@@ -45,7 +45,7 @@ _AROUND_EMS = 9.5
 """The height of the legend, the headings, the axis and the note."""
 
 
-def _question(panel: Instance[ExplainSettings], subject: Subject) -> Question:
+def _query(panel: Instance[ExplainSettings], subject: Subject) -> Query:
     """Of many classes, it is about the row's own, or the truly likeliest, unless one is chosen."""
     dataset, channel = panel.dataset, panel.channel()
     if dataset.outputs > 2 and not panel.settings.shown_class:
@@ -53,17 +53,17 @@ def _question(panel: Instance[ExplainSettings], subject: Subject) -> Question:
             channel = int(subject.actual)
         elif dataset.truth:
             channel = int(dataset.truth.mean(np.array([subject.point])).argmax())
-    return Question(dataset, panel.scene.seed, subject.point, channel)
+    return Query(dataset, panel.scene.seed, subject.point, channel)
 
 
 def _study(panel: Instance[ExplainSettings], model: Model) -> Explain:
     subject = subject_of(panel)
-    return Explain(_question(panel, subject), model, subject.place)
+    return Explain(_query(panel, subject), model, subject.place)
 
 
 def _truths(panel: Instance[ExplainSettings]) -> list[ExplainTruth]:
     is_wanted = panel.settings.truth and panel.dataset.truth
-    return [ExplainTruth(_question(panel, subject_of(panel)))] if is_wanted else []
+    return [ExplainTruth(_query(panel, subject_of(panel)))] if is_wanted else []
 
 
 class _Waterfall(NamedTuple):
@@ -78,7 +78,7 @@ class _Drawing:
 
     def __init__(self, view: View[ExplainSettings, Explanation]) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
-        self.subject, self.question = subject_of(view), view.series[0].result.question
+        self.subject, self.query = subject_of(view), view.series[0].result.query
         self.falls = [
             _Waterfall(str(it.index), it.name, it.colour, it.result) for it in view.series
         ]
@@ -136,7 +136,7 @@ class _Drawing:
         actual, is_told = self.subject.actual, self.falls[-1].key == "truth"
         if actual is None or (self.subject.place is None and is_told):
             return None
-        return {"target": actual, "probability": float(actual == self.question.channel)}.get(scale)
+        return {"target": actual, "probability": float(actual == self.query.channel)}.get(scale)
 
     def _across(self, found: Explanation) -> Axis:
         """All the waterfalls on one scale share its range."""
@@ -144,7 +144,7 @@ class _Drawing:
         alike = [it.found for it in self.falls if it.found.scale == scale]
         ends = [[*self._levels(it), *(it.interval or ())] for it in alike]
         low, high = finite_range(np.hstack([*ends, np.array(self._actual(scale), float)]))
-        name = class_name(self.dataset, self.question.channel) if self.dataset.classes else ""
+        name = class_name(self.dataset, self.query.channel) if self.dataset.classes else ""
         label = {
             "target": self.dataset.target,
             "probability": f"P({name})",
@@ -184,9 +184,9 @@ class _Drawing:
         """Each begins where the one above it ends."""
         rows = -np.arange(len(levels), dtype=float)
         left, right = np.sort([levels[:-1], levels[1:]], axis=0)
-        sides = np.array([left, right, rows[1:] - self.half, rows[1:] + self.half])
-        yield Bars(*sides[:, steps >= 0], fall.colour)
-        yield Bars(*sides[:, steps < 0], fall.colour, opacity=_PALE)
+        for some, opacity in ((steps >= 0, 1.0), (steps < 0, _PALE)):
+            bottom, top = rows[1:][some] - self.half, rows[1:][some] + self.half
+            yield Bars(left[some], right[some], bottom, top, fall.colour, opacity=opacity)
         joints = np.column_stack([rows + self.half, rows - 1 - self.half, rows * np.nan])
         joints[0, 0], joints[-1, 1] = 0, self.last
         yield Line(levels.repeat(3), joints.ravel(), self.theme.muted, 0.7)

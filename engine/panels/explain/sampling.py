@@ -12,7 +12,7 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.background import background
+from engine.data.background import background, background_count
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
 from engine.learners.learner import spans
@@ -22,14 +22,16 @@ from engine.runtime.task import Partial, Progress, Steps
 from engine.stats import memory
 
 MAX_SAMPLED_FEATURES = 5_000
-_MOST_ROWS, _LEAST_ROWS = 100, 8
+_USUAL_ROWS, _LEAST_ROWS = 100, 8
+_QUICK_SECONDS, _SECONDS_A_CELL = 0.04, 2e-8
+"""A quick model takes more rows, as few hardly show a rare class."""
 _CELLS, _BLOCK_CELLS = 200_000_000, 2**21
 """A walk's points hold the square of the features, so wide data takes fewer rows."""
 
 NEED = Need(4 * memory.FLOAT * _BLOCK_CELLS, "features", lasting=False)
 
 
-def background_rows(dataset: Dataset) -> Floats:
+def background_rows(dataset: Dataset, seconds_a_point: float = 0.0) -> Floats:
     """(rows, features). Raises NotApplicable if walks from them would take too long."""
     features = len(dataset.columns)
     if features > MAX_SAMPLED_FEATURES:
@@ -37,7 +39,14 @@ def background_rows(dataset: Dataset) -> Floats:
             f"Sampling takes at most {MAX_SAMPLED_FEATURES:,} features. "
             "Tree, Forest and Boosting are explained at any width."
         )
-    return background(dataset)[: np.clip(_CELLS // (2 * features**2), _LEAST_ROWS, _MOST_ROWS)]
+    each = 2 * (features + 1) * (seconds_a_point + _SECONDS_A_CELL * features)
+    wanted = max(_USUAL_ROWS, int(_QUICK_SECONDS / each))
+    count = min(wanted, max(_CELLS // (2 * features**2), _LEAST_ROWS), background_count(dataset))
+    if dataset.truth or not dataset.classes:
+        return background(dataset)[:count]
+    # Matching the means passes over outlying rows, and so over a rare class.
+    by_class = dataset.train.y.argsort(kind="stable")
+    return dataset.train.x[by_class[(2 * np.arange(count) + 1) * len(by_class) // (2 * count)]]
 
 
 def sampled_shapley(

@@ -42,7 +42,7 @@ Source = Literal["model", "out_of_bag", "fold", "truth"]
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class Query:
     """What is to be explained: one output of the data's models, at one point."""
 
     dataset: Dataset
@@ -55,7 +55,7 @@ class Question:
 class Explanation:
     """`base` and the `contributions` (features,) add up to the `prediction`, on the `scale`."""
 
-    question: Question
+    query: Query
     base: float
     contributions: Floats
     prediction: float
@@ -70,14 +70,14 @@ class Explanation:
     """Whether some trees have yet to be asked."""
 
     def numbers(self) -> dict[str, Any]:
-        dataset = self.question.dataset
+        dataset = self.query.dataset
         return {
             "base": self.base,
             "contributions": dict(zip(dataset.feature_names, self.contributions, strict=True)),
             "prediction": self.prediction,
             "interval": self.interval or None,
             "scale": self.scale,
-            "class": dataset.classes[self.question.channel] if dataset.classes else None,
+            "class": dataset.classes[self.query.channel] if dataset.classes else None,
             "probability": self.outcome if dataset.classes else None,
             "method": "exact" if self.is_exact else "sampled",
             "explained_by": self.source,
@@ -101,18 +101,18 @@ class _Sums(NamedTuple):
 
 @dataclass(frozen=True)
 class Explain:
-    question: Question
+    query: Query
     model: Model
     place: int | None
     """If the point is a row, its place among the training and then the held-out rows."""
 
     def needs(self) -> Iterator[Need]:
-        dataset = self.question.dataset
+        dataset = self.query.dataset
         yield from memory.fitting(dataset, self.model, dataset.training_rows)
         yield sampling.NEED
 
     def run(self, task: Task) -> Steps[Explanation]:
-        dataset, seed = self.question.dataset, self.question.seed
+        dataset, seed = self.query.dataset, self.query.seed
         task.keeps_fits = True  # Even alone, it asks twice: the interval needs the same fits.
         fitted = FittedModel(task, dataset, self.model, seed)
         explain = self._exact if isinstance(self.model, GrownModel) else self._sampled
@@ -123,13 +123,13 @@ class Explain:
         yield Partial(Progress(fitted.learner.size, fitted.learner.size, "trees"), lambda: found)
         places = None if self.place is None else np.array([self.place])
         [[low, high]] = prediction_intervals(task, dataset, self.model, seed).around(
-            np.array([self.question.point]), np.array([found.prediction]), places
+            np.array([self.query.point]), np.array([found.prediction]), places
         )
         return replace(found, interval=(low, high) if np.isfinite(high - low) else ())
 
     def _exact(self, fitted: FittedModel) -> Steps[Explanation]:
-        learner, dataset = fitted.learner, self.question.dataset
-        x, channel = np.array([self.question.point]), self.question.channel
+        learner, dataset = fitted.learner, self.query.dataset
+        x, channel = np.array([self.query.point]), self.query.channel
         # Boosting has one score for two classes: the log-odds of the second.
         is_odds = learner.sums_scores and dataset.outputs == 2
         scored, sign = (0, 2 * channel - 1) if is_odds else (channel, 1)
@@ -143,7 +143,7 @@ class Explain:
             finish = np.divide if sums.source == "out_of_bag" else learner.finish
             outcome = float(finish(sums.answers, sums.trees)[0, channel])
             parts = sign * sums.parts / (sums.trees if learner.combines == "average" else 1) + 0.0
-            found = _plain(self.question, (parts[-1], parts[:-1], outcome), sums.source)
+            found = _plain(self.query, (parts[-1], parts[:-1], outcome), sums.source)
             if learner.sums_scores:
                 score = sign * float(sums.answers[0, scored])
                 found = replace(found, prediction=score, scale="log_odds" if is_odds else "score")
@@ -155,7 +155,7 @@ class Explain:
         return result(is_rough=False)
 
     def _sampled(self, fitted: FittedModel) -> Steps[Explanation]:
-        question, sources = self.question, list[Source]()
+        query, sources = self.query, list[Source]()
 
         def predict(x: Floats) -> Floats:
             def ask(members: Members, which: Flags | None) -> tuple[Floats, int]:
@@ -165,15 +165,19 @@ class Explain:
             total, count = np.zeros(()), 0
             for answers, members in fitted.ask_unseen(ask, self._training_row):
                 total, count = total + answers, count + members
-            return fitted.learner.finish(total, count)[:, question.channel]
+            return fitted.learner.finish(total, count)[:, query.channel]
 
-        rows, point = sampling.background_rows(question.dataset), np.array(question.point)
-        found = yield from sampling.sampled_shapley(predict, point, rows, question.seed)
-        return _plain(question, found, sources[0])
+        learner, fitted_rows = fitted.learner, query.dataset.training_rows
+        seconds = learner.seconds(fitted_rows, 1) - learner.seconds(fitted_rows, 0)
+        rows = sampling.background_rows(query.dataset, learner.size * seconds)
+        found = yield from sampling.sampled_shapley(
+            predict, np.array(query.point), rows, query.seed
+        )
+        return _plain(query, found, sources[0])
 
     @property
     def _training_row(self) -> int | None:
-        is_training = self.place is not None and self.place < self.question.dataset.training_rows
+        is_training = self.place is not None and self.place < self.query.dataset.training_rows
         return self.place if is_training else None
 
     def _source(self, which: Flags | None) -> Source:
@@ -184,29 +188,29 @@ class Explain:
 
 @dataclass(frozen=True)
 class ExplainTruth:
-    question: Question
+    query: Query
 
     def needs(self) -> Iterator[Need]:
         yield sampling.NEED
 
     def run(self, task: Task) -> Steps[Explanation]:
-        question, truth = self.question, self.question.dataset.truth
+        query, truth = self.query, self.query.dataset.truth
         assert truth is not None
 
         def mean(x: Floats) -> Floats:
-            if not np.isfinite(means := truth.mean(x)[:, question.channel]).all():
+            if not np.isfinite(means := truth.mean(x)[:, query.channel]).all():
                 raise NotApplicable("The truth is not defined everywhere on the way to this point.")
             return means
 
-        rows, point = sampling.background_rows(question.dataset), np.array(question.point)
-        found = yield from sampling.sampled_shapley(mean, point, rows, question.seed)
-        return _plain(question, found, "truth")
+        rows, point = sampling.background_rows(query.dataset), np.array(query.point)
+        found = yield from sampling.sampled_shapley(mean, point, rows, query.seed)
+        return _plain(query, found, "truth")
 
 
-def _plain(question: Question, found: tuple[float, Floats, float], source: Source) -> Explanation:
+def _plain(query: Query, found: tuple[float, Floats, float], source: Source) -> Explanation:
     """Of a base, contributions and a prediction that are in the target's units, or chances."""
-    scale: Scale = "probability" if question.dataset.classes else "target"
-    return Explanation(question, *found, found[-1], scale, source)
+    scale: Scale = "probability" if query.dataset.classes else "target"
+    return Explanation(query, *found, found[-1], scale, source)
 
 
 def _answers(x: Floats, members: Members, which: Flags | None) -> tuple[Floats, int]:

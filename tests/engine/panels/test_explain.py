@@ -11,12 +11,13 @@ from engine.errors import NotApplicable
 from engine.learners.grown import GrownLearner
 from engine.panels.explain import sampling
 from engine.panels.explain.figure import PANEL
-from engine.panels.explain.study import Explain, ExplainTruth, Question
+from engine.panels.explain.study import Explain, ExplainTruth, Query
 from engine.plotting.marks import Bars, Line
 from engine.plotting.theme import Look, load_theme
 from engine.runtime.cache import Cache
 from engine.runtime.outcome import finished
 from engine.runtime.task import Task
+from engine.scene.adapted_models import Linear
 from engine.scene.edits import changed, validated
 from engine.scene.models import Boosting, Forest, Tree
 from engine.stats.unseen import unseen_predictions
@@ -49,7 +50,7 @@ def scene_of(data, *models, **settings):
 
 def explained(dataset, model, place, task=None, channel=0):
     point = tuple(dataset.rows_at(np.array([place])).x[0].tolist())
-    return (task or Task()).complete(Explain(Question(dataset, 0, point, channel), model, place))
+    return (task or Task()).complete(Explain(Query(dataset, 0, point, channel), model, place))
 
 
 @pytest.mark.parametrize("name", DATA)
@@ -109,7 +110,7 @@ def test_of_many_classes_a_rows_own_is_explained():
     dataset = load_dataset(scene.data, 0)
     for number, label in zip(dataset.row_numbers[:6], dataset.train.y, strict=False):
         panel = first_panel(changed(scene, {"selection": str(number)}), dataset)
-        assert PANEL.study(panel, scene.models[0]).question.channel == label
+        assert PANEL.study(panel, scene.models[0]).query.channel == label
 
 
 def test_a_linear_model_earns_each_slope_times_the_distance_from_the_mean():
@@ -150,11 +151,19 @@ def test_models_find_the_truths_contributions_and_give_idle_features_little():
         assert entry["interval"][0] < entry["prediction"] < entry["interval"][1]
 
 
+def test_the_sampled_base_of_a_rare_class_is_near_its_share():
+    random = np.random.default_rng(0)
+    x = np.column_stack([random.gamma(3, 300, 4000), random.normal(size=(4000, 2))])
+    y = random.random(4000) < 1 / (1 + np.exp(10 - 0.004 * x[:, 0]))
+    found = explained(table(x, y, classes=2), Linear(), 8, channel=1)
+    assert found.base == approx(y.mean(), rel=0.2)
+
+
 def test_sampling_refuses_data_that_is_too_wide(monkeypatch):
     monkeypatch.setattr(sampling, "MAX_SAMPLED_FEATURES", 3)
     dataset = load_dataset(scene_of(PLANE, {"kind": "tree"}).data, 0)
     with pytest.raises(NotApplicable, match="at most 3 features"):
-        Task().complete(ExplainTruth(Question(dataset, 0, (1.0,) * 4, 0)))
+        Task().complete(ExplainTruth(Query(dataset, 0, (1.0,) * 4, 0)))
 
 
 @pytest.mark.parametrize("height", [14, 60])
