@@ -75,7 +75,16 @@ class GrowthSurfaces(GrowthDrawing):
     def _weighed_points(self, weights: Floats) -> list[Mark]:
         sizes, marks = self.weighed_sizes(weights), list[Mark]()
         if not self.dataset.classes:
-            return [Points(*self.at, self.theme.paper, sizes, edge=self.theme.ink, label="row")]
+            return [
+                Points(
+                    self.at[0],
+                    self.at[1],
+                    self.theme.paper,
+                    sizes,
+                    edge=self.theme.ink,
+                    label="row",
+                )
+            ]
         for own, label in in_layers(self.rows.y, self.dataset):
             (x, y), colour = self.at[:, own], self.theme.class_colour(label)
             name = self.dataset.classes[label]

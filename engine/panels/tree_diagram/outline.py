@@ -1,6 +1,7 @@
 """One tree of an ensemble, cut down to the part that can be drawn."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -80,6 +81,7 @@ class Reader:
             self.forest.nodes["gain"],
             self.forest.nodes["weight"][self.root],
         )
+        self._missing_left = self.forest.nodes["missing_left"]
         self._drawn_once = self.draws.max() == 1
         self._values: dict[int, Floats] = {}
 
@@ -134,8 +136,8 @@ class Reader:
                     ]
             found.append((branch, index, rows[weighs[rows]], question))
         summaries = self.tree.summaries([rows for _, _, rows, _ in found])
-        for (branch, *node), summary in zip(found, summaries, strict=True):
-            self.nodes[branch] = self._node(*node, summary)
+        for (branch, index, rows, question), summary in zip(found, summaries, strict=True):
+            self.nodes[branch] = self._node(index, rows, question, summary)
         return opened, leaf
 
     def _node(self, index: int, rows: Ints, question: Question | None, summary: Summary) -> Node:
@@ -172,20 +174,21 @@ class Reader:
             return None
         if threshold == np.inf:
             return Question(feature, -np.inf, frozenset(), True)
-        facts, levels = self.forest.nodes[index], None
-        if np.isnan(threshold):
+        levels = None
+        if math.isnan(threshold):
+            facts = self.forest.nodes[index]
             listed = self.forest.levels[facts["first_level"] :][: facts["level_count"]]
             levels = frozenset(listed.astype(int).tolist())
-        return Question(feature, threshold, levels, bool(facts["missing_left"]))
+        return Question(feature, threshold, levels, bool(self._missing_left[index]))
 
     def _worded(self, question: Question, values: Floats, yes: Flags) -> Question:
         if question.levels is not None:
             return question
-        below = np.fmax.reduce(values[yes], initial=-np.inf)
-        above = np.fmin.reduce(values[~yes], initial=np.inf)
-        column = self.dataset.columns[question.feature]
-        written = written_threshold(column, question.threshold, below, above)
-        return replace(question, written=written)
+        feature, threshold = question.feature, question.threshold
+        below = float(np.fmax.reduce(values[yes], initial=-np.inf))
+        above = float(np.fmin.reduce(values[~yes], initial=np.inf))
+        written = written_threshold(self.dataset.columns[feature], threshold, below, above)
+        return Question(feature, threshold, None, question.missing_yes, written)
 
 
 def _own_rows(dataset: Dataset) -> list[Floats]:
