@@ -90,6 +90,14 @@ class FittedModel:
                 self._keep(whole, members)
         return members.part(span, self._task.stop)
 
+    def member(self, index: int) -> Members:
+        """Just one. Unless its chunk is at hand it is fitted alone, so that none wait for that."""
+        span, first = range(index, index + 1), index - index % self.chunk
+        chunk = range(first, min(first + self.chunk, self.learner.size))
+        if self.learner.combines == "add" or chunk == span or chunk in self._kept.members:
+            return self.members(span)
+        return self.learner.fit(self._sets, span, self._task.stop)
+
     def predict(self, *places: Where, size: int | None = None) -> list[Floats]:
         """(points, outputs) at each place, from the first `size` members or from all."""
         span, totals = range(size or self.learner.size), [np.zeros(())] * len(places)

@@ -116,7 +116,7 @@ def grown_tree(
     if not has_own_trees(model):
         raise NotApplicable("Its splits cannot be seen. Use Tree, Forest or Boosting.")
     number = min(number, fitted.learner.size)
-    trees = fitted.members(range(number - 1, number))
+    trees = fitted.member(number - 1)
     if isinstance(trees, MedianStages):
         tree, _, resample, _ = trees.last_round(dataset.train)
         _check_reached(tree)
