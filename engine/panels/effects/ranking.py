@@ -1,21 +1,26 @@
-"""Which features matter most, by the data alone, so that no model's slider moves a tile."""
+"""Which features matter most, by the data alone, so that sliders leave the tiles in place."""
 
 import numpy as np
 
-from engine.data.dataset import Dataset, Truth
+from engine.arrays import Floats, thinned
+from engine.data.dataset import Dataset, Truth, once_a_dataset
+from engine.data.fixed import FixedDataset, Heading
+from engine.runtime.cache import content_key
 from engine.runtime.task import Task
 from engine.scene.models import Forest
 from engine.stats.fitted import FittedModel
 from engine.stats.importance import ImportanceSums, Shuffling
 
 _TRUE_ROWS, _MOST_TRUE_FEATURES = 500, 100
-_TREES, _DRAWN_ROWS = 32, 2_000
+_TREES, _DRAWN_ROWS = 32, 3_000
+_MOST_ROWS, _FEWEST_ROWS, _CELLS = 10_000, 500, 1_000_000
 
 
 def ranked_features(task: Task, dataset: Dataset, seed: int) -> list[int]:
     """By the permutation importance of the truth, or else of a small forest of fixed settings."""
     if len(dataset.columns) == 1 or (len(dataset.columns) == 2 and not dataset.is_table):
         return list(range(len(dataset.columns)))
+    dataset = _sample(dataset) if dataset.truth is None else dataset
     if (ranked := task.recall(key := ("ranked features", dataset, seed))) is None:
         if dataset.truth and len(dataset.columns) <= _MOST_TRUE_FEATURES:
             scores = _true_scores(dataset, dataset.truth)
@@ -25,7 +30,17 @@ def ranked_features(task: Task, dataset: Dataset, seed: int) -> list[int]:
     return ranked
 
 
-def _true_scores(dataset: Dataset, truth: Truth) -> np.ndarray:
+@once_a_dataset
+def _sample(table: Dataset) -> Dataset:
+    """Some rows, which are the same whatever share is held out."""
+    most = np.clip(_CELLS // len(table.columns), _FEWEST_ROWS, _MOST_ROWS)
+    rows = table.rows_at(table.row_numbers.argsort()[thinned(table.rows, most)])
+    headings = [Heading(it.name, it.kind, it.levels) for it in table.columns]
+    fingerprint = content_key(rows, headings, table.classes)
+    return FixedDataset(fingerprint, headings, rows, target=table.target, classes=table.classes)
+
+
+def _true_scores(dataset: Dataset, truth: Truth) -> Floats:
     """On test rows, which hold still as samples change. Near ties keep the features' own order."""
     x = dataset.test.x[:_TRUE_ROWS]
     unshuffled, rises = truth.mean(x), np.zeros(x.shape[1])
@@ -37,7 +52,7 @@ def _true_scores(dataset: Dataset, truth: Truth) -> np.ndarray:
     return np.log2(shares + 1e-9).round()
 
 
-def _forest_scores(task: Task, dataset: Dataset, seed: int) -> np.ndarray:
+def _forest_scores(task: Task, dataset: Dataset, seed: int) -> Floats:
     drawn = _DRAWN_ROWS if dataset.training_rows > _DRAWN_ROWS else None
     forest = Forest(n_estimators=_TREES, max_features=0.5, min_samples_leaf=3, max_samples=drawn)
     fitted = FittedModel(task, dataset, forest, seed)

@@ -22,7 +22,7 @@ def detailed_model(panel: Instance[EffectsSettings]) -> int:
 def selection_studies(panel: Instance[EffectsSettings]) -> list[RowCurves]:
     """The subject's curves, and those of an even choice of the other selected rows."""
     places = panel.selected()
-    if not len(places) or panel.settings.view != "partial_dependence":
+    if not len(places) or panel.settings.view != "dependence":
         return []
     choice = _choice(panel)
     room = _LIT_CELLS // (choice.count * choice.points * len(panel.dataset.columns))

@@ -15,8 +15,8 @@ class EffectsSettings(PanelSettings):
 
     heading = "Effects"
     kind: Literal["effects"] = "effects"
-    view: Literal["partial_dependence", "ale", "map"] = setting(
-        "partial_dependence",
+    view: Literal["dependence", "ale", "map"] = setting(
+        "dependence",
         "Show",
         "Partial dependence; accumulated local effects (ALE), which stay near the data; "
         "or partial dependence on the first two features as a map.",

@@ -55,7 +55,8 @@ class Tiles:
         self.detailed = next((one for one in view.series if one.index == index), view.series[0])
         has_crowd = view.settings.individual and not self.is_ale and len(self.dataset.columns) > 1
         self.crowd = self.detailed.result.individual if has_crowd else None
-        self.lit: list[Floats] | None = next(map(view.extra, selection_studies(view)), None)
+        studies = selection_studies(view) if self.detailed.index == index else []
+        self.lit: list[Floats] | None = next(map(view.extra, studies), None)
         self.numbers, self.x = drawn_rows(self.dataset)
 
         width, height = view.look.width - _BESIDE, view.look.height - _ABOVE_AND_BELOW
@@ -210,5 +211,5 @@ class Tiles:
                 selected = len(self.view.selected()) - 1
                 share = f"{others} of " * (others < selected)
                 yield Key(f"{share}{selected:,} more selected", theme.accent)
-        elif self.crowd:
+        if self.crowd and (self.is_roomy or not self.lit):
             yield Key("single rows" + whose, self.detailed.colour, opacity=0.3)

@@ -197,6 +197,15 @@ def test_a_tables_features_are_ranked_by_what_they_do_and_not_by_their_levels(ho
         assert list(entry["features"]) == ["curved", "flag"]
 
 
+def test_the_hold_out_moves_no_tile():
+    noise = dict(zip("abcdefy", np.random.default_rng(0).random((7, 60)), strict=True))
+    orders = {
+        tuple(numbers("effects", pasted("y", share, **noise), FOREST)[0]["features"])
+        for share in (0, 0.2, 0.5)
+    }
+    assert len(orders) == 1
+
+
 def test_a_name_that_the_data_lacks_is_named():
     with pytest.raises(InputError, match=r'no feature "x9"\. The features are x1') as refusal:
         numbers("effects", PRODUCT, FOREST, features=["x1", "x9"])
