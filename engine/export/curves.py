@@ -1,7 +1,7 @@
 """The curves and surfaces of any figure as columns of numbers, read off its marks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -62,7 +62,9 @@ def curves_of(figure: Figure, model: str) -> tuple[dict[str, float], list[Curves
     plots = list(_titled(figure.layout, ""))
     axes = [axis for _, plot in plots for axis in (plot.x, plot.y)]
     linked = {axis.link: axis.label for axis in axes if axis.link and axis.label}
-    for title, plot in plots:
+    named = {axis.link: axis for axis in axes if axis.link and axis.ticks}
+    for title, own in plots:
+        plot = replace(own, x=named.get(own.x.link, own.x)) if own.x.ticks == () else own
         x_name, y_name = (it.label or linked.get(it.link, "") for it in (plot.x, plot.y))
         # Labelled ones first, so that a copy is known for one.
         for mark in sorted(_data_marks(plot), key=lambda mark: not _label(mark)):
@@ -103,8 +105,8 @@ def _data_marks(plot: Plot) -> Iterator[Drawn]:
     """No rule, whisker or outline, nor the dots of the data's own rows, which are jittered."""
     for mark in plot.marks[plot.backdrop :]:
         if isinstance(mark, Line | Band) and not mark.label:
-            steps = np.diff(mark.x)
-            is_function = plot.framed and not (steps < 0).any() and (steps > 0).any()
+            steps, turns_back = np.diff(mark.x), (np.diff(mark.x[np.isfinite(mark.x)]) < 0).any()
+            is_function = plot.framed and not turns_back and (steps > 0).any()
             if is_function and np.isfinite(np.diff(steps)).any():
                 yield mark
         elif isinstance(mark, Points) and (plot.features or plot.rows):

@@ -50,6 +50,7 @@ class Tiles:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
         self.found = view.series[0].result
         self.is_ale = view.settings.view == "ale"
+        self.quantity = "ALE" if self.is_ale else "partial dependence"
         self.truth = self.found.truth if view.settings.truth else None
         index = detailed_model(view)
         self.detailed = next((one for one in view.series if one.index == index), view.series[0])
@@ -104,7 +105,7 @@ class Tiles:
         axis = replace(feature_axis(self.dataset, feature), link=f"feature {feature}")
         marks = list(self._level_marks(at) if axis.levels else self._line_marks(at))
         if self.is_ale:
-            zero = np.array([axis.low, axis.high]), np.zeros(2)
+            zero = np.linspace(axis.low, axis.high, 3), np.zeros(3)
             marks.insert(0, Line(*zero, self.theme.muted, 0.7))
         spots = tuple(self._spots(at, axis, y_axis))
         bare = replace(axis, label="", labelled=False, ticks=())
@@ -139,7 +140,7 @@ class Tiles:
             yield bundle(self.lit[at][1:], theme.accent, 0.9, 0.6)
         for one in sorted(self.view.series, key=lambda one: one is self.detailed):
             y = self._main(one.result.curves)[at]
-            yield Line(x, y, one.colour, heavy, label=one.name)
+            yield Line(x, y, one.colour, heavy, label=f"{one.name}, {self.quantity}")
             if len(x) <= MOST_LEVELS:
                 yield Points(x, y, one.colour, 2.2 * heavy, edge=theme.paper)
         if self.truth:
@@ -167,12 +168,19 @@ class Tiles:
         sides = np.linspace(-reach, reach, len(series) + 1)
         for one, left, right in zip(series, sides, sides[1:], strict=False):
             y = self._main(one.result.curves)[at]
-            yield Line(*plateaus(y, left, right), one.colour, 3.4 if self.is_roomy else 2.6)
+            yield Line(
+                *plateaus(y, left, right),
+                one.colour,
+                3.4 if self.is_roomy else 2.6,
+                label=f"{one.name}, {self.quantity}",
+            )
         if self.truth:
             y = self._main(self.truth)[at]
-            yield Line(*plateaus(y, -reach, reach), theme.ink, 1.2, "dashed")
+            yield Line(*plateaus(y, -reach, reach), theme.ink, 1.2, "dashed", label="truth")
         if self.lit:
-            yield Points(x, self.lit[at][0], theme.ink, 4.5, edge=theme.paper)
+            yield Points(
+                x, self.lit[at][0], theme.ink, 4.5, edge=theme.paper, label=self._subject()
+            )
 
     def _some(self, rows: Floats) -> Floats:
         return rows if self.is_roomy else rows[: 2 * len(rows) // 3 or 1]

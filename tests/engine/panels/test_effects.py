@@ -1,5 +1,7 @@
 """The effects panel, against scikit-learn, a plain ALE, closed forms and the other panels."""
 
+import csv
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -16,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 
 from engine.data.slices import Slice
 from engine.errors import InputError
+from engine.export.numbers import csv_bytes
 from engine.learners.trees import Trees
 from engine.panels.effects.ale import Bins
 from engine.panels.effects.figure import PANEL
@@ -224,6 +227,17 @@ def test_levels_are_never_joined_and_gaps_are_owned_up_to():
         len({(plots[f"effect {it}"].y.low, plots[f"effect {it}"].y.high) for it in range(3)}) == 1
     )
     assert finished(scene).report()["panels"]["effects"][0]["shown_class"] == "yes"
+
+
+@pytest.mark.parametrize(("view", "key"), [("dependence", "partial_dependence"), ("ale", "ale")])
+def test_the_csv_has_each_drawn_curve_once_under_its_own_name(view, key):
+    outcome = finished(scene_of(untidy("price"), FOREST, features=["town", "size"], view=view))
+    lines = list(csv.DictReader(csv_bytes(outcome).decode("utf-8-sig").splitlines()))
+    [column] = (name for name in lines[0] if name.startswith("curve_"))
+    assert column.lower() == f"curve_{key.replace('_', ' ')}"
+    for name, entry in outcome.report()["panels"]["effects"][0]["features"].items():
+        own = [(it["x"], float(it[column])) for it in lines if it["x_name"].startswith(name)]
+        assert own == list(zip(map(str, entry["x"]), entry[key], strict=True))
 
 
 def test_a_cramped_panel_drops_tiles_and_says_so():
