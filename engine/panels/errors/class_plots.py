@@ -45,12 +45,16 @@ class ClassPlots:
             kinds[1:3] = kinds[2], kinds[1]
         kinds = [wanted] if wanted in get_args(ClassView) else kinds
         kinds = kinds if self.curves else ["confusion"]
-        height = self.height
+        height = max(self.height, 1.0)
         across, down = int(width / _LEAST_WIDTH), int(height / _LEAST_HEIGHT)
         if len(kinds) == 1 or max(across, down) < 2:
             across = down = 1
         elif min(across, down) < 2:
-            across, down = (min(across, 4), 1) if across > down else (1, min(down, 4))
+            # Another plot is not worth making them all slivers.
+            count = min(
+                max(across, down), max(2, int(1.4 * max(width / height, height / width))), 4
+            )
+            across, down = (count, 1) if across > down else (1, count)
         else:
             across, down = (3, 1) if across > 3 and width > 1.6 * height else (2, 2)
         draw = {
@@ -110,7 +114,7 @@ class ClassPlots:
         marks += [
             Line(np.full(2, at), np.array([-1.0, 2.0]), theme.ink, 1.0),
             Points(np.array([at]), np.array([0.97]), theme.paper, 8.0, edge=theme.ink),
-            Text(at, 0.97, words, theme.ink, (side, 0.5), offset=(7 - 14 * side, 0)),
+            Text(at, 0.97, words, theme.ink, (side, 0.5), offset=(7 - 14 * side, 0), fit=0.5),
         ]
         return Plot(
             "calibration",

@@ -16,6 +16,7 @@ from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.measures import log_losses, misrankings, squared_errors
 
+_BLOCK_ROWS = 20_000
 _CURVE_POINTS = 300
 _CALIBRATION_BINS = 10
 
@@ -88,6 +89,9 @@ class ClassErrors:
     classes: tuple[str, ...]
     label: int
     """The class of the curves and the threshold."""
+    likeliest: Ints
+    likeliest_other: Ints
+    """For each row, if that class is ruled out."""
     auc: float
     log_loss: float
     curves: Curves | None
@@ -97,11 +101,10 @@ class ClassErrors:
 
     def decided(self, threshold: float | None) -> Decisions:
         """The class is answered where it reaches the threshold, and else the likeliest other."""
-        chances, count = self.scored.predictions, len(self.classes)
+        answers, count = self.likeliest, len(self.classes)
         if threshold is not None:
-            chances = chances.copy()
-            chances[:, self.label] = np.where(chances[:, self.label] >= threshold - TIE, 2, -1)
-        answers = (chances >= chances.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
+            reached = self.scored.predictions[:, self.label] >= threshold - TIE
+            answers = np.where(reached, self.label, self.likeliest_other)
         cells = self.scored.rows.y.astype(np.intp) * count + answers
         return Decisions(answers, np.bincount(cells, minlength=count**2).reshape(count, count))
 
@@ -142,12 +145,28 @@ class ClassStudy:
         chances, y, label = scored.predictions, scored.rows.y, self.label
         true_curves, true_error = None, np.nan
         if dataset.truth:
-            truth = dataset.truth.mean(dataset.rows_at(scored.places).x)
+            blocks = np.array_split(scored.places, len(y) // _BLOCK_ROWS + 1)
+            truth = np.concatenate([dataset.truth.mean(dataset.rows_at(it).x) for it in blocks])
             true_curves = Curves.of(truth[:, label], y == label)
             true_error = squared_errors(truth, y).mean()
         # Rounding residue must not part a tie.
         curves = Curves.of(chances[:, label].round(12), y == label)
         auc, log_loss = 1 - misrankings(chances, y).mean(), log_losses(chances, y).mean()
+        others = np.where(np.arange(dataset.outputs) == label, -1.0, chances)
         return ClassErrors(
-            scored, dataset.classes, label, auc, log_loss, curves, true_curves, true_error
+            scored,
+            dataset.classes,
+            label,
+            _likeliest(chances),
+            _likeliest(others),
+            auc,
+            log_loss,
+            curves,
+            true_curves,
+            true_error,
         )
+
+
+def _likeliest(chances: Floats) -> Ints:
+    """Of classes that tie, the first."""
+    return (chances >= chances.max(axis=1, keepdims=True) - TIE).argmax(axis=1).astype(np.int32)

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -66,13 +67,10 @@ def confusion_plot(
             )
             # The power keeps a few mistakes visible beside a full diagonal.
             marks.append(one_bar(extent, one.colour, _PALEST + _DEEPEST * share**0.7))
-            colour, bold = (
-                theme.ink if rows else theme.muted,
-                is_right and len(members[actual]) == 1,
-            )
-            marks.append(
-                Text(answer + 0.5, middle, f"{rows:,}", colour, size=size, bold=bold, fit=1)
-            )
+            # Among pooled classes, a count would mix right answers with wrong ones.
+            if not (is_right and len(members[actual]) > 1):
+                text = Text(answer + 0.5, middle, f"{rows:,}", theme.ink if rows else theme.muted)
+                marks.append(replace(text, size=size, bold=is_right, fit=1))
             words = f"{one.name}: {counted(int(rows), 'row')}\nactual: {names[actual]}"
             words += f"\npredicted: {names[answer]}, for {share:.1%} of them"
             chosen = functools.partial(rows_of, one, members[actual], members[answer])

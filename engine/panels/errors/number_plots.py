@@ -36,6 +36,8 @@ class NumberPlots:
             link="actual",
             discrete=self.target.values,
         )
+        self.along = Axis(*_ends(predicted), "predicted", link="residuals")
+        """Of residuals, unless they lie under the predictions."""
         worst = np.concatenate([_residuals(it.result, it.result.worst) for it in view.series])
         low, high = _ends(residual)
         near = worst[abs(worst - (low + high) / 2) < high - low]
@@ -58,6 +60,7 @@ class NumberPlots:
                 right = replace(self._residuals(one, 0), title="Residuals")
                 return Subplots(((_headed(self._predictions(one, 0), one), right),))
             if self.height >= 2 * _LEAST_HEIGHT and width >= _LEAST_WIDTH * len(series) * 0.75:
+                self.along = self.x
                 above = (_headed(self._predictions(it, n), it) for n, it in enumerate(series))
                 below = (self._residuals(one, column) for column, one in enumerate(series))
                 upper = tuple(replace(plot, x=unlabelled(plot.x)) for plot in above)
@@ -96,7 +99,9 @@ class NumberPlots:
 
     def _residuals(self, one: Series[NumberErrors], column: int) -> Plot:
         found, theme, drawn = one.result, self.theme, self._drawn(one)
-        marks: list[Mark] = [Line(np.array([self.x.low, self.x.high]), np.zeros(2), theme.muted, 1)]
+        marks: list[Mark] = [
+            Line(np.array([self.along.low, self.along.high]), np.zeros(2), theme.muted, 1)
+        ]
         said = ["90% prediction interval"] * bool(found.interval or found.awaits_interval)
         if found.interval:
             x, low, high = self._stretched(found.interval)
@@ -112,7 +117,7 @@ class NumberPlots:
             inner_axis(self.residual, column),
             " · ".join(said),
         )
-        plot = Plot(f"residuals {one.index}", self.x, axis, tuple(marks), subtitle=words)
+        plot = Plot(f"residuals {one.index}", self.along, axis, tuple(marks), subtitle=words)
         x = found.scored.predictions[drawn, 0]
         return self._dotted(plot, one, drawn, x, _residuals(found, drawn))
 
@@ -121,7 +126,7 @@ class NumberPlots:
         x, low, high, _ = envelope
         if len(x) > 1:
             return x, low, high
-        return np.array([self.x.low, self.x.high]), low.repeat(2), high.repeat(2)
+        return np.array([self.along.low, self.along.high]), low.repeat(2), high.repeat(2)
 
     def _drawn(self, one: Series[NumberErrors]) -> Ints:
         """The crowd, then the worst rows if that leaves any out, and then the selected ones."""

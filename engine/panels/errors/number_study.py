@@ -81,7 +81,7 @@ class NumberStudy:
             _binned(predicted, y - predicted),
             1 - scored.full.value / y.var() if np.ptp(y) and y.var() else np.nan,
         )
-        yield Partial(Progress(1, 2, "steps"), lambda: dots)
+        yield Partial(Progress(1, 2, "passes"), lambda: dots)
         intervals = prediction_intervals(task, self.dataset, self.model, self.seed)
         offsets = intervals.around(scored.rows.x, np.zeros(len(y)), scored.places)
         has_one = np.isfinite(offsets[:, 0])

@@ -226,3 +226,14 @@ def test_the_trees_spread_covers_what_their_percentiles_do():
     inside = np.mean((low <= dataset.test.y) & (dataset.test.y <= high))
     assert bagged["spread_coverage"] == approx(inside, abs=0.02)
     assert inside == approx(0.4, abs=0.1) and stump["spread_coverage"] is None
+
+
+def test_on_generated_data_the_error_of_the_fitted_model_is_covered():
+    scene, covered = scene_of({"samples": 100}, FOREST), []
+    x = np.linspace(0, 10, 2000)[:, None]
+    for seed in range(200):
+        task, dataset, [model] = Task(), load_dataset(scene.data, seed), scene.models
+        [fit] = FittedModel(task, dataset, model, seed).predict(x)
+        full = Scored.of(task, dataset, model, seed).full
+        covered.append(abs(full.value - 1 - np.mean((fit - dataset.truth.mean(x)) ** 2)) / full.se)
+    assert 0.92 <= np.mean(np.array(covered) <= 2) <= 0.98
