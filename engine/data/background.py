@@ -29,7 +29,9 @@ def background(dataset: Dataset) -> Floats:
     x = standardised(np.where(np.isnan(pool.x[:, some]), typical, pool.x[:, some]))
     y = Target.observed(dataset, pool.y).values[:, :_MATCHED_COLUMNS]
     # Means matter most: they alone decide the average of a product with the shown feature.
-    moments = np.hstack([3 * x, standardised(x**2), 3 * standardised(y)])
+    # Without the higher powers, the tails in which a rare class lies would be left out.
+    tails = [0.5 * standardised(x**power) for power in (3, 4)]
+    moments = np.hstack([3 * x, standardised(x**2), *tails, 3 * standardised(y)])
     candidates = thinned(len(x), _CANDIDATES)
     return pool.x[candidates][_herd(moments[candidates], background_count(dataset))]
 

@@ -21,6 +21,7 @@ from engine.scene.edits import validated
 from engine.scene.models import Boosting
 from tests.engine.learners.test_trees import MODELS, SEEDS, mixed_rows
 from tests.fitting import table
+from tests.trying import pasted
 
 
 def predicted(model, data, where):
@@ -93,3 +94,16 @@ def test_the_first_rows_of_a_background_stand_for_the_table():
     assert sorted(map(tuple, rows)) == sorted(map(tuple, x))
     # A random sample of this size would err by 0.14.
     np.testing.assert_allclose(rows[:SAMPLE_ROWS].mean(axis=0), x.mean(axis=0), atol=0.04)
+
+
+@pytest.mark.parametrize("features", [2, 3, 10])
+def test_the_background_has_its_share_of_the_tail_in_which_a_rare_class_lies(features):
+    def risk(x):
+        return 1 / (1 + np.exp(5.5 - 2.2 * x[:, 0]))
+
+    random = np.random.default_rng(features)
+    x = random.normal(size=(6000, features)).round(4)
+    columns = {f"x{place}": column for place, column in enumerate(x.T)}
+    data = pasted("y", y=(random.random(len(x)) < risk(x)) * 1, **columns)
+    dataset = load_dataset(validated({"data": data}).data, 0)
+    assert risk(background(dataset)).mean() == pytest.approx(risk(dataset.train.x).mean(), rel=0.1)
