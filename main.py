@@ -92,7 +92,7 @@ def window(arguments: Sequence[str]) -> int:
     holds_scene = (options.source or "").lower().endswith((SCENE_SUFFIX, *FIGURE_SUFFIXES))
     path = Path(options.source) if holds_scene else None
     version = version_of(path) if path else None
-    scene = _scene(options, options.step)
+    scene = _scene(options, options.step, explored=True)
 
     from gui.shell.display import check_display
 
@@ -207,7 +207,7 @@ def _step_index(text: str) -> int:
     return int(text) - 1
 
 
-def _scene(options: argparse.Namespace, step: int | None) -> "Scene":
+def _scene(options: argparse.Namespace, step: int | None, explored: bool = False) -> "Scene":
     from engine.runtime.pool import THREADS_VARIABLE, thread_count
     from engine.scene.steps import at_step
     from engine.sources import open_source
@@ -215,7 +215,7 @@ def _scene(options: argparse.Namespace, step: int | None) -> "Scene":
     if options.threads is not None:
         os.environ[THREADS_VARIABLE] = options.threads
     thread_count()  # Refuses a bad number here, where it can be explained.
-    scene = open_source(options.source, options.target, options.set, step)
+    scene = open_source(options.source, options.target, options.set, step, explored)
     at_step(scene, step or 0)  # Likewise a step that is not there.
     return scene
 

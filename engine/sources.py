@@ -22,17 +22,30 @@ _TOML_START = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s|#[^\n]*+)*+(?:\[+[a-z][a-z_.]*\]+ *[\r\n#]|[a-z_.]+ *=)"
 )
 
+FIRST_QUESTIONS: Changes = {
+    "panels": {"errors": {}, "effects": {}, "rows": {}, "explain": {}},
+    "maximised": "",
+}
+"""What a table is explored with: where a model is wrong, what drives it, and why this row."""
+
 
 def opening_scene() -> Scene:
     return read_scene(FOLDER / "opening.toml")
 
 
-def table_scene(settings: TableData) -> Scene:
-    """A table alone gets a forest, its error against trees and its importances."""
+def table_scene(settings: TableData, explored: bool = False) -> Scene:
+    """A table alone gets a forest, and for a command its error against trees and importances."""
     panels: dict[str, object] = {"oob": {}, "importance": {}}
-    return validated(
+    scene = validated(
         {"data": settings, "models": [{"kind": "forest", "colour": 1}], "panels": panels}
     )
+    return changed(scene, FIRST_QUESTIONS) if explored else scene
+
+
+def table_opened(scene: Scene, settings: TableData) -> Changes:
+    """The edit that puts a table in a scene. Panels that the user has chosen stay."""
+    are_chosen = scene.steps or scene.layout or scene.panels != opening_scene().panels
+    return {"data": settings} | ({} if are_chosen else FIRST_QUESTIONS)
 
 
 def open_source(
@@ -40,12 +53,13 @@ def open_source(
     target: str | None = None,
     overrides: Iterable[str] = (),
     step: int | None = None,
+    explored: bool = False,
 ) -> Scene:
     """The scene of a file, figure, lesson or table, or the opening one, after any `KEY=VALUE`.
 
     In a lesson, overrides go into each step that they fit. They must fit `step`, or else any one.
     """
-    scene = opening_scene() if source is None else _read(str(source))
+    scene = opening_scene() if source is None else _read(str(source), explored)
     changes = dict(map(_override, overrides))
     if target is not None:
         if scene.data.kind != "table":
@@ -56,7 +70,7 @@ def open_source(
     return _with_steps_changed(scene, changes, step) if scene.steps else changed(scene, changes)
 
 
-def _read(source: str) -> Scene:
+def _read(source: str, explored: bool) -> Scene:
     path = Path(source)
     is_file = os.path.isfile(path)  # noqa: PTH113 (Path raises for a name that is too long)
     if not is_file and source in lesson_names():
@@ -74,7 +88,7 @@ def _read(source: str) -> Scene:
     if suffix != SCENE_SUFFIX and (suffix in TABLE_SUFFIXES or not _starts_like_toml(path)):
         data = validated({"data": {"path": absolute(source)}}).data
         assert isinstance(data, TableData)
-        return table_scene(data)
+        return table_scene(data, explored)
     return read_scene(path)
 
 

@@ -4,25 +4,13 @@ import importlib
 
 from engine.scene.panel_settings import PanelSettings
 
-_KINDS = (
-    "tubes",
-    "mosaic",
-    "oob",
-    "importance",
-    "tradeoff",
-    "averaging",
-    "dartboard",
-    "bootstrap",
-    "growth",
-    "tree",
-    "splits",
-    "tuning",
-    "neighbours",
-    "errors",
-    "explain",
-    "effects",
-    "rows",
-)
+QUESTIONS = {
+    "How much does it vary?": ("tubes", "mosaic", "tradeoff", "averaging", "dartboard"),
+    "How good is it?": ("errors", "rows", "oob", "tuning"),
+    "What drives it?": ("importance", "effects", "explain", "neighbours"),
+    "How is it built?": ("splits", "tree", "bootstrap", "growth"),
+}
+"""The kinds, under the question that they answer."""
 
 
 def _settings_of(kind: str) -> type[PanelSettings]:
@@ -30,4 +18,4 @@ def _settings_of(kind: str) -> type[PanelSettings]:
     return getattr(module, f"{kind.title()}Settings")
 
 
-PANELS = {kind: _settings_of(kind) for kind in _KINDS}
+PANELS = {kind: _settings_of(kind) for kinds in QUESTIONS.values() for kind in kinds}

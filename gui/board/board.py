@@ -14,7 +14,7 @@ from engine.runtime.events import Frame
 from engine.scene.instances import compared, differences, duplicated, free_name, made_in
 from engine.scene.layout import Cell, Node, Path, Split, names_in, panel_cells, placed
 from engine.scene.panel_settings import Zoom
-from engine.scene.panels import PANELS
+from engine.scene.panels import PANELS, QUESTIONS
 from engine.scene.rearranging import Side, beside, nudged, resized, swapped
 from engine.scene.scene import MAX_PANELS, Changes
 from engine.scene.selection import selecting, toggled
@@ -121,12 +121,14 @@ class Board(QFrame):
         self.document.edit({f"panels.{name}.zoom": {} for name in self.cards})
 
     def panel_choices(self) -> list[Choice]:
-        """The panels that could be added."""
-        return [
-            Choice(kind.heading, described(kind), partial(self._add_panel, name))
-            for name, kind in PANELS.items()
-            if len(self.cards) < MAX_PANELS
-        ]
+        """The panels that could be added, under the questions that they answer."""
+        choices = []
+        for question, names in QUESTIONS.items() if len(self.cards) < MAX_PANELS else ():
+            choices.append(Choice(question))
+            for name in names:
+                kind, add = PANELS[name], partial(self._add_panel, name)
+                choices.append(Choice(kind.heading, described(kind), add, f"panels/{name}"))
+        return choices
 
     def fill_menu(self, menu: QMenu) -> None:
         menu.clear()

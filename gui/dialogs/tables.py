@@ -13,13 +13,14 @@ from engine.scene.edits import changed
 from engine.scene.scene import Changes, Scene
 from engine.scene.steps import begun, table_found
 from engine.scene.table_sources import absolute
+from engine.sources import table_opened
 from gui.chooser import Choice
 from gui.dialogs.question import ask_for_file
 from gui.state.document import Document
 
 
 class Tables(QObject):
-    """The models and panels stay as they are, and the change is one undo step."""
+    """The models stay as they are, and the change is one undo step."""
 
     def __init__(self, document: Document, window: QWidget) -> None:
         super().__init__(window)
@@ -80,7 +81,7 @@ class Tables(QObject):
 
     def _use(self, data: TableData | None) -> None:
         if data is not None:
-            self._document.edit({"data": data})
+            self._document.edit(table_opened(self._document.scene, data))
 
 
 def _read_as(scene: Scene, old: TableData, new: TableData) -> Changes:

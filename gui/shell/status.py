@@ -88,11 +88,15 @@ class Status(QStatusBar):
 
     def _count_selected(self) -> None:
         dataset, selection = self.document.dataset, self.document.scene.selection
-        places = selected_places(dataset, selection) if dataset else ()
-        if dataset and len(places):
-            more = f" and {len(places) - 1:,} more" * (len(places) > 1)
-            self.selected.show_as("close", f"Row {dataset.row_numbers[places[0]]:,}{more} selected")
-        self.selected.setVisible(len(places) > 0)
+        rows = (
+            dataset.row_numbers[selected_places(dataset, selection)]
+            if dataset and selection
+            else ()
+        )
+        if len(rows):
+            more = f" and {len(rows) - 1:,} more" * (len(rows) > 1)
+            self.selected.show_as("close", f"Row {rows[0]:,}{more} selected")
+        self.selected.setVisible(len(rows) > 0)
 
     def _refresh_soon(self) -> None:
         if not self._refreshing.isActive():

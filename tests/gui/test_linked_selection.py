@@ -2,10 +2,14 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from engine.plotting.marks import Points
+from engine.scene.edits import changed
+from engine.scene.panels import PANELS, QUESTIONS
 from engine.scene.selection import selected_numbers
-from tests.trying import pasted
+from engine.sources import opening_scene
+from tests.trying import pasted, untidy
 
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 SCENE = {
@@ -116,3 +120,38 @@ def test_a_brush_on_a_table_takes_the_rows_that_are_not_drawn_too(make_window, p
     distance = np.maximum(abs(a - 5), abs(b - 5))
     assert inside[distance < 2.8].all()
     assert not inside[distance > 3.2].any()
+
+
+@pytest.mark.parametrize(
+    ("changes", "panels"),
+    [({}, ["errors", "effects", "rows", "explain"]), ({"panels.mosaic": None}, None)],
+)
+def test_a_table_opens_on_the_first_questions_unless_panels_were_chosen(
+    make_window, when_asked, qtbot, changes, panels
+):
+    scene = changed(opening_scene(), changes)
+    window = make_window(scene, wait=False)
+    QApplication.clipboard().setText(untidy("price")["pasted"])
+    when_asked(lambda dialog: (qtbot.waitUntil(lambda: not dialog.busy), dialog.accept()))
+    window.tables.paste()
+    assert list(window.board.cards) == (panels or list(scene.panels))
+    window.document.undo()
+    assert window.document.scene == scene
+
+
+def test_add_panel_has_every_kind_in_a_column_under_its_question(window):
+    QTest.mouseClick(window.menus.buttons["panel"], LEFT)
+    entries = QApplication.activePopupWidget().list
+
+    def item(title):
+        return entries.findItems(title, Qt.MatchFlag.MatchExactly)[0]
+
+    lefts = [entries.visualItemRect(item(question)).left() for question in QUESTIONS]
+    assert lefts == sorted(set(lefts))
+    for left, kinds in zip(lefts, QUESTIONS.values(), strict=True):
+        for entry in (item(PANELS[kind].heading) for kind in kinds):
+            assert entries.visualItemRect(entry).left() == left
+            assert not entry.icon().isNull()
+    QTest.keyClick(entries, Qt.Key.Key_Right)
+    QTest.keyClick(entries, Qt.Key.Key_Return)
+    assert "errors" in window.board.cards

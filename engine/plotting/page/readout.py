@@ -76,7 +76,9 @@ def readings(placed: Placed, across: float, down: float, sheet: Sheet) -> list[R
     x, y = placed.data_at(across, down)
     point, number = _near_point(placed, across, down, sheet), row_at(placed, across, down, sheet)
     if number is not None:
-        return [*point[:1], Reading("row", f"{number:,}"), *point[1:]]
+        first, *values = point or [Reading("row")]
+        joint = " " if first.name.split()[-1:] == ["row"] else ", row "
+        return [replace(first, name=f"{first.name}{joint}{number:,}"), *values]
     return point or _along_curves(placed, x, across) or _in_image(placed.plot, x, y)
 
 
