@@ -4,8 +4,9 @@ A row's individual curve is f(t, its other values) as t runs along the feature (
 2015). Partial dependence is the mean of those over the background's rows (Friedman, 2001).
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from engine.learners.learner import Learner, Where
 from engine.panels.effects.ale import Bins
 from engine.panels.effects.ranking import ranked_features
 from engine.runtime.budget import Need
-from engine.runtime.task import Partial, Progress, Steps, Task
+from engine.runtime.task import Partial, Progress, Result, Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.fitted import FittedModel
@@ -29,7 +30,7 @@ EFFECT_KEYS = ("features", "map", "shown_class", "ale_rows")
 
 _INDIVIDUAL_ROWS = 30
 _MOST_ALE_ROWS, _FEWEST_ALE_ROWS, _ALE_CELLS = 1_000, 200, 200_000
-_SLOW_BOOSTING = 0.4
+_SLOW_BOOSTING = 0.2
 """Seconds. A booster's first stages understate every effect, so a quicker one is waited for."""
 
 
@@ -185,7 +186,7 @@ class Effects:
         moved = plan.moved if len(plan.moved) else dataset.train.x[:1]
         asked: list[Where] = [*map(learner.asked, grids), *singly, moved]
 
-        def result() -> FoundEffects:
+        def result(totals: list[Floats], done: int) -> FoundEffects:
             on_grids = [learner.finish_at(*pair, done) for pair in zip(grids, totals, strict=False)]
             *by_row, at_moved = (learner.finish(total, done) for total in totals[len(grids) :])
             return FoundEffects(
@@ -206,16 +207,7 @@ class Effects:
                 members=done,
             )
 
-        seconds = learner.size * learner.seconds(dataset.training_rows, len(moved))
-        rough = result if learner.combines != "add" or seconds > _SLOW_BOOSTING else None
-        done, totals = 0, [np.zeros(())] * len(asked)
-        for count, answers in fitted.ask(
-            lambda members: (len(members.span), [members.total(at)[0] for at in asked])
-        ):
-            done, totals = done + count, list(map(np.add, totals, answers))
-            if done < learner.size:
-                yield Partial(Progress(done, learner.size, "trees"), rough)
-        return result()
+        return (yield from _member_by_member(fitted, dataset, asked, result))
 
 
 @dataclass(frozen=True)
@@ -230,14 +222,38 @@ class RowCurves:
         dataset, points = self.choice.dataset, self.choice.count * self.choice.points
         yield Need(2 * memory.FLOAT * len(self.places) * points * len(dataset.columns), "features")
 
-    def run(self, task: Task) -> list[Floats]:
+    def run(self, task: Task) -> Steps[list[Floats]]:
         choice, rows = self.choice, self.choice.dataset.rows_at(np.array(self.places)).x
         # As one array of points, since on so few rows the cost is in the number of calls.
         points = [replace(it, background=rows, apart=True).points() for it in choice.lines(task)]
         fitted = FittedModel(task, choice.dataset, self.model, choice.seed)
-        [predictions] = fitted.predict(np.concatenate(points))
-        parts = np.split(predictions[:, choice.channel], np.cumsum([*map(len, points)])[:-1])
-        return [part.reshape(len(rows), -1) for part in parts]
+        ends = np.cumsum([*map(len, points)])[:-1]
+
+        def result(totals: list[Floats], done: int) -> list[Floats]:
+            predictions = fitted.learner.finish(totals[0], done)[:, choice.channel]
+            return [part.reshape(len(rows), -1) for part in np.split(predictions, ends)]
+
+        asked: list[Where] = [np.concatenate(points)]
+        return (yield from _member_by_member(fitted, choice.dataset, asked, result))
+
+
+def _member_by_member(
+    fitted: FittedModel,
+    dataset: Dataset,
+    asked: list[Where],
+    result: Callable[[list[Floats], int], Result],
+) -> Steps[Result]:
+    """Sum the answers at each place. The `result` of the first members is a rough picture."""
+    learner, done, totals = fitted.learner, 0, [np.zeros(())] * len(asked)
+    is_slow = learner.size * learner.seconds(dataset.training_rows, 0) > _SLOW_BOOSTING
+    for count, answers in fitted.ask(
+        lambda members: (len(members.span), [members.total(at)[0] for at in asked])
+    ):
+        done, totals = done + count, list(map(np.add, totals, answers))
+        if done < learner.size:
+            rough = partial(result, totals, done) if learner.combines != "add" or is_slow else None
+            yield Partial(Progress(done, learner.size, "trees"), rough)
+    return result(totals, done)
 
 
 def _as_in_other_panels(grid: Grid, dataset: Dataset, learner: Learner) -> Grid:

@@ -265,6 +265,14 @@ def test_individual_curves_average_to_the_partial_dependence():
     np.testing.assert_allclose(curves[0].mean(axis=0), mean)
 
 
+def test_the_first_trees_give_a_rough_picture_of_the_selected_rows_too():
+    panel = first_panel(scene_of(PRODUCT | {"samples": 3000}, {"kind": "forest"}, selection="5"))
+    studies = PANEL.study(panel, panel.scene.models[0]), *PANEL.extras(panel)
+    found, lit = (next(Task().steps(study)).result() for study in studies)
+    assert found.members < 20 and np.ptp(found.curves.partial_dependence[0]) > 3
+    assert lit[0].shape == (1, 50)
+
+
 def test_a_brush_on_the_rug_takes_rows_that_it_does_not_draw():
     x = np.random.default_rng(0).random((2, 4000))
     scene = scene_of(pasted("y", a=x[0], b=x[1], y=x[0] + x[1]), {"kind": "linear"})
