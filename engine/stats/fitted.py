@@ -65,6 +65,11 @@ class FittedModel:
         room = max(task.fits.limit - _BYTES_A_CELL * dataset.train.x.size, _LEAST_ROOM)
         self._room = room if task.keeps_fits else 0
 
+    @property
+    def is_kept(self) -> bool:
+        """Whether it has as many members at hand as it needs, so that asking is likely quick."""
+        return sum(len(it.span) for it in [*self._kept.members.values()]) >= self.learner.size
+
     def ask(self, question: Callable[[Members], Part], span: range | None = None) -> Iterator[Part]:
         """`question(members)` for each chunk of these members, or of all, in order."""
         span = range(self.learner.size) if span is None else span

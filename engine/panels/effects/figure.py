@@ -78,7 +78,7 @@ def _notes(view: EffectsView) -> Iterator[str]:
         yield f"{name}, on {' to '.join(f'{it:,}' for it in sorted({min(rows), max(rows)}))} rows."
     for one in view.series:
         if one.result.members < one.model.size:
-            yield f"{one.name}: first {one.result.members:,}."
+            yield f"{one.name}: first {one.result.members:,} of {one.model.size:,}."
 
 
 PANEL = Panel(effects_study, _figure, FoundEffects.numbers, EFFECT_KEYS, selection_studies)

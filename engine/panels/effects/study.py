@@ -229,11 +229,16 @@ class RowCurves:
         fitted = FittedModel(task, choice.dataset, self.model, choice.seed)
         ends = np.cumsum([*map(len, points)])[:-1]
 
+        def curves(predictions: Floats) -> list[Floats]:
+            parts = np.split(predictions[:, choice.channel], ends)
+            return [part.reshape(len(rows), -1) for part in parts]
+
         def result(totals: list[Floats], done: int) -> list[Floats]:
-            predictions = fitted.learner.finish(totals[0], done)[:, choice.channel]
-            return [part.reshape(len(rows), -1) for part in np.split(predictions, ends)]
+            return curves(fitted.learner.finish(totals[0], done))
 
         asked: list[Where] = [np.concatenate(points)]
+        if fitted.is_kept:  # After a click, a rough picture would only delay the finished one.
+            return curves(*fitted.predict(*asked))
         return (yield from _member_by_member(fitted, choice.dataset, asked, result))
 
 
