@@ -14,7 +14,8 @@ from engine.scene.files import scene_text
 from engine.scene.kinds import DATA_KINDS, MODEL_KINDS
 from engine.scene.lessons import LESSON_FOLDER, lesson_names
 from engine.scene.panels import PANELS
-from engine.scene.scene import Scene, Step
+from engine.scene.scene import Scene
+from engine.scene.step import Step
 from engine.scene.steps import at_step, begun
 from engine.sources import open_source, opening_scene
 from main import run

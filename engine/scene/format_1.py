@@ -30,6 +30,10 @@ def upgraded(raw: dict[str, Any]) -> dict[str, Any]:
     if names:
         _give_every_table([raw, *changes], "verbatim", ["*"] if "*" in names else sorted(names))
     _keep_pictures(raw, changes)
+    # A question was asked with no plots in view.
+    for step in steps_in(raw):
+        if step.get("question"):
+            step.setdefault("evidence", "none")
     # The tree panel's `row` counted the training rows, of a split that was always random.
     for key, group, last in settings:
         if key == "panels.tree.row" and group[last] not in (None, "none"):

@@ -72,7 +72,7 @@ def fill_caption(text: str, numbers: Mapping[str, Any]) -> str:
     """
 
     def filled(match: re.Match[str]) -> str:
-        value = _number_at(numbers, match[1].split("."))
+        value = number_at(numbers, match[1].split("."))
         if isinstance(value, str):
             return value
         if not isinstance(value, Real) or not math.isfinite(value):
@@ -85,7 +85,7 @@ def fill_caption(text: str, numbers: Mapping[str, Any]) -> str:
     return _NUMBER.sub(filled, text)
 
 
-def _number_at(value: Any, parts: list[str]) -> Any:
+def number_at(value: Any, parts: list[str]) -> Any:
     with contextlib.suppress(LookupError, TypeError, ValueError):
         for part in parts:
             value = value[part if isinstance(value, Mapping) else int(part)]

@@ -8,11 +8,13 @@ from pydantic import ValidationError
 from engine.errors import InputError
 from engine.scene.kinds import KINDS
 from engine.scene.panels import PANELS
-from engine.scene.scene import MAX_MODELS, Scene, Step
+from engine.scene.scene import MAX_MODELS, Scene
 from engine.scene.settings import SettingError, Settings
+from engine.scene.step import Goal, Step
 
 _NOT_A_GROUP = "must be a table of settings"
 _MESSAGES = {
+    "missing": "is missing",
     "dict_type": _NOT_A_GROUP,
     "model_type": _NOT_A_GROUP,
     "model_attributes_type": _NOT_A_GROUP,
@@ -69,6 +71,8 @@ def _place(location: list[str]) -> tuple[list[str], type[Settings]]:
             return ["data", *rest[:1]], KINDS["data"][kind]
         case ["models" | "panels" as group, member, kind, *rest]:
             return [group, member, *rest[:1]], KINDS[group][kind]
+        case ["steps", _, "goals", _, _]:
+            return location, Goal
         case ["steps", *_]:
             return location[:3], Step
     return location, Scene

@@ -11,7 +11,7 @@ from pydantic import Field, SerializeAsAny, TypeAdapter, field_validator
 
 from engine.scene.adapted_models import AdaptedModel
 from engine.scene.data import Data, FormulaData
-from engine.scene.dotted import Changes
+from engine.scene.dotted import Changes as Changes
 from engine.scene.layout import Node, Split, automatic
 from engine.scene.migration import FORMAT
 from engine.scene.models import Forest, GrownModel, Model, Tree
@@ -19,6 +19,7 @@ from engine.scene.panel_settings import PanelSettings
 from engine.scene.panels import PANELS
 from engine.scene.selection import Selection
 from engine.scene.settings import Number, SettingError, Settings
+from engine.scene.step import Step
 from engine.wording import tidied
 
 AnyModel = GrownModel | AdaptedModel
@@ -33,21 +34,6 @@ _PANEL_NAME = re.compile(r"\w[\w-]{0,39}")
 """Names go into dotted keys and captions."""
 _AnyPanel: Any = functools.reduce(operator.or_, PANELS.values())
 _PANELS_BY_NAME = TypeAdapter(dict[str, Annotated[_AnyPanel, Field(discriminator="kind")]])
-
-
-class Step(Settings):
-    """One slide of a lesson."""
-
-    title: str = ""
-    caption: str = ""
-    """May hold numbers from the live result, such as `{tubes.0.variance:.2f}`."""
-    question: str = ""
-    """If given, it is asked first, and the plots and caption wait for the next click."""
-    notes: str = ""
-    changes: Changes = Field(default_factory=dict)
-    """Applied to the lesson's own scene, not to the step before, so steps can be reordered."""
-    controls: tuple[str, ...] = ()
-    """Dotted keys of the settings worth touching."""
 
 
 class Scene(Settings):

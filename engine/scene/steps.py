@@ -10,8 +10,9 @@ from collections.abc import Callable, Sequence
 from engine.errors import InputError
 from engine.scene.data import TableData
 from engine.scene.edits import changed, difference, pin_changes, plain
-from engine.scene.scene import PICTURE, Changes, Scene, Step
+from engine.scene.scene import PICTURE, Changes, Scene
 from engine.scene.settings import same
+from engine.scene.step import Step
 
 VIEW = (*PICTURE, "layout", "maximised", "selection", "pinned")
 """The parts of a scene that are seen."""

@@ -7,7 +7,8 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.errors import InputError
 from engine.scene.lessons import fill_caption
-from engine.scene.scene import Scene, Step
+from engine.scene.scene import Scene
+from engine.scene.step import Step
 from engine.scene.steps import at_step, fault, shown_index, turned_to
 from gui.state.bridge import Bridge
 
