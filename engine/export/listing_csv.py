@@ -1,4 +1,4 @@
-"""Every row of a listing as lines of CSV. Arrow writes them ten times as fast as Python would."""
+"""Every row of a listing as lines of CSV. Arrow writes them, as Python's writer is slow."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, BinaryIO
@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 from engine.arrays import Ints
-from engine.data.tables.arrow import texts
+from engine.data.tables.arrow import from_numpy, texts
 from engine.export.inert import inert
 from engine.plotting.listing import ListedColumn
 
-_BATCH_CELLS = 500_000
+_BATCH_CELLS, _BATCH_LEVELS = 200_000, 20_000
 _DAY = 86_400
 
 
@@ -25,20 +25,24 @@ def write_lines(
     batch = max(1000, _BATCH_CELLS // len(header))
     for start in range(0, len(places), batch):
         arrays = [make(places[start : start + batch]) for make in makers]
-        pa.csv.write_csv(pa.table(arrays, names=list(header)), file, options)
+        pa.csv.write_csv(pa.Table.from_arrays(arrays, list(header)), file, options)
 
 
 def _maker(column: ListedColumn | str | None, places: Ints) -> Callable[[Ints], Any]:
-    if not isinstance(column, ListedColumn):
-        return lambda at: pa.repeat(pa.scalar(inert(column), pa.string()), len(at))
+    if column is None:
+        return lambda at: pa.nulls(len(at), pa.string())
+    if isinstance(column, str):
+        return lambda at: texts([inert(column)]).take(from_numpy(np.zeros_like(at), at >= 0))
 
     def numbers(at: Ints, kind: Any) -> Any:
         values = column.values(at)
-        gaps = ~np.isfinite(values)
-        return pa.array(np.where(gaps, 0, values).astype(kind), mask=gaps)
+        known = np.isfinite(values)
+        return from_numpy(np.where(known, values, 0).astype(kind), known)
 
     if column.kind == "category":
-        levels = texts([inert(level) for level in column.levels.to_pylist()])
+        starts = range(0, len(column.levels) + 1, _BATCH_LEVELS)
+        parts = (column.levels.slice(start, _BATCH_LEVELS).to_pylist() for start in starts)
+        levels = pa.concat_arrays([texts(list(map(inert, part))) for part in parts])
         return lambda at: levels.take(numbers(at, np.int64))
     values = np.nan_to_num(column.values(places))
     if column.kind == "date":

@@ -133,7 +133,7 @@ class PanelCard(QFrame):
         if self.frame is None or frame.figure is not self.frame.figure:
             self.canvas.show_figure(Figure() if frame.figure.listing else frame.figure)
             if self.listing:
-                self.listing.show_listing(frame.figure.listing, frame.figure.note)
+                self.listing.show_figure(frame.figure, frame.finished)
         self.frame, progress = frame, frame.progress
         is_slow = not frame.finished and frame.seconds > SLOW_SECONDS
         share = progress.done / max(progress.total, 1) if progress and is_slow else 0

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QToolButton, QWidget
 
-from engine.plotting.listing import Listing
+from engine.plotting.marks import Figure
 from engine.scene.listing import ListingSettings
 from engine.scene.scene import Scene
 from engine.scene.selection import selected_numbers
@@ -60,12 +60,13 @@ class ListingPane(QWidget):
         self.tools.setVisible(not bare)
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus if bare else Qt.FocusPolicy.StrongFocus)
 
-    def show_listing(self, listing: Listing | None, note: str) -> None:
-        self.setVisible(listing is not None)
-        if listing:
+    def show_figure(self, figure: Figure, finished: bool) -> None:
+        self.setVisible(figure.listing is not None)
+        if figure.listing:
             self._cover()
-            self.note.setText(note)
-            self.table.show_listing(listing, self._canvas.width() / self._canvas.look().width)
+            self.note.setText(figure.note)
+            em = self._canvas.width() / self._canvas.look().width
+            self.table.show_listing(figure.listing, em, finished)
 
     def follow(self, scene: Scene) -> None:
         settings = scene.panels[self._name]

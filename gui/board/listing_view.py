@@ -8,11 +8,12 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QRect,
     QRectF,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QTableView
 
 from engine.arrays import Floats, Ints
@@ -23,9 +24,13 @@ from gui.widgets import shade, tip
 
 Index = QModelIndex | QPersistentModelIndex
 _Data, _Align, _Modifier = Qt.ItemDataRole, Qt.AlignmentFlag, Qt.KeyboardModifier
-_TOP = QModelIndex()
-_NO_ROWS = np.zeros(0, np.int64)
+_TOP, _ELIDE = QModelIndex(), Qt.TextElideMode.ElideRight
+_NO_ROWS: Ints = np.zeros(0, np.int64)
 _BLOCK, _MOST_BLOCKS = 16, 600
+_ALIGNED = tuple(
+    (side | _Align.AlignVCenter).value for side in (_Align.AlignRight, _Align.AlignLeft)
+)
+"""By whether a column is flush left."""
 _TEXT = 0.95
 """Of an em."""
 
@@ -70,10 +75,6 @@ class _Cells(QAbstractTableModel):
         texts, bars = self._blocks[block, place]
         return texts[within], bars[within]
 
-    def alignment(self, place: int) -> Qt.AlignmentFlag:
-        is_text = self.listing.columns[place].flush_left
-        return (_Align.AlignLeft if is_text else _Align.AlignRight) | _Align.AlignVCenter
-
     def rowCount(self, parent: Index = _TOP) -> int:
         return 0 if parent.isValid() else self._rows
 
@@ -95,12 +96,12 @@ class _Cells(QAbstractTableModel):
             above, name = column.heading
             arrow = view.arrows.get(column.name, "")
             lines = (f"{arrow}{above}", name) if len(above) < len(name) else (above, arrow + name)
-            cut = (metrics.elidedText(it, Qt.TextElideMode.ElideRight, room + 2) for it in lines)
-            return "\n".join(cut).replace("&", "&&")
+            cut = (metrics.elidedText(it, _ELIDE, room + 2) for it in lines)
+            return "\n".join(cut)
         if role == _Data.ForegroundRole:
             return QColor(column.colour) if column.colour else shade(Role.Text)
         if role == _Data.TextAlignmentRole:
-            return self.alignment(place)
+            return _ALIGNED[column.flush_left]
         if role == _Data.ToolTipRole:
             return tip(f"{column.name}\n{column.help}".strip())
         return column.name if role == _Data.AccessibleTextRole else None
@@ -114,7 +115,7 @@ class _Painter(QStyledItemDelegate):
         self._view = view
 
     def paint(self, painter: QPainter, option: Any, index: Index) -> None:
-        view, line, place, box = self._view, index.row(), index.column(), option.rect
+        view, line, place, box = self._view, index.row(), index.column(), QRect(option.rect)
         listing = view.cells.listing
         text, bar = view.cells.cell(line, place)
         if view.is_selected[row := listing.lines[line]]:
@@ -124,10 +125,11 @@ class _Painter(QStyledItemDelegate):
             colour, area = QColor(listing.columns[place].colour or ""), QRectF(box)
             colour.setAlphaF(BAR_OPACITY)
             painter.fillRect(area.adjusted((1 - bar) * area.width(), 2, 0, -2), colour)
-        box = box.adjusted(view.padding, 0, -view.padding, 0)
-        text = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width() + 2)
+        box.adjust(view.padding, 0, -view.padding, 0)
+        if len(text) * view.em > box.width():
+            text = view.metrics.elidedText(text, _ELIDE, box.width() + 2)
         painter.setPen(view.ink)
-        painter.drawText(box, view.cells.alignment(place) | Qt.TextFlag.TextDontClip, text)
+        painter.drawText(box, _ALIGNED[listing.columns[place].flush_left], text)
 
 
 class ListingView(QTableView):
@@ -146,14 +148,17 @@ class ListingView(QTableView):
         """Whether a plain click only changes the subject."""
         self.arrows: dict[str, str] = {}
         """By column, the mark of its sort."""
-        self.padding, self.ink = 0, shade(Role.Text)
-        self._em, self._widths, self._anchor = 0.0, list[int](), 0
+        self.padding, self.ink, self.metrics = 0, shade(Role.Text), self.fontMetrics()
+        self.em, self._widths, self._anchor = 0.0, list[int](), 0
+        self._is_opening = True
         self.header, self.cells = self.horizontalHeader(), _Cells(self)
         self.setModel(self.cells)
         self.setItemDelegate(_Painter(self))
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setShowGrid(False)
+        # Or under a style sheet, each scroll would paint all the lines again.
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAutoScroll(False)
         self.setAlternatingRowColors(True)
         self.setTabKeyNavigation(False)
@@ -163,11 +168,11 @@ class ListingView(QTableView):
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
 
-    def show_listing(self, listing: Listing, em: float) -> None:
-        """`em` is in pixels."""
-        earlier, self.ink = self.cells.listing, shade(Role.Text)
-        if em != self._em:
-            self._em, self.padding = em, int(PADDING_EMS * em)
+    def show_listing(self, listing: Listing, em: float, finished: bool) -> None:
+        """`em` is in pixels. The subject stays in view until the first `finished` listing."""
+        earlier = self.cells.listing
+        if em != self.em:
+            self.em, self.padding = em, int(PADDING_EMS * em)
             font = f'font-family: "{font_family()}"; font-size: {int(_TEXT * em + 0.5)}px;'
             self.setStyleSheet(
                 f"QTableView, QHeaderView {{ border: none; {font} }}"
@@ -182,7 +187,8 @@ class ListingView(QTableView):
             for place, width in enumerate(widths):
                 self.setColumnWidth(place, width)
         self.header.viewport().update()
-        self._mark(reveal=not earlier.columns)
+        self._mark(reveal=self._is_opening)
+        self._is_opening &= not finished
         if earlier.columns and listing.query != earlier.query:
             self.scrollToTop()
 
@@ -229,7 +235,7 @@ class ListingView(QTableView):
         joins, others = bool(modifiers & _Modifier.ControlModifier), _NO_ROWS
         if modifiers & _Modifier.ShiftModifier:
             if self._anchor not in self.selected:
-                self._anchor = next(iter(self.selected), number)
+                self._anchor = int(next(iter(self.selected), number))
             start = self._line_of(self._anchor)
             first, last = sorted((line if start is None else start, line))
             others = listing.numbers[listing.lines[first : last + 1]]
@@ -238,6 +244,12 @@ class ListingView(QTableView):
             self._anchor = number
             others = self.selected if self.keeps_selection and not joins else others
         self.picked.emit([number, *others[others != number].tolist()], joins)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.ink, self.metrics = shade(Role.Text), self.fontMetrics()
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), shade(Role.Base))
+        super().paintEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         index = self.indexAt(event.position().toPoint())

@@ -102,3 +102,18 @@ def test_a_drag_keeps_the_place_in_the_table(window, pane, settle):
     assert pane.table.verticalScrollBar().value() == 120
     assert pane.table.model().index(120, 1).data() != before
     assert not pane.grab().isNull()
+
+
+def test_a_slide_shows_the_table_in_larger_text_and_keeps_its_keys(qtbot, window, pane, settle):
+    window.teaching.presenter.toggle()
+    slideshow = window.teaching.presenter.slideshow
+    slideshow.showNormal()
+    slideshow.resize(1366, 768)
+    settle(window)
+    shown = slideshow.board.cards["rows"].listing
+    assert shown.table.rowHeight(0) > pane.table.rowHeight(0)
+    assert not shown.search.isVisible()
+    click(qtbot, shown.table, 1)
+    assert selection(window) == [2]
+    assert not shown.table.hasFocus()
+    window.teaching.presenter.stop()

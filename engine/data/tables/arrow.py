@@ -25,6 +25,12 @@ def to_numpy(array: Any) -> np.ndarray:
     return np.from_dlpack(array)
 
 
+def from_numpy(values: np.ndarray, known: Flags) -> Any:
+    """An Arrow array of numbers, null where they are not `known`."""
+    buffers = [pa.py_buffer(np.packbits(known, bitorder="little")), pa.py_buffer(values)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
 def to_flags(array: Any) -> Flags:
     """Arrow's booleans, with null as false."""
     bits = np.frombuffer(array.buffers()[1], np.uint8)

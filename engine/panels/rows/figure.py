@@ -20,7 +20,7 @@ from engine.wording import counted, quoted
 
 RowsView = View[RowsSettings, Predicted]
 
-_WIDEST_HEADING = 10.0
+_WIDEST_HEADING, _MOST_SPARE = 10.0, 3.0
 _NARROWEST_TEXT, _NARROWEST_NAME = 4.6, 7.0
 _MARGIN = 1.2
 """The ems that a page's edges or the scroll bar take."""
@@ -53,14 +53,13 @@ class _Table:
         height = max(look.height - _MARGIN - _NOTE_EMS, _HEADING_EMS + LINE_EMS)
         first = lines[: max(1, int((height - _HEADING_EMS) / LINE_EMS))]
         width = max(look.width - _MARGIN, self.shown[0].width)
-        count = np.cumsum([it.width for it in self.shown]).searchsorted(width + 1e-6)
+        count = int(np.cumsum([it.width for it in self.shown]).searchsorted(width + 1e-6))
         marks = tuple(self._marks(self.shown[:count], first))
         axes = Axis(0, width, follows=True), Axis(_HEADING_EMS - height, _HEADING_EMS, follows=True)
         notes = [self._note(len(lines))]
         notes += [f"These are the first {len(first):,}."] * (len(first) < len(lines))
-        notes += [f"Left off: {counted(len(self.shown) - count, 'column')}."] * int(
-            count < len(self.shown)
-        )
+        if count < len(self.shown):
+            notes.append(f"Left off: {counted(len(self.shown) - count, 'column')}.")
         plot = Plot("rows", *axes, marks, framed=False)
         return Figure(Subplots(((plot,),)), note=" ".join(notes), listing=listing)
 
@@ -86,10 +85,9 @@ class _Table:
         widths = least + share * (wanted - least)
         others = [column for column in columns.data if column not in known_by]
         rest = [*later, *self.truth[:2], columns.set, *others]
-        return [
-            *(replace(it, width=float(width)) for it, width in zip(first, widths, strict=True)),
-            *(replace(it, width=_wanted_width(it)) for it in rest),
-        ]
+        widths = np.append(widths, [*map(_wanted_width, rest)])
+        widths += np.clip((room - widths.sum()) / len(widths), 0, _MOST_SPARE)
+        return [replace(it, width=w) for it, w in zip(first + rest, widths.tolist(), strict=True)]
 
     def _least_width(self, column: ListedColumn) -> float:
         """Text can be cut short, but not a number."""

@@ -69,8 +69,11 @@ def test_a_tube_is_a_table_along_x_with_its_totals_on_every_row():
     assert min(bias2) >= 0
 
 
-def test_a_partial_dependence_on_a_category_has_a_row_for_each_level():
-    _, rows = exported(untidy("price"), panel("tubes", feature="town"))
+@pytest.mark.parametrize(
+    "panels", [panel("tubes", feature="town"), panel("effects", features=["town"])]
+)
+def test_a_partial_dependence_on_a_category_has_a_row_for_each_level(panels):
+    _, rows = exported(untidy("price"), panels)
     levels = [row["x"] for row in rows if row["plot"] and row["model"] == "Forest"]
     assert sorted(levels) == ["Ayr", "Bath", "Cork"]
 

@@ -246,7 +246,8 @@ def test_every_panel_exports_its_picture_and_its_numbers(tmp_path, panel):
     drawing = (tmp_path / "panel.svg").read_text("utf-8")
     assert "<text" in drawing
     assert "failed" not in drawing
-    assert "Forest," in (tmp_path / "panel.csv").read_text("utf-8-sig")
+    named = "Forest prediction," if panel == "rows" else "Forest,"
+    assert named in (tmp_path / "panel.csv").read_text("utf-8-sig")
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.csv"])
