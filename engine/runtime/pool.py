@@ -138,6 +138,15 @@ class Pool:
                 ahead = max(2, min(2 * self.threads, LOOK_AHEAD_BYTES // footprint(part)))
             yield part
 
+    def assist(self, queue: Queue, done: threading.Event) -> None:
+        """Take one of another queue's jobs, or else wait a moment, unless its work is `done`."""
+        with self._change:
+            job = self._take(queue) if queue.jobs and not done.is_set() else None
+        if job:
+            job.run()
+        else:
+            done.wait(0.002)
+
     def close(self) -> None:
         with self._change:
             self._closed = True

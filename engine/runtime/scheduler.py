@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from engine.errors import InputError, NotApplicable
-from engine.runtime.cache import Cache
+from engine.runtime.cache import Cache, content_key
 from engine.runtime.pool import Pool, Queue, thread_count
 from engine.runtime.task import (
     FIT_BYTES,
@@ -79,6 +79,7 @@ class Run(Task):
     def __init__(self, scheduler: "Scheduler", key: Hashable, queue: Queue) -> None:
         super().__init__(scheduler.cache, scheduler.fits)
         self.key, self.queue, self._pool = key, queue, scheduler.pool
+        self._under_way = scheduler.under_way
         self.state = State()
         self.began = time.perf_counter()
         self.watchers: tuple[Watcher, ...] = ()
@@ -91,6 +92,18 @@ class Run(Task):
             return work(block)
 
         return self._pool.map(self.queue, unless_stopped, blocks)
+
+    def once(self, key: object, work_out: Callable[[], Part]) -> Part:
+        """If another study is at it already, this one helps with its blocks."""
+        name, claim = content_key(key), (self.queue, threading.Event())
+        while (first := self._under_way.setdefault(name, claim)) is not claim:
+            self.stop.check()
+            self._pool.assist(*first)
+        try:
+            return super().once(key, work_out)
+        finally:
+            del self._under_way[name]
+            claim[1].set()
 
     def schedule(self, steps: Iterator[Any]) -> None:
         self._pool.submit(self.queue, functools.partial(self._step, steps), first=True)
@@ -136,6 +149,8 @@ class Scheduler:
         np.empty(16 * 2**20, np.uint8)
         self.pool = Pool(threads)
         self.cache, self.fits = Cache(RESULT_BYTES), Cache(FIT_BYTES, MOST_FITS)
+        self.under_way: dict[str, tuple[Queue, threading.Event]] = {}
+        """What is being worked out `once`: by whose jobs, and the sign that it is over."""
         # A finished run is shared while anyone holds it, even if it is too big for the cache.
         self._runs = weakref.WeakValueDictionary[Hashable, Run]()
         self._lock = threading.Lock()

@@ -107,6 +107,17 @@ class Task:
         """Keep work that a later study may continue from, for as long as there is room."""
         self._results.put(content_key("part", key), value)
 
+    def once(self, key: object, work_out: Callable[[], Part]) -> Part:
+        """What is remembered under this key, or else worked out now and remembered.
+
+        It may wait for another study, so it is for a study's own steps and never for its blocks.
+        """
+        if (found := self.recall(key)) is None:
+            found = work_out()
+            self.stop.check()  # A kernel that was stopped returns early, with a part of the result.
+            self.remember(key, found)
+        return found
+
     def steps(self, study: Study) -> Steps[Any]:
         outcome = study.run(self)
         return (yield from outcome) if isinstance(outcome, Generator) else outcome

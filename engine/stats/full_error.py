@@ -90,8 +90,10 @@ def figure_notes(
 def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullError:
     """Worked out once for all the panels that ask, and for all their numbers of repeats."""
     key = "full error", dataset, model, seed
-    if found := task.recall(key):
-        return found
+    return task.once(key, lambda: _full_error(task, dataset, model, seed))
+
+
+def _full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullError:
     fitted = FittedModel(task, dataset, model, seed)
     predictions = unseen_predictions(task, dataset, model, seed)
     has_one = np.isfinite(predictions[:, 0])
@@ -108,8 +110,6 @@ def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullErr
         widening = np.sqrt(1 + lent * _optimism(fitted, dataset, losses.mean()))
         widening *= drift_widening(losses, rows.times, residuals(predictions[has_one], rows.y))
         found = FullError(losses.mean(), widening * se, no_skill.mean(), gain_se)
-    task.stop.check()  # A kernel that was stopped returns early, with a result that is not whole.
-    task.remember(key, found)
     return found
 
 

@@ -79,13 +79,12 @@ def prediction_intervals(
     """Worked out once for all the panels that ask."""
     if dataset.classes:
         raise NotApplicable("Prediction intervals need a numeric target.")
-    key = "prediction intervals", dataset, model, seed
-    if (found := task.recall(key)) is None:
-        predictions = unseen_predictions(task, dataset, model, seed)
-        found = _cross_calibrated(task, dataset, predictions, seed)
-        task.stop.check()
-        task.remember(key, found)
-    return found
+    return task.once(
+        ("prediction intervals", dataset, model, seed),
+        lambda: _cross_calibrated(
+            task, dataset, unseen_predictions(task, dataset, model, seed), seed
+        ),
+    )
 
 
 def _cross_calibrated(

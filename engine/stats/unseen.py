@@ -9,9 +9,7 @@ from engine.stats.fitted import FittedModel
 
 def unseen_predictions(task: Task, dataset: Dataset, model: Model, seed: int) -> Floats:
     """Those of `FittedModel.unseen_predictions`. They are shared, so they must not be changed."""
-    key = "unseen predictions", dataset, model, seed
-    if (found := task.recall(key)) is None:
-        found = FittedModel(task, dataset, model, seed).unseen_predictions()
-        task.stop.check()  # A kernel that was stopped returns early, with a part of the result.
-        task.remember(key, found)
-    return found
+    return task.once(
+        ("unseen predictions", dataset, model, seed),
+        lambda: FittedModel(task, dataset, model, seed).unseen_predictions(),
+    )

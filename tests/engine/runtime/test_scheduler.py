@@ -72,6 +72,35 @@ def test_equal_studies_run_once_and_are_remembered(scheduler):
     assert calls == [1]
 
 
+def test_studies_that_need_the_same_thing_work_it_out_once_and_together(scheduler):
+    calls, both = [], threading.Barrier(2, timeout=30)
+
+    def total(task):
+        calls.append(1)
+        return sum(task.map(lambda block: both.wait() * 0 + block, range(6)))
+
+    studies = [Call(name, lambda task: task.once("total", partial(total, task))) for name in "ab"]
+    runs = [watch(scheduler, study) for study in studies]
+    until(lambda: all(run.state.finished for run in runs))
+    assert ([run.state.result for run in runs], calls) == ([15, 15], [1])
+
+
+def test_shared_work_is_taken_over_when_its_study_is_cancelled(scheduler):
+    begun, mine = threading.Event(), watcher()
+
+    def kernel(task):
+        begun.set()
+        until(lambda: task.stop.flag[0])
+        return "half"
+
+    first = watch(scheduler, Call("a", lambda task: task.once("key", partial(kernel, task))), mine)
+    begun.wait()
+    second = watch(scheduler, Call("b", lambda task: task.once("key", lambda: "whole")))
+    scheduler.leave(first, mine)
+    until(lambda: second.state.finished)
+    assert second.state.result == "whole"
+
+
 def test_only_the_last_watcher_to_leave_cancels(scheduler):
     study = Call("endless", lambda task: sum(task.map(abs, range(10**12))))
     one, two = watcher(), watcher()
