@@ -162,6 +162,8 @@ class RowPlaces:
     y: Floats
     heights: Callable[[Floats], Floats] | None = None
     """Along one feature, how high rows with these targets would lie."""
+    every: "Callable[[], RowPlaces] | None" = None
+    """Those of all the rows, if only some are drawn and the axes are not features."""
     rug: tuple[int, ...] = ()
     """The feature, if the plot is only a rug, which has no room for probes or large dots."""
 

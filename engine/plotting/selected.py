@@ -28,12 +28,13 @@ def with_selected(plot: Plot, dataset: Dataset, places: Ints, theme: Theme) -> P
 def rows_within(plot: Plot, dataset: Dataset, extent: Extent) -> Ints:
     """Their numbers. A table's dots are thinned, so its rows count whether drawn or not."""
     assert plot.rows is not None
-    numbers, x, y = plot.rows.numbers, plot.rows.x, plot.rows.y
-    if dataset.is_table and (len(plot.features) == 2 or plot.rows.heights):
+    rows = plot.rows.every() if plot.rows.every else plot.rows
+    numbers, x, y = rows.numbers, rows.x, rows.y
+    if dataset.is_table and (len(plot.features) == 2 or rows.heights or rows.rug):
         numbers = dataset.row_numbers
         x, y = _located(plot, dataset, np.arange(len(numbers)))
     left, right, bottom, top = *sorted(extent[:2]), *sorted(extent[2:])
-    return numbers[(left <= x) & (x <= right) & (bottom <= y) & (y <= top)]
+    return numbers[(left <= x) & (x <= right) & (((bottom <= y) & (y <= top)) | bool(rows.rug))]
 
 
 def _located(plot: Plot, dataset: Dataset, places: Ints) -> Floats:

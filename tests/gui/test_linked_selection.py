@@ -155,3 +155,12 @@ def test_add_panel_has_every_kind_in_a_column_under_its_question(window):
     QTest.keyClick(entries, Qt.Key.Key_Right)
     QTest.keyClick(entries, Qt.Key.Key_Return)
     assert "errors" in window.board.cards
+
+
+def test_a_brush_among_errors_takes_the_rows_that_are_not_drawn_too(make_window):
+    a = np.random.default_rng(0).uniform(0, 10, 5000).round(3)
+    window = make_window(SCENE | {"data": pasted("y", a=a, y=a**2), "panels": {"errors": {}}})
+    brush(window, "errors", (1, 20), (99, 60))
+    inside, distance = np.isin(np.arange(1, 5001), selected(window)), abs(a**2 - 40)
+    assert inside[distance < 19].all()
+    assert not inside[distance > 21].any()

@@ -1,7 +1,7 @@
 """Actual against predicted, and residuals, with a dot for each row."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -89,16 +89,19 @@ class NumberPlots:
             Text(mean, self.y.low, "no skill", theme.muted, (0, 0), 8.5, offset=(3, 0)),
             Line(ends, ends, theme.ink, 1.0, opacity=0.7),
         )
-        drawn = self._drawn(one)
-        x, y = one.result.scored.predictions[drawn, 0], self.scored.rows.y[drawn]
-        if step := self.target.step:
-            jitter = 0.6 * step * (uniform(0, "jitter", np.arange(2)[:, None], drawn) - 0.5)
-            x, y = x + jitter[0] * np.isin(x, self.target.values).all(), y + jitter[1]
+
+        def placed(rows: Ints) -> tuple[Floats, Floats]:
+            x, y = one.result.scored.predictions[rows, 0], self.scored.rows.y[rows]
+            if not (step := self.target.step):
+                return x, y
+            jitter = 0.6 * step * (uniform(0, "jitter", np.arange(2)[:, None], rows) - 0.5)
+            return x + jitter[0] * np.isin(x, self.target.values).all(), y + jitter[1]
+
         plot = Plot(f"predictions {one.index}", self.x, inner_axis(self.y, column), guides)
-        return self._dotted(plot, one, drawn, x, y)
+        return self._dotted(plot, one, placed)
 
     def _residuals(self, one: Series[NumberErrors], column: int) -> Plot:
-        found, theme, drawn = one.result, self.theme, self._drawn(one)
+        found, theme = one.result, self.theme
         marks: list[Mark] = [
             Line(np.array([self.along.low, self.along.high]), np.zeros(2), theme.muted, 1)
         ]
@@ -118,8 +121,8 @@ class NumberPlots:
             " · ".join(said),
         )
         plot = Plot(f"residuals {one.index}", self.along, axis, tuple(marks), subtitle=words)
-        x = found.scored.predictions[drawn, 0]
-        return self._dotted(plot, one, drawn, x, _residuals(found, drawn))
+        predictions = found.scored.predictions[:, 0]
+        return self._dotted(plot, one, lambda rows: (predictions[rows], _residuals(found, rows)))
 
     def _stretched(self, envelope: Envelope) -> tuple[Floats, Floats, Floats]:
         """Few rows make a single bin, which then holds for every prediction."""
@@ -135,11 +138,19 @@ class NumberPlots:
         return np.concatenate([drawn, np.setdiff1d(self.selected, drawn)])
 
     def _dotted(
-        self, plot: Plot, one: Series[NumberErrors], drawn: Ints, x: Floats, y: Floats
+        self, plot: Plot, one: Series[NumberErrors], placed: Callable[[Ints], tuple[Floats, Floats]]
     ) -> Plot:
         """The rows beneath the plot's own marks. Those beyond its axes are held at the edge."""
-        held_x, held_y = x.clip(plot.x.low, plot.x.high), y.clip(plot.y.low, plot.y.high)
-        strays = (held_x != x) | (held_y != y)
+
+        def held(rows: Ints) -> RowPlaces:
+            (x, y), numbers = placed(rows), self.view.dataset.row_numbers[self.scored.places[rows]]
+            return RowPlaces(
+                numbers, x.clip(plot.x.low, plot.x.high), y.clip(plot.y.low, plot.y.high)
+            )
+
+        drawn = self._drawn(one)
+        (x, y), at = placed(drawn), held(drawn)
+        strays = (at.x != x) | (at.y != y)
         self.has_strays |= bool(strays.any())
         rings = np.isin(drawn, one.result.worst) & (len(self.crowd) < self.count) & ~strays
         dots = np.isin(drawn, self.crowd) & ~rings & ~strays
@@ -149,10 +160,10 @@ class NumberPlots:
         marks = (
             Points(x[dots], y[dots], one.colour, size, opacity=opacity, label=one.name),
             Points(x[rings], y[rings], one.colour, size + 2.5, "ring", label=one.name),
-            Points(held_x[strays], held_y[strays], one.colour, size + 2.5, "triangle"),
+            Points(at.x[strays], at.y[strays], one.colour, size + 2.5, "triangle"),
         )
-        numbers = self.view.dataset.row_numbers[self.scored.places[drawn]]
-        return replace(plot, marks=(*marks, *plot.marks), rows=RowPlaces(numbers, held_x, held_y))
+        at = replace(at, every=lambda: held(np.arange(self.count)))
+        return replace(plot, marks=(*marks, *plot.marks), rows=at)
 
 
 def _ends(spreads: Sequence[Spread]) -> tuple[float, float]:
