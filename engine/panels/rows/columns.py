@@ -123,7 +123,7 @@ class Columns:
             error = ListedColumn("", errors, "{:.2f}".format, help=help, width=2.8, full_bar=1.0)
         else:
             answer = self._like_target(partial(output, 0))
-            help, full_bar = "prediction − target", 2 * _target_scale(self._dataset)[2]
+            help, full_bar = "actual − predicted", 2 * _target_scale(self._dataset)[2]
             error = replace(self._like_target(errors), help=help, full_bar=full_bar)
             if self.target.kind == "date":
                 answer = replace(self.target, values=answer.values, width=9.5)

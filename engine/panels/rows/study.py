@@ -21,9 +21,9 @@ _WORST = 10
 
 
 def errors_of(predictions: Floats, y: Floats) -> Floats:
-    """f - y; for classes, 1 - the probability of the row's own. f is (rows, outputs)."""
+    """y - f; for classes, 1 - the probability of the row's own. f is (rows, outputs)."""
     if predictions.shape[1] == 1:
-        return predictions[:, 0] - y
+        return y - predictions[:, 0]
     return 1 - predictions[np.arange(len(y)), y.astype(int)]
 
 

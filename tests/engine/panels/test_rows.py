@@ -78,7 +78,7 @@ def test_the_csv_has_every_rows_unseen_prediction(target, kind):
             error = 1 - predicted[dataset.classes.index(row["town"])]
         else:
             assert float(row[f"{name} prediction"]) == predicted[0]
-            error = predicted[0] - float(row["pay"])
+            error = float(row["pay"]) - predicted[0]
         assert float(row[f"{name} error"]) == pytest.approx(error)
 
 
