@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from engine.data.load import load_dataset
+from engine.markup import plain_text
 from engine.scene.edits import value_at
 from engine.scene.panel_settings import USUAL_REPEATS
 from engine.scene.steps import at_step
@@ -55,7 +56,9 @@ def check_steps(scene, meant):
     assert (scene.title, scene.about) == (meant["title"], meant["about"])
     for index, (step, meant_step) in enumerate(zip(scene.steps, meant["steps"], strict=True)):
         words = {key: value for key, value in meant_step.items() if key != "view"}
-        assert as_json({key: getattr(step, key) for key in words}) == as_json(words)
+        # Texts are markup now, which must show what was typed then.
+        shown = {key: plain_text(getattr(step, key)) for key in ("title", "caption", "question")}
+        assert as_json({key: shown.get(key, getattr(step, key)) for key in words}) == as_json(words)
         check_view(at_step(scene, index), meant_step["view"])
 
 

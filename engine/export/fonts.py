@@ -5,6 +5,7 @@ import functools
 import logging
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import matplotlib
 import numpy as np
@@ -16,6 +17,7 @@ from engine.plotting.page.sheet import FONT_FAMILY, FONT_FILES
 from engine.wording import no_font_for
 
 WEIGHTS = {False: 400, True: 700}
+SLANTS: dict[bool, Literal["normal", "italic"]] = {False: "normal", True: "italic"}
 _MATPLOTLIB_FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 _SYMBOL_FILES = {False: "DejaVuSans.ttf", True: "DejaVuSans-Bold.ttf"}
 
@@ -41,19 +43,26 @@ class Face:
         return bool(at < len(self.codes) and self.codes[at] == ord(letter))
 
 
-def faces_for(text: str, bold: bool) -> list[Face]:
+def faces_for(text: str, bold: bool, italic: bool = False) -> list[Face]:
     """Our own face, then those that supply the letters that it lacks."""
     found = (_face_for(letter, bold) for letter in text)
-    return list(dict.fromkeys([_bundled(bold)[0], *filter(None, found)]))
+    others = (face for face in found if face and face is not _bundled(bold)[0])
+    own = _read(FONT_FILES[bold, italic])[0]
+    upright = [_bundled(bold)[0]] * (italic and not all(map(own.has, text)))
+    return list(dict.fromkeys([own, *upright, *others]))
 
 
-def font_for(text: str, size: float, bold: bool) -> font_manager.FontProperties:
+def font_for(
+    text: str, size: float, bold: bool, italic: bool = False
+) -> font_manager.FontProperties:
     """A font that can draw the text. Left to find a letter missing, matplotlib would warn."""
-    faces = faces_for(text, bold)
+    faces = faces_for(text, bold, italic)
     if _lacking(text, bold):
         faces.append(_boxes())
-    families = [_listed(face, bold) for face in faces]
-    return font_manager.FontProperties(family=families, weight=WEIGHTS[bold], size=size)
+    families = [_listed(face, bold, italic) for face in faces]
+    return font_manager.FontProperties(
+        family=families, style=SLANTS[italic], weight=WEIGHTS[bold], size=size
+    )
 
 
 def warn_of_boxes(text: str) -> None:
@@ -76,7 +85,7 @@ def _face_for(letter: str, bold: bool) -> Face | None:
 
 @functools.cache
 def _bundled(bold: bool) -> list[Face]:
-    return [*_read(FONT_FILES[bold]), *_read(str(_MATPLOTLIB_FONTS / _SYMBOL_FILES[bold]))]
+    return [*_read(FONT_FILES[bold, False]), *_read(str(_MATPLOTLIB_FONTS / _SYMBOL_FILES[bold]))]
 
 
 @functools.cache
@@ -114,12 +123,13 @@ def _read(file: str) -> list[Face]:
 
 
 @functools.cache
-def _listed(face: Face, bold: bool) -> str:
+def _listed(face: Face, bold: bool, italic: bool) -> str:
     """Tell matplotlib of a face, with the very weight that it will ask for, lest it complain."""
     # Editions of a font may share a name, and differ in their letters.
-    family = FONT_FAMILY if face is _bundled(bold)[0] else f"{face.name}-{len(face.codes)}"
+    is_own = face.file == FONT_FILES[bold, italic]
+    family = FONT_FAMILY if is_own else f"{face.name}-{len(face.codes)}"
     entry = font_manager.FontEntry(
-        fname=face.file, index=face.index, name=family, weight=WEIGHTS[bold], size="scalable"
+        face.file, face.index, family, SLANTS[italic], weight=WEIGHTS[bold], size="scalable"
     )
     font_manager.fontManager.ttflist.insert(0, entry)
     return family

@@ -63,12 +63,12 @@ def svg_bytes(page: Page, options: ExportOptions, token: str = "") -> bytes:
     _save(shapes, options, file, format="svg", metadata=metadata)
     labels = [shape for shape in shapes if isinstance(shape, Label)]
     names, faces = {FONT_FAMILY: None}, ""
-    for bold in sorted({label.bold for label in labels}):
-        text = "".join(label.text for label in labels if label.bold == bold)
-        for place, face in enumerate(faces_for(text, bold)):
+    for bold, italic in sorted({(label.bold, label.italic) for label in labels}):
+        text = "".join(it.text for it in labels if (it.bold, it.italic) == (bold, italic))
+        for place, face in enumerate(faces_for(text, bold, italic)):
             name = f"Fallback {place}" if place else FONT_FAMILY
             names[name] = None
-            faces += _font_face(face, name, bold, text)
+            faces += _font_face(face, name, bold, italic, text)
     # Viewers that ignore embedded fonts get the nearest common one, for which there is room.
     families = rf"\1{', '.join(map(repr, names))}, Helvetica, Arial, sans-serif"
     drawing = re.sub(r'(<text [^>]*font-family: )[^;"]*', families, file.getvalue().decode())
@@ -85,7 +85,7 @@ def _save(shapes: list[Shape], options: ExportOptions, file: Any, **details: Any
         vars(artist).clear()
 
 
-def _font_face(face: Face, name: str, bold: bool, text: str) -> str:
+def _font_face(face: Face, name: str, bold: bool, italic: bool, text: str) -> str:
     """A style rule that holds just the letters in use."""
     font, file = TTFont(face.file, fontNumber=face.index, recalcTimestamp=False), io.BytesIO()
     options = subset.Options(hinting=False)
@@ -97,5 +97,6 @@ def _font_face(face: Face, name: str, bold: bool, text: str) -> str:
     font.flavor = "woff"
     font.save(file)
     source = f"url(data:font/woff;base64,{base64.b64encode(file.getvalue()).decode()})"
-    rule = f"font-family: '{name}'; font-weight: {WEIGHTS[bold]}; src: {source}"
+    slant = "font-style: italic; " * italic
+    rule = f"font-family: '{name}'; {slant}font-weight: {WEIGHTS[bold]}; src: {source}"
     return f"@font-face {{{rule}}}"

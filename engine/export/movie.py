@@ -14,6 +14,7 @@ from engine.errors import InputError
 from engine.export.formats import png_bytes
 from engine.export.pages import Page, page_for
 from engine.export.request import Play, Request, ffmpeg
+from engine.markup import escaped
 from engine.plotting.covering import covering
 from engine.plotting.marks import Figure
 from engine.plotting.theme import Look, load_theme
@@ -76,7 +77,7 @@ def _title(scene: Scene, key: str) -> str:
     value = value_at(scene, key)
     word = value if isinstance(value, str) else str(value).lower()
     text = number_text(value) if type(value) in (int, float) else word
-    return f"{setting_at(scene, key).label}: {text}"
+    return escaped(f"{setting_at(scene, key).label}: {text}")
 
 
 def _gif(frames: Iterator[bytes], seconds: float, count: int) -> bytes:

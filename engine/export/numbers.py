@@ -39,8 +39,7 @@ def csv_bytes(outcome: Outcome) -> bytes:
             continue
         owner = {} if is_alone else {"panel": panel}
         for index, model in enumerate(found.panel.scene.model_names()):
-            own = {at: state for at, state in found.models.items() if at == index}
-            drawn = curves_of(_figure(replace(found, models=own)), model)
+            drawn = model_curves(found, index)
             rows += [
                 owner | {"model": model} | row
                 for row in _rows(report["panels"][panel][index], *drawn)
@@ -69,6 +68,12 @@ def csv_bytes(outcome: Outcome) -> bytes:
 
         write_lines(file, header, listed[panel], np.argsort(listing.numbers))
     return file.getvalue()
+
+
+def model_curves(found: Findings, index: int) -> tuple[dict[str, float], list[Curves]]:
+    """The level lines and the curves that a panel draws for one model."""
+    own = {at: state for at, state in found.models.items() if at == index}
+    return curves_of(_figure(replace(found, models=own)), found.panel.scene.model_names()[index])
 
 
 def _figure(found: Findings) -> Figure:

@@ -21,7 +21,8 @@ from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from PIL import Image
 
 from engine.export.fonts import font_for, warn_of_boxes
-from engine.plotting.page.shapes import Area, Blocks, Box, Dots, Label, Raster, Shape, Stroke
+from engine.plotting.page.maths import formula
+from engine.plotting.page.shapes import Area, Blocks, Box, Dots, Label, Maths, Raster, Shape, Stroke
 
 _SETTINGS: dict[Any, Any] = {
     "pdf.fonttype": 42,
@@ -42,11 +43,11 @@ def painting() -> Iterator[None]:
 
 
 @functools.lru_cache(maxsize=8192)
-def measure(text: str, bold: bool) -> float:
+def measure(text: str, bold: bool, italic: bool = False) -> float:
     """The width of a line in ems."""
     with _TURN:
         # Only ink is measured, so the text goes between bars for its spaces to count.
-        font = font_for(text, 1, bold)
+        font = font_for(text, 1, bold, italic)
         widths = [
             text_to_path.get_text_width_height_descent(line, font, ismath=False)[0]
             for line in (f"|{text}|", "||")
@@ -94,11 +95,18 @@ def _artist(shape: Shape, points: float) -> Artist:
             )
         case Raster():
             return _Pixels(shape)
-        case Label(x, y, text, colour, size, bold, align, upright):
+        case Maths(x, y, source, colour, size, upright):
+            place = Affine2D().scale(size).rotate_deg(-90 * upright).translate(x, y)
+            parts = (Path([*it, it[0]], closed=True) for it in formula(source).contours)
+            outline = Path.make_compound_path(*parts).transformed(place)
+            return PathPatch(outline, facecolor=colour, edgecolor="none")
+        case Label(x, y, text, colour, size, bold, align, upright, _, italic):
             if align not in (0, 0.5, 1):
-                x, align = x - align * measure(text, bold) * size, 0
+                x, align = x - align * measure(text, bold, italic) * size, 0
             label = Text(x, y, text, color=colour, rotation_mode="anchor", parse_math=False)
-            label.set(fontproperties=font_for(text, size * points, bold), rotation=90 * upright)
+            label.set(
+                fontproperties=font_for(text, size * points, bold, italic), rotation=90 * upright
+            )
             label.set(horizontalalignment=("left", "center", "right")[int(2 * align)])
             return label
 

@@ -3,6 +3,7 @@
 import contextlib
 from dataclasses import replace
 
+from engine.markup import plain_text
 from engine.plotting.marks import Axis, Figure, Plot
 from engine.plotting.page.ticks import value_of
 from engine.plotting.transforms import each_plot
@@ -56,7 +57,7 @@ def _is_like(axis: Axis, main: Axis) -> bool:
 
 def _as_typed(axis: Axis, ends: tuple[float, ...], label: str) -> Axis:
     if label and axis.labelled:
-        axis = replace(axis, label=label)
+        axis = replace(axis, label=plain_text(label), markup=label)
     if not ends:
         return axis
     low, high = ends

@@ -196,6 +196,8 @@ class Axis:
     link: str = ""
     follows: bool = False
     """Takes its new range during a drag, when other axes hold still."""
+    markup: str = ""
+    """A typed label, which is drawn in place of `label`, its plain text."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ def step_of(scene: Scene) -> object:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """A panel's picture, `seconds` after it was asked for. `numbers` are for `fill_caption`."""
+    """A panel's picture, `seconds` after it was asked for. `numbers` are for `LiveNumbers`."""
 
     generation: int
     figure: Figure

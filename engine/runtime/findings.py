@@ -2,13 +2,14 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from engine.errors import InputError, NotApplicable
 from engine.plotting.framing import with_typed_axes
 from engine.plotting.marks import Figure, Region
 from engine.plotting.overlays import overlaid
+from engine.plotting.page.maths import check_maths
 from engine.plotting.paintable import bare_points
 from engine.plotting.theme import Look
 from engine.plotting.transforms import with_ghosts
@@ -32,6 +33,8 @@ class Findings(Mapping[str, Any]):
     most_repeats: int = 0
     ghost: "Findings | None" = None
     """Those of the panel as it was pinned."""
+    curves: dict[int, list[Any]] = field(default_factory=dict, init=False)
+    """By model, those that live numbers have read, so that each figure is made once."""
 
     @property
     def states(self) -> list[State]:
@@ -80,6 +83,9 @@ class Findings(Mapping[str, Any]):
     def dressed(self, figure: Figure, look: Look, lit: Region | None = None) -> Figure:
         """Its figure on the axes that were typed, under the marks that all panels share."""
         panel = self.panel
+        for name in ("title", "x_label", "y_label"):
+            if "$" in (text := getattr(panel.settings, name)):
+                check_maths(text, panel.key(name))
         return overlaid(
             with_typed_axes(figure, panel.settings), panel.scene, panel.dataset, look, lit
         )

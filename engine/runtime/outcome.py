@@ -35,7 +35,7 @@ class Outcome:
         self._stop, self._scheduler = stop, scheduler
         self._works: list[Work] = []
         self.numbers = self._finish([Work.of(scheduler, self._loaded, name) for name in names])
-        """By panel, as `fill_caption` takes them."""
+        """By panel, as `LiveNumbers` takes them."""
 
     @property
     def crashed(self) -> bool:

@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from engine.markup import escaped
 from engine.scene.dotted import Changes, steps_in
 
 _SOURCES = {"path", "pasted", "bundled"}
 _FEATURE_KEY = re.compile(r"panels\.\w+\.(?:feature|across|up)")
 _PROBE_KEY = re.compile(r"panels\.\w+\.probe(?:_[ab])?(?:\.\d+)?")
 _CLASS_KEY = re.compile(r"panels\.\w+\.(?:shown_class)")
+_PANEL_TEXT_KEY = re.compile(r"panels\.[\w-]+\.(?:title|[xy]_label)")
 _CAPTION_FEATURE = re.compile(r"\{importance\.\d+\.\w+\.([^{}:]+)")
 _SLICE = {"others": "median"}
 _OLD_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -34,6 +36,12 @@ def upgraded(raw: dict[str, Any]) -> dict[str, Any]:
     for step in steps_in(raw):
         if step.get("question"):
             step.setdefault("evidence", "none")
+        # Texts were plain, but for their live numbers.
+        texts = (key for key in ("title", "caption", "question") if isinstance(step.get(key), str))
+        step |= {key: escaped(step[key], keep_numbers=True) for key in texts}
+    for key, group, last in settings:
+        if _PANEL_TEXT_KEY.fullmatch(key) and isinstance(group[last], str):
+            group[last] = escaped(group[last])
     # The tree panel's `row` counted the training rows, of a split that was always random.
     for key, group, last in settings:
         if key == "panels.tree.row" and group[last] not in (None, "none"):

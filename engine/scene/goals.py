@@ -2,11 +2,11 @@
 
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from engine.scene.lessons import PENDING, number_at
+from engine.markup import PENDING
 from engine.scene.step import Goal
 
 _TESTS = {
@@ -33,10 +33,10 @@ class Verdict(NamedTuple):
         return f"{self.wanted}: now {self.present}, {self.status}"
 
 
-def judged(goal: Goal, numbers: Mapping[str, Any], finished: bool = True) -> Verdict:
-    """`numbers` holds each panel's, by name. A rough picture's are shown, but decide nothing."""
+def judged(goal: Goal, known: Callable[[str], object], finished: bool = True) -> Verdict:
+    """`known` is `LiveNumbers.known`. A rough picture's numbers are shown, but decide nothing."""
     wanted = f"{goal.label or goal.number} {goal.comparison} {_written(goal.value, 10)}"
-    value = number_at(numbers, goal.number.split("."))
+    value = known(goal.number)
     if not isinstance(value, Real) or not math.isfinite(value):
         return Verdict(wanted, PENDING, None)
     test, present = _TESTS[goal.comparison], float(value)

@@ -1,11 +1,6 @@
-"""The built-in lessons, and the numbers in any lesson's captions."""
+"""The built-in lessons."""
 
-import contextlib
-import math
-import re
-from collections.abc import Mapping
-from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from engine.errors import InputError
 from engine.scene.files import SCENE_SUFFIX, read_scene
@@ -15,10 +10,6 @@ from engine.scene.steps import at_step
 from resources import FOLDER
 
 LESSON_FOLDER = FOLDER / "lessons"
-PENDING = "…"
-
-# Not str.format, which would let a file reach attributes, or ask for a gigabyte of padding.
-_NUMBER = re.compile(r"\{(\w[\w-]*(?:\.[^{}:.\n]+)+)(?::(\+?,?(?:\.\d)?[efg%]?))?\}")
 
 
 class Listing(NamedTuple):
@@ -63,31 +54,3 @@ def _listed() -> dict[str, Listing]:
             name, *cover = line.lstrip("*").split()
             listed[name] = Listing(part, line.startswith("*"), tuple(cover))
     return listed
-
-
-def fill_caption(text: str, numbers: Mapping[str, Any]) -> str:
-    """Put numbers in place of the likes of `{tubes.0.variance:.2f}` or `{oob.1.oob_error.-1}`.
-
-    `numbers` holds each panel's, by its name. One that is not there yet is shown as an ellipsis.
-    """
-
-    def filled(match: re.Match[str]) -> str:
-        value = number_at(numbers, match[1].split("."))
-        if isinstance(value, str):
-            return value
-        if not isinstance(value, Real) or not math.isfinite(value):
-            return PENDING
-        usual = ",.0f" if abs(float(value)) >= 100 else ".3g"
-        # "z" drops the sign from a number that rounds to zero.
-        spec = re.sub(r"^\+?", r"\g<0>z", match[2] or usual)
-        return re.sub(r"^-", "−", format(float(value), spec))
-
-    return _NUMBER.sub(filled, text)
-
-
-def number_at(value: Any, parts: list[str]) -> Any:
-    with contextlib.suppress(LookupError, TypeError, ValueError):
-        for part in parts:
-            value = value[part if isinstance(value, Mapping) else int(part)]
-        return value
-    return None

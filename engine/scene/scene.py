@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, SerializeAsAny, TypeAdapter, field_validator
 
+from engine.markup import outline_text
 from engine.scene.adapted_models import AdaptedModel
 from engine.scene.data import Data, FormulaData
 from engine.scene.dotted import Changes as Changes
@@ -90,7 +91,11 @@ class Scene(Settings):
         return _PANELS_BY_NAME.validate_python(given)
 
     def panel_title(self, name: str) -> str:
-        """What a panel is called: by its own title, or by its kind, numbered if that repeats."""
+        """What a panel is called in menus and messages, in plain text."""
+        return outline_text(self.panel_markup(name))
+
+    def panel_markup(self, name: str) -> str:
+        """A panel's own title as it was typed, or else its kind, numbered if that repeats."""
         panel = self.panels[name]
         alike = [other for other, settings in self.panels.items() if settings.kind == panel.kind]
         place = alike.index(name) + 1

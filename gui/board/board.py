@@ -7,6 +7,7 @@ from functools import partial, reduce
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtWidgets import QFrame, QMenu
 
+from engine.export.live_numbers import LiveNumbers
 from engine.plotting.marks import Extent, Plot, Region
 from engine.plotting.selected import rows_within
 from engine.plotting.theme import Look, Theme, load_theme
@@ -166,10 +167,16 @@ class Board(QFrame):
         for name, card in self.cards.items():
             is_titled = bool(scene.panels[name].title)
             card.follow(scene)
-            card.show_title(scene.panel_title(name), differences(scene, name, scene.panels))
+            self._show_title(name)
             card.title.setVisible(not self._bare or len(kinds) > 1 or is_titled)
         if self.drawer:
             self.drawer.title.setText(scene.panel_title(self.drawer.name))
+
+    def _show_title(self, name: str) -> None:
+        scene, frame = self.document.scene, self.bridge.frames.get(name)
+        numbers = LiveNumbers(scene, {name: frame.numbers} if frame else {}, name)
+        title = numbers.fill(scene.panel_markup(name))
+        self.cards[name].show_title(title, differences(scene, name, scene.panels))
 
     def _new_card(self, name: str) -> PanelCard:
         card = PanelCard(name, type(self.document.scene.panels[name]), self)
@@ -264,6 +271,8 @@ class Board(QFrame):
     def _show_frame(self, frame: Frame) -> None:
         if frame.panel in self.cards:
             self.cards[frame.panel].show_frame(frame)
+            if "{" in self.document.scene.panels[frame.panel].title:
+                self._show_title(frame.panel)
 
     def _show_waiting(self) -> None:
         for card in self.cards.values():

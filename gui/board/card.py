@@ -14,6 +14,7 @@ from engine.scene.scene import Changes, Scene
 from gui.board.listing_pane import ListingPane
 from gui.canvas import Canvas
 from gui.chooser import described
+from gui.rich_text import RichLabel
 from gui.widgets import Button, ElidedLabel, column, ems, row, set_flag, tip
 
 SLOW_SECONDS = 0.15
@@ -53,7 +54,7 @@ class PanelCard(QFrame):
         self.listing = ListingPane(name, self.canvas) if issubclass(kind, ListingSettings) else None
         if self.listing:
             self.listing.edited.connect(self._pass_on)
-        self.title = ElidedLabel(role="title")
+        self.title = RichLabel(role="title")
         self.difference = ElidedLabel(role="difference")
         self.difference.hide()
         self.sentence = ElidedLabel(described(kind), "muted")
@@ -97,14 +98,15 @@ class PanelCard(QFrame):
         if self.listing:
             self.listing.follow(scene)
 
-    def show_title(self, title: str, difference: str) -> None:
+    def show_title(self, markup: str, difference: str) -> None:
         """`difference` says what sets it apart from others of its kind."""
         if difference != self.difference.text():
             self.difference.setText(difference)
             self.difference.setVisible(bool(difference))
-        if title == self.title.text():
+        if markup == self.title.markup:
             return
-        self.title.setText(title)
+        self.title.setText(markup)
+        title = self.title.text()
         self.title.setToolTip(tip(f"{title}\n{described(self.kind)}"))
         self.menu.setTitle(title.replace("&", "&&"))
         self.setAccessibleName(title)

@@ -35,12 +35,13 @@ from engine.plotting.page.shapes import (
     Dots,
     Glyph,
     Label,
+    Maths,
     Raster,
     Shape,
     Stroke,
 )
 from gui.canvas.strokes import OPAQUE, Primitives, cut, thinned
-from gui.lettering import font, measure
+from gui.lettering import font, measure, outline
 
 _Hint, _INTERSECT = QPainter.RenderHint, Qt.ClipOperation.IntersectClip
 _SMOOTH_EDGES, _SMOOTH_PIXELS = _Hint.Antialiasing, _Hint.SmoothPixmapTransform
@@ -245,15 +246,15 @@ class _Raster(_Bounded, pg.ImageItem):
 
 
 @functools.lru_cache(maxsize=256)
-def _lettering(text: str, colour: str, em: int, bold: bool, upright: bool) -> QPixmap:
+def _lettering(text: str, colour: str, em: int, bold: bool, italic: bool, upright: bool) -> QPixmap:
     """A line of text whose baseline starts `em` from the left and from the bottom, if level.
 
     Qt would shape the text anew in every frame, and space turned letters unevenly.
     """
-    level = QPixmap(math.ceil((measure(text, bold) + 2) * em), 3 * em)
+    level = QPixmap(math.ceil((measure(text, bold, italic) + 2) * em), 3 * em)
     level.fill(Qt.GlobalColor.transparent)
     with QPainter(level) as painter:
-        painter.setFont(font(em, bold))
+        painter.setFont(font(em, bold, italic))
         painter.setPen(_pen(colour))
         painter.drawText(em, 2 * em, text)
     return level.transformed(QTransform().rotate(-90)) if upright else level
@@ -263,8 +264,11 @@ class _Label(QGraphicsPixmapItem):
     def put(self, label: Label) -> Box:
         # Qt's sizes are whole pixels. Rounding down keeps text within the room measured for it.
         em = max(int(label.size + 0.1), 1)
-        pixmap = _lettering(label.text, label.colour, em, label.bold, label.upright)
-        before, height = label.align * measure(label.text, label.bold) * em, pixmap.height()
+        pixmap = _lettering(label.text, label.colour, em, label.bold, label.italic, label.upright)
+        before, height = (
+            label.align * measure(label.text, label.bold, label.italic) * em,
+            pixmap.height(),
+        )
         if label.upright:
             left, top = round(label.x) - 2 * em, round(label.y + before) + em - height
         else:
@@ -274,7 +278,25 @@ class _Label(QGraphicsPixmapItem):
         return Box(left, top, left + pixmap.width(), top + height)
 
 
-_ITEMS = {Stroke: _Line, Area: _Area, Dots: _Dots, Blocks: _Bars, Raster: _Raster, Label: _Label}
+class _Maths(QGraphicsPathItem):
+    def put(self, maths: Maths) -> Box:
+        place = QTransform().translate(round(maths.x), round(maths.y)).rotate(-90 * maths.upright)
+        self.setPen(_pen(None))
+        self.setBrush(_brush(maths.colour))
+        self.setPath(place.map(outline(maths.source, maths.size)))
+        bounds = self.boundingRect()
+        return Box(bounds.left(), bounds.top(), bounds.right(), bounds.bottom())
+
+
+_ITEMS = {
+    Stroke: _Line,
+    Area: _Area,
+    Dots: _Dots,
+    Blocks: _Bars,
+    Raster: _Raster,
+    Label: _Label,
+    Maths: _Maths,
+}
 
 
 def item_kind(shape: Shape) -> type:

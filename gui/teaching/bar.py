@@ -4,12 +4,14 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
+from engine.markup import outline_text
 from engine.scene.steps import is_at_step, snapshot
+from gui.rich_text import RichLabel
 from gui.state.preferences import Preferences
 from gui.teaching.knobs import Knobs
 from gui.teaching.prose import Caption
 from gui.teaching.walk import Walk
-from gui.widgets import Button, ElidedLabel, column, ems, label, row
+from gui.widgets import Button, column, ems, label, row
 
 
 class StepBar(QFrame):
@@ -23,7 +25,7 @@ class StepBar(QFrame):
         self.back = Button("left", "Previous step (Page Up)", walk.back)
         self.forward = Button("right", "Next step (Page Down)", walk.forward)
         self.place = label(role="muted")
-        self.title = ElidedLabel(role="title")
+        self.title = RichLabel(role="title")
         self.reveal = QPushButton("Reveal", default=True)
         self.reveal.clicked.connect(walk.reveal)
         self.restore = Button("undo", "Reset step", walk.reset, labelled=True, role="quiet")
@@ -40,6 +42,7 @@ class StepBar(QFrame):
         body = column(self.caption, self._below, self.notes, spacing=6, margins=(6, 0, 6, 0))
         self.setLayout(column(top, body, spacing=3, margins=(10, 6, 10, 8)))
         walk.changed.connect(self._follow)
+        walk.captioned.connect(self._show_title)
         walk.document.changed.connect(self._compare)
         preferences.restyled.connect(self._follow)
         self.knobs.refresh()
@@ -49,11 +52,14 @@ class StepBar(QFrame):
         self._lecturing = on
         self._follow()
 
+    def _show_title(self) -> None:
+        self.title.setText(self._walk.title)
+
     def _follow(self) -> None:
         walk, index = self._walk, self._walk.index or 0
         self.setVisible(walk.index is not None)
         self.place.setText(f"{index + 1} / {walk.count}")
-        self.title.setText(walk.step.title)
+        self._show_title()
         self.back.setEnabled(index > 0)
         self.forward.setEnabled(walk.asking or index + 1 < walk.count)
         self.reveal.setVisible(walk.asking)
@@ -67,7 +73,7 @@ class StepBar(QFrame):
     def _notes(self) -> str:
         walk = self._walk
         later = walk.document.scene.steps[(walk.index or 0) + 1 :]
-        title = later and (later[0].title or "an untitled step")
+        title = later and (outline_text(later[0].title) or "an untitled step")
         coming = f"Next: {title}" if later else "This is the last step."
         blank = "The audience's screen is blank. Press B to bring it back." if walk.blank else ""
         return "\n".join(filter(None, [blank, walk.step.notes.strip(), coming]))

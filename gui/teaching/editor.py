@@ -1,24 +1,30 @@
 """The column in which a lesson's steps are written and put in order."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
-from numbers import Real
-from typing import Any
 
-from PySide6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt, QTimer
-from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
+from PySide6.QtCore import QEvent, QModelIndex, QObject, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtWidgets import (
+    QFrame,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QPlainTextEdit,
+    QWidget,
+)
 
 from engine.errors import InputError
+from engine.markup import outline_text
 from engine.scene import steps
 from engine.scene.dotted import own_key, split_own_key
-from engine.scene.edits import difference, for_panel, setting_at
+from engine.scene.edits import difference, setting_at
 from engine.scene.instances import setting_title
-from engine.scene.lessons import fill_caption
 from engine.scene.scene import Scene
 from gui.chooser import Choice, Chooser
 from gui.controls.inputs import TextField
 from gui.teaching.knobs import USUAL_COUNT, main_keys
+from gui.teaching.text_help import TextFault, number_choices
 from gui.teaching.walk import Walk
 from gui.widgets import Button, ElidedLabel, Scroller, clear, column, ems, label, row
 from gui.wording import own_setting_keys, titled_groups
@@ -38,6 +44,10 @@ class StepEditor(QFrame):
         self.lesson_title = self._line("Lesson title", lambda: "title")
         self.title = self._line("Step title", lambda: f"steps.{walk.index}.title")
         self.paragraphs = {name: self._paragraph(name) for name in _PARAGRAPHS}
+        self._in_hand: QLineEdit | QPlainTextEdit = self.paragraphs["caption"]
+        for box in (self.title, self.paragraphs["caption"], self.paragraphs["question"]):
+            box.installEventFilter(self)
+        self.fault = TextFault(walk)
         self.steps = QListWidget()
         self.steps.setAccessibleName("Steps")
         self.steps.setDragDropMode(QListWidget.DragDropMode.InternalMove)
@@ -60,6 +70,7 @@ class StepEditor(QFrame):
             details.addWidget(self.paragraphs[name])
             if name == "caption":
                 details.addLayout(row(None, self.number))
+                details.addWidget(self.fault)
         details.addLayout(row(label("Controls", "muted"), None, self.control))
         details.addLayout(self._controls)
         self._details = QWidget()
@@ -143,7 +154,8 @@ class StepEditor(QFrame):
             if box.toPlainText() != getattr(step, name):
                 with QSignalBlocker(box):
                     box.setPlainText(getattr(step, name))
-        self._list([f"{at}  {it.title or 'Untitled'}" for at, it in enumerate(scene.steps, 1)])
+        titles = (outline_text(it.title) or "Untitled" for it in scene.steps)
+        self._list([f"{at}  {title}" for at, title in enumerate(titles, 1)])
         self._details.setEnabled(index is not None)
         self.remove.setEnabled(index is not None)
         self.earlier.setEnabled(bool(index))
@@ -188,24 +200,20 @@ class StepEditor(QFrame):
         Chooser(self.control, choices)
 
     def _offer_numbers(self) -> None:
-        scene, choices = self._document.scene, []
-        for panel, frame in self._walk.bridge.frames.items():
-            models = for_panel(scene, panel).model_names() if panel in scene.panels else ()
-            for index, model in enumerate(models):
-                found = list(_numbers(frame.numbers.get(str(index), {}), f"{panel}.{index}"))[:20]
-                if found:
-                    choices.append(Choice(f"{scene.panel_title(panel)}: {model}"))
-                for key in found:
-                    mark = f"{{{key}}}"
-                    name = key.split(".", 2)[2].replace(".-1", " (last)").replace(".", " of ")
-                    name = name.replace("bias2", "bias²").replace("_", " ")
-                    title = f"{name} = {fill_caption(mark, {panel: frame.numbers})}"
-                    choices.append(Choice(title, run=partial(self._insert, mark)))
-        Chooser(self.number, choices or [Choice("No panel has numbers yet")])
+        """For the text that was last in hand."""
+        box = self._in_hand
 
-    def _insert(self, text: str) -> None:
-        self.paragraphs["caption"].insertPlainText(text)
-        self.paragraphs["caption"].setFocus()
+        def insert(text: str) -> None:
+            (box.insert if isinstance(box, QLineEdit) else box.insertPlainText)(text)
+            box.setFocus()
+
+        Chooser(self.number, number_choices(self._walk.numbers, insert))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        is_used = event.type() in (QEvent.Type.FocusIn, QEvent.Type.KeyPress)
+        if is_used and isinstance(watched, QLineEdit | QPlainTextEdit):
+            self._in_hand = watched
+        return False
 
 
 def _settings(scene: Scene) -> Iterator[tuple[str, list[str]]]:
@@ -214,14 +222,3 @@ def _settings(scene: Scene) -> Iterator[tuple[str, list[str]]]:
         declared = group.declared().items()
         names = [name for name, it in declared if it.main or it.slider or bool in it.types]
         yield heading, [f"{key}.{name}" for name in names] + own_setting_keys(scene, key)
-
-
-def _numbers(value: Any, key: str) -> Iterator[str]:
-    """The keys of the single numbers in a model's entry. A curve gives its last."""
-    if isinstance(value, Mapping):
-        for name, member in value.items():
-            yield from _numbers(member, f"{key}.{name}")
-    elif isinstance(value, Real):
-        yield key
-    elif hasattr(value, "__len__") and len(value) and isinstance(value[-1], Real):
-        yield f"{key}.-1"

@@ -1,31 +1,20 @@
 """A step's words: its caption, and the question that hides its picture."""
 
-import re
+import math
 
-from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt
-from PySide6.QtGui import QFont, QFontMetrics, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QObject, QRect, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from engine.markup import plain_text, with_values
+from engine.plotting.page.rich_text import TextBlock
+from engine.plotting.page.sheet import LEADING
 from gui.board.board import Board
 from gui.lettering import font
+from gui.rich_text import paint_text, text_block
 from gui.style import Role
 from gui.teaching.walk import Walk
 from gui.widgets import shade
-
-_SMALLEST_PIXELS = 9
-
-
-def _height(text: str, face: QFont, width: int) -> int:
-    room = QRect(0, 0, max(width, 1), 0)
-    return QFontMetrics(face).boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
-
-
-def _fitted(text: str, pixels: int, bold: bool, room: QSize) -> QFont:
-    """The largest type, up to this size, in which the text fits."""
-    width, height = room.width(), room.height()
-    while pixels > _SMALLEST_PIXELS and _height(text, font(pixels, bold), width) > height:
-        pixels = int(pixels * 0.94)
-    return font(pixels, bold)
 
 
 class Caption(QWidget):
@@ -39,7 +28,7 @@ class Caption(QWidget):
         walk.captioned.connect(self._say)
 
     def text(self) -> str:
-        return "" if self._walk.asking else self._walk.caption
+        return plain_text(self._markup())
 
     def set_size(self, pixels: float) -> None:
         self._pixels = round(pixels)
@@ -50,15 +39,20 @@ class Caption(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setPen(shade(Role.Text))
-            painter.setFont(_fitted(self.text(), self._pixels, False, self.size()))
-            painter.drawText(self.rect(), Qt.TextFlag.TextWordWrap, self.text())
+            paint_text(painter, self._block(self._markup(), self.height()).at(0, 0))
+
+    def _markup(self) -> str:
+        return "" if self._walk.asking else self._walk.caption
+
+    def _block(self, markup: str, height: float) -> TextBlock:
+        return text_block(markup, self._pixels, (self.width(), height), shade(Role.Text))
 
     def _fit(self) -> None:
-        sample = re.sub(r"\{.*?\}", "00.00", self._walk.step.caption)
-        face = font(self._pixels, False)
-        most = self._most_lines * QFontMetrics(face).lineSpacing()
-        self.setFixedHeight(min(_height(sample, face, self.width()), most) if sample else 0)
+        sample = with_values(self._walk.step.caption, lambda key, spec: "00.00")
+        # Each typed line may take one, so that a short list is not shrunk.
+        lines = max(self._most_lines, min(len(sample.splitlines()), 2 * self._most_lines))
+        most = (lines + 0.5) * LEADING * self._pixels
+        self.setFixedHeight(math.ceil(self._block(sample, most).height))
         self._say()
 
     def _say(self) -> None:
@@ -78,6 +72,7 @@ class Curtain(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         board.installEventFilter(self)
         walk.changed.connect(self._follow)
+        walk.captioned.connect(self._follow)
         self._follow()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -89,17 +84,16 @@ class Curtain(QWidget):
         self._walk.reveal()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        question, hint = self._walk.obstacle or (self._walk.step.question, self._hint)
+        question, hint = self._walk.obstacle or (self._walk.question, self._hint)
         unit = round(min(self.height() / 15, self.width() / 25))
         room = self.rect().adjusted(3 * unit, 2 * unit, -3 * unit, -2 * unit)
-        face = _fitted(question, unit, True, room.size())
-        top = (self.height() - _height(question, face, room.width())) // 2
+        size = room.width(), room.height()
+        block = text_block(question, unit, size, shade(Role.Text), bold=True, align=0.5)
+        top = int(self.height() - block.height) // 2
         centred = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), shade(Role.Base))
-            painter.setPen(shade(Role.Text))
-            painter.setFont(face)
-            painter.drawText(room, centred, question)
+            paint_text(painter, block.at((self.width() - block.width) / 2, top))
             painter.setPen(shade(Role.Accent))
             painter.setFont(font(round(0.55 * unit), True))
             above = QRect(0, top - 3 * unit // 2, self.width(), unit)
@@ -111,7 +105,7 @@ class Curtain(QWidget):
 
     def _follow(self) -> None:
         self.setGeometry(self._board.rect())
-        self.setAccessibleName(" ".join(self._walk.obstacle or [self._walk.step.question]))
+        self.setAccessibleName(" ".join(self._walk.obstacle or [plain_text(self._walk.question)]))
         self.setVisible(self._walk.asking or self._walk.obstacle is not None)
         self.raise_()
         self.update()

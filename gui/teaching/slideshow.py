@@ -4,9 +4,11 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QSizePolicy, QWidget
 
+from engine.markup import escaped
 from engine.scene.layout import panel_cells
 from gui.board.board import Board
 from gui.lettering import font_family
+from gui.rich_text import RichLabel
 from gui.state.preferences import USUAL_TEXT_SIZE, Preferences
 from gui.teaching.knobs import Knobs
 from gui.teaching.pointer import Halo
@@ -35,7 +37,7 @@ class Slideshow(QFrame):
         self._plot_style: tuple[object, float] | None = None
         self.board = Board(walk.document, walk.bridge, bare=True)
         self.curtain = Curtain(walk, self.board)
-        self.title, self.place = ElidedLabel(role="slide"), label(role="muted")
+        self.title, self.place = RichLabel(role="slide"), label(role="muted")
         self.message = ElidedLabel(role="problem")
         self.caption = Caption(walk, most_lines=4)
         self.knobs = Knobs(walk, preferences)
@@ -55,6 +57,7 @@ class Slideshow(QFrame):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.board.installEventFilter(self)
         walk.changed.connect(self._follow)
+        walk.captioned.connect(self._show_title)
         walk.turned.connect(self._refocus)
         walk.document.changed.connect(self._style_plots)
         walk.document.failed.connect(self._follow)
@@ -84,9 +87,12 @@ class Slideshow(QFrame):
             return event.isAccepted()
         return False
 
+    def _show_title(self) -> None:
+        self.title.setText(self._walk.title or escaped(self._walk.document.scene.title))
+
     def _follow(self) -> None:
         walk = self._walk
-        self.title.setText(walk.step.title or walk.document.scene.title)
+        self._show_title()
         self.place.setText("" if walk.index is None else f"{walk.index + 1} / {walk.count}")
         self.title.setVisible(bool(self.title.text()))
         self.cover.setVisible(walk.blank)

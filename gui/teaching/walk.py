@@ -6,7 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, Signal
 
 from engine.errors import InputError
-from engine.scene.lessons import fill_caption
+from engine.export.live_numbers import LiveNumbers
 from engine.scene.scene import Scene
 from engine.scene.step import Step
 from engine.scene.steps import at_step, fault, shown_index, turned_to
@@ -21,12 +21,13 @@ class Walk(QObject):
     turned = Signal()
     """Another step is on show."""
     captioned = Signal()
-    """`caption` is different."""
+    """`title`, `question` or `caption` is different."""
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(bridge)
         self.bridge, self.document = bridge, bridge.document
-        self.caption = ""
+        self.title = self.question = self.caption = ""
+        """The step's markup, with its live numbers filled in."""
         self.blank = False
         self._fault: InputError | None = None
         self._revealed = False
@@ -51,6 +52,13 @@ class Walk(QObject):
     def step(self) -> Step:
         """The step on show, or an empty one."""
         return Step() if self.index is None else self.document.scene.steps[self.index]
+
+    @property
+    def numbers(self) -> LiveNumbers:
+        """Those of the step on show."""
+        scene = self.document.scene
+        frames = self.bridge.frames.items() if scene.steps else ()
+        return LiveNumbers(scene, {name: it.numbers for name, it in frames if it.is_of_step(scene)})
 
     @property
     def obstacle(self) -> tuple[str, str] | None:
@@ -136,10 +144,8 @@ class Walk(QObject):
             self.changed.emit()
 
     def _fill(self, _: object = None) -> None:
-        scene = self.document.scene
-        frames = self.bridge.frames.items() if scene.steps else ()
-        numbers = {name: frame.numbers for name, frame in frames if frame.is_of_step(scene)}
-        caption = fill_caption(self.step.caption, numbers)
-        if caption != self.caption:
-            self.caption = caption
+        step = self.step
+        texts = tuple(map(self.numbers.fill, (step.title, step.question, step.caption)))
+        if texts != (self.title, self.question, self.caption):
+            self.title, self.question, self.caption = texts
             self.captioned.emit()

@@ -6,10 +6,11 @@ from engine.export.options import ExportOptions
 from engine.export.pages import compose, page_for
 from engine.export.render import render
 from engine.export.request import Request
+from engine.markup import PENDING
 from engine.plotting.page.shapes import Label
 from engine.runtime.outcome import finished
 from engine.scene.edits import setting_at
-from engine.scene.lessons import PENDING, lesson_cover, lesson_names, load_lesson
+from engine.scene.lessons import lesson_cover, lesson_names, load_lesson
 from engine.scene.steps import at_step, without_steps
 from tests.lesson_steps import quick_lesson
 

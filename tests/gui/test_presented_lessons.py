@@ -1,7 +1,8 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from engine.scene.lessons import PENDING, lesson_names
+from engine.markup import PENDING
+from engine.scene.lessons import lesson_names
 from tests.lesson_steps import quick_lesson
 
 

@@ -5,7 +5,8 @@ import functools
 import numpy as np
 
 from engine.plotting.marks import Axis
-from engine.plotting.page.placing import TICK, Margins
+from engine.plotting.page.placing import TICK, Margins, label_height
+from engine.plotting.page.rich_text import typeset
 from engine.plotting.page.shapes import Blocks, Box, Shape
 from engine.plotting.page.sheet import BODY, SMALL, Sheet
 from engine.plotting.page.ticks import ticks_for
@@ -27,7 +28,7 @@ def axis_shapes(
     line = sheet.line_height(SMALL)
     taken = -np.inf
     # Names stand on end where they were given more than a line.
-    depth = margins.bottom - TICK * sheet.point - sheet.line_height(BODY) * bool(x.label)
+    depth = margins.bottom - TICK * sheet.point - label_height(x, sheet)
     upright = depth > 1.01 * line
     ticks = ticks_for(x, area.width, not upright, sheet)
     texts = [text for _, text in ticks]
@@ -51,7 +52,7 @@ def axis_shapes(
             taken = centre + half + sheet.point
 
     edge = left - 2 * TICK * sheet.point
-    space = edge - (left - margins.left) - sheet.line_height(BODY) * bool(y.label)
+    space = edge - (left - margins.left) - label_height(y, sheet)
     ticks = ticks_for(y, area.height, False, sheet)
     texts = [text for _, text in ticks]
     texts = texts if y.ticks is None else sheet.abridge_all(texts, SMALL, space)
@@ -66,14 +67,23 @@ def axis_shapes(
             labels.append(sheet.label(edge, at + thin / 2, text, SMALL, colour, 1.0))
 
     half_line = sheet.line_height(BODY) / 2
-    if x.label:
+    if x.label and x.markup:
+        block = typeset(x.markup, BODY, theme.ink, sheet, room.width, most=1)
+        start = min((left + right - block.width) / 2, room.right - block.width)
+        labels += block.at(start, bottom + margins.bottom - block.height)
+    elif x.label:
         text = sheet.abridge(x.label, BODY, room.width)
         centre = min((left + right) / 2, room.right - sheet.width(text, BODY) / 2)
         middle = bottom + margins.bottom - half_line
         labels.append(sheet.label(centre, middle, text, BODY, theme.ink, 0.5))
-    if y.label:
-        # It stops short of the corner, which a long label below may need.
-        text = sheet.abridge(y.label, BODY, room.height - 2 * half_line * bool(x.label))
+    # It stops short of the corner, which a long label below may need.
+    length = room.height - label_height(x, sheet)
+    if y.label and y.markup:
+        block = typeset(y.markup, BODY, theme.ink, sheet, length, most=1)
+        start = max((top + bottom - block.width) / 2, room.top)
+        labels += block.at(left - margins.left, start, upright=True)
+    elif y.label:
+        text = sheet.abridge(y.label, BODY, length)
         middle = left - margins.left + half_line
         centre = max((top + bottom) / 2, room.top + sheet.width(text, BODY) / 2)
         labels.append(sheet.label(middle, centre, text, BODY, theme.ink, 0.5, True))

@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.plotting.marks import Axis, Plot, Subplots
+from engine.plotting.page.rich_text import typeset
 from engine.plotting.page.shapes import Box, Label
 from engine.plotting.page.sheet import BODY, SMALL, TITLE, Font, Sheet
 from engine.plotting.page.ticks import Values, share_of, span, ticks_for, value_of
@@ -168,7 +169,7 @@ def _sharing(item: _Outline | None, row: Sequence[_Outline | None]) -> int:
     """How many plots of a row lean on this one's upright axis, itself among them."""
     if not (item and item.axes) or item.stretch:
         return 1
-    bare = replace(item.axes[1], label="", labelled=False)
+    bare = replace(item.axes[1], label="", markup="", labelled=False)
     return 1 + sum(bool(it and it.axes and it.axes[1] == bare) for it in row)
 
 
@@ -206,9 +207,16 @@ def _axis_margins(
     if x.labelled and x.ticks != ():
         length = min(width - left, stretch * height) if stretch else width - left
         bottom += max(sheet.line_height(SMALL), _upright_names(x, length, sheet))
-    left += (sheet.line_height(BODY) + 2 * sheet.point) * bool(y.label)
-    bottom += sheet.line_height(BODY) * bool(x.label)
+    left += label_height(y, sheet) + 2 * sheet.point * bool(y.label)
+    bottom += label_height(x, sheet)
     return Margins(left, 3 * sheet.point, 5 * sheet.point, bottom)
+
+
+def label_height(axis: Axis, sheet: Sheet) -> float:
+    """Of the line that names an axis, which a formula may make taller."""
+    if axis.label and axis.markup:
+        return typeset(axis.markup, BODY, sheet.theme.ink, sheet, most=1).height
+    return sheet.line_height(BODY) * bool(axis.label)
 
 
 def _upright_names(x: Axis, length: float, sheet: Sheet) -> float:

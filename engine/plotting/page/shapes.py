@@ -107,6 +107,19 @@ class Label(NamedTuple):
     upright: bool = False
     """Reads from bottom to top."""
     clip: Box | None = None
+    italic: bool = False
 
 
-Shape = Stroke | Area | Dots | Blocks | Raster | Label
+class Maths(NamedTuple):
+    """A formula whose baseline starts at (x, y). `formula(source)` has its outline."""
+
+    x: float
+    y: float
+    source: str
+    colour: str
+    size: float
+    upright: bool = False
+    clip: Box | None = None
+
+
+Shape = Stroke | Area | Dots | Blocks | Raster | Label | Maths

@@ -13,13 +13,15 @@ from resources import FOLDER
 FONT_FAMILY = "Source Sans Pro"
 FONT_FOLDER = FOLDER / "fonts"
 FONT_FILES = {
-    False: str(FONT_FOLDER / "SourceSansPro-Regular.ttf"),
-    True: str(FONT_FOLDER / "SourceSansPro-Semibold.ttf"),
+    (False, False): str(FONT_FOLDER / "SourceSansPro-Regular.ttf"),
+    (True, False): str(FONT_FOLDER / "SourceSansPro-Semibold.ttf"),
+    (False, True): str(FONT_FOLDER / "SourceSansPro-It.ttf"),
+    (True, True): str(FONT_FOLDER / "SourceSansPro-SemiboldIt.ttf"),
 }
-"""By whether the text is bold."""
+"""By whether the text is bold, and whether italic."""
 
 LEADING = 1.25
-_HALF_CAPITAL = 0.33
+HALF_CAPITAL = 0.33
 _SHORTEST_ABRIDGED = 14
 _LONGEST_LINE = 600
 
@@ -42,10 +44,12 @@ class Sheet:
 
     theme: Theme
     em: float
-    measure: Callable[[str, bool], float]
-    """The width in ems of a line of text, bold or not."""
+    measure: Callable[..., float]
+    """The width in ems of a line of text, bold or not. A third argument makes it italic."""
     live: bool = False
     """Must be ready within a frame, so tubes of many curves get fewer pixels."""
+    widening: float = 1.0
+    """Leaves room for a viewer that puts a wider typeface in place of ours."""
 
     @property
     def point(self) -> float:
@@ -56,7 +60,7 @@ class Sheet:
         return max(1, round(0.6 * self.point))
 
     def width(self, text: str, font: Font) -> float:
-        return self.measure(text, font.bold) * font.size * self.point
+        return self.widening * self.measure(text, font.bold) * font.size * self.point
 
     def line_height(self, font: Font) -> float:
         return LEADING * font.size * self.point
@@ -73,7 +77,7 @@ class Sheet:
     ) -> Label:
         """A label whose line has its middle at `y`, or at `x` if it is upright."""
         size = font.size * self.point
-        drop = _HALF_CAPITAL * size
+        drop = HALF_CAPITAL * size
         x, y = (x + drop, y) if upright else (x, y + drop)
         return Label(x, y, text, colour, size, font.bold, align, upright)
 

@@ -60,7 +60,7 @@ def installed(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("bold", [False, True])
 def test_the_typeface_has_the_signs_that_figures_use(bold):
-    assert set(map(ord, "²ρσ≤≥±−×…·√")) <= set(TTFont(FONT_FILES[bold]).getBestCmap())
+    assert set(map(ord, "²ρσ≤≥±−×…·√")) <= set(TTFont(FONT_FILES[bold, False]).getBestCmap())
 
 
 def test_any_installed_font_supplies_the_letters_that_ours_lacks(installed, caplog):

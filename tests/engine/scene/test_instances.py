@@ -6,7 +6,6 @@ from engine.errors import InputError
 from engine.scene.edits import changed, difference, for_panel, setting_at, validated, value_at
 from engine.scene.files import scene_from_text, scene_text
 from engine.scene.instances import differences, made_in, setting_title
-from engine.scene.lessons import fill_caption
 from engine.sources import open_source
 
 BASE = '[panels.tubes]\n[panels.noisy]\nkind = "tubes"\n'
@@ -86,10 +85,6 @@ def test_a_wrong_change_is_named_in_full(changes, words):
 def test_a_name_must_suit_keys_and_captions(name):
     with pytest.raises(InputError, match="must be named with"):
         validated({"panels": {name: {"kind": "oob"}}})
-
-
-def test_a_caption_knows_any_name():
-    assert fill_caption("{more-noise_2.0.error}", {"more-noise_2": [{"error": 4}]}) == "4"
 
 
 def test_changes_follow_their_models():

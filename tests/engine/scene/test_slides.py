@@ -98,6 +98,6 @@ def test_a_wrong_step_is_explained(step, message):
 )
 def test_a_goal_shows_a_value_that_agrees_with_its_verdict(comparison, value, present, met):
     goal = Goal(number="tubes.0.error", comparison=comparison, value=3, label="Error")
-    numbers = {"tubes": {"0": {"error": value}}}
-    assert judged(goal, numbers) == (f"Error {comparison} 3", present, met)
-    assert judged(goal, numbers, finished=False).met is None
+    numbers = {"tubes.0.error": value}
+    assert judged(goal, numbers.get) == (f"Error {comparison} 3", present, met)
+    assert judged(goal, numbers.get, finished=False).met is None

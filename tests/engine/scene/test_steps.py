@@ -1,9 +1,6 @@
-import pytest
-
 from engine.scene.data import TableData
 from engine.scene.edits import changed, validated
 from engine.scene.files import scene_from_text, scene_text
-from engine.scene.lessons import fill_caption
 from engine.scene.steps import (
     adds_nothing,
     at_step,
@@ -67,17 +64,3 @@ def test_a_step_that_does_not_fit_is_named_and_spoils_no_other():
     assert fault(scene) is None
     assert adds_nothing(turned_to(scene, 1), scene)
     assert with_step_removed(scene, 0).steps == scene.steps[1:]
-
-
-@pytest.mark.parametrize(
-    ("text", "filled"),
-    [
-        ("{oob.0.error.-1:.1%} of {oob.0.rows}", "25.0% of 1,200"),
-        ("{oob.0.change} {oob.0.change:+.1f}", "−0.123 −0.1"),
-        ("{oob.0.absent} {oob.1.rows} {tubes.0.x} {oob.0.__class__} {oob.0.error}", "… … … … …"),
-        ("{a, b} and {oob.0.rows:999999999}", "{a, b} and {oob.0.rows:999999999}"),
-    ],
-)
-def test_captions_take_numbers_and_nothing_else(text, filled):
-    numbers = {"oob": [{"error": [0.5, 0.25], "rows": 1200, "change": -0.1234}]}
-    assert fill_caption(text, numbers) == filled
