@@ -14,6 +14,7 @@ from engine.plotting.page.legend import (
     legend_shapes,
     legend_size,
 )
+from engine.plotting.page.notes import note_shapes
 from engine.plotting.page.placing import Placed, place
 from engine.plotting.page.shapes import Box, Shape
 from engine.plotting.page.sheet import SMALL, Font, Sheet
@@ -86,6 +87,8 @@ def _plot_shapes(placed: Placed, sheet: Sheet) -> Iterator[Shape]:
         yield from axis_shapes(plot.x, plot.y, placed.area, placed.margins, placed.room, sheet)
     for mark in plot.marks:
         yield from mark_shapes(mark, placed, sheet)
+    if plot.notes:
+        yield from note_shapes(placed, sheet)
 
 
 def _message(text: str, box: Box, sheet: Sheet) -> Iterator[Shape]:

@@ -1,9 +1,10 @@
-"""A panel's own ranges, labels and zoom, applied to its finished figure."""
+"""A panel's own ranges, labels, annotations and zoom, applied to its finished figure."""
 
 import contextlib
 from dataclasses import replace
 
 from engine.markup import plain_text
+from engine.plotting.anchors import annotated
 from engine.plotting.marks import Axis, Figure, Plot
 from engine.plotting.page.ticks import value_of
 from engine.plotting.transforms import each_plot
@@ -17,7 +18,7 @@ def in_view(figure: Figure, panel: PanelSettings) -> Figure:
         across, up = map(panel.zoom.get, zoom_keys(plot))
         return replace(plot, x=_zoomed(plot.x, across), y=_zoomed(plot.y, up))
 
-    figure = with_typed_axes(figure, panel)
+    figure = annotated(with_typed_axes(figure, panel), panel.annotations)
     return each_plot(figure, zoomed) if panel.zoom else figure
 
 
@@ -43,7 +44,7 @@ def with_typed_axes(figure: Figure, panel: PanelSettings) -> Figure:
 
 def view_of(panel: PanelSettings) -> tuple[object, ...]:
     """All that `in_view` takes from a panel."""
-    return panel.zoom, panel.x_range, panel.y_range, panel.x_label, panel.y_label
+    return panel.annotations, panel.zoom, panel.x_range, panel.y_range, panel.x_label, panel.y_label
 
 
 def zoom_keys(plot: Plot) -> tuple[str, str]:
@@ -57,7 +58,7 @@ def _is_like(axis: Axis, main: Axis) -> bool:
 
 def _as_typed(axis: Axis, ends: tuple[float, ...], label: str) -> Axis:
     if label and axis.labelled:
-        axis = replace(axis, label=plain_text(label), markup=label)
+        axis = replace(axis, label=plain_text(label), markup=label, quantity=axis.measured)
     if not ends:
         return axis
     low, high = ends

@@ -140,6 +140,17 @@ class Text:
 Mark = Line | Band | Points | Bars | Image | Tube | Text
 
 
+@dataclass(frozen=True)
+class Note:
+    """A user's annotation, with its `index` among its panel's. Its text is markup."""
+
+    index: int
+    kind: Literal["arrow", "label", "highlight"]
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    text: str
+
+
 @dataclass(frozen=True, eq=False)
 class Spot:
     """An unseen area that answers the pointer. Later ones lie on top."""
@@ -198,6 +209,14 @@ class Axis:
     """Takes its new range during a drag, when other axes hold still."""
     markup: str = ""
     """A typed label, which is drawn in place of `label`, its plain text."""
+    quantity: str | None = None
+    """What it measures, if `label` is a typed one or is left out for lack of room."""
+    full_ticks: tuple[tuple[float, str], ...] = ()
+    """All its names in full, if `ticks` are cut to fit."""
+
+    @property
+    def measured(self) -> str:
+        return self.label if self.quantity is None else self.quantity
 
 
 @dataclass(frozen=True, eq=False)
@@ -225,6 +244,7 @@ class Plot:
     """How many of the first marks draw the scale itself, and so hold still when the axes do."""
     stretch: float = 1.0
     """How many times the other a side of a `square` may become, to fill its room."""
+    notes: tuple[Note, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -86,6 +86,8 @@ class Findings(Mapping[str, Any]):
         for name in ("title", "x_label", "y_label"):
             if "$" in (text := getattr(panel.settings, name)):
                 check_maths(text, panel.key(name))
+        for annotation in panel.settings.annotations:
+            check_maths(annotation.text, panel.key("annotations"))
         return overlaid(
             with_typed_axes(figure, panel.settings), panel.scene, panel.dataset, look, lit
         )

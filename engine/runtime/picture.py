@@ -71,6 +71,6 @@ def _sources(found: Findings) -> tuple[Any, ...]:
     panel, scene = found.panel, found.panel.scene
     states = [state.problem or state for state in found.states]
     models = [(index, scene.models[index]) for index in found.models]
-    unzoomed = panel.settings.model_copy(update={"zoom": {}})
+    unzoomed = panel.settings.model_copy(update={"zoom": {}, "annotations": ()})
     settings = (scene.data, scene.seed, models, scene.model_names(), scene.selection, unzoomed)
     return (states, panel.dataset.fingerprint, settings, found.ghost and _sources(found.ghost))

@@ -6,6 +6,7 @@ from typing import Any, get_args, get_origin
 from pydantic import ValidationError
 
 from engine.errors import InputError
+from engine.scene.annotations import Place
 from engine.scene.dotted import split_own_key
 from engine.scene.kinds import KINDS
 from engine.scene.layout import Split
@@ -28,6 +29,8 @@ def assign(raw: dict[str, Any], key: str, value: Any) -> None:
                 group.append({})
         elif path[:depth] == ["panels"] or (depth, path[0], part) == (2, "panels", "changes"):
             group.setdefault(part, {})
+        elif (depth, path[0], part) == (2, "panels", "annotations"):
+            group.setdefault(part, [])
         elif depth == 0 and part in ("layout", "pinned") and not isinstance(group[part], dict):
             members = dict(group[part]) if isinstance(group[part], Settings) else {}
             group[part] = {it: members[it] for it in members if part == "layout" or it in PICTURE}
@@ -36,7 +39,7 @@ def assign(raw: dict[str, Any], key: str, value: Any) -> None:
         group[place] = members_of(group[place], key)
         group = group[place]
 
-    is_member = path in (["models"], ["panels"], ["steps"])
+    is_member = path in (["models"], ["panels"], ["steps"]) or path[2:] == ["annotations"]
     removed = is_member and (value is None or value == "none")
     is_table = key in ("data", "layout", "pinned")
     if isinstance(value, str):
@@ -86,6 +89,8 @@ def _annotation(path: list[str], group: Any, name: str) -> Any:
             kind = Scene
         case ["data"] | ["models", _] if isinstance(group, dict):
             kind = KINDS[path[0]].get(str(kind_of(group)))
+        case ["panels", _, "annotations", _] if name in ("x", "y"):
+            return tuple[Place, ...]
         case ["layout"]:
             kind = Split
         case ["panels", panel] if isinstance(group, dict):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pydantic import ValidationError
 
 from engine.errors import InputError
+from engine.scene.annotations import Annotation
 from engine.scene.kinds import KINDS
 from engine.scene.panels import PANELS
 from engine.scene.scene import MAX_MODELS, Scene
@@ -45,7 +46,7 @@ def explained(failure: ValidationError) -> InputError:
             message = f"is not a kind of panel, so it needs a kind. {suggestion(parts[-1], PANELS)}"
         case "extra_forbidden":
             owner = group.model_fields.get("kind")
-            of_kind = f' of kind "{owner.default}"' if owner else ""
+            of_kind = f' of kind "{owner.default}"' if owner and not owner.is_required() else ""
             message = f"is not a setting{of_kind}. {suggestion(parts[-1], group.model_fields)}"
         case "union_tag_invalid":
             key, given = f"{key}.kind", context["tag"]
@@ -69,6 +70,8 @@ def _place(location: list[str]) -> tuple[list[str], type[Settings]]:
     match location:
         case ["data", kind, *rest]:
             return ["data", *rest[:1]], KINDS["data"][kind]
+        case ["panels", panel, _, "annotations", *rest]:
+            return ["panels", panel, "annotations", *rest[:2]], Annotation
         case ["models" | "panels" as group, member, kind, *rest]:
             return [group, member, *rest[:1]], KINDS[group][kind]
         case ["steps", _, "goals", _, _]:

@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
+from engine.scene.annotations import MAX_ANNOTATIONS, Annotation
 from engine.scene.dotted import Changes, with_dotted_keys
 from engine.scene.settings import Number, Settings, setting
 
@@ -41,6 +42,7 @@ class PanelSettings(Settings):
     y_label: str = _axis_label("y")
     zoom: Zoom = Field(default_factory=dict, repr=False)
     """Shares, unlike ranges, still suit an axis when its feature or its data changes."""
+    annotations: tuple[Annotation, ...] = Field((), repr=False, max_length=MAX_ANNOTATIONS)
 
     @field_validator("x_range", "y_range")
     @classmethod

@@ -195,6 +195,7 @@ class Board(QFrame):
         card.canvas.resized.connect(self.bridge.request)
         card.edited.connect(self._edit)
         card.canvas.zoomed.connect(partial(self._zoom, name))
+        card.annotator.edited.connect(partial(self._annotate, name))
         card.canvas.dragging.connect(self._drag)
         card.canvas.lit.connect(self._light)
         card.canvas.picked.connect(self._select)
@@ -309,6 +310,9 @@ class Board(QFrame):
         """Panels that share their axes zoom together."""
         names = compared(self.document.scene, name, self.cards) or [name]
         self.document.edit({f"panels.{other}.zoom": zoom for other in names}, gesture)
+
+    def _annotate(self, name: str, annotations: list[Changes], gesture: object) -> None:
+        self.document.edit({f"panels.{name}.annotations": annotations}, gesture)
 
     def _drag(self, on: bool) -> None:
         was, self._dragging = self._dragging, on

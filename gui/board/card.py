@@ -13,6 +13,7 @@ from engine.scene.panel_settings import PanelSettings
 from engine.scene.scene import Changes, Scene
 from gui.board.listing_pane import ListingPane
 from gui.canvas import Canvas
+from gui.canvas.annotating import Annotator
 from gui.chooser import described
 from gui.rich_text import RichLabel
 from gui.widgets import Button, ElidedLabel, column, ems, row, set_flag, tip
@@ -51,6 +52,7 @@ class PanelCard(QFrame):
         self.canvas = Canvas()
         self.canvas.setAccessibleDescription(described(kind))
         self.canvas.edited.connect(self._pass_on)
+        self.annotator = Annotator(self.canvas)
         self.listing = ListingPane(name, self.canvas) if issubclass(kind, ListingSettings) else None
         if self.listing:
             self.listing.edited.connect(self._pass_on)
@@ -87,6 +89,7 @@ class PanelCard(QFrame):
             action.setShortcut(QKeySequence(f"Ctrl+Shift+{way}"))
             action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
             self.addAction(action)
+        menu.addMenu(self.annotator.menu)
         menu.addAction("Reset &zoom", self.canvas.reset_zoom)
         menu.addAction("&Export…", lambda: self.export_wanted.emit(name))
         menu.addAction("&Close", lambda: self.close_wanted.emit(name))
@@ -95,6 +98,7 @@ class PanelCard(QFrame):
     def follow(self, scene: Scene) -> None:
         """Take what needs no new figure."""
         self.canvas.set_view(scene.panels[self.name])
+        self.annotator.follow(scene.panels[self.name].annotations)
         if self.listing:
             self.listing.follow(scene)
 
@@ -128,6 +132,7 @@ class PanelCard(QFrame):
         if self.listing:
             self.listing.set_bare(bare)
         if not bare:
+            self.canvas.installEventFilter(self.annotator)
             self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
             self.title.setCursor(Qt.CursorShape.OpenHandCursor)
 

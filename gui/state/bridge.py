@@ -59,6 +59,7 @@ class Bridge(QObject):
         self._watching.timeout.connect(self._collect)
         self._posted.connect(self._collect, Qt.ConnectionType.QueuedConnection)
         document.changed.connect(self.request)
+        document.frames_on_show = lambda: self.frames
         document.slid.connect(self.request)
         # So that the kernels and the data load while the window is being built.
         self.live.show(document.scene, {})
@@ -95,8 +96,9 @@ class Bridge(QObject):
         self._collect()
         scene = self.document.scene
         if self.stopped and self._asked:
-            # Zooming in on a stopped picture is no reason to go on with it.
-            self.stopped = all(key.endswith(".zoom") for key in difference(self._asked[0], scene))
+            # Zooming in on a stopped picture, or annotating it, is no reason to go on with it.
+            edited = difference(self._asked[0], scene)
+            self.stopped = all(key.endswith((".zoom", ".annotations")) for key in edited)
         looks = {name: look for it in self.audiences for name, look in it.looks().items()}
         self.frames = {name: frame for name, frame in self.frames.items() if name in looks}
         wanted = (scene, {} if self.stopped else looks, self.document.dragging)

@@ -1,6 +1,6 @@
 """The open scene and its history. Every edit in the window goes through here."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,12 +9,13 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from engine.data.dataset import Dataset
 from engine.data.load import load_dataset
 from engine.errors import InputError
+from engine.runtime.events import Frame
 from engine.scene.atomic import NO_FILE, same_file, version_of
 from engine.scene.edits import changed
 from engine.scene.files import write_scene
 from engine.scene.scene import Changes, Scene
 from engine.scene.steps import adds_nothing, begun, has_step_data
-from gui.state.implied_changes import stale_settings, with_implied_changes
+from gui.state.implied_changes import annotations_attached, stale_settings, with_implied_changes
 from gui.state.player import Player
 
 MAX_UNDO = 500
@@ -73,6 +74,7 @@ class Document(QObject):
         """Why there is no `dataset`, when there was no earlier data to go back to."""
         self.dataset: Dataset | None = None
         self.problem: InputError | None = None
+        self.frames_on_show: Callable[[], Mapping[str, Frame]] = dict
         self.player = Player(self, parent=self)
         scene = begun(scene)
         if version is None:
@@ -121,8 +123,9 @@ class Document(QObject):
         A `sliding` edit is one move of a knob or a handle, which adds and removes no control.
         """
         cause = next(iter(changes)) if len(changes) == 1 else None
+        attached = annotations_attached(self.scene, changes, self.frames_on_show())
         try:
-            scene = changed(self.scene, with_implied_changes(self.scene, changes))
+            scene = changed(self.scene, attached | with_implied_changes(self.scene, changes))
         except InputError as error:
             self.report(InputError(str(error), cause or error.key))
             return False

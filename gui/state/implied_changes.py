@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Mapping
 
 from engine.data.dataset import Dataset
 from engine.data.formula.parser import read_formula
@@ -9,6 +10,8 @@ from engine.data.load import median_threshold
 from engine.data.painted_scenes import into_view
 from engine.data.probes import read_place
 from engine.errors import InputError
+from engine.plotting.anchors import located, sites_of
+from engine.runtime.events import Frame
 from engine.scene.data import FormulaData
 from engine.scene.dotted import own_key, split_own_key
 from engine.scene.edits import changed, for_panel, value_at
@@ -23,6 +26,23 @@ _DATA_SHAPE = re.compile(
 """The keys that may change which features and classes there are."""
 _ENDS_SELECTION = re.compile(r"data(\.(kind|path|pasted|bundled|sheet))?|panels\.[^.]+\.probe")
 """The keys after which the rows are other ones, or a probe is wanted in their place."""
+_ALTERS_PLOTS = re.compile(rf"{_DATA_SHAPE.pattern}|models(\.\d+(\.hidden)?)?")
+
+
+def annotations_attached(scene: Scene, changes: Changes, frames: Mapping[str, Frame]) -> Changes:
+    """Those that were written by hand are tied to what is on show, before that is changed."""
+    attached: Changes = {}
+    for name, panel in scene.panels.items():
+        if name not in frames or all(
+            it.plot and (it.x_axis or it.y_axis) for it in panel.annotations
+        ):
+            continue
+        own = (f"panels.{name}.{it}" for it in panel.declared())
+        if changes.keys().isdisjoint(own) and not any(map(_ALTERS_PLOTS.fullmatch, changes)):
+            continue
+        for index, (site, _) in located(sites_of(frames[name].figure), panel.annotations).items():
+            attached[f"panels.{name}.annotations.{index}"] = site.attached(panel.annotations[index])
+    return attached
 
 
 def with_implied_changes(scene: Scene, changes: Changes) -> Changes:

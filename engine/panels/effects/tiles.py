@@ -98,7 +98,7 @@ class Tiles:
         name = "change in " * self.is_ale + predicted_name(self.view)
         # The note names the quantity too, so a label that would be cut gives its room to the plots.
         label = name * (_LETTER * len(name) < self.height - _LETTERING - 1)
-        return Axis(low, high, label, grid=True, link="effect")
+        return Axis(low, high, label, grid=True, link="effect", quantity=name)
 
     def _tile(self, at: int, y_axis: Axis) -> Subplots:
         feature = self.found.features[at]
@@ -124,7 +124,8 @@ class Tiles:
             ticks = ticks[:: max(1, len(ticks) - 1)]
         letters = max(1, int(room / len(ticks) - 1))
         names = told_apart([name for _, name in ticks], lambda name: shortened(name, letters))
-        return replace(axis, ticks=tuple(zip((at for at, _ in ticks), names, strict=True)))
+        cut = tuple(zip((at for at, _ in ticks), names, strict=True))
+        return replace(axis, ticks=cut, full_ticks=axis.ticks)
 
     def _line_marks(self, at: int) -> Iterator[Mark]:
         x, theme, heavy = self.found.places[at], self.theme, 2.8 if self.is_roomy else 2.2
