@@ -6,7 +6,7 @@ from engine.export.options import ExportOptions
 from engine.export.pages import compose, page_for
 from engine.export.render import render
 from engine.export.request import Request
-from engine.markup import PENDING
+from engine.markup import PENDING, parse
 from engine.plotting.page.shapes import Label
 from engine.runtime.outcome import finished
 from engine.scene.edits import setting_at
@@ -57,8 +57,10 @@ def test_each_step_makes_a_page_with_its_whole_caption(name, tmp_path):
         assert not outcome.crashed
         assert not any(found.problems() for found in outcome.numbers.values())
         page = page_for(Request(lesson, step=index))
-        assert not {PENDING, "{", "}"} & set(page.caption)
-        words = " ".join(shape.text for shape in compose(page, SMALL) if isinstance(shape, Label))
-        assert " ".join(page.caption.split()) in words
+        runs = [run for line in parse(page.caption) for run in line.runs]
+        caption = "".join(run.text for run in runs if not run.is_maths)
+        assert not {PENDING, "{", "}", "$", "*"} & set(caption)
+        words = "".join(shape.text for shape in compose(page, SMALL) if isinstance(shape, Label))
+        assert "".join(caption.split()) in "".join(words.split())
     render(lesson, tmp_path / "handout.pdf", options=SMALL)
     assert f"/Count {len(lesson.steps)}".encode() in (tmp_path / "handout.pdf").read_bytes()

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from engine.markup import PENDING
+from engine.markup import PENDING, parse
 from engine.scene.lessons import lesson_names
 from tests.lesson_steps import quick_lesson
 
@@ -21,7 +21,8 @@ def test_a_clicker_goes_through_every_step(name, make_window, qtbot, settle):
         assert window.teaching.walk.step.title == step.title
         assert window.document.problem is None
         assert slideshow.caption.text()
-        assert not {PENDING, "{"} & set(slideshow.caption.text())
+        runs = [run for line in parse(window.teaching.walk.caption) for run in line.runs]
+        assert not {PENDING, "{"} & set("".join(run.text for run in runs if not run.is_maths))
         assert [control.key for control in slideshow.knobs.controls] == list(step.controls)
         frames = window.bridge.frames
         assert frames.keys() == window.document.scene.panels.keys()
