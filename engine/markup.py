@@ -15,8 +15,10 @@ LIVE_NUMBER = re.compile(
     r"\{(?P<key>seed|(?!\d+\.)\w[\w-]*(?:\.[^{}:.\n]+)+)(?::(?P<format>\+?,?(?:\.\d)?[efg%]?))?\}"
 )
 # A price has a space before its dollar sign or a number after it, and a unit a bracket or a stroke.
+# What starts with a command or a script may touch its neighbours, as in R$^2$ or 3$\times$4.
 _MATHS = (
-    r"(?<![\w$])(?P<fence>\$\$?)(?![\s),/])(?P<maths>(?:\\.|[^\\$\n])+)(?<!\s)(?P=fence)(?![\d{])"
+    r"(?:(?P<is_plainly>(?=\$\$?[\\^])|(?<=[^\W_])(?=\$_))|(?<![\w$}]))(?P<fence>\$\$?)(?![\s),/])"
+    r"(?P<maths>(?:\\.|[^\\$\n])+)(?<!\s)(?P=fence)(?(is_plainly)|(?![\d{]))"
 )
 _TOKEN = re.compile(
     rf"\\(?P<escaped>[\\*${{}}.-])|{LIVE_NUMBER.pattern}|{_MATHS}|(?P<stars>\*+)|\$|[^\\*${{]+|."
@@ -88,7 +90,8 @@ def with_values(text: str, value_of: Callable[[str, str], str]) -> str:
 
     def replaced(token: re.Match[str]) -> str:
         if token["key"]:
-            return escaped(value_of(token["key"], token["format"] or ""))
+            # With a word after it, as a lone "-" could otherwise begin a list.
+            return escaped(value_of(token["key"], token["format"] or "") + " x")[:-2]
         # Beside a value, a lone dollar sign might find a partner.
         return r"\$" if token[0] == "$" else token[0]
 

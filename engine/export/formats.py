@@ -78,7 +78,7 @@ def svg_bytes(page: Page, options: ExportOptions, token: str = "") -> bytes:
 def _save(shapes: list[Shape], options: ExportOptions, file: Any, **details: Any) -> None:
     paper = "none" if options.transparent else load_theme(options.theme).paper
     with painting():
-        figure = painted(shapes, options.page(), options.dpi)
+        figure = painted(shapes, options.page(), options.dpi, details["format"] == "svg")
         figure.savefig(file, dpi=options.dpi, facecolor=paper, edgecolor="none", **details)
     # These refer to each other, so their pixels would wait many pages for the garbage collector.
     for artist in figure.artists:

@@ -15,6 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.patches import BoxStyle, PathPatch
 from matplotlib.path import Path
+from matplotlib.patheffects import Normal
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
@@ -55,19 +56,27 @@ def measure(text: str, bold: bool, italic: bool = False) -> float:
     return widths[0] - widths[1]
 
 
-def painted(shapes: list[Shape], page: Box, dpi: float) -> Figure:
-    """A matplotlib figure with no background, whose pixels at `dpi` are those of the page."""
+def painted(shapes: list[Shape], page: Box, dpi: float, any_typeface: bool = False) -> Figure:
+    """A matplotlib figure with no background, whose pixels at `dpi` are those of the page.
+
+    For a viewer that may use `any_typeface`, labels that abut are outlines under unseen text.
+    """
     warn_of_boxes("".join(shape.text for shape in shapes if isinstance(shape, Label)))
     figure = Figure(figsize=(page.width / dpi, page.height / dpi), dpi=dpi)
     to_inches = Affine2D().translate(0, -page.height).scale(1 / dpi, -1 / dpi)
     transform = to_inches + figure.dpi_scale_trans
     for order, shape in enumerate(shapes):
-        artist = _artist(shape, 72 / dpi)
-        artist.set(transform=transform, zorder=order, snap=False)
-        if clip := shape.clip:
-            corners = Bbox([(clip.left, clip.top), (clip.right, clip.bottom)])
-            artist.set_clip_box(TransformedBbox(corners, transform))
-        figure.add_artist(artist)
+        artists = [_artist(shape, 72 / dpi)]
+        if any_typeface and isinstance(shape, Label) and shape.abuts:
+            artists.append(_artist(shape, 72 / dpi))
+            artists[0].set_path_effects([Normal()])
+            artists[1].set_alpha(0)
+        for artist in artists:
+            artist.set(transform=transform, zorder=order, snap=False)
+            if clip := shape.clip:
+                corners = Bbox([(clip.left, clip.top), (clip.right, clip.bottom)])
+                artist.set_clip_box(TransformedBbox(corners, transform))
+            figure.add_artist(artist)
     return figure
 
 

@@ -36,9 +36,8 @@ def upgraded(raw: dict[str, Any]) -> dict[str, Any]:
     for step in steps_in(raw):
         if step.get("question"):
             step.setdefault("evidence", "none")
-        # Texts were plain, but for their live numbers.
         texts = (key for key in ("title", "caption", "question") if isinstance(step.get(key), str))
-        step |= {key: escaped(step[key], keep_numbers=True) for key in texts}
+        step |= {key: _as_markup(step[key]) for key in texts}
     for key, group, last in settings:
         if _PANEL_TEXT_KEY.fullmatch(key) and isinstance(group[last], str):
             group[last] = escaped(group[last])
@@ -48,6 +47,11 @@ def upgraded(raw: dict[str, Any]) -> dict[str, Any]:
             group.setdefault(last.removesuffix("row") + "counts_held_out", False)
             _give_every_table([raw, *changes], "split", "random")
     return raw
+
+
+def _as_markup(text: str) -> str:
+    """A step's text was plain but for its live numbers, of which the seed was not one."""
+    return re.sub(r"\{seed[:}]", r"\\\g<0>", escaped(text, keep_numbers=True))
 
 
 def _keep_pictures(raw: dict[str, Any], steps: list[Changes]) -> None:

@@ -18,7 +18,10 @@ _CLEARANCE = 0.08
 """In ems, above and below a tall formula."""
 _INDENT = 1.3
 _SMALLEST_PIXELS = 9
-_PIECE = re.compile(r" +|[^ ]{1,200}")
+_JOINERS = "\u200c\u200d"
+_UPRIGHT = "\u0370-\u052f"
+"""Greek and Cyrillic, which our italic lacks. Each painter would find its own substitute."""
+_PIECE = re.compile(rf"( {{1,200}}) *|(?P<upright>[{_UPRIGHT}]{{1,200}})|([^ {_UPRIGHT}]{{1,200}})")
 
 
 class TextBlock(NamedTuple):
@@ -131,14 +134,16 @@ class _Setter:
         runs[:] = [*_trimmed(runs), Run("…")]
 
     def shapes(self, runs: list[Run], x: float, y: float, colour: str) -> Iterator[Label | Maths]:
-        for run in merged(runs):
+        runs = list(merged(runs))
+        for run in runs:
             if run.is_maths:
                 yield Maths(x, y, run.text, colour, self.maths_size(run))
             elif words := run.text.strip(" "):
                 # Viewers of SVG drop a leading space.
                 start = x + self._width(run._replace(text=run.text[: run.text.index(words)]))
                 bold = self._bold or run.bold
-                yield Label(start, y, words, colour, self._size, bold, italic=run.italic)
+                label = Label(start, y, words, colour, self._size, bold)
+                yield label._replace(italic=run.italic, abuts=len(runs) > 1)
             x += self._width(run)
 
     def _width(self, run: Run) -> float:
@@ -167,10 +172,9 @@ class _Setter:
                 return
             run = Run(f"${run.text}$", run.bold, run.italic)
         for found in _PIECE.finditer(run.text.replace("\t", " ")):
-            letters = (
-                it if it.isprintable() or it in "\u200c\u200d" else "\xa0" for it in found[0]
-            )
-            yield run._replace(text="".join(letters))
+            piece = found[found.lastindex or 0]
+            text = "".join(it if it.isprintable() or it in _JOINERS else "\xa0" for it in piece)
+            yield Run(text, run.bold, run.italic and not found["upright"])
 
 
 def _trimmed(runs: list[Run]) -> list[Run]:

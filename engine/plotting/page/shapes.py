@@ -108,6 +108,8 @@ class Label(NamedTuple):
     """Reads from bottom to top."""
     clip: Box | None = None
     italic: bool = False
+    abuts: bool = False
+    """It is part of a line, and in a wider typeface would run into the rest."""
 
 
 class Maths(NamedTuple):
