@@ -127,6 +127,7 @@ def render(arguments: Sequence[str]) -> int:
     add = parser.add_argument
     add("-o", "--output", required=True, type=Path, metavar="FILE", help="where to write it")
     add("--panel", metavar="NAME", help="only this panel")
+    add("--worksheet", action="store_true", help="a lesson without its answers, to write on")
     add("--play", metavar="KEY=VALUES", help="a movie's frames, as in seed=1,5,9 or seed=1..40")
     sizes = {name.replace(" ", "-"): name for name in PRESETS}
     add(
@@ -158,7 +159,8 @@ def render(arguments: Sequence[str]) -> int:
 
     play = Play.typed(options.play) if options.play else None
     page, sources = ExportOptions(**looks), _sources(options)
-    render_scene(scene, options.output, options.panel, options.step, page, play, sources)
+    part = options.panel, options.step
+    render_scene(scene, options.output, *part, page, play, sources, options.worksheet)
     return 0
 
 

@@ -51,7 +51,8 @@ def embedded_scene(path: Path | str) -> Scene:
                 return changed(scene, {"maximised": framing.panel})
             return scene
     raise InputError(
-        f"{path.name} carries no scene: Forestscope did not make it, or it was changed since."
+        f"{path.name} carries no scene: Forestscope did not make it, or it was changed since. "
+        "A worksheet never carries one."
     )
 
 

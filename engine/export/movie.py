@@ -22,6 +22,7 @@ from engine.plotting.transforms import held
 from engine.runtime.task import Progress
 from engine.scene.edits import changed, setting_at, value_at
 from engine.scene.scene import Scene
+from engine.scene.slides import Slide
 from engine.wording import number_text
 
 MAX_FRAMES = 300
@@ -70,7 +71,7 @@ def _pages(request: Request, play: Play) -> Iterator[Page]:
         page = page_of(scene)
         panels = {name: functools.partial(steady, page, name) for name in page.panels}
         title = _title(scene, play.key) if titled else ""
-        yield replace(page, panels=panels, caption="", title=title)
+        yield replace(page, panels=panels, words=Slide(title))
 
 
 def _title(scene: Scene, key: str) -> str:

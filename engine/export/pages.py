@@ -4,11 +4,11 @@ import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from engine.errors import InputError
 from engine.export.live_numbers import LiveNumbers
 from engine.export.options import ExportOptions
 from engine.export.painter import measure
 from engine.export.request import Request
+from engine.export.step_words import step_slide, step_words
 from engine.markup import escaped
 from engine.plotting.arrange import arrange
 from engine.plotting.framing import in_view
@@ -19,8 +19,9 @@ from engine.plotting.page.sheet import Font, Sheet
 from engine.plotting.theme import Look, load_theme
 from engine.scene.instances import differences
 from engine.scene.layout import Split, automatic, panel_cells
+from engine.scene.slides import Slide
 
-_HEADING, _PANEL_TITLE, _CAPTION = Font(16, bold=True), Font(12, bold=True), Font(11.5)
+_PANEL_TITLE = Font(12, bold=True)
 _SMALLEST_PANEL = (38, 26)
 """The width and height, in ems, that each of several panels needs. Text shrinks to give it that."""
 _SUBSTITUTE_WIDTH = 1.16
@@ -32,8 +33,8 @@ class Page:
     """What goes on one page. Each panel, by name, makes its figure to suit its room."""
 
     panels: Mapping[str, Callable[[Look], Figure]]
-    title: str = ""
-    caption: str = ""
+    words: Slide = field(default_factory=Slide)
+    """Those of a lesson's step."""
     layout: Split | None = None
     headings: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     """By panel, its title and what sets it apart from others of its kind."""
@@ -44,17 +45,9 @@ def compose(page: Page, options: ExportOptions, roomy: bool = False) -> list[Sha
     theme, box = load_theme(options.theme), options.page()
     widening, em = _SUBSTITUTE_WIDTH if roomy else 1, options.text_size * options.dpi / 72
     sheet = Sheet(theme, em, measure, widening=widening)
-    shapes: list[Shape] = []
-    if page.title or page.caption:
-        box = box.grown(-0.8 * sheet.em)
-        inset = _INSET * sheet.em
-        title = typeset(page.title, _HEADING, theme.ink, sheet, box.width - 2 * inset, most=2)
-        caption = typeset(page.caption, _CAPTION, theme.ink, sheet, box.width - 2 * inset, most=12)
-        above, below = title.height, caption.height
-        shapes += title.at(box.left + inset, box.top)
-        shapes += caption.at(box.left + inset, box.bottom - below)
-        gap = 0.3 * sheet.em
-        box = box._replace(top=box.top + above + gap, bottom=box.bottom - below - gap)
+    shapes, box = step_words(page.words, box, sheet, alone=not page.panels)
+    if not page.panels:
+        return shapes
 
     layout = page.layout or automatic(list(page.panels), box.width / max(box.height, 1))
     cells = panel_cells(layout, box.width, box.height)
@@ -98,6 +91,15 @@ def _heading(title: str, difference: str, cell: Box, sheet: Sheet) -> tuple[list
 
 def page_for(request: Request) -> Page:
     """The request's page, once its studies have finished. A lone panel has only its own words."""
+    if request.panel or request.step is None or not request.scene.steps:
+        return _plots_for(request)
+    words = step_slide(request)
+    if words.picture is None:
+        return Page({}, words)
+    return replace(_plots_for(replace(request, step=words.picture)), words=words)
+
+
+def _plots_for(request: Request) -> Page:
     outcome = request.outcome()
 
     def figure(name: str, look: Look) -> Figure:
@@ -113,17 +115,8 @@ def page_for(request: Request) -> Page:
         title = (numbers.fill if request.play else numbers.checked)(scene.panel_markup(name))
         return title if is_titled else "", differences(scene, name, names)
 
-    page = Page(
+    return Page(
         {name: functools.partial(figure, name) for name in names},
         layout=None if lone else scene.layout,
         headings={name: heading(name) for name in names},
     )
-    if request.panel or request.step is None or not request.scene.steps:
-        return page
-    step = request.scene.steps[request.step]
-    numbers = LiveNumbers(scene, outcome.numbers)
-    try:
-        title, question, caption = map(numbers.checked, (step.title, step.question, step.caption))
-    except InputError as error:
-        raise InputError(f"Step {request.step + 1}: {error}") from None
-    return replace(page, title=title, caption=f"{question}\n{caption}".strip())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engine.data.load import load_dataset
 from engine.errors import InputError
-from engine.export.embedded import Framing, figure_tokens
+from engine.export.embedded import FIGURE_SUFFIXES, Framing, figure_tokens
 from engine.export.formats import pdf_bytes, png_bytes, svg_bytes
 from engine.export.movie import movie_bytes
 from engine.export.needed import needed_scene
@@ -28,12 +28,15 @@ def render(
     options: ExportOptions | None = None,
     play: Play | None = None,
     sources: tuple[Path, ...] = (),
+    worksheet: bool = False,
 ) -> None:
     """Write one panel, or all. A whole lesson as a PDF is its handout; else it gives step one."""
     path = Path(path)
     handout = bool(scene.steps) and step is None and not panel and path.suffix.lower() == ".pdf"
     options = options or ExportOptions()
-    export(Request(scene, panel, step or 0, options, handout, play, sources), path)
+    export(
+        Request(scene, panel, step or 0, options, handout, play, sources, worksheet=worksheet), path
+    )
 
 
 def export(request: Request, path: Path, replace_rows: bool = False) -> None:
@@ -74,6 +77,8 @@ def _write_rows(rows: bytes, path: Path, inputs: set[Path], replace_any: bool) -
 def exported(request: Request, suffix: str) -> bytes:
     """The content of a file with one of `SUFFIXES`."""
     options = request.options
+    if request.worksheet:
+        _check_worksheet(request, suffix)
     if suffix in MOVIES:
         return movie_bytes(request, suffix)
     if request.play:
@@ -86,12 +91,23 @@ def exported(request: Request, suffix: str) -> bytes:
         return scene_script(request.scripted).encode()
     options.page()  # Refuses a page of too many pixels before any study starts.
     framing = Framing(panel=request.panel, options=options)
+    token = ""
+    # Even without its words, a worksheet's scene would draw the answers.
+    if not request.worksheet:
+        token = figure_tokens(request.scene if request.handout else needed_scene(request), framing)
     if request.handout:
-        return pdf_bytes(_handout(request), options, figure_tokens(request.scene, framing))
-    page, token = page_for(request), figure_tokens(needed_scene(request), framing)
+        return pdf_bytes(_handout(request), options, token)
+    page = page_for(request)
     if suffix == ".pdf":
         return pdf_bytes([page], options, token)
     return (png_bytes if suffix == ".png" else svg_bytes)(page, options, token)
+
+
+def _check_worksheet(request: Request, suffix: str) -> None:
+    if not request.scene.steps:
+        raise InputError("A worksheet is made from a lesson, and this scene has no steps.")
+    if request.panel or suffix not in FIGURE_SUFFIXES:
+        raise InputError("A worksheet is made of whole steps, as a PDF, an SVG or a PNG.")
 
 
 def _handout(request: Request) -> Iterator[Page]:

@@ -64,6 +64,8 @@ class Request:
     """The files that the scene came from, which like its tables are never replaced."""
     stop: Stop = field(default_factory=Stop)
     announce: Callable[[Progress], None] = lambda progress: None
+    worksheet: bool = False
+    """Each question as it is asked, with room to write, and nothing of its answer."""
 
     @property
     def shown(self) -> Scene:

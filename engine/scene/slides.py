@@ -1,7 +1,9 @@
 """What a step has on show, before and after its answer. Screens and files all ask here."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from engine.scene.goals import Verdict
 from engine.scene.scene import Scene
 from engine.scene.step import Goal
 
@@ -22,6 +24,21 @@ class Slide:
     controls: tuple[str, ...] = ()
     goals: tuple[Goal, ...] = ()
     asking: bool = False
+    picked: int | None = None
+    """The choice that the class has made."""
+    verdicts: tuple[Verdict, ...] = ()
+    """How each goal stands, once it has been judged."""
+
+
+def filled(slide: Slide, fill: Callable[[str], str]) -> Slide:
+    """The slide with each of its texts passed through `fill`, which puts in the live numbers."""
+    return replace(
+        slide,
+        title=fill(slide.title),
+        question=fill(slide.question),
+        choices=tuple(map(fill, slide.choices)),
+        caption=fill(slide.caption),
+    )
 
 
 def slide_of(scene: Scene, index: int, asking: bool = False) -> Slide:

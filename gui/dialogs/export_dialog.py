@@ -277,7 +277,8 @@ def _previewed(request: Request, suffix: str) -> QImage | str:
 def _summary(request: Request, suffix: str) -> str:
     page = request.options.page()
     if request.handout:
-        return f"{len(request.scene.steps)} pages, one for each step."
+        left_out = " The answers are left out." * request.worksheet
+        return f"{len(request.scene.steps)} pages, one for each step.{left_out}"
     if request.play:
         return f"{len(request.play.values)} frames. This is the last."
     if suffix in FIGURE_SUFFIXES:

@@ -24,8 +24,8 @@ from gui.wording import own_setting_keys, titled_groups
 _FORMATS = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG", ".gif": "GIF movie", ".mp4": "MP4 movie"}
 _FORMATS |= {".csv": "Numbers as CSV", ".py": "scikit-learn script"}
 _UNITS = {"width": "cm", "height": "cm", "text_size": "pt", "dpi": "dpi"}
-_HANDOUT, _CUSTOM = "the handout", "custom"
-"""The first has a space, so that no panel can have it as its name."""
+_HANDOUT, _WORKSHEET, _CUSTOM = "the handout", "the worksheet", "custom"
+"""The first two have a space, so that no panel can have either as its name."""
 _MOST_FRAMES, _SAMPLES = 60, 12
 
 
@@ -44,6 +44,7 @@ class ExportForm(QWidget):
         parts = {None: "Whole layout"} | {name: self._scene.panel_title(name) for name in panels}
         if start.scene.steps:
             parts[_HANDOUT] = "Lesson handout"
+            parts[_WORKSHEET] = "Lesson worksheet"
         self.part = self._combo("&What", parts, _HANDOUT if start.handout else start.panel)
         formats = {key: name for key, name in _FORMATS.items() if key != ".mp4" or ffmpeg()}
         self.format = self._combo("&Format", formats, ".pdf")
@@ -74,7 +75,7 @@ class ExportForm(QWidget):
 
     @property
     def is_handout(self) -> bool:
-        return self.part.currentData() == _HANDOUT
+        return self.part.currentData() in (_HANDOUT, _WORKSHEET)
 
     @property
     def suffix(self) -> str:
@@ -88,6 +89,7 @@ class ExportForm(QWidget):
             scene=scene if self.is_handout else scene.model_copy(update={"maximised": ""}),
             panel=None if self.is_handout else self.part.currentData(),
             handout=self.is_handout,
+            worksheet=self.part.currentData() == _WORKSHEET,
             options=self._options(),
             play=self._play() if self.suffix in MOVIES else None,
         )

@@ -52,7 +52,7 @@ class Bridge(QObject):
         self._lock = threading.Lock()
         self._asked: tuple[Scene, dict[str, Look], bool] | None = None
         self._generation = 0
-        self._closed = False
+        self._closed = self._resting = False
         self._asking = QTimer(self, singleShot=True, interval=0)
         self._asking.timeout.connect(self._ask)
         self._watching = QTimer(self, singleShot=True, interval=WATCH_MILLISECONDS)
@@ -85,6 +85,12 @@ class Bridge(QObject):
         self.stopped = False
         self.request()
 
+    def rest(self, resting: bool) -> None:
+        """Fit nothing while no plots are wanted, whatever is edited."""
+        if resting != self._resting:
+            self._resting = resting
+            self.request()
+
     def close(self) -> None:
         self._closed = True
         self.live.close()
@@ -99,7 +105,8 @@ class Bridge(QObject):
             # Zooming in on a stopped picture, or annotating it, is no reason to go on with it.
             edited = difference(self._asked[0], scene)
             self.stopped = all(key.endswith((".zoom", ".annotations")) for key in edited)
-        looks = {name: look for it in self.audiences for name, look in it.looks().items()}
+        audiences = [] if self._resting else self.audiences
+        looks = {name: look for it in audiences for name, look in it.looks().items()}
         self.frames = {name: frame for name, frame in self.frames.items() if name in looks}
         wanted = (scene, {} if self.stopped else looks, self.document.dragging)
         if not self._asked or self._asked[0] is not scene or self._asked[1:] != wanted[1:]:

@@ -10,6 +10,7 @@ from gui.rich_text import RichLabel
 from gui.state.preferences import Preferences
 from gui.teaching.knobs import Knobs
 from gui.teaching.prose import Caption
+from gui.teaching.question import QuestionCard
 from gui.teaching.walk import Walk
 from gui.widgets import Button, column, ems, label, row
 
@@ -32,6 +33,7 @@ class StepBar(QFrame):
         self.keep = Button("pin", "Update step", self._keep, labelled=True, role="quiet")
         self.keep.setToolTip("Make the present view this step's own")
         self.edit = Button("settings", "Edit steps", edit, labelled=True, role="quiet")
+        self.question = QuestionCard(walk, preferences)
         self.caption = Caption(walk, most_lines=4)
         self.knobs = Knobs(walk, preferences, steps_only=True)
         self.notes = label(role="notes", wrap=True)
@@ -39,7 +41,8 @@ class StepBar(QFrame):
         self._below.setLayout(column(self.knobs))
         buttons = self.reveal, self.restore, self.keep, self.edit
         top = row(self.back, self.place, self.forward, self.title, None, *buttons, spacing=6)
-        body = column(self.caption, self._below, self.notes, spacing=6, margins=(6, 0, 6, 0))
+        parts = self.question, self.caption, self._below, self.notes
+        body = column(*parts, spacing=6, margins=(6, 0, 6, 0))
         self.setLayout(column(top, body, spacing=3, margins=(10, 6, 10, 8)))
         walk.changed.connect(self._follow)
         walk.captioned.connect(self._show_title)
@@ -53,7 +56,7 @@ class StepBar(QFrame):
         self._follow()
 
     def _show_title(self) -> None:
-        self.title.setText(self._walk.title)
+        self.title.setText(self._walk.slide.title)
 
     def _follow(self) -> None:
         walk, index = self._walk, self._walk.index or 0
@@ -65,7 +68,8 @@ class StepBar(QFrame):
         self.reveal.setVisible(walk.asking)
         self.back.setMinimumHeight(self.reveal.sizeHint().height())
         self.caption.set_size(ems(1.25))
-        self._below.setVisible(bool(walk.step.controls))
+        self.question.set_size(ems(1.25))
+        self._below.setVisible(bool(walk.slide.controls))
         self.notes.setText(self._notes())
         self.notes.setVisible(self._lecturing)
         self._compare()
@@ -76,7 +80,8 @@ class StepBar(QFrame):
         title = later and (outline_text(later[0].title) or "an untitled step")
         coming = f"Next: {title}" if later else "This is the last step."
         blank = "The audience's screen is blank. Press B to bring it back." if walk.blank else ""
-        return "\n".join(filter(None, [blank, walk.step.notes.strip(), coming]))
+        right = f"The right choice is {walk.step.answer}." if walk.step.answer else ""
+        return "\n".join(filter(None, [blank, right, walk.step.notes.strip(), coming]))
 
     def _compare(self) -> None:
         differs = self._walk.index is not None and not is_at_step(self._walk.document.scene)

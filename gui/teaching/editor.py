@@ -22,16 +22,17 @@ from engine.scene.edits import difference, setting_at
 from engine.scene.instances import setting_title
 from engine.scene.scene import Scene
 from gui.chooser import Choice, Chooser
-from gui.controls.inputs import TextField
+from gui.controls.inputs import Switch, TextField
 from gui.teaching.knobs import USUAL_COUNT, main_keys
-from gui.teaching.text_help import TextFault, number_choices
+from gui.teaching.question_form import QuestionForm
+from gui.teaching.text_help import TextFault, goal_choices, number_choices
 from gui.teaching.walk import Walk
 from gui.widgets import Button, ElidedLabel, Scroller, clear, column, ems, label, row
 from gui.wording import own_setting_keys, titled_groups
 
 _PARAGRAPHS = {
     "caption": ("Caption", "What the picture shows.", 4),
-    "question": ("Question, if any", "Asked first, with the plots hidden until the next click.", 2),
+    "question": ("Question, if any", "Asked first. The rest is its answer.", 2),
     "notes": ("Speaker’s notes", "Seen only by you, beside a second screen.", 2),
 }
 """A step's longer texts: the heading, the prompt and the lines of each."""
@@ -48,6 +49,10 @@ class StepEditor(QFrame):
         for box in (self.title, self.paragraphs["caption"], self.paragraphs["question"]):
             box.installEventFilter(self)
         self.fault = TextFault(walk)
+        self.asked = QuestionForm(walk, self._offer_goals)
+        self.text_only = Switch()
+        self.text_only.setAccessibleName("Text alone")
+        self.text_only.clicked.connect(lambda on: self.asked.edit({"text_only": on}))
         self.steps = QListWidget()
         self.steps.setAccessibleName("Steps")
         self.steps.setDragDropMode(QListWidget.DragDropMode.InternalMove)
@@ -69,8 +74,10 @@ class StepEditor(QFrame):
             details.addWidget(label(heading, "muted"))
             details.addWidget(self.paragraphs[name])
             if name == "caption":
-                details.addLayout(row(None, self.number))
+                details.addLayout(row(self.text_only, label("Text alone"), None, self.number))
                 details.addWidget(self.fault)
+            elif name == "question":
+                details.addWidget(self.asked)
         details.addLayout(row(label("Controls", "muted"), None, self.control))
         details.addLayout(self._controls)
         self._details = QWidget()
@@ -156,6 +163,8 @@ class StepEditor(QFrame):
                     box.setPlainText(getattr(step, name))
         titles = (outline_text(it.title) or "Untitled" for it in scene.steps)
         self._list([f"{at}  {title}" for at, title in enumerate(titles, 1)])
+        self.text_only.setChecked(step.text_only)
+        self.text_only.setEnabled(not step.goals)
         self._details.setEnabled(index is not None)
         self.remove.setEnabled(index is not None)
         self.earlier.setEnabled(bool(index))
@@ -198,6 +207,10 @@ class StepEditor(QFrame):
                 title = setting_title(scene, key) if split_own_key(key)[0] else setting.label
                 choices.append(Choice(title, setting.help, choose))
         Chooser(self.control, choices)
+
+    def _offer_goals(self) -> None:
+        choices = goal_choices(self._walk.numbers, self.asked.add_goal)
+        Chooser(self.asked.goal, choices or [Choice("No panel has numbers yet")])
 
     def _offer_numbers(self) -> None:
         """For the text that was last in hand."""

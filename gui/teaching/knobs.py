@@ -14,7 +14,7 @@ from gui.controls import Control, control_for
 from gui.controls.form import in_order
 from gui.state.preferences import Preferences
 from gui.teaching.walk import Walk
-from gui.widgets import clear, keep_room, row
+from gui.widgets import clear, row
 
 USUAL_COUNT = 3
 
@@ -43,14 +43,12 @@ class Knobs(QWidget):
         self._built: list[tuple[str, str, str | None, Setting]] = []
         self.line = row(spacing=24)
         self.setLayout(self.line)
-        # Its room is kept during a question, so that the plots are ready at their final size.
-        keep_room(self)
         for signal in (walk.changed, walk.document.changed, preferences.restyled):
             signal.connect(self.refresh)
 
     def refresh(self) -> None:
         scene, wanted = self._walk.document.scene, []
-        keys = self._walk.step.controls if scene.steps or self._steps_only else main_keys(scene)
+        keys = self._walk.slide.controls if scene.steps or self._steps_only else main_keys(scene)
         for key in keys:
             with contextlib.suppress(InputError):
                 title, setting = setting_title(scene, key), setting_at(scene, key)
@@ -58,7 +56,7 @@ class Knobs(QWidget):
         if wanted != self._built:
             self._built = wanted
             self._rebuild()
-        self.setHidden(self._walk.asking)
+        self.setHidden(not wanted)
 
     def _colour(self, key: str) -> str | None:
         if not split_own_key(key)[1].startswith("models."):

@@ -51,6 +51,7 @@ class Presenter(QObject):
             shortcut.deleteLater()
         self._desk_keys, self.has_desk = [], False
         self._walk.set_blank(False)
+        self._walk.explore(False)
         self._show_desk(True)
         slideshow.hide()
         slideshow.deleteLater()
@@ -91,7 +92,8 @@ class Presenter(QObject):
             ("B", "."): lambda: walk.set_blank(not walk.blank),
             ("Home",): partial(walk.go, 0),
             ("End",): lambda: walk.go(walk.count - 1),
-            ("Esc",): self.stop,
+            ("S",): self._toggle_controls,
+            ("Esc",): self._escape,
         }
 
     def _slideshow_keys(self, slideshow: Slideshow) -> Keys:
@@ -111,6 +113,16 @@ class Presenter(QObject):
             ("-",): partial(self._preferences.step_text_size, -1),
             ("Ctrl+Z",): document.undo,
         }
+
+    def _toggle_controls(self) -> None:
+        if self.slideshow:
+            self.slideshow.toggle_controls()
+
+    def _escape(self) -> None:
+        if self.slideshow and self.slideshow.all_controls:
+            self.slideshow.toggle_controls()
+        else:
+            self.stop()
 
     def _next_theme(self) -> None:
         place = THEMES.index(self._preferences.theme_name) + 1

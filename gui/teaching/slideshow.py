@@ -10,16 +10,19 @@ from gui.board.board import Board
 from gui.lettering import font_family
 from gui.rich_text import RichLabel
 from gui.state.preferences import USUAL_TEXT_SIZE, Preferences
+from gui.teaching.all_controls import AllControls
 from gui.teaching.knobs import Knobs
 from gui.teaching.pointer import Halo
-from gui.teaching.prose import Caption, Curtain
+from gui.teaching.prose import Caption
+from gui.teaching.question import ChoiceKeys, Curtain, QuestionCard
 from gui.teaching.walk import Walk
-from gui.widgets import ElidedLabel, column, label, row
+from gui.widgets import ElidedLabel, column, discard, label, row
 
 SCREEN_EMS = (60, 44)
 """At the usual text size, the screen is at least so many ems wide and high."""
 PANEL_EMS = (32, 24)
 """The room that each of several panels needs. Its text shrinks to give it that."""
+CONTROLS_EMS = 18
 POINTS_PER_PIXEL = 0.75
 
 _Key = Qt.Key
@@ -36,7 +39,10 @@ class Slideshow(QFrame):
         self._em = 0
         self._plot_style: tuple[object, float] | None = None
         self.board = Board(walk.document, walk.bridge, bare=True)
-        self.curtain = Curtain(walk, self.board)
+        self.curtain = Curtain(walk, preferences, self.board)
+        self.question = QuestionCard(walk, preferences)
+        self.all_controls: AllControls | None = None
+        ChoiceKeys(walk, self)
         self.title, self.place = RichLabel(role="slide"), label(role="muted")
         self.message = ElidedLabel(role="problem")
         self.caption = Caption(walk, most_lines=4)
@@ -46,8 +52,10 @@ class Slideshow(QFrame):
         self.knob_row.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._top = row(self.title, None, self.message, self.place, spacing=16)
         self._bottom = column(self.caption, self.knob_row)
-        layout = column(self._top, self.board, self._bottom, spacing=0)
-        layout.setStretch(1, 1)
+        self._asked = column(self.question)
+        slide = column(self._top, self._asked, self.board, self._bottom, spacing=0)
+        slide.setStretch(2, 1)
+        layout = self._beside = row(slide, spacing=0)
         layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(layout)
         self.halo = Halo(self)
@@ -59,12 +67,26 @@ class Slideshow(QFrame):
         walk.changed.connect(self._follow)
         walk.captioned.connect(self._show_title)
         walk.turned.connect(self._refocus)
+        self.curtain.evidence_changed.connect(self._restyle_plots)
         walk.document.changed.connect(self._style_plots)
         walk.document.failed.connect(self._follow)
         walk.bridge.changed.connect(self._say)
         preferences.restyled.connect(self._scale)
         self.knobs.refresh()
         self._follow()
+
+    def toggle_controls(self) -> None:
+        """Bring out every control beside the plots, or put them away."""
+        earlier, self.all_controls = self.all_controls, None
+        if earlier:
+            discard(earlier)
+            self.setFocus()
+        else:
+            tray = AllControls(self.curtain.seen, self._preferences, self.toggle_controls)
+            self.all_controls = tray
+            self._beside.insertWidget(0, tray)
+            self._scale()
+        self._walk.explore(earlier is None)
 
     def showEvent(self, event: QEvent) -> None:
         self.windowHandle().installEventFilter(self.halo)
@@ -88,13 +110,18 @@ class Slideshow(QFrame):
         return False
 
     def _show_title(self) -> None:
-        self.title.setText(self._walk.title or escaped(self._walk.document.scene.title))
+        """A slide of words alone sets its own title."""
+        slide, lesson = self._walk.slide, escaped(self._walk.document.scene.title)
+        is_alone = self._walk.index is not None and slide.picture is None
+        self.title.setText("" if is_alone else slide.title or lesson)
 
     def _follow(self) -> None:
         walk = self._walk
         self._show_title()
         self.place.setText("" if walk.index is None else f"{walk.index + 1} / {walk.count}")
         self.title.setVisible(bool(self.title.text()))
+        if self.all_controls and self.all_controls.board is not self.curtain.seen:
+            self.toggle_controls()
         self.cover.setVisible(walk.blank)
         self.cover.raise_()
         for widget in self.knobs.findChildren(QWidget):
@@ -126,15 +153,23 @@ class Slideshow(QFrame):
                 f'QLabel[role="slide"] {{ font-size: {1.6 * points:.1f}pt; font-weight: 600; }}'
             )
             self.caption.set_size(1.25 * em)
+            self._asked.setContentsMargins(em, em // 4, em, 0)
             self.knobs.line.setSpacing(round(1.5 * em))
             self.halo.resize(4 * em, 4 * em)
             self._top.setContentsMargins(em, em // 2, em, 0)
             self._bottom.setContentsMargins(em, 0, em, 2 * em // 3)
             self._bottom.setSpacing(em // 3)
+        self.question.set_size(1.2 * em)
+        if self.all_controls:
+            self.all_controls.setFixedWidth(CONTROLS_EMS * em)
+        self._style_plots()
+
+    def _restyle_plots(self) -> None:
+        self._plot_style = None
         self._style_plots()
 
     def _style_plots(self) -> None:
-        board, em = self.board, float(self._em or 10)
+        board, em = self.curtain.seen, float(self._em or 10)
         cells = panel_cells(board.layout_on_show, board.width(), board.height()).values()
         if len(cells) > 1:
             across, down = min(it.width for it in cells), min(it.height for it in cells)

@@ -11,7 +11,7 @@ from gui.teaching.bar import StepBar
 from gui.teaching.editor import StepEditor
 from gui.teaching.gallery import Gallery
 from gui.teaching.presenter import Presenter
-from gui.teaching.prose import Curtain
+from gui.teaching.question import ChoiceKeys, Curtain
 from gui.teaching.slideshow import POINTS_PER_PIXEL
 from gui.teaching.walk import Walk
 
@@ -30,7 +30,8 @@ class Teaching(QObject):
         self._window, self._board, self._preferences = window, board, preferences
         self.walk = Walk(bridge)
         self.bar = StepBar(window, self.walk, preferences, self.toggle_editor)
-        self.curtain = Curtain(self.walk, board, "Click, or press Page Down, to see.")
+        self.curtain = Curtain(self.walk, preferences, board)
+        ChoiceKeys(self.walk, window)
         self.presenter = Presenter(window, self.walk, preferences)
         self.gallery: Gallery | None = None
         self._editor: StepEditor | None = None
@@ -41,6 +42,8 @@ class Teaching(QObject):
         window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._dock)
         self.presenter.changed.connect(self._follow_presenter)
         bridge.framed.connect(self._fit_desk)
+        self.curtain.evidence_changed.connect(self._watch_evidence)
+        self._watch_evidence()
 
     @property
     def editing(self) -> bool:
@@ -72,6 +75,7 @@ class Teaching(QObject):
 
     def close(self) -> None:
         self.presenter.stop()
+        self.walk.close()
         if self.gallery:
             self.gallery.close()
 
@@ -84,15 +88,20 @@ class Teaching(QObject):
     def _follow_presenter(self) -> None:
         self.bar.set_lecturing(self.presenter.has_desk)
         self.changed.emit()
-        self._board.set_style(self._preferences.theme, self._preferences.text_size)
+        for board in {self._board, self.curtain.seen}:
+            board.set_style(self._preferences.theme, self._preferences.text_size)
+
+    def _watch_evidence(self) -> None:
+        if bridge := self.walk.evidence:
+            bridge.framed.connect(self._fit_desk, Qt.ConnectionType.UniqueConnection)
 
     def _fit_desk(self, frame: Frame) -> None:
         """The lecturer sees the audience's figure, so its text shrinks to keep it in proportion."""
         slideshow, preferences = self.presenter.slideshow, self._preferences
-        card = self._board.cards.get(frame.panel)
+        card = self.curtain.seen.cards.get(frame.panel)
         if not (slideshow and self.presenter.has_desk and card):
             return
-        if look := slideshow.board.looks().get(card.name):
+        if look := slideshow.curtain.seen.looks().get(card.name):
             em = min(card.canvas.width() / look.width, card.canvas.height() / look.height)
             size = max(5, min(preferences.text_size, round(em * POINTS_PER_PIXEL)))
             card.canvas.set_style(preferences.theme, size)

@@ -48,6 +48,8 @@ class TextFault(QLabel):
         try:
             for reader, text in [*((numbers, text) for text in texts), *titles]:
                 reader.checked(text)
+            for goal in step.goals:
+                numbers.value(goal.number)
         except InputError as error:
             fault = "" if self._walk.obstacle or self._walk.index is None else str(error)
         self.setText(fault)
@@ -64,6 +66,20 @@ def number_choices(numbers: LiveNumbers, insert: Callable[[str], None]) -> list[
             if LIVE_NUMBER.fullmatch(mark) and (value := numbers.known(key)) is not None:
                 title = f"{name} = {value_text(value)}"
                 group.append(Choice(title, run=partial(insert, mark)))
+        choices += [Choice(heading), *group] if group else []
+    return choices
+
+
+def goal_choices(numbers: LiveNumbers, add: Callable[[str, str, float], None]) -> list[Choice]:
+    """The results that a goal can be set for. `add` gets the key, a label and the present value."""
+    choices = []
+    for heading, named in _results(numbers):
+        model = heading.rpartition(": ")[2]
+        group = [
+            Choice(f"{name} = {value_text(now)}", run=partial(add, key, f"{model}’s {name}", now))
+            for name, key in named
+            if isinstance(now := numbers.known(key), float)
+        ]
         choices += [Choice(heading), *group] if group else []
     return choices
 

@@ -2,15 +2,19 @@
 
 import contextlib
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
 from engine.errors import InputError
 from engine.export.live_numbers import LiveNumbers
+from engine.scene.goals import judged
 from engine.scene.scene import Scene
+from engine.scene.slides import Slide, filled, slide_of
 from engine.scene.step import Step
 from engine.scene.steps import at_step, fault, shown_index, turned_to
 from gui.state.bridge import Bridge
+from gui.state.document import Document
 
 
 class Walk(QObject):
@@ -21,13 +25,18 @@ class Walk(QObject):
     turned = Signal()
     """Another step is on show."""
     captioned = Signal()
-    """`title`, `question` or `caption` is different."""
+    """`slide` is different."""
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(bridge)
         self.bridge, self.document = bridge, bridge.document
-        self.title = self.question = self.caption = ""
-        """The step's markup, with its live numbers filled in."""
+        self.slide = Slide()
+        """What is on show, with its live numbers filled in and its goals judged."""
+        self.evidence: Bridge | None = None
+        """To a scene of its own, while a question is asked beside an earlier step's plots."""
+        self._evidence_view: Scene | None = None
+        self._picked: int | None = None
+        self._exploring = False
         self.blank = False
         self._fault: InputError | None = None
         self._revealed = False
@@ -38,6 +47,7 @@ class Walk(QObject):
         self.document.opened.connect(self._begin)
         self.document.loaded.connect(self._follow_data)
         bridge.framed.connect(self._fill)
+        bridge.changed.connect(self._fill)
         self._follow()
 
     @property
@@ -54,9 +64,16 @@ class Walk(QObject):
         return Step() if self.index is None else self.document.scene.steps[self.index]
 
     @property
+    def caption(self) -> str:
+        """The markup that goes under the plots. With no plots, the words are set in their place."""
+        return "" if self.slide.picture is None else self.slide.caption
+
+    @property
     def numbers(self) -> LiveNumbers:
         """Those of the step on show."""
         scene = self.document.scene
+        if self.step.text_only:
+            return LiveNumbers(scene.model_copy(update={"panels": {}}), {})
         frames = self.bridge.frames.items() if scene.steps else ()
         return LiveNumbers(scene, {name: it.numbers for name, it in frames if it.is_of_step(scene)})
 
@@ -65,7 +82,7 @@ class Walk(QObject):
         """Why there is no picture, in a heading and a line. The plots would be of other data."""
         if self._fault:
             return "This step cannot be shown", str(self._fault)
-        if self._has_data:
+        if self._has_data or self.step.text_only:
             return None
         if self.index is None:
             return "The data cannot be read", ""
@@ -73,7 +90,7 @@ class Walk(QObject):
 
     @property
     def asking(self) -> bool:
-        """Whether the step's question is up, and its picture held back."""
+        """Whether the step's question is up, and its answer held back."""
         return bool(self.step.question) and not (self._revealed or self.obstacle)
 
     def forward(self) -> None:
@@ -111,7 +128,26 @@ class Walk(QObject):
 
     def reveal(self) -> None:
         self._revealed = True
-        self.changed.emit()
+        self._announce()
+
+    def ask(self) -> None:
+        self._revealed = False
+        self._announce()
+
+    def pick(self, choice: int) -> None:
+        """Mark the class's choice while the question is up. The same one again unmarks it."""
+        if self.asking:
+            self._picked = None if choice == self._picked else choice
+            self._fill()
+
+    def explore(self, on: bool) -> None:
+        """While all the controls are out, a step of text alone shows the plots that they move."""
+        self._exploring = on
+        self._announce()
+
+    def close(self) -> None:
+        if self.evidence:
+            self.evidence.close()
 
     def set_blank(self, blank: bool) -> None:
         self.blank = blank
@@ -120,7 +156,7 @@ class Walk(QObject):
     def _begin(self) -> None:
         self._shown, self._ask_next = (None, ()), True
         self._follow()
-        self.changed.emit()
+        self._announce()
 
     def _follow(self) -> None:
         scene, earlier = self.document.scene, self._shown
@@ -130,22 +166,56 @@ class Walk(QObject):
             return
         self._fault = fault(scene)
         if self.index != earlier[0] or self.count != len(earlier[1]):
-            self._revealed = not ask
+            self._revealed, self._picked = not ask, None
             self.turned.emit()
-            if self.index is not None and self.index + 1 < self.count:
+            later = range(self.count if self.index is None else self.index + 1, self.count)
+            if coming := next((at for at in later if not scene.steps[at].text_only), None):
                 with contextlib.suppress(InputError):
-                    self.bridge.live.prepare(at_step(scene, self.index + 1))
-        self._fill()
-        self.changed.emit()
+                    self.bridge.live.prepare(at_step(scene, coming))
+        self._announce()
 
     def _follow_data(self) -> None:
         if self._has_data != (self.document.data_failure is None):
             self._has_data = not self._has_data
-            self.changed.emit()
+            self._announce()
+
+    def _announce(self) -> None:
+        """Tell of a change, once the evidence and the slide agree with it."""
+        earlier, view = self.evidence, self._view_of_evidence()
+        if view != self._evidence_view:
+            self._evidence_view, self.evidence = view, None
+            if view:
+                document = Document(view, parent=self)
+                self.evidence = Bridge(document, document)
+        self.bridge.rest(self.step.text_only and not self._exploring)
+        self._fill()
+        self.changed.emit()
+        if earlier and earlier is not self.evidence:
+            earlier.close()
+            earlier.document.deleteLater()
+
+    def _view_of_evidence(self) -> Scene | None:
+        scene, index = self.document.scene, self.index
+        picture = None if index is None else slide_of(scene, index, self.asking).picture
+        with contextlib.suppress(InputError):
+            return None if picture is None or picture == index else at_step(scene, picture)
+        return None
 
     def _fill(self, _: object = None) -> None:
-        step = self.step
-        texts = tuple(map(self.numbers.fill, (step.title, step.question, step.caption)))
-        if texts != (self.title, self.question, self.caption):
-            self.title, self.question, self.caption = texts
+        if (slide := self._present_slide()) != self.slide:
+            self.slide = slide
             self.captioned.emit()
+
+    def _present_slide(self) -> Slide:
+        if (index := self.index) is None:
+            return Slide()
+        bridge, numbers = self.bridge, self.numbers
+        slide = filled(slide_of(self.document.scene, index, self.asking), numbers.fill)
+        if self._exploring and not self.asking:
+            slide = replace(slide, picture=index)
+        elif slide.picture != index and not self.evidence:
+            slide = replace(slide, picture=None)
+        # Just after an edit, the frames on show are finished ones of the scene before it.
+        finished = bridge.settled and not bridge.stopped
+        verdicts = tuple(judged(goal, numbers.known, finished) for goal in slide.goals)
+        return replace(slide, picked=self._picked, verdicts=verdicts)

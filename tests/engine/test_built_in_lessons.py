@@ -57,7 +57,7 @@ def test_each_step_makes_a_page_with_its_whole_caption(name, tmp_path):
         assert not outcome.crashed
         assert not any(found.problems() for found in outcome.numbers.values())
         page = page_for(Request(lesson, step=index))
-        runs = [run for line in parse(page.caption) for run in line.runs]
+        runs = [run for line in parse(page.words.caption) for run in line.runs]
         caption = "".join(run.text for run in runs if not run.is_maths)
         assert not {PENDING, "{", "}", "$", "*"} & set(caption)
         words = "".join(shape.text for shape in compose(page, SMALL) if isinstance(shape, Label))

@@ -14,7 +14,7 @@ def test_a_clicker_goes_through_every_step(name, make_window, qtbot, settle):
     slideshow = window.teaching.presenter.slideshow
     qtbot.waitUntil(slideshow.isActiveWindow)
     for step in lesson.steps:
-        assert slideshow.curtain.isVisible() == bool(step.question)
+        assert slideshow.curtain.isVisible() == bool(step.question and not step.goals)
         if step.question:
             qtbot.keyClick(slideshow, Qt.Key.Key_PageDown)
         settle(window)

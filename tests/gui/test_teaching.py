@@ -130,7 +130,7 @@ def test_a_clicker_gives_the_whole_lesson(window, slideshow, qtbot, settle):
     qtbot.mouseClick(slideshow.knobs.controls[0].slider, LEFT, pos=QPoint(5, 5))
     assert window.document.scene.data.noise < 1
     qtbot.keyClick(QApplication.focusWidget(), Key.Key_Right)
-    assert (slideshow.title.text(), slideshow.curtain.isVisible()) == ("Second", True)
+    assert (slideshow.title.text(), slideshow.curtain.isVisible()) == ("Question", True)
     qtbot.keyClick(slideshow, Key.Key_B)
     assert slideshow.grab().toImage().pixelColor(slideshow.rect().center()) == QColor("black")
     for _ in range(3):
@@ -159,7 +159,7 @@ def test_a_second_screen_can_come_and_go(window, slideshow, qtbot, monkeypatch):
     window.document.edit({"data.noise": 2})
     presenter.place()
     assert (slideshow.title.text(), slideshow.isFullScreen(), presenter.has_desk) == (
-        "Second",
+        "Question",
         True,
         False,
     )

@@ -196,7 +196,7 @@ def test_a_movies_title_keeps_the_case_of_a_users_text(tmp_path, monkeypatch):
     titles = []
 
     def noting(page, options):
-        titles.append(page.title)
+        titles.append(page.words.title)
         return png_bytes(page, SMALL)
 
     monkeypatch.setattr("engine.export.movie.png_bytes", noting)
