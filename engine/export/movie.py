@@ -66,12 +66,16 @@ def _pages(request: Request, play: Play) -> Iterator[Page]:
         return held(page.panels[name](look), widest(name, look))
 
     titled = any(widest(name, Look(load_theme())).has_text for name in samples[0].panels)
+    like = replace(
+        samples[0], panels={it: functools.partial(widest, it) for it in samples[0].panels}
+    )
     for done, scene in enumerate(scenes):
         request.announce(Progress(done, len(scenes), "frames"))
         page = page_of(scene)
         panels = {name: functools.partial(steady, page, name) for name in page.panels}
         title = _title(scene, play.key) if titled else ""
-        yield replace(page, panels=panels, words=Slide(title))
+        warn = None if done else request.warn
+        yield replace(page, panels=panels, words=Slide(title), like=like, warn=warn)
 
 
 def _title(scene: Scene, key: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from engine.data.load import load_dataset
@@ -97,7 +98,7 @@ def exported(request: Request, suffix: str) -> bytes:
         token = figure_tokens(request.scene if request.handout else needed_scene(request), framing)
     if request.handout:
         return pdf_bytes(_handout(request), options, token)
-    page = page_for(request)
+    page = replace(page_for(request), warn=request.warn)
     if suffix == ".pdf":
         return pdf_bytes([page], options, token)
     return (png_bytes if suffix == ".png" else svg_bytes)(page, options, token)
@@ -114,4 +115,9 @@ def _handout(request: Request) -> Iterator[Page]:
     count = len(request.scene.steps)
     for index in range(count):
         request.announce(Progress(index, count, "pages"))
-        yield page_for(replace(request, step=index, panel=None))
+        warn = partial(_warn_of_step, request, index)
+        yield replace(page_for(replace(request, step=index, panel=None)), warn=warn)
+
+
+def _warn_of_step(request: Request, index: int, text: str) -> None:
+    request.warn(f"Step {index + 1}: {text}")

@@ -1,6 +1,7 @@
 """What to export, and where it may go. Importing this does not import matplotlib."""
 
 import functools
+import logging
 import os
 import re
 import shutil
@@ -66,6 +67,8 @@ class Request:
     announce: Callable[[Progress], None] = lambda progress: None
     worksheet: bool = False
     """Each question as it is asked, with room to write, and nothing of its answer."""
+    warn: Callable[[str], object] = logging.getLogger(__name__).warning
+    """Hears of each page that is too small."""
 
     @property
     def shown(self) -> Scene:

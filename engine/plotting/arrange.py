@@ -7,13 +7,7 @@ from typing import NamedTuple
 
 from engine.plotting.marks import Figure
 from engine.plotting.page.axes import axis_shapes
-from engine.plotting.page.legend import (
-    bar_shapes,
-    bar_width,
-    legend_rows,
-    legend_shapes,
-    legend_size,
-)
+from engine.plotting.page.legend import Legend, bar_shapes, bar_width, legend_shapes
 from engine.plotting.page.notes import note_shapes
 from engine.plotting.page.placing import Placed, place
 from engine.plotting.page.shapes import Box, Shape
@@ -46,13 +40,17 @@ def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
 
     line = sheet.line_height(SMALL)
     most = max(1, int(0.22 * box.height / line))
-    keys = legend_rows(figure.legend, box.width, most, sheet)
-    keys_width, keys_height = legend_size(keys, sheet)
-    kept = len(sheet.wrap(figure.held_note, SMALL, box.width, most))
-    note = sheet.wrap(figure.note, SMALL, box.width, kept or most)
+    legend = Legend.of(figure, box, most, sheet)
+    # The window has no page, at whose foot a note could go.
+    is_noted = figure.note_at == "under" or (figure.note_at == "foot" and sheet.live)
+    kept = len(sheet.wrap(figure.held_note * is_noted, SMALL, box.width, most))
+    note = sheet.wrap(figure.note * is_noted, SMALL, box.width, kept or most)
     note_height = ((kept or len(note)) + 0.3) * line if kept or note else 0
     bar = bar_width(figure.scale, box.height, sheet) if figure.scale else 0
-    inner = Box(box.left, box.top + keys_height, box.right - bar, box.bottom - note_height)
+    _, above, aside, below = legend.margins
+    inner = Box(
+        box.left, box.top + above, box.right - bar - aside, box.bottom - below - note_height
+    )
     plots, headings = place(figure.layout, inner, sheet)
 
     by_plot = {placed.plot.key: list(_plot_shapes(placed, sheet)) for placed in plots}
@@ -61,17 +59,18 @@ def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
     areas = Box.around([placed.area for placed in plots])
     used = Box.around([placed.margins.around(placed.area) for placed in plots])
     top = min([used.top, *(heading.y - heading.size for heading in headings)])
-    left = max(box.left, min(areas.left, box.right - keys_width))
-    shapes += _kept(legend_shapes, keys, left, top - keys_height, sheet)
+    taken = Box(
+        max(box.left, min(areas.left, box.right - legend.width)), top, used.right + bar, used.bottom
+    )
+    shapes += _kept(legend_shapes, legend, *legend.corner(taken, plots, sheet), sheet)
     if figure.scale:
         beside = Box(used.right, areas.top, used.right + bar, areas.bottom)
         shapes += _kept(bar_shapes, figure.scale, beside, sheet)
     note_width = max((sheet.width(text, SMALL) for text in note), default=0)
     left = max(box.left, min(used.left, box.right - note_width))
     for index, text in enumerate(note):
-        shapes.append(
-            sheet.label(left, used.bottom + (index + 0.8) * line, text, SMALL, sheet.theme.muted)
-        )
+        y = used.bottom + below + (index + 0.8) * line
+        shapes.append(sheet.label(left, y, text, SMALL, sheet.theme.muted))
     return Arrangement(plots, by_plot, shapes)
 
 

@@ -1,4 +1,4 @@
-"""A panel's own ranges, labels, annotations and zoom, applied to its finished figure."""
+"""A panel's own ranges, labels, annotations, zoom and places for text, applied to its figure."""
 
 import contextlib
 from dataclasses import replace
@@ -19,6 +19,8 @@ def in_view(figure: Figure, panel: PanelSettings) -> Figure:
         return replace(plot, x=_zoomed(plot.x, across), y=_zoomed(plot.y, up))
 
     figure = annotated(with_typed_axes(figure, panel), panel.annotations)
+    if (figure.legend_at, figure.note_at) != (panel.legend, panel.footnote):
+        figure = replace(figure, legend_at=panel.legend, note_at=panel.footnote)
     return each_plot(figure, zoomed) if panel.zoom else figure
 
 
@@ -44,7 +46,8 @@ def with_typed_axes(figure: Figure, panel: PanelSettings) -> Figure:
 
 def view_of(panel: PanelSettings) -> tuple[object, ...]:
     """All that `in_view` takes from a panel."""
-    return panel.annotations, panel.zoom, panel.x_range, panel.y_range, panel.x_label, panel.y_label
+    axes = panel.x_range, panel.y_range, panel.x_label, panel.y_label
+    return panel.annotations, panel.zoom, axes, panel.legend, panel.footnote
 
 
 def zoom_keys(plot: Plot) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from typing import Literal
 
 from engine.arrays import Floats, Ints
 from engine.plotting.listing import Listing
+from engine.scene.panel_settings import LegendPlace, NotePlace
 from engine.scene.scene import Changes
 
 Dash = Literal["solid", "dashed", "dotted"]
@@ -281,7 +282,7 @@ class Key:
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """A panel's picture. The legend goes above the plots, the scale beside and the note below."""
+    """A panel's picture. The scale goes beside the plots."""
 
     layout: Subplots = field(default_factory=lambda: Subplots(()))
     legend: tuple[Key, ...] = ()
@@ -292,6 +293,8 @@ class Figure:
     """During a drag, the note from before it, whose room is kept so that the plots stay put."""
     listing: Listing | None = None
     """Shown by the window in place of the plots, and written as the panel's CSV."""
+    legend_at: LegendPlace = "above"
+    note_at: NotePlace = "under"
 
     @property
     def has_text(self) -> bool:

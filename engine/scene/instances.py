@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
+from string import ascii_lowercase
 from typing import Any
 
 from engine.errors import InputError
@@ -34,6 +35,17 @@ def duplicated(scene: Scene, name: str, aspect: float) -> tuple[str, Changes]:
         layout = scene.layout or automatic(list(scene.panels), aspect) or name
         changes["layout"] = beside(layout, twin, name, "right")
     return twin, changes
+
+
+def letter_of(scene: Scene, name: str) -> str:
+    """A panel's place in reading order, as "(a)", if panels are lettered. After z come aa, bb."""
+    if not scene.lettered:
+        return ""
+    names, cells = list(scene.panels), panel_cells(scene.layout, 1, 1)
+    if name in cells:
+        names = sorted(cells, key=lambda it: (round(cells[it].top, 2), cells[it].left))
+    rounds, place = divmod(names.index(name), len(ascii_lowercase))
+    return f"({ascii_lowercase[place] * (rounds + 1)})"
 
 
 def made_in(scene: Scene, name: str, changes: Changes) -> Changes:

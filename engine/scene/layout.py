@@ -98,6 +98,11 @@ def split_of(across: bool, sized: Sequence[tuple["Node | None", float]]) -> "Nod
 
 def automatic(names: Sequence[str], aspect: float) -> "Node | None":
     """Panels in rows, for a room `aspect` times as wide as it is high."""
+    return next(arrangements(names, aspect), None)
+
+
+def arrangements(names: Sequence[str], aspect: float) -> "Iterator[Node | None]":
+    """The panels in each number of rows, starting with what suits the room's shape best."""
 
     def in_rows(count: int) -> list[Sequence[str]]:
         ends = [len(names) * index // count for index in range(count + 1)]
@@ -108,8 +113,8 @@ def automatic(names: Sequence[str], aspect: float) -> "Node | None":
         uneven = len(rows[0]) != len(rows[-1])
         return sum(math.log(shape / _PANEL_ASPECT) ** 2 for shape in shapes) + 0.6 * uneven
 
-    rows = min(map(in_rows, range(1, len(names) + 1)), key=misfit, default=[])
-    return split_of(False, [(split_of(True, [(name, 1) for name in row]), 1) for row in rows])
+    for rows in sorted(map(in_rows, range(1, len(names) + 1)), key=misfit):
+        yield split_of(False, [(split_of(True, [(name, 1) for name in row]), 1) for row in rows])
 
 
 def names_in(node: "Node | None") -> list[str]:

@@ -11,6 +11,10 @@ from engine.scene.settings import Number, Settings, setting
 Zoom = dict[str, tuple[float, float]]
 """For each zoomed axis, the stretch in view as shares of the whole, from 0 to 1."""
 MeasureName = Literal["error", "score", "mse", "rmse", "brier", "log_loss", "auc", "balanced_error"]
+LegendPlace = Literal[
+    "above", "below", "beside", "top_left", "top_right", "bottom_left", "bottom_right", "none"
+]
+NotePlace = Literal["under", "foot", "none"]
 
 USUAL_REPEATS = 1000
 
@@ -40,6 +44,15 @@ class PanelSettings(Settings):
     y_range: tuple[float, ...] = _axis_range("y")
     x_label: str = _axis_label("x")
     y_label: str = _axis_label("y")
+    legend: LegendPlace = setting(
+        "above", "Legend", "Where it goes. The corners are inside the plots.", visual=True
+    )
+    footnote: NotePlace = setting(
+        "under",
+        "Footnote",
+        "Under the panel, or gathered with others at the foot of an exported page.",
+        visual=True,
+    )
     zoom: Zoom = Field(default_factory=dict, repr=False)
     """Shares, unlike ranges, still suit an axis when its feature or its data changes."""
     annotations: tuple[Annotation, ...] = Field((), repr=False, max_length=MAX_ANNOTATIONS)

@@ -19,7 +19,7 @@ from engine.scene.models import Forest, GrownModel, Model, Tree
 from engine.scene.panel_settings import PanelSettings
 from engine.scene.panels import PANELS
 from engine.scene.selection import Selection
-from engine.scene.settings import Number, SettingError, Settings
+from engine.scene.settings import Number, SettingError, Settings, setting
 from engine.scene.step import Step
 from engine.wording import tidied
 
@@ -56,6 +56,7 @@ class Scene(Settings):
     """With none, the panels go in rows that suit the room."""
     maximised: str = ""
     """The panel that has all the room, if one has."""
+    lettered: bool = setting(False, "Letter the panels", "Heads them (a), (b) in reading order.")
     selection: Selection = ""
     pinned: "Scene | None" = None
     """The view that is drawn as ghosts. Edits and files give it as changes to this one."""

@@ -14,7 +14,7 @@ from engine.scene.scene import PICTURE, Changes, Scene
 from engine.scene.settings import same
 from engine.scene.step import Step
 
-VIEW = (*PICTURE, "layout", "maximised", "selection", "pinned")
+VIEW = (*PICTURE, "layout", "maximised", "lettered", "selection", "pinned")
 """The parts of a scene that are seen."""
 
 

@@ -12,7 +12,7 @@ from engine.plotting.marks import Extent, Plot, Region
 from engine.plotting.selected import rows_within
 from engine.plotting.theme import Look, Theme, load_theme
 from engine.runtime.events import Frame
-from engine.scene.instances import compared, differences, duplicated, free_name, made_in
+from engine.scene.instances import compared, differences, duplicated, free_name, letter_of, made_in
 from engine.scene.layout import Cell, Node, Path, Split, names_in, panel_cells, placed
 from engine.scene.panel_settings import Zoom
 from engine.scene.panels import PANELS, QUESTIONS
@@ -175,7 +175,7 @@ class Board(QFrame):
     def _show_title(self, name: str) -> None:
         scene, frame = self.document.scene, self.bridge.frames.get(name)
         numbers = LiveNumbers(scene, {name: frame.numbers} if frame else {}, name)
-        title = numbers.fill(scene.panel_markup(name))
+        title = f"{letter_of(scene, name)} {numbers.fill(scene.panel_markup(name))}".lstrip()
         self.cards[name].show_title(title, differences(scene, name, scene.panels))
 
     def _new_card(self, name: str) -> PanelCard:

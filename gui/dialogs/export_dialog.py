@@ -36,6 +36,7 @@ _PREVIEW_PIXELS, _PREVIEW_LETTERS = 1600, 20_000
 _KEEP_SHAPE = Qt.AspectRatioMode.KeepAspectRatio
 _SMOOTH = Qt.TransformationMode.SmoothTransformation
 _TYPING_MILLISECONDS = 150
+_MOST_WARNINGS = 3
 _ROWS_NOTICE = f"All the table’s rows will be written beside the script, as NAME{ROWS_SUFFIX}."
 
 
@@ -126,8 +127,14 @@ class ExportDialog(QDialog):
 
         def finish(_: object) -> None:
             self.exported.emit(path)
-            self.accept()
+            # The preview shows one page of a handout, so the others' warnings are news.
+            if warnings and self.form.is_handout:
+                self.problem.setText("\n".join(warnings[:_MOST_WARNINGS]))
+                self._say(f"Saved. Too small: {len(warnings)} of its pages.")
+            else:
+                self.accept()
 
+        warnings: list[str] = []
         if not (request := self._request()):
             return
         figures = [it for it in request.sources if it.suffix.lower() in FIGURE_SUFFIXES]
@@ -152,7 +159,8 @@ class ExportDialog(QDialog):
             "To keep that file, cancel and give the script another name.",
         ):
             return
-        self._begin(lambda it: _write(replace(it, sources=sources), path, replace_rows), finish)
+        given: dict[str, Any] = {"sources": sources, "warn": warnings.append}
+        self._begin(lambda it: _write(replace(it, **given), path, replace_rows), finish)
 
     def done(self, result: int) -> None:
         self._pause.stop()
@@ -177,13 +185,15 @@ class ExportDialog(QDialog):
         self.preview.current = False
         self.preview.update()
         if request := self._request():
-            suffix = self.form.suffix
-            work = _on(request, lambda it: _previewed(it, suffix))
-            self._previewing.start(work, self._show_preview)
+            suffix, warnings = self.form.suffix, list[str]()
+            work = _on(replace(request, warn=warnings.append), lambda it: _previewed(it, suffix))
+            self._previewing.start(work, partial(self._show_preview, warnings))
             # Said at once, as saving need not wait for the preview.
             self._say(_ROWS_NOTICE if request.writes_rows(suffix) else "Finishing the results…")
 
-    def _show_preview(self, content: QImage | str) -> None:
+    def _show_preview(self, warnings: list[str], content: QImage | str) -> None:
+        if warnings:
+            self.problem.setText(warnings[0])
         if isinstance(content, str):
             self.text.setPlainText(content[:_PREVIEW_LETTERS])
         else:

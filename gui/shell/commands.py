@@ -163,6 +163,11 @@ def _view(window: Window) -> Menu:
         Command("automatic", "Arran&ge panels automatically", arrange).when(
             lambda: document.scene.layout is not None
         ),
+        Command(
+            "letters",
+            "&Letter the panels",
+            lambda: document.edit({"lettered": not document.scene.lettered}),
+        ).ticked(lambda: document.scene.lettered),
         Command("zoom", "Reset &zoom", board.reset_zoom, "Alt+0"),
     ]
 

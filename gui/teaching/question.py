@@ -2,7 +2,6 @@
 
 import math
 
-from engine.plotting.page.slide_words import Words, question_card, words_alone
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -10,6 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from engine.markup import escaped, plain_text
 from engine.plotting.page.shapes import Blocks, Box, Label, Maths, Shape, Stroke
 from engine.plotting.page.sheet import Sheet
+from engine.plotting.page.slide_words import Words, question_card, words_alone
 from engine.scene.slides import Slide
 from engine.scene.step import LETTERS
 from gui.board.board import Board

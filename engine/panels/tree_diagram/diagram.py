@@ -21,6 +21,8 @@ _FOOT = 1.25
 """Room beneath the last level, for the count of folded leaves."""
 _SMALLEST, _LARGEST = 0.86, 1.45
 """The size of the boxes' text, beside the figure's."""
+_SMALLEST_PRINTED = 1.05
+"""In a file, where even the small lines must be as large as ticks."""
 _SMALL, _EDGE = 0.86, 0.78
 _CURVE = np.linspace(0, 1, 13)
 
@@ -48,7 +50,8 @@ class _Plan:
             + (0.4 if words.has_shares else 0.0)
         )
         self.head = 1.8 if outline.top else 0.2
-        spare = look.height / _SMALLEST - self.head - _FOOT + _LEAST_DROP
+        self.least = _SMALLEST if look.live else _SMALLEST_PRINTED
+        spare = look.height / self.least - self.head - _FOOT + _LEAST_DROP
         levels = min(most_levels, max(1, int(spare / (self.box_height + _LEAST_DROP)) - 1))
         splits = [
             branch
@@ -57,14 +60,14 @@ class _Plan:
             if node.question
         ]
         splits.sort(key=self._priority)
-        self.tree = unfold(outline.top, splits, self._room_for, look.width / _SMALLEST - 1)
+        self.tree = unfold(outline.top, splits, self._room_for, look.width / self.least - 1)
         self.fixed = self.head + self.tree.levels * self.box_height + _FOOT
         tallest = look.height / (self.fixed + (self.tree.levels - 1) * _LEAST_DROP)
         self.scale = min(_LARGEST, look.width / (self.tree.width + 1), tallest)
 
     def merit(self) -> tuple[int, int, float]:
         """More nodes, then impurities if they leave the text legible, then larger text."""
-        return len(self.tree.opened), bool(self.impurity) and self.scale >= _SMALLEST, self.scale
+        return len(self.tree.opened), bool(self.impurity) and self.scale >= self.least, self.scale
 
     def _room_for(self, branch: str, is_open: bool) -> float:
         """Its box, or the words above it."""

@@ -2,10 +2,12 @@
 
 import functools
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.plotting.marks import Axis, Key, Scale
+from engine.plotting.marks import Axis, Figure, Key, Scale
+from engine.plotting.page.placing import Margins, Placed
 from engine.plotting.page.raster import palette
 from engine.plotting.page.shapes import Blocks, Box, Dots, Raster, Shape, Stroke
 from engine.plotting.page.sheet import BODY, SMALL, Font, Sheet
@@ -20,12 +22,62 @@ Rows = tuple[tuple[tuple[float, Key, str], ...], ...]
 """Rows of entries: where each starts, its key, and its text."""
 
 
+class Legend(NamedTuple):
+    """A figure's keys, set out for the place that they have been given."""
+
+    at: str
+    rows: Rows
+    width: float
+    height: float
+
+    @classmethod
+    def of(cls, figure: Figure, box: Box, most: int, sheet: Sheet) -> "Legend":
+        """Above or below the plots it takes up to `most` rows, and elsewhere it is a column."""
+        keys, at = figure.legend * (figure.legend_at != "none"), figure.legend_at
+        if at in ("above", "below"):
+            rows = legend_rows(keys, box.width, most, sheet)
+        else:
+            most = max(1, int(0.7 * box.height / sheet.line_height(BODY)))
+            share = 0.4 if at == "beside" else 0.65
+            rows = legend_rows(keys, share * box.width, most, sheet, gap=box.width)
+        return cls(at, rows, *_size(rows, sheet))
+
+    @property
+    def is_inside(self) -> bool:
+        return self.at.endswith(("left", "right"))
+
+    @property
+    def margins(self) -> Margins:
+        """The room that it takes from the plots."""
+        above, beside, below = (self.at == side for side in ("above", "beside", "below"))
+        return Margins(0, self.height * above, self.width * beside, self.height * below)
+
+    def corner(self, taken: Box, plots: list[Placed], sheet: Sheet) -> tuple[float, float]:
+        """Its left and top: next to what the plots have `taken`, or in the nearest large one."""
+        gap = 4 * sheet.point
+        if self.at == "above":
+            return taken.left, taken.top - self.height
+        if self.at == "below":
+            return taken.left, taken.bottom + gap
+        if not self.is_inside:
+            return taken.right + gap, min(placed.area.top for placed in plots)
+        areas = [it.area for it in plots if it.plot.framed] or [
+            Box.around([it.area for it in plots])
+        ]
+        least = max(area.width * area.height for area in areas) / 2
+        area = Box.around([it for it in areas if it.width * it.height >= least]).grown(-gap)
+        left = area.left if self.at.endswith("left") else area.right - self.width
+        return left, area.top if self.at.startswith("top") else area.bottom - self.height + gap
+
+
 def _swatch_width(key: Key, sheet: Sheet) -> float:
     return (15 if key.style in DASHES else 9) * sheet.point
 
 
 @functools.lru_cache(maxsize=64)
-def legend_rows(keys: tuple[Key, ...], width: float, most: int, sheet: Sheet) -> Rows:
+def legend_rows(
+    keys: tuple[Key, ...], width: float, most: int, sheet: Sheet, gap: float = 0
+) -> Rows:
     """The keys wrapped into at most `most` rows. Any beyond those are counted at the end."""
     rows: list[list[tuple[float, Key, str]]] = []
     x = 0.0
@@ -41,17 +93,21 @@ def legend_rows(keys: tuple[Key, ...], width: float, most: int, sheet: Sheet) ->
             rows.append([])
             x = 0
         rows[-1].append((x, key, text))
-        x += length + 1.2 * sheet.em
+        x += length + (gap or 1.2 * sheet.em)
     return tuple(map(tuple, rows))
 
 
-def legend_size(rows: Rows, sheet: Sheet) -> tuple[float, float]:
+def _size(rows: Rows, sheet: Sheet) -> tuple[float, float]:
     ends = (x + 19 * sheet.point + sheet.width(text, _FONT) for row in rows for x, _, text in row)
     return max(ends, default=0), len(rows) * sheet.line_height(BODY) + 4 * sheet.point * bool(rows)
 
 
-def legend_shapes(rows: Rows, left: float, top: float, sheet: Sheet) -> Iterator[Shape]:
-    for index, row in enumerate(rows):
+def legend_shapes(legend: Legend, left: float, top: float, sheet: Sheet) -> Iterator[Shape]:
+    if legend.is_inside and legend.rows:
+        pad = 2 * sheet.point
+        backing = Box(left, top, left + legend.width, top + legend.height - 2 * pad).grown(pad)
+        yield Blocks(np.array([backing]), sheet.theme.paper, 0.92, radius=pad)
+    for index, row in enumerate(legend.rows):
         y = round(top + (index + 0.5) * sheet.line_height(BODY))
         for start, key, text in row:
             x, width = round(left + start), _swatch_width(key, sheet)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from engine.markup import Paragraph, Run, merged, parse
 from engine.plotting.page.maths import MOST_FORMULAS, formula
 from engine.plotting.page.shapes import Label, Maths
-from engine.plotting.page.sheet import HALF_CAPITAL, LEADING, Font, Sheet
+from engine.plotting.page.sheet import HALF_CAPITAL, LEADING, SMALL, Font, Sheet
 
 _ASCENT = LEADING / 2 + HALF_CAPITAL
 _DESCENT = LEADING - _ASCENT
@@ -88,13 +88,14 @@ def fitted(
 ) -> TextBlock:
     """In the largest type, up to this font's, in which it fits a width and a height."""
     width, height = room
+    least = _SMALLEST_PIXELS / sheet.point if sheet.live else SMALL.size
     while True:
         most = int((height + 1) / sheet.line_height(font))
         block = typeset(text, font, colour, sheet, width, most, align)
         fits = block.height <= height + 1 and not block.is_cut
-        if fits or font.size * sheet.point <= _SMALLEST_PIXELS:
+        if fits or font.size <= least:
             return block
-        font = font._replace(size=0.94 * font.size)
+        font = font._replace(size=max(0.94 * font.size, least))
 
 
 class _Setter:
