@@ -8,7 +8,17 @@ import platform
 from engine.runtime.first_start import ensure_compiled
 from engine.runtime.library_threads import ONE_THREAD_EACH
 
-SECTIONS = ("headline", "tables", "panels", "effects", "shapley", "scaling", "matrix", "window")
+SECTIONS = (
+    "headline",
+    "tables",
+    "per_tree",
+    "panels",
+    "effects",
+    "shapley",
+    "scaling",
+    "matrix",
+    "window",
+)
 
 
 def main():
