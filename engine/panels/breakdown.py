@@ -124,7 +124,9 @@ def totals_plot(series: list[Series[Refitted]], dataset: Dataset, look: Look) ->
     marks += _no_skill_row(
         series[0].result.ranking.no_skill, -len(series), bar_ems * em, dataset, theme
     )
-    x_axis = Axis(-name_ems * em, (look.width - name_ems) * em, link="total", follows=True)
+    x_axis = Axis(
+        -name_ems * em, (look.width - name_ems) * em, link="total", follows=True, quantity="error"
+    )
     y_axis = Axis(-0.5 - len(series), 0.5, follows=True)
     return Plot("totals", x_axis, y_axis, tuple(marks), framed=False, spots=tuple(spots))
 

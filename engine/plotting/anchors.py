@@ -17,6 +17,8 @@ from engine.scene.annotations import Annotation, Place
 from engine.wording import counted, quoted
 
 _STEP = re.compile(r"(.*) ([+-]\d+(?:\.\d+)?)", re.DOTALL)
+_SIZE = re.compile(r", [\d,]+ \w+$")
+"""As in "Forest, 3 trees", which is still the same model with more."""
 _DAY = 86_400
 _PARTS = 2000
 """A place is written to about one part in so many of what is in view."""
@@ -161,7 +163,7 @@ def _titled(layout: Subplots, title: str) -> Iterator[tuple[Plot, str]]:
         if isinstance(cell, Subplots):
             yield from _titled(cell, title)
         elif cell is not None:
-            yield cell, cell.title if cell.title_colour else title
+            yield cell, _SIZE.sub("", cell.title if cell.title_colour else title)
 
 
 def _rulers(axes: list[Axis]) -> Iterator[Ruler]:

@@ -211,7 +211,7 @@ class Axis:
     markup: str = ""
     """A typed label, which is drawn in place of `label`, its plain text."""
     quantity: str | None = None
-    """What it measures, if `label` is a typed one or is left out for lack of room."""
+    """What it measures, if `label` is typed over, cut, added to or left out."""
     full_ticks: tuple[tuple[float, str], ...] = ()
     """All its names in full, if `ticks` are cut to fit."""
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMainWindow, QWidget
 
 from engine.scene.edits import pin_toggled
 from gui.state.preferences import THEMES, Preferences
+from gui.teaching.pen import Pen
 from gui.teaching.slideshow import Slideshow
 from gui.teaching.walk import Walk
 
@@ -38,6 +39,7 @@ class Presenter(QObject):
             return
         self.slideshow = Slideshow(self._walk, self._preferences)
         self.slideshow.closed.connect(self.stop)
+        self.pen = Pen(self.slideshow, self._window.centralWidget(), self._walk, self._preferences)
         _bind(self.slideshow, self._clicker_keys() | self._slideshow_keys(self.slideshow))
         self._desk_keys = _bind(self._window, self._clicker_keys())
         self.place()
@@ -50,6 +52,7 @@ class Presenter(QObject):
             shortcut.setEnabled(False)
             shortcut.deleteLater()
         self._desk_keys, self.has_desk = [], False
+        self.pen.is_on = False
         self._walk.set_blank(False)
         self._walk.explore(False)
         self._show_desk(True)
@@ -76,6 +79,7 @@ class Presenter(QObject):
         self.slideshow.setScreen(screen)
         self.slideshow.setGeometry(screen.geometry())
         self.slideshow.showFullScreen()
+        self.pen.refresh()
         (self._window if self.has_desk else self.slideshow).activateWindow()
         self.changed.emit()
 
@@ -93,6 +97,8 @@ class Presenter(QObject):
             ("Home",): partial(walk.go, 0),
             ("End",): lambda: walk.go(walk.count - 1),
             ("S",): self._toggle_controls,
+            ("D",): self.pen.toggle,
+            ("E",): self.pen.wipe,
             ("Esc",): self._escape,
         }
 
@@ -119,7 +125,9 @@ class Presenter(QObject):
             self.slideshow.toggle_controls()
 
     def _escape(self) -> None:
-        if self.slideshow and self.slideshow.all_controls:
+        if self.pen.is_on:
+            self.pen.toggle()
+        elif self.slideshow and self.slideshow.all_controls:
             self.slideshow.toggle_controls()
         else:
             self.stop()

@@ -28,6 +28,7 @@ def predicted_name(view: EffectsView) -> str:
 def feature_axis(dataset: Dataset, feature: int) -> Axis:
     """Its label owns up to the levels or the rows that have no place on it."""
     [axis], column = grid_axes(dataset, Grid.over(dataset, (feature,))), dataset.columns[feature]
+    axis = replace(axis, quantity=axis.label)
     if len(axis.levels) < len(column.levels):
         return replace(axis, label=f"{axis.label} ({len(axis.levels)} of {len(column.levels):,})")
     if (missing := np.isnan(dataset.train.x[:, feature]).mean()) > _FEW_MISSING:

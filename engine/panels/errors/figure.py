@@ -126,7 +126,7 @@ class _Drawing:
             words = 0.5 * len(short(value) + behind) + 1
             longest = max(longest, end / max(1 - words / max(self.view.look.width - 9, 1), 0.15))
         names = tuple((-place, bar[0]) for place, bar in enumerate(bars))
-        across = Axis(0, longest or 1.0, ticks=(), follows=True)
+        across = Axis(0, longest or 1.0, ticks=(), follows=True, quantity=self.measure)
         up = Axis(0.5 - len(bars), 0.5, ticks=names, follows=True)
         title = f"{self.measure} on {counted(len(self.best.places), 'unseen row')}"
         return Plot("scores", across, up, tuple(marks), subtitle=f"{title}, with 95% intervals")

@@ -72,7 +72,7 @@ class AnswerStrips:
             values = np.concatenate([targets[thinned(len(targets), MOST_POINTS)], aim])
             low, high = np.quantile(values, [0.02, 0.98])
             every = np.concatenate([[low, high, *aim], *(one.answers[:, 0] for one in self.strips)])
-            x = Axis(*padded(*finite_range(every), 0.04), follows=True)
+            x = Axis(*padded(*finite_range(every), 0.04), follows=True, quantity="prediction")
         names = []
         for row, strip in enumerate(self.strips):
             prediction = strip.prediction

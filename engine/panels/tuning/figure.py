@@ -160,7 +160,7 @@ def _scatter(search: ModelSearch, which: int, y_axis: Axis, size: Size, view: Tu
     theme, ranking, span = view.look.theme, search.trials.ranking, search.trials.ranges[which]
     x_axis = _setting_axis(span)
     if 0.46 * len(span.label) > size[0]:
-        x_axis = replace(x_axis, label=one_word(span.label).capitalize())
+        x_axis = replace(x_axis, label=one_word(span.label).capitalize(), quantity=span.label)
     x, y = np.array(search.trials.values, float)[:, which], search.errors
     dot = point_size(len(x), 6.0)
     best, used = ranking[:1], search.in_use
