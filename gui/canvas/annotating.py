@@ -65,8 +65,8 @@ class Annotator(QObject):
         self._canvas = canvas
         self._saved: tuple[Annotation, ...] = ()
         self._armed: Annotation | None = None
-        self._aim = 0
-        """Which plot the keyboard would put the armed annotation on."""
+        self._aimed_at = ""
+        """The key of the plot that the keyboard would put the armed annotation on."""
         self._hold: _Hold | None = None
         self.selected: int | None = None
         self._nudges = object()
@@ -146,8 +146,9 @@ class Annotator(QObject):
         canvas, menu = self._canvas, self.menu
         at = complex(*canvas.on_page(event.pos().toPointF()))
         placed = canvas.plot_under(event.pos().toPointF())
-        if self._hold or (placed and canvas.tool_for(placed)):
+        if self._hold or not canvas.plots() or (placed and canvas.tool_for(placed)):
             return True
+        self._aimed_at = placed.plot.key if placed else self._aimed_at
         if placed and (grip := grip_at(placed, at, canvas.sheet(), inside=True)):
             menu, index = QMenu(canvas), grip.note.index
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -160,17 +161,14 @@ class Annotator(QObject):
 
     def _arm(self, template: Annotation) -> None:
         self._select(None)
-        self._armed, self._aim = template, 0
-        self._take_focus()
+        self._armed = template
         self._canvas.setCursor(_Cursor.CrossCursor)
 
     def _select(self, index: int | None) -> None:
         self._finish_typing()
         self.selected, self._armed, self._nudges = index, None, object()
-        self._take_focus()
-
-    def _take_focus(self) -> None:
-        """Only for so long does the canvas take keys, which otherwise belong to its card."""
+        self._canvas.hover(None)
+        # Only until it lets go does the canvas take the focus, which otherwise goes to its card.
         self._canvas.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._canvas.setFocus()
         self._canvas.show_draft(self._canvas.draft)
@@ -195,6 +193,8 @@ class Annotator(QObject):
                 return self._release(hold)
             return True
         if kind == _Type.MouseMove and not event.buttons():
+            if self.field.isVisible():
+                return True  # A read-out would lie under the field.
             is_mine = bool(self._armed or self._hold_at(event, at))
             if is_mine:
                 self._canvas.hover(None)
@@ -290,14 +290,21 @@ class Annotator(QObject):
                 self._commit(self._draft(hold, step), self._nudges)
         return True
 
+    def _aim(self, step: int = 0) -> tuple[Site, Placed]:
+        plots = self._plots()
+        keys = [site.plot.key for site, _ in plots]
+        place = keys.index(self._aimed_at) if self._aimed_at in keys else 0
+        self._aimed_at = keys[(place + step) % len(keys)]
+        return plots[keys.index(self._aimed_at)]
+
     def _place_by_key(self, key: int) -> None:
-        if not (plots := self._plots()):
+        if not self._plots():
             return
         if way := _WAYS.get(key):
-            self._aim += int(way.real + way.imag)
+            self._aim(int(way.real + way.imag))
             self._canvas.show_draft(None)
         elif key in _ENTER:
-            site, placed = plots[self._aim % len(plots)]
+            site, placed = self._aim()
             left, top, right, bottom = placed.area
             hold = self._new_hold(site, placed, complex(left + right, top + bottom) / 2)
             self._select(hold.grip.note.index)
@@ -366,7 +373,7 @@ class Annotator(QObject):
         """What only the window shows: the plot that is aimed at, and the selection's knobs."""
         sheet = self._canvas.sheet()
         if self._armed and plots:
-            placed = sorted(plots, key=lambda it: not it.plot.framed)[self._aim % len(plots)]
+            placed = min(plots, key=lambda it: (it.plot.key != self._aimed_at, not it.plot.framed))
             area, hint = placed.area, [Reading(line) for line in _HINT]
             yield Blocks(np.array([area], float), None, 1.0, sheet.theme.accent, 2 * sheet.hairline)
             corner = area.left - sheet.em, area.top - sheet.em

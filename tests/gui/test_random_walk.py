@@ -34,6 +34,7 @@ from tests.trying import model, panel, tiny, untidy
 STEPS = int(os.environ.get("WALK_STEPS", 60))
 SEEDS = range(int(os.environ.get("WALK_SEEDS", 1)))
 LEFT = Qt.MouseButton.LeftButton
+PLAIN, CONTROL = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ControlModifier
 TEXTS = ["", "0", "1", "3", "0.5", "-1", "none", "1e99", "x1*x2", "log(x-5)", "sin(", "<b>&{a}%s"]
 KEYS = [Qt.Key.Key_Right, Qt.Key.Key_Left, Qt.Key.Key_Tab, Qt.Key.Key_Escape, Qt.Key.Key_Space]
 
@@ -74,6 +75,39 @@ class Walker:
             QTest.mouseRelease(widget, LEFT, pos=places[-1])
             return name
         return None
+
+    def annotate(self):
+        """Choose from a panel's Annotate menu, and then drag in a plot, type, or press keys."""
+        if not (card := self._any(PanelCard)) or card.property("bare"):
+            return None
+        card.annotator.menu.aboutToShow.emit()
+        action = self._choice(card.annotator.menu.actions())
+        title = action.text()
+        action.trigger()
+        self._drag_in_plot(card.canvas)
+        if card.annotator.field.isVisible():
+            card.annotator.field.insert(self._choice([*TEXTS, "*a* $x^2$"]))
+            QTest.keyClick(card.annotator.field, Qt.Key.Key_Return)
+        for _ in range(self._choice([0, 2])):
+            QTest.keyClick(card.canvas, self._choice([*KEYS, Qt.Key.Key_Delete, Qt.Key.Key_F2]))
+        return title
+
+    def select(self):
+        """Click or brush among a plot's rows, perhaps to add to those that are selected."""
+        if canvas := self._any(Canvas):
+            self._drag_in_plot(canvas, self._choice([PLAIN, CONTROL]), among_rows=True)
+        return self._window.document.scene.selection[:40]
+
+    def _drag_in_plot(self, canvas, modifier=PLAIN, among_rows=False):
+        if plots := [it for it in canvas.plots() if it.plot.rows or not among_rows]:
+            left, top, right, bottom = map(int, self._choice(plots).area)
+            anywhere = self._random.randint
+            count = self._choice([1, 3, 3])
+            places = [QPoint(anywhere(left, right), anywhere(top, bottom)) for _ in range(count)]
+            QTest.mousePress(canvas, LEFT, modifier, places[0])
+            for place in places[1:]:
+                QTest.mouseMove(canvas, place)
+            QTest.mouseRelease(canvas, LEFT, modifier, places[-1])
 
     def duplicate(self):
         if card := self._any(PanelCard):
@@ -160,6 +194,7 @@ class Walker:
 MOVES = ["command"] * 4 + ["click", "drag"] * 4 + ["type", "pick", "add"] * 2
 MOVES += ["undo", "press", "resize", "lesson", "open", "export"]
 MOVES += ["duplicate", "rearrange", "rearrange"]
+MOVES += ["annotate", "annotate", "select"] * 2
 
 
 @pytest.fixture
@@ -201,6 +236,9 @@ def calm_down(window):
     for dialog in window.findChildren(ExportDialog):
         dialog.close()
     window.teaching.presenter.stop()
+    for card in window.board.cards.values():
+        for widget in (card.annotator.field, card.canvas):
+            QTest.keyClick(widget, Qt.Key.Key_Escape)
     window.document.player.stop()
     window.document.edit({"pinned": None})
     window.bridge.resume()
@@ -224,6 +262,7 @@ def assert_pictures_are_fresh(window, qtbot):
         qtbot.addWidget(fresh)
         fresh.set_style(window.preferences.theme, window.preferences.text_size)
         fresh.setFixedSize(shown.size())
+        fresh.set_view(window.document.scene.panels[name])
         fresh.show()
         fresh.show_figure(outcome.figure(name, shown.look()))
         images = [it.grab().toImage() for it in (shown, fresh)]

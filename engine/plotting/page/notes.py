@@ -49,9 +49,14 @@ def outline_of(note: Note, placed: Placed, sheet: Sheet) -> Outline:
     elif note.kind == "highlight":
         box = _shared(spanned(start, end), area)
         is_seen = box.width >= 0 and box.height >= 0
-        is_above = box.top - area.top > 2 * half.imag + pad
-        drop = (half.imag + pad) * (-1 if is_above else 1)
-        middle = complex((box.left + box.right) / 2, box.top + drop)
+        # Above it, or else below, or else inside.
+        gap = half.imag + pad / 2
+        outside = (
+            it
+            for it in (box.top - gap, box.bottom + gap)
+            if area.top + gap < it < area.bottom - gap
+        )
+        middle = complex((box.left + box.right) / 2, next(outside, box.top + gap))
     if not (is_seen and note.text.strip()):
         return Outline(start, end, block, None)
     inner = area.grown(-pad / 2)
