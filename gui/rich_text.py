@@ -27,6 +27,11 @@ def text_block(
     return fitted(text, Font(pixels, bold), colour.name(), _sheet(), room, align)
 
 
+def text_height(text: str, pixels: float, width: float, most_lines: int) -> int:
+    """Of markup in so many lines at most, which formulas may make taller."""
+    return math.ceil(typeset(text, Font(pixels), "", _sheet(), width, most_lines).height)
+
+
 def paint_text(painter: QPainter, shapes: Iterable[Label | Maths]) -> None:
     """Paint the level shapes from `TextBlock.at`."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -7,6 +7,7 @@ from functools import partial, reduce
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtWidgets import QFrame, QMenu
 
+from engine.errors import InputError
 from engine.export.live_numbers import LiveNumbers
 from engine.plotting.marks import Extent, Plot, Region
 from engine.plotting.selected import rows_within
@@ -274,6 +275,15 @@ class Board(QFrame):
             self.cards[frame.panel].show_frame(frame)
             if "{" in self.document.scene.panels[frame.panel].title:
                 self._show_title(frame.panel)
+                self._check_title(frame)
+
+    def _check_title(self, frame: Frame) -> None:
+        scene, name = self.document.scene, frame.panel
+        try:
+            if frame.finished and frame.numbers.panel.settings == scene.panels[name]:
+                LiveNumbers(scene, {name: frame.numbers}, name).checked(scene.panels[name].title)
+        except InputError as error:
+            self.document.report(InputError(str(error), f"panels.{name}.title"))
 
     def _show_waiting(self) -> None:
         for card in self.cards.values():

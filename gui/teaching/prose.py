@@ -1,15 +1,12 @@
 """A step's caption, under its plots."""
 
-import math
-
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engine.markup import plain_text, with_values
 from engine.plotting.page.rich_text import TextBlock
-from engine.plotting.page.sheet import LEADING
-from gui.rich_text import paint_text, text_block
+from gui.rich_text import paint_text, text_block, text_height
 from gui.style import Role
 from gui.teaching.walk import Walk
 from gui.widgets import shade
@@ -45,10 +42,9 @@ class Caption(QWidget):
     def _fit(self) -> None:
         written = self._walk.step.caption if self._walk.caption else ""
         sample = with_values(written, lambda key, spec: "00.00")
-        # Each typed line may take one, so that a short list is not shrunk.
-        lines = max(self._most_lines, min(len(sample.splitlines()), 2 * self._most_lines))
-        most = (lines + 0.5) * LEADING * self._pixels
-        self.setFixedHeight(math.ceil(self._block(sample, most).height))
+        # Each further typed line earns one more, so that a short list is not shrunk.
+        lines = self._most_lines + min(sample.count("\n"), self._most_lines)
+        self.setFixedHeight(text_height(sample, self._pixels, self.width(), lines))
         self._say()
 
     def _say(self) -> None:

@@ -40,14 +40,9 @@ class TextFault(QLabel):
 
     def _check(self) -> None:
         step, numbers, fault = self._walk.step, self._walk.numbers, ""
-        titles = [
-            (LiveNumbers(numbers.scene, numbers.findings, name), panel.title)
-            for name, panel in numbers.scene.panels.items()
-        ]
-        texts = (step.title, step.caption, step.question, *step.choices)
         try:
-            for reader, text in [*((numbers, text) for text in texts), *titles]:
-                reader.checked(text)
+            for text in (step.title, step.caption, step.question, *step.choices):
+                numbers.checked(text)
             for goal in step.goals:
                 numbers.value(goal.number)
         except InputError as error:

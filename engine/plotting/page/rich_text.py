@@ -61,9 +61,7 @@ def typeset(
 
     A formula that cannot be set shows as it was typed: `check_maths` says why.
     """
-    size = font.size * sheet.point
-    if sheet.live:  # The window's type comes in whole pixels, and runs must meet.
-        size = max(int(size + 0.1), 1)
+    size = _pixels(font, sheet)
     setter = _Setter(sheet, size, font.bold, width)
     every = (line for paragraph in parse(text) for line in setter.lines(paragraph))
     lines = list(itertools.islice(every, max(most, 1)))
@@ -80,6 +78,8 @@ def typeset(
             shapes.append(Label(x - 0.4 * size, y, line.marker, colour, size, font.bold, 1.0))
         shapes += setter.shapes(line.runs, x, y, colour)
         y += max([_DESCENT * size, *((it.descent + _CLEARANCE) * em for it, em in tall)])
+    if any(len(list(merged(line.runs))) > 1 for line in lines):
+        shapes = [it._replace(abuts=True) if isinstance(it, Label) else it for it in shapes]
     return TextBlock(tuple(shapes), widest, y, is_cut)
 
 
@@ -90,12 +90,18 @@ def fitted(
     width, height = room
     least = _SMALLEST_PIXELS / sheet.point if sheet.live else SMALL.size
     while True:
-        most = int((height + 1) / sheet.line_height(font))
+        most = int((height + 1) / (LEADING * _pixels(font, sheet)))
         block = typeset(text, font, colour, sheet, width, most, align)
         fits = block.height <= height + 1 and not block.is_cut
         if fits or font.size <= least:
             return block
         font = font._replace(size=max(0.94 * font.size, least))
+
+
+def _pixels(font: Font, sheet: Sheet) -> float:
+    """The window's type comes in whole pixels, and runs must meet."""
+    size = font.size * sheet.point
+    return max(int(size + 0.1), 1) if sheet.live else size
 
 
 class _Setter:
@@ -135,16 +141,14 @@ class _Setter:
         runs[:] = [*_trimmed(runs), Run("…")]
 
     def shapes(self, runs: list[Run], x: float, y: float, colour: str) -> Iterator[Label | Maths]:
-        runs = list(merged(runs))
-        for run in runs:
+        for run in merged(runs):
             if run.is_maths:
                 yield Maths(x, y, run.text, colour, self.maths_size(run))
             elif words := run.text.strip(" "):
                 # Viewers of SVG drop a leading space.
                 start = x + self._width(run._replace(text=run.text[: run.text.index(words)]))
                 bold = self._bold or run.bold
-                label = Label(start, y, words, colour, self._size, bold)
-                yield label._replace(italic=run.italic, abuts=len(runs) > 1)
+                yield Label(start, y, words, colour, self._size, bold, italic=run.italic)
             x += self._width(run)
 
     def _width(self, run: Run) -> float:

@@ -109,7 +109,7 @@ class Label(NamedTuple):
     clip: Box | None = None
     italic: bool = False
     abuts: bool = False
-    """It is part of a line, and in a wider typeface would run into the rest."""
+    """It is of a text in several styles, which in a wider typeface would run together."""
 
 
 class Maths(NamedTuple):

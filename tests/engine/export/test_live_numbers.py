@@ -65,6 +65,12 @@ def test_other_braces_are_left(numbers, text):
     assert numbers.checked(text) == text
 
 
+def test_scattered_points_are_no_curve():
+    scene = changed(SCENE, {"panels": {"dartboard": {"repeats": 20}}})
+    with pytest.raises(InputError, match="No curve"):
+        LiveNumbers(scene, finished(scene).numbers).value("dartboard.0.refit@0")
+
+
 def test_a_value_is_never_markup(numbers):
     [(runs, marker)] = parse(numbers.checked("{models.0.name}, *so* ${data.noise}-${data.noise}"))
     assert not marker
