@@ -38,6 +38,8 @@ class Curves:
     plot: str
     """The title of the first plot that has one of them, or "surface"."""
     columns: Columns = field(default_factory=dict)
+    scattered: set[str] = field(default_factory=set)
+    """The columns that are separate points, with no heights between them."""
 
     def add(self, name: str, values: list[Any], mark: Drawn) -> None:
         """Namesakes, such as a mosaic's tiles, are numbered. Halos and fills are only copies."""
@@ -49,6 +51,8 @@ class Curves:
         while key in self.columns:
             key = f"{name} {(count := count + 1)}"
         self.columns[key] = values
+        if isinstance(mark, Points):
+            self.scattered.add(key)
 
     def rows(self) -> Iterator[dict[str, Any]]:
         columns = self.places | self.columns

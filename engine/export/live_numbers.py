@@ -117,8 +117,9 @@ def curves_in(found: Findings, model: int) -> list[Curve]:
         found.curves[model] = [
             Curve(_word(name.removeprefix(PREFIX)), group.places["x_name"], group.places["x"], y)
             for group in model_curves(found, model)[1]
-            if "y" not in group.places and _is_in_order(group.places["x"])
+            if "y" not in group.places
             for name, y in group.columns.items()
+            if group.is_named or name not in group.scattered
         ]
     return found.curves[model]
 
@@ -142,13 +143,6 @@ def _keys(value: Any, key: str) -> Iterator[str]:
         yield key
     elif hasattr(value, "__len__") and len(value) and isinstance(value[-1], Real):
         yield f"{key}.-1"
-
-
-def _is_in_order(places: list[Any]) -> bool:
-    """Scattered points, such as darts, have no heights between them."""
-    if len(places) < 2:
-        return False
-    return isinstance(places[0], str) or sorted(places) in (places, places[::-1])
 
 
 def _word(label: str) -> str:

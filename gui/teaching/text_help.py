@@ -25,7 +25,8 @@ class TextFault(QLabel):
     """Says why a formula or a live number of the step cannot be shown. It waits for a pause."""
 
     def __init__(self, walk: Walk) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True, visible=False)
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.hide()
         self.setProperty("role", "problem")
         self._walk = walk
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)

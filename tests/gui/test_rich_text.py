@@ -26,11 +26,11 @@ def test_titles_and_questions_follow_the_sliders(make_window, qtbot, settle):
     window.document.edit({"data.noise": 2.5, "data.samples": 12})
     settle(window)
     variance = window.bridge.frames["tubes"].numbers["0"]["variance"]
-    assert window.teaching.bar.title.text() == f"Variance {variance:.3f}"
     assert window.teaching.walk.question == "With 12 rows?"
     assert window.board.cards["tubes"].title.text() == "Noise 2.5"
 
     window.teaching.walk.reveal()
+    assert window.teaching.bar.title.text() == f"Variance {variance:.3f}"
     rows, columns = np.nonzero(dark_pixels(window.teaching.bar.caption))
     assert np.ptp(rows) > 2 * np.ptp(columns) > 0
 
