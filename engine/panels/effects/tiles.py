@@ -203,7 +203,7 @@ class Tiles:
         opacity = 0.3 if len(some) > _RUG_MARKS / 3 else 0.55
         upright = some.repeat(3), np.tile([0, 1, np.nan], len(some))
         marks = Line(*upright, self.theme.muted, 0.7, opacity=opacity)
-        rows = RowPlaces(self.numbers, x, _halfway(x), _halfway, (feature,))
+        rows = RowPlaces(self.numbers, x, _halfway(x), _halfway, rug=(feature,))
         return Plot(f"rug {feature}", axis, Axis(0, 1, ticks=()), (marks,), rows=rows)
 
     def _subject(self) -> str:
