@@ -81,6 +81,8 @@ def step_words(slide: Slide, page: Box, sheet: Sheet, alone: bool) -> tuple[list
     indent = sheet.width(lead, _ANSWER) + 0.8 * em if lead else 0
     caption = typeset(slide.caption, _CAPTION, theme.ink, sheet, text.width - indent, most=12)
     bottom = text.bottom - caption.height
-    shapes += typeset(lead, _ANSWER, theme.accent, sheet).at(text.left, bottom)
+    # On the caption's first baseline, which a tall formula lowers.
+    for label in typeset(lead, _ANSWER, theme.accent, sheet).at(text.left, 0):
+        shapes.append(label._replace(y=bottom + (caption.shapes or [label])[0].y))
     shapes += caption.at(text.left + indent, bottom)
     return shapes, box._replace(top=top, bottom=bottom - gap)

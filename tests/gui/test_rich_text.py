@@ -26,7 +26,7 @@ def test_titles_and_questions_follow_the_sliders(make_window, qtbot, settle):
     window.document.edit({"data.noise": 2.5, "data.samples": 12})
     settle(window)
     variance = window.bridge.frames["tubes"].numbers["0"]["variance"]
-    assert window.teaching.walk.question == "With 12 rows?"
+    assert window.teaching.walk.slide.question == "With 12 rows?"
     assert window.board.cards["tubes"].title.text() == "Noise 2.5"
 
     window.teaching.walk.reveal()
