@@ -10,9 +10,9 @@ from engine.scene.dotted import own_key
 from engine.scene.edits import for_panel, setting_at, value_at
 from engine.scene.instances import setting_title, stated
 from engine.scene.settings import Setting
+from engine.stops import in_order
 from gui.chooser import Choice, Chooser, described
 from gui.controls import Control, Form, control_for
-from gui.controls.form import in_order
 from gui.state.document import Document
 from gui.widgets import Button, ElidedLabel, Scroller, column, discard, label, row
 from gui.wording import own_setting_keys, titled_groups

@@ -9,21 +9,13 @@ from PySide6.QtWidgets import QButtonGroup, QSizePolicy, QToolButton, QWidget
 
 from engine.scene.scene import Scene
 from engine.scene.settings import Settings
+from engine.stops import spoken
 from gui.controls.control import Control
 from gui.controls.inputs import Combo, Switch
 from gui.widgets import Button, ElidedLabel, column, discard, row
 
 Options = list[tuple[str, Any]]
 """What is shown, and the value that it stands for."""
-
-
-def spoken(word: str) -> str:
-    """A setting's word as a label."""
-    if word in ("ale", "oob", "rbf"):
-        return word.upper()
-    if word == "auto":
-        return "Automatic"
-    return word.replace("_", " ").capitalize() if word.islower() else word
 
 
 class SwitchControl(Control):

@@ -5,19 +5,13 @@ from collections.abc import Collection
 from PySide6.QtWidgets import QWidget
 
 from engine.scene.edits import value_at
-from engine.scene.panel_settings import PanelSettings
-from engine.scene.settings import Setting, Settings
+from engine.scene.settings import Settings
+from engine.stops import in_order
 from gui.controls.control import Control
 from gui.controls.factory import control_for
 from gui.controls.meaning import add_meaning
 from gui.state.document import Document
 from gui.widgets import Button, column
-
-
-def in_order(group: Settings) -> dict[str, Setting]:
-    """An ensemble's size is what one reaches for first, and a panel's axes are the last."""
-    rank = dict.fromkeys(PanelSettings.declared(), 1) | {"n_estimators": -1, "title": -1}
-    return dict(sorted(group.declared().items(), key=lambda item: rank.get(item[0], 0)))
 
 
 class Form(QWidget):

@@ -10,9 +10,8 @@ from engine.data.dataset import Dataset
 from engine.learners.adapted.encoding import encoded_width
 from engine.learners.rules import features_per_split, row_count, sampling_of
 from engine.scene.models import CRITERIA, GrownModel, TreeRules
-from gui.controls.chosen import spoken
+from engine.stops import shown, spoken
 from gui.controls.control import Control
-from gui.controls.stops import shown
 
 
 def _features(model: TreeRules, dataset: Dataset, value: Any) -> str:

@@ -10,9 +10,9 @@ from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtWidgets import QMenu
 
 from engine.stats.samples import usual_repeats
+from engine.stops import Stop, last_count, nearest_stop, shown, slider_stops, typed
 from gui.controls.control import Control
 from gui.controls.inputs import Slider, TextField
-from gui.controls.stops import Stop, last_count, nearest_stop, shown, slider_stops, typed
 from gui.widgets import RESTYLED, Button, ems, row
 
 SWEEP_SECONDS = 6.0

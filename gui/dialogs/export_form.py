@@ -16,8 +16,8 @@ from engine.scene.dotted import split_own_key
 from engine.scene.edits import setting_at, value_at
 from engine.scene.instances import setting_title
 from engine.scene.scene import Scene
+from engine.stops import last_count, shown, slider_stops
 from gui.controls.inputs import Combo, Switch, TextField
-from gui.controls.stops import last_count, shown, slider_stops
 from gui.widgets import label, row, tip
 from gui.wording import own_setting_keys, titled_groups
 

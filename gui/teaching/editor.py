@@ -21,9 +21,10 @@ from engine.scene.dotted import own_key, split_own_key
 from engine.scene.edits import difference, setting_at
 from engine.scene.instances import setting_title
 from engine.scene.scene import Scene
+from engine.stops import main_keys
 from gui.chooser import Choice, Chooser
 from gui.controls.inputs import Switch, TextField
-from gui.teaching.knobs import USUAL_COUNT, main_keys
+from gui.teaching.knobs import USUAL_COUNT
 from gui.teaching.question_form import QuestionForm
 from gui.teaching.text_help import TextFault, goal_choices, number_choices
 from gui.teaching.walk import Walk

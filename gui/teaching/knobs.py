@@ -8,26 +8,14 @@ from engine.errors import InputError
 from engine.scene.dotted import split_own_key
 from engine.scene.edits import setting_at, value_at
 from engine.scene.instances import setting_title
-from engine.scene.scene import Scene
 from engine.scene.settings import Setting
+from engine.stops import main_keys
 from gui.controls import Control, control_for
-from gui.controls.form import in_order
 from gui.state.preferences import Preferences
 from gui.teaching.walk import Walk
 from gui.widgets import clear, row
 
 USUAL_COUNT = 3
-
-
-def main_keys(scene: Scene) -> list[str]:
-    """What to offer when a scene has no steps: the data's main sliders, and one of each model's."""
-
-    def sliders(key: str) -> list[str]:
-        declared = in_order(value_at(scene, key)).items()
-        return [f"{key}.{name}" for name, setting in declared if setting.main and setting.slider]
-
-    shown = [f"models.{index}" for index, model in enumerate(scene.models) if not model.hidden]
-    return (sliders("data")[:2] + [key for model in shown for key in sliders(model)[:1]])[:4]
 
 
 class Knobs(QWidget):

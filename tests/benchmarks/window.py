@@ -17,7 +17,7 @@ from engine.scene.edits import setting_at, value_at
 from engine.scene.lessons import lesson_names, load_lesson
 from engine.scene.steps import turned_to
 from engine.sources import opening_scene
-from gui.controls.stops import nearest_stop, slider_stops
+from engine.stops import nearest_stop, slider_stops
 from tests.benchmarks.driver import drag, first_picture, opened, pause, settle, stalls
 from tests.benchmarks.timing import MAIN, against, duration, heading, row, timed
 

@@ -8,7 +8,7 @@ from engine.scene.edits import changed, setting_at
 from engine.scene.goals import judged
 from engine.scene.lessons import lesson_names, load_lesson
 from engine.scene.steps import at_step
-from gui.controls.stops import slider_stops
+from engine.stops import slider_stops
 
 DEPTH, LEAF, TREES = (f"models.0.{it}" for it in ("max_depth", "min_samples_leaf", "n_estimators"))
 TRIES = [

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QApplication
 from engine.scene.edits import changed, validated, value_at
 from engine.scene.kinds import DATA_KINDS, MODEL_KINDS
 from engine.scene.panels import PANELS
+from engine.stops import slider_stops
 from gui.controls import Form, control_for
-from gui.controls.stops import slider_stops
 from gui.state.document import Document
 
 LEFT = Qt.MouseButton.LeftButton

@@ -1,4 +1,4 @@
-"""The values at which a slider stops, and how numbers are typed and shown."""
+"""Which sliders come first, the values at which one stops, and how values are typed and shown."""
 
 import contextlib
 import math
@@ -8,13 +8,32 @@ from typing import Any
 
 from engine.data.dataset import Dataset
 from engine.rounding import by_ratio, by_step
+from engine.scene.edits import value_at
+from engine.scene.panel_settings import PanelSettings
 from engine.scene.scene import Scene
-from engine.scene.settings import Setting
+from engine.scene.settings import Setting, Settings
 
 _DIGITS = 1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 2.8, 3, 3.5, 4, 4.5, 5, 5.5, 6, 7, 8, 9
 _MOST_STOPS = 120
 
 Stop = int | float | None
+
+
+def in_order(group: Settings) -> dict[str, Setting]:
+    """An ensemble's size is what one reaches for first, and a panel's axes are the last."""
+    rank = dict.fromkeys(PanelSettings.declared(), 1) | {"n_estimators": -1, "title": -1}
+    return dict(sorted(group.declared().items(), key=lambda item: rank.get(item[0], 0)))
+
+
+def main_keys(scene: Scene) -> list[str]:
+    """What to offer when a scene has no steps: the data's main sliders, and one of each model's."""
+
+    def sliders(key: str) -> list[str]:
+        declared = in_order(value_at(scene, key)).items()
+        return [f"{key}.{name}" for name, setting in declared if setting.main and setting.slider]
+
+    shown = [f"models.{index}" for index, model in enumerate(scene.models) if not model.hidden]
+    return (sliders("data")[:2] + [key for model in shown for key in sliders(model)[:1]])[:4]
 
 
 def last_count(key: str, scene: Scene, dataset: Dataset | None) -> int | None:
@@ -70,6 +89,15 @@ def shown(value: Any, setting: Setting) -> str:
     if isinstance(value, float):
         return repr(value) if setting.takes_fraction else f"{value:.12g}"
     return "none" if value is None else str(value)
+
+
+def spoken(word: str) -> str:
+    """A setting's word as a label."""
+    if word in ("ale", "oob", "rbf"):
+        return word.upper()
+    if word == "auto":
+        return "Automatic"
+    return word.replace("_", " ").capitalize() if word.islower() else word
 
 
 def typed(text: str) -> Any:
