@@ -65,7 +65,7 @@ def page_for(request: Request) -> Page:
         return _plots_for(request)
     words = step_slide(request)
     if words.picture is None:
-        return Page({}, words)
+        return Page({}, words=words)
     return replace(_plots_for(replace(request, step=words.picture)), words=words)
 
 
