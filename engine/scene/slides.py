@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from engine.scene.goals import Verdict
 from engine.scene.scene import Scene
+from engine.scene.settings import same
 from engine.scene.step import Goal
 
 
@@ -71,9 +72,14 @@ def slide_of(scene: Scene, index: int, asking: bool = False) -> Slide:
 def worksheet_slide(scene: Scene, index: int) -> Slide:
     """A step as it is asked, but never with plots that answer an earlier question."""
     slide = slide_of(scene, index, asking=True)
-    if slide.picture is None or slide_of(scene, slide.picture, True).picture == slide.picture:
+    if slide.picture is None:
         return slide
-    return replace(slide, picture=None)
+    # A later step may stay on the answer's view, to say more about it.
+    view = scene.steps[slide.picture].changes
+    steps = enumerate(scene.steps)
+    first = next(at for at, step in steps if not step.text_only and same(step.changes, view))
+    is_answer = slide_of(scene, first, asking=True).picture != first
+    return replace(slide, picture=None) if is_answer else slide
 
 
 def _evidence(scene: Scene, index: int) -> int | None:

@@ -27,10 +27,10 @@ class AllControls(QFrame):
         self.panels = PanelsSection(board)
         sections = {"Data": self.data, "Models": self.models, "Panels": self.panels}
         self.tabs = {name: self._tab(name, section) for name, section in sections.items()}
-        self.tabs["Data"].setChecked(True)
         top = row(*self.tabs.values(), None, Button("close", "Put the controls away (S)", close))
         scroller = Scroller(column(*sections.values(), None, margins=(0, 0, 10, 0)))
         self.setLayout(column(top, scroller, spacing=10, margins=(14, 10, 4, 6)))
+        self.tabs["Data"].setChecked(True)
 
     def _tab(self, name: str, section: QWidget) -> QToolButton:
         tab = QToolButton(self, text=name, checkable=True, autoExclusive=True)

@@ -104,20 +104,20 @@ class Presenter(QObject):
 
     def _slideshow_keys(self, slideshow: Slideshow) -> Keys:
         """The window has menus for most of these."""
-        walk, document = self._walk, self._walk.document
+        walk = self._walk
         return {
             ("PgDown",): walk.forward,
             ("PgUp",): walk.back,
             ("F5", "Shift+F5"): self.stop,
-            ("N",): document.player.next_sample,
-            ("Shift+N",): document.player.toggle_samples,
-            ("P",): lambda: document.edit(pin_toggled(document.scene)),
+            ("N",): lambda: walk.seen.player.next_sample(),
+            ("Shift+N",): lambda: walk.seen.player.toggle_samples(),
+            ("P",): lambda: walk.seen.edit(pin_toggled(walk.seen.scene)),
             ("R",): walk.reset,
             ("H",): slideshow.halo.toggle,
             ("T",): self._next_theme,
             ("+", "="): partial(self._preferences.step_text_size, 1),
             ("-",): partial(self._preferences.step_text_size, -1),
-            ("Ctrl+Z",): document.undo,
+            ("Ctrl+Z",): lambda: walk.seen.undo(),
         }
 
     def _toggle_controls(self) -> None:

@@ -84,6 +84,7 @@ class Slideshow(QFrame):
         else:
             tray = AllControls(self.curtain.seen, self._preferences, self.toggle_controls)
             self.all_controls = tray
+            tray.installEventFilter(self)
             self._beside.insertWidget(0, tray)
             self._scale()
         self._walk.explore(earlier is None)
@@ -107,6 +108,8 @@ class Slideshow(QFrame):
             # A control that was reached with Tab keeps the keys that work it.
             event.setAccepted(event.key() in _CONTROL_KEYS)
             return event.isAccepted()
+        elif isinstance(event, QKeyEvent) and event.key() in (_Key.Key_Return, _Key.Key_Enter):
+            self._refocus()
         return False
 
     def _show_title(self) -> None:

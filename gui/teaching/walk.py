@@ -64,6 +64,11 @@ class Walk(QObject):
         return Step() if self.index is None else self.document.scene.steps[self.index]
 
     @property
+    def seen(self) -> Document:
+        """The document whose plots the class is looking at."""
+        return self.evidence.document if self.evidence else self.document
+
+    @property
     def caption(self) -> str:
         """The markup that goes under the plots. With no plots, the words are set in their place."""
         return "" if self.slide.picture is None else self.slide.caption
@@ -163,6 +168,7 @@ class Walk(QObject):
         self._shown = self.index, scene.steps
         ask, self._ask_next = self._ask_next, False
         if self._shown == earlier:
+            self._fill()
             return
         self._fault = fault(scene)
         if self.index != earlier[0] or self.count != len(earlier[1]):

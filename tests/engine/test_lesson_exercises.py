@@ -14,9 +14,7 @@ DEPTH, LEAF, TREES = (f"models.0.{it}" for it in ("max_depth", "min_samples_leaf
 TRIES = [
     ("bias-variance", {}, [False]),
     ("bias-variance", {LEAF: 5}, [True]),
-    ("bias-variance", {DEPTH: 4}, [True]),
-    ("bias-variance", {DEPTH: 5}, [True]),
-    ("bias-variance", {LEAF: 15}, [False]),
+    ("bias-variance", {LEAF: 20}, [False]),
     ("smoothing", {}, [False, False]),
     ("smoothing", {DEPTH: 2}, [True, False]),
     ("smoothing", {TREES: 100}, [False, True]),

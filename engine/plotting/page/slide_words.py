@@ -20,7 +20,7 @@ _PADDING, _GAP = 0.5, 0.35
 _LETTER_ROOM, _MARK_ROOM, _LONGEST_LINE = 1.6, 1.5, 32
 _TICK = ((-0.35, 0.0), (-0.1, 0.27), (0.35, -0.3))
 _CROSS = ((-0.26, -0.26), (0.26, 0.26), (0.0, 0.0), (-0.26, 0.26), (0.26, -0.26))
-_SMALLEST_PIXELS = 6
+_SMALLEST_PIXELS = 2
 
 
 class Words(NamedTuple):
@@ -85,7 +85,14 @@ def _card(slide: Slide, room: Box, sheet: Sheet) -> Words:
         bottom = box.bottom + 0.15 * em
     for verdict in slide.verdicts:
         line = inner._replace(top=bottom + 0.15 * em, bottom=bottom + 1.65 * em)
-        shapes += _goal(verdict, line, sheet)
+        # On paper, an exercise that is still to be done has no present value.
+        if sheet.live or not slide.asking:
+            standing, line = _standing(verdict, line, sheet)
+            shapes += standing
+        text = typeset(
+            f"**Goal:** {escaped(verdict.wanted)}", BODY, theme.ink, sheet, line.width, 1
+        )
+        shapes += text.at(line.left, line.top + (line.height - text.height) / 2)
         bottom = line.bottom
     whole = room._replace(bottom=bottom + _GAP * em)
     tint = _block(whole, theme.accent, radius=0.35 * em)._replace(opacity=0.1)
@@ -136,21 +143,22 @@ def _choice(slide: Slide, index: int, box: Box, sheet: Sheet) -> Iterator[Shape]
         yield _mark(_TICK if is_right else _CROSS, box.right - 0.8 * em, middle, ink, sheet)
 
 
-def _goal(verdict: Verdict, line: Box, sheet: Sheet) -> Iterator[Shape]:
+def _standing(verdict: Verdict, line: Box, sheet: Sheet) -> tuple[list[Shape], Box]:
+    """A goal's present value and verdict at the end of a line, and what is left of the line."""
     theme, em, middle = sheet.theme, sheet.em, (line.top + line.bottom) / 2
     badge = line._replace(left=line.right - sheet.width("No result yet", _STRONG) - em)
     fill, ink = (theme.accent, theme.paper) if verdict.met else (theme.paper, theme.ink)
     ink = theme.muted if verdict.met is None else ink
-    yield _block(badge, fill, radius=0.3 * em)
-    centre = (badge.left + badge.right) / 2
-    yield sheet.label(centre, middle, verdict.status.capitalize(), _STRONG, ink, align=0.5)
-    if verdict.met:
-        yield _mark(_TICK, badge.right - 0.8 * em, middle, ink, sheet)
     present, right = f"Now {verdict.present}", badge.left - 0.6 * em
-    yield sheet.label(right, middle, present, _STRONG, theme.ink, align=1.0)
-    width = right - sheet.width(present, _STRONG) - 0.6 * em - line.left
-    wanted = typeset(f"**Goal:** {escaped(verdict.wanted)}", BODY, theme.ink, sheet, width, 1)
-    yield from wanted.at(line.left, middle - wanted.height / 2)
+    centre = (badge.left + badge.right) / 2
+    shapes: list[Shape] = [
+        _block(badge, fill, radius=0.3 * em),
+        sheet.label(centre, middle, verdict.status.capitalize(), _STRONG, ink, align=0.5),
+        sheet.label(right, middle, present, _STRONG, theme.ink, align=1.0),
+    ]
+    if verdict.met:
+        shapes.append(_mark(_TICK, badge.right - 0.8 * em, middle, ink, sheet))
+    return shapes, line._replace(right=right - sheet.width(present, _STRONG) - 0.6 * em)
 
 
 def _mark(

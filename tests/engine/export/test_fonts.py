@@ -17,7 +17,7 @@ from engine.plotting.page.sheet import FONT_FILES
 from engine.scene.slides import Slide
 
 HEADERS = "年龄收入结果"
-PAGE = Page({"oob": lambda look: Figure()}, Slide(HEADERS, caption=f"σ {HEADERS}"))
+PAGE = Page({"oob": lambda look: Figure()}, words=Slide(HEADERS, caption=f"σ {HEADERS}"))
 OPTIONS = ExportOptions(width=12, height=8, dpi=72)
 
 

@@ -9,6 +9,7 @@ from engine.scene.step import Goal
 TEXT = """
 [[steps]]
 question = "Before anything?"
+changes.seed = 1
 [[steps]]
 title = "Plain"
 [[steps]]
@@ -20,9 +21,11 @@ question = "Will it fall?"
 choices = ["No", "Yes"]
 answer = "b"
 caption = "Yes."
+changes.seed = 2
 controls = ["data.noise"]
 [[steps]]
 question = "And now?"
+changes.seed = 3
 [[steps]]
 question = "Lower it."
 evidence = "none"
@@ -30,6 +33,9 @@ controls = ["data.noise"]
 goals = [{number = "tubes.0.error", value = 3}]
 [[steps]]
 question = "After the exercise?"
+[[steps]]
+title = "More on why it falls"
+changes.seed = 2
 """
 LESSON = scene_from_text(TEXT)
 
@@ -43,8 +49,8 @@ def asked(lesson, index):
 
 
 def test_a_question_shows_its_evidence_and_nothing_of_its_answer():
-    assert pictures(LESSON, asked) == [None, 1, None, 1, 3, 5, 5]
-    assert pictures(LESSON, slide_of) == [0, 1, None, 3, 4, 5, 6]
+    assert pictures(LESSON, asked) == [None, 1, None, 1, 3, 5, 5, 7]
+    assert pictures(LESSON, slide_of) == [0, 1, None, 3, 4, 5, 6, 7]
     before, after = asked(LESSON, 3), slide_of(LESSON, 3)
     assert (before.title, before.caption, before.right) == ("Question", "", None)
     assert (after.title, after.caption, after.right) == ("It falls", "Yes.", 1)
@@ -52,8 +58,8 @@ def test_a_question_shows_its_evidence_and_nothing_of_its_answer():
     assert [asked(LESSON, index).controls for index in (2, 3, 5)] == [(), (), ("data.noise",)]
 
 
-def test_a_worksheet_takes_no_answer_as_the_next_questions_evidence():
-    assert pictures(LESSON, worksheet_slide) == [None, 1, None, 1, None, 5, 5]
+def test_a_worksheet_shows_an_answers_plots_in_no_later_step():
+    assert pictures(LESSON, worksheet_slide) == [None, 1, None, 1, None, 5, 5, None]
 
 
 def test_questions_are_saved_whole():
