@@ -55,7 +55,7 @@ class PanelSettings(Settings):
     )
     zoom: Zoom = Field(default_factory=dict, repr=False)
     """Shares, unlike ranges, still suit an axis when its feature or its data changes."""
-    annotations: tuple[Annotation, ...] = Field((), repr=False, max_length=MAX_ANNOTATIONS)
+    annotations: tuple[Annotation, ...] = Field(default=(), repr=False, max_length=MAX_ANNOTATIONS)
 
     @field_validator("x_range", "y_range")
     @classmethod

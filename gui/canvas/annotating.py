@@ -10,7 +10,7 @@ from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu
 
 from engine.plotting.anchors import Site, described, located, sites_of
-from engine.plotting.page.grips import Grip, dragged, grip_at, knobs
+from engine.plotting.grips import Grip, dragged, grip_at, knobs
 from engine.plotting.page.notes import outline_of
 from engine.plotting.page.placing import Placed
 from engine.plotting.page.readout import Reading, card_shapes, handle_at

@@ -39,7 +39,8 @@ class Presenter(QObject):
             return
         self.slideshow = Slideshow(self._walk, self._preferences)
         self.slideshow.closed.connect(self.stop)
-        self.pen = Pen(self.slideshow, self._window.centralWidget(), self._walk, self._preferences)
+        desk = self._window.centralWidget() or self._window
+        self.pen = Pen(self.slideshow, desk, self._walk, self._preferences)
         _bind(self.slideshow, self._clicker_keys() | self._slideshow_keys(self.slideshow))
         self._desk_keys = _bind(self._window, self._clicker_keys())
         self.place()

@@ -5,6 +5,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engine.scene.files import scene_from_text, scene_text
+from engine.scene.panels import PANELS
+from tests.trying import model, panel, untidy
 
 LEFT, KEY = Qt.MouseButton.LeftButton, Qt.Key
 SCENE = {
@@ -207,3 +209,44 @@ def test_steps_and_duplicates_keep_annotations(author, settle):
     next(it for it in me.card.menu.actions() if it.text() == "&Duplicate").trigger()
     assert [it.annotations[0].text for it in document.scene.panels.values()] == ["here"] * 2
     assert "here" in scene_text(scene_from_text(scene_text(document.scene)))
+
+
+def test_paint_comes_first_unless_an_annotation_is_being_placed(make_window, settle):
+    data = {"kind": "sketch", "samples": 12}
+    me = Author(make_window(SCENE | {"data": data}))
+    before, middle = me.window.document.scene.data, me.canvas.rect().center() - QPoint(0, 80)
+    menu = me.card.annotator.menu
+    menu.aboutToShow.emit()
+    menu.actions()[0].trigger()
+    me.drag(middle, middle + QPoint(90, 30))
+    me.type("")
+    [arrow] = me.saved
+    assert me.window.document.scene.data == before
+    me.drag(middle, middle + QPoint(90, 60))
+    assert me.saved == (arrow,)
+    assert me.window.document.scene.data != before
+
+
+def test_every_plot_of_every_panel_takes_an_arrow_where_it_is_drawn(make_window, settle):
+    window = make_window({"data": untidy("price"), "models": [model("forest")], "panels": {}})
+    for name in sorted(PANELS.keys() - {"rows"}):
+        window.document.edit({"panels": panel(name)})
+        settle(window)
+        card = window.board.cards[name]
+        areas = {it.plot.key: it.area for it in card.canvas.plots()[:4]}
+        assert areas, name
+        for key, area in areas.items():
+            card.annotator.menu.aboutToShow.emit()
+            card.annotator.menu.actions()[0].trigger()
+            tail, head = (
+                QPoint(round(area.left + at * area.width), round(area.top + at * area.height))
+                for at in (0.2, 0.7)
+            )
+            QTest.mousePress(card.canvas, LEFT, pos=tail)
+            QTest.mouseMove(card.canvas, head)
+            QTest.mouseRelease(card.canvas, LEFT, pos=head)
+            QTest.keyClick(card.annotator.field, KEY.Key_Return)
+            [note] = next(it.plot.notes for it in card.canvas.plots() if it.plot.key == key)
+            drawn = card.canvas.position_of(key, note.x[1], note.y[1]).toPoint()
+            assert (drawn - head).manhattanLength() <= 2, (name, key)
+        assert len(window.document.scene.panels[name].annotations) == len(areas)

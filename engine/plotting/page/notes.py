@@ -8,9 +8,9 @@ import numpy as np
 
 from engine.plotting.marks import Note
 from engine.plotting.page.placing import Placed
-from engine.plotting.page.rich_text import TextBlock, fitted
+from engine.plotting.page.rich_text import TextBlock, typeset
 from engine.plotting.page.shapes import Blocks, Box, Dots, Glyph, Shape, Stroke
-from engine.plotting.page.sheet import BODY, Sheet
+from engine.plotting.page.sheet import BODY, SMALL, Sheet
 
 _SHAFT, _HALO, _PAD = 1.3, 1.1, 2.5
 _HEAD = np.array([0, -8.5 + 3.2j, -6.8, -8.5 - 3.2j])
@@ -38,8 +38,12 @@ def outline_of(note: Note, placed: Placed, sheet: Sheet) -> Outline:
     start, end = complex(across[0], down[0]), complex(across[-1], down[-1])
     if note.kind == "arrow" and holds(area, end):
         start = end + _reach(area, end, start - end) * (start - end)
-    room = min(area.width - 4 * pad, _WIDEST_EMS * sheet.em), area.height - 2 * pad
-    block = fitted(note.text, BODY, sheet.theme.ink, sheet, room, 0.5)
+    width = min(area.width - 4 * pad, _WIDEST_EMS * sheet.em)
+    for font in (BODY, SMALL):  # No smaller than the ticks, or a page's text size would not hold.
+        most = int((area.height - pad) / sheet.line_height(font))
+        block = typeset(note.text, font, sheet.theme.ink, sheet, width, most, 0.5)
+        if not block.is_cut:
+            break
     half = complex(block.width / 2 + pad, block.height / 2 + pad / 4)
     middle, is_seen = start, holds(area, start)
     if note.kind == "arrow" and start != end:
