@@ -87,16 +87,11 @@ class Status(QStatusBar):
             self._refreshing.start()
 
     def _count_selected(self) -> None:
-        dataset, selection = self.document.dataset, self.document.scene.selection
-        rows = (
-            dataset.row_numbers[selected_places(dataset, selection)]
-            if dataset and selection
-            else ()
-        )
-        if len(rows):
-            more = f" and {len(rows) - 1:,} more" * (len(rows) > 1)
-            self.selected.show_as("close", f"Row {rows[0]:,}{more} selected")
-        self.selected.setVisible(len(rows) > 0)
+        dataset, selection, count = self.document.dataset, self.document.scene.selection, 0
+        if dataset and (count := len(places := selected_places(dataset, selection))):
+            more = f" and {count - 1:,} more" * (count > 1)
+            self.selected.show_as("close", f"Row {dataset.row_numbers[places[0]]:,}{more} selected")
+        self.selected.setVisible(count > 0)
 
     def _refresh_soon(self) -> None:
         if not self._refreshing.isActive():

@@ -60,8 +60,11 @@ def run():
             peer = arrays, trees, int(math.sqrt(columns))
             # In turn, and the best of each, since the machine's speed drifts.
             turns = [
-                (seconds_a_tree(dataset, trees), _scored(data, trees))
-                + (_peer("onedal", *peer), _peer("snapml", *peer))
+                (
+                    seconds_a_tree(dataset, trees),
+                    _scored(data, trees),
+                    *(_peer(name, *peer) for name in ("onedal", "snapml")),
+                )
                 for _ in range(_TURNS)
             ]
             own, scored, *others = (min(it) if all(it) else None for it in zip(*turns, strict=True))
