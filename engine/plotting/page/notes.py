@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.plotting.marks import Note
+from engine.plotting.marks import Image, Note
 from engine.plotting.page.placing import Placed
 from engine.plotting.page.rich_text import TextBlock, typeset
 from engine.plotting.page.shapes import Blocks, Box, Dots, Glyph, Shape, Stroke
@@ -84,7 +84,7 @@ def note_shapes(placed: Placed, sheet: Sheet) -> Iterator[Shape]:
     for wanted, shapes_of in (("highlight", _highlight), ("arrow", _arrow)):
         for kind, outline in outlines:
             if kind == wanted:
-                yield from shapes_of(outline, placed.area, sheet)
+                yield from shapes_of(outline, placed, sheet)
     for _, (_, _, block, card) in outlines:
         if card:
             yield Blocks(np.array([card]), sheet.theme.paper, 0.9, radius=_PAD * sheet.point)
@@ -92,34 +92,35 @@ def note_shapes(placed: Placed, sheet: Sheet) -> Iterator[Shape]:
             yield from block.at(card.left + inset[0], card.top + inset[1])
 
 
-def _highlight(outline: Outline, area: Box, sheet: Sheet) -> Iterator[Shape]:
+def _highlight(outline: Outline, placed: Placed, sheet: Sheet) -> Iterator[Shape]:
     """Sides beyond the plot, and those of a band that would run along its frame, are cut off."""
     box, line, theme = spanned(outline.start, outline.end), sheet.hairline, sheet.theme
-    beyond = area.grown(4 * line)
+    area, beyond = placed.area, placed.area.grown(4 * line)
     is_inside = np.subtract(box, area) * (1, 1, -1, -1) > 0.5
     box = Box(*np.where(is_inside, box, beyond).tolist())
     if box.width >= 0 and box.height >= 0:
         sides = np.array([box.snapped()], float)
         yield Blocks(sides, theme.accent, 0.13, clip=area)
-        yield Blocks(sides, None, 0.85, theme.paper, 3 * line, clip=area)
+        if any(isinstance(mark, Image) for mark in placed.plot.marks):  # It would cut curves.
+            yield Blocks(sides, None, 0.85, theme.paper, 3 * line, clip=area)
         yield Blocks(sides, None, 1.0, theme.accent, line, clip=area)
 
 
-def _arrow(outline: Outline, area: Box, sheet: Sheet) -> Iterator[Shape]:
+def _arrow(outline: Outline, placed: Placed, sheet: Sheet) -> Iterator[Shape]:
     """It is edged with the paper's colour, to stand out on any map."""
     (tail, tip, _, card), point, theme = outline, sheet.point, sheet.theme
     start = complex(card.left + card.right, card.top + card.bottom) / 2 if card else tail
     if card:  # The plot's edge may have pushed the text away from the tail.
         tail = start + _reach(card, start, tip - start) * (tip - start)
     way = cmath.rect(point, cmath.phase(tip - start))
-    has_head = holds(area, tip)
+    has_head = holds(placed.area, tip)
     neck = tip + way * max(_HEAD[2].real + 0.5, -abs(tip - tail) / point) * has_head
     shaft = np.array([(tail.real, tail.imag), (neck.real, neck.imag)])
     # The window puts glyphs on whole pixels.
     centre = np.round([(tip.real, tip.imag)])
     corners = tuple((it.real, it.imag) for it in (tip + way * _HEAD - complex(*centre[0])).tolist())
     for colour, edge, opacity in ((theme.paper, 2 * _HALO * point, 0.8), (theme.ink, 0.0, 1.0)):
-        yield Stroke(shaft, colour, _SHAFT * point + edge, (), opacity, area)
+        yield Stroke(shaft, colour, _SHAFT * point + edge, (), opacity, placed.area)
         if has_head:
             yield Dots(centre, Glyph(corners, colour, colour if edge else None, edge, opacity))
 
