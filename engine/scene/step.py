@@ -23,7 +23,7 @@ class Goal(Settings):
     """As in a caption, without the braces: `tubes.0.error`."""
     comparison: Comparison = "under"
     value: float
-    label: str = Field("", max_length=200)
+    label: str = Field(default="", max_length=200)
     """What the class knows the number as. It is plain text."""
 
 
@@ -37,10 +37,10 @@ class Step(Settings):
     """If given, it is asked first, and the title, the caption and the plots are its answer."""
     evidence: Evidence = "before"
     """Whose plots are seen while the question is up. An exercise always has its own."""
-    choices: tuple[str, ...] = Field((), max_length=len(LETTERS))
+    choices: tuple[str, ...] = Field(default=(), max_length=len(LETTERS))
     answer: str = ""
     """The letter of the right choice, if one is right."""
-    goals: tuple[Goal, ...] = Field((), max_length=MAX_GOALS)
+    goals: tuple[Goal, ...] = Field(default=(), max_length=MAX_GOALS)
     """They make the step an exercise."""
     text_only: bool = False
     """The step has no plots, and fits nothing."""

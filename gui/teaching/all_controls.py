@@ -33,7 +33,10 @@ class AllControls(QFrame):
         self.tabs["Data"].setChecked(True)
 
     def _tab(self, name: str, section: QWidget) -> QToolButton:
-        tab = QToolButton(self, text=name, checkable=True, autoExclusive=True)
+        tab = QToolButton(self)
+        tab.setText(name)
+        tab.setCheckable(True)
+        tab.setAutoExclusive(True)
         tab.setProperty("role", "segment")
         tab.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         section.hide()

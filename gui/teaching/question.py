@@ -150,7 +150,7 @@ class Curtain(_WordsView):
         if bridge is not (self.evidence and self.evidence.bridge):
             if self.evidence:
                 discard(self.evidence)
-            self.evidence = bridge and Board(bridge.document, bridge, bare=True)
+            self.evidence = Board(bridge.document, bridge, bare=True) if bridge else None
             if self.evidence:
                 self.evidence.setParent(self)
                 self.evidence.setGeometry(self.rect())
@@ -203,7 +203,8 @@ def _paint(painter: QPainter, shape: Shape) -> None:
         (left, top, right, bottom), fill = shape.sides[0], QColor(shape.fill or "")
         fill.setAlphaF(shape.opacity)
         path = QPainterPath()
-        path.addRoundedRect(QRectF(left, top, right - left, bottom - top), *[shape.radius] * 2)
+        sides = QRectF(left, top, right - left, bottom - top)
+        path.addRoundedRect(sides, shape.radius, shape.radius)
         painter.fillPath(path, fill)
     elif isinstance(shape, Stroke):
         painter.setPen(QPen(QColor(shape.colour), shape.width, c=Qt.PenCapStyle.RoundCap))

@@ -94,7 +94,9 @@ class ChoiceLine(QWidget):
     def __init__(self, form: QuestionForm, walk: Walk, index: int) -> None:
         super().__init__()
         self._form, self._walk, self._index, letter = form, walk, index, LETTERS[index]
-        self.right = QToolButton(text=letter, checkable=True)
+        self.right = QToolButton()
+        self.right.setText(letter)
+        self.right.setCheckable(True)
         self.right.setProperty("role", "answer")
         self.right.setToolTip("Mark this as the right choice")
         self.right.setAccessibleName(f"Choice {letter} is right")
