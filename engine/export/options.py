@@ -34,7 +34,9 @@ class ExportOptions(Settings):
     dpi: int = Number(50, 1200).setting(
         300, "Resolution", "Dots an inch of a PNG, and of the tubes and heatmaps in a PDF or SVG."
     )
-    theme: Literal["light", "dark", "contrast"] = setting("light", "Theme", "The colours.")
+    theme: Literal["light", "dark", "contrast", "greyscale"] = setting(
+        "light", "Theme", "The colours."
+    )
     transparent: bool = setting(False, "Transparent", "Leave out the background.")
 
     @classmethod

@@ -105,7 +105,7 @@ def losses(parts: Parts, plan: Plan) -> str:
     for name, count in plan.dropped.items():
         title = plain_text(parts.headings.get(name, Heading()).title) or name
         if count > len(DETAILS):
-            costs.setdefault("Crowded:", []).append(title)
+            costs.setdefault("Crowded, even with no footnote or subtitles:", []).append(title)
         elif count:
             costs.setdefault(f"Left out: {' and '.join(DETAILS[:count])} of", []).append(title)
         elif name in plan.cut:

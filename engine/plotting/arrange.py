@@ -5,8 +5,9 @@ import itertools
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
-from engine.plotting.marks import Figure
+from engine.plotting.marks import Figure, Key
 from engine.plotting.page.axes import axis_shapes
+from engine.plotting.page.greys import in_greys, patterned_shapes
 from engine.plotting.page.legend import Legend, bar_shapes, bar_width, legend_shapes
 from engine.plotting.page.notes import note_shapes
 from engine.plotting.page.placing import Placed, place
@@ -38,6 +39,7 @@ def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
     if next(figure.layout.plots(), None) is None:
         return Arrangement([], {}, list(_message(figure.note, box, sheet)))
 
+    figure = in_greys(figure, sheet.theme) if sheet.theme.is_grey else figure
     line = sheet.line_height(SMALL)
     most = max(1, int(0.22 * box.height / line))
     legend = Legend.of(figure, box, most, sheet)
@@ -53,7 +55,9 @@ def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
     )
     plots, headings = place(figure.layout, inner, sheet)
 
-    by_plot = {placed.plot.key: list(_plot_shapes(placed, sheet)) for placed in plots}
+    by_plot = {
+        placed.plot.key: list(_plot_shapes(placed, figure.legend, sheet)) for placed in plots
+    }
     shapes: list[Shape] = [*headings]
     # Square plots may not fill the box, so the rest keeps close to them and not to its edges.
     areas = Box.around([placed.area for placed in plots])
@@ -80,12 +84,15 @@ def _kept(shapes_of: Callable[..., Iterator[Shape]], *given: Hashable) -> list[S
     return list(shapes_of(*given))
 
 
-def _plot_shapes(placed: Placed, sheet: Sheet) -> Iterator[Shape]:
+def _plot_shapes(placed: Placed, legend: tuple[Key, ...], sheet: Sheet) -> Iterator[Shape]:
     plot = placed.plot
     if plot.framed:
         yield from axis_shapes(plot.x, plot.y, placed.area, placed.margins, placed.room, sheet)
-    for mark in plot.marks:
-        yield from mark_shapes(mark, placed, sheet)
+    if sheet.theme.is_grey:
+        yield from patterned_shapes(placed, legend, sheet)
+    else:
+        for mark in plot.marks:
+            yield from mark_shapes(mark, placed, sheet)
     if plot.notes:
         yield from note_shapes(placed, sheet)
 

@@ -63,7 +63,7 @@ def is_crowded(figure: Figure, box: Box, sheet: Sheet) -> bool:
     arranged = _lettering(figure, box, sheet)
     if not (arranged.plots and figure.has_text):
         return False
-    largest = max(arranged.plots, key=lambda placed: placed.area.width * placed.area.height)
+    largest = max(arranged.plots, key=lambda placed: min(placed.area.width, placed.area.height))
     if any(_is_small(placed, placed is largest, sheet) for placed in arranged.plots):
         return True
     inks = [_ink(it, sheet) for it in arranged.shapes if isinstance(it, Label) and it.text.strip()]

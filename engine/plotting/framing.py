@@ -31,17 +31,28 @@ def with_typed_axes(figure: Figure, panel: PanelSettings) -> Figure:
     """
     if not (panel.x_range or panel.y_range or panel.x_label or panel.y_label):
         return figure
-    plots = sorted(figure.layout.plots(), key=lambda plot: not plot.framed)
+    plots = list(figure.layout.plots())
+    sides = dict(zip(plots, typed_sides(plots), strict=True))
 
     def typed(plot: Plot) -> Plot:
-        x, y, main = plot.x, plot.y, plots[0]
-        if plot is main or _is_like(x, main.x):
-            x = _as_typed(x, panel.x_range, panel.x_label)
-        if plot is main or _is_like(y, main.y):
-            y = _as_typed(y, panel.y_range, panel.y_label)
+        x, y = plot.x, plot.y
+        x = _as_typed(x, panel.x_range, panel.x_label) if "x" in sides[plot] else x
+        y = _as_typed(y, panel.y_range, panel.y_label) if "y" in sides[plot] else y
         return replace(plot, x=x, y=y)
 
     return each_plot(figure, typed)
+
+
+def typed_sides(plots: list[Plot]) -> list[str]:
+    """For each of a figure's plots, which of "x" and "y" take the typed ranges and labels."""
+    if not plots:
+        return []
+    main = min(plots, key=lambda plot: not plot.framed)
+    return [
+        "x" * (plot is main or _is_like(plot.x, main.x))
+        + "y" * (plot is main or _is_like(plot.y, main.y))
+        for plot in plots
+    ]
 
 
 def view_of(panel: PanelSettings) -> tuple[object, ...]:

@@ -14,7 +14,9 @@ from engine.scene.panel_settings import LegendPlace, NotePlace
 from engine.scene.scene import Changes
 
 Dash = Literal["solid", "dashed", "dotted"]
-Symbol = Literal["circle", "ring", "square", "diamond", "triangle", "cross"]
+Symbol = Literal[
+    "circle", "ring", "square", "diamond", "triangle", "cross", "wedge", "left", "right", "plus"
+]
 Extent = tuple[float, float, float, float]
 """Left, right, bottom, top."""
 Region = dict[int, tuple[float, float] | frozenset[int]]

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from resources import FOLDER
 
+_GREY_RAMP = ("#383838", "#f2f2f2")
+
 
 @dataclass(frozen=True, eq=False)
 class Theme:
@@ -19,6 +21,16 @@ class Theme:
     warning: str
     models: list[str]
     classes: list[str]
+    is_grey: bool = False
+    """Figures have no colour at all, and use symbols and hatching in its place."""
+
+    def colour_map(self, colours: str | tuple[str, ...]) -> str | tuple[str, ...]:
+        """In grey, named and diverging maps run from dark to light: no grey has two meanings."""
+        if not self.is_grey:
+            return colours
+        if isinstance(colours, str) or len(colours) == 3:
+            return _GREY_RAMP
+        return tuple(map(grey_of, colours))
 
     def model_colour(self, index: int) -> str:
         return self.models[index % len(self.models)]
@@ -36,6 +48,13 @@ class Look:
     height: float = 36.0
     live: bool = True
     """False in a file, where there is nothing to click or drag."""
+
+
+@functools.lru_cache(maxsize=1024)
+def grey_of(colour: str) -> str:
+    """The grey of the same luma, by BT.601."""
+    red, green, blue = bytes.fromhex(colour[1:7])
+    return "#" + f"{round(0.299 * red + 0.587 * green + 0.114 * blue):02x}" * 3
 
 
 @functools.cache

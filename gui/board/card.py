@@ -11,6 +11,7 @@ from engine.runtime.events import Frame
 from engine.scene.listing import ListingSettings
 from engine.scene.panel_settings import PanelSettings
 from engine.scene.scene import Changes, Scene
+from gui.board.in_place import InPlace
 from gui.board.listing_pane import ListingPane
 from gui.canvas import Canvas
 from gui.canvas.annotating import Annotator
@@ -57,6 +58,8 @@ class PanelCard(QFrame):
         if self.listing:
             self.listing.edited.connect(self._pass_on)
         self.title = RichLabel(role="title")
+        self.in_place = InPlace(self, self.title, self.canvas)
+        self.in_place.edited.connect(self._set)
         self.difference = ElidedLabel(role="difference")
         self.difference.hide()
         self.sentence = ElidedLabel(described(kind), "muted")
@@ -81,6 +84,7 @@ class PanelCard(QFrame):
     def _menu(self) -> QMenu:
         menu, name = QMenu(self), self.name
         menu.addAction("&Settings", self._want_settings)
+        menu.addAction("Type a &title", self.in_place.type_title)
         menu.addAction("&Duplicate", lambda: self.duplicate_wanted.emit(name))
         menu.addAction("&Maximise or restore", self._want_maximise)
         moves = menu.addMenu("Mo&ve")
@@ -98,6 +102,7 @@ class PanelCard(QFrame):
     def follow(self, scene: Scene) -> None:
         """Take what needs no new figure."""
         self.canvas.set_view(scene.panels[self.name])
+        self.in_place.follow(scene.panels[self.name])
         self.annotator.follow(scene.panels[self.name].annotations)
         if self.listing:
             self.listing.follow(scene)
@@ -132,6 +137,7 @@ class PanelCard(QFrame):
         if self.listing:
             self.listing.set_bare(bare)
         if not bare:
+            self.canvas.installEventFilter(self.in_place)
             self.canvas.installEventFilter(self.annotator)
             self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
             self.title.setCursor(Qt.CursorShape.OpenHandCursor)
@@ -165,6 +171,7 @@ class PanelCard(QFrame):
         self.hidden.emit(self.canvas)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.in_place.title_click.stop()
         if self._is_on_heading(event) and not self.property("bare"):
             self._grip = event.position().toPoint()
 
@@ -181,6 +188,8 @@ class PanelCard(QFrame):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._is_carried:
             self.dropped.emit(self.name)
+        elif self._grip is not None and self.title.geometry().contains(self._grip):
+            self.in_place.title_click.start()
         self._put_down()
 
     def event(self, event: QEvent) -> bool:
@@ -193,6 +202,8 @@ class PanelCard(QFrame):
         return super().event(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.in_place.title_click.stop()
+        self._grip = None
         if self._is_on_heading(event):
             self._want_maximise()
 
@@ -209,6 +220,9 @@ class PanelCard(QFrame):
 
     def _pass_on(self, changes: Changes) -> None:
         self.edited.emit(self.name, changes)
+
+    def _set(self, settings: Changes) -> None:
+        self._pass_on({f"panels.{self.name}.{key}": value for key, value in settings.items()})
 
     def _want_settings(self) -> None:
         self.settings_wanted.emit(self.name)

@@ -22,6 +22,7 @@ GESTURES = (
     ("Select rows", "Click or drag among dots; Ctrl+click adds; Esc clears"),
     ("Add an arrow, label or highlight", "Right-click a plot, or Annotate in its panel’s menu"),
     ("Change one", "Drag, or click and arrows; double-click for text; Delete"),
+    ("Type a title, axis label or range", "Click it, or an end of the axis; Enter or Esc"),
     ("Reset a zoom", "Double-click"),
     ("Open a scene, table or figure", "Drop it on the window"),
     ("Presenting: turn, blank, leave", "Arrows or Page Up and Down; B; Esc"),

@@ -11,7 +11,8 @@ from gui.style import apply_style
 from resources import FOLDER
 
 THEMES = sorted(
-    (path.stem for path in (FOLDER / "themes").glob("*.toml")), key=lambda name: name != "light"
+    (path.stem for path in (FOLDER / "themes").glob("*.toml")),
+    key=lambda name: (name != "light", name == "greyscale", name),
 )
 TEXT_SIZES = (8, 9, 10, 11, 12, 14, 16, 18, 20)
 USUAL_TEXT_SIZE = 10

@@ -81,7 +81,10 @@ class _Drawing:
         if unscored := len(self.dataset.row_numbers) - len(self.best.places):
             notes.append(f"Not scored: the earliest {counted(unscored, 'row')}.")
         # Only a confusion matrix by itself leaves its models unnamed.
-        is_named = [plot.key for plot in layout.plots()] != ["confusion"] or len(view.series) == 1
+        # Names in a model's colour say nothing of its symbol or hatching.
+        is_patterned = view.look.theme.is_grey and view.dataset.classes
+        is_bare = is_patterned or [plot.key for plot in layout.plots()] == ["confusion"]
+        is_named = not is_bare or len(view.series) == 1
         legend = () if is_named else tuple(Key(it.name, it.colour, "fill") for it in view.series)
         return Figure(layout, legend, note=" ".join(notes + plots.notes()))
 

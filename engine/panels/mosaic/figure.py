@@ -203,7 +203,10 @@ class _Drawing:
         shows_target = side == 1 and self.settings.view in ("fits", "mean")
         if not (shows_target and isinstance(self.scale, Scale)):
             return [Points(x, y, self.theme.paper, size, edge=ink, label="training row")]
-        table, edge = palette(self.scale.colours), ink if size > 3.5 else None
+        table, edge = (
+            palette(self.theme.colour_map(self.scale.colours)),
+            ink if size > 3.5 else None,
+        )
         edges = np.linspace(self.scale.low, self.scale.high, _SHADES + 1)
         shades, marks = np.digitize(targets, edges[1:-1]), []
         for own, shade in in_layers(shades, self.dataset):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.plotting.marks import Axis, Figure, Key, Scale
+from engine.plotting.page.greys import Pattern, key_patterns, patterned_swatch
 from engine.plotting.page.placing import Margins, Placed
 from engine.plotting.page.raster import palette
 from engine.plotting.page.shapes import Blocks, Box, Dots, Raster, Shape, Stroke
@@ -29,6 +30,7 @@ class Legend(NamedTuple):
     rows: Rows
     width: float
     height: float
+    patterns: tuple[tuple[str, Pattern], ...]
 
     @classmethod
     def of(cls, figure: Figure, box: Box, most: int, sheet: Sheet) -> "Legend":
@@ -40,7 +42,8 @@ class Legend(NamedTuple):
             most = max(1, int(0.7 * box.height / sheet.line_height(BODY)))
             share = 0.4 if at == "beside" else 0.65
             rows = legend_rows(keys, share * box.width, most, sheet, gap=box.width)
-        return cls(at, rows, *_size(rows, sheet))
+        patterns = key_patterns(figure, sheet.theme) if sheet.theme.is_grey else ()
+        return cls(at, rows, *_size(rows, sheet), patterns)
 
     @property
     def is_inside(self) -> bool:
@@ -71,7 +74,9 @@ class Legend(NamedTuple):
 
 
 def _swatch_width(key: Key, sheet: Sheet) -> float:
-    return (15 if key.style in DASHES else 9) * sheet.point
+    return (
+        15 if key.style in DASHES or key.colour in sheet.theme.models * sheet.theme.is_grey else 9
+    ) * sheet.point
 
 
 @functools.lru_cache(maxsize=64)
@@ -112,7 +117,12 @@ def legend_shapes(legend: Legend, left: float, top: float, sheet: Sheet) -> Iter
         for start, key, text in row:
             x, width = round(left + start), _swatch_width(key, sheet)
             if key.colour:
-                yield _swatch(key, Box(x, y - width / 2, x + width, y + width / 2), sheet)
+                box = Box(x, y - 4.5 * sheet.point, x + width, y + 4.5 * sheet.point)
+                pattern = dict(legend.patterns).get(key.colour)
+                if pattern and key.opacity == 1:
+                    yield from patterned_swatch(key, pattern, box, sheet)
+                else:
+                    yield _swatch(key, box, sheet)
                 x += round(width + 4 * sheet.point)
             yield sheet.label(x, y, text, _FONT, sheet.theme.ink)
 

@@ -38,7 +38,7 @@ def palette(colours: str | tuple[str, ...], opacity: float = 1.0) -> Pixels:
     return table
 
 
-def image_pixels(image: Image, paper: str) -> Pixels:
+def image_pixels(image: Image, paper: str, is_grey: bool = False) -> Pixels:
     values, scale = writable(image.values), image.scale
     if isinstance(scale, ClassColours):
         low, high = 1 / max(values.shape[2], 2), 1.0
@@ -46,7 +46,8 @@ def image_pixels(image: Image, paper: str) -> Pixels:
             usual = values.reshape(-1, values.shape[2])[scale.compared].mean(axis=0)
             # The root lifts rises that averaging has made small; rounding leaves a flat one flat.
             low, values = 0.0, np.sqrt(((values - usual) / (1.001 - usual)).round(9).clip(0))
-        table = _class_table(scale.colours, paper, image.opacity)
+        table_of = _grey_class_table if is_grey else _class_table
+        table = table_of(scale.colours, paper, image.opacity)
         assert len(scale.colours) >= values.shape[2]
     else:
         low, high, values = float(scale.low), float(scale.high), values[:, :, None]
@@ -73,3 +74,16 @@ def _class_table(colours: tuple[str, ...], paper: str, opacity: float) -> Pixels
     ramps = [palette((paper, colour), opacity) for colour in colours]
     levels = [*np.linspace(20, 165, _CLEAR).astype(int), _CLEAR]
     return np.concatenate([ramp[levels] for ramp in ramps])
+
+
+@functools.lru_cache(maxsize=16)
+def _grey_class_table(colours: tuple[str, ...], paper: str, opacity: float) -> Pixels:
+    """Paler would mean another class, so each keeps to a band of greys that no other has.
+
+    Of two classes, doubt draws both towards the grey between them. More classes are flat.
+    """
+    sure = [(rgb(colour)[0] * 0.62 + rgb(paper)[0] * 0.38) for colour in colours]
+    pull = 0.6 * (len(colours) == 2)
+    bands = [(level + pull * (np.mean(sure) - level), level) for level in sure]
+    greys = (tuple("#" + f"{round(level):02x}" * 3 for level in band) for band in bands)
+    return np.concatenate([palette(band, opacity) for band in greys])

@@ -31,6 +31,17 @@ _OUTLINES = {
         for corner in (complex(*point) * (-1j) ** (turn + 0.5) for point in _CROSS)
     ],
 }
+_TURNED = {
+    "wedge": ("triangle", 2),
+    "left": ("triangle", 3),
+    "right": ("triangle", 1),
+    "plus": ("cross", 0.5),
+}
+"""Further symbols: others, after so many quarter turns."""
+_OUTLINES |= {
+    name: [(it.real, it.imag) for it in (complex(*at) * 1j**turns for at in _OUTLINES[other])]
+    for name, (other, turns) in _TURNED.items()
+}
 _CIRCLE = [(math.cos(i * math.tau / 40) / 2, math.sin(i * math.tau / 40) / 2) for i in range(40)]
 
 
@@ -121,7 +132,7 @@ def _bars(bars: Bars, placed: Placed, sheet: Sheet) -> Blocks:
 
 def _image(image: Image, placed: Placed, sheet: Sheet) -> Raster:
     box, down, across = _image_box(image.extent, placed.plot.x, placed.plot.y, placed.area)
-    pixels = image_pixels(image, sheet.theme.paper)[::down, ::across]
+    pixels = image_pixels(image, sheet.theme.paper, sheet.theme.is_grey)[::down, ::across]
     return Raster(np.ascontiguousarray(pixels), box, False, placed.area)
 
 

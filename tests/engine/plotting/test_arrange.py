@@ -249,7 +249,8 @@ def luminance(colour):
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "lines"), [("light", 4.5, 2.7), ("dark", 4.5, 4.5), ("contrast", 7, 4.5)]
+    ("name", "text", "lines"),
+    [("light", 4.5, 2.7), ("dark", 4.5, 4.5), ("contrast", 7, 4.5), ("greyscale", 7, 3)],
 )
 def test_themes_stand_out_from_their_paper(name, text, lines):
     theme = load_theme(name)
