@@ -215,7 +215,7 @@ class StepEditor(QFrame):
 
     def _offer_numbers(self) -> None:
         """For the text that was last in hand."""
-        box = self._in_hand
+        box = next((it.text for it in self.asked.choices if it.text.hasFocus()), self._in_hand)
 
         def insert(text: str) -> None:
             (box.insert if isinstance(box, QLineEdit) else box.insertPlainText)(text)

@@ -189,6 +189,19 @@ def test_the_window_shows_the_evidence_and_takes_a_vote(make_window, qtbot):
     assert not window.document.dirty
 
 
+def test_a_choice_takes_a_live_number(make_window, qtbot, settle):
+    window = make_window(LESSON)
+    walk, editor = window.teaching.walk, window.teaching.editor
+    window.teaching.toggle_editor()
+    walk.go(1)
+    settle(window)
+    enter(qtbot, editor.asked.choices[2].text, "Only at ")
+    qtbot.keyClicks(window.focusWidget(), "At ")
+    qtbot.mouseClick(editor.number, LEFT)
+    choose(qtbot, window, "Samples =")
+    assert walk.slide.choices[2:] == ("Only at ", "At 40")
+
+
 def test_b_is_a_choice_only_while_choices_are_up(make_window, qtbot):
     window = make_window(LESSON)
     slideshow, walk, states = present(window, qtbot), window.teaching.walk, []
