@@ -55,7 +55,7 @@ class InPlace(QObject):
             self, singleShot=True, interval=QApplication.doubleClickInterval()
         )
         """Opens the title, unless a second click stops it."""
-        self.title_click.timeout.connect(lambda: card.hasFocus() and self.type_title())
+        self.title_click.timeout.connect(lambda: self.type_title() if card.hasFocus() else None)
         self.field.installEventFilter(self)
         self._close()
 
@@ -66,7 +66,7 @@ class InPlace(QObject):
             self._close()
 
     def type_title(self) -> None:
-        if self._card.isVisible() and self._panel.kind:
+        if self._card.isVisible():
             text = self._panel.title or self._panel.heading
             self._open(_Entry("Title", text, lambda new: {"title": new}), self._title.geometry())
 

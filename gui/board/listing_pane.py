@@ -70,6 +70,7 @@ class ListingPane(QWidget):
 
     def follow(self, scene: Scene) -> None:
         settings = scene.panels[self._name]
+        self.note.setVisible(settings.footnote != "none")
         assert isinstance(settings, ListingSettings)
         if settings.search not in (self._settings.search, self.search.text()):
             self.search.setText(settings.search)
