@@ -148,13 +148,13 @@ def test_a_journal_figure_is_made_in_the_window_and_reopens_unchanged(
         (oob, "title", "Error as trees are added"),
         (oob, "x label", "Number of trees, *B*"),
         (oob, "y label", "MSE"),
-        (oob, "y high", "6"),
+        (oob, "y high", "4"),
     ):
         type_at(qtbot, card, what, text)
         settle(window)
     choose(qtbot, window, oob.menu, "Annotate", "Add arrow")
     key = oob.canvas.plots()[0].plot.key
-    tail, head = (oob.canvas.position_of(key, *at).toPoint() for at in ((20, 4.4), (14, 2.3)))
+    tail, head = (oob.canvas.position_of(key, *at).toPoint() for at in ((16, 3.2), (8.5, 1.8)))
     QTest.mousePress(oob.canvas, LEFT, pos=tail)
     QTest.mouseMove(oob.canvas, head)
     QTest.mouseRelease(oob.canvas, LEFT, pos=head)

@@ -18,7 +18,7 @@ from engine.scene.files import scene_text, write_scene
 from main import run
 
 SMALL = ExportOptions(dpi=50)
-NOISY = {"kind": "tubes", "repeats": 8, "title": "(b) $More$", "changes": {"data.noise": 3}}
+NOISY = {"kind": "tubes", "repeats": 8, "title": r"(b) \$More\$", "changes": {"data.noise": 3}}
 SCENE = validated(
     {
         "models": [{"kind": "tree"}, {"kind": "forest", "n_estimators": 4}],
