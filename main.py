@@ -16,6 +16,7 @@ from engine.errors import InputError
 from engine.runtime.library_threads import ONE_THREAD_EACH
 
 if TYPE_CHECKING:
+    from engine.runtime.task import Progress
     from engine.scene.scene import Scene
 
 OTHER_COMMANDS = """commands that need no display (each takes --help):
@@ -123,7 +124,7 @@ def render(arguments: Sequence[str]) -> int:
     from engine.export.embedded import FIGURE_SUFFIXES, embedded_framing
     from engine.export.options import PRESETS, ExportOptions
 
-    parser = _parser("render", "Write a scene's figure, or a lesson's handout.")
+    parser = _parser("render", "Write a scene's figure, or a lesson's handout or web page.")
     add = parser.add_argument
     add("-o", "--output", required=True, type=Path, metavar="FILE", help="where to write it")
     add("--panel", metavar="NAME", help="only this panel")
@@ -155,13 +156,24 @@ def render(arguments: Sequence[str]) -> int:
     scene = _scene(options, options.step)
 
     from engine.export.render import render as render_scene
-    from engine.export.request import Play
+    from engine.export.request import WEB, Play
 
     play = Play.typed(options.play) if options.play else None
     page, sources = ExportOptions(**looks), _sources(options)
     part = options.panel, options.step
-    render_scene(scene, options.output, *part, page, play, sources, options.worksheet)
+    announce = _show_progress if options.output.suffix.lower() == WEB else lambda progress: None
+    render_scene(scene, options.output, *part, page, play, sources, options.worksheet, announce)
     return 0
+
+
+def _show_progress(progress: "Progress") -> None:
+    """One line that a terminal rewrites, or for a log a line each quarter."""
+    done, total, is_terminal = progress.done, progress.total, sys.stderr.isatty()
+    if is_terminal or 4 * done // total > max(4 * (done - 1) // total, 0):
+        end = "\r" if is_terminal and done < total else "\n"
+        print(
+            f"forestscope: {done} of {total} {progress.unit}", end=end, file=sys.stderr, flush=True
+        )
 
 
 def lessons(arguments: Sequence[str]) -> int:

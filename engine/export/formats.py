@@ -68,7 +68,7 @@ def svg_bytes(page: Page, options: ExportOptions, token: str = "") -> bytes:
         for place, face in enumerate(faces_for(text, bold, italic)):
             name = f"Fallback {place}" if place else FONT_FAMILY
             names[name] = None
-            faces += _font_face(face, name, bold, italic, text)
+            faces += font_face(face, name, bold, italic, text)
     # Viewers that ignore embedded fonts get the nearest common one, for which there is room.
     families = rf"\1{', '.join(map(repr, names))}, Helvetica, Arial, sans-serif"
     drawing = re.sub(r'(<text [^>]*font-family: )[^;"]*', families, file.getvalue().decode())
@@ -85,7 +85,7 @@ def _save(shapes: list[Shape], options: ExportOptions, file: Any, **details: Any
         vars(artist).clear()
 
 
-def _font_face(face: Face, name: str, bold: bool, italic: bool, text: str) -> str:
+def font_face(face: Face, name: str, bold: bool, italic: bool, text: str) -> str:
     """A style rule that holds just the letters in use."""
     font, file = TTFont(face.file, fontNumber=face.index, recalcTimestamp=False), io.BytesIO()
     options = subset.Options(hinting=False)

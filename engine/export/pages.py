@@ -15,6 +15,7 @@ from engine.plotting.marks import Figure
 from engine.plotting.page.shapes import Box, Shape
 from engine.plotting.page.sheet import Sheet
 from engine.plotting.theme import Look, load_theme
+from engine.runtime.outcome import Outcome
 from engine.scene.instances import differences, letter_of
 from engine.scene.slides import Slide
 
@@ -62,16 +63,15 @@ def _remedy(parts: Parts, box: Box, sheet: Sheet, options: ExportOptions) -> str
 def page_for(request: Request) -> Page:
     """The request's page, once its studies have finished. A lone panel has only its own words."""
     if request.panel or request.step is None or not request.scene.steps:
-        return _plots_for(request)
+        return plots_for(request, request.outcome())
     words = step_slide(request)
     if words.picture is None:
         return Page({}, words=words)
-    return replace(_plots_for(replace(request, step=words.picture)), words=words)
+    outcome = replace(request, step=words.picture).outcome()
+    return replace(plots_for(request, outcome), words=words)
 
 
-def _plots_for(request: Request) -> Page:
-    outcome = request.outcome()
-
+def plots_for(request: Request, outcome: Outcome) -> Page:
     def figure(name: str, look: Look) -> Figure:
         return in_view(outcome.figure(name, look), outcome.scene.panels[name])
 

@@ -1,6 +1,6 @@
 """A scene as a file, in the format of its suffix."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,8 @@ from engine.export.needed import needed_scene
 from engine.export.numbers import csv_bytes
 from engine.export.options import ExportOptions
 from engine.export.pages import Page, page_for
-from engine.export.request import MOVIES, ROWS_SUFFIX, Play, Request
+from engine.export.request import MOVIES, ROWS_SUFFIX, WEB, Play, Request
+from engine.export.web.page import web_bytes
 from engine.runtime.task import Progress
 from engine.scene.atomic import Conflict, replacing, stamp_of, version_for
 from engine.scene.scene import Scene
@@ -30,14 +31,14 @@ def render(
     play: Play | None = None,
     sources: tuple[Path, ...] = (),
     worksheet: bool = False,
+    announce: Callable[[Progress], None] = lambda progress: None,
 ) -> None:
-    """Write one panel, or all. A whole lesson as a PDF is its handout; else it gives step one."""
+    """Write one panel, or all. A PDF or web page has a whole lesson, and others its first step."""
     path = Path(path)
-    handout = bool(scene.steps) and step is None and not panel and path.suffix.lower() == ".pdf"
-    options = options or ExportOptions()
-    export(
-        Request(scene, panel, step or 0, options, handout, play, sources, worksheet=worksheet), path
-    )
+    is_whole = step is None and not panel and path.suffix.lower() in (".pdf", WEB)
+    handout, options = bool(scene.steps) and is_whole, options or ExportOptions()
+    request = Request(scene, panel, step or 0, options, handout, play, sources)
+    export(replace(request, worksheet=worksheet, announce=announce), path)
 
 
 def export(request: Request, path: Path, replace_rows: bool = False) -> None:
@@ -84,6 +85,8 @@ def exported(request: Request, suffix: str) -> bytes:
         return movie_bytes(request, suffix)
     if request.play:
         raise InputError(f"Only a movie can play a setting. Write a {' or '.join(MOVIES)} file.")
+    if suffix == WEB:
+        return web_bytes(request)
     if suffix == ".csv":
         return csv_bytes(request.outcome())
     if suffix == ".py":
@@ -107,8 +110,8 @@ def exported(request: Request, suffix: str) -> bytes:
 def _check_worksheet(request: Request, suffix: str) -> None:
     if not request.scene.steps:
         raise InputError("A worksheet is made from a lesson, and this scene has no steps.")
-    if request.panel or suffix not in FIGURE_SUFFIXES:
-        raise InputError("A worksheet is made of whole steps, as a PDF, an SVG or a PNG.")
+    if request.panel or suffix not in (*FIGURE_SUFFIXES, WEB):
+        raise InputError("A worksheet is made of whole steps, as a PDF, SVG, PNG or web page.")
 
 
 def _handout(request: Request) -> Iterator[Page]:

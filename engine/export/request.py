@@ -22,7 +22,8 @@ from engine.scene.steps import at_step, without_steps
 from engine.scene.table_sources import table_files
 
 MOVIES = (".gif", ".mp4")
-SUFFIXES = (*FIGURE_SUFFIXES, *MOVIES, ".csv", ".py")
+WEB = ".html"
+SUFFIXES = (*FIGURE_SUFFIXES, *MOVIES, WEB, ".csv", ".py")
 ROWS_SUFFIX = ".rows.csv"
 
 
@@ -59,7 +60,7 @@ class Request:
     """The lesson's step, from 0. With none, the scene is drawn as it stands."""
     options: ExportOptions = field(default_factory=ExportOptions)
     handout: bool = False
-    """A page for every step, in a PDF."""
+    """Every step, in a PDF or a web page."""
     play: Play | None = None
     sources: tuple[Path, ...] = ()
     """The files that the scene came from, which like its tables are never replaced."""
@@ -68,7 +69,7 @@ class Request:
     worksheet: bool = False
     """Each question as it is asked, with room to write, and nothing of its answer."""
     warn: Callable[[str], object] = logging.getLogger(__name__).warning
-    """Hears of each page that is too small."""
+    """Hears of each page that is too small, and of what a web page has to go without."""
 
     @property
     def shown(self) -> Scene:

@@ -22,7 +22,8 @@ from PySide6.QtWidgets import (
 from engine.data.dataset import Dataset
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES
-from engine.export.request import MOVIES, ROWS_SUFFIX, Request
+from engine.export.options import ExportOptions
+from engine.export.request import MOVIES, ROWS_SUFFIX, WEB, Request
 from engine.runtime.task import Progress
 from engine.scene.atomic import same_file, stamp_of
 from engine.scene.edits import changed
@@ -128,9 +129,11 @@ class ExportDialog(QDialog):
         def finish(_: object) -> None:
             self.exported.emit(path)
             # The preview shows one page of a handout, so the others' warnings are news.
-            if warnings and self.form.is_handout:
+            is_web = self.form.suffix == WEB
+            if warnings and (self.form.is_handout or is_web):
                 self.problem.setText("\n".join(warnings[:_MOST_WARNINGS]))
-                self._say(f"Saved. Too small: {len(warnings)} of its pages.")
+                too_small = f" Too small: {len(warnings)} of its pages."
+                self._say("Saved." + too_small * (not is_web))
             else:
                 self.accept()
 
@@ -249,7 +252,7 @@ class ExportDialog(QDialog):
         idle = not self._writing.running
         self.form.setEnabled(idle)
         self.save.setEnabled(idle)
-        is_one_piece = self.form.suffix not in MOVIES and not self.form.is_handout
+        is_one_piece = self.form.suffix not in (*MOVIES, WEB) and not self.form.is_handout
         self.copy.setEnabled(idle and is_one_piece)
 
 
@@ -274,6 +277,9 @@ def _content(request: Request, suffix: str) -> QImage | str:
 
 def _previewed(request: Request, suffix: str) -> QImage | str:
     """A handout is shown by one of its pages, and a movie by its last frame."""
+    if suffix == WEB:  # It has sizes of its own, so a slide stands in for it.
+        slide = ExportOptions(theme=request.options.theme)
+        request, suffix = replace(request, options=slide, warn=lambda text: None), ".png"
     options = request.options.within(_PREVIEW_PIXELS)
     if play := request.play:
         scene = changed(request.shown, {play.key: play.values[-1]})
@@ -286,8 +292,11 @@ def _previewed(request: Request, suffix: str) -> QImage | str:
 
 def _summary(request: Request, suffix: str) -> str:
     page = request.options.page()
+    left_out = " The answers are left out." * request.worksheet
+    if suffix == WEB:
+        what = "Every step, with its" if request.handout else "This view alone, with its main"
+        return f"{what} sliders, in one file that works offline. It may take a minute.{left_out}"
     if request.handout:
-        left_out = " The answers are left out." * request.worksheet
         return f"{len(request.scene.steps)} pages, one for each step.{left_out}"
     if request.play:
         return f"{len(request.play.values)} frames. This is the last."

@@ -11,7 +11,7 @@ from engine.data.dataset import Dataset
 from engine.errors import InputError
 from engine.export.embedded import FIGURE_SUFFIXES
 from engine.export.options import PRESETS, ExportOptions
-from engine.export.request import MOVIES, Play, Request, ffmpeg
+from engine.export.request import MOVIES, WEB, Play, Request, ffmpeg
 from engine.scene.dotted import split_own_key
 from engine.scene.edits import setting_at, value_at
 from engine.scene.instances import setting_title
@@ -22,10 +22,16 @@ from gui.widgets import label, row, tip
 from gui.wording import own_setting_keys, titled_groups
 
 _FORMATS = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG", ".gif": "GIF movie", ".mp4": "MP4 movie"}
-_FORMATS |= {".csv": "Numbers as CSV", ".py": "scikit-learn script"}
+_FORMATS |= {WEB: "Web page", ".csv": "Numbers as CSV", ".py": "scikit-learn script"}
 _UNITS = {"width": "cm", "height": "cm", "text_size": "pt", "dpi": "dpi"}
-_HANDOUT, _WORKSHEET, _CUSTOM = "the handout", "the worksheet", "custom"
-"""The first two have a space, so that no panel can have either as its name."""
+_HANDOUT, _CUSTOM = "the handout", "custom"
+_LESSONS = {
+    _HANDOUT: ("Lesson handout", ".pdf", False),
+    "the worksheet": ("Lesson worksheet", ".pdf", True),
+    "the web page": ("Lesson web page", WEB, False),
+    "the web worksheet": ("Lesson web worksheet", WEB, True),
+}
+"""Label, format, and whether answers are left out. A key has a space, as no panel's name has."""
 _MOST_FRAMES, _SAMPLES = 60, 12
 
 
@@ -43,8 +49,7 @@ class ExportForm(QWidget):
         panels = self._scene.panels
         parts = {None: "Whole layout"} | {name: self._scene.panel_title(name) for name in panels}
         if start.scene.steps:
-            parts[_HANDOUT] = "Lesson handout"
-            parts[_WORKSHEET] = "Lesson worksheet"
+            parts |= {key: name for key, (name, *_) in _LESSONS.items()}
         self.part = self._combo("&What", parts, _HANDOUT if start.handout else start.panel)
         formats = {key: name for key, name in _FORMATS.items() if key != ".mp4" or ffmpeg()}
         self.format = self._combo("&Format", formats, ".pdf")
@@ -75,11 +80,13 @@ class ExportForm(QWidget):
 
     @property
     def is_handout(self) -> bool:
-        return self.part.currentData() in (_HANDOUT, _WORKSHEET)
+        return self.part.currentData() in _LESSONS
 
     @property
     def suffix(self) -> str:
-        return ".pdf" if self.is_handout else self.format.currentData()
+        return (
+            _LESSONS[self.part.currentData()][1] if self.is_handout else self.format.currentData()
+        )
 
     def request(self) -> Request:
         """Raises InputError if a field holds no usable number."""
@@ -89,7 +96,7 @@ class ExportForm(QWidget):
             scene=scene if self.is_handout else scene.model_copy(update={"maximised": ""}),
             panel=None if self.is_handout else self.part.currentData(),
             handout=self.is_handout,
-            worksheet=self.part.currentData() == _WORKSHEET,
+            worksheet=self.is_handout and _LESSONS[self.part.currentData()][2],
             options=self._options(),
             play=self._play() if self.suffix in MOVIES else None,
         )
@@ -160,7 +167,8 @@ class ExportForm(QWidget):
         visible: dict[Any, bool] = {
             self.format: not self.is_handout,
             **dict.fromkeys((self.played, self.first, self.last), is_movie),
-            **dict.fromkeys((self.preset, self.theme, *lines.values()), is_still or is_movie),
+            **dict.fromkeys((self.preset, *lines.values()), is_still or is_movie),
+            self.theme: is_still or is_movie or self.suffix == WEB,
             **dict.fromkeys((lines["dpi"], self.transparent), is_still),
         }
         for widget, wanted in visible.items():

@@ -18,6 +18,7 @@ SECTIONS = (
     "scaling",
     "matrix",
     "window",
+    "web",
 )
 
 

@@ -5,9 +5,11 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from engine.export.embedded import embedded_scene
 from engine.export.request import Play, Request
+from engine.export.web import plan
 from engine.scene.edits import changed, validated
 from gui.dialogs.export_dialog import ExportDialog
 from gui.dialogs.export_form import ExportForm
+from tests.web_lesson import lesson_in
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE = 90_000
@@ -125,3 +127,22 @@ def test_an_ensemble_is_offered_growing_to_its_last_tree(qtbot):
     qtbot.addWidget(form)
     choose(form.format, "GIF")
     assert form.request().play == Play("panels.growth.stage", tuple(range(1, 11)))
+
+
+@pytest.mark.parametrize(("part", "steps"), [("Lesson web page", 2), ("Whole layout", 1)])
+def test_a_lesson_or_a_view_is_saved_as_a_web_page(
+    qtbot, dialog, tmp_path, monkeypatch, part, steps
+):
+    monkeypatch.setattr(plan, "SECONDS", 5)
+    choose(dialog.form.format, "Web page")
+    choose(dialog.form.part, part)
+    choose(dialog.form.theme, "Dark")
+    settle(qtbot, dialog)
+    assert dialog.form.theme.isVisible()
+    assert not (dialog.form.preset.isVisible() or dialog.copy.isEnabled())
+    assert dialog.preview.image.pixelColor(0, 0).lightness() < 50
+    with qtbot.waitSignal(dialog.exported, timeout=PATIENCE):
+        dialog.write(tmp_path / f"page{dialog.form.suffix}")
+    content = (tmp_path / "page.html").read_bytes()
+    assert len(lesson_in(content)["steps"]) == steps
+    assert b"color-scheme:dark" in content
