@@ -87,9 +87,11 @@ def window(arguments: Sequence[str]) -> int:
     gc.disable()
 
     from engine.export.embedded import FIGURE_SUFFIXES
+    from engine.runtime.heap import share_one_heap
     from engine.scene.atomic import version_of
     from engine.scene.files import SCENE_SUFFIX
 
+    share_one_heap()
     holds_scene = (options.source or "").lower().endswith((SCENE_SUFFIX, *FIGURE_SUFFIXES))
     path = Path(options.source) if holds_scene else None
     version = version_of(path) if path else None

@@ -16,6 +16,7 @@ from typing import Any
 
 from engine.errors import InputError
 from engine.runtime.cache import footprint
+from engine.runtime.task import Cancelled
 
 THREADS_VARIABLE = "FORESTSCOPE_THREADS"
 MAX_THREADS = 256
@@ -56,6 +57,9 @@ class Job:
     def run(self) -> None:
         try:
             self._outcome = [self._call(), None]
+        except Cancelled:
+            # Nobody may collect it, and its traceback would keep the study's arrays in a cycle.
+            self._outcome = [None, Cancelled()]
         except BaseException as failure:
             self._outcome = [None, failure]
         self._unfinished.release()

@@ -17,6 +17,7 @@ from engine.runtime.pool import Pool, Queue, thread_count
 from engine.runtime.task import (
     FIT_BYTES,
     MOST_FITS,
+    REFIT_BYTES,
     RESULT_BYTES,
     Block,
     Part,
@@ -77,7 +78,7 @@ class Run(Task):
     """One study under way or done, and the Task that it is given. Each step is a job."""
 
     def __init__(self, scheduler: "Scheduler", key: Hashable, queue: Queue) -> None:
-        super().__init__(scheduler.cache, scheduler.fits)
+        super().__init__(scheduler.cache, scheduler.fits, scheduler.refits)
         self.key, self.queue, self._pool = key, queue, scheduler.pool
         self._under_way = scheduler.under_way
         self.state = State()
@@ -149,6 +150,7 @@ class Scheduler:
         np.empty(16 * 2**20, np.uint8)
         self.pool = Pool(threads)
         self.cache, self.fits = Cache(RESULT_BYTES), Cache(FIT_BYTES, MOST_FITS)
+        self.refits = Cache(REFIT_BYTES, MOST_FITS)
         self.under_way: dict[str, tuple[Queue, threading.Event]] = {}
         """What is being worked out `once`: by whose jobs, and the sign that it is over."""
         # A finished run is shared while anyone holds it, even if it is too big for the cache.
@@ -189,8 +191,8 @@ class Scheduler:
                     del self._runs[run.key]
 
     def forget(self) -> None:
-        self.cache.clear()
-        self.fits.clear()
+        for cache in (self.cache, self.fits, self.refits):
+            cache.clear()
 
     def close(self) -> None:
         """Cancel everything and let the threads go."""

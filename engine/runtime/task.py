@@ -9,8 +9,8 @@ import numpy as np
 from engine.runtime.budget import Need
 from engine.runtime.cache import Cache, content_key
 
-RESULT_BYTES = 128 * 2**20
-FIT_BYTES, MOST_FITS = 256 * 2**20, 32
+RESULT_BYTES = 96 * 2**20
+FIT_BYTES, REFIT_BYTES, MOST_FITS = 256 * 2**20, 64 * 2**20, 32
 
 Block = TypeVar("Block")
 Part = TypeVar("Part")
@@ -85,9 +85,13 @@ class Task:
     keeps_fits = True
     """False where no other study will ask for what this one fits."""
 
-    def __init__(self, results: Cache | None = None, fits: Cache | None = None) -> None:
+    def __init__(
+        self, results: Cache | None = None, fits: Cache | None = None, refits: Cache | None = None
+    ) -> None:
         self.stop = Stop()
         self.fits = fits or Cache(FIT_BYTES, MOST_FITS)
+        self.refits = refits or Cache(REFIT_BYTES, MOST_FITS)
+        """Apart from the fits, since any drag would fill the room that a table's forest needs."""
         self._results = results or Cache(RESULT_BYTES)
 
     def map(self, work: Callable[[Block], Part], blocks: Iterable[Block]) -> Iterator[Part]:

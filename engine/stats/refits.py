@@ -54,7 +54,7 @@ class Refits:
         )
         self._task = task
         self._key = content_key("refits", dataset, model, seed, rough)
-        self._kept = task.fits.shared(self._key, _Kept)
+        self._kept = task.refits.shared(self._key, _Kept)
         member = memory.member_bytes(dataset, model, self.samples.size)
         points = self.samples.size if rough else test_point_count(dataset)
         self._bytes = self.learner.size * member + memory.FLOAT * points * (2 * dataset.outputs + 1)
@@ -96,7 +96,7 @@ class Refits:
                     later = (it.repeats.start for it in batches if it.repeats.start > start)
                     batches.append(batch := _Batch(range(start, min([repeats.stop, *later]))))
                     size = self._bytes * sum(len(it.repeats) for it in batches)
-                    self._task.fits.put(self._key, self._kept, size)
+                    self._task.refits.put(self._key, self._kept, size)
             yield batch
             start = batch.repeats.stop
 

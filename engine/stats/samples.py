@@ -91,7 +91,7 @@ class Samples:
         self.dataset, self.rough = dataset, rough
         self.size = _rough_rows(dataset) if rough else dataset.set_size
         self._count = test_point_count(dataset, least_points)
-        self._fits, self._key = task.fits, content_key("test points", dataset, self._count)
+        self._fits, self._key = task.refits, content_key("test points", dataset, self._count)
 
     def notes(self, repeats: int) -> tuple[str, ...]:
         """What a panel of repeats has to say about a table."""

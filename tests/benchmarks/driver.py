@@ -10,12 +10,14 @@ from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QSlider
 
+from engine.runtime.heap import share_one_heap
 from engine.scene.edits import validated
 from engine.scene.steps import begun
 from gui.canvas.view import PageView
 from gui.controls import Control
 from gui.shell.window import MainWindow
 
+share_one_heap()  # As the application does.
 APP = QApplication.instance() or QApplication([])
 APP.setStyle("Fusion")
 

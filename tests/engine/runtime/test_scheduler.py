@@ -60,6 +60,28 @@ def test_blocks_come_in_order_and_only_a_few_are_begun_early(scheduler):
     assert max(leads) <= 4
 
 
+def test_a_cancelled_study_is_freed_without_the_cycle_collector(scheduler):
+    held, gate = [], threading.Event()
+
+    def study(task):
+        array = np.zeros(1)
+        held.append(weakref.ref(array))
+        return list(
+            task.map(lambda _: (held.append(array.size), gate.wait(), task.stop.check()), range(9))
+        )
+
+    gc.disable()
+    try:
+        run = watch(scheduler, Call("a", study), by := watcher())
+        until(lambda: len(held) == 3)  # Both threads are in a block.
+        scheduler.leave(run, by)
+        gate.set()
+        until(lambda: not scheduler.busy)
+        assert held[0]() is None
+    finally:
+        gc.enable()
+
+
 def test_equal_studies_run_once_and_are_remembered(scheduler):
     calls, gate = [], threading.Event()
     study = Call("a", lambda task: gate.wait() and (calls.append(1) or "done"))

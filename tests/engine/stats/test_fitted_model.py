@@ -96,6 +96,14 @@ def test_what_is_not_kept_is_grown_again_to_the_same_bits(model, room, monkeypat
     assert task.fits.size <= room
 
 
+def test_refits_never_push_a_fitted_model_out():
+    dataset, task = noisy(40), Task()
+    FittedModel(task, dataset, Forest(), 0).predict(dataset.train.x)
+    for seed in range(2 * task.fits.most):
+        Refits(task, dataset, Forest(n_estimators=2), seed).predict(range(2), dataset.train.x)
+    assert FittedModel(task, dataset, Forest(), 0).is_kept
+
+
 def test_a_booster_that_was_cancelled_in_mid_fit_is_finished_by_the_next_to_ask():
     dataset, model, first = noisy(8000), Boosting(), Task()
     FittedModel(first, dataset, model, 0).members(range(1))
