@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from engine.markup import escaped, plain_text
 from engine.plotting.arrange import arrange
-from engine.plotting.crowding import DETAILS, is_crowded, is_cut, without
+from engine.plotting.crowding import DETAILS, is_crowded, is_cut, uncluttered, without
 from engine.plotting.marks import Figure
 from engine.plotting.page.rich_text import typeset
 from engine.plotting.page.shapes import Box, Label, Shape
@@ -24,6 +24,8 @@ _INSET = 0.6
 _TRIAL_EM = 20.0
 """Plans are made at one size in pixels, so that a preview and a file of any resolution agree."""
 _ARRANGEMENTS_TRIED = 3
+_LEAST_EMS = 6.0
+"""No figure is asked to suit less room, which its margins alone would use up."""
 
 
 class Heading(NamedTuple):
@@ -84,7 +86,8 @@ def part_shapes(parts: Parts, plan: Plan, box: Box, sheet: Sheet) -> Iterator[Sh
     laid, foot = _laid_out(parts, plan.layout, box, sheet)
     for name, (heading, figure, cell) in laid.items():
         yield from heading
-        yield from arrange(without(figure, plan.dropped[name]), cell, sheet).shapes
+        shapes = arrange(without(figure, plan.dropped[name]), cell, sheet).shapes
+        yield from uncluttered(shapes, sheet) if plan.dropped[name] > len(DETAILS) else shapes
     yield from foot
 
 
@@ -171,8 +174,8 @@ def _parts_in(parts: Parts, layout: "Node | None", box: Box, sheet: Sheet) -> di
         cell = boxes[name]
         row = (headings[other] for other in boxes if boxes[other].top == cell.top)
         above = max(height for _, height in row)
-        room = cell.width / sheet.em, max((cell.height - above) / sheet.em, 1)
-        figure = parts.panels[name](Look(sheet.theme, *room, live=False))
+        width, height = (max(it / sheet.em, _LEAST_EMS) for it in (cell.width, cell.height - above))
+        figure = parts.panels[name](Look(sheet.theme, width, height, live=False))
         if not (figure.has_text or parts.headings.get(name, Heading()).letter):
             return _Part([], figure, cell)
         return _Part(headings[name][0], figure, cell._replace(top=cell.top + above))

@@ -1,14 +1,16 @@
 """Whether a figure can be read in its room, and what it gives up if not."""
 
+import itertools
 import re
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.plotting.arrange import Arrangement, arrange
 from engine.plotting.marks import Figure, Plot, Subplots, Text
 from engine.plotting.page.placing import Placed
-from engine.plotting.page.shapes import Box, Label
+from engine.plotting.page.shapes import Box, Label, Shape
 from engine.plotting.page.sheet import BODY, Sheet
 from engine.plotting.transforms import each_plot
 
@@ -67,12 +69,22 @@ def is_crowded(figure: Figure, box: Box, sheet: Sheet) -> bool:
     if any(_is_small(placed, placed is largest, sheet) for placed in arranged.plots):
         return True
     inks = [_ink(it, sheet) for it in arranged.shapes if isinstance(it, Label) and it.text.strip()]
-    if not inks:
-        return False
-    left, top, right, bottom = np.array(inks).T
+    return bool(_covered(inks).any()) or Box.around([*inks, box]) != box
+
+
+def uncluttered(shapes: list[Shape], sheet: Sheet) -> list[Shape]:
+    """The last resort: without the lines of text that later ones would be written over."""
+    places = [place for place, shape in enumerate(shapes) if isinstance(shape, Label)]
+    inks = [_ink(shape, sheet) for shape in shapes if isinstance(shape, Label)]
+    lost = set(itertools.compress(places, _covered(inks)))
+    return [shape for place, shape in enumerate(shapes) if place not in lost]
+
+
+def _covered(boxes: list[Box]) -> NDArray[np.bool_]:
+    """Whether each meets a later one."""
+    left, top, right, bottom = np.reshape(boxes, (-1, 4)).T
     meets = (left[:, None] < right) & (top[:, None] < bottom)
-    whole = Box.around(inks)
-    return bool(np.triu(meets & meets.T, 1).any()) or Box.around([whole, box]) != box
+    return np.asarray(np.triu(meets & meets.T, 1).any(axis=1))
 
 
 def _is_small(placed: Placed, is_largest: bool, sheet: Sheet) -> bool:

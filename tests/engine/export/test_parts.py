@@ -1,13 +1,16 @@
 """Panels fitted to a page at the stated text size."""
 
+import itertools
 import re
 import zlib
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from engine.export.options import ExportOptions
 from engine.export.pages import compose, page_for
+from engine.export.painter import measure
 from engine.export.render import exported, render
 from engine.export.request import Request
 from engine.plotting.page.shapes import Label
@@ -71,6 +74,25 @@ def test_a_small_page_is_written_and_logged(tmp_path, caplog):
     assert "8.6 × 7 cm is too small" in caplog.text
 
 
+def test_the_least_page_with_the_largest_text_is_only_too_small():
+    warnings, least = [], ExportOptions(width=3, height=3, text_size=72, dpi=50)
+    labels({"panels.errors": {}}, least, warnings.append)
+    assert "Crowded" in warnings[0]
+
+
+def test_no_text_is_written_over_other_text_on_a_crowded_page():
+    panels = {"panels": {"errors": {}, "tuning": {}}, "layout": {"across": ["errors", "tuning"]}}
+    level = [it for it in labels(panels, COLUMN) if not it.upright]
+    for one, other in itertools.combinations(level, 2):
+        if abs(one.y - other.y) < 0.6 * one.size:
+            spans = [
+                (it.x - np.array([it.align, it.align - 1]) * measure(it.text, it.bold) * it.size)
+                for it in (one, other)
+            ]
+            assert max(spans[0][0], spans[1][0]) >= min(spans[0][1], spans[1][1]) - 1.5
+    assert level
+
+
 def test_letters_go_in_reading_order():
     layout = {"across": [{"down": ["oob", "tree"]}, "tubes"]}
     scene = changed(SCENE, {"panels.tree": {}, "layout": layout, "lettered": True})
@@ -86,13 +108,15 @@ def test_footnotes_gather_at_the_foot_or_go():
 
 
 def test_the_legend_goes_where_it_is_put():
-    def place(where):
-        found = labels({"panels.oob.legend": where})
-        return last("training", found), last("trees", found)
+    def drawn(where):
+        return labels({"panels": {"importance": {"legend": where}}}, COLUMN)
 
-    assert place("above")[0].y < place("top_left")[0].y < place("bottom_left")[0].y
-    key, axis = place("below")
-    assert place("bottom_right")[0].y < axis.y < key.y
-    assert place("top_left")[0].x < place("top_right")[0].x
-    assert place("beside")[1].x < place("above")[1].x
-    assert "training" not in [label.text for label in labels({"panels.oob.legend": "none"})]
+    def key(where):
+        return last("Forest", drawn(where))
+
+    axis = last("rise in", drawn("below"))
+    assert key("above").y < key("top_left").y < key("bottom_left").y < key("below").y
+    assert axis.y < key("below").y
+    assert key("top_left").x < key("top_right").x
+    assert last("rise in", drawn("beside")).x < axis.x
+    assert "Forest" not in [label.text for label in drawn("none")]
