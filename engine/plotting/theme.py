@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from resources import FOLDER
 
 _GREY_RAMP = ("#383838", "#f2f2f2")
+TICK_TEXT = 9
+"""The size of ticks' labels, in points beside 10-point text."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,12 @@ class Look:
     height: float = 36.0
     live: bool = True
     """False in a file, where there is nothing to click or drag."""
+    projected: bool = False
+
+    @property
+    def smallest_text(self) -> float:
+        """As in `Sheet`. Detail that would need smaller text is left out."""
+        return 0.0 if self.live and not self.projected else TICK_TEXT
 
 
 @functools.lru_cache(maxsize=1024)

@@ -132,6 +132,7 @@ class PanelCard(QFrame):
     def set_bare(self, bare: bool) -> None:
         """Leave only the title and the plots."""
         set_flag(self, "bare", bare)
+        self.canvas.is_projected = bare
         for button in self._buttons:
             button.setVisible(not bare)
         if self.listing:

@@ -37,6 +37,8 @@ class Drawing(QWidget):
         self.draft: tuple[Annotation, ...] | None = None
         self.guides: Callable[[list[Placed]], Iterable[Shape]] = lambda plots: ()
         """Shapes that help with an edit, and are no part of the figure."""
+        self.is_projected = False
+        """Its text then keeps its size, however cramped."""
         self.figure = Figure()
         self._panel = PanelSettings(kind="")
         self._theme, self._text_size = load_theme(), 10.0
@@ -85,7 +87,7 @@ class Drawing(QWidget):
 
     def look(self) -> Look:
         em = self._em()
-        return Look(self._theme, self.width() / em, self.height() / em)
+        return Look(self._theme, self.width() / em, self.height() / em, projected=self.is_projected)
 
     def position_of(self, key: str, x: float, y: float) -> QPointF:
         """Where in the widget a data point of the plot called `key` is."""
@@ -99,12 +101,15 @@ class Drawing(QWidget):
     def _em(self) -> float:
         """In a cramped panel the text gives way, to leave room for the plots."""
         wanted = self._text_size * _PIXELS_PER_POINT
+        if self.is_projected:
+            return wanted
         fitting = min(self.width() // _CRAMPED[0], self.height() // _CRAMPED[1])
         least = min(0.8 * wanted, max(1.2 * fitting, _LEGIBLE_PIXELS))
         return min(wanted, max(fitting, least))
 
     def sheet(self) -> Sheet:
-        return Sheet(self._theme, self._em() * self.devicePixelRatioF(), measure, live=True)
+        em = self._em() * self.devicePixelRatioF()
+        return Sheet(self._theme, em, measure, live=True, projected=self.is_projected)
 
     def plots(self) -> list[Placed]:
         self._catch_up()

@@ -1,11 +1,13 @@
 """What the audience sees: the plots, the caption and the step's controls, sized to the screen."""
 
+import math
+
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QSizePolicy, QWidget
 
 from engine.markup import escaped
-from engine.scene.layout import panel_cells
+from engine.plotting.page.sheet import BODY, SMALL
 from gui.board.board import Board
 from gui.lettering import font_family
 from gui.rich_text import RichLabel
@@ -18,11 +20,9 @@ from gui.teaching.question import ChoiceKeys, Curtain, QuestionCard
 from gui.teaching.walk import Walk
 from gui.widgets import ElidedLabel, column, discard, label, row
 
-SCREEN_EMS = (60, 44)
-"""At the usual text size, the screen is at least so many ems wide and high."""
-PANEL_EMS = (32, 24)
-"""The room that each of several panels needs. Its text shrinks to give it that."""
-CONTROLS_EMS = 18
+SCREEN_EMS = (53, 40)
+"""At the usual text size, the smallest text goes so many times into the width or the height."""
+CONTROLS_EMS = 17
 POINTS_PER_PIXEL = 0.75
 
 _Key = Qt.Key
@@ -63,12 +63,10 @@ class Slideshow(QFrame):
         self.cover.setStyleSheet("background: black")
         self.cover.setCursor(Qt.CursorShape.BlankCursor)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.board.installEventFilter(self)
         walk.changed.connect(self._follow)
         walk.captioned.connect(self._show_title)
         walk.turned.connect(self._refocus)
         self.curtain.evidence_changed.connect(self._restyle_plots)
-        walk.document.changed.connect(self._style_plots)
         walk.document.failed.connect(self._follow)
         walk.bridge.changed.connect(self._say)
         preferences.restyled.connect(self._scale)
@@ -101,10 +99,7 @@ class Slideshow(QFrame):
         self.closed.emit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if watched is self.board:
-            if event.type() == QEvent.Type.Resize:
-                self._style_plots()
-        elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
             # A control that was reached with Tab keeps the keys that work it.
             event.setAccepted(event.key() in _CONTROL_KEYS)
             return event.isAccepted()
@@ -147,38 +142,29 @@ class Slideshow(QFrame):
     def _scale(self) -> None:
         fit = min(self.width() / SCREEN_EMS[0], self.height() / SCREEN_EMS[1])
         # Gentler than in the window, where the same steps start from far smaller text.
-        em = max(10, round(fit * (self._preferences.text_size / USUAL_TEXT_SIZE) ** 0.7))
+        em = max(10, math.ceil(fit * (self._preferences.text_size / USUAL_TEXT_SIZE) ** 0.7))
         if em != self._em:
             self._em, points = em, em * POINTS_PER_PIXEL
             self.setProperty("text_size", points)
             self.setStyleSheet(
-                f'QWidget {{ font-family: "{font_family()}"; font-size: {points:.1f}pt; }}'
-                f'QLabel[role="slide"] {{ font-size: {1.6 * points:.1f}pt; font-weight: 600; }}'
+                f'QWidget {{ font-family: "{font_family()}"; font-size: {points}pt; }}'
+                f'QLabel[role="slide"] {{ font-size: {1.4 * points:.1f}pt; font-weight: 600; }}'
             )
-            self.caption.set_size(1.25 * em)
+            self.caption.set_size(1.1 * em)
             self._asked.setContentsMargins(em, em // 4, em, 0)
             self.knobs.line.setSpacing(round(1.5 * em))
             self.halo.resize(4 * em, 4 * em)
             self._top.setContentsMargins(em, em // 2, em, 0)
             self._bottom.setContentsMargins(em, 0, em, 2 * em // 3)
             self._bottom.setSpacing(em // 3)
-        self.question.set_size(1.2 * em)
+        self.question.set_size(1.1 * em)
         if self.all_controls:
             self.all_controls.setFixedWidth(CONTROLS_EMS * em)
-        self._style_plots()
+        style = self._preferences.theme, em * BODY.size / SMALL.size * POINTS_PER_PIXEL
+        if style != self._plot_style:
+            self._plot_style = style
+            self.curtain.seen.set_style(*style)
 
     def _restyle_plots(self) -> None:
         self._plot_style = None
-        self._style_plots()
-
-    def _style_plots(self) -> None:
-        board, em = self.curtain.seen, float(self._em or 10)
-        cells = panel_cells(board.layout_on_show, board.width(), board.height()).values()
-        if len(cells) > 1:
-            across, down = min(it.width for it in cells), min(it.height for it in cells)
-            grown = (self._preferences.text_size / USUAL_TEXT_SIZE) ** 0.5
-            em = max(0.55 * em, min(em, grown * across / PANEL_EMS[0], grown * down / PANEL_EMS[1]))
-        style = self._preferences.theme, round(em) * POINTS_PER_PIXEL
-        if style != self._plot_style:
-            self._plot_style = style
-            board.set_style(*style)
+        self._scale()

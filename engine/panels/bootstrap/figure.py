@@ -57,7 +57,9 @@ class _SampleTable:
         # Chips are made for two digits.
         self.length = max(2, *map(len, self.samples.names)) / 2
         least = {"auto": _NARROWEST_CHIP, "draws": _NARROWEST_CHIP / 2, "counts": np.inf}
-        self.lists_draws = whole and min(room / self.length, self.line) >= least[settings.view]
+        self.smallest = look.smallest_text
+        narrowest = max(least[settings.view], _NARROWEST_CHIP * self.smallest / 10)
+        self.lists_draws = whole and min(room / self.length, self.line) >= narrowest
         if not self.lists_draws:
             self.counts = self.counts[:, : int(self.width / _NARROWEST_CELL)]
             self.places = self.counts.shape[1]
@@ -70,7 +72,7 @@ class _SampleTable:
         tree, row, place = self._chips() if self.lists_draws else self._cells()
         times = self.counts[tree, row]
         marks = self._boxes(place, -tree, times)
-        if self.lists_draws or self.size >= 6:
+        if self.lists_draws or self.size >= max(6, 0.65 * self.smallest):
             shown = [samples.names[at] for at in row] if self.lists_draws else times
             colours = [self.theme.muted, self.theme.ink, self.theme.ink, self.theme.paper]
             marks += [

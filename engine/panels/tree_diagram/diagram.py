@@ -21,8 +21,6 @@ _FOOT = 1.25
 """Room beneath the last level, for the count of folded leaves."""
 _SMALLEST, _LARGEST = 0.86, 1.45
 """The size of the boxes' text, beside the figure's."""
-_SMALLEST_PRINTED = 1.05
-"""In a file, where even the small lines must be as large as ticks."""
 _SMALL, _EDGE = 0.86, 0.78
 _CURVE = np.linspace(0, 1, 13)
 
@@ -42,6 +40,9 @@ class _Plan:
         self, words: Wording, look: Look, most_levels: int, wrapped: bool, impurity: str = ""
     ) -> None:
         self.impurity = impurity
+        self.least = max(_SMALLEST, look.smallest_text / 10)
+        # Where text has a least size, all of a box's is of one size, so that more boxes fit.
+        self.small, self.edge = (1.0, 1.0) if look.smallest_text else (_SMALL, _EDGE)
         self.words, self.wrapped, outline = words, wrapped, words.outline
         self.lines, self.width_of = functools.cache(self._lines), functools.cache(self._width_of)
         self.box_height = (
@@ -50,7 +51,6 @@ class _Plan:
             + (0.4 if words.has_shares else 0.0)
         )
         self.head = 1.8 if outline.top else 0.2
-        self.least = _SMALLEST if look.live else _SMALLEST_PRINTED
         spare = look.height / self.least - self.head - _FOOT + _LEAST_DROP
         levels = min(most_levels, max(1, int(spare / (self.box_height + _LEAST_DROP)) - 1))
         splits = [
@@ -71,14 +71,15 @@ class _Plan:
 
     def _room_for(self, branch: str, is_open: bool) -> float:
         """Its box, or the words above it."""
-        return max(self.width_of(branch, is_open), _EDGE * text_width(self.words.on_edge(branch)))
+        above = self.edge * text_width(self.words.on_edge(branch))
+        return max(self.width_of(branch, is_open), above)
 
     def _width_of(self, branch: str, is_open: bool) -> float:
         bold, small = self.lines(branch, is_open)
         holds_condition = is_open and not self.wrapped
         widths = [min(text_width(bold[0]), LONGEST_NAME * (2 if holds_condition else 1))]
         widths += [min(text_width(line), 2 * LONGEST_NAME) for line in bold[1:]]
-        widths += [min(_SMALL * text_width(line), 2 * LONGEST_NAME) for line in small]
+        widths += [min(self.small * text_width(line), 2 * LONGEST_NAME) for line in small]
         return max(widths) + 2 * _PADDING
 
     def _lines(self, branch: str, is_open: bool) -> tuple[list[str], list[str]]:
@@ -165,7 +166,7 @@ class Diagram:
             else:
                 lines.append(Line(x, y, theme.muted, width, opacity=0.5))
             if text := self.words.on_edge(split + turn):
-                at, size = x[6] if abs(end - start) > 4 else end, _EDGE * self.size
+                at, size = x[6] if abs(end - start) > 4 else end, self.plan.edge * self.size
                 labels.append(Text(at, y[6], text, theme.muted, size=size, backing=theme.paper))
         return [*lines, *labels]
 
@@ -177,10 +178,10 @@ class Diagram:
         if self._is_folded(branch):
             behind = (left + 0.3, right - 0.3, bottom - 0.26, top - 1)
             more = f"+{node.leaves:,}"
-            if right - left > 2.1 + len(more) / 2:
+            if right - left > (2.7 + 0.64 * len(more)) * self.plan.edge:
                 more += " leaves"
             marks.append(_card(behind, theme.faint, theme.muted))
-            marks.append(Text(middle, bottom - 0.8, more, theme.muted, size=0.76 * self.size))
+            marks.append(Text(middle, bottom - 0.8, more, theme.muted, size=self.plan.edge * self.size))
         if self._on_path(branch):
             marks.append(
                 _card((left - 0.14, right + 0.14, bottom - 0.14, top + 0.14), theme.accent)
@@ -195,7 +196,7 @@ class Diagram:
         for place, line in enumerate([*bold, *small]):
             is_bold, y = place < len(bold), top - 0.2 - (place + 0.5) * _LINE
             ink = theme.muted if is_open and not is_bold else theme.ink
-            size, room = self.size * (1 if is_bold else _SMALL), right - left - 0.2
+            size, room = self.size * (1 if is_bold else self.plan.small), right - left - 0.2
             marks.append(Text(middle, y, line, ink, size=size, bold=is_bold, fit=room))
         if self.words.has_shares:
             ends = left + _PADDING + np.r_[0, node.value.cumsum()] * (right - left - 2 * _PADDING)

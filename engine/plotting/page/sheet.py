@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from engine.plotting.page.shapes import Label
-from engine.plotting.theme import Theme
+from engine.plotting.theme import TICK_TEXT, Theme
 from engine.wording import told_apart
 from resources import FOLDER
 
@@ -35,7 +35,7 @@ class Font(NamedTuple):
 
 TITLE = Font(11, bold=True)
 BODY = Font(10)
-SMALL = Font(9)
+SMALL = Font(TICK_TEXT)
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,12 @@ class Sheet:
     """Must be ready within a frame, so tubes of many curves get fewer pixels."""
     widening: float = 1.0
     """Leaves room for a viewer that puts a wider typeface in place of ours."""
+    projected: bool = False
+
+    @property
+    def smallest_text(self) -> float:
+        """In points. What is printed or projected is never smaller than the ticks."""
+        return 0.0 if self.live and not self.projected else TICK_TEXT
 
     @property
     def point(self) -> float:

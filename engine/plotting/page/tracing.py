@@ -12,7 +12,7 @@ from engine.plotting.marks import Axis, Band, Bars, Extent, Image, Line, Mark, P
 from engine.plotting.page.placing import Placed
 from engine.plotting.page.raster import image_pixels
 from engine.plotting.page.shapes import Area, Blocks, Box, Dots, Glyph, Raster, Shape, Stroke
-from engine.plotting.page.sheet import SMALL, Font, Sheet
+from engine.plotting.page.sheet import Font, Sheet
 from engine.plotting.page.ticks import as_drawn, share_of
 from engine.plotting.page.tubes import tube_picture
 
@@ -149,14 +149,12 @@ def _text(text: Text, placed: Placed, sheet: Sheet) -> Iterator[Shape]:
     x, y = placed.across(text.x), placed.down(text.y)
     if not text.text or not placed.area.grown(1).holds(x, y):
         return
-    # What is printed is never smaller than the ticks.
-    least = 0 if sheet.live else SMALL.size
-    font, room = Font(max(text.size, least), text.bold), placed.room
+    font, room = Font(max(text.size, sheet.smallest_text), text.bold), placed.room
     fit = room.width if text.fit is None else abs(placed.across(text.x + text.fit) - x)
     fit, lines = min(fit, room.width), text.text.splitlines()
     # Text that almost fits is set a little smaller, since a cut could take its telling letters.
     if fit < (widest := max(sheet.width(line, font) for line in lines)) < _SQUEEZE * fit:
-        font = font._replace(size=max(font.size * fit / widest, least))
+        font = font._replace(size=max(font.size * fit / widest, sheet.smallest_text))
     lines = sheet.abridge_all(lines, font, fit)
     width, step = max(sheet.width(line, font) for line in lines), sheet.line_height(font)
     height = len(lines) * step
