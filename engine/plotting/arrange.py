@@ -8,6 +8,7 @@ from typing import NamedTuple
 from engine.plotting.marks import Figure, Key
 from engine.plotting.page.axes import axis_shapes
 from engine.plotting.page.greys import in_greys, patterned_shapes
+from engine.plotting.page.curve_names import name_shapes, names_fit, with_names_in_legend
 from engine.plotting.page.legend import Legend, bar_shapes, bar_width, legend_shapes
 from engine.plotting.page.notes import note_shapes
 from engine.plotting.page.placing import Placed, place
@@ -33,13 +34,16 @@ class Arrangement(NamedTuple):
 
 
 @quietly
-def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
+def arrange(figure: Figure, page: Box, sheet: Sheet) -> Arrangement:
     """Fit the figure to a box of the page."""
-    box = box.grown(-0.6 * sheet.em)
+    box = page.grown(-0.6 * sheet.em)
     if next(figure.layout.plots(), None) is None:
         return Arrangement([], {}, list(_message(figure.note, box, sheet)))
 
     figure = in_greys(figure, sheet.theme) if sheet.theme.is_grey else figure
+    # A legend that has been given a place is wanted whole.
+    if figure.legend_at not in ("above", "none"):
+        figure = with_names_in_legend(figure)
     line = sheet.line_height(SMALL)
     most = max(1, int(0.22 * box.height / line))
     legend = Legend.of(figure, box, most, sheet)
@@ -54,6 +58,8 @@ def arrange(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
         box.left, box.top + above, box.right - bar - aside, box.bottom - below - note_height
     )
     plots, headings = place(figure.layout, inner, sheet)
+    if not all(names_fit(it.plot, it.area, it.margins.right, sheet) for it in plots):
+        return arrange(with_names_in_legend(figure), page, sheet)
 
     by_plot = {
         placed.plot.key: list(_plot_shapes(placed, figure.legend, sheet)) for placed in plots
@@ -93,6 +99,7 @@ def _plot_shapes(placed: Placed, legend: tuple[Key, ...], sheet: Sheet) -> Itera
     else:
         for mark in plot.marks:
             yield from mark_shapes(mark, placed, sheet)
+    yield from name_shapes(plot, placed.area, placed.margins.right, sheet)
     if plot.notes:
         yield from note_shapes(placed, sheet)
 

@@ -60,7 +60,7 @@ def target_axis(dataset: Dataset, channel: int, truth: Floats | None, noise: Flo
         low, high = padded(spread.low - spread.step / 4, spread.high + spread.step / 4)
         return Axis(low, high, dataset.target, link="target", discrete=spread.values)
     (low, high), margin = finite_range(truth), 2.5 * math.sqrt(finite_range(noise)[1])
-    return Axis(*padded(low - margin, high + margin, 0.1), dataset.target, link="target")
+    return Axis(*padded(low - margin, high + margin, 0.03), dataset.target, link="target")
 
 
 def class_name(dataset: Dataset, label: int) -> str:
@@ -72,6 +72,10 @@ def class_name(dataset: Dataset, label: int) -> str:
 def class_keys(dataset: Dataset, theme: Theme) -> list[Key]:
     labels = range(min(len(dataset.classes), _MOST_KEYS))
     return [Key(class_name(dataset, it), theme.class_colour(it), "fill") for it in labels]
+
+
+def truth_line(x: Floats, y: Floats, theme: Theme) -> Line:
+    return Line(x, y, theme.ink, 1.4, "dashed", label="truth", name="truth")
 
 
 def one_bar(extent: Extent, colour: str, opacity: float = 1.0) -> Bars:

@@ -6,7 +6,7 @@ the text. Colours are "#rrggbb". All text is plain. A mark with a `label` is rea
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from engine.arrays import Floats, Ints
 from engine.plotting.listing import Listing
@@ -21,6 +21,13 @@ Extent = tuple[float, float, float, float]
 """Left, right, bottom, top."""
 Region = dict[int, tuple[float, float] | frozenset[int]]
 """A part of the feature space: for each feature that matters, an interval or a set of levels."""
+HEAVY = 2.4
+"""The width of the curve that a plot is about. Its name is bold."""
+
+
+class CurveName(NamedTuple):
+    text: str
+    is_main: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +41,12 @@ class Line:
     dash: Dash = "solid"
     opacity: float = 1.0
     label: str = ""
+    name: str = ""
+    """Written at its right end, or in the legend if a figure's names do not fit. `x` must rise."""
+
+    @property
+    def curve_name(self) -> CurveName:
+        return CurveName(self.name, self.width >= HEAVY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -248,6 +261,19 @@ class Plot:
     stretch: float = 1.0
     """How many times the other a side of a `square` may become, to fill its room."""
     notes: tuple[Note, ...] = ()
+    held_names: tuple[CurveName, ...] | None = None
+    """During a drag, the `names` from before it."""
+
+    @property
+    def named_lines(self) -> list[Line]:
+        return [mark for mark in self.marks if type(mark) is Line and mark.name]
+
+    @property
+    def names(self) -> tuple[CurveName, ...]:
+        """Those that it keeps room for."""
+        if self.held_names is not None:
+            return self.held_names
+        return tuple(line.curve_name for line in self.named_lines)
 
 
 @dataclass(frozen=True, eq=False)
@@ -297,6 +323,8 @@ class Figure:
     """Shown by the window in place of the plots, and written as the panel's CSV."""
     legend_at: LegendPlace = "above"
     note_at: NotePlace = "under"
+    curve_keys: tuple[Key, ...] = ()
+    """Briefer keys than one for each named curve, for when their names go to the legend."""
 
     @property
     def has_text(self) -> bool:

@@ -1,6 +1,6 @@
 """Changes to a finished figure. Each returns the same object if it has nothing to change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -30,6 +30,11 @@ def each_plot(figure: Figure, change: Callable[[Plot], Plot]) -> Figure:
     return _with(figure, layout=_visited(figure.layout, change))
 
 
+def unnamed(marks: Iterable[Mark]) -> list[Mark]:
+    """The marks, with no names at the ends of their curves."""
+    return [replace(it, name="") if type(it) is Line and it.name else it for it in marks]
+
+
 def held(figure: Figure, earlier: Figure) -> Figure:
     """The figure on the axes and colour scales of an earlier one, so that change can be seen."""
     before = {plot.key: plot for plot in earlier.layout.plots()}
@@ -45,7 +50,8 @@ def held(figure: Figure, earlier: Figure) -> Figure:
             else mark
             for mark in (*old.marks[: plot.backdrop], *plot.marks[plot.backdrop :])
         )
-        return _with(plot, x=_held_axis(plot.x, old.x), y=_held_axis(plot.y, old.y), marks=marks)
+        x, y, names = _held_axis(plot.x, old.x), _held_axis(plot.y, old.y), old.names
+        return _with(plot, x=x, y=y, marks=marks, held_names=None if names == plot.names else names)
 
     note = earlier.held_note or earlier.note
     scale = _held_scale(figure.scale, earlier.scale)
@@ -70,6 +76,7 @@ def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
         if not plot.framed:
             return plot
         ghosts = [_ghost(mark, theme) for mark in old.marks if isinstance(mark, Line | Band | Tube)]
+        ghosts = unnamed(ghosts)
         if not ghosts:
             return plot
         # Heatmaps are opaque, so ghosts lie just above them and beneath everything else.

@@ -28,6 +28,7 @@ from engine.wording import THIS_MODEL
 
 _CURVES = ("trees", "oob_error", "coverage", "test_error", "train_error")
 _LEVELS = ("one_member", "noise_floor", "baseline_error", "folds_error")
+NO_BOOSTED_OOB = "Boosting has no OOB error: rows that one tree leaves out trained earlier ones."
 CURVE_KEYS = (*_CURVES, *_LEVELS, "test_error_se", "test_interval", "measured", "early_stop")
 
 _NO_DRAWS = np.empty((0, 0), np.int32)
@@ -279,9 +280,7 @@ def _needs_folds(dataset: Dataset, learner: Learner) -> bool:
 def _notes(dataset: Dataset, learner: Learner) -> tuple[str, ...]:
     notes = []
     if learner.combines == "add":
-        notes.append(
-            "Boosting has no OOB error: rows that one tree leaves out trained earlier ones."
-        )
+        notes.append(NO_BOOSTED_OOB)
     elif learner.why_no_oob:
         notes.append(learner.why_no_oob)
     elif learner.combines == "average" and not learner.out_of_bag:

@@ -7,6 +7,7 @@ from engine.panels.averaging.settings import AveragingSettings
 from engine.panels.averaging.study import AVERAGING_KEYS, Averaged, Averaging, PureAveraging
 from engine.plotting.common import error_bars, finite_range, unlabelled
 from engine.plotting.marks import (
+    HEAVY,
     Axis,
     Band,
     Figure,
@@ -46,7 +47,9 @@ def _figure(view: View[AveragingSettings, Averaged]) -> Figure:
     theme, results = view.look.theme, [one.result for one in view.series]
     most = max(10, *(result.trees[-1] for result in results))
     marks = [
-        mark for one in view.series for mark in _theory(one.result, one.name, one.colour, most)
+        mark
+        for one in view.series
+        for mark in _theory(one.result, one.name, one.colour, most, _summary(one))
     ]
     marks += [mark for one in view.series for mark in _measured(one, most, theme)]
     heights = np.concatenate(
@@ -54,9 +57,8 @@ def _figure(view: View[AveragingSettings, Averaged]) -> Figure:
     )
     y_axis = Axis(0.0, round_up(1.03 * finite_range(heights)[1]), "variance", grid=True)
     plot = Plot("variance", _size_axis(most, "members averaged, B", settings), y_axis, tuple(marks))
-    keys = [Key(_summary(one), one.colour, "fill") for one in view.series]
-    if any(np.isfinite(result.floor) for result in results):
-        keys += _curve_keys(theme, "measured, with 95% interval")
+    has_formula = any(np.isfinite(result.floor) for result in results)
+    keys = _curve_keys(theme, "measured, with 95% interval") * has_formula
     return Figure(Subplots(((plot,),)), tuple(keys), note=_note(view))
 
 
@@ -81,7 +83,7 @@ def _summary(one: Series[Averaged]) -> str:
     )
 
 
-def _theory(result: Averaged, name: str, colour: str, most: int) -> list[Mark]:
+def _theory(result: Averaged, label: str, colour: str, most: int, name: str = "") -> list[Mark]:
     """The formula, its floor, and between them the variance that more members would remove."""
     if not np.isfinite(result.floor):
         return []
@@ -89,22 +91,21 @@ def _theory(result: Averaged, name: str, colour: str, most: int) -> list[Mark]:
     curve, floor = result.formula(x), np.full(len(x), result.floor)
     return [
         Band(x, floor, curve, colour, 0.1),
-        Line(x[[0, -1]], floor[:2], colour, 1.2, "dashed", label=f"{name}, floor"),
-        Line(x, curve, colour, 1.8, label=f"{name}, formula"),
+        Line(x[[0, -1]], floor[:2], colour, 1.2, "dashed", label=f"{label}, floor"),
+        Line(x, curve, colour, HEAVY, label=f"{label}, formula", name=name),
     ]
 
 
 def _measured(one: Series[Averaged], most: int, theme: Theme) -> list[Mark]:
     result, label = one.result, f"{one.name}, measured"
     if len(result.trees) == 1:
-        ends = np.array([1.0, most])
-        return [Line(ends, result.variance.repeat(2), one.colour, 1.8, "dotted", label=label)]
+        ends, level = np.array([1.0, most]), result.variance.repeat(2)
+        name = _summary(one) * bool(np.isnan(result.floor))
+        return [Line(ends, level, one.colour, 1.8, "dotted", label=label, name=name)]
     x = np.array(result.trees, float)
-    joined = (
-        [] if np.isfinite(result.floor) else [Line(x, result.variance, one.colour, 1.8, "dotted")]
-    )
+    joined = [Line(x, result.variance, one.colour, 1.8, "dotted", name=_summary(one))]
     return [
-        *joined,
+        *joined * bool(np.isnan(result.floor)),
         error_bars(x, result.variance, 2 * result.variance_se, one.colour),
         Points(x, result.variance, one.colour, 6.0, edge=theme.paper, label=label),
         _present(result, one.colour),

@@ -157,10 +157,12 @@ def _share_plot(series: list[Series[Samples]], look: Look) -> Plot:
     for (label, dash), samples in _formulas(series).items():
         end = most if samples.with_replacement else samples.units
         draws = np.unique(np.linspace(0, end, 200).round())
-        marks.append(Line(draws, samples.expected_share(draws), theme.ink, 1.4, dash, label=label))
+        marks.append(
+            Line(draws, samples.expected_share(draws), theme.ink, 1.8, dash, 1.0, label, label)
+        )
     if limit := first.limit:
-        marks.append(Line(np.array([0, most]), np.full(2, limit), theme.muted, 1, "dotted"))
-        marks.append(Text(most, limit, f"{limit:.1%}", theme.muted, (1, 1), 8.5, offset=(0, -2)))
+        across, name = np.array([0, most]), f"large n: {limit:.1%}"
+        marks.append(Line(across, np.full(2, limit), theme.muted, 1, "dotted", name=name))
     for one in series:
         samples = one.result
         some = thinned(len(samples.shares), MOST_POINTS)
@@ -227,9 +229,6 @@ def _figure(view: View[BootstrapSettings, Samples]) -> Figure:
             if beside
             else Subplots(((layout,), (share,)), heights=(height - 3, max(curve - 5, 1)))
         )
-        keys += [Key(label, theme.ink, dash) for label, dash in _formulas(series)]
-        if series[0].result.limit:
-            keys.append(Key("large n", theme.muted, "dotted"))
     notes = [
         f"The first {table.counts.shape[1]:,} of {counted(drawn.units, drawn.unit)} are shown; "
         "the shares count them all."

@@ -12,8 +12,9 @@ from engine.data.spread import MOST_LEVELS
 from engine.panels.effects.requests import detailed_model, selection_studies
 from engine.panels.effects.shared import EffectsView, drawn_rows, feature_axis, predicted_name
 from engine.panels.effects.study import Curves
-from engine.plotting.common import finite_range, in_rows, inner_axis, padded
+from engine.plotting.common import finite_range, in_rows, inner_axis, padded, truth_line
 from engine.plotting.marks import (
+    HEAVY,
     Axis,
     Figure,
     Key,
@@ -26,6 +27,7 @@ from engine.plotting.marks import (
     Subplots,
 )
 from engine.plotting.slices import row_places
+from engine.plotting.transforms import unnamed
 from engine.wording import counted, short, shortened, told_apart
 
 _NARROWEST, _LOWEST = 9.0, 7.5
@@ -104,6 +106,8 @@ class Tiles:
         feature = self.found.features[at]
         axis = replace(feature_axis(self.dataset, feature), link=f"feature {feature}")
         marks = list(self._level_marks(at) if axis.levels else self._line_marks(at))
+        if at != min(self.across, self.count) - 1:  # The first row's last tile names them for all.
+            marks = unnamed(marks)
         if self.is_ale:
             zero = np.linspace(axis.low, axis.high, 3), np.zeros(3)
             marks.insert(0, Line(*zero, self.theme.muted, 0.7))
@@ -128,7 +132,7 @@ class Tiles:
         return replace(axis, ticks=cut, full_ticks=axis.ticks)
 
     def _line_marks(self, at: int) -> Iterator[Mark]:
-        x, theme, heavy = self.found.places[at], self.theme, 2.8 if self.is_roomy else 2.2
+        x, theme, heavy = self.found.places[at], self.theme, 2.8 if self.is_roomy else HEAVY
 
         def bundle(rows: Floats, colour: str, width: float, opacity: float) -> Line:
             y = np.column_stack([rows, np.full(len(rows), np.nan)]).ravel()
@@ -141,11 +145,11 @@ class Tiles:
             yield bundle(self.lit[at][1:], theme.accent, 0.9, 0.6)
         for one in sorted(self.view.series, key=lambda one: one is self.detailed):
             y = self._main(one.result.curves)[at]
-            yield Line(x, y, one.colour, heavy, label=f"{one.name}, {self.quantity}")
+            yield Line(x, y, one.colour, heavy, label=f"{one.name}, {self.quantity}", name=one.name)
             if len(x) <= MOST_LEVELS:
                 yield Points(x, y, one.colour, 2.2 * heavy, edge=theme.paper)
         if self.truth:
-            yield Line(x, self._main(self.truth)[at], theme.ink, 1.2, "dashed", label="truth")
+            yield truth_line(x, self._main(self.truth)[at], theme)
         if self.lit:
             yield Line(x, self.lit[at][0], theme.ink, 1.4, label=self._subject())
 
@@ -174,10 +178,11 @@ class Tiles:
                 one.colour,
                 3.4 if self.is_roomy else 2.6,
                 label=f"{one.name}, {self.quantity}",
+                name=one.name,
             )
         if self.truth:
             y = self._main(self.truth)[at]
-            yield Line(*plateaus(y, -reach, reach), theme.ink, 1.2, "dashed", label="truth")
+            yield truth_line(*plateaus(y, -reach, reach), theme)
         if self.lit:
             yield Points(
                 x, self.lit[at][0], theme.ink, 4.5, edge=theme.paper, label=self._subject()
@@ -211,9 +216,6 @@ class Tiles:
 
     def _keys(self) -> Iterator[Key]:
         theme, whose = self.theme, f" ({self.detailed.name})" * (len(self.view.series) > 1)
-        yield from (Key(one.name, one.colour) for one in self.view.series)
-        if self.truth:
-            yield Key("truth", theme.ink, "dashed")
         if self.lit:
             yield Key(self._subject() + whose, theme.ink)
             if others := len(self.lit[0]) - 1:

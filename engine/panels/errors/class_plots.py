@@ -102,7 +102,6 @@ class ClassPlots:
         marks: list[Mark] = [
             Line(ends, ends, theme.ink, 1.0, "dashed", 0.7),
             Line(ends, np.full(2, self.share), theme.muted, 1.0, "dotted"),
-            Text(1, self.share, "no skill", theme.muted, (1, 0), 8.5),
         ]
         for one, curves in self.curves:
             x, y, rows = curves.calibration
@@ -115,6 +114,7 @@ class ClassPlots:
             Line(np.full(2, at), np.array([-1.0, 2.0]), theme.ink, 1.0),
             Points(np.array([at]), np.array([0.97]), theme.paper, 8.0, edge=theme.ink),
             Text(at, 0.97, words, theme.ink, (side, 0.5), offset=(7 - 14 * side, 0), fit=0.5),
+            Text(1, self.share, "no skill", theme.muted, (1, 0), 8.5, backing=theme.paper),
         ]
         return Plot(
             "calibration",

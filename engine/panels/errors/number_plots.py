@@ -86,8 +86,18 @@ class NumberPlots:
         mean = float(self.view.dataset.train.y.mean())
         guides = (
             Line(np.full(2, mean), ends, theme.muted, 1.0, "dotted"),
-            Text(mean, self.y.low, "no skill", theme.muted, (0, 0), 8.5, offset=(3, 0)),
             Line(ends, ends, theme.ink, 1.0, opacity=0.7),
+            Text(
+                mean,
+                self.y.low,
+                "no skill",
+                theme.muted,
+                (0, 0),
+                8.5,
+                False,
+                (4, 1),
+                backing=theme.paper,
+            ),
         )
 
         def placed(rows: Ints) -> tuple[Floats, Floats]:

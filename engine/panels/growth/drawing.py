@@ -87,7 +87,7 @@ class GrowthDrawing(ABC):
                 (look.width / n - 5) / _ASPECT, (look.height - 3) / math.ceil(len(plots) / n) - 7
             ),
         )
-        if len(self.axes) > 1:
+        if len(self.axes) > 1 or not self.first.newest:
             plots = [replace(it, y=inner_axis(it.y, at % across)) for at, it in enumerate(plots)]
         return Subplots(in_rows(plots, across))
 

@@ -7,13 +7,17 @@ import numpy as np
 from engine.arrays import Floats
 from engine.panels.growth.drawing import GrowthDrawing
 from engine.panels.growth.settings import GrowthSettings
-from engine.panels.growth.study import Grown, LastMember
-from engine.plotting.common import finite_range, padded, target_axis
-from engine.plotting.marks import Axis, Key, Line, Mark, Plot, Points
+from engine.panels.growth.study import Grown, LastMember, Stage
+from engine.plotting.common import finite_range, padded, target_axis, truth_line
+from engine.plotting.marks import HEAVY, Axis, Key, Line, Mark, Plot, Points
 from engine.plotting.slices import line_cells, row_heights, tube_along
+from engine.plotting.transforms import unnamed
 from engine.runtime.panel import Series, View
 from engine.scene.models import member_word
 from engine.wording import counted
+
+_ROOM_FOR_A_STAGE = 230.0
+"""In square ems. With less for each, a model's stages share one plot."""
 
 
 class GrowthLines(GrowthDrawing):
@@ -32,7 +36,11 @@ class GrowthLines(GrowthDrawing):
     def plots(self, one: Series[Grown]) -> list[Plot]:
         newest, stage = one.result.newest, one.result.stages[0]
         if newest is None:
-            return [self._overlay(one)]
+            stages, look = one.result.stages, self.view.look
+            has_room = look.width * look.height > _ROOM_FOR_A_STAGE * len(self.view.series) * len(
+                self.settings.compared
+            )
+            return [self._stage(one, it) for it in stages] if has_room else [self._overlay(one)]
         marks: list[Mark] = []
         adds_up = newest.residuals is not None or newest.vote
         if not adds_up and len(newest.earlier):
@@ -41,9 +49,9 @@ class GrowthLines(GrowthDrawing):
             self.key(Key(f"earlier {member_word(one.model)}s", one.colour, "solid", 0.3))
         marks += self._backdrop()
         if adds_up:
-            marks.append(self._line(newest.earlier[0], self.theme.muted, 1.1, "before this tree"))
-            self.key(Key("before this tree", self.theme.muted))
-        marks.append(self._line(stage.prediction, one.colour, 2.4, one.name))
+            before = self._line(newest.earlier[0], self.theme.muted, 1.1, "before this tree")
+            marks.append(replace(before, name=before.label))
+        marks.append(self._stage_line(stage, one.colour, HEAVY, one.name))
         whole = self.plot(f"whole {one.index}", self.y_axis, marks, self.y)
         return [
             self.titled_member(self._member(one, newest), one, newest),
@@ -66,8 +74,16 @@ class GrowthLines(GrowthDrawing):
                 seen
             ]
             marks.append(Points(self.at[0, seen], y[seen], ink, sizes, opacity=0.7, label="row"))
-        marks.append(self._line(newest.fit, one.colour, 2.0, f"this {member_word(one.model)}"))
+        marks.append(self._line(newest.fit, one.colour, HEAVY, f"this {member_word(one.model)}"))
         return self.plot(f"member {one.index}", y_axis, marks, y)
+
+    def _stage(self, one: Series[Grown], stage: Stage) -> Plot:
+        name = counted(stage.count, member_word(one.model))
+        marks = [*self._backdrop(), self._stage_line(stage, one.colour, 1.8, name)]
+        if one is not self.view.series[-1] or stage is not one.result.stages[-1]:
+            marks = unnamed(marks)
+        plot = self.plot(f"stage {one.index} {stage.count}", self.y_axis, marks, self.y)
+        return self.titled_stage(plot, one, stage)
 
     def _overlay(self, one: Series[Grown]) -> Plot:
         """Later stages are rougher, so they are drawn thinner and beneath."""
@@ -78,8 +94,7 @@ class GrowthLines(GrowthDrawing):
             name = counted(stage.count, member_word(one.model))
             colour = self.theme.class_colour(place) if len(wanted) > 1 else one.colour
             width = 2.4 - 1.3 * place / max(len(wanted) - 1, 1)
-            lines.append(self._line(stage.prediction, colour, width, name))
-            self.key(Key(name, colour if len(wanted) > 1 else self.theme.ink))
+            lines.append(replace(self._stage_line(stage, colour, width, name), name=name))
         tested = [stage for stage in stages if np.isfinite(stage.test.value)]
         errors = [f"{self.measure.text(stage.test.value)} at {stage.count:,}" for stage in tested]
         plot = self.plot(f"whole {one.index}", self.y_axis, marks + lines[::-1], self.y)
@@ -92,9 +107,18 @@ class GrowthLines(GrowthDrawing):
             size = self.dot_size(5.5)
             marks.append(Points(self.at[0], self.y, self.theme.ink, size, opacity=0.4, label="row"))
         if self.settings.truth and self.truth is not None:
-            marks.append(Line(self.x, self.truth, self.theme.ink, 1.3, "dashed", label="truth"))
-            self.key(Key("truth", self.theme.ink, "dashed"))
+            marks.append(truth_line(self.x, self.truth, self.theme))
         return marks
+
+    def _stage_line(self, stage: Stage, colour: str, width: float, label: str) -> Line:
+        """Through its predictions at the rows too, so that it meets each row that it fits."""
+        line = self._line(stage.prediction, colour, width, label)
+        if stage.at_rows is None or self.axes[0].levels:
+            return line
+        at = self.rows.x[:, 0]
+        within = (self.x[0] < at) & (at < self.x[-1])
+        x, firsts = np.unique(np.append(line.x, at[within]), return_index=True)
+        return replace(line, x=x, y=np.append(line.y, stage.at_rows[within, self.channel])[firsts])
 
     def _line(self, values: Floats, colour: str, width: float, label: str) -> Line:
         return Line(self.x, values[self.cells, self.channel], colour, width, label=label)

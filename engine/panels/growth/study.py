@@ -50,6 +50,8 @@ class Stage:
     prediction: Floats
     """(cells, outputs)."""
     test: Score
+    at_rows: Floats | None = None
+    """(rows shown, outputs), if there is one feature. A spike at a row may miss every cell."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +150,7 @@ class _Sums:
         self.rows = Rows(train.x[self.shown].copy(), train.y[self.shown].copy())
         self.places: list[Where] = [self.learner.asked(self.grid)]
         self.places.append(test.x if len(test.y) else self.rows.x[:1])
-        if self.learner.combines == "add":
+        if self.learner.combines == "add" or len(self.dataset.columns) == 1:
             self.places.append(self.rows.x)
         self.starts_at_median = bool(robust_loss(study.model, self.dataset))
         self.block = self.fitted.chunk
@@ -171,7 +173,9 @@ class _Sums:
         on_grid = self.learner.finish_at(self.grid, totals[0], count)
         on_test = self.learner.finish(totals[1], count)
         loss, dataset = measure_for("error", self.dataset).loss, self.dataset
-        return Stage(count, on_grid, Score.of(loss, on_test, dataset.test, dataset.train.y))
+        score = Score.of(loss, on_test, dataset.test, dataset.train.y)
+        at_rows = self.learner.finish(totals[2], count) if len(dataset.columns) == 1 else None
+        return Stage(count, on_grid, score, at_rows)
 
     def step(self, count: int) -> Steps[tuple[Stage, LastMember]]:
         before = yield from self.totals(count - 1)

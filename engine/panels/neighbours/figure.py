@@ -19,6 +19,7 @@ from engine.plotting.common import (
     inner_axis,
     point_size,
     target_axis,
+    truth_line,
     unlabelled,
 )
 from engine.plotting.marks import (
@@ -100,7 +101,8 @@ class _Drawing:
         y_axis = target_axis(self.dataset, self.channel, values, noise)
         curves = [Line(x, found.fit[cells], one.colour, 1.2, opacity=0.8, label=one.name)]
         if self.truth and values is not None:
-            curves.append(Line(x, values[cells], ink, 1.2, "dashed", label="truth"))
+            truth = truth_line(x, values[cells], self.theme)
+            curves.append(truth if one is self.view.series[-1] else replace(truth, name=""))
         answer = Points(
             self.at[0], found.prediction[[self.channel]], ink, 9.0, "diamond", self.theme.paper
         )
@@ -196,7 +198,6 @@ class _Drawing:
         yield Key("area: a row's weight", theme.muted, "circle")
         if self.is_line:
             yield Key("prediction", theme.ink, "diamond")
-            yield from [Key("truth", theme.ink, "dashed")] if self.truth else []
             return
         yield Key(_SAME_LEAF, theme.muted, "fill", 0.5)
         yield from boundary_keys(self.boundary)

@@ -9,6 +9,7 @@ from engine.data.dataset import Dataset
 from engine.panels.oob.settings import OobSettings
 from engine.panels.oob.study import Reseeded
 from engine.plotting.marks import (
+    HEAVY,
     Axis,
     Band,
     Dash,
@@ -22,23 +23,26 @@ from engine.plotting.marks import (
     Subplots,
     Text,
 )
-from engine.rounding import round_up
+from engine.rounding import multiples, round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model, member_word
-from engine.stats.error_curve import CURVE_KEYS, ErrorCurve, ErrorCurves, Scoring
+from engine.stats.error_curve import CURVE_KEYS, NO_BOOSTED_OOB, ErrorCurve, ErrorCurves, Scoring
 from engine.stats.scores import further_measure, measure_for, misfit_notes, skill_notes
 from engine.stats.staged import StagedFit, StagedResults
 from engine.wording import counted
 
-_STYLES: dict[str, tuple[str, Dash, float]] = {
-    "train_error": ("training", "dotted", 1.3),
-    "test_error": ("test", "dashed", 1.5),
-    "oob_error": ("out of bag", "solid", 2.2),
+_KINDS: dict[str, tuple[str, Dash]] = {
+    "train_error": ("training", "dotted"),
+    "test_error": ("test", "dashed"),
+    "oob_error": ("out of bag", "dashed"),
 }
+"""Each error's name, and its line unless it is the main one. The last has first claim to be."""
 _SEED_OPACITY = 0.45
 _MOST_SEED_POINTS = 400
 _MOST_STRETCH = 1.8
-"""How much taller the axis may grow to take in the baseline."""
+"""How much taller the axis may grow to take in the baseline, or where the curves start."""
+_LEAST_SPAN = 0.3
+"""The axis may leave out the stretch next to a perfect score, but keeps this share of the way."""
 _BAR_STEP = 0.025
 """The share of the width that each model's interval takes, past the end of the curves."""
 
@@ -66,6 +70,12 @@ def _numbers(result: StagedResults) -> dict[str, Any]:
     return _curves(result).numbers()
 
 
+def _has(curve: ErrorCurve, kind: str) -> bool:
+    """An error by folds stands in for that out of bag."""
+    by_folds = kind == "oob_error" and np.isfinite(curve.folds_error)
+    return bool(by_folds or np.isfinite(getattr(curve, kind)).any())
+
+
 class _Drawing:
     def __init__(self, view: View[OobSettings, StagedResults]) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
@@ -76,7 +86,11 @@ class _Drawing:
         self.unseen = "test_error" if len(self.dataset.test.y) else "oob_error"
         wanted = {"train_error": self.settings.train, "test_error": self.settings.test}
         wanted["oob_error"] = self.settings.out_of_bag
-        self.kinds = [kind for kind in _STYLES if wanted[kind]]
+        having = {kind: sum(_has(curve, kind) for curve in self.curves) for kind in _KINDS}
+        self.kinds = [kind for kind in _KINDS if wanted[kind] and having[kind]]
+        # Models are compared by an error on unseen rows that as many of them have as can be.
+        unseen = [kind for kind in reversed(self.kinds) if kind != "train_error"]
+        self.main = max(unseen, key=having.__getitem__, default="train_error")
         sizes = [one.model.size for one in view.series]
         words = {member_word(one.model) for one in view.series if one.model.size > 1}
         self.members = "members" if len(words) > 1 else f"{min(words, default='tree')}s"
@@ -88,16 +102,18 @@ class _Drawing:
         scale: Literal["log", "whole"] = "log" if self.settings.log_trees else "whole"
         x_axis, y_axis = Axis(1.0, end, self.members, scale, follows=True), self._y_axis()
         marks: list[Mark] = []
-        keys = [Key(one.name, one.colour, "fill") for one in self.view.series]
+        keys: list[Key] = []
+        curve_keys = [Key(one.name, one.colour, "fill") for one in self.view.series]
         for kind in reversed(self.kinds):
             if any(np.isfinite(getattr(curve, kind)).any() for curve in self.curves):
-                keys.append(Key(_STYLES[kind][0], self.theme.ink, _STYLES[kind][1]))
+                curve_keys.append(Key(_KINDS[kind][0], self.theme.ink, self._style(kind)[1]))
         if np.isfinite(floor := self.curves[0].noise_floor):
             level = self._measured(np.full(2, floor), "test_error")
             edge, across = np.full(2, float(self.measure.is_score)), np.array([1.0, end])
             marks.append(Band(across, edge, level, self.theme.muted, 0.13))
-            marks.append(Line(across, level, self.theme.muted, 0.6, label="noise floor"))
-            keys.append(Key("noise floor", self.theme.muted, "fill", 0.25))
+            name = "noise floor"
+            marks.append(Line(across, level, self.theme.muted, 0.6, label=name, name=name))
+            curve_keys.append(Key(name, self.theme.muted, "fill", 0.25))
         pairs = list(zip(self.view.series, self.curves, strict=True))
         if seeds := [mark for one, curve in pairs for mark in self._seeds(one, curve)]:
             marks += seeds
@@ -106,17 +122,22 @@ class _Drawing:
             keys.append(Key("their range", colour, "fill", 0.2))
         marks += [mark for one, curve in pairs for mark in self._lines(one, curve)]
         if any(np.isfinite(curve.folds_error) for curve in self.curves):
-            keys.append(Key("whole model, by folds", self.theme.ink))
+            curve_keys.append(Key("whole model, by folds", self.theme.ink))
         if lone := self._one_tree():
             marks += lone
-            keys.append(Key(f"one of its {self.members}", self.theme.muted, "solid", 0.6))
+            curve_keys.append(Key(f"one of its {self.members}", self.theme.muted, "solid", 0.6))
         if stops := self._early_stops():
             marks += stops
-            keys.append(Key("early stop", self.theme.ink, "diamond"))
-        marks += self._baseline(x_axis, y_axis)
+        for line in self._baseline(x_axis):
+            marks.append(line)
+            curve_keys.append(Key(line.name, line.colour))
         bars, spots = self._intervals() if self.has_intervals else ([], [])
         plot = Plot("curve", x_axis, y_axis, (*marks, *bars), spots=tuple(spots))
-        return Figure(Subplots(((plot,),)), tuple(keys), note=self._note())
+        layout = Subplots(((plot,),))
+        return Figure(layout, tuple(keys), note=self._note(), curve_keys=tuple(curve_keys))
+
+    def _style(self, kind: str) -> tuple[float, Dash]:
+        return (HEAVY, "solid") if kind == self.main else (1.4, _KINDS[kind][1])
 
     def _note(self) -> str:
         notes = misfit_notes(self.settings.measure, self.dataset)
@@ -135,7 +156,8 @@ class _Drawing:
             it.test.value > 0 and np.isnan(it.test.se) for it in self.curves
         ):
             notes.append("An error that drifts has no interval.")
-        notes += [note for result in self.results for note in result.notes]
+        own = [note for result in self.results for note in result.notes]
+        notes += [note for note in own if self.settings.out_of_bag or note != NO_BOOSTED_OOB]
         return " ".join(dict.fromkeys(notes))
 
     def _ends(self) -> Floats:
@@ -152,19 +174,13 @@ class _Drawing:
     def _measured(self, errors: Floats, kind: str) -> Floats:
         return self.measure.shown(errors, self._variance(kind))
 
-    def _baseline(self, x: Axis, y: Axis) -> list[Mark]:
-        """A named line, or if it is off the axis, its value at that edge."""
+    def _baseline(self, x: Axis) -> list[Line]:
+        """Its name has its value, as it may lie off the axis."""
         loss, variance = self.curves[0].baseline_error, self._variance(self.unseen)
         if not np.isfinite(level := self.measure.shown(loss, variance)):
             return []
-        at, colour = min(max(level, y.low), y.high), self.theme.muted
-        arrow = " ↑" if level > at else " ↓" if level < at else ""
-        words = f"no skill: {self.measure.text(loss, variance)}{arrow}"
-        hangs = at > y.low + 0.92 * (y.high - y.low)
-        return [
-            Line(np.array([x.low, x.high]), np.full(2, level), colour, 1.2, label="no skill"),
-            Text(self.most, at, words, colour, (1, hangs), offset=(-2, -2 if hangs else 2)),
-        ]
+        across, name = np.array([x.low, x.high]), f"no skill: {self.measure.text(loss, variance)}"
+        return [Line(across, np.full(2, level), self.theme.muted, 1.0, label="no skill", name=name)]
 
     def _early_stops(self) -> list[Mark]:
         marks: list[Mark] = []
@@ -174,7 +190,7 @@ class _Drawing:
                 y = self._measured(np.interp(x, curve.trees, curve.test_error), "test_error")
                 label = f"{one.name}, early stop"
                 marks.append(Points(x, y, one.colour, 8.0, "diamond", self.theme.ink, label=label))
-                words, paper = f"{stop:,}", self.theme.paper
+                words, paper = f"early stop: {stop:,}", self.theme.paper
                 marks.append(Text(stop, y[0], words, one.colour, offset=(0, 13), backing=paper))
         return marks
 
@@ -196,16 +212,18 @@ class _Drawing:
     def _lines(self, one: Series[StagedResults], curve: ErrorCurve) -> list[Mark]:
         marks: list[Mark] = []
         single = len(curve.trees) == 1 and one.model.size == 1
-        for kind in self.kinds:
-            (name, dash, width), x = _STYLES[kind], curve.trees.astype(float)
-            values = self._measured(getattr(curve, kind), kind)
+        for kind in sorted(self.kinds, key=self.main.__eq__):
+            x, values = curve.trees.astype(float), self._measured(getattr(curve, kind), kind)
             if single:
                 x, values = self._ends(), values.repeat(2)
             if np.isfinite(values).any():
-                marks.append(Line(x, values, one.colour, width, dash, label=f"{one.name}, {name}"))
+                label, style = f"{one.name}, {_KINDS[kind][0]}", self._style(kind)
+                name = label if kind == self.main or len(self.curves) > 1 else _KINDS[kind][0]
+                marks.append(Line(x, values, one.colour, *style, label=label, name=name))
         if np.isfinite(curve.folds_error):
             level = self._measured(np.full(2, curve.folds_error), "oob_error")
-            marks.append(Line(self._ends(), level, one.colour, 2.2, label=f"{one.name}, by folds"))
+            name = f"{one.name}, by folds"
+            marks.append(Line(self._ends(), level, one.colour, HEAVY, label=name, name=name))
         return marks
 
     def _seeds(self, one: Series[StagedResults], curve: ErrorCurve) -> list[Mark]:
@@ -238,23 +256,33 @@ class _Drawing:
                 level = self._measured(np.full(2, curve.one_member), self.unseen)
                 colour = self.theme.muted if len(self.curves) == 1 else one.colour
                 label = f"{one.name}, one of its {self.members}"
-                marks.append(Line(self._ends(), level, colour, 1.0, opacity=0.6, label=label))
+                name = f"one {self.members[:-1]}"
+                name = f"{one.name}, {name}" if len(self.curves) > 1 else name
+                marks.append(Line(self._ends(), level, colour, 1.0, "solid", 0.6, label, name))
         return marks
 
     def _y_axis(self) -> Axis:
-        """Tall enough for where the curves settle; their wild first steps may leave the plot."""
-        levels, measure = [0.0], self.measure
+        """It spans where the curves settle; their wild first steps may leave the plot."""
+        settled, starts, measure = [self.curves[0].noise_floor], [], self.measure
         for curve in self.curves:
             early = min(curve.trees.searchsorted(curve.trees[-1] // 30 + 3), len(curve.trees) - 1)
             # Log loss is at its limit for any row on which the first few trees all agree wrongly.
             early = -1 if measure.loss == "log" else early
-            levels += [curve.one_member, curve.noise_floor, curve.test.high, curve.folds_error]
-            levels += [getattr(curve, kind)[at] for kind in _STYLES for at in (early, -1)]
-        losses = np.array([np.fmax.reduce(levels), self.curves[0].baseline_error])
-        curves, no_skill = np.fmax(abs(self._measured(losses, self.unseen) - measure.is_score), 0)
-        depth = round_up(1.1 * max(curves, no_skill * (no_skill < _MOST_STRETCH * curves)))
-        depth = min(depth, 1.0) if measure.is_percent or measure.loss == "ranking" else depth
-        ends = (1.0 - depth, 1.0 + 0.02 * depth) if measure.is_score else (-0.02 * depth, depth)
+            settled += [curve.one_member, curve.folds_error]
+            settled += [curve.test.low, curve.test.high] * self.has_intervals
+            for errors in (getattr(curve, kind) for kind in self.kinds):
+                settled += [errors[early], errors[-1], np.fmin.reduce(errors)]
+            starts.append(getattr(curve, self.main)[0])
+        losses = [np.fmin.reduce(settled), np.fmax.reduce(settled), self.curves[0].baseline_error]
+        # How far each is from a perfect score.
+        away = abs(self._measured(np.fmax([*losses, *starts], 0), self.unseen) - measure.is_score)
+        best, worst, *further = np.nan_to_num(away)
+        worst = max([worst, *(it for it in further if it < _MOST_STRETCH * worst)])
+        far = round_up(1.05 * worst)
+        far = min(far, 1.0) if measure.is_percent or measure.loss == "ranking" else far
+        near = min(best - 0.12 * (far - best), (1 - _LEAST_SPAN) * far)
+        near = multiples(0, near, far / 20)[-1] if near > 0.1 * far else -0.02 * far
+        ends = (1.0 - far, 1.0 - near) if measure.is_score else (near, far)
         return Axis(*ends, measure.label, "percent" if measure.is_percent else "number", grid=True)
 
 

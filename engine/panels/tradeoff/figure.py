@@ -13,6 +13,7 @@ from engine.panels.tradeoff.study import TRADEOFF_KEYS, Curves, TradeOff
 from engine.panels.tradeoff.sweeps import Sweep
 from engine.plotting.common import finite_range, in_rows, inner_axis, one_bar, unlabelled
 from engine.plotting.marks import (
+    HEAVY,
     Axis,
     Band,
     Dash,
@@ -26,6 +27,7 @@ from engine.plotting.marks import (
     Subplots,
     Text,
 )
+from engine.plotting.transforms import unnamed
 from engine.rounding import round_up
 from engine.runtime.panel import Panel, Series, View
 from engine.stats.full_error import figure_notes
@@ -49,8 +51,8 @@ _NAMES = {
     "rho": "ρ",
 }
 _STYLES: dict[str, tuple[Dash, float, float]] = {
-    "error": ("solid", 2.4, 1.0),
-    "full_error": ("solid", 2.4, 1.0),
+    "error": ("solid", HEAVY, 1.0),
+    "full_error": ("solid", HEAVY, 1.0),
     "bias2": ("dashed", 1.6, 1.0),
     "bias2_plus_noise": ("dashed", 1.6, 1.0),
     "variance": ("solid", 1.6, 0.5),
@@ -107,7 +109,9 @@ class _Drawing:
             layout = self._beside(groups[0])
         else:
             layout = self._beneath(in_rows(groups, math.ceil(len(groups) / rows)), details)
-        return Figure(layout, tuple(self._legend(groups[0])), note=self._note())
+        colour, curve_keys = self.view.series[0].colour, tuple(self._curve_keys(groups[0]))
+        legend = Key("95% interval", colour, "fill", 0.2), Key("best", self.theme.ink, "ring")
+        return Figure(layout, legend, note=self._note(), curve_keys=curve_keys)
 
     def _details(self, height: float) -> list[str]:
         """The terms that get plots of their own. Beside the error, they are too small to see."""
@@ -119,13 +123,13 @@ class _Drawing:
     def _beside(self, group: _Group) -> Subplots:
         variance, rho = (self._detail(key, group, 0) for key in ("variance", "rho"))
         details = Subplots(((_above(variance),), (rho,)))
-        return Subplots(((self._errors(group, 0), details),), widths=(3.0, 2.0))
+        return Subplots(((self._errors(group, 0, True), details),), widths=(3.0, 2.0))
 
     def _beneath(self, rows: tuple[tuple[_Group, ...], ...], details: list[str]) -> Subplots:
         cells: list[tuple[Plot, ...]] = []
         for groups in rows:
             row = list(enumerate(groups))
-            stack = [tuple(self._errors(group, place) for place, group in row)]
+            stack = [tuple(self._errors(group, at, at == len(row) - 1) for at, group in row)]
             stack += [tuple(self._detail(key, group, at) for at, group in row) for key in details]
             cells += [*(tuple(map(_above, plots)) for plots in stack[:-1]), stack[-1]]
         return Subplots(tuple(cells), heights=(2.2, *(1.0 for _ in details)) * len(rows))
@@ -144,22 +148,16 @@ class _Drawing:
     def _scaled(self, squares: Floats) -> Floats:
         return np.sqrt(np.maximum(squares, 0.0)) if self.as_root else squares
 
-    def _no_skill(self) -> list[Mark]:
-        """Its line; or if that lies off the plot, its value at the top."""
-        (x, levels), muted = self._widened(self.no_skill), self.theme.muted
+    def _no_skill(self) -> list[Line]:
+        """Its name has its value, as it may lie off the axis."""
+        x, levels = self._widened(self.no_skill)
         if not np.isfinite(levels[0]):
             return []
-        is_above = bool(levels[0] > 0.92 * self.y_axis.high)
-        text = f"no skill: {short(levels[0])}{' ↑' * bool(levels[0] > self.y_axis.high)}"
-        # In the middle, as errors are highest at the ends of a sweep.
-        place = (self.x_axis.low + self.x_axis.high) / 2, min(levels[0], self.y_axis.high)
-        return [
-            Line(x, levels, muted, 1.2, label="no skill"),
-            # At the top it keeps a line clear, for the word on the present value's stripe.
-            Text(*place, text, muted, (0.5, float(is_above)), 8.0, offset=(0, -13 * is_above)),
-        ]
+        name = f"no skill: {short(levels[-1])}"
+        return [Line(x, levels, self.theme.muted, 1.0, label="no skill", name=name)]
 
-    def _errors(self, group: _Group, place: int) -> Plot:
+    def _errors(self, group: _Group, place: int, is_last: bool) -> Plot:
+        """The last plot of a row names the curves for all of it."""
         marks = self._present(group, self.y_axis, "now")
         if self.settings.terms and self.dataset.truth:
             noise = (group or self.references)[0].result.terms["noise"]
@@ -167,12 +165,15 @@ class _Drawing:
             marks.append(
                 Band(x, np.zeros(len(x)), noise, self.theme.muted, 0.16, "noise", stacked=True)
             )
+            marks.append(Line(x, noise, self.theme.muted, 0.6, name="noise"))
         marks += self._no_skill()
         for one in self.references:
             x, error = self._widened(self._scaled(one.result.terms[self.error]))
-            marks.append(Line(x, error, one.colour, 1.6, label=f"{one.name}, {self.error}"))
+            label = f"{one.name}, {self.error}"
+            marks.append(Line(x, error, one.colour, 1.6, label=label, name=one.name))
         for one in group:
-            marks += self._curves(one)
+            marks += self._curves(one, f"{one.name}, " * (len(group) > 1))
+        marks = marks if is_last else unnamed(marks)
         marks += [mark for one in group for mark in self._best(one)]
         y_axis, spots = inner_axis(self.y_axis, place), self._spots(group, self.y_axis)
         plot = Plot("errors", self.x_axis, y_axis, tuple(marks), spots=spots)
@@ -187,15 +188,14 @@ class _Drawing:
         x = np.concatenate([[self.x_axis.low], self.x, [self.x_axis.high]])
         return x, np.pad(levels, 1, "edge")
 
-    def _curves(self, one: Series[Curves]) -> list[Mark]:
+    def _curves(self, one: Series[Curves], whose: str) -> list[Mark]:
         marks: list[Mark] = []
         for key in self.lines:
             (dash, width, opacity), values = _STYLES[key], self._scaled(one.result.terms[key])
             if self.dataset.truth or key == self.error:  # A table's are too wide to overlay.
                 marks += self._error_band(one, key, self._scaled)
-            marks.append(
-                Line(self.x, values, one.colour, width, dash, opacity, f"{one.name}, {key}")
-            )
+            label, name = f"{one.name}, {key}", whose + self._curve_name(key)
+            marks.append(Line(self.x, values, one.colour, width, dash, opacity, label, name))
             if key == self.error or len(self.x) == 1:
                 marks.append(Points(self.x, values, one.colour, 5.5, edge=self.theme.paper))
         return marks
@@ -302,20 +302,18 @@ class _Drawing:
         size = self.view.series[0].result.ranking.set_size
         return f"{_NAMES[key]} ({size:,} rows)" if size and key != "full_error" else _NAMES[key]
 
-    def _legend(self, group: _Group) -> list[Key]:
+    def _curve_name(self, key: str) -> str:
+        return "root of " * (self.as_root and key in (self.bias, "variance")) + self._name(key)
+
+    def _curve_keys(self, group: _Group) -> list[Key]:
         theme, named = self.theme, self.references if len(group) == 1 else self.view.series
         keys = [Key(one.name, one.colour) for one in named]
         for key in (self.lines[-1], *self.lines[:-1]):
-            root = "root of " * (self.as_root and key in (self.bias, "variance"))
             opacity = 0.45 if key == "variance" else 1
-            keys.append(Key(root + self._name(key), theme.ink, _STYLES[key][0], opacity))
+            keys.append(Key(self._curve_name(key), theme.ink, _STYLES[key][0], opacity))
         if self.settings.terms and self.dataset.truth:
             keys.append(Key("noise", theme.muted, "fill", 0.25))
-        return [
-            *keys,
-            Key("95% interval", self.view.series[0].colour, "fill", 0.2),
-            Key("best", theme.ink, "ring"),
-        ]
+        return keys + [Key(line.name, line.colour) for line in self._no_skill()]
 
     def _note(self) -> str:
         series = self.view.series

@@ -162,7 +162,7 @@ class Diagram:
             share = nodes[split + turn].rows / nodes[self.outline.top].rows
             width = (0.7 + 3.0 * share) * self.plan.scale
             if self._on_path(split + turn):
-                lines.append(Line(x, y, theme.accent, max(width, 2.0)))
+                lines.append(Line(x, y, theme.accent, max(width, 3.4)))
             else:
                 lines.append(Line(x, y, theme.muted, width, opacity=0.5))
             if text := self.words.on_edge(split + turn):
@@ -181,7 +181,9 @@ class Diagram:
             if right - left > (2.7 + 0.64 * len(more)) * self.plan.edge:
                 more += " leaves"
             marks.append(_card(behind, theme.faint, theme.muted))
-            marks.append(Text(middle, bottom - 0.8, more, theme.muted, size=self.plan.edge * self.size))
+            marks.append(
+                Text(middle, bottom - 0.8, more, theme.muted, size=self.plan.edge * self.size)
+            )
         if self._on_path(branch):
             marks.append(
                 _card((left - 0.14, right + 0.14, bottom - 0.14, top + 0.14), theme.accent)

@@ -25,9 +25,11 @@ from engine.plotting.common import (
     one_bar,
     point_size,
     target_axis,
+    truth_line,
     unlabelled,
 )
 from engine.plotting.marks import (
+    HEAVY,
     Axis,
     Band,
     Figure,
@@ -40,6 +42,7 @@ from engine.plotting.marks import (
     Subplots,
 )
 from engine.plotting.slices import grid_axes, line_cells, row_heights, row_places, tube_along
+from engine.plotting.transforms import unnamed
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
 from engine.stats.samples import Effort, usual_repeats
@@ -129,6 +132,7 @@ class _Drawing:
     def _block(self, groups: list[list[Series[Refitted]]], first: int) -> Subplots:
         """A row of tubes, and a row of errors beneath if there is room."""
         tubes = [self._tubes(group, place, first) for place, group in enumerate(groups)]
+        tubes[:-1] = (replace(plot, marks=tuple(unnamed(plot.marks))) for plot in tubes[:-1])
         if not self.has_totals or self.room < _ROOM_FOR_ERRORS:
             return Subplots((tuple(tubes),))
         label = "Brier" if self.dataset.classes else "error"
@@ -158,14 +162,19 @@ class _Drawing:
                 marks.append(replace(tube, covers=layer > 0))
             if settings.band:
                 band = self._band(curves, settings.band, one)
+                if not settings.tube:
+                    # On paper of its own, or two colours would mix to grey.
+                    band = replace(band, opacity=0.45 if layer else 0.25)
+                    marks.append(replace(band, colour=self.theme.paper, opacity=1.0, label=""))
                 marks.append(band)
-                outlines += [
-                    Line(self.x, y, one.colour, 2.0, "dotted") for y in (band.low, band.high)
-                ]
+                style = (2.0, "dotted") if settings.tube else (1.5, "solid")
+                name = one.name * (not alone and not settings.mean and self._fit(one) is None)
+                outlines.append(Line(self.x, band.low, one.colour, *style))
+                outlines.append(Line(self.x, band.high, one.colour, *style, name=name))
         # After all the tubes, as one that covers another would fade its outline.
         marks += outlines
         if settings.truth and truth is not None:
-            marks.append(Line(self.x, truth, self.theme.ink, 1.5, "dashed", label="truth"))
+            marks.append(truth_line(self.x, truth, self.theme))
         for one in group:
             marks += self._lines(one, alone)
         marks += self.points * (not is_crowd)
@@ -218,15 +227,18 @@ class _Drawing:
         marks: list[Mark] = []
         if (fit := self._fit(one)) is not None:
             colour = self.theme.ink if alone and self.settings.tube else one.colour
-            width = 0.9 if self.settings.tube or self.settings.mean else 2.0
-            marks.append(
-                Line(self.x, fit[self.cells], colour, width, label=f"{one.name}, this fit")
-            )
+            is_main = not (self.settings.tube or self.settings.mean or self.settings.band)
+            name = "its fit" * (not is_main) if alone else one.name * (not self.settings.mean)
+            width, label = HEAVY if is_main else 0.9, f"{one.name}, this fit"
+            marks.append(Line(self.x, fit[self.cells], colour, width, label=label, name=name))
         if self.settings.mean:
             mean = one.result.drawn.mean[self.cells, self.channel]
             if self.settings.tube:
-                marks.append(Line(self.x, mean, self.theme.paper, 3.8, opacity=0.9))
-            marks.append(Line(self.x, mean, one.colour, 2.0, label=f"{one.name}, mean"))
+                marks.append(Line(self.x, mean, self.theme.paper, HEAVY + 1.6, opacity=0.9))
+            name = ("mean" if self.truth else "mean of halves") if alone else one.name
+            marks.append(
+                Line(self.x, mean, one.colour, HEAVY, label=f"{one.name}, mean", name=name)
+            )
         return marks
 
     def _fit(self, one: Series[Refitted]) -> Floats | None:
@@ -274,20 +286,14 @@ class _Drawing:
     def _legend(self) -> list[Key]:
         settings, series, ink = self.settings, self.view.series, self.theme.ink
         overlaid = settings.layout == "overlaid" and len(series) > 1
-        keys = [Key(one.name, one.colour) for one in series if overlaid]
-        if settings.truth and self.truth:
-            keys.append(Key("truth", ink, "dashed"))
-        if settings.mean and not overlaid:
-            keys.append(
-                Key("mean" if self.truth else "mean of overlapping halves", series[0].colour)
-            )
+        has_curves = settings.mean or settings.band or settings.sample is not None
+        keys = [Key(one.name, one.colour, "fill") for one in series if overlaid and not has_curves]
         if settings.sample is not None:
             whole = not self.truth and settings.sample == 1
             keys.append(Key("the data" if whole else f"sample {settings.sample}", ink, "circle"))
-            if settings.tube and not overlaid:
-                keys.append(Key("its fit", ink))
         if settings.band:
-            keys.append(Key(f"middle {settings.band:.0%}", self.theme.muted, "dotted"))
+            style = ("dotted", 1.0) if settings.tube else ("fill", 0.3)
+            keys.append(Key(f"middle {settings.band:.0%} of fits", self.theme.muted, *style))
         if self.reaches:
             keys.append(Key("beyond the data", self.theme.muted, "fill", 2 * _BEYOND_OPACITY))
         return keys + (term_keys(terms_of(series[0].result), self.theme) if self.has_totals else [])

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.plotting.marks import Axis, Plot, Subplots
+from engine.plotting.marks import Axis, CurveName, Plot, Subplots
+from engine.plotting.page.curve_names import names_margin
 from engine.plotting.page.rich_text import typeset
 from engine.plotting.page.shapes import Box, Label
 from engine.plotting.page.sheet import BODY, SMALL, TITLE, Font, Sheet
@@ -81,6 +82,7 @@ class _Outline(NamedTuple):
     widths: tuple[float, ...] = ()
     heights: tuple[float, ...] = ()
     tight: bool = False
+    names: tuple[CurveName, ...] = ()
 
 
 @dataclass
@@ -119,9 +121,9 @@ def _outline(item: Plot | Subplots, items: list[Plot | Subplots]) -> _Outline:
     # The typeface's digits are all as wide as each other.
     text = item.title, item.subtitle.translate(_ZEROS)
     if isinstance(item, Plot):
-        outline = _Outline(
-            *text, item.square * item.stretch, (item.x, item.y) if item.framed else None
-        )
+        axes = (item.x, item.y) if item.framed else None
+        names = tuple(CurveName(it.text.translate(_ZEROS), it.is_main) for it in item.names)
+        outline = _Outline(*text, item.square * item.stretch, axes, names=names)
     else:
         rows = ([_outline(cell, items) if cell else None for cell in row] for row in item.cells)
         cells = tuple(map(tuple, rows))
@@ -145,6 +147,8 @@ def _measured(
     """`width` and `height` are roughly its room. So many plots are `sharing` its rows' names."""
     if item and item.axes:
         margins = _axis_margins(item.axes, item.stretch, (width, height), sheet, sharing)
+        if item.names:
+            margins = margins._replace(right=names_margin(item.names, width, height, sheet))
         return _Cell(item, margins, [])
     if item is None or not any(item.cells):
         return _Cell(item, Margins(), [])
