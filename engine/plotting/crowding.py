@@ -55,7 +55,7 @@ def _lettering(figure: Figure, box: Box, sheet: Sheet) -> Arrangement:
 
     def words(plot: Plot) -> Plot:
         marks = (mark for mark in plot.marks if isinstance(mark, Text) and not plot.framed)
-        return replace(plot, marks=tuple(marks), notes=())
+        return replace(plot, marks=(*marks, *plot.named_lines), notes=())
 
     return arrange(each_plot(figure, words), box, sheet)
 

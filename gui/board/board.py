@@ -169,7 +169,8 @@ class Board(QFrame):
             is_titled = bool(scene.panels[name].title)
             card.follow(scene)
             self._show_title(name)
-            card.title.setVisible(not self._bare or len(kinds) > 1 or is_titled)
+            has_company = len(kinds) > 1 and not scene.maximised
+            card.title.setVisible(not self._bare or has_company or is_titled)
         if self.drawer:
             self.drawer.title.setText(scene.panel_title(self.drawer.name))
 

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from engine.errors import InputError
 from engine.scene.dotted import split_own_key
@@ -16,6 +16,8 @@ from gui.teaching.walk import Walk
 from gui.widgets import clear, row
 
 USUAL_COUNT = 3
+_BESIDE_TITLE = 14
+"""About how many letters a slider's value and buttons take."""
 
 
 class Knobs(QWidget):
@@ -57,7 +59,9 @@ class Knobs(QWidget):
         document = self._walk.document
         self.controls = [control_for(document, *built[:3]) for built in self._built]
         # A stretched switch, list or box would sit nearer to the next label than to its own.
-        for control in self.controls:
-            self.line.addWidget(control, 1 if control.stretches else 0)
+        for control, (_, title, *_) in zip(self.controls, self._built, strict=True):
+            self.line.addWidget(control, (_BESIDE_TITLE + len(title)) * control.stretches)
+            for choices in control.findChildren(QComboBox):
+                choices.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         if len(self.controls) < USUAL_COUNT or not any(it.stretches for it in self.controls):
-            self.line.addStretch(1)
+            self.line.addStretch(_BESIDE_TITLE)

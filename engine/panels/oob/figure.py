@@ -1,5 +1,6 @@
 """Out-of-bag, test and training error against the number of trees."""
 
+import math
 from typing import Any, Literal
 
 import numpy as np
@@ -23,7 +24,7 @@ from engine.plotting.marks import (
     Subplots,
     Text,
 )
-from engine.rounding import multiples, round_up
+from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model, member_word
 from engine.stats.error_curve import CURVE_KEYS, NO_BOOSTED_OOB, ErrorCurve, ErrorCurves, Scoring
@@ -40,7 +41,7 @@ _KINDS: dict[str, tuple[str, Dash]] = {
 _SEED_OPACITY = 0.45
 _MOST_SEED_POINTS = 400
 _MOST_STRETCH = 1.8
-"""How much taller the axis may grow to take in the baseline, or where the curves start."""
+"""How much taller the axis may grow to take in the baseline, or the whole of the main curves."""
 _LEAST_SPAN = 0.3
 """The axis may leave out the stretch next to a perfect score, but keeps this share of the way."""
 _BAR_STEP = 0.025
@@ -112,7 +113,9 @@ class _Drawing:
             edge, across = np.full(2, float(self.measure.is_score)), np.array([1.0, end])
             marks.append(Band(across, edge, level, self.theme.muted, 0.13))
             name = "noise floor"
-            marks.append(Line(across, level, self.theme.muted, 0.6, label=name, name=name))
+            marks.append(
+                Line(across, level, self.theme.muted, 0.6, label=name, name=name * bool(floor))
+            )
             curve_keys.append(Key(name, self.theme.muted, "fill", 0.25))
         pairs = list(zip(self.view.series, self.curves, strict=True))
         if seeds := [mark for one, curve in pairs for mark in self._seeds(one, curve)]:
@@ -190,8 +193,9 @@ class _Drawing:
                 y = self._measured(np.interp(x, curve.trees, curve.test_error), "test_error")
                 label = f"{one.name}, early stop"
                 marks.append(Points(x, y, one.colour, 8.0, "diamond", self.theme.ink, label=label))
-                words, paper = f"early stop: {stop:,}", self.theme.paper
-                marks.append(Text(stop, y[0], words, one.colour, offset=(0, 13), backing=paper))
+                # On the side of lower errors, where the curve has yet to go.
+                words, aside = f"early stop: {stop:,}", 13 if self.measure.is_score else -13
+                marks.append(Text(stop, y[0], words, one.colour, offset=(0, aside)))
         return marks
 
     def _intervals(self) -> tuple[list[Mark], list[Spot]]:
@@ -263,7 +267,7 @@ class _Drawing:
 
     def _y_axis(self) -> Axis:
         """It spans where the curves settle; their wild first steps may leave the plot."""
-        settled, starts, measure = [self.curves[0].noise_floor], [], self.measure
+        settled, peaks, measure = [self.curves[0].noise_floor], [], self.measure
         for curve in self.curves:
             early = min(curve.trees.searchsorted(curve.trees[-1] // 30 + 3), len(curve.trees) - 1)
             # Log loss is at its limit for any row on which the first few trees all agree wrongly.
@@ -272,16 +276,17 @@ class _Drawing:
             settled += [curve.test.low, curve.test.high] * self.has_intervals
             for errors in (getattr(curve, kind) for kind in self.kinds):
                 settled += [errors[early], errors[-1], np.fmin.reduce(errors)]
-            starts.append(getattr(curve, self.main)[0])
+            peaks.append(np.fmax.reduce(getattr(curve, self.main)))
         losses = [np.fmin.reduce(settled), np.fmax.reduce(settled), self.curves[0].baseline_error]
         # How far each is from a perfect score.
-        away = abs(self._measured(np.fmax([*losses, *starts], 0), self.unseen) - measure.is_score)
+        away = abs(self._measured(np.fmax([*losses, *peaks], 0), self.unseen) - measure.is_score)
         best, worst, *further = np.nan_to_num(away)
         worst = max([worst, *(it for it in further if it < _MOST_STRETCH * worst)])
-        far = round_up(1.05 * worst)
+        step = round_up(worst) / 10
+        far = step * (math.ceil(1.04 * worst / step) or 10)
         far = min(far, 1.0) if measure.is_percent or measure.loss == "ranking" else far
         near = min(best - 0.12 * (far - best), (1 - _LEAST_SPAN) * far)
-        near = multiples(0, near, far / 20)[-1] if near > 0.1 * far else -0.02 * far
+        near = step / 2 * (2 * near // step) if near > 0.1 * far else -0.02 * far
         ends = (1.0 - far, 1.0 - near) if measure.is_score else (near, far)
         return Axis(*ends, measure.label, "percent" if measure.is_percent else "number", grid=True)
 

@@ -182,7 +182,7 @@ class Diagram:
                 more += " leaves"
             marks.append(_card(behind, theme.faint, theme.muted))
             marks.append(
-                Text(middle, bottom - 0.8, more, theme.muted, size=self.plan.edge * self.size)
+                Text(middle, bottom - 0.26, more, theme.muted, (0.5, 1), self.plan.edge * self.size)
             )
         if self._on_path(branch):
             marks.append(

@@ -229,7 +229,9 @@ class _Drawing:
             colour = self.theme.ink if alone and self.settings.tube else one.colour
             is_main = not (self.settings.tube or self.settings.mean or self.settings.band)
             name = "its fit" * (not is_main) if alone else one.name * (not self.settings.mean)
-            width, label = HEAVY if is_main else 0.9, f"{one.name}, this fit"
+            # A fit to many rows may be too jagged for a heavy line.
+            width = (HEAVY if self.dataset.set_size <= _FEW_ROWS else 1.8) if is_main else 0.9
+            label = f"{one.name}, this fit"
             marks.append(Line(self.x, fit[self.cells], colour, width, label=label, name=name))
         if self.settings.mean:
             mean = one.result.drawn.mean[self.cells, self.channel]
@@ -259,7 +261,8 @@ class _Drawing:
         y = heights(sets.y[0, some])
         # Off the slice, a point need not lie near any curve, so it is drawn more quietly.
         on_slice = len(self.dataset.columns) == 1
-        size = point_size(len(y), 6.5 if on_slice and self.room > 2 * _LOWEST_ROW else 4.0)
+        height = self.room + (self.bars + _LOWEST_ROW / 2) * (not self.has_totals)
+        size = point_size(len(y), 6.5 if on_slice and height > 2 * _LOWEST_ROW else 4.0)
         edge, opacity = (self.theme.paper, 1.0) if on_slice else (None, 0.35)
         dots = Points(x, y, self.theme.ink, size, edge=edge, opacity=opacity, label="training row")
         if self.settings.sample > 1:

@@ -25,7 +25,8 @@ _FULLEST = 0.85
 _LEAST_WIDTH, _LEAST_RATIO = 9.0, 1.8
 """What must be left for the plot: in ems, and against its names."""
 _MOST_NAMES, _WIDEST_NAME = 10, 12.0
-_PAUSE = re.compile(r"(?<=[,:]) | (?=\()")
+_PAUSE = re.compile(r"(?<=[,:]) | (?=\(.*\)$)")
+_BETWEEN_WORDS = re.compile(r"(?<=\w) (?=\w)")
 
 
 @functools.lru_cache(maxsize=256)
@@ -125,9 +126,9 @@ def _font(name: CurveName) -> Font:
 def _lines(name: CurveName, room: float, sheet: Sheet) -> tuple[str, ...]:
     """One line, or else two: parted at a comma or the like, or else as evenly as can be."""
     text, font = name.text, _font(name)
-    if " " not in text or sheet.width(text, font) <= room:
+    breaks = list(_PAUSE.finditer(text))[-1:] or list(_BETWEEN_WORDS.finditer(text))
+    if not breaks or sheet.width(text, font) <= room:
         return (text,)
-    breaks = list(_PAUSE.finditer(text))[-1:] or re.finditer(" ", text)
     halves = ((text[: it.start()], text[it.end() :]) for it in breaks)
     return min(halves, key=lambda two: max(sheet.width(half, font) for half in two))
 
