@@ -1,6 +1,6 @@
 """Changes to a finished figure. Each returns the same object if it has nothing to change."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -33,6 +33,11 @@ def each_plot(figure: Figure, change: Callable[[Plot], Plot]) -> Figure:
 def unnamed(marks: Iterable[Mark]) -> list[Mark]:
     """The marks, with no names at the ends of their curves."""
     return [replace(it, name="") if type(it) is Line and it.name else it for it in marks]
+
+
+def named_once(row: Sequence[Plot]) -> tuple[Plot, ...]:
+    """Of like plots side by side, the last names the curves for all."""
+    return *(replace(plot, marks=tuple(unnamed(plot.marks))) for plot in row[:-1]), *row[-1:]
 
 
 def held(figure: Figure, earlier: Figure) -> Figure:

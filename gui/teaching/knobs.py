@@ -16,6 +16,7 @@ from gui.teaching.walk import Walk
 from gui.widgets import clear, row
 
 USUAL_COUNT = 3
+_LONGEST_CHOICE = 16
 _BESIDE_TITLE = 14
 """About how many letters a slider's value and buttons take."""
 
@@ -62,6 +63,9 @@ class Knobs(QWidget):
         for control, (_, title, *_) in zip(self.controls, self._built, strict=True):
             self.line.addWidget(control, (_BESIDE_TITLE + len(title)) * control.stretches)
             for choices in control.findChildren(QComboBox):
-                choices.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+                letters = max(
+                    (len(choices.itemText(at)) for at in range(choices.count())), default=0
+                )
+                choices.setMinimumContentsLength(min(letters, _LONGEST_CHOICE))
         if len(self.controls) < USUAL_COUNT or not any(it.stretches for it in self.controls):
             self.line.addStretch(_BESIDE_TITLE)

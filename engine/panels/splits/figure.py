@@ -13,7 +13,7 @@ from engine.scene.models import Model
 
 _ROOM_FOR_BOTH = 56.0, 22.0
 """The least width and height, in ems."""
-_BARS_WIDTH = 13.0
+_BARS_WIDTH, _LOWEST_DIAGRAM, _CUTS_LETTERING = 13.0, 11.0, 4.5
 
 
 def _study(panel: Instance[SplitsSettings], model: Model) -> SplitSearch:
@@ -38,9 +38,17 @@ def _figure(view: SplitsView) -> Figure:
         cuts = replace(cuts, title=_title(view, series), title_colour=series.colour)
         layout = Subplots(((Subplots(((cuts,),)), Subplots(((diagram,),))),), widths=(0.45, 0.55))
     else:
-        room = replace(look, width=0.42 * width, height=0.5 * height)
+        shared = max(height - _CUTS_LETTERING, 4.0)
+        room = replace(
+            look,
+            width=0.42 * (width - 8),
+            height=max(0.5 * shared, min(_LOWEST_DIAGRAM, 0.7 * shared)),
+        )
         cuts, diagram = tree_plots(view, series, room)
-        tree = Subplots(((Subplots(((diagram,),)),), (Subplots(((cuts,),)),)))
+        tree = Subplots(
+            ((Subplots(((diagram,),)),), (Subplots(((cuts,),)),)),
+            heights=(room.height, shared - room.height),
+        )
         layout = Subplots(
             ((_split(view, series, 0.58 * width, height), tree),), widths=(0.58, 0.42)
         )

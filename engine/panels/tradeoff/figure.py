@@ -27,7 +27,7 @@ from engine.plotting.marks import (
     Subplots,
     Text,
 )
-from engine.plotting.transforms import unnamed
+from engine.plotting.transforms import named_once
 from engine.rounding import round_up
 from engine.runtime.panel import Panel, Series, View
 from engine.stats.full_error import figure_notes
@@ -123,13 +123,13 @@ class _Drawing:
     def _beside(self, group: _Group) -> Subplots:
         variance, rho = (self._detail(key, group, 0) for key in ("variance", "rho"))
         details = Subplots(((_above(variance),), (rho,)))
-        return Subplots(((self._errors(group, 0, True), details),), widths=(3.0, 2.0))
+        return Subplots(((self._errors(group, 0), details),), widths=(3.0, 2.0))
 
     def _beneath(self, rows: tuple[tuple[_Group, ...], ...], details: list[str]) -> Subplots:
         cells: list[tuple[Plot, ...]] = []
         for groups in rows:
             row = list(enumerate(groups))
-            stack = [tuple(self._errors(group, at, at == len(row) - 1) for at, group in row)]
+            stack = [named_once([self._errors(group, place) for place, group in row])]
             stack += [tuple(self._detail(key, group, at) for at, group in row) for key in details]
             cells += [*(tuple(map(_above, plots)) for plots in stack[:-1]), stack[-1]]
         return Subplots(tuple(cells), heights=(2.2, *(1.0 for _ in details)) * len(rows))
@@ -156,8 +156,7 @@ class _Drawing:
         name = f"no skill: {short(levels[-1])}"
         return [Line(x, levels, self.theme.muted, 1.0, label="no skill", name=name)]
 
-    def _errors(self, group: _Group, place: int, is_last: bool) -> Plot:
-        """The last plot of a row names the curves for all of it."""
+    def _errors(self, group: _Group, place: int) -> Plot:
         marks = self._present(group, self.y_axis, "now")
         if self.settings.terms and self.dataset.truth:
             noise = (group or self.references)[0].result.terms["noise"]
@@ -173,7 +172,6 @@ class _Drawing:
             marks.append(Line(x, error, one.colour, 1.6, label=label, name=one.name))
         for one in group:
             marks += self._curves(one, f"{one.name}, " * (len(group) > 1))
-        marks = marks if is_last else unnamed(marks)
         marks += [mark for one in group for mark in self._best(one)]
         y_axis, spots = inner_axis(self.y_axis, place), self._spots(group, self.y_axis)
         plot = Plot("errors", self.x_axis, y_axis, tuple(marks), spots=spots)

@@ -15,7 +15,7 @@ from engine.scene.scene import Changes
 from engine.wording import counted
 
 _LINE = 1.12
-_PADDING = 0.36
+_PADDING, _NARROWEST = 0.36, 2.0
 _LEAST_DROP, _MOST_DROP = 1.45, 4.5
 _FOOT = 1.25
 """Room beneath the last level, for the count of folded leaves."""
@@ -33,20 +33,27 @@ class Detail(NamedTuple):
 class _Plan:
     """The boxes that fit, with each question either on one line or `wrapped` onto two.
 
-    A node's `impurity` goes "beneath" its rows, "beside" them, or nowhere.
+    A node's `impurity` goes "beneath" its rows, "beside" them, or nowhere. A `terse` box has only
+    its question or its answer.
     """
 
     def __init__(
-        self, words: Wording, look: Look, most_levels: int, wrapped: bool, impurity: str = ""
+        self,
+        words: Wording,
+        look: Look,
+        most_levels: int,
+        wrapped: bool,
+        impurity: str = "",
+        terse: bool = False,
     ) -> None:
-        self.impurity = impurity
+        self.impurity, self.terse = impurity, terse
         self.least = max(_SMALLEST, look.smallest_text / 10)
         # Where text has a least size, all of a box's is of one size, so that more boxes fit.
         self.small, self.edge = (1.0, 1.0) if look.smallest_text else (_SMALL, _EDGE)
         self.words, self.wrapped, outline = words, wrapped, words.outline
         self.lines, self.width_of = functools.cache(self._lines), functools.cache(self._width_of)
         self.box_height = (
-            (2 + wrapped + (impurity == "beneath")) * _LINE
+            (2 - terse + wrapped + (impurity == "beneath")) * _LINE
             + 0.4
             + (0.4 if words.has_shares else 0.0)
         )
@@ -66,8 +73,9 @@ class _Plan:
         self.scale = min(_LARGEST, look.width / (self.tree.width + 1), tallest)
 
     def merit(self) -> tuple[int, int, float]:
-        """More nodes, then impurities if they leave the text legible, then larger text."""
-        return len(self.tree.opened), bool(self.impurity) and self.scale >= self.least, self.scale
+        """More nodes, then more detail if it leaves the text legible, then larger text."""
+        detail = 1 + bool(self.impurity) - self.terse
+        return len(self.tree.opened), detail * (self.scale >= self.least), self.scale
 
     def _room_for(self, branch: str, is_open: bool) -> float:
         """Its box, or the words above it."""
@@ -80,7 +88,7 @@ class _Plan:
         widths = [min(text_width(bold[0]), LONGEST_NAME * (2 if holds_condition else 1))]
         widths += [min(text_width(line), 2 * LONGEST_NAME) for line in bold[1:]]
         widths += [min(self.small * text_width(line), 2 * LONGEST_NAME) for line in small]
-        return max(widths) + 2 * _PADDING
+        return max(*widths, _NARROWEST) + 2 * _PADDING
 
     def _lines(self, branch: str, is_open: bool) -> tuple[list[str], list[str]]:
         """The bold ones, and the small ones beneath."""
@@ -90,10 +98,11 @@ class _Plan:
             small += f" · {words.answer(branch)}"
         if self.impurity:
             small += ("\n" if self.impurity == "beneath" else " · ") + words.impurity(branch)
+        beneath = [] if self.terse else small.split("\n")
         if not is_open:
-            return [words.answer(branch)], small.split("\n")
+            return [words.answer(branch)], beneath
         name, condition = words.rule(branch)
-        return [name, condition] if self.wrapped else [f"{name} {condition}"], small.split("\n")
+        return [name, condition] if self.wrapped else [f"{name} {condition}"], beneath
 
     def _priority(self, branch: str) -> tuple[int, int]:
         """Level by level and the fullest first, but with the point's path a level ahead."""
@@ -115,7 +124,9 @@ class Diagram:
         plain = max(plans, key=_Plan.merit)
         places = ("beneath", "beside") if detail.impurity else ()
         fuller = (_Plan(words, look, detail.most_levels, plain.wrapped, at) for at in places)
-        self.plan = plan = max([plain, *fuller], key=_Plan.merit)
+        wraps = (False, True) if look.projected else ()
+        terser = (_Plan(words, look, detail.most_levels, it, terse=True) for it in wraps)
+        self.plan = plan = max([plain, *fuller, *terser], key=_Plan.merit)
         self.width, self.height = look.width / plan.scale, look.height / plan.scale
         self.size = 10 * plan.scale
         drops = plan.tree.levels - 1

@@ -4,8 +4,6 @@ import math
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from engine.arrays import Floats, thinned
 from engine.data.slices import numbered_set
 from engine.panels.breakdown import (
@@ -18,6 +16,7 @@ from engine.panels.breakdown import (
     totals_plot,
 )
 from engine.panels.slicing import slice_for, slice_notes
+from engine.panels.tubes.bands import middle_band, opaque, outline, spread_plot
 from engine.panels.tubes.settings import TubesSettings
 from engine.plotting.common import (
     MOST_POINTS,
@@ -42,7 +41,7 @@ from engine.plotting.marks import (
     Subplots,
 )
 from engine.plotting.slices import grid_axes, line_cells, row_heights, row_places, tube_along
-from engine.plotting.transforms import unnamed
+from engine.plotting.transforms import named_once
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
 from engine.stats.samples import Effort, usual_repeats
@@ -53,6 +52,7 @@ _ROOM_FOR_ERRORS = 11.5
 """With fewer ems of height for the plots, the tubes get them all."""
 _BEYOND_OPACITY = 0.13
 _FEW_ROWS = 100
+_USUAL_BAND = 0.9
 _LETTERING = 10.0
 """About how many ems of height the legend, titles, axis and note take."""
 _UPRIGHT_NAMES = 6.0
@@ -90,6 +90,11 @@ def _extras(panel: Instance[TubesSettings]) -> list[OneFit]:
     return [fit for fit in fits if fit]
 
 
+def _widest_first(series: list[Series[Refitted]]) -> list[Series[Refitted]]:
+    """The narrowest lies on top, where it hides the least."""
+    return sorted(series, key=lambda one: -one.result.scored.variance)
+
+
 class _Drawing:
     def __init__(self, view: View[TubesSettings, Refitted]) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
@@ -124,6 +129,9 @@ class _Drawing:
             layout = (
                 blocks[0] if len(blocks) == 1 else Subplots(tuple((block,) for block in blocks))
             )
+        if self.settings.spread:
+            across = 1 if self.settings.layout == "overlaid" else len(series)
+            layout = Subplots(((layout, self._spread()),), widths=(across, 1))
         if self.has_totals:
             totals = Subplots(((totals_plot(series, self.dataset, look),),))
             layout = Subplots(((layout,), (totals,)), heights=(self.room, self.bars))
@@ -131,10 +139,9 @@ class _Drawing:
 
     def _block(self, groups: list[list[Series[Refitted]]], first: int) -> Subplots:
         """A row of tubes, and a row of errors beneath if there is room."""
-        tubes = [self._tubes(group, place, first) for place, group in enumerate(groups)]
-        tubes[:-1] = (replace(plot, marks=tuple(unnamed(plot.marks))) for plot in tubes[:-1])
+        tubes = named_once([self._tubes(group, at, first) for at, group in enumerate(groups)])
         if not self.has_totals or self.room < _ROOM_FOR_ERRORS:
-            return Subplots((tuple(tubes),))
+            return Subplots((tubes,))
         label = "Brier" if self.dataset.classes else "error"
         if len(self.dataset.columns) > 1:
             label = "on slice" if self.truth else "on rows"
@@ -143,8 +150,8 @@ class _Drawing:
             Plot(f"errors {first + at}", self.x_axis, inner_axis(y_axis, at), self._errors(group))
             for at, group in enumerate(groups)
         ]
-        tubes = [replace(plot, x=unlabelled(plot.x)) for plot in tubes]
-        return Subplots((tuple(tubes), tuple(errors)), heights=(3.4, 1.0))
+        tubes = tuple(replace(plot, x=unlabelled(plot.x)) for plot in tubes)
+        return Subplots((tubes, tuple(errors)), heights=(3.4, 1.0))
 
     def _tubes(self, group: list[Series[Refitted]], place: int, first: int) -> Plot:
         settings, alone = self.settings, len(group) == 1
@@ -154,23 +161,16 @@ class _Drawing:
         is_crowd = self.dataset.is_table and self.dataset.set_size > _FEW_ROWS
         marks += self.points * is_crowd
         outlines: list[Mark] = []
-        # The narrowest lies on top, where it hides the least.
-        for layer, one in enumerate(sorted(group, key=lambda one: -one.result.scored.variance)):
+        for layer, one in enumerate(_widest_first(group)):
             curves = one.result.fits[:, self.cells, 0]
             if settings.tube:
                 tube = tube_along(self.x_axis, self.x, curves, one.colour, 1.0 if alone else 0.85)
                 marks.append(replace(tube, covers=layer > 0))
             if settings.band:
-                band = self._band(curves, settings.band, one)
-                if not settings.tube:
-                    # On paper of its own, or two colours would mix to grey.
-                    band = replace(band, opacity=0.45 if layer else 0.25)
-                    marks.append(replace(band, colour=self.theme.paper, opacity=1.0, label=""))
-                marks.append(band)
-                style = (2.0, "dotted") if settings.tube else (1.5, "solid")
-                name = one.name * (not alone and not settings.mean and self._fit(one) is None)
-                outlines.append(Line(self.x, band.low, one.colour, *style))
-                outlines.append(Line(self.x, band.high, one.colour, *style, name=name))
+                band = self._band(one, settings.band)
+                marks += [band] if settings.tube else opaque(band, layer, self.theme)
+                has_name = alone or settings.mean or settings.sample or settings.spread
+                outlines += outline(band, settings.tube, "" if has_name else one.name)
         # After all the tubes, as one that covers another would fade its outline.
         marks += outlines
         if settings.truth and truth is not None:
@@ -215,12 +215,15 @@ class _Drawing:
             return self.truth.noise
         return self.truth.noise + 0.12 * self.dataset.test.y.var()
 
-    def _band(self, curves: Floats, share: float, one: Series[Refitted]) -> Band:
-        # Sorting along the last axis is several times quicker than np.quantile.
-        ranked = np.sort(curves.T.astype(np.float32 if len(curves) > 2000 else float, order="C"))
-        outside = round((1.0 - share) / 2 * (len(curves) - 1))
-        low, high = ranked[:, outside].astype(float), ranked[:, -1 - outside].astype(float)
-        return Band(self.x, low, high, one.colour, 0.14, f"{one.name}, middle {share:.0%}")
+    def _band(self, one: Series[Refitted], share: float) -> Band:
+        return middle_band(self.x, one.result.fits[:, self.cells, 0], share, one.colour, one.name)
+
+    def _spread(self) -> Plot:
+        share, bands = self.settings.band or _USUAL_BAND, []
+        for one in _widest_first(self.view.series):
+            mean = one.result.drawn.mean[self.cells, self.channel]
+            bands.append((one.name, self._band(one, share), mean))
+        return spread_plot(bands, self.x_axis, self.theme)
 
     def _lines(self, one: Series[Refitted], alone: bool) -> list[Mark]:
         """The highlighted fit and the mean. On its own tube, each is set off by a pale edge."""
@@ -294,9 +297,12 @@ class _Drawing:
         if settings.sample is not None:
             whole = not self.truth and settings.sample == 1
             keys.append(Key("the data" if whole else f"sample {settings.sample}", ink, "circle"))
-        if settings.band:
-            style = ("dotted", 1.0) if settings.tube else ("fill", 0.3)
-            keys.append(Key(f"middle {settings.band:.0%} of fits", self.theme.muted, *style))
+        if settings.band or settings.spread:
+            key = Key(
+                f"middle {settings.band or _USUAL_BAND:.0%} of fits", self.theme.muted, "dotted"
+            )
+            is_dotted = settings.band and settings.tube
+            keys.append(key if is_dotted else replace(key, style="fill", opacity=0.3))
         if self.reaches:
             keys.append(Key("beyond the data", self.theme.muted, "fill", 2 * _BEYOND_OPACITY))
         return keys + (term_keys(terms_of(series[0].result), self.theme) if self.has_totals else [])

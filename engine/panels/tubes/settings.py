@@ -31,6 +31,9 @@ class TubesSettings(PaintableSettings, SlicedSettings):
     band: float | None = Number(0.01, 0.99, slider=(0.5, 0.99), visual=True).setting(
         None, "Band", "Outline the middle share of the refits, such as 0.9."
     )
+    spread: bool = setting(
+        False, "Spread", "Also draw each band around its own mean, to compare widths.", visual=True
+    )
     tube: bool = setting(True, "Tube", "Draw every refit.", visual=True)
     mean: bool = setting(True, "Mean", "Draw the mean of the refits.", visual=True)
     truth: bool = setting(True, "Truth", "Draw the true function.", visual=True)

@@ -36,6 +36,7 @@ from engine.plotting.marks import (
     Text,
 )
 from engine.plotting.page.ticks import share_of, value_of
+from engine.plotting.transforms import named_once
 from engine.runtime.panel import Instance, Panel
 from engine.stats.scores import misfit_notes, skill_notes
 from engine.wording import setting_text
@@ -92,8 +93,7 @@ def _figure(view: TuningView) -> Figure:
         plots = _tiled(
             searches, size, most, lambda one, size, at: _scatters(one, y_axis, size, at, view)
         )
-        keys += [Key("its error", theme.accent, "dashed"), Key("best", theme.ink, "ring")]
-        keys += [Key("no skill", theme.muted)] if near else []
+        keys += [Key("best", theme.ink, "ring")]
     layout = Subplots(((plots,), (table.plot(),)), heights=(size[1] - 5, table.height))
     return Figure(layout, tuple(keys), scale, note)
 
@@ -153,7 +153,7 @@ def _scatters(
         _scatter(search, which, inner_axis(y_axis, place + which), plot_size, view)
         for which in range(count)
     ]
-    return Subplots((tuple(plots),))
+    return Subplots((named_once(plots),))
 
 
 def _scatter(search: ModelSearch, which: int, y_axis: Axis, size: Size, view: TuningView) -> Plot:
@@ -166,8 +166,8 @@ def _scatter(search: ModelSearch, which: int, y_axis: Axis, size: Size, view: Tu
     best, used = ranking[:1], search.in_use
     ends = np.array([x_axis.low, x_axis.high])
     marks: list[Mark] = [
-        Line(ends, np.full(2, search.baseline), theme.muted, 1.2),
-        Line(ends, np.full(2, search.error_in_use), theme.accent, 1.0, "dashed"),
+        Line(ends, np.full(2, search.baseline), theme.muted, 1.0, name="no skill"),
+        Line(ends, np.full(2, search.error_in_use), theme.accent, 1.0, "dashed", name="in use"),
         Points(x, y, search.series.colour, dot, edge=theme.paper, opacity=0.8),
         Points(x[best], y[best], theme.ink, 12.0, "ring"),
         Points(x[used], y[used], theme.accent, 8.0, "diamond", theme.paper),

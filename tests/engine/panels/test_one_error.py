@@ -279,6 +279,7 @@ def test_a_model_with_no_skill_is_said_to_have_none(panel, is_table):
     assert said in figure.note and said in outcome.report()["notes"]
     assert figure.note.count("no better") == 1
     texts = [it.text for plot in figure.layout.plots() for it in plot.marks if isinstance(it, Text)]
+    texts += [name.text for plot in figure.layout.plots() for name in plot.names]
     assert panel == "mosaic" or any(text.startswith("no skill") for text in texts)
 
 

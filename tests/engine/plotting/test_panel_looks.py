@@ -105,7 +105,7 @@ def test_each_seed_has_its_own_curve_within_the_band():
 def test_bagged_lines_are_not_called_trees():
     figure = outcome("oob", models=[{"kind": "linear", "bags": 5}]).figure("oob", Look(THEME))
     assert next(figure.layout.plots()).x.label == "fits"
-    assert "one of its fits" in [key.label for key in figure.legend]
+    assert "one fit" in [name.text for name in next(figure.layout.plots()).names]
 
 
 @pytest.mark.parametrize("size", [(70, 36), (40, 40)])

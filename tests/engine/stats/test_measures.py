@@ -6,7 +6,6 @@ from sklearn import dummy, metrics
 
 from engine.data.dataset import Rows, TrainingSets
 from engine.learners.registry import learner_for
-from engine.plotting.marks import Text
 from engine.plotting.theme import Look, load_theme
 from engine.runtime.outcome import finished
 from engine.runtime.task import Stop, Task
@@ -153,8 +152,9 @@ def test_a_table_is_drawn_in_its_own_units_and_a_far_baseline_does_not_flatten_i
     assert found["baseline_error"] == pytest.approx(1e10, rel=0.3)
     assert "better" not in " ".join(outcome.report()["notes"])
     assert plot.y.label == "RMSE" and 1 < plot.y.high / found["test_error"][-1] ** 0.5 < 4
-    [label] = (mark.text for mark in plot.marks if isinstance(mark, Text))
-    assert label == f"no skill: {found['baseline_error'] ** 0.5:,.0f} ↑"
+    [line] = (line for line in plot.named_lines if line.label == "no skill")
+    assert line.name == f"no skill: {found['baseline_error'] ** 0.5:,.0f}"
+    assert line.y[0] > plot.y.high
 
 
 @pytest.mark.parametrize("validation", ["oob", "cross_validation"])
