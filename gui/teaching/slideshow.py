@@ -103,7 +103,7 @@ class Slideshow(QFrame):
             # A control that was reached with Tab keeps the keys that work it.
             event.setAccepted(event.key() in _CONTROL_KEYS)
             return event.isAccepted()
-        elif isinstance(event, QKeyEvent) and event.key() in (_Key.Key_Return, _Key.Key_Enter):
+        if isinstance(event, QKeyEvent) and event.key() in (_Key.Key_Return, _Key.Key_Enter):
             self._refocus()
         return False
 

@@ -1,18 +1,67 @@
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QComboBox,
+    QHeaderView,
+    QLabel,
+    QLineEdit,
+    QTableView,
+    QWidget,
+)
 
 from engine.markup import PENDING, parse
+from engine.plotting.crowding import is_crowded, is_cut
+from engine.plotting.page.shapes import Label, Maths
 from engine.scene.lessons import lesson_names
+from gui.canvas.view import Layer
+from gui.widgets import ElidedLabel
 from tests.lesson_steps import quick_lesson
+
+PROJECTORS = (1024, 768), (1280, 720)
+LETTERED = QAbstractButton | QComboBox | QHeaderView | QLabel | QLineEdit | QTableView
+
+
+def texts_on(slideshow):
+    """All that is painted in letters, with its size in pixels."""
+    caption = slideshow.caption._block(slideshow._walk.caption, slideshow.caption.height())
+    shapes = [*caption.at(0, 0), *slideshow.question.words.shapes * slideshow.question.isVisible()]
+    for card in slideshow.board.cards.values():
+        layers = (it for it in card.canvas.view.scene().items() if isinstance(it, Layer))
+        shapes += [shape for it in layers if it.isVisible() for shape in it._shapes]
+    texts = [(it.text, it.size) for it in shapes if isinstance(it, Label)]
+    texts += [(it.source, it.size) for it in shapes if isinstance(it, Maths)]
+    widgets = (it for it in slideshow.findChildren(QWidget) if isinstance(it, LETTERED))
+    return texts + [(repr(it), it.fontInfo().pixelSize()) for it in widgets if it.isVisible()]
+
+
+def faults_from_the_back_row(slideshow):
+    assert not slideshow.grab().isNull()
+    texts, least = texts_on(slideshow), slideshow.height() / 40
+    assert len(texts) > 5
+    faults = [f"{text} is {size:.1f} pixels" for text, size in texts if size < least - 1e-6]
+    for label in slideshow.findChildren(ElidedLabel):
+        if label.isVisible() and label.sizeHint().width() > label.width() + 2:
+            faults.append(f"{label.text()} is cut")
+    for name, card in slideshow.board.cards.items():
+        canvas = card.canvas
+        drawn = canvas.framed_figure(), canvas.page(), canvas.sheet()
+        if card.isVisible():
+            faults += [f"{name} {it.__name__}" for it in (is_crowded, is_cut) if it(*drawn)]
+    return faults
 
 
 @pytest.mark.parametrize("name", lesson_names())
-def test_a_clicker_goes_through_every_step(name, make_window, qtbot, settle):
+def test_a_clicker_goes_through_every_step_and_the_back_row_can_read_it(
+    name, make_window, qtbot, settle
+):
     lesson = quick_lesson(name)
     window = make_window(lesson)
     qtbot.keyClick(window, Qt.Key.Key_F5)
     slideshow = window.teaching.presenter.slideshow
     qtbot.waitUntil(slideshow.isActiveWindow)
+    slideshow.showNormal()
+    faults = []
     for step in lesson.steps:
         assert slideshow.curtain.isVisible() == bool(step.question and not step.goals)
         if step.question:
@@ -25,7 +74,15 @@ def test_a_clicker_goes_through_every_step(name, make_window, qtbot, settle):
         assert not {PENDING, "{"} & set("".join(run.text for run in runs if not run.is_maths))
         assert [control.key for control in slideshow.knobs.controls] == list(step.controls)
         frames = window.bridge.frames
-        assert frames.keys() == window.document.scene.panels.keys()
-        assert all(frame.finished and frame.figure.layout.cells for frame in frames.values())
-        assert not slideshow.grab().isNull()
+        scene = window.document.scene
+        assert frames.keys() <= scene.panels.keys()
+        for panel in [scene.maximised] if scene.maximised else scene.panels:
+            figure = frames[panel].figure
+            assert frames[panel].finished and (figure.layout.cells or figure.listing)
+        for size in PROJECTORS:
+            slideshow.resize(*size)
+            settle(window)
+            assert slideshow.size().toTuple() == size
+            faults += [(step.title, size, it) for it in faults_from_the_back_row(slideshow)]
         qtbot.keyClick(slideshow, Qt.Key.Key_PageDown)
+    assert not faults

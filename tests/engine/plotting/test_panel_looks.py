@@ -131,3 +131,46 @@ def test_a_bias_map_names_its_class():
 def test_a_tables_first_tile_is_not_called_a_resample():
     figure = outcome("mosaic", gappy_table()).figure("mosaic", Look(THEME))
     assert figure.note.startswith("Tile 1: all rows. 4 pairs of halves.")
+
+
+BOOSTING = {"kind": "boosting", "n_estimators": 300, "learning_rate": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("models", "settings", "main"),
+    [
+        (MODELS[:1], {}, ["Forest, out of bag"]),
+        (MODELS[:1], {"out_of_bag": False}, ["Forest, test"]),
+        ([MODELS[0], BOOSTING], {}, ["Forest, test", "Boosting, test"]),
+    ],
+)
+def test_the_error_that_models_share_is_the_solid_heavy_curve(models, settings, main):
+    lines = plots(outcome("oob", {"samples": 50}, models, **settings), "oob")["curve"].named_lines
+    assert [it.name for it in lines if it.curve_name.is_main and it.dash == "solid"] == main
+
+
+def test_the_noise_floor_takes_little_of_an_error_curve_and_the_curve_is_whole():
+    data = {"formula": "sin(2x)", "high": 1, "noise": 0.2, "samples": 100}
+    plot = plots(outcome("oob", data, [BOOSTING], train=False), "oob")["curve"]
+    [test] = (line for line in plot.named_lines if line.curve_name.is_main)
+    assert 0 < (0.2**2 - plot.y.low) / (plot.y.high - plot.y.low) < 0.2
+    assert plot.y.low < test.y.min() and test.y.max() < plot.y.high
+
+
+def test_each_stage_has_a_plot_and_meets_the_rows_that_it_fits():
+    model = BOOSTING | {"max_depth": 8, "learning_rate": 1}
+    done = outcome("growth", {"samples": 400}, [model], stages="1, 300")
+    assert len(plots(done, "growth", 20, 15)) == 1
+    _, last = plots(done, "growth").values()
+    curve, x, y = last.marks[-1], last.rows.x, last.rows.y
+    assert np.interp(x, curve.x, curve.y) == pytest.approx(y, abs=1e-3)
+
+
+def test_a_straightened_band_is_as_wide_as_the_middle_of_the_fits():
+    found = plots(outcome("tubes", repeats=101, layout="overlaid", spread=True, band=0.8), "tubes")
+    tubes = [mark for mark in found["tubes 0"].marks if isinstance(mark, Tube)]
+    bands = [mark for mark in found["spread"].marks if isinstance(mark, Band) and mark.label]
+    for tube, band, line in zip(tubes, bands, found["spread"].named_lines, strict=True):
+        low, high = np.quantile(tube.curves - tube.curves.mean(axis=0), [0.1, 0.9], axis=0)
+        assert np.append(band.low, band.high) == pytest.approx(np.append(low, high), abs=1e-4)
+        assert float(line.name.split()[1]) == pytest.approx(np.mean(high - low), rel=0.01)
