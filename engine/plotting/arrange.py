@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from engine.plotting.marks import Figure, Key
 from engine.plotting.page.axes import axis_shapes
-from engine.plotting.page.greys import in_greys, patterned_shapes
 from engine.plotting.page.curve_names import name_shapes, names_fit, with_names_in_legend
+from engine.plotting.page.greys import in_greys, patterned_shapes
 from engine.plotting.page.legend import Legend, bar_shapes, bar_width, legend_shapes
 from engine.plotting.page.notes import note_shapes
 from engine.plotting.page.placing import Placed, place

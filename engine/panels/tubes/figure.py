@@ -53,6 +53,7 @@ _ROOM_FOR_ERRORS = 11.5
 _BEYOND_OPACITY = 0.13
 _FEW_ROWS = 100
 _USUAL_BAND = 0.9
+_NOTE = 1.4
 _LETTERING = 10.0
 """About how many ems of height the legend, titles, axis and note take."""
 _UPRIGHT_NAMES = 6.0
@@ -111,7 +112,8 @@ class _Drawing:
         self.bars = 1.15 * (len(view.series) + 1)
         names = sum(len(name) for _, name in self.x_axis.ticks or ()) * len(view.series)
         upright = _UPRIGHT_NAMES * (names > 2 * view.look.width)
-        self.room = view.look.height - _LETTERING - self.bars - upright
+        note = _NOTE * (len(self.dataset.columns) > 1)
+        self.room = view.look.height - _LETTERING - self.bars - upright - note
         # In a cramped panel the totals go under the titles, and leave the height to the tubes.
         self.has_totals = self.settings.errors and self.room > 5
         self.points, self.rows = self._points()
