@@ -85,7 +85,7 @@ def _board(radius: float, side: float, theme: Theme) -> tuple[Mark, ...]:
     size = 8.0 if side > 11 else 7.0
     for ring, r in enumerate(radii):
         at = r * np.exp(-0.25j * np.pi)
-        text = number_text(r) if side > 14 or ring % 2 == 0 else ""
+        text = number_text(r) if side > 20 or ring % 2 == 0 else ""
         marks.append(Text(at.real, at.imag, text, theme.muted, (0.0, 1.0), size, offset=(1.0, 0.0)))
     marks.append(Text(radius, 0, "A", theme.ink, (0.0, 0.5), size + 1, True, (3.0, 0.0)))
     marks.append(Text(0, radius, "B", theme.ink, (0.5, 0.0), size + 1, True, (0.0, 1.0)))

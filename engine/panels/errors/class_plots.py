@@ -21,6 +21,8 @@ RARE = 0.1
 _LEAST_WIDTH, _LEAST_HEIGHT = 15.0, 14.0
 """Of a plot with its text, in ems."""
 _LABEL_STEP = 11.5
+_LEAST_PROJECTED = 22.0
+"""The least width on a slide, where the words inside a plot cannot be set smaller."""
 
 
 class ClassPlots:
@@ -46,7 +48,8 @@ class ClassPlots:
         kinds = [wanted] if wanted in get_args(ClassView) else kinds
         kinds = kinds if self.curves else ["confusion"]
         height = max(self.height, 1.0)
-        across, down = int(width / _LEAST_WIDTH), int(height / _LEAST_HEIGHT)
+        least = _LEAST_PROJECTED if self.view.look.projected else _LEAST_WIDTH
+        across, down = int(width / least), int(height / _LEAST_HEIGHT)
         if len(kinds) == 1 or max(across, down) < 2:
             across = down = 1
         elif min(across, down) < 2:

@@ -114,7 +114,7 @@ class _Drawing:
         )
         share_axis = Axis(0, 1.05, "same leaf", ticks=((0, "0%"), (1, "100%")))
         strip = Plot(f"kernel {one.index}", x_axis, inner_axis(share_axis, column), kernel)
-        return Subplots(((rows,), (strip,)), heights=(4.0, 1.0))
+        return Subplots(((rows,), (strip,)), heights=(3.0, 1.0))
 
     def _surface(self, one: Series[Neighbourhood], column: int) -> Plot:
         """The rows on two features, over the kernel."""

@@ -40,8 +40,8 @@ _KINDS: dict[str, tuple[str, Dash]] = {
 """Each error's name, and its line unless it is the main one. The last has first claim to be."""
 _SEED_OPACITY = 0.45
 _MOST_SEED_POINTS = 400
-_MOST_STRETCH = 1.8
-"""How much taller the axis may grow to take in the baseline, or the whole of the main curves."""
+_ROOM_FOR_PEAKS, _ROOM_FOR_NO_SKILL = 1.8, 1.4
+"""How much taller the axis may grow to take in the whole of the main curves, and the baseline."""
 _LEAST_SPAN = 0.3
 """The axis may leave out the stretch next to a perfect score, but keeps this share of the way."""
 _BAR_STEP = 0.025
@@ -195,7 +195,9 @@ class _Drawing:
                 marks.append(Points(x, y, one.colour, 8.0, "diamond", self.theme.ink, label=label))
                 # On the side of lower errors, where the curve has yet to go.
                 words, aside = f"early stop: {stop:,}", 13 if self.measure.is_score else -13
-                marks.append(Text(stop, y[0], words, one.colour, offset=(0, aside)))
+                marks.append(
+                    Text(stop, y[0], words, one.colour, offset=(0, aside), backing=self.theme.paper)
+                )
         return marks
 
     def _intervals(self) -> tuple[list[Mark], list[Spot]]:
@@ -280,8 +282,9 @@ class _Drawing:
         losses = [np.fmin.reduce(settled), np.fmax.reduce(settled), self.curves[0].baseline_error]
         # How far each is from a perfect score.
         away = abs(self._measured(np.fmax([*losses, *peaks], 0), self.unseen) - measure.is_score)
-        best, worst, *further = np.nan_to_num(away)
-        worst = max([worst, *(it for it in further if it < _MOST_STRETCH * worst)])
+        best, worst, no_skill, *highest = np.nan_to_num(away)
+        worst = max([worst, *(it for it in highest if it < _ROOM_FOR_PEAKS * worst)])
+        worst = max(worst, no_skill * (no_skill < _ROOM_FOR_NO_SKILL * worst))
         step = round_up(worst) / 10
         far = step * (math.ceil(1.04 * worst / step) or 10)
         far = min(far, 1.0) if measure.is_percent or measure.loss == "ranking" else far

@@ -34,7 +34,9 @@ def _figure(view: SplitsView) -> Figure:
     if shown == "split":
         layout = _split(view, series, width, height)
     elif shown == "tree":
-        cuts, diagram = tree_plots(view, series, replace(look, width=0.55 * width, height=height))
+        cuts, diagram = tree_plots(
+            view, series, replace(look, width=0.55 * (width - 5), height=height - 2)
+        )
         cuts = replace(cuts, title=_title(view, series), title_colour=series.colour)
         layout = Subplots(((Subplots(((cuts,),)), Subplots(((diagram,),))),), widths=(0.45, 0.55))
     else:

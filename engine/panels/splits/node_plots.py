@@ -215,7 +215,7 @@ class NodePlots:
             )
             marks.append(
                 Text(
-                    self.axis.high, level[0], "the tree's", theme.muted, (1, 0), 8.0, offset=(-3, 0)
+                    self.axis.high, level[0], "the tree's", theme.muted, (1, 1), 8.0, offset=(-3, 0)
                 )
             )
         marks += self._uprights(y)

@@ -229,7 +229,8 @@ class _Drawing:
                 marks.append(
                     one_bar((place - half, place + half, 0, 9 * y_axis.high), colour, 0.14)
                 )
-                marks.append(Text(place, y_axis.high, label, colour, (0.5, 1.0), 8.0, True))
+                anchor = 0.8 if place == self.x[-1] else 0.5, 1.0  # Clear of the curves' names.
+                marks.append(Text(place, y_axis.high, label, colour, anchor, 8.0, True))
         return marks
 
     def _summary(self, one: Series[Curves]) -> str:

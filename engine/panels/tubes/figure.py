@@ -171,7 +171,9 @@ class _Drawing:
             if settings.band:
                 band = self._band(one, settings.band)
                 marks += [band] if settings.tube else opaque(band, layer, self.theme)
-                has_name = alone or settings.mean or settings.sample or settings.spread
+                has_name = (
+                    alone or settings.mean or settings.spread or (settings.sample and settings.tube)
+                )
                 outlines += outline(band, settings.tube, "" if has_name else one.name)
         # After all the tubes, as one that covers another would fade its outline.
         marks += outlines
@@ -230,9 +232,10 @@ class _Drawing:
     def _lines(self, one: Series[Refitted], alone: bool) -> list[Mark]:
         """The highlighted fit and the mean. On its own tube, each is set off by a pale edge."""
         marks: list[Mark] = []
-        if (fit := self._fit(one)) is not None:
+        is_filled = self.settings.band and not (self.settings.tube or self.settings.mean)
+        if not is_filled and (fit := self._fit(one)) is not None:
             colour = self.theme.ink if alone and self.settings.tube else one.colour
-            is_main = not (self.settings.tube or self.settings.mean or self.settings.band)
+            is_main = not (self.settings.tube or self.settings.mean)
             name = "its fit" * (not is_main) if alone else one.name * (not self.settings.mean)
             # A fit to many rows may be too jagged for a heavy line.
             width = (HEAVY if self.dataset.set_size <= _FEW_ROWS else 1.8) if is_main else 0.9
@@ -266,7 +269,9 @@ class _Drawing:
         y = heights(sets.y[0, some])
         # Off the slice, a point need not lie near any curve, so it is drawn more quietly.
         on_slice = len(self.dataset.columns) == 1
-        height = self.room + (self.bars + _LOWEST_ROW / 2) * (not self.has_totals)
+        height = self.room + (self.bars + _LOWEST_ROW / 2) * (
+            not self.has_totals and len(y) < _FEW_ROWS
+        )
         size = point_size(len(y), 6.5 if on_slice and height > 2 * _LOWEST_ROW else 4.0)
         edge, opacity = (self.theme.paper, 1.0) if on_slice else (None, 0.35)
         dots = Points(x, y, self.theme.ink, size, edge=edge, opacity=opacity, label="training row")

@@ -77,7 +77,7 @@ def name_shapes(plot: Plot, area: Box, margin: float, sheet: Sheet) -> Iterator[
     middles = spread(levels, heights, area.top - 0.4 * em, area.bottom + 0.4 * em)
     for (end, line), lines, level, middle in zip(ends, texts, levels, middles, strict=True):
         middle = round(middle)
-        if -1e-9 <= end <= 1 + 1e-9:
+        if -0.01 <= end <= 1.01:
             leader = [(area.right + 0.15 * em, level), (area.right + 0.8 * em, middle)]
             yield Stroke(np.array(leader), line.colour, sheet.hairline, opacity=0.6)
         else:
