@@ -22,12 +22,19 @@ PROJECTORS = (1024, 768), (1280, 720)
 LETTERED = QAbstractButton | QComboBox | QHeaderView | QLabel | QLineEdit | QTableView
 
 
+def canvases_on(slideshow):
+    curtain = slideshow.curtain
+    cards = curtain.seen.cards if curtain.evidence or not curtain.isVisible() else {}
+    return {name: card.canvas for name, card in cards.items() if card.isVisible()}
+
+
 def texts_on(slideshow):
     """All that is painted in letters, with its size in pixels."""
     caption = slideshow.caption._block(slideshow._walk.caption, slideshow.caption.height())
     shapes = [*caption.at(0, 0), *slideshow.question.words.shapes * slideshow.question.isVisible()]
-    for card in slideshow.board.cards.values():
-        layers = (it for it in card.canvas.view.scene().items() if isinstance(it, Layer))
+    shapes += slideshow.curtain.words.shapes
+    for canvas in canvases_on(slideshow).values():
+        layers = (it for it in canvas.view.scene().items() if isinstance(it, Layer))
         shapes += [shape for it in layers if it.isVisible() for shape in it._shapes]
     texts = [(it.text, it.size) for it in shapes if isinstance(it, Label)]
     texts += [(it.source, it.size) for it in shapes if isinstance(it, Maths)]
@@ -38,16 +45,14 @@ def texts_on(slideshow):
 def faults_from_the_back_row(slideshow):
     assert not slideshow.grab().isNull()
     texts, least = texts_on(slideshow), slideshow.height() / 40
-    assert len(texts) > 5
+    assert len(texts) > 2
     faults = [f"{text} is {size:.1f} pixels" for text, size in texts if size < least - 1e-6]
     for label in slideshow.findChildren(ElidedLabel):
         if label.isVisible() and label.sizeHint().width() > label.width() + 2:
             faults.append(f"{label.text()} is cut")
-    for name, card in slideshow.board.cards.items():
-        canvas = card.canvas
-        drawn = canvas.framed_figure(), canvas.page(), canvas.sheet()
-        if card.isVisible():
-            faults += [f"{name} {it.__name__}" for it in (is_crowded, is_cut) if it(*drawn)]
+    for name, canvas in canvases_on(slideshow).items():
+        drawn = canvas.framed_figure, canvas.page(), canvas.sheet()
+        faults += [f"{name} {it.__name__}" for it in (is_crowded, is_cut) if it(*drawn)]
     return faults
 
 
@@ -61,10 +66,20 @@ def test_a_clicker_goes_through_every_step_and_the_back_row_can_read_it(
     slideshow = window.teaching.presenter.slideshow
     qtbot.waitUntil(slideshow.isActiveWindow)
     slideshow.showNormal()
-    faults = []
+    walk, faults = window.teaching.walk, []
+
+    def look_from_the_back():
+        for size in PROJECTORS:
+            slideshow.resize(*size)
+            settle(window)
+            qtbot.waitUntil(lambda: not walk.evidence or walk.evidence.settled, timeout=60_000)
+            assert slideshow.size().toTuple() == size
+            faults.extend((walk.step.title, size, it) for it in faults_from_the_back_row(slideshow))
+
     for step in lesson.steps:
         assert slideshow.curtain.isVisible() == bool(step.question and not step.goals)
         if step.question:
+            look_from_the_back()
             qtbot.keyClick(slideshow, Qt.Key.Key_PageDown)
         settle(window)
         assert window.teaching.walk.step.title == step.title
@@ -79,10 +94,6 @@ def test_a_clicker_goes_through_every_step_and_the_back_row_can_read_it(
         for panel in [scene.maximised] if scene.maximised else scene.panels:
             figure = frames[panel].figure
             assert frames[panel].finished and (figure.layout.cells or figure.listing)
-        for size in PROJECTORS:
-            slideshow.resize(*size)
-            settle(window)
-            assert slideshow.size().toTuple() == size
-            faults += [(step.title, size, it) for it in faults_from_the_back_row(slideshow)]
+        look_from_the_back()
         qtbot.keyClick(slideshow, Qt.Key.Key_PageDown)
     assert not faults

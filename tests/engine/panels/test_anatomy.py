@@ -294,11 +294,12 @@ def test_a_folded_branch_opens_on_a_click_and_there_is_a_way_back():
 
 
 @pytest.mark.parametrize(("width", "height"), [(26, 17), (38, 24), (70, 38), (140, 70)])
-def test_boxes_never_overlap_and_their_text_is_whole(tmp_path, width, height):
-    sheet = Sheet(THEME, 14, lambda text, bold: 0.95 * text_width(text))
+@pytest.mark.parametrize("projected", [False, True])
+def test_boxes_never_overlap_and_their_text_is_whole(tmp_path, width, height, projected):
+    sheet = Sheet(THEME, 14, lambda text, bold: 0.95 * text_width(text), True, projected=projected)
     for data, tree in itertools.product((WAVE, BLOBS, messy(tmp_path)), (1, 2, 3)):
         figure = outcome_of(data, [FOREST], tree={"tree": tree}).figure(
-            "tree", Look(THEME, width, height)
+            "tree", Look(THEME, width, height, projected=projected)
         )
         plot = next(figure.layout.plots())
         boxes = [spot.extent for spot in plot.spots]
