@@ -93,7 +93,8 @@ class _Drawing:
         answers = self.settings.answers
         rows = len(strips_of(self.view)) if answers else 0
         axis = (0.6 if self.dataset.classes else 1.8) + (0.0 if self.cramped else 1.4)
-        strip = min(rows * min(max(0.07 * room.height, 1.3), 3.0), 0.3 * room.height)
+        least = 2.6 if rows == 1 and not (self.cramped or self.dataset.classes) else 1.3
+        strip = min(rows * min(max(0.07 * room.height, least), 3.0), 0.3 * room.height)
         if not self.words:
             strip = room.height - axis
         plots: list[Plot] = []
