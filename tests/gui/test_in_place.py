@@ -167,12 +167,11 @@ def test_a_journal_figure_is_made_in_the_window_and_reopens_unchanged(
     dialog = open_export(qtbot, window)
     pick(dialog.form.preset, "paper")
     pick(dialog.form.theme, "grey")
-    qtbot.waitUntil(lambda: not dialog.busy, timeout=PATIENCE)
-    assert "8.6 × 7 cm is too small" in dialog.problem.text()
-    dialog.form.fields["height"].selectAll()
-    QTest.keyClicks(dialog.form.fields["height"], "12")
-    qtbot.waitUntil(lambda: not dialog.busy, timeout=PATIENCE)
-    assert dialog.problem.text() == ""
+    for height, warning in (("4", "8.6 × 4 cm is too small"), ("12", "")):
+        dialog.form.fields["height"].selectAll()
+        QTest.keyClicks(dialog.form.fields["height"], height)
+        qtbot.waitUntil(lambda: not dialog.busy, timeout=PATIENCE)
+        assert dialog.problem.text().partition(" for ")[0] == warning
     assert is_grey(dialog.preview.image)
     save(qtbot, dialog, tmp_path / "first.pdf")
 

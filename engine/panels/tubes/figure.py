@@ -50,6 +50,8 @@ from engine.stats.slice_fits import REFITTED_KEYS, OneFit, Refitted, SliceFits
 _NARROWEST_PLOT, _LOWEST_ROW = 11.0, 7.0
 _ROOM_FOR_ERRORS = 11.5
 """With fewer ems of height for the plots, the tubes get them all."""
+_SUMS_WIDTH = 21.0
+"""In fewer ems, the totals' sums would be written over their bars."""
 _BEYOND_OPACITY = 0.13
 _FEW_ROWS = 100
 _USUAL_BAND = 0.9
@@ -115,7 +117,7 @@ class _Drawing:
         note = _NOTE * (len(self.dataset.columns) > 1)
         self.room = view.look.height - _LETTERING - self.bars - upright - note
         # In a cramped panel the totals go under the titles, and leave the height to the tubes.
-        self.has_totals = self.settings.errors and self.room > 5
+        self.has_totals = self.settings.errors and self.room > 5 and view.look.width > _SUMS_WIDTH
         self.points, self.rows = self._points()
 
     def figure(self) -> Figure:

@@ -55,7 +55,7 @@ def test_two_panels_are_stacked_in_a_column_unless_they_were_arranged():
     assert last("Prediction", found).y == last("Error against", found).y
 
 
-@pytest.mark.parametrize("size", [{}, {"width": 4, "height": 3}, {"text_size": 14}])
+@pytest.mark.parametrize("size", [{"height": 4}, {"width": 4, "height": 3}, {"text_size": 14}])
 def test_a_small_page_names_a_size_that_does(size):
     warnings, small = [], COLUMN.model_copy(update=size)
     labels(options=small, warn=warnings.append)
@@ -69,9 +69,9 @@ def test_a_small_page_names_a_size_that_does(size):
 
 
 def test_a_small_page_is_written_and_logged(tmp_path, caplog):
-    render(SCENE, tmp_path / "small.png", options=COLUMN)
+    render(SCENE, tmp_path / "small.png", options=COLUMN.model_copy(update={"height": 4}))
     assert (tmp_path / "small.png").exists()
-    assert "8.6 × 7 cm is too small" in caplog.text
+    assert "8.6 × 4 cm is too small" in caplog.text
 
 
 def test_the_least_page_with_the_largest_text_is_only_too_small():
