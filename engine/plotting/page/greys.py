@@ -57,6 +57,7 @@ _SYMBOL, _SYMBOL_PITCH, _HATCH_PITCH, _HATCH_WIDTH = 5.0, 46.0, 3.6, 0.7
 """In points."""
 _FAINT = 0.4
 """Lines paler than this are context, and stay plain."""
+_FEW_CORNERS = 20
 _MOST_HATCHED = 200
 """Bars in one mark. More are the cells of a grid."""
 
@@ -157,9 +158,10 @@ def patterned_swatch(key: Key, pattern: Pattern, box: Box, sheet: Sheet) -> Iter
 
 
 def _takes_symbol(mark: Mark) -> bool:
-    """A curve has a label, which error bars and outlines lack."""
+    """Curves and the outlines of bands do. Error bars and connectors do not."""
     if isinstance(mark, Line):
-        return bool(mark.label) and mark.opacity >= _FAINT
+        is_outline = len(mark.x) > _FEW_CORNERS and bool(np.all(np.diff(mark.x) >= 0))
+        return bool(mark.label or mark.name or is_outline) and mark.opacity >= _FAINT
     return isinstance(mark, Points) and mark.symbol == "circle"
 
 
