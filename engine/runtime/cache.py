@@ -6,6 +6,7 @@ import hashlib
 import itertools
 import sys
 import threading
+import weakref
 from collections import OrderedDict
 from collections.abc import Callable
 from types import FunctionType, ModuleType
@@ -83,13 +84,15 @@ class Cache:
         self.limit, self.most = limit, most
         self.size = 0
         self._entries: OrderedDict[object, tuple[object, int]] = OrderedDict()
+        self._too_large = weakref.WeakValueDictionary[object, np.ndarray]()
+        """Arrays that it cannot keep are still found, for as long as their maker holds them."""
         self._lock = threading.RLock()
 
     def get(self, key: object) -> Any:
         """The value under this key, or None."""
         with self._lock:
             if key not in self._entries:
-                return None
+                return self._too_large.get(key)
             self._entries.move_to_end(key)
             return self._entries[key][0]
 
@@ -109,10 +112,13 @@ class Cache:
             if size <= most:
                 self._entries[key] = value, size
                 self.size += size
+            elif isinstance(value, np.ndarray):
+                self._too_large[key] = value
             while self.size > self.limit or len(self._entries) > self.most:
                 self.size -= self._entries.popitem(last=False)[1][1]
 
     def clear(self) -> None:
         with self._lock:
             self._entries.clear()
+            self._too_large.clear()
             self.size = 0

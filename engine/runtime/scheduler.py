@@ -6,7 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,9 @@ from engine.runtime.task import (
     RESULT_BYTES,
     Block,
     Part,
+    Partial,
     Progress,
+    Steps,
     Study,
     Task,
 )
@@ -74,6 +76,15 @@ class Watcher:
     keeps_fits: bool = True
 
 
+@dataclass(eq=False)
+class _Claim:
+    """Work that is done once: whose jobs do it, how far they are, and the sign that it is over."""
+
+    queue: Queue
+    latest: Partial = Partial(Progress(0, 1, "passes"))  # noqa: RUF009
+    is_over: threading.Event = field(default_factory=threading.Event)
+
+
 class Run(Task):
     """One study under way or done, and the Task that it is given. Each step is a job."""
 
@@ -96,20 +107,39 @@ class Run(Task):
 
     def once(self, key: object, work_out: Callable[[], Part]) -> Part:
         """If another study is at it already, this one helps with its blocks."""
-        name, claim = content_key(key), (self.queue, threading.Event())
+        name, claim = content_key(key), _Claim(self.queue)
         while (first := self._under_way.setdefault(name, claim)) is not claim:
             self.stop.check()
-            self._pool.assist(*first)
+            self._pool.assist(first.queue, first.is_over)
         try:
             return super().once(key, work_out)
         finally:
             del self._under_way[name]
-            claim[1].set()
+            claim.is_over.set()
 
-    def schedule(self, steps: Iterator[Any]) -> None:
+    def once_in_steps(self, key: object, steps: Steps[Part]) -> Steps[Part]:
+        name, claim = content_key(key), _Claim(self.queue)
+        while (first := self._under_way.setdefault(name, claim)) is not claim:
+            self._pool.assist(first.queue, first.is_over)
+            yield first.latest
+        own = super().once_in_steps(key, steps)
+        try:
+            while True:
+                claim.latest = next(own)
+                yield claim.latest
+        except StopIteration as end:
+            found: Part = end.value
+        finally:
+            del self._under_way[name]
+            claim.is_over.set()
+        # A helper may be taking this step, and may hold the claim to what the study wants next.
+        yield claim.latest
+        return found
+
+    def schedule(self, steps: Steps[Any]) -> None:
         self._pool.submit(self.queue, functools.partial(self._step, steps), first=True)
 
-    def _step(self, steps: Iterator[Any]) -> None:
+    def _step(self, steps: Steps[Any]) -> None:
         began = time.perf_counter()
         try:
             self.stop.check()
@@ -126,6 +156,7 @@ class Run(Task):
                 State(end.value, last and Progress(last.total, last.total, last.unit), True)
             )
         except Exception as failure:
+            steps.close()  # Others may be waiting for what it has claimed.
             if not self.stop.flag[0]:
                 self._announce(State.failed(failure))
                 self.stop.set()
@@ -151,8 +182,7 @@ class Scheduler:
         self.pool = Pool(threads)
         self.cache, self.fits = Cache(RESULT_BYTES), Cache(FIT_BYTES, MOST_FITS)
         self.refits = Cache(REFIT_BYTES, MOST_FITS)
-        self.under_way: dict[str, tuple[Queue, threading.Event]] = {}
-        """What is being worked out `once`: by whose jobs, and the sign that it is over."""
+        self.under_way: dict[str, _Claim] = {}
         # A finished run is shared while anyone holds it, even if it is too big for the cache.
         self._runs = weakref.WeakValueDictionary[Hashable, Run]()
         self._lock = threading.Lock()

@@ -65,6 +65,25 @@ def within(steps: Steps[Result], partial: Partial) -> Steps[Result]:
         return end.value
 
 
+def last_of(steps: Steps[Result]) -> Result:
+    """Take all the steps."""
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value
+
+
+def shown_as(steps: Steps[Result], show: Callable[[Any], object] | None) -> Steps[Result]:
+    """The steps of a study within a study, whose partial results the outer one makes its own."""
+    try:
+        while True:
+            progress, result = next(steps)
+            yield Partial(progress, show and result and (lambda: show(result())))  # noqa: B023
+    except StopIteration as end:
+        return end.value
+
+
 class Study(Protocol):
     """A frozen dataclass that holds all that its numbers depend on, and is known by its content.
 
@@ -122,15 +141,18 @@ class Task:
             self.remember(key, found)
         return found
 
+    def once_in_steps(self, key: object, steps: Steps[Part]) -> Steps[Part]:
+        """As `once`, for slow work. All who wait for it get its partial results, and take turns."""
+        if (found := self.recall(key)) is None:
+            found = yield from steps
+            self.stop.check()
+            self.remember(key, found)
+        return found
+
     def steps(self, study: Study) -> Steps[Any]:
         outcome = study.run(self)
         return (yield from outcome) if isinstance(outcome, Generator) else outcome
 
     def complete(self, study: Study) -> Any:
         """Take all of a study's steps."""
-        steps = self.steps(study)
-        try:
-            while True:
-                next(steps)
-        except StopIteration as end:
-            return end.value
+        return last_of(self.steps(study))

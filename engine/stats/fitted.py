@@ -8,10 +8,12 @@ import itertools
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints
+from engine.arrays import Flags, Floats, Ints, thinned
 from engine.data import splits
 from engine.data.dataset import Dataset, TrainingSets
 from engine.data.generators.dataset import TEST_ROWS
@@ -20,8 +22,9 @@ from engine.learners.learner import Members, Where, block_size
 from engine.learners.registry import learner_for
 from engine.learners.trees import Trees
 from engine.runtime.cache import content_key
-from engine.runtime.task import Part, Stop, Task
+from engine.runtime.task import Part, Partial, Progress, Steps, Stop, Task, last_of
 from engine.scene.models import Model
+from engine.stats.shared_passes import Pass, SharedPasses
 
 FOLDS = 5
 _CELLS_SIDE_BY_SIDE = 2_000_000
@@ -29,8 +32,17 @@ _CELLS_SIDE_BY_SIDE = 2_000_000
 _FOLD_SHARE = 0.1
 """Of the room, for the fit of one fold."""
 _LEAST_ROOM = 40 * 2**20
-_BYTES_A_CELL = 40
+_BYTES_A_CELL = 52
 """Of data, with its order and its copies. Large data leaves its trees that much less room."""
+_FIRST_LOOK_ROWS, _FIRST_LOOK_CELLS = 10_000, 500_000
+
+
+class FirstLook(NamedTuple):
+    """Some held-out rows' predictions, by the members so far."""
+
+    places: Ints
+    """Among the training and then the held-out rows."""
+    predictions: Floats
 
 
 @dataclass(eq=False)
@@ -45,6 +57,7 @@ class _Kept:
     stages: Iterator[Members] | None = None
     """A booster's stages still to come, which watch `stop`."""
     stop: Stop = field(default_factory=Stop)
+    passes: SharedPasses = field(default_factory=SharedPasses)
 
 
 class FittedModel:
@@ -77,7 +90,23 @@ class FittedModel:
             return self._task.map(question, self._stages(span))
         ends = range(span.start - span.start % self.chunk + self.chunk, span.stop, self.chunk)
         runs = [range(*pair) for pair in itertools.pairwise([span.start, *ends, span.stop]) if span]
+        if self.learner.paints_grids and self._room and not self.is_kept:
+            return self._ask_with_others(question, runs)
         return self._task.map(lambda run: question(self.members(run)), runs)
+
+    def _ask_with_others(
+        self, question: Callable[[Members], Part], runs: list[range]
+    ) -> Iterator[Part]:
+        kept, own = self._kept, Pass(question, self._task.stop, dict.fromkeys(runs))
+
+        def answer(run: range) -> Part:
+            if kept.is_full and run not in kept.members:
+                return kept.passes.answer(own, run, self.members)
+            own.unanswered.pop(run, None)
+            return question(self.members(run))
+
+        with kept.passes.joined(own):
+            yield from self._task.map(answer, runs)
 
     def members(self, span: range) -> Members:
         """Some members of one chunk. Safe on any thread."""
@@ -126,44 +155,69 @@ class FittedModel:
         return np.concatenate(list(self.ask(self._draws)))
 
     def unseen_predictions(self) -> Floats:
+        return last_of(self.unseen_steps())
+
+    def unseen_steps(self) -> Steps[Floats]:
         """(training rows and then held-out rows, outputs), each from a model that never saw it.
 
         A training row gets the mean of the members that left it out of bag (Breiman 1996,
         "Out-of-bag estimation"). If none did, it gets that of a fit to the other four fifths.
         A row that no fold may score, as the earliest are under a split by time, gets NaN.
+        On the way it gives a `FirstLook`, if any rows are held out.
         """
         train, test, learner = self._dataset.train, self._dataset.test, self.learner
         total, votes = np.zeros((len(train.y), self._dataset.outputs)), np.zeros((len(train.y), 1))
         held_out = np.zeros(())
 
-        def left_out(members: Members) -> tuple[Floats, Ints, Floats]:
+        def answers(
+            members: Members,
+        ) -> tuple[int, tuple[Ints | slice, Floats, Ints] | None, Floats]:
             # Held-out rows ride along, so that members which are not kept are grown only once.
-            unseen = self._draws(members)[..., None] == 0
-            answers = (members.each(train.x)[0] * unseen).sum(axis=0)
-            return (
-                answers,
-                unseen.sum(axis=0),
-                members.total(test.x)[0] if len(test.y) else held_out,
-            )
+            at_test = members.total(test.x)[0] if len(test.y) else np.zeros(())
+            left_out = self._left_out(members) if learner.out_of_bag else None
+            return members.span.stop, left_out, at_test
 
-        for answers, count, at_test in self.ask(left_out) if learner.out_of_bag else ():
-            total, votes, held_out = total + answers, votes + count, held_out + at_test
-        predictions, is_seen = total / np.maximum(votes, 1), votes[:, 0] == 0
+        look = None
+        for done, left_out, at_test in (
+            self.ask(answers) if learner.out_of_bag or len(test.y) else ()
+        ):
+            if left_out:
+                rows, summed, count = left_out
+                total[rows] += summed
+                votes[rows] += count
+            held_out = held_out + at_test
+            look = partial(self._first_look, held_out, done) if len(test.y) else None
+            yield Partial(Progress(done, learner.size, "trees"), look)
+        predictions, is_seen = np.divide(total, np.maximum(votes, 1), total), votes[:, 0] == 0
         predictions[is_seen] = np.nan
 
         def by_the_rest(fold: splits.FoldRows) -> tuple[Ints, Floats]:
             rows = fold.scored[is_seen[fold.scored]]
             return rows, learner.answer(self._fold_members(fold), train.x[rows])[0][0]
 
-        wanted = (fold for fold in self._folds() if is_seen[fold.scored].any())
+        folds = self._folds() if is_seen.any() else []
+        wanted = [fold for fold in folds if is_seen[fold.scored].any()]
         in_turn = map if train.x.size > _CELLS_SIDE_BY_SIDE else self._task.map
-        for rows, fitted in in_turn(by_the_rest, wanted):
+        for done, (rows, fitted) in enumerate(in_turn(by_the_rest, wanted), 1):
             predictions[rows] = fitted
+            yield Partial(Progress(done, len(wanted), "folds"), look)
         if not len(test.y):
             return predictions
-        if learner.out_of_bag:
-            return np.concatenate([predictions, learner.finish(held_out, learner.size)])
-        return np.concatenate([predictions, *self.predict(test.x)])
+        return np.concatenate([predictions, learner.finish(held_out, learner.size)])
+
+    def _left_out(self, members: Members) -> tuple[Ints | slice, Floats, Ints]:
+        """Training rows, the summed answers of the members that left each out, and their count."""
+        x, unseen = self._dataset.train.x, self._draws(members)[..., None] == 0
+        # A large tree comes alone, and need not see the two thirds of the rows that it drew.
+        is_alone = len(unseen) == 1 and isinstance(members, Trees) and unseen.any()
+        rows = np.flatnonzero(unseen) if is_alone else slice(None)
+        unseen = unseen[:, rows]
+        return rows, (members.each(x[rows])[0] * unseen).sum(axis=0), unseen.sum(axis=0)
+
+    def _first_look(self, held_out: Floats, members: int) -> FirstLook:
+        some = thinned(len(held_out), min(_FIRST_LOOK_ROWS, _FIRST_LOOK_CELLS // held_out.shape[1]))
+        places = self._dataset.training_rows + np.arange(len(held_out))[some]
+        return FirstLook(places, self.learner.finish(held_out[some].copy(), members))
 
     def ask_unseen(
         self, question: Callable[[Members, Flags | None], Part], row: int | None

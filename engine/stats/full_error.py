@@ -1,7 +1,7 @@
 """The one figure by which models and settings are ranked on a table.
 
 It is the mean squared error, or the Brier score, of every row's prediction by a model that never
-saw it: see `FittedModel.unseen_predictions`.
+saw it: see `FittedModel.unseen_steps`.
 """
 
 from collections.abc import Iterable, Mapping

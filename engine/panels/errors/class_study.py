@@ -11,7 +11,7 @@ from engine.data.dataset import Dataset
 from engine.kernels.records import TIE
 from engine.panels.errors.scoring import Scored
 from engine.runtime.budget import Need
-from engine.runtime.task import Task
+from engine.runtime.task import Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.measures import log_losses, misrankings, squared_errors
@@ -140,8 +140,12 @@ class ClassStudy:
         yield from memory.fitting(self.dataset, self.model, self.dataset.training_rows)
         yield memory.predictions(self.dataset, 4 * self.dataset.rows, "rows")
 
-    def run(self, task: Task) -> ClassErrors:
-        dataset, scored = self.dataset, Scored.of(task, self.dataset, self.model, self.seed)
+    def run(self, task: Task) -> Steps[ClassErrors]:
+        scored = yield from Scored.of(task, self.dataset, self.model, self.seed, self._errors)
+        return self._errors(scored)
+
+    def _errors(self, scored: Scored) -> ClassErrors:
+        dataset = self.dataset
         chances, y, label = scored.predictions, scored.rows.y, self.label
         true_curves, true_error = None, np.nan
         if dataset.truth:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,12 @@ def _further(settings: ErrorsSettings, result: Errors, shown: Sequence[Errors]) 
 
 class _Drawing:
     def __init__(self, view: View[ErrorsSettings, Any]) -> None:
+        # Models are compared on the same rows or not at all.
+        whole = [one for one in view.series if not one.result.scored.is_first_look]
+        self.awaited = [
+            one.name for one in view.series if whole and one.result.scored.is_first_look
+        ]
+        view = replace(view, series=whole) if whole else view
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
         self.ranked = sorted(view.series, key=lambda one: one.result.scored.full.value)
         self.best = self.ranked[0].result.scored
@@ -65,14 +72,15 @@ class _Drawing:
     def figure(self) -> Figure:
         view, height = self.view, self.view.look.height - _NOTE_HEIGHT
         bars = _BAR_HEIGHT * (len(view.series) + len(self.references))
-        has_bars = height - bars - _BARS_TITLE >= _LEAST_PLOTS_HEIGHT
+        is_first_look = self.best.is_first_look
+        has_bars = height - bars - _BARS_TITLE >= _LEAST_PLOTS_HEIGHT and not is_first_look
         height -= has_bars * (bars + _BARS_TITLE)
         plots = (ClassPlots if self.dataset.classes else NumberPlots)(view, height)
         layout, rankings = plots.layout(), {it.name: it.result.scored.ranking for it in view.series}
         notes = unskilled_notes(rankings, self.dataset)
         if self.dataset.classes:  # Such a model may still be right more often than no skill is.
             notes = [f"{note.removesuffix('.')}, by {self.measure}." for note in notes]
-        notes += self._verdict()
+        notes += () if is_first_look else self._verdict()
         if has_bars:
             layout = Subplots(((layout,), (self._bars(),)), heights=(height - 5, bars))
         elif not self.dataset.classes:
@@ -80,6 +88,10 @@ class _Drawing:
             notes.append(f"RMSE: {', '.join(levels)}.")
         if unscored := len(self.dataset.row_numbers) - len(self.best.places):
             notes.append(f"Not scored: the earliest {counted(unscored, 'row')}.")
+        if is_first_look:
+            rows = counted(len(self.best.places), "held-out row")
+            notes = [f"A first look at {rows}, while fitting goes on."]
+        notes += [f"{name} is still being fitted." for name in self.awaited]
         # Only a confusion matrix by itself leaves its models unnamed.
         # Names in a model's colour say nothing of its symbol or hatching.
         is_patterned = view.look.theme.is_grey and view.dataset.classes

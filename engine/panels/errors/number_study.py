@@ -72,15 +72,8 @@ class NumberStudy:
         )
 
     def run(self, task: Task) -> Steps[NumberErrors]:
-        scored = Scored.of(task, self.dataset, self.model, self.seed)
-        y, predicted = scored.rows.y, scored.predictions[:, 0]
-        dots = NumberErrors(
-            scored,
-            np.argsort(-scored.losses, kind="stable")[:WORST_ROWS].copy(),
-            tuple(map(Spread.of, (y, predicted, y - predicted))),
-            _binned(predicted, y - predicted),
-            1 - scored.full.value / y.var() if np.ptp(y) and y.var() else np.nan,
-        )
+        scored = yield from Scored.of(task, self.dataset, self.model, self.seed, _dots)
+        y, predicted, dots = scored.rows.y, scored.predictions[:, 0], _dots(scored)
         yield Partial(Progress(1, 2, "passes"), lambda: dots)
         intervals = prediction_intervals(task, self.dataset, self.model, self.seed)
         offsets = intervals.around(scored.rows.x, np.zeros(len(y)), scored.places)
@@ -112,6 +105,18 @@ class NumberStudy:
         x, low, high = _binned(means, *(ends - means))
         inside = abs(below / len(answers) - 0.5) <= LEVEL / 2
         return Envelope(x, low, high, float(inside.mean()))
+
+
+def _dots(scored: Scored) -> NumberErrors:
+    """All but the intervals."""
+    y, predicted = scored.rows.y, scored.predictions[:, 0]
+    return NumberErrors(
+        scored,
+        np.argsort(-scored.losses, kind="stable")[:WORST_ROWS].copy(),
+        tuple(map(Spread.of, (y, predicted, y - predicted))),
+        _binned(predicted, y - predicted),
+        1 - scored.full.value / y.var() if np.ptp(y) and y.var() else np.nan,
+    )
 
 
 def _binned(x: Floats, *values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Each row's loss under a model that never saw it, and two models' difference on the same rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,13 +9,14 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Rows
 from engine.errors import NotApplicable
-from engine.runtime.task import Task
+from engine.runtime.task import Steps, Task
 from engine.scene.models import Model
+from engine.stats.fitted import FirstLook
 from engine.stats.full_error import FullError, Ranking, full_error, unskilled_notes
 from engine.stats.intervals import drift_widening, standard_error
-from engine.stats.measures import squared_errors
+from engine.stats.measures import no_skill_answer, squared_errors
 from engine.stats.pairs import all_targets
-from engine.stats.unseen import unseen_predictions
+from engine.stats.unseen import unseen_in_steps
 from engine.wording import THIS_MODEL
 
 _WIDENING, _WIDENING_OF_CLUSTERS = 1.3, 1.15
@@ -40,10 +42,22 @@ class Scored:
     """Squared errors, or Brier scores."""
     full: FullError
     notes: list[str]
+    is_first_look: bool = False
+    """Whether these are only some held-out rows, by which no model may be ranked."""
 
     @classmethod
-    def of(cls, task: Task, dataset: Dataset, model: Model, seed: int) -> "Scored":
-        predictions = unseen_predictions(task, dataset, model, seed)
+    def of(
+        cls,
+        task: Task,
+        dataset: Dataset,
+        model: Model,
+        seed: int,
+        show: Callable[["Scored"], object],
+    ) -> Steps["Scored"]:
+        """`show` makes a partial result of a first look."""
+        predictions = yield from unseen_in_steps(
+            task, dataset, model, seed, lambda look: show(cls._of_first_look(dataset, look))
+        )
         if not len(places := np.flatnonzero(np.isfinite(predictions[:, 0]))):
             raise NotApplicable("There are too few rows, groups or times to leave any out.")
         rows = all_targets(dataset).taken(places)
@@ -52,6 +66,14 @@ class Scored:
         full = full_error(task, dataset, model, seed)
         notes = unskilled_notes({THIS_MODEL: Ranking(*full, None)}, dataset)
         return cls(places, rows, predictions, losses, full, notes)
+
+    @classmethod
+    def _of_first_look(cls, dataset: Dataset, look: FirstLook) -> "Scored":
+        rows = all_targets(dataset).taken(look.places)
+        losses = squared_errors(look.predictions, rows.y)
+        no_skill = np.tile(no_skill_answer(dataset.train.y, dataset.outputs), (len(losses), 1))
+        full = FullError(losses.mean(), no_skill=squared_errors(no_skill, rows.y).mean())
+        return cls(look.places, rows, look.predictions, losses, full, [], is_first_look=True)
 
     @property
     def ranking(self) -> Ranking:
@@ -83,6 +105,8 @@ def difference(one: Scored, other: Scored) -> Estimate:
     A row that is hard for both cancels, so this is often far surer than either score. Roots are
     linearised by the delta method.
     """
+    if one.is_first_look or other.is_first_look:
+        return Estimate(np.nan, np.nan)
     terms = one.slope * one.losses - other.slope * other.losses
     widening = _WIDENING if one.rows.clusters is None else _WIDENING_OF_CLUSTERS
     widening *= float(drift_widening(terms, one.rows.times))

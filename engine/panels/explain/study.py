@@ -19,11 +19,12 @@ from engine.learners.learner import Members
 from engine.learners.trees import Trees
 from engine.panels.explain import sampling
 from engine.runtime.budget import Need
-from engine.runtime.task import Partial, Progress, Steps, Task
+from engine.runtime.task import Partial, Progress, Steps, Task, within
 from engine.scene.models import GrownModel, Model
 from engine.stats import memory
 from engine.stats.fitted import FittedModel
 from engine.stats.prediction_intervals import prediction_intervals
+from engine.stats.unseen import unseen_in_steps
 
 EXPLAIN_KEYS = (
     "base",
@@ -120,7 +121,9 @@ class Explain:
         if dataset.classes:
             return found
         # The first interval has to wait for every row's residual.
-        yield Partial(Progress(fitted.learner.size, fitted.learner.size, "trees"), lambda: found)
+        so_far = Partial(Progress(fitted.learner.size, fitted.learner.size, "trees"), lambda: found)
+        yield so_far
+        yield from within(unseen_in_steps(task, dataset, self.model, seed), so_far)
         places = None if self.place is None else np.array([self.place])
         [[low, high]] = prediction_intervals(task, dataset, self.model, seed).around(
             np.array([self.query.point]), np.array([found.prediction]), places

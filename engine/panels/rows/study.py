@@ -10,11 +10,11 @@ from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.runtime.budget import Need
 from engine.runtime.cache import content_key
-from engine.runtime.task import Task
+from engine.runtime.task import Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.pairs import all_targets
-from engine.stats.unseen import unseen_predictions
+from engine.stats.unseen import unseen_in_steps
 
 ROWS_KEYS = ("predicted_rows", "worst_rows")
 _WORST = 10
@@ -50,8 +50,8 @@ class RowPredictions:
         yield from memory.fitting(self.dataset, self.model, self.dataset.training_rows)
         yield memory.predictions(self.dataset, 3 * self.dataset.rows, "rows")
 
-    def run(self, task: Task) -> Predicted:
-        predictions = unseen_predictions(task, self.dataset, self.model, self.seed)
+    def run(self, task: Task) -> Steps[Predicted]:
+        predictions = yield from unseen_in_steps(task, self.dataset, self.model, self.seed)
         errors = errors_of(predictions, all_targets(self.dataset).y)
         count = min(_WORST, len(errors))
         sizes, numbers = np.nan_to_num(np.abs(errors), nan=-1), self.dataset.row_numbers
