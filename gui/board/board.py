@@ -7,6 +7,7 @@ from functools import partial, reduce
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtWidgets import QFrame, QMenu
 
+from engine.arrays import Ints
 from engine.errors import InputError
 from engine.export.live_numbers import LiveNumbers
 from engine.plotting.marks import Extent, Plot, Region
@@ -308,7 +309,7 @@ class Board(QFrame):
         if name in self.document.scene.panels:
             self.document.edit(made_in(self.document.scene, name, changes), sliding=self._dragging)
 
-    def _select(self, numbers: list[int], joins: bool = False) -> None:
+    def _select(self, numbers: list[int] | Ints, joins: bool = False) -> None:
         scene = self.document.scene
         numbers = toggled(scene.selection, numbers) if joins else numbers
         self.document.edit(selecting(scene.panels, numbers), sliding=self._dragging)

@@ -243,7 +243,7 @@ class ListingView(QTableView):
         else:
             self._anchor = number
             others = self.selected if self.keeps_selection and not joins else others
-        self.picked.emit([number, *others[others != number].tolist()], joins)
+        self.picked.emit(np.append(number, others[others != number]), joins)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self.ink, self.metrics = shade(Role.Text), self.fontMetrics()
@@ -266,7 +266,7 @@ class ListingView(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         listing, before = self.cells.listing, self.currentIndex()
         if event.matches(QKeySequence.StandardKey.SelectAll):
-            self.picked.emit(listing.numbers[listing.lines].tolist(), False)
+            self.picked.emit(listing.numbers[listing.lines], False)
         elif event.key() == Qt.Key.Key_Space and before.isValid():
             self._choose(before.row(), event.modifiers())
         else:

@@ -8,7 +8,7 @@ from engine.plotting.theme import Look, load_theme
 from engine.runtime.instances import Instances
 from engine.runtime.outcome import finished
 from engine.scene.edits import changed, validated
-from engine.scene.selection import selecting
+from engine.scene.selection import selected_numbers, selecting
 from engine.scene.steps import at_step, with_step_added
 from tests.trying import pasted
 
@@ -71,3 +71,19 @@ def test_a_step_keeps_the_selection():
 def test_a_selection_that_is_not_row_numbers_is_refused(text):
     with pytest.raises(InputError, match=r"selection.*row numbers"):
         scene_of(selection=text)
+
+
+@pytest.mark.parametrize("share", [0.5, 0.99, 1.0])
+def test_a_large_selection_is_written_as_ranges_and_keeps_its_subject(share):
+    numbers = np.random.default_rng(0).permutation(20_000)[: int(share * 20_000)] + 1
+    text = selecting({}, numbers)["selection"]
+    assert selected_numbers(text).tolist() == [numbers[0], *sorted(numbers[1:])]
+    assert share < 1 or len(text) < 30
+
+
+def test_ranges_of_rows_can_be_typed():
+    assert selected_numbers("9, 3-5 7-7,").tolist() == [9, 3, 4, 5, 7]
+    assert not len(selected_numbers(" , "))
+    for wrong in ("5-3", "-3", "3-", "1-2-3", "1-999999999999"):
+        with pytest.raises(ValueError, match="must be"):
+            selected_numbers(wrong)
