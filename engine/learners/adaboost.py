@@ -10,7 +10,7 @@ from engine.kernels.boosting import R2, SAMME
 from engine.learners.class_weights import is_balanced
 from engine.learners.growing import rounds_for
 from engine.learners.grown import GrownLearner, StagedLearner
-from engine.learners.learner import Learner, spans
+from engine.learners.learner import Learner
 from engine.learners.medians import MedianStages, shared_says
 from engine.learners.trees import Trees
 from engine.runtime.task import Stop
@@ -19,7 +19,7 @@ from engine.scene.models import Tree
 
 _ABSENT = -1.0
 """The votes for a class that a training set lacks."""
-_LEAST_RUN, _RUN_CELLS = 32, 2**22
+_LEAST_RUN, _LONGEST_RUN, _RUN_CELLS = 32, 1024, 2**22
 
 
 class VotingTrees(Trees):
@@ -103,9 +103,12 @@ class MedianLearner(Learner):
     def chunks(
         self, sets: TrainingSets, stop: Stop, size: int | None = None
     ) -> Iterator[MedianStages]:
-        """Each run asks all the trees before it again, so runs are long."""
-        size = max(size or self.size, min(_LEAST_RUN, _RUN_CELLS // sets.y.size))
-        return self._trees.medians(sets, spans(self.size, size), stop)
+        """Each run asks all the trees before it again, so runs double while memory allows."""
+        runs, end, longest = [], 0, min(_LONGEST_RUN, _RUN_CELLS // sets.y.size)
+        while end < self.size:
+            length = max(size or self.size, min(max(_LEAST_RUN, end), longest))
+            runs.append(range(end, end := min(end + length, self.size)))
+        return self._trees.medians(sets, runs, stop)
 
 
 def adaboost_learner(
