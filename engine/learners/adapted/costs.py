@@ -9,6 +9,8 @@ from engine.scene import adapted_models as adapted
 MAX_POLYNOMIAL_TERMS = 10_000
 MAX_CELLS = 250_000_000
 """Rows times terms: 2 GB, of which a fit needs several copies."""
+MAX_COEFFICIENTS = 1_000_000
+"""Terms times classes. A logistic solver holds 25 copies of them, and its steps slow to match."""
 MAX_SVM_ROWS = 100_000
 MAX_FIT_SECONDS = 3600
 
@@ -78,8 +80,18 @@ def refuse_if_hopeless(problem: Problem, rows: int) -> None:
             f"An SVM's time grows with the square of the rows, and {rows:,} is past its limit of "
             f"{MAX_SVM_ROWS:,}. Use fewer rows, hold more out, or choose a forest."
         )
-    if rows * terms > MAX_CELLS or library_seconds(problem, rows, 0) > MAX_FIT_SECONDS:
+    if problem.is_linear and terms * problem.classes > MAX_COEFFICIENTS:
         raise NotApplicable(
-            f"{rows:,} rows of {terms:,} terms are too many for this model. "
-            f"{remedy} fewer rows or features, or choose a forest."
+            f"{terms:,} terms and {problem.classes:,} classes make {terms * problem.classes:,} "
+            f"coefficients, and the limit is {MAX_COEFFICIENTS:,}. "
+            f"{remedy} fewer features or classes, or choose a forest."
+        )
+    # A booster is fitted in one call, and with many classes has a tree for each at every stage.
+    is_booster = isinstance(model, adapted.OptionalBooster | adapted.SklearnBoosting)
+    stages = getattr(model, "n_estimators", 1) if is_booster else 1
+    if rows * terms > MAX_CELLS or stages * library_seconds(problem, rows, 0) > MAX_FIT_SECONDS:
+        classes = f" and {problem.classes:,} classes" * (problem.classes > 2)
+        raise NotApplicable(
+            f"{rows:,} rows of {terms:,} terms{classes} are too many for this model. "
+            f"{remedy} fewer {'stages, ' * is_booster}rows or features, or choose a forest."
         )

@@ -68,6 +68,21 @@ class Fitted:
         """The fall in impurity that each term brought to a tree."""
         return np.zeros(terms) if self.estimator is None else _tree_gain(self.estimator)
 
+    def plane(self, terms: int) -> Floats:
+        """A linear model's intercepts and then its slopes: (1 + terms, outputs)."""
+        if self.estimator is None:
+            return np.vstack([self._untrained(), np.zeros((terms, len(self.prior)))])
+        plane = np.vstack([self.estimator.intercept_, np.atleast_2d(self.estimator.coef_).T])
+        if self.present is None:
+            return plane
+        plane = np.pad(plane, ((0, 0), (len(self.present) - plane.shape[1], 0)))
+        return np.vstack([self._placed(plane[:1], ABSENT), self._placed(plane[1:])])
+
+    def _untrained(self) -> Floats:
+        if self.present is None:
+            return self.prior
+        return np.log(self.prior, out=np.full_like(self.prior, ABSENT), where=self.prior > 0)
+
     def _placed(self, values: Floats, absent: float = 0.0) -> Floats:
         placed = np.full((len(values), len(self.prior)), absent)
         placed[:, self.present] = values
@@ -88,11 +103,6 @@ class Staged(Fitted):
 
     def stage_gain(self, stage: int, terms: int) -> Floats:
         raise NotImplementedError
-
-    def _untrained(self) -> Floats:
-        if self.present is None:
-            return self.prior
-        return np.log(self.prior, out=np.full_like(self.prior, ABSENT), where=self.prior > 0)
 
     def _fill(self, steps: Floats, z: Floats, runs: list[range]) -> None:
         z = self._inputs(z)

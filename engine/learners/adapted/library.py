@@ -5,20 +5,24 @@ import itertools
 import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import Rows, TrainingSets
 from engine.learners.adapted import processes
 from engine.learners.adapted.encoding import Encoder
 from engine.learners.adapted.estimators import STAGED, Fitted
+from engine.learners.adapted.lines import shuffled_planes
 from engine.learners.adapted.members import Copies, Problem, random_state
 from engine.learners.adapted.recipes import preparation_for, recipe_for
 from engine.learners.learner import Members, Where, spans
+from engine.learners.shuffles import ShuffledAnswers, Shuffles
 from engine.runtime.task import Stop
 from engine.scene.adapted_models import SklearnForest
+
+T = TypeVar("T")
 
 
 class _Sets:
@@ -93,6 +97,11 @@ class Estimators(_Sets, Copies):
         encoder, fits = self._encoders[0], self._fits[0]
         return np.array([encoder.by_feature(fit.gain(len(encoder.sources()))) for fit in fits])
 
+    def shuffled_planes(self, shuffles: Shuffles, unseen: Flags | None) -> ShuffledAnswers:
+        encoder = self._encoders[0]
+        planes = np.array([fit.plane(len(encoder.sources())) for fit in self._fits[0]])
+        return shuffled_planes(planes, encoder, self.problem.classes, shuffles, unseen)
+
     def _answers(self, fit: Fitted, z: Floats) -> Floats:
         answers = fit.answers(z)
         if self.problem.classes and getattr(self.problem.model, "voting", "") == "majority":
@@ -137,7 +146,7 @@ def fit_packed(
 _unpacked = functools.lru_cache(maxsize=1)(pickle.loads)
 
 
-def _apply(packed: bytes, method: Callable[..., Floats], *arguments: object) -> Floats:
+def _apply(packed: bytes, method: Callable[..., T], *arguments: object) -> T:
     return method(_unpacked(packed), *arguments)
 
 
@@ -171,8 +180,15 @@ class Remote(Members):
     def part(self, span: range, stop: Stop) -> "Remote":
         return replace(self, span=span, stop=stop)
 
-    def _ask(self, method: Callable[..., Floats], *arguments: object) -> Floats:
+    def _ask(self, method: Callable[..., T], *arguments: object) -> T:
         return processes.call(self.module, self.stop, _apply, self.packed, method, *arguments)
+
+
+class RemotePlanes(Remote):
+    """Packed linear models of many features."""
+
+    def shuffled(self, shuffles: Shuffles, unseen: Flags | None = None) -> ShuffledAnswers:
+        return self._ask(Estimators.shuffled_planes, shuffles, unseen)
 
 
 @dataclass(eq=False)

@@ -11,7 +11,9 @@ from engine.data.dataset import Column, Dataset, Rows
 from engine.learners.adapted.recipes import preparation_for
 from engine.learners.learner import BATCH_CELLS, Members, Where, in_batches, spans
 from engine.randomness import keys
-from engine.scene.adapted_models import AdaptedModel
+from engine.scene.adapted_models import AdaptedModel, Lasso, Linear, Polynomial, Ridge
+
+_MANY_FEATURES = 32
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,17 @@ class Problem:
     def of(cls, model: AdaptedModel, dataset: Dataset, seed: int) -> "Problem":
         terms = preparation_for(model).terms(dataset.columns)
         return cls(model, dataset.columns, len(dataset.classes), seed, terms)
+
+    @property
+    def is_linear(self) -> bool:
+        """In its terms."""
+        return isinstance(self.model, Linear | Polynomial | Ridge | Lasso)
+
+    @property
+    def is_wide_plane(self) -> bool:
+        """Whether it is linear in the features themselves, and there are many."""
+        is_plane = self.is_linear and getattr(self.model, "degree", 1) == 1
+        return is_plane and len(self.columns) > _MANY_FEATURES
 
     def at(self, where: Where, answer: Callable[[Floats], Floats]) -> Floats:
         """`answer` at points (sets or 1, points, features), few enough at a time to encode."""
