@@ -3,11 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QApplication, QProgressDialog, QWidget
 
 from engine.data.tables.formats import BUNDLED
 from engine.errors import InputError
+from engine.scene.atomic import stamp_of
 from engine.scene.data import TableData
 from engine.scene.edits import changed
 from engine.scene.scene import Changes, Scene
@@ -15,8 +16,11 @@ from engine.scene.steps import begun, table_found
 from engine.scene.table_sources import absolute
 from engine.sources import table_opened
 from gui.chooser import Choice
+from gui.dialogs.job import BackgroundCall
 from gui.dialogs.question import ask_for_file
 from gui.state.document import Document
+
+_QUICKLY_HASHED_BYTES = 20_000_000
 
 
 class Tables(QObject):
@@ -64,11 +68,30 @@ class Tables(QObject):
         """
         shown = begun(scene)
         data = shown.data
-        if not (isinstance(data, TableData) and is_lost(data)):
+        if not isinstance(data, TableData):
+            return scene
+        if not self._hashed(data):
+            return None
+        if not is_lost(data):
             return scene
         if found := self._previewed(data):
             return changed(shown, _read_as(shown, data, found))
         return scene if scene.steps else None
+
+    def _hashed(self, data: TableData) -> bool:
+        """Hash a figure's large table off this thread, for `is_lost`. False if the user cancels."""
+        size = next(iter(stamp_of(Path(data.path))), 0)
+        if not data.sha256 or size < _QUICKLY_HASHED_BYTES:
+            return True
+        dialog = QProgressDialog("Checking the figure’s table…", "Cancel", 0, 0, self._window)
+        dialog.setWindowTitle("Open")
+        dialog.setWindowModality(Qt.WindowModality.WindowModal)
+        hashing = BackgroundCall(dialog)
+        hashing.start(lambda stop, announce: data.content_hash(), lambda _: dialog.accept())
+        is_done = bool(dialog.exec())
+        hashing.close()
+        dialog.deleteLater()
+        return is_done
 
     def _previewed(self, data: TableData) -> TableData | None:
         """The settings as the user confirms them, or None if they cancel."""

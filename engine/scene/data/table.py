@@ -1,9 +1,10 @@
 """Settings of data read from a table. Whatever is left at "auto" is guessed."""
 
+import functools
 from pathlib import Path, PureWindowsPath
 from typing import ClassVar, Literal
 
-from engine.scene.atomic import version_for, version_of
+from engine.scene.atomic import stamp_of, version_for, version_of
 from engine.scene.settings import Number, Settings, Split, TaskName, setting
 
 Auto = Literal["auto"]
@@ -12,6 +13,12 @@ DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _LAST_LINE = 10**8
+
+
+@functools.lru_cache(maxsize=8)
+def _file_hash(path: str, stamp: tuple[int, ...]) -> str:
+    """A gigabyte takes seconds, so a file is hashed again only once it has changed."""
+    return version_of(Path(path))
 
 
 class TableData(Settings):
@@ -77,7 +84,7 @@ class TableData(Settings):
     def content_hash(self) -> str:
         """The SHA-256 of the cells or the file as they are now; empty if there are neither."""
         cells = self.pasted.encode(errors="replace")
-        return version_for(cells) if cells else version_of(Path(self.path))
+        return version_for(cells) if cells else _file_hash(self.path, stamp_of(Path(self.path)))
 
     def for_export(self) -> "TableData":
         """These settings as an exported figure may carry them: no rows and no folder."""
