@@ -22,7 +22,7 @@ def fitting_seconds(view: Scene) -> float:
         works = [Work.of(shared_scheduler(), loaded, name) for name in view.panels]
         cells = loaded.dataset.rows * len(loaded.dataset.columns)
         return _A_CELL * cells + _SCORING * sum(map(_seconds, works))
-    except (InputError, NotApplicable):
+    except InputError:
         return math.inf
 
 
@@ -34,7 +34,10 @@ def _seconds(work: Work) -> float:
             if plan.repeats:
                 seconds += plan.repeats * plan.seconds_a_repeat
             elif isinstance(place, int):
-                learner = learner_for(scene.models[place], dataset, scene.seed)
+                try:
+                    learner = learner_for(scene.models[place], dataset, scene.seed)
+                except NotApplicable:  # The panel will say so, at no cost.
+                    continue
                 variants = len(getattr(plan.study, "values", ())) or getattr(settings, "seeds", 1)
                 fits = variants * (getattr(plan.study, "folds", None) or 1)
                 seconds += (

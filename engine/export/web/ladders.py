@@ -140,7 +140,8 @@ def _numbers(
 
 
 def _roundness(stop: Any) -> float:
-    if not isinstance(stop, int | float):
-        return 1.0
+    """One tree, or a depth of one, is where most stories start."""
+    if not isinstance(stop, int | float) or same(stop, 1):
+        return 1.0 if stop is None else 1.5
     digits = f"{abs(stop):.6e}".partition("e")[0].replace(".", "").rstrip("0")
     return 1.0 if digits in ("", "1", "2", "5") else 0.75 if len(digits) == 1 else 0.45

@@ -46,6 +46,7 @@ class StepViews:
         if index is not None and request.scene.steps[index].text_only:
             self.view = changed(self.view, {"panels": {}, "pinned": None})
         outcome = self._outcome(self.view)
+        self.view = outcome.scene  # With the request's panel, if the scene had none of that name.
         keys = slides[-1].controls if slides else ()
         self.ladders: list[Ladder] = list(ladders_for(outcome, keys, self._last_nodes(keys)))
         self.own: Position = tuple(ladder.own for ladder in self.ladders)
