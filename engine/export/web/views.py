@@ -47,7 +47,7 @@ class StepViews:
             self.view = changed(self.view, {"panels": {}, "pinned": None})
         outcome = self._outcome(self.view)
         self.view = outcome.scene  # With the request's panel, if the scene had none of that name.
-        keys = slides[-1].controls if slides else ()
+        keys = slides[-1].controls if slides and outcome.names else ()
         self.ladders: list[Ladder] = list(ladders_for(outcome, keys, self._last_nodes(keys)))
         self.own: Position = tuple(ladder.own for ladder in self.ladders)
         self.own_result = self._result(outcome)

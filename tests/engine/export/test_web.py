@@ -73,6 +73,11 @@ def test_the_command_gives_a_scene_its_main_sliders_and_shows_progress(
     assert capsys.readouterr().err.endswith(f"{count} of {count} pictures\n")
 
 
+def test_a_step_with_no_panels_has_nothing_to_slide_through():
+    step, _ = one_step(changed(VIEW, {"panels": {}}), controls=[NOISE, LEAF])
+    assert values_of(step) == [()]
+
+
 def test_a_goal_that_one_stop_alone_meets_is_on_the_ladder():
     goals = [
         {"number": LEAF, "comparison": "over", "value": 12},
