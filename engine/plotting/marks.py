@@ -266,14 +266,14 @@ class Plot:
 
     @property
     def named_lines(self) -> list[Line]:
-        return [mark for mark in self.marks if type(mark) is Line and mark.name]
+        return [it for it in self.marks if type(it) is Line and it.name] if self.framed else []
 
     @property
     def names(self) -> tuple[CurveName, ...]:
         """Those that it keeps room for."""
-        if self.held_names is not None:
-            return self.held_names
-        return tuple(line.curve_name for line in self.named_lines)
+        if self.held_names is not None or not self.framed:
+            return self.held_names or ()
+        return tuple([line.curve_name for line in self.named_lines])
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,7 +37,7 @@ def spread_plot(bands: list[tuple[str, Band, Floats]], x_axis: Axis, theme: Them
         label = f"{band.label}, less the mean"
         band = replace(band, low=band.low - mean, high=band.high - mean, label=label)
         fills += opaque(band, layer, theme)
-        width = short(np.mean(band.high - band.low))
+        width = short(float(np.mean(band.high - band.low)))
         outlines += outline(band, False, f"{name}: {width} wide")
         reach = max(reach, finite_range(abs(np.append(band.low, band.high)))[1])
     reach = 1.05 * reach or 1.0

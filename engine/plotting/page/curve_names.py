@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -41,8 +42,11 @@ def names_margin(names: tuple[CurveName, ...], width: float, height: float, shee
 
 
 def names_fit(plot: Plot, area: Box, margin: float, sheet: Sheet) -> bool:
-    if not (names := plot.names):
-        return True
+    return not (names := plot.names) or _fit(names, area, margin, sheet)
+
+
+@functools.lru_cache(maxsize=256)
+def _fit(names: tuple[CurveName, ...], area: Box, margin: float, sheet: Sheet) -> bool:
     lines = [_lines(name, margin - _GAP * sheet.em, sheet) for name in names]
     return (
         len(names) <= _MOST_NAMES
@@ -67,7 +71,7 @@ def with_names_in_legend(figure: Figure) -> Figure:
 def name_shapes(plot: Plot, area: Box, margin: float, sheet: Sheet) -> Iterator[Shape]:
     """Each as near to its curve as the others allow. An arrow points to one off the axis."""
     ends = [(end, line) for line in plot.named_lines if not math.isnan(end := _end(line, plot))]
-    if not (ends and plot.names):
+    if not ends or plot.held_names == ():
         return
     ends.sort(key=lambda pair: -pair[0])
     em, step = sheet.em, _LEADING * sheet.em
@@ -75,17 +79,21 @@ def name_shapes(plot: Plot, area: Box, margin: float, sheet: Sheet) -> Iterator[
     levels = [area.bottom - min(max(end, 0.0), 1.0) * area.height for end, _ in ends]
     heights = [len(lines) * step + _APART * em for lines in texts]
     middles = spread(levels, heights, area.top - 0.4 * em, area.bottom + 0.4 * em)
+    leaders = defaultdict[str, list[tuple[float, float]]](list)
     for (end, line), lines, level, middle in zip(ends, texts, levels, middles, strict=True):
         middle = round(middle)
         if -0.01 <= end <= 1.01:
-            leader = [(area.right + 0.15 * em, level), (area.right + 0.8 * em, middle)]
-            yield Stroke(np.array(leader), line.colour, sheet.hairline, opacity=0.6)
+            leader = (area.right + 0.15 * em, round(level)), (area.right + 0.8 * em, middle)
+            leaders[line.colour] += *leader, (math.nan, math.nan)
         else:
             x, arrow = area.right + _GAP * em / 2, "↑" if end > 1 else "↓"
             yield sheet.label(x, middle, arrow, SMALL, line.colour, 0.5)
         for place, text in enumerate(lines):
             y = middle + (place - (len(lines) - 1) / 2) * step
             yield sheet.label(area.right + _GAP * em, y, text, _font(line.curve_name), line.colour)
+    # One shape for each colour, as each costs the window an item to update.
+    for colour in sorted(leaders):
+        yield Stroke(np.array(leaders[colour]), colour, sheet.hairline, opacity=0.6)
 
 
 def spread(wanted: Sequence[float], sizes: Sequence[float], low: float, high: float) -> list[float]:

@@ -122,7 +122,7 @@ def _outline(item: Plot | Subplots, items: list[Plot | Subplots]) -> _Outline:
     text = item.title, item.subtitle.translate(_ZEROS)
     if isinstance(item, Plot):
         axes = (item.x, item.y) if item.framed else None
-        names = tuple(CurveName(it.text.translate(_ZEROS), it.is_main) for it in item.names)
+        names = tuple(map(_with_zeros, item.names))
         outline = _Outline(*text, item.square * item.stretch, axes, names=names)
     else:
         rows = ([_outline(cell, items) if cell else None for cell in row] for row in item.cells)
@@ -131,6 +131,11 @@ def _outline(item: Plot | Subplots, items: list[Plot | Subplots]) -> _Outline:
         outline = _Outline(*text, stretch, None, cells, item.widths, item.heights, item.tight)
     items.append(item)
     return outline
+
+
+@functools.lru_cache(maxsize=256)
+def _with_zeros(name: CurveName) -> CurveName:
+    return name._replace(text=name.text.translate(_ZEROS))
 
 
 @functools.lru_cache(maxsize=64)
