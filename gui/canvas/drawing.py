@@ -9,6 +9,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.plotting.arrange import arrange
+from engine.plotting.crowding import without
 from engine.plotting.framing import in_view, view_of, with_typed_axes
 from engine.plotting.marks import Figure, Tube
 from engine.plotting.page.placing import Placed
@@ -25,6 +26,8 @@ _PIXELS_PER_POINT = 4 / 3
 _CRAMPED = (34, 21)
 """Width and height in ems."""
 _LEGIBLE_PIXELS = 10
+_NARROW_ON_A_SLIDE, _LOW_ON_A_SLIDE = 26, 16
+"""In ems."""
 
 
 class Drawing(QWidget):
@@ -123,7 +126,7 @@ class Drawing(QWidget):
         self._stale.stop()
         sheet, page = self.sheet(), self.page()
         try:
-            arrangement = arrange(in_view(self.figure, self._drafted()), page, sheet)
+            arrangement = arrange(self._pared(in_view(self.figure, self._drafted())), page, sheet)
             arrangement.surround.extend(self.guides(arrangement.plots))
             self.view.put(arrangement, page, self._theme.paper)
             self._arranged = sheet, arrangement.plots
@@ -131,6 +134,12 @@ class Drawing(QWidget):
         except Exception as failure:
             self._arranged = sheet, []
             self._fail(failure)
+
+    def _pared(self, figure: Figure) -> Figure:
+        """A low panel on a slide gives up its footnote, and a narrow one its subtitles too."""
+        if not self.is_projected or (look := self.look()).height >= _LOW_ON_A_SLIDE:
+            return figure
+        return without(figure, 1 + (look.width < _NARROW_ON_A_SLIDE))
 
     def _drafted(self) -> PanelSettings:
         if self.draft is None:

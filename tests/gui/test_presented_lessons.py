@@ -97,3 +97,20 @@ def test_a_clicker_goes_through_every_step_and_the_back_row_can_read_it(
         look_from_the_back()
         qtbot.keyClick(slideshow, Qt.Key.Key_PageDown)
     assert not faults
+
+
+def test_four_panels_on_a_slide_give_up_footnotes_and_not_their_text_size(window, qtbot, settle):
+    qtbot.keyClick(window, Qt.Key.Key_F5)
+    slideshow = window.teaching.presenter.slideshow
+    slideshow.showNormal()
+    slideshow.resize(*PROJECTORS[0])
+    for more, has_footnote in [
+        ({}, True),
+        ({"panels.mosaic": {"repeats": 4}, "panels.importance": {}}, False),
+    ]:
+        window.document.edit(more)
+        settle(window)
+        assert not slideshow.grab().isNull()
+        texts, sizes = zip(*texts_on(slideshow), strict=True)
+        assert min(sizes) >= slideshow.height() / 40
+        assert any(text.startswith("At the right") for text in texts) == has_footnote
