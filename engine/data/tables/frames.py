@@ -124,7 +124,8 @@ def read_json(data: bytes, settings: TableData) -> Cells:
             check_limit(len(data), MAX_DOCUMENT_BYTES, "bytes in one JSON document")
             check_limit(data.count(b"{"), MAX_ROWS, "JSON objects")
             check_limit(data.count(b","), MAX_CELLS, "cells")
-            frame = _json_table(json.loads(data))
+            # A call into Python for each object lets the window have the interpreter in between.
+            frame = _json_table(json.loads(data, object_hook=lambda record: record))
     return _cells(frame, "JSON", settings)
 
 

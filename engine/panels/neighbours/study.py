@@ -171,7 +171,8 @@ class Neighbours:
         dataset, key = self.dataset, ("backdrop", self.dataset, self.slice, self.channel)
         if (backdrop := task.recall(key)) is None:
             grid, train = self.slice.grid(dataset), dataset.train
-            check_cells(dataset, grid)
+            if dataset.truth or len(grid.features) == 1:  # Nothing else asks for every class.
+                check_cells(dataset, grid)
             places = row_places(dataset, grid, grid_axes(dataset, grid), train.x)
             if len(places) == 1:
                 places = np.array([*places, row_heights(dataset, train.y, self.channel)])

@@ -217,12 +217,17 @@ class _Numbered:
 
         made = self.splits[: min(node, MOST_CUTS)].tolist()
         inside = {reader.root: np.flatnonzero(reader.tree.rows["weight"] > 0)}
+        # Each from its parent's, as a path may ask about thousands of levels at every step.
+        regions: dict[int, Region] = {reader.root: {}}
         for split in made:
             rows, question = inside.pop(split), reader.question(split)
             assert question is not None
             yes = question.answers(reader.dataset.train.x[rows, question.feature])
             inside.update(zip(reader.children(split), (rows[yes], rows[~yes]), strict=True))
-        cells = [Cell(self._region(it), reader.tree.summary(inside[it]).value) for it in inside]
+            whole = regions.pop(split)
+            for child, side in zip(reader.children(split), (True, False), strict=True):
+                regions[child] = region_of([(question, side)], reader.dataset.columns, whole)
+        cells = [Cell(regions[it], reader.tree.summary(inside[it]).value) for it in inside]
         features, gains = reader.forest.splits["feature"], reader.forest.nodes["gain"]
         by_feature = np.bincount(features[self.splits], gains[self.splits], len(outline.names))
         by_feature[features[reader.root]] = by_feature.max() * 2 + 1

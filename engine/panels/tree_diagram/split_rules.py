@@ -1,5 +1,6 @@
 """The question that a node asks, in words that give the model's own answer when applied by hand."""
 
+from engine.plotting.marks import Region
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -80,14 +81,14 @@ def _membership(levels: frozenset[int], column: Column, room: int) -> str:
 
 
 def region_of(
-    path: Iterable[Answered], columns: tuple[Column, ...]
+    path: Iterable[Answered], columns: tuple[Column, ...], within: Region | None = None
 ) -> dict[int, tuple[float, float] | frozenset[int]]:
     """The known values that give these answers. It is empty where only missing ones do."""
-    region: dict[int, tuple[float, float] | frozenset[int]] = {}
+    region: dict[int, tuple[float, float] | frozenset[int]] = dict(within or {})
     for question, yes in path:
         column, levels = columns[question.feature], question.levels or frozenset()
-        everything = frozenset(range(len(column.levels))) or (-math.inf, math.inf)
-        so_far = region.get(question.feature, everything)
+        if (so_far := region.get(question.feature)) is None:
+            so_far = frozenset(range(len(column.levels))) or (-math.inf, math.inf)
         if isinstance(so_far, frozenset):
             region[question.feature] = so_far & levels if yes else so_far - levels
         else:
