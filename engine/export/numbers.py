@@ -62,7 +62,10 @@ def csv_bytes(outcome: Outcome) -> bytes:
     # The mark at the start is how Excel knows that it is UTF-8.
     text = io.TextIOWrapper(file := io.BytesIO(), "utf-8-sig", newline="", write_through=True)
     csv.writer(text).writerow(map(inert, header))
-    csv.writer(text).writerows([inert(row.get(key)) for key in header] for row in rows)
+    # Most cells are empty, so a line costs only those that its row has.
+    blank = dict.fromkeys(header, "")
+    lines = (blank | {key: inert(cell) for key, cell in row.items()} for row in rows)
+    csv.writer(text).writerows(line.values() for line in lines)
     for panel, listing in listings.items():
         from engine.export.listing_csv import write_lines  # Late, because it brings pyarrow.
 

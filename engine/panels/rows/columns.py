@@ -76,10 +76,11 @@ class Columns:
 
     def of_model(self, name: str, colour: str, found: Predicted | None) -> list[ListedColumn]:
         """Its prediction, its error and each class's probability: empty until it is fitted."""
-        outputs = self._dataset.outputs
+        shape = len(self.numbers), self._dataset.outputs
+        known = found.predictions if found else np.broadcast_to(np.nan, shape)
 
-        def predictions(at: Ints) -> Floats:
-            return found.predictions[at] if found else np.full((len(at), outputs), np.nan)
+        def predictions(at: Ints, outputs: int | slice) -> Floats:
+            return known[at, outputs]
 
         def errors(at: Ints) -> Floats:
             return found.errors[at] if found else np.full(len(at), np.nan)
@@ -92,8 +93,8 @@ class Columns:
         if truth is None:
             return []
 
-        def means(at: Ints) -> Floats:
-            return truth.mean(dataset.rows_at(at).x)
+        def means(at: Ints, outputs: int | slice = slice(None)) -> Floats:
+            return truth.mean(dataset.rows_at(at).x)[:, outputs]
 
         def errors(at: Ints) -> Floats:
             return errors_of(means(at), self.target.values(at))
@@ -104,16 +105,16 @@ class Columns:
         self,
         name: str,
         colour: str,
-        predictions: Callable[[Ints], Floats],
+        predictions: Callable[[Ints, int | slice], Floats],
         errors: Callable[[Ints], Floats],
     ) -> list[ListedColumn]:
         classes = self._dataset.classes
 
         def output(index: int, at: Ints) -> Floats:
-            return predictions(at)[:, index]
+            return predictions(at, index)
 
         def likeliest(at: Ints) -> Floats:
-            shares = predictions(at)
+            shares = predictions(at, slice(None))
             ties = shares >= shares.max(axis=1, keepdims=True) - TIE
             return np.where(ties.any(axis=1), ties.argmax(axis=1), np.nan)
 

@@ -1,6 +1,5 @@
 """The question that a node asks, in words that give the model's own answer when applied by hand."""
 
-from engine.plotting.marks import Region
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.data.dataset import Column
+from engine.plotting.marks import Region
 from engine.wording import exact_text, typeset
 
 _DATE_FORMS = ((86_400, 10), (60, 16), (1, 19))

@@ -119,3 +119,14 @@ def test_rows_can_be_found_by_number_and_the_heaviest_is_largest():
     [swollen] = [it for it in plot.marks if isinstance(it, Points) and np.ndim(it.size)]
     heaviest = int(max(weights := found["0"]["weights"], key=weights.get))
     assert swollen.y[swollen.size.argmax()] == plot.rows.y[plot.rows.numbers == heaviest]
+
+
+def test_a_table_of_hundreds_of_classes_has_neighbours(tmp_path):
+    path = tmp_path / "many.csv"
+    path.write_text(
+        "a,b,y\n" + "".join(f"{n * 0.37 % 9},{n**0.5},c{n % 300}\n" for n in range(900))
+    )
+    models, data = [{"kind": "forest", "n_estimators": 3}], {"path": str(path), "target": "y"}
+    outcome = finished(validated({"data": data, "models": models, "panels": {"neighbours": {}}}))
+    [found] = outcome.report()["panels"]["neighbours"]
+    assert sum(found["weights"].values()) == pytest.approx(1)

@@ -2,13 +2,17 @@
 
 import contextlib
 import threading
+import time
 
 import numpy as np
 import pytest
 
+import engine.learners.grown
+import engine.runtime.budget
 import engine.stats.fitted
 import engine.stats.shared_passes
 import engine.stats.unseen
+from engine.data.load import load_dataset
 from engine.panels.errors.class_study import ClassStudy
 from engine.panels.errors.number_study import NumberStudy
 from engine.panels.rows.study import RowPredictions
@@ -141,3 +145,26 @@ def test_predictions_too_large_to_cache_are_shared_while_they_are_held():
     task, dataset = Task(results=Cache(100)), noisy()
     held = unseen_predictions(task, dataset, FOREST, 0)
     assert unseen_predictions(task, dataset, FOREST, 0) is held
+
+
+@pytest.mark.parametrize("fits", [1, 3])
+def test_the_memory_guard_counts_a_fit_for_each_thread_that_holds_one(large, monkeypatch, fits):
+    data = {"kind": "friedman1", "samples": 300}
+    scene = validated({"data": data, "models": [FOREST], "panels": {"rows": {}}})
+    needs = list(RowPredictions(load_dataset(scene.data, 0), FOREST, 0).needs())
+    limit = sum(need.size * (1 if need.lasting else fits + 0.5) for need in needs)
+    monkeypatch.setattr(engine.runtime.budget, "MAX_BYTES", limit)
+    grow, growing, counts = engine.learners.grown.grow, [], []
+
+    def slowly(*arguments):
+        growing.append(None)
+        time.sleep(0.005)
+        counts.append(len(growing))
+        growing.pop()
+        return grow(*arguments)
+
+    monkeypatch.setattr(engine.learners.grown, "grow", slowly)
+    with contextlib.closing(Scheduler(8)) as scheduler:
+        finished(scene, scheduler=scheduler)
+    assert len(counts) == 30
+    assert max(counts) <= fits
