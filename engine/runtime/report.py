@@ -61,12 +61,14 @@ def report_text(numbers: Any, indent: str = "") -> str:
 
 def _plain(value: Any) -> Any:
     """Arrays as lists, and None for whatever is not a finite number."""
+    if type(value) is float:  # First, as a wide table has many thousands.
+        return value if math.isfinite(value) else None
     if isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
         return np.where(np.isfinite(value), value.astype(object), np.array(None)).tolist()
     if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+        return _plain(value.tolist())
     if isinstance(value, Mapping):
         return {str(key): _plain(member) for key, member in value.items()}
     if isinstance(value, list | tuple | range):
         return [_plain(member) for member in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return value

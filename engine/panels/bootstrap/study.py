@@ -17,6 +17,7 @@ from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
 from engine.learners.class_weights import balanced_weights, draws_by_weight
 from engine.learners.learner import block_size, spans
+from engine.learners.registry import learner_for
 from engine.learners.rules import sampling_of
 from engine.learners.sampling import bootstrap_draws, groups_drawn
 from engine.panels.bootstrap.settings import MOST_SAMPLES
@@ -93,13 +94,16 @@ class Bootstrap:
         yield Need(2 * memory.FLOAT * rows, "rows", lasting=False)
 
     def run(self, task: Task) -> Steps[Samples]:
-        fitted = FittedModel(task, self.dataset, self.model, self.seed)
-        rows, size = len(self.dataset.train.y), fitted.learner.size
+        rows, size = (
+            self.dataset.training_rows,
+            learner_for(self.model, self.dataset, self.seed).size,
+        )
         draws, again = self._sampling(rows)
         # Only scikit-learn knows its own draws. All others need no fitting.
         by_fitting = isinstance(self.model, SklearnForest)
+        fitted = FittedModel(task, self.dataset, self.model, self.seed) if by_fitting else None
         dataset, groups, chances, running = self.dataset, None, None, None
-        if dataset.train.groups is not None and not by_fitting:
+        if dataset.split == "groups" and dataset.train.groups is not None and not fitted:
             present = np.unique(dataset.train.groups)
             groups, names = len(present), tuple(map(dataset.group_name, present[:_KEPT_ROWS]))
             draws = groups_drawn(draws, rows, groups)
@@ -114,7 +118,7 @@ class Bootstrap:
         def draw(span: range) -> tuple[Ints, Floats]:
             counts: Any = (
                 fitted.members(span).draws()
-                if by_fitting
+                if fitted
                 else bootstrap_draws(self.seed, range(1), span, units, draws, again, running)[0]
             )
             kept = counts[: max(0, MOST_SAMPLES - span.start), :_KEPT_ROWS].copy()
@@ -124,7 +128,7 @@ class Bootstrap:
             counts, shares = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
             return Samples(rows, groups, draws, again, chances, names, counts, shares)
 
-        block = fitted.chunk if by_fitting else block_size(_SECONDS_A_DRAW * (rows + draws))
+        block = fitted.chunk if fitted else block_size(_SECONDS_A_DRAW * (rows + draws))
         blocks, parts = spans(size, block), []
         for span, part in zip(blocks, task.map(draw, blocks), strict=True):
             parts.append(part)
