@@ -30,6 +30,7 @@ from engine.kernels.records import (
     Workspace,
     at,
     copy,
+    one_set,
 )
 from engine.kernels.routing import Routes, find_leaves
 from engine.kernels.sampling import branch, draw_rows
@@ -67,7 +68,7 @@ def boost_trees(
     free, leaves = (len(keys[:0]), len(keys[:0])), rounds.routes.leaves
     for index in range(len(keys)):
         x, y, state = sets.x[index], sets.y[index], rounds.state[index]
-        data = Training(x, y, sets.order[index], sets.ranks[index], sets.is_category)
+        data = one_set(sets, index)
         for member in range(keys.shape[1]):
             key, limit = keys[index, member], 0.0
             forest.roots[index, member, 0] = root = free[0]

@@ -12,7 +12,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
-from engine.kernels.ordering import MISSING_RANK, rank_of, row_of, sort_key, sort_keys
+from engine.kernels.instructions import run_of
+from engine.kernels.ordering import FEW_KEYS, MISSING_RANK, rank_of, row_of, sort_key, sort_keys
 from engine.kernels.records import Keys, LevelScratch, Records, at
 from engine.kernels.sampling import branch, fraction
 
@@ -20,67 +21,91 @@ _MAX_ITERATIONS = 12
 _TOLERANCE = 1e-4
 
 
-@long_step
+@step
 def order_levels(
-    by_level: Keys, rows: Records, shuffle: Any, scratch: LevelScratch, spare: Keys, out: Keys
+    keys: Keys, rows: Records, shuffle: Any, scratch: LevelScratch, spare: Keys, out: Keys
 ) -> None:
-    """Write the keys to `out` level by level, in order of score, with new ranks to match.
+    """Write the keys, which may come in any order, to `out` level by level in order of score.
 
-    Given a `shuffle` key other than 0, the scores are random.
+    They get new ranks to match. Given a `shuffle` key other than 0, the scores are random.
     """
-    levels, cells, axes, level_keys = scratch
-    count = _find_levels(by_level, rows, levels)
-    levels = levels[:count]
+    levels, cells, axes, present = scratch
+    count = _sum_levels(keys, rows, levels, present)
+    present, has_axis = run_of(present, 0, count), axes.shape[1] > 2 and count > 2
+    if shuffle or has_axis or count > FEW_KEYS:  # Else the order in which they came has no say.
+        sort_keys(present, spare)
     if shuffle:
         for index in range(count):
-            levels[index]["score"] = fraction(branch(shuffle, np.uint64(index)))
-    elif axes.shape[1] > 2 and count > 2:
-        _count_cells(by_level, rows, levels, cells, axes[0])
-        _score_by_principal_component(levels, cells, axes[0], axes[1])
+            levels[row_of(present[index])]["score"] = fraction(branch(shuffle, np.uint64(index)))
+    elif has_axis:
+        _group_rows(keys, present, levels, out)
+        _count_cells(out, rows, present, levels, cells, axes[0])
+        _score_by_principal_component(present, levels, cells, axes[0], axes[1])
 
     low, high = np.inf, -np.inf
     for index in range(count):
-        low, high = min(low, levels[index]["score"]), max(high, levels[index]["score"])
+        score = levels[row_of(present[index])]["score"]
+        low, high = min(low, score), max(high, score)
     for index in range(count):
-        share = (levels[index]["score"] - low) / (high - low) if high > low else 0.0
-        level_keys[index] = sort_key(share * (MISSING_RANK - 1) + 0.5, index)
-    sort_keys(level_keys[:count], spare)
-
-    written = 0
-    for rank in range(count):
-        level = levels[row_of(level_keys[rank])]
-        for i in range(level["start"], level["end"]):
-            out[at(written)] = sort_key(rank, row_of(by_level[at(i)]))
-            written += 1
+        place = row_of(present[index])
+        share = (levels[place]["score"] - low) / (high - low) if high > low else 0.0
+        present[index] = sort_key(share * (MISSING_RANK - 1) + 0.5, place)
+    sort_keys(present, spare)
+    _group_rows(keys, present, levels, out)
+    for index in range(count):
+        level = levels[row_of(present[index])]
+        level["rows"], level["weight"], level["score"] = 0, 0.0, 0.0
 
 
 @step
-def _find_levels(by_level: Keys, rows: Records, levels: Records) -> int:
-    """Note each run of equal ranks, scored by its mean target."""
-    count, start, weight, total = 0, 0, 0.0, 0.0
-    for i in range(len(by_level)):
-        row = rows[row_of(by_level[i])]
-        weight += row["weight"]
-        total += row["weight"] * row["target"]
-        if i + 1 == len(by_level) or rank_of(by_level[i + 1]) != rank_of(by_level[i]):
-            level = levels[count]
-            level["start"], level["end"] = start, i + 1
-            level["weight"], level["score"] = weight, total / weight
-            count, start, weight, total = count + 1, i + 1, 0.0, 0.0
+def _place_of(key: Any, levels: Records) -> Any:
+    """Levels are kept by rank, and the missing one last."""
+    return at(min(rank_of(key), len(levels) - 1))
+
+
+@step
+def _sum_levels(keys: Keys, rows: Records, levels: Records, present: Keys) -> int:
+    """Score the zeroed `levels` by their mean target, and list and count those `present`."""
+    count = 0
+    for i in range(len(keys)):
+        place, row = _place_of(keys[i], levels), rows[row_of(keys[i])]
+        level = levels[place]
+        present[at(count)] = sort_key(place, place)
+        count += level["rows"] == 0
+        level["rows"] += 1
+        level["weight"] += row["weight"]
+        level["score"] += row["weight"] * row["target"]
+    for index in range(count):
+        level = levels[row_of(present[index])]
+        level["score"] /= level["weight"]
     return count
 
 
 @step
+def _group_rows(keys: Keys, present: Keys, levels: Records, out: Keys) -> None:
+    """A counting sort, into the order of `present`."""
+    start = 0
+    for rank in range(len(present)):
+        level = levels[row_of(present[rank])]
+        level["rank"], level["end"] = rank, start
+        start += level["rows"]
+    for i in range(len(keys)):
+        level = levels[_place_of(keys[i], levels)]
+        out[level["end"]] = sort_key(level["rank"], row_of(keys[i]))
+        level["end"] += 1
+
+
+@long_step
 def _count_cells(
-    by_level: Keys, rows: Records, levels: Records, cells: Records, by_class: Floats
+    by_level: Keys, rows: Records, present: Keys, levels: Records, cells: Records, by_class: Floats
 ) -> None:
     """The level-by-class table, sparse so that it is never larger than the node."""
     for label in range(len(by_class)):
         by_class[label] = 0.0
     count = 0
-    for index in range(len(levels)):
-        first = count
-        for i in range(levels[index]["start"], levels[index]["end"]):
+    for index in range(len(present)):
+        level, first = levels[row_of(present[index])], count
+        for i in range(np.int64(level["end"]) - level["rows"], level["end"]):
             row = rows[row_of(by_level[at(i)])]
             cells[at(count)]["label"] = row["label"]
             count += by_class[row["label"]] == 0.0
@@ -88,20 +113,20 @@ def _count_cells(
         for i in range(first, count):
             cells[i]["weight"] = by_class[cells[i]["label"]]
             by_class[cells[i]["label"]] = 0.0
-        levels[index]["cells_end"] = count
+        level["cells_end"] = count
 
 
-@step
+@long_step
 def _score_by_principal_component(
-    levels: Records, cells: Records, axis: Floats, product: Floats
+    present: Keys, levels: Records, cells: Records, axis: Floats, product: Floats
 ) -> None:
     """Power iteration on the weighted covariance of the levels' class shares."""
     for label in range(len(axis)):
         axis[label] = fraction(branch(np.uint64(0), np.uint64(label)))
     for _ in range(_MAX_ITERATIONS):
         cell, total, weight = 0, 0.0, 0.0
-        for index in range(len(levels)):
-            level, projection = levels[index], 0.0
+        for index in range(len(present)):
+            level, projection = levels[row_of(present[index])], 0.0
             while cell < level["cells_end"]:
                 projection += cells[cell]["weight"] * axis[cells[cell]["label"]]
                 cell += 1
@@ -111,9 +136,10 @@ def _score_by_principal_component(
         for label in range(len(axis)):
             product[label] = 0.0
         cell = 0
-        for index in range(len(levels)):
-            centred = levels[index]["score"] - total / weight
-            while cell < levels[index]["cells_end"]:
+        for index in range(len(present)):
+            level = levels[row_of(present[index])]
+            centred = level["score"] - total / weight
+            while cell < level["cells_end"]:
                 product[cells[cell]["label"]] += cells[cell]["weight"] * centred
                 cell += 1
 

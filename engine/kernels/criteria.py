@@ -14,9 +14,24 @@ import numpy as np
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
 from engine.kernels.ordering import rank_of, row_of
-from engine.kernels.records import GINI, SQUARED_ERROR, Keys, Records, Rules, Workspace, at
+from engine.kernels.records import (
+    GINI,
+    SQUARED_ERROR,
+    STRETCH_ROWS,
+    Keys,
+    Records,
+    Rules,
+    Workspace,
+    at,
+)
 
 NO_SPLIT = -1.0
+_LONG_LINE = 5 * STRETCH_ROWS
+_SLACK = 1.0 + 1e-6
+"""Far more than packing a cut into a gain can change it."""
+
+_Node = tuple[float, float, int]
+"""A node's weight, its mean target, and the bits of a gain that hold the cut."""
 
 
 @step
@@ -28,10 +43,12 @@ def best_cut_of(
     work: Workspace,
     weight: float,
     mean: float,
+    to_beat: float,
     gains: Any,
 ) -> tuple[float, int]:
     """The best gain, and its cut, among those that leave `first` to `last` rows on the left.
 
+    If none exceeds `to_beat`, the answer may be any that does not.
     Each allowed cut's gain is noted in `gains`. The grower passes None, which is compiled away.
     """
     first, last = max(first, rules.min_leaf), min(last, len(keys) - rules.min_leaf)
@@ -40,7 +57,11 @@ def best_cut_of(
         last = min(last, len(keys) - _rows_weighing(keys, work.rows, rules.min_leaf_weight, True))
     cut_bits = 0xFFFF if len(keys) <= 0xFFFF else 0xFFFFFF
     if rules.criterion == SQUARED_ERROR:
-        best = _scan_squared_error(keys, first, last, cut_bits, work.rows, weight, mean, gains)
+        node = weight, mean, cut_bits
+        if gains is None and last >= _LONG_LINE:
+            best = _scan_stretches(keys, first, last, work.rows, node, to_beat, work.stretches)
+        else:
+            best = _scan_squared_error(keys, 0, first, last, work.rows, node, (0.0, 0.0), gains)
     else:
         best = _scan_classes(
             keys, first, last, cut_bits, work, weight, rules.criterion == GINI, gains
@@ -70,26 +91,75 @@ def _candidate(gain: float, keys: Keys, i: int, cut_bits: int, gains: Any) -> in
 
 
 @step
+def _moved_left(row: Any, mean: float, left_weight: float, left_sum: float) -> tuple[float, float]:
+    # Centred on the node's mean, so that a large offset in the target costs no precision.
+    return left_weight + row["weight"], left_sum + row["weight"] * (row["target"] - mean)
+
+
+@step
+def _squared_error_gain(left_weight: float, left_sum: float, weight: float) -> float:
+    """S² w / (wL wR), where S is the left side's weighted sum of y - mean."""
+    return left_sum * left_sum * weight / (left_weight * (weight - left_weight))
+
+
+@step
 def _scan_squared_error(
+    keys: Keys,
+    start: int,
+    first: int,
+    last: int,
+    rows: Records,
+    node: _Node,
+    left: tuple[float, float],
+    gains: Any,
+) -> int:
+    """`left` is the weight and the sum of the rows before `start`."""
+    best, (left_weight, left_sum), (weight, mean, cut_bits) = 0, left, node
+    for i in range(start, last):
+        left_weight, left_sum = _moved_left(rows[row_of(keys[at(i)])], mean, left_weight, left_sum)
+        if i + 1 >= first:
+            gain = _squared_error_gain(left_weight, left_sum, weight)
+            best = max(best, _candidate(gain, keys, i, cut_bits, gains))
+    return best
+
+
+@long_step
+def _scan_stretches(
     keys: Keys,
     first: int,
     last: int,
-    cut_bits: int,
     rows: Records,
-    weight: float,
-    mean: float,
-    gains: Any,
+    node: _Node,
+    to_beat: float,
+    stretches: Records,
 ) -> int:
-    """gain = S² w / (wL wR), where S is the left side's weighted sum of y - mean."""
-    best, left_weight, left_sum = 0, 0.0, 0.0
-    for i in range(last):
-        row = rows[row_of(keys[i])]
-        left_weight += row["weight"]
-        # Centred on the node's mean, so that a large offset in the target costs no precision.
-        left_sum += row["weight"] * (row["target"] - mean)
-        if i + 1 >= first:
-            gain = left_sum * left_sum * weight / (left_weight * (weight - left_weight))
-            best = max(best, _candidate(gain, keys, i, cut_bits, gains))
+    """The same best cut, from the gains of only those stretches of rows that could hold it.
+
+    Sums cost a third of what gains do. Within a stretch wL wR is least at one end, so the greatest
+    |S| bounds every gain.
+    """
+    left_weight, left_sum, (weight, mean, _), whole = 0.0, 0.0, node, last // STRETCH_ROWS
+    for index in range(whole):
+        stretch, peak, end = stretches[index], 0.0, (index + 1) * STRETCH_ROWS
+        stretch["left_weight"], stretch["left_sum"] = left_weight, left_sum
+        for i in range(STRETCH_ROWS):
+            row = rows[row_of(keys[at(end - STRETCH_ROWS + i)])]
+            left_weight, left_sum = _moved_left(row, mean, left_weight, left_sum)
+            peak = peak if peak > abs(left_sum) else abs(left_sum)
+        lightest = max(min(stretch["left_weight"], weight - left_weight), 0.0)
+        stretch["bound"] = _SLACK * _squared_error_gain(lightest, peak, weight)
+        if end >= first and rank_of(keys[at(end - 1)]) != rank_of(keys[at(end)]):
+            to_beat = max(to_beat, _squared_error_gain(left_weight, left_sum, weight))
+    stretches[whole]["left_weight"], stretches[whole]["left_sum"] = left_weight, left_sum
+    stretches[whole]["bound"], best = np.inf, 0
+    for index in range(whole + 1):
+        stretch, start = stretches[index], index * STRETCH_ROWS
+        if not stretch["bound"] < to_beat:
+            left, end = (
+                (stretch["left_weight"], stretch["left_sum"]),
+                min(start + STRETCH_ROWS, last),
+            )
+            best = max(best, _scan_squared_error(keys, start, first, end, rows, node, left, None))
     return best
 
 

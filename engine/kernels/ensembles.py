@@ -21,6 +21,7 @@ from engine.kernels.records import (
     Training,
     Workspace,
     copy,
+    one_set,
 )
 from engine.kernels.routing import Routes, find_leaves
 from engine.kernels.sampling import branch, draw_rows
@@ -53,7 +54,7 @@ def grow_trees(
     free = len(keys[:0]), len(keys[:0])
     for index in range(len(keys)):
         x, y = sets.x[index], sets.y[index]
-        data = Training(x, y, sets.order[index], sets.ranks[index], sets.is_category)
+        data = one_set(sets, index)
         chances, weights = balance.chances[index], balance.weights[index]
         for member in range(keys.shape[1]):
             key = keys[index, member]

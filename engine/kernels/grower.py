@@ -7,7 +7,16 @@ import numpy as np
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
 from engine.kernels.criteria import NO_SPLIT
-from engine.kernels.ordering import MISSING_RANK, partition, rank_of, row_of, sort_key, sort_keys
+from engine.kernels.instructions import run_of
+from engine.kernels.ordering import (
+    MISSING_RANK,
+    partition,
+    rank_of,
+    row_of,
+    select,
+    sort_key,
+    sort_keys,
+)
 from engine.kernels.records import (
     SQUARED_ERROR,
     TIE,
@@ -33,39 +42,67 @@ def grow_tree(
 ) -> Free:
     """Grow a tree on the weighted `work.rows`, in the free part of `forest`.
 
+    The grower is compiled a second time for the usual case, in which it is told so by constants.
+    All that does not apply then falls away, which is much of the work at a small node.
+    """
+    is_usual = data.is_plain and rules.keeps_order and rules.criterion == SQUARED_ERROR
+    if is_usual and not (rules.random_cuts or rules.max_leaves or rules.min_leaf_weight):
+        return _grow(Training(*data[:-1], True), _as_usual(rules), key, work, forest, free)
+    return _grow(Training(*data[:-1], False), rules, key, work, forest, free)
+
+
+@step
+def _as_usual(rules: Rules) -> Rules:
+    return Rules(
+        criterion=SQUARED_ERROR,
+        classes=min(rules.classes, 2),
+        max_depth=rules.max_depth,
+        min_split=rules.min_split,
+        min_leaf=rules.min_leaf,
+        min_leaf_weight=0.0,
+        min_gain=rules.min_gain,
+        leaf_cost=rules.leaf_cost,
+        max_leaves=0,
+        max_features=rules.max_features,
+        random_cuts=False,
+        keeps_order=True,
+        draws=rules.draws,
+        with_replacement=rules.with_replacement,
+        learning_rate=rules.learning_rate,
+        log_loss=rules.log_loss,
+    )
+
+
+@step
+def _grow(
+    data: Training, rules: Rules, key: Any, work: Workspace, forest: NodeArrays, free: Free
+) -> Free:
+    """Most nodes have one row or two, so those sizes are passed as constants, which undo loops.
+
     A node's split is chosen as soon as the node exists, and waits on the frontier to be made:
     last in first out, or best first when the number of leaves is limited.
     """
     root, free_level = free
     splits, nodes, values = forest.splits[root:], forest.nodes[root:], forest.values[root:]
+    tree = NodeArrays(forest.roots, splits, nodes, values, forest.levels)
     segments, frontier = work.segments, work.frontier
-    _set_segment(segments[0], 0, _line_up(data.order, work), 0, 0, key)
+    _set_segment(segments[0], 0, _line_up(data, work), 0, 0, key)
     examined, count, waiting, gaps = 0, 1, 0, 0
     while not work.stop[0]:
         for index in range(examined, count):
-            segment, split, node = segments[at(index)], splits[at(index)], nodes[at(index)]
-            make_leaf(split, node, root + index)
-            best = _examine(data, rules, work, segment, node, values[at(index)])
-            if best.gain * (1.0 + TIE) >= rules.min_gain:
-                keys = work.lines[best.line, segment["start"] : segment["end"]]
-                node["gain"], split["feature"] = best.gain, best.feature
-                if data.is_category[at(best.feature)]:
-                    # The smaller side becomes the left, so that unseen levels go to the larger.
-                    split["threshold"], segment["swapped"] = np.nan, 2 * best.cut > len(keys)
-                    left = keys[best.cut :] if segment["swapped"] else keys[: best.cut]
-                    node["first_level"], levels = free_level, forest.levels[free_level:]
-                    free_level += _list_levels(
-                        left,
-                        data.x[:, best.feature],
-                        node,
-                        work.categories.keys,
-                        work.lines[SPARE],
-                        levels,
-                    )
-                else:
-                    work.gaps[at(gaps)]["node"] = index
-                    gaps += _record_cut(keys, best, split, node, work.gaps[at(gaps)])
-                _divide_rows(best, rules, work, segment)
+            size, was_split = segments[at(index)]["end"] - segments[at(index)]["start"], False
+            make_leaf(splits[at(index)], nodes[at(index)], root + index)
+            if size == 1:  # For a bare 1 or 2, numba would work through these steps afresh.
+                _examine(data, rules, work, tree, index, np.int64(1))
+            elif data.is_plain and size == 2:
+                was_split, gaps, free_level = _plan(
+                    data, rules, work, tree, index, np.int64(2), gaps, free_level
+                )
+            else:
+                was_split, gaps, free_level = _plan(
+                    data, rules, work, tree, index, size, gaps, free_level
+                )
+            if was_split:
                 frontier[at(waiting)] = index
                 waiting += 1
                 if rules.max_leaves:
@@ -77,7 +114,7 @@ def grow_tree(
         waiting -= 1
         parent = at(frontier[at(waiting)])
         splits[parent]["left"] = root + count
-        _add_children(segments[parent], segments[count:])
+        _add_children(segments[parent], run_of(segments, count, 2))
         examined, count = count, count + 2
 
     _set_thresholds(work.gaps[:gaps], data.x, splits)
@@ -89,34 +126,75 @@ def grow_tree(
 
 
 @step
+def _plan(
+    data: Training,
+    rules: Rules,
+    work: Workspace,
+    tree: NodeArrays,
+    index: int,
+    size: Any,
+    gaps: int,
+    free_level: int,
+) -> tuple[bool, int, int]:
+    """Examine a new node, and if it should be split write down how, and divide its rows.
+
+    Returns whether it should, and how many gaps and levels are then in use.
+    """
+    segment, split, node = work.segments[at(index)], tree.splits[at(index)], tree.nodes[at(index)]
+    best = _examine(data, rules, work, tree, index, size)
+    if best.gain * (1.0 + TIE) < rules.min_gain:
+        return False, gaps, free_level
+    keys = run_of(work.lines[best.line], segment["start"], size)
+    node["gain"], split["feature"] = best.gain, best.feature
+    if not data.is_plain and data.is_category[at(best.feature)]:
+        # The smaller side becomes the left, so that unseen levels go to the larger.
+        split["threshold"], segment["swapped"] = np.nan, 2 * best.cut > size
+        left = run_of(keys, best.cut * segment["swapped"], min(best.cut, size - best.cut))
+        node["first_level"], levels = free_level, tree.levels[free_level:]
+        free_level += _list_levels(left, data.ranks[best.feature], node, work, levels)
+    else:
+        work.gaps[at(gaps)]["node"] = index
+        gaps += _record_cut(keys, best, split, node, work.gaps[at(gaps)])
+    _divide_rows(keys, best, data, rules, work, segment)
+    return True, gaps, free_level
+
+
+@step
 def _examine(
-    data: Training, rules: Rules, work: Workspace, segment: Any, node: Any, value: Floats
+    data: Training, rules: Rules, work: Workspace, tree: NodeArrays, index: int, size: Any
 ) -> Candidate:
     """Set a new node's size and value, and find its best split if the rules allow one."""
-    keys = work.lines[at(segment["line"]), segment["start"] : segment["end"]]
-    weight, mean, mixed = _summarise(keys, work, rules.classes, value)
-    node["rows"], node["weight"] = len(keys), weight
-    if not mixed or len(keys) < rules.min_split or segment["depth"] >= rules.max_depth:
+    segment, node = work.segments[at(index)], tree.nodes[at(index)]
+    keys = run_of(work.lines[at(segment["line"])], segment["start"], size)
+    weight, mean, mixed = _summarise(keys, work, rules.classes, tree.values[at(index)])
+    node["rows"], node["weight"] = size, weight
+    if size == 1 or not mixed or size < rules.min_split or segment["depth"] >= rules.max_depth:
         return Candidate(NO_SPLIT, 0, 0, 0, np.nan)
-    gain, feature, line, cut, threshold = choose_split(data, rules, work, segment, weight, mean)
+    gain, feature, line, cut, threshold = choose_split(
+        data, rules, work, segment, size, weight, mean
+    )
     if rules.classes and rules.criterion == SQUARED_ERROR:
         gain *= 2.0  # Two classes are scanned as 0 and 1; Gini is twice that variance.
     return Candidate(gain, feature, line, cut, threshold)
 
 
 @step
-def _line_up(order: Keys, work: Workspace) -> int:
+def _line_up(data: Training, work: Workspace) -> int:
     """Copy the in-bag rows to each line that is kept in order, and count them."""
     # A byte for each row stays in the cache, where the rows themselves may not.
     count, lines, is_in_bag = 0, work.lines, work.goes_left
     for row in range(len(is_in_bag)):
         is_in_bag[row] = work.rows[row]["weight"] > 0
     for line in range(len(lines) - SCRATCH_LINES):
-        keys, kept, count = order[line], lines[line], 0
-        for i in range(len(keys)):
-            kept[at(count)] = keys[i]
-            count += is_in_bag[row_of(keys[i])]
+        if _is_kept(line, data):
+            count = select(data.order[line], is_in_bag, lines[line])
     return count
+
+
+@step
+def _is_kept(line: int, data: Training) -> bool:
+    """Categories need no order, but the first line also tells which rows a node has."""
+    return data.is_plain or line == 0 or not data.is_category[at(line)]
 
 
 @step
@@ -153,22 +231,28 @@ def _summarise(
         by_class[label] = 0.0
     # Measured from one of the targets, so that equal targets give exactly that value back.
     origin = rows[row_of(keys[0])]["target"]
-    weight, total, mixed = 0.0, 0.0, False
-    tallies = classes > 0 and classes != 2  # The weights of two follow from the sum of the labels.
+    weight, total = 0.0, 0.0
     for i in range(len(keys)):
         row = rows[row_of(keys[i])]
         weight += row["weight"]
         total += row["weight"] * (row["target"] - origin)
-        mixed |= row["target"] != origin
-        if tallies:
+        if classes > 2:
             by_class[row["label"]] += row["weight"]
-    if classes == 2:
-        by_class[1] = origin * weight + total
-        by_class[0] = weight - by_class[1]
+    if 0 < classes <= 2:  # Their weights follow from the sum of the labels.
+        by_class[classes - 1] = second = origin * weight + total
+        by_class[0] = weight - second
     value[0] = mean = origin + total / weight
     for label in range(classes):
         value[label] = by_class[label] / weight
-    return weight, mean, mixed
+    return weight, mean, total != 0.0 or _any_differs(keys, rows, origin)
+
+
+@step
+def _any_differs(keys: Keys, rows: Records, target: float) -> bool:
+    differs = False
+    for i in range(len(keys)):
+        differs |= rows[row_of(keys[i])]["target"] != target
+    return differs
 
 
 @step
@@ -194,48 +278,51 @@ def _set_thresholds(gaps: Records, x: Floats, splits: Records) -> None:
         split["threshold"] = halfway if halfway < above else below
 
 
-@long_step
-def _list_levels(
-    left: Keys, values: Floats, node: Any, level_keys: Keys, spare: Keys, out: Floats
-) -> int:
-    """List the levels of the rows that go `left` in `out`, ascending, and count them."""
-    count, node["missing_left"] = 0, False
+@step
+def _list_levels(left: Keys, levels: Records, node: Any, work: Workspace, out: Floats) -> int:
+    """List the `levels` of the rows that go `left` in `out`, ascending, and count them."""
+    count, level_keys, previous, node["missing_left"] = 0, work.categories.keys, -1, False
     for i in range(len(left)):
-        if i == 0 or rank_of(left[i]) != rank_of(left[i - 1]):
-            level = values[row_of(left[i])]
-            if np.isnan(level):
-                node["missing_left"] = True
-            else:
-                level_keys[count] = sort_key(level, 0)
-                count += 1
-    sort_keys(level_keys[:count], spare)
+        level = levels[row_of(left[i])]
+        level_keys[at(count)] = sort_key(level, 0)
+        count += (level != previous) & (level != MISSING_RANK)
+        node["missing_left"] |= level == MISSING_RANK
+        previous = level
+    if count > 1:
+        sort_keys(run_of(level_keys, 0, count), work.lines[SPARE])
     node["low_levels"] = 0
     for i in range(count):
-        out[i] = rank_of(level_keys[i])
-        if out[i] < 64:
-            node["low_levels"] |= np.uint64(1) << np.uint64(out[i])
+        out[i] = rank = rank_of(level_keys[i])
+        if rank < 64:
+            node["low_levels"] |= np.uint64(1) << np.uint64(rank)
     node["level_count"] = count
     return count
 
 
 @step
-def _divide_rows(best: Candidate, rules: Rules, work: Workspace, segment: Any) -> None:
+def _divide_rows(
+    keys: Keys, best: Candidate, data: Training, rules: Rules, work: Workspace, segment: Any
+) -> None:
     """Put each child's rows together: on every line, if the children may split again."""
-    start, end, lines, line, cut = segment["start"], segment["end"], work.lines, best.line, best.cut
-    keys, kept_lines = lines[line, start:end], len(lines) - SCRATCH_LINES
+    start, lines, line, cut = segment["start"], work.lines, best.line, best.cut
+    kept_lines = len(lines) - SCRATCH_LINES
     segment["middle"], depth = start + cut, segment["depth"] + 1
-    may_split = max(cut, len(keys) - cut) >= rules.min_split and depth < rules.max_depth
+    may_split = (
+        len(keys) > 2 and max(cut, len(keys) - cut) >= rules.min_split and depth < rules.max_depth
+    )
     if not (rules.keeps_order and may_split) or (kept_lines == 1 and line == 0):
         if line >= 0:
             segment["line"] = line
         else:
-            copy(keys, lines[segment["line"], start:end])
+            copy(keys, run_of(lines[segment["line"]], start, len(keys)))
         return
     for i in range(len(keys)):
         work.goes_left[row_of(keys[i])] = i < cut
-    for other in range(kept_lines):
-        if other != line:
-            partition(lines[other, start:end], work.goes_left, lines[SPARE])
+    is_in_order = line >= 0
+    for count in range(kept_lines - is_in_order):
+        other = count + (is_in_order & (count >= line))  # Stepping over it would be a branch.
+        if _is_kept(other, data):
+            partition(run_of(lines[at(other)], start, len(keys)), work.goes_left, lines[SPARE])
 
 
 @long_step

@@ -29,3 +29,18 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), arguments)
 
     return types.void(array, index), emit
+
+
+@_instruction
+def run_of(typing: Any, line: Any, start: Any, size: Any) -> Any:
+    """`run_of(line, start, size)`: a slice that is known to fit, so its ends need no clipping."""
+
+    def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        first = context.cast(builder, given[1], start, types.intp)
+        view = context.make_array(line)(context, builder, given[0])
+        view.data = builder.gep(view.data, [first])
+        view.nitems = context.cast(builder, given[2], size, types.intp)
+        view.shape = builder.insert_value(view.shape, view.nitems, 0)
+        return view._getvalue()
+
+    return (line(line, start, size), emit) if (line.ndim, line.layout) == (1, "C") else None

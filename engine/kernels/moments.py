@@ -5,7 +5,7 @@ bias² = (m - target)² - variance / n, so both are unbiased. Both are summed ov
 The decomposition is that of Geman, Bienenstock and Doursat (1992).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -93,19 +93,21 @@ def _add(values: Floats, total: Floats) -> None:
 
 @step
 def _terms(
-    whole: Moments, parts: Moments, group: int, share: float, gap: Floats, at: Floats
+    whole: Moments, parts: Moments, group: int, share: float, gap: Floats, outputs: Any, at: Floats
 ) -> None:
     """Set bias² and variance `at` each point, with `share` (0 or 1) of one group taken out."""
     count = whole.counts[0] - share * parts.counts[group]
     by_count = 1.0 / max(count, 1.0)
     by_freedom = 1.0 / (count - 1.0) if count > 1.0 else np.nan
-    sums, left_out = whole.sums[0], parts.sums[group]
+    sums, left_out = whole.sums.reshape(gap.size), parts.sums[group].reshape(gap.size)
+    gaps = gap.reshape(gap.size)
     for point in range(len(gap)):
         scatter, distance = whole.squares[0, point] - share * parts.squares[group, point], 0.0
-        for output in range(gap.shape[1]):
-            mean = (sums[point, output] - share * left_out[point, output]) * by_count
+        for output in range(outputs):
+            cell = np.uintp(point * outputs + output)
+            mean = (sums[cell] - share * left_out[cell]) * by_count
             scatter -= count * mean * mean
-            distance += (mean + gap[point, output]) ** 2
+            distance += (mean + gaps[cell]) ** 2
         variance = max(scatter, 0.0) * by_freedom
         # The mean of a few repeats is itself noisy, which would pass for bias.
         at[0, point], at[1, point] = distance - variance * by_count, variance
@@ -127,11 +129,14 @@ def decompose(
         _add(parts.squares[group], whole.squares[0])
         _add(parts.sums[group].reshape(points * outputs), whole.sums.reshape(points * outputs))
     for group in range(without.shape[1]):
-        _terms(whole, parts, group, 1.0, gap, at)
+        if outputs == 1:  # As a constant, it lets the loop over the points vectorise.
+            _terms(whole, parts, group, 1.0, gap, np.int64(1), at)
+        else:
+            _terms(whole, parts, group, 1.0, gap, outputs, at)
         bias2 = variance = 0.0
         for point in range(points):
             if weights[point] > 0.0:
                 bias2 += weights[point] * at[0, point]
                 variance += weights[point] * at[1, point]
         without[0, group], without[1, group] = bias2, variance
-    _terms(whole, parts, 0, 0.0, gap, at)
+    _terms(whole, parts, 0, 0.0, gap, outputs, at)

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.kernels.categories import order_levels
 from engine.kernels.compiler import kernel
-from engine.kernels.criteria import best_cut_of
+from engine.kernels.criteria import NO_SPLIT, best_cut_of
 from engine.kernels.records import Keys, Rules, Seeds, Workspace, copy
 from engine.kernels.sampling import branch
 from engine.kernels.splitting import (
@@ -48,4 +48,4 @@ def scan_cuts(
     keys: Keys, rules: Rules, work: Workspace, weight: float, mean: float, gains: Floats
 ) -> None:
     """Set `gains`, by the number of rows on the left, wherever the rules allow a cut."""
-    best_cut_of(keys, 1, len(keys) - 1, rules, work, weight, mean, gains)
+    best_cut_of(keys, 1, len(keys) - 1, rules, work, weight, mean, NO_SPLIT, gains)

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
-from engine.kernels.instructions import count_bits
+from engine.kernels.instructions import count_bits, run_of
 from engine.kernels.records import Keys, at, copy
 
 MISSING_RANK = 2**31 - 1
 """Above every other, so that missing values come last."""
 RADIX = 256
-_FEW_KEYS = 64
+FEW_KEYS = 64
+"""Up to here, keys of one rank are sorted by row. More keep the order that they had."""
 _VERY_FEW_KEYS = 7
 _WORDS_A_KEY = 4
 
@@ -43,14 +44,14 @@ def sort_keys(keys: Keys, spare: Keys) -> None:
     count = len(keys)
     if count > _VERY_FEW_KEYS and _sort_untied(keys, spare):
         return
-    if count <= _FEW_KEYS:
+    if count <= FEW_KEYS:
         # Quadratic, but the comparisons vectorise and nothing is mispredicted.
         for i in range(count):
             place = 0
             for j in range(count):
                 place += keys[j] < keys[i]
             spare[at(place)] = keys[i]
-        copy(spare[:count], keys)
+        copy(run_of(spare, 0, count), keys)
         return
     varying = 0
     for i in range(count):
@@ -59,7 +60,7 @@ def sort_keys(keys: Keys, spare: Keys) -> None:
     for shift in range(32, 64, 8):
         if (varying >> (shift - 32)) % RADIX:
             _sort_by_byte(keys, shift, places, spare)
-            copy(spare[:count], keys)
+            copy(run_of(spare, 0, count), keys)
 
 
 @step
@@ -105,6 +106,17 @@ def _sort_by_byte(keys: Keys, shift: int, places: Keys, out: Keys) -> None:
         byte = (keys[i] >> shift) & (RADIX - 1)
         out[at(places[byte])] = keys[i]
         places[byte] += 1
+
+
+@step
+def select(keys: Keys, is_wanted: NDArray[np.uint8], out: Keys) -> int:
+    """Copy the keys of the wanted rows to `out`, which has room for one more, and count them."""
+    count = 0
+    for i in range(len(keys)):
+        key = keys[i]
+        out[at(count)] = key
+        count += is_wanted[row_of(key)]
+    return count
 
 
 @step

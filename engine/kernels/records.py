@@ -51,9 +51,19 @@ SEGMENT = np.dtype(  # Where a node's rows are while its tree grows: start..end 
 # A split whose threshold is still to be set, between the values of two rows.
 GAP = np.dtype([("node", "u4"), ("below", "u4"), ("above", "u4")])
 LEVEL = np.dtype(
-    [("score", "f8"), ("weight", "f8"), ("start", "i4"), ("end", "i4"), ("cells_end", "i4")],
+    [
+        ("score", "f8"),
+        ("weight", "f8"),
+        ("rows", "u4"),
+        ("rank", "u4"),  # among the node's levels
+        ("end", "u4"),  # of its rows, once they are together
+        ("cells_end", "i4"),
+    ],
     align=True,
 )
+# Some rows of a line: the sums before them, and a gain that no cut among them exceeds.
+STRETCH = np.dtype([("left_weight", "f8"), ("left_sum", "f8"), ("bound", "f8")])
+STRETCH_ROWS = 16
 CELL = np.dtype([("weight", "f8"), ("label", "u4")], align=True)
 
 
@@ -63,8 +73,9 @@ class Training(NamedTuple):
     x: Floats  # (sets, rows, features)
     y: Floats  # (sets, rows)
     order: Keys  # (sets, features, rows), ascending
-    ranks: NDArray[np.int32]  # (sets, features, rows), by row
+    ranks: NDArray[np.int32]  # (sets, features, rows), by row; a category's are its levels
     is_category: Flags  # (features,)
+    is_plain: bool  # if so, no value is missing or a category
 
 
 class Balance(NamedTuple):
@@ -109,7 +120,7 @@ class NodeArrays(NamedTuple):
 class LevelScratch(NamedTuple):
     """What ordering one category's levels needs."""
 
-    levels: Records  # of LEVEL
+    levels: Records  # of LEVEL, by rank; its sums are 0 between uses
     cells: Records  # of CELL: the weight of one class within one level
     axes: Floats  # (2, classes): the principal component, and the next estimate of it
     keys: Keys
@@ -125,11 +136,18 @@ class Workspace(NamedTuple):
     segments: Records  # (nodes,) of SEGMENT
     frontier: NDArray[np.int32]  # the nodes whose split is chosen but not yet made
     gaps: Records  # (nodes,) of GAP
+    stretches: Records  # of STRETCH
     features: NDArray[np.int32]  # (2, features): a permutation, and the swaps made to it
     by_class: Floats  # (2, classes): the weight in the node, and left of the cut
     terms: Floats  # for entropy, w log2 w by weight; empty unless the weights are whole numbers
     categories: LevelScratch
     stop: NDArray[np.uint8]  # set by another thread, to cancel
+
+
+@step
+def one_set(sets: Training, index: int) -> Training:
+    x, y, order, ranks, is_category, is_plain = sets
+    return Training(x[index], y[index], order[index], ranks[index], is_category, is_plain)
 
 
 @step

@@ -15,7 +15,7 @@ Leaves = NDArray[np.uint32]
 _ABREAST = 8
 _MOST_RANKS = np.iinfo(np.int16).max
 _WIDE = 64
-"""Features past which a look for missing values costs more than it saves."""
+"""Features past which a look for missing values costs more than it saves; half, for one tree."""
 
 
 class Routes(NamedTuple):
@@ -23,7 +23,7 @@ class Routes(NamedTuple):
 
     leaves: Leaves  # where each one ended
     is_plain: bool  # no value is missing or a category
-    ascending: Floats  # (features or 0, points): each feature's values
+    ascending: Floats  # (sets, features or 0, points): each feature's values
     ranks: NDArray[np.int16]  # like it: each point's place among those
     reached: NDArray[np.int16]  # (points,): a node, counted from the root
 
@@ -31,13 +31,15 @@ class Routes(NamedTuple):
     def for_points(cls, x: Floats, has_levels: bool, trees: int = 0, nodes: int = 0) -> "Routes":
         """`x` is (sets, points, features). It is ranked if that pays for these trees' `nodes`."""
         sets, points, features = x.shape
-        is_plain = not has_levels and features <= _WIDE and not np.isnan(x).any()
-        pays = sets == 1 and trees > 3 * features and _sweep_pays(nodes // trees, points)
-        ascending = x[0, :, : features * (is_plain and pays)].T.copy()
+        widest = _WIDE // 2 if trees == 1 else _WIDE
+        is_plain = not has_levels and features <= widest and not np.isnan(x.min(initial=0.0))
+        pays = trees > 3 * features * sets and _sweep_pays(nodes // trees, points)
+        ascending = x[..., : features * (is_plain and pays)].transpose(0, 2, 1).copy()
         ranks = np.empty(ascending.shape, np.int16)
-        for values, places in zip(ascending, ranks, strict=True):
-            order = values.argsort()
-            values[:], places[order] = values[order], np.arange(points, dtype=np.int16)
+        if ranks.size:
+            lines, places = ascending.reshape(-1, points), ranks.reshape(-1, points)
+            places[np.arange(len(lines))[:, None], lines.argsort()] = np.arange(points)
+            lines.sort()
         leaves = np.empty(points + _ABREAST, np.uint32)
         return cls(leaves, is_plain, ascending, ranks, np.empty(points, np.int16))
 
@@ -57,8 +59,13 @@ def goes_left(value: float, threshold: float, node: Any, levels: Floats) -> bool
     if not np.isnan(threshold):
         return value <= threshold
     if value < 64:
-        return bool((node["low_levels"] >> at(int(value))) & at(1))
+        return _is_low_level(value, node)
     return _is_listed(value, levels, node["first_level"], node["level_count"])
+
+
+@step
+def _is_low_level(value: float, node: Any) -> bool:
+    return bool((node["low_levels"] >> at(int(value))) & at(1))
 
 
 @long_step
@@ -90,8 +97,14 @@ def _walk(forest: NodeArrays, root: int, x: Floats, leaves: Leaves, is_plain: bo
                 split = forest.splits[here]
                 threshold, child = split["threshold"], at(split["left"])
                 value = x[at(min(first + i, len(x) - 1)), split["feature"]]
-                if is_plain or not (np.isnan(value) | np.isnan(threshold)):
+                is_level = not is_plain and np.isnan(threshold)
+                level = value if is_level else 0.0
+                if is_plain or not (np.isnan(value) | (level >= 64)):
                     child += at(value > threshold)  # Never at a leaf, whose threshold is infinite.
+                    # A number reads the first node, which is at hand, and ignores it.
+                    child += at(
+                        is_level & (not _is_low_level(level, forest.nodes[here * at(is_level)]))
+                    )
                 elif child != here:
                     child += at(not goes_left(value, threshold, forest.nodes[here], forest.levels))
                 leaves[at(first + i)] = child
@@ -99,12 +112,13 @@ def _walk(forest: NodeArrays, root: int, x: Floats, leaves: Leaves, is_plain: bo
 
 
 @step
-def _sweep(splits: Records, root: int, routes: Routes) -> None:
+def _sweep(splits: Records, root: int, routes: Routes, which: int) -> None:
     """Each split in turn looks at all the points, and moves on those that have reached it.
 
     That is far more steps than walking takes, but on 16-bit ranks one instruction makes many.
     """
-    leaves, _, ascending, ranks, reached = routes
+    leaves, reached = routes.leaves, routes.reached
+    ascending, ranks = routes.ascending[which], routes.ranks[which]
     for point in range(len(reached)):
         reached[point] = 0
     node, end = 0, 1
@@ -136,14 +150,15 @@ def add_answers(forest: NodeArrays, x: Floats, routes: Routes, out: Floats) -> N
     sets, members, parts = forest.roots.shape
     roots, values = forest.roots.reshape(forest.roots.size), forest.values
     for index in range(sets):
-        points = x[min(index, len(x) - 1)]
+        which = min(index, len(x) - 1)
+        points = x[which]
         for member in range(members):
             answers = out[index, min(member, out.shape[1] - 1)]
             for part in range(parts):
                 tree = (index * members + member) * parts + part
                 end = roots[tree + 1] if tree + 1 < len(roots) else len(forest.splits)
-                if len(routes.ranks) and _is_worth_sweeping(end - roots[tree], len(points)):
-                    _sweep(forest.splits, roots[tree], routes)
+                if routes.ranks.size and _is_worth_sweeping(end - roots[tree], len(points)):
+                    _sweep(forest.splits, roots[tree], routes, which)
                 else:
                     find_leaves(forest, roots[tree], points, routes)
                 # A loop over so few channels is quick only if the compiler knows how many.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Flags, Floats
+from engine.arrays import Flags, Floats, Ints
 from engine.kernels.compiler import kernel, long_step, step
 from engine.kernels.records import Counts, Keys, NodeArrays, Records, Seeds, at
 from engine.kernels.routing import goes_left
@@ -111,6 +111,15 @@ def add_shuffled_changes(
                     cell = out[places[walker["feature"]], walker["donor"] - rows]
                     for channel in range(values.shape[1]):
                         cell[part + channel] += values[new, channel] - values[old, channel]
+
+
+@kernel
+def add_at(places: Ints, lines: Floats, out: Floats) -> None:
+    """`out[places] += lines`, for which numpy would copy them out and back."""
+    for line in range(len(places)):
+        source, target = lines[line], out[places[line]]
+        for i in range(len(source)):
+            target[i] += source[i]
 
 
 @long_step

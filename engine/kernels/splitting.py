@@ -14,14 +14,25 @@ from engine.arrays import Floats
 from engine.kernels.categories import order_levels
 from engine.kernels.compiler import long_step, step
 from engine.kernels.criteria import NO_SPLIT, best_cut_of
-from engine.kernels.instructions import prefetch
-from engine.kernels.ordering import MISSING_RANK, rank_of, row_of, sort_key, sort_keys
+from engine.kernels.instructions import prefetch, run_of
+from engine.kernels.ordering import (
+    MISSING_RANK,
+    rank_of,
+    row_of,
+    select,
+    sort_key,
+    sort_keys,
+)
 from engine.kernels.records import Keys, Records, Rules, Training, Workspace, at, copy
 from engine.kernels.sampling import branch, fraction
 
 SCRATCH_LINES = 4
 SORTED, REARRANGED, BEST, SPARE = range(-SCRATCH_LINES, 0)
 """The last lines of `Workspace.lines`."""
+_CACHED_ROWS = 512
+"""Up to here sorting is quicker than waiting for a feature's whole order to come from memory."""
+_SORTING_STEPS = 6
+"""Sorting a row costs as much as passing so many, to pick a node's out of that order."""
 
 
 class Candidate(NamedTuple):
@@ -36,64 +47,80 @@ class Candidate(NamedTuple):
 
 @step
 def choose_split(
-    data: Training, rules: Rules, work: Workspace, segment: Any, weight: float, mean: float
+    data: Training,
+    rules: Rules,
+    work: Workspace,
+    segment: Any,
+    size: int,
+    weight: float,
+    mean: float,
 ) -> Candidate:
     """The best split of a node with this weight and mean target. Its gain may be NO_SPLIT.
 
     As in scikit-learn, features are tried in random order, and past `max_features` for as long as
     all of them have been constant.
     """
-    start, end = segment["start"], segment["end"]
-    size, feature_count = end - start, data.x.shape[1]
+    start, feature_count = segment["start"], data.x.shape[1]
+    own = run_of(work.lines[at(segment["line"])], start, size)
     spare = work.lines[SPARE]
     best = Candidate(NO_SPLIT, 0, 0, 0, np.nan)
     drawn, tried, any_varies = 0, 0, False
+    is_marked = not rules.keeps_order and size > max(_CACHED_ROWS, len(data.y) // _SORTING_STEPS)
+    if is_marked:
+        _mark_rows(own, work.goes_left)
     # With two rows, every feature that varies makes the same split.
     while tried < feature_count and not (any_varies and (tried >= rules.max_features or size == 2)):
         # Drawn together, as each would otherwise be waited for. The last is no choice.
         while drawn < min(max(tried + 1, rules.max_features * (size > 2)), feature_count - 1):
             draw_feature(work.features, drawn, key_of_try(segment, drawn))
             drawn += 1
-        feature: Any = np.int64(work.features[0, at(tried)])
+        feature: Any = np.int64(np.uint32(work.features[0, at(tried)]))
         chance = np.uint64(0)
         if rules.random_cuts:
             chance = branch(key_of_try(segment, tried), chance)
         tried += 1
-        line = feature
-        if not rules.keeps_order:
-            line, keys = SORTED, work.lines[SORTED, start:end]
-            upcoming = data.ranks[at(work.features[0, at(min(tried, feature_count - 1))])]
-            _gather(work.lines[segment["line"], start:end], data.ranks[feature], upcoming, keys)
-            sort_keys(keys, spare)
-        keys = work.lines[line, start:end]
+        line, is_category = feature, not data.is_plain and data.is_category[feature]
+        if is_category or not rules.keeps_order:
+            line, keys = SORTED, run_of(work.lines[SORTED], start, size)
+            if is_marked and not is_category:
+                select(data.order[feature], work.goes_left, keys)
+            else:
+                upcoming = data.ranks[at(work.features[0, at(min(tried, feature_count - 1))])]
+                _gather(own, data.ranks[feature], upcoming, keys)
+                if is_category:
+                    line, rearranged = REARRANGED, run_of(work.lines[REARRANGED], start, size)
+                    order_levels(keys, work.rows, chance, work.categories, spare, rearranged)
+                else:
+                    sort_keys(keys, spare)
+        keys = run_of(work.lines[line], start, size)
         if rank_of(keys[0]) == rank_of(keys[at(size - 1)]):
             continue
         any_varies = True
 
         first, last, missing, threshold = 1, size - 1, 0, np.nan
-        if data.is_category[feature]:
-            line, rearranged = REARRANGED, work.lines[REARRANGED, start:end]
-            order_levels(keys, work.rows, chance, work.categories, spare, rearranged)
+        if is_category:
             if rules.random_cuts:
-                first = last = random_level_cut(rearranged, chance)
+                first = last = random_level_cut(keys, chance)
         else:
-            while rank_of(keys[at(size - 1 - missing)]) == MISSING_RANK:
+            while not data.is_plain and rank_of(keys[at(size - 1 - missing)]) == MISSING_RANK:
                 missing += 1
             if rules.random_cuts:
                 threshold, first = random_cut(keys[: size - missing], data.x[:, feature], chance)
                 last = first
 
         while True:  # With the missing values last, and then, if there are any, first.
-            arranged = work.lines[line, start:end]
-            gain, cut = best_cut_of(arranged, first, last, rules, work, weight, mean, None)
+            arranged = run_of(work.lines[line], start, size)
+            gain, cut = best_cut_of(
+                arranged, first, last, rules, work, weight, mean, best.gain, None
+            )
             if gain > best.gain:
                 best = Candidate(gain, feature, line if line >= 0 else BEST, cut, threshold)
                 if line < 0:
-                    copy(arranged, work.lines[BEST, start:end])
+                    copy(arranged, run_of(work.lines[BEST], start, size))
             if missing == 0:
                 break
             line = REARRANGED
-            _rotate(keys, missing, work.lines[line, start:end])
+            _rotate(keys, missing, run_of(work.lines[line], start, size))
             first, last, missing = first + missing, last + missing, 0
 
     _restore_features(work.features, drawn)
@@ -119,6 +146,13 @@ def _restore_features(features: Any, tried: int) -> None:
     for i in range(tried - 1, -1, -1):
         pick = at(features[1, i])
         features[0, i], features[0, pick] = features[0, pick], features[0, i]
+
+
+@long_step
+def _mark_rows(keys: Keys, is_inside: Any) -> None:
+    is_inside.fill(0)
+    for i in range(len(keys)):
+        is_inside[row_of(keys[i])] = 1
 
 
 @long_step

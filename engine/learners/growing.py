@@ -13,6 +13,7 @@ from engine.kernels import records
 from engine.kernels.boosting import Rounds, boost_trees
 from engine.kernels.ensembles import Scores, grow_trees
 from engine.kernels.ordering import MISSING_RANK, RADIX
+from engine.kernels.ranking import rank_rows
 from engine.kernels.records import (
     Balance,
     LevelScratch,
@@ -51,22 +52,15 @@ def presorted(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
 def _sort(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
     count, rows, features = sets.x.shape
     order = np.empty((count, features, rows), np.int64)
-    ranks = np.empty(order.shape, np.int32)
+    ranks, runs = np.empty(order.shape, np.int32), np.empty(rows, np.int32)
+    training = Training(writable(sets.x), writable(sets.y), order, ranks, is_category, False)
     stride = max(1, _SORT_CELLS // (count * rows))
     for first in range(0, features, stride):
         stop.check()
-        some = np.s_[:, first : first + stride]
-        values = sets.x.transpose(0, 2, 1)[some].copy()
-        by_value = values.argsort()
-        values.sort()
-        rank = np.zeros(values.shape, np.int64)
-        np.cumsum(values[..., 1:] != values[..., :-1], axis=-1, out=rank[..., 1:])
-        rank[np.isnan(values)] = MISSING_RANK
-        np.put_along_axis(ranks[some], by_value, rank, axis=-1)
-        np.bitwise_or(rank << 32, by_value, out=order[some])
-        if (rank[..., -1] != rows - 1).any():
-            order[some].sort()  # So that tied rows come in the same order on every processor.
-    return Training(writable(sets.x), writable(sets.y), order, ranks, is_category)
+        values = training.x.transpose(0, 2, 1)[:, first : first + stride].copy()
+        rank_rows(values, values.argsort(), first, runs, training)
+    has_missing = order[..., -1].max() >> 32 == MISSING_RANK
+    return training._replace(is_plain=not (has_missing or is_category.any()))
 
 
 def most_nodes(rules: Rules, rows: int) -> int:
@@ -134,14 +128,15 @@ def workspace(
         segments=np.empty(nodes, records.SEGMENT),
         frontier=np.empty(nodes, np.int32),
         gaps=np.empty(nodes, records.GAP),
+        stretches=np.empty(rows // records.STRETCH_ROWS + 1, records.STRETCH),
         features=np.arange(2 * features, dtype=np.int32).reshape(2, features),
         by_class=np.empty((2, rules.classes)),
         terms=np.empty(0),
         categories=LevelScratch(
-            levels=np.empty(most_levels + 1, records.LEVEL),
+            levels=np.zeros(most_levels + 1, records.LEVEL),
             cells=np.empty(rows + 1 if most_levels else 0, records.CELL),
             axes=np.empty((2, rules.classes)),
-            keys=np.empty(most_levels + 1, np.int64),
+            keys=np.empty(most_levels + 2, np.int64),
         ),
         stop=stop.flag,
     )

@@ -15,6 +15,7 @@ from engine.kernels.density import curve_density, shade_density
 from engine.kernels.geometry import cut_polyline, place_points, snap_bars, thin_polyline
 from engine.kernels.moments import Moments, Targets, add_predictions, decompose
 from engine.kernels.scoring import Ensemble, score_stages
+from engine.kernels.shuffling import add_at
 from engine.learners.growing import presorted
 from engine.learners.grown import BoostedLearner, GrownLearner
 from engine.learners.medians import MedianStages
@@ -72,6 +73,7 @@ def compile_opening() -> None:
     moments, cell = Moments.empty(1, 1, 1), np.zeros((1, 1))
     add_predictions(cell[None], 0, Targets(cell, cell, cell[0]), moments)
     decompose(moments, cell, cell[0], moments, np.zeros((2, 1)), np.zeros((2, 1)))
+    add_at(np.zeros(1, np.int64), cell, cell)
     density = np.zeros((2, 2), np.float32)
     curve_density(np.zeros((1, 2)), 0.0, 1.0, density)
     shade_density(density, 1.0, np.zeros(1, np.uint32), np.zeros((2, 2), np.uint32))

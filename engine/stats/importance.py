@@ -14,11 +14,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints, writable
 from engine.data import splits
 from engine.data.dataset import Dataset, Rows, TrainingSets
 from engine.data.generators.dataset import TEST_ROWS
-from engine.kernels.shuffling import MOST_SHUFFLED
+from engine.kernels.shuffling import MOST_SHUFFLED, add_at
 from engine.learners.learner import Learner, Members
 from engine.learners.shuffles import ShuffledAnswers, Shuffles
 from engine.randomness import uniform
@@ -40,6 +40,8 @@ _FEWEST_HELD_OUT = 10
 _ANSWERS = 400
 """Rows times shuffles. Few rows are shuffled more often, to make up this many."""
 _CELLS, _FEWEST_ROWS = 2**20, 100
+_CACHED_CELLS = 2**15
+"""Worked on at a time, so that the many passes over them stay in the processor's cache."""
 
 Unseen = Literal["held-out", "out-of-bag", "cross-validated"]
 
@@ -129,31 +131,38 @@ class ShuffledRows:
     def rises(
         self, answers: ShuffledAnswers, finish: Callable[[Floats], Floats] = np.asarray
     ) -> Rises:
-        """`finish` turns answers into predictions. Rows for which it gives NaN are left out.
+        """`finish` turns answers into predictions. Rows for which it gives NaN are left out."""
+        y, (unshuffled, _, changes) = self.rows.y, answers
+        before, size = self._loss(finish(unshuffled), y), max(1, _CACHED_CELLS // changes[0].size)
+        blocks = [
+            self._loss(finish(unshuffled + changes[first : first + size]), y) - before
+            for first in range(0, len(changes), size)
+        ]
+        is_scored = np.all([np.isfinite(rises).all(axis=(0, 1)) for rises in blocks], axis=0)
+        if not is_scored.any():
+            return Rises(*np.full((3, len(changes)), np.nan))
+        mean, se, spread = np.hstack([self._summary(rises, is_scored) for rises in blocks])
+        return Rises(mean, se, spread, int(is_scored.sum()))
+
+    def _summary(self, rises: Floats, is_scored: Flags) -> Floats:
+        """The mean, standard error and spread of some features' rises (features, shuffles, rows).
 
         A row enters the mean twice, as itself and as a donor, so its influence is the sum of both
         parts. Their variance counts each pair of row and donor twice, and one count is taken off.
         """
-        y, groups = self.rows.y, self.rows.clusters
-        shuffled = self._loss(finish(answers.unshuffled + answers.changes), y)
-        rises = shuffled - self._loss(finish(answers.unshuffled), y)
-        is_scored = np.isfinite(rises).all(axis=(0, 1))
         (features, shuffles, rows), scored = rises.shape, int(is_scored.sum())
-        if not scored:
-            return Rises(*np.full((3, features), np.nan))
         rises[..., ~is_scored] = 0.0
         by_shuffle = rises.sum(axis=2) / scored
         mean = by_shuffle.mean(axis=1)
         parts = (rises - mean[:, None, None]) * (is_scored * (rows / scored / shuffles))
         own = parts.sum(axis=1)
-        turns = np.arange(shuffles)[:, None]
-        lent = parts[:, turns, (np.arange(rows) - turns - 1) % rows].sum(axis=1)
-        of_both, of_own = standard_error(np.array([own + lent, own]), groups) ** 2
+        lent = sum(np.roll(parts[:, turn], turn + 1, axis=1) for turn in range(shuffles))
+        of_both, of_own = standard_error(np.array([own + lent, own]), self.rows.clusters) ** 2
         # The difference can fall too low by chance.
         se = np.sqrt(np.maximum(of_both - (parts**2).sum(axis=(1, 2)) / rows**2, of_own))
         se *= drift_widening(own, self.rows.times)
         spread = by_shuffle.std(axis=1, ddof=1) if shuffles > 1 else np.full(features, np.nan)
-        return Rises(mean, se, spread, scored)
+        return np.array([mean, se, spread])
 
 
 class _Answered(NamedTuple):
@@ -201,10 +210,12 @@ class ModelSums:
             shape = self._features, changes.shape[1], len(self._votes), changes.shape[3]
             self._sums = ShuffledAnswers(np.zeros(shape[2:]), np.arange(shape[0]), np.zeros(shape))
         self._sums.unshuffled[rows] += unshuffled
-        cells: Any = features
-        if not isinstance(rows, slice):
-            cells = np.ix_(features, np.arange(changes.shape[1]), rows)
-        self._sums.changes[cells] += changes
+        sums = self._sums.changes
+        if isinstance(rows, slice):
+            lines = writable(changes).reshape(len(features), sums[0].size)
+            add_at(features, lines, sums.reshape(len(sums), -1))
+        else:
+            sums[np.ix_(features, np.arange(changes.shape[1]), rows)] += changes
         self._votes[rows] += votes
 
     def rises(self) -> Rises:

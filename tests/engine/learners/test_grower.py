@@ -97,6 +97,18 @@ def test_each_split_gains_what_scikit_learns_does(seed, task, rules, features, m
         assert trees.total(unseen)[0] == pytest.approx(predict(unseen))
 
 
+@pytest.mark.parametrize("classes", [0, 2])
+@pytest.mark.parametrize(("levels", "missing", "leaf"), [(4096, 0, 1), (30, 0, 70), (4096, 0.1, 9)])
+def test_passing_over_stretches_of_a_long_line_loses_no_gain(classes, levels, missing, leaf):
+    x, y = sample(7, 4000, 3, classes, missing, levels)
+    rules = {"max_depth": 5, "min_samples_leaf": leaf}
+    trees = fitted(Bagging(n_estimators=1, **rules), x, y, classes)
+    weights, criterion = trees.draws()[0], "gini" if classes else "squared_error"
+    theirs, _ = reference(criterion, classes, x, y, weights, **rules)
+    agree_until_a_tie(trees.forest, theirs.tree_, x, weights, tolerance=1e-7)
+    assert trees.forest.nodes["gain"].sum() == pytest.approx(node_gains(theirs.tree_).sum())
+
+
 @given(SEEDS, STOPPING_RULES)
 def test_with_no_ties_the_predictions_are_scikit_learns(seed, rules):
     x, y = sample(seed, 80, 1, 0)

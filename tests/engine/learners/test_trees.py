@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from engine.data.dataset import TrainingSets
 from engine.data.grid import Grid
 from engine.errors import InputError
+from engine.kernels.ordering import MISSING_RANK
 from engine.learners import rules
+from engine.learners.growing import presorted
 from engine.learners.registry import learner_for
 from engine.learners.sampling import bootstrap_draws
 from engine.runtime.task import Cancelled, Stop
@@ -127,7 +129,7 @@ def test_painting_a_grid_equals_routing_its_points(seed, model, classes, feature
 @pytest.mark.parametrize("classes", [0, 3])
 @pytest.mark.parametrize("model", [Forest(n_estimators=4), ExtraTrees(n_estimators=4)])
 def test_sorting_chosen_features_equals_keeping_all_in_order(model, classes, monkeypatch):
-    x, y = mixed_rows(1, classes, rows=700)
+    x, y = mixed_rows(1, classes, rows=1000)
     kept = fitted(model, x, y, classes, {2: 7})
     monkeypatch.setattr(rules, "_SORTING_COST", 0)
     sorted_ = fitted(model, x, y, classes, {2: 7})
@@ -225,3 +227,20 @@ def test_many_points_at_once_get_the_answers_that_a_few_at_a_time_do(model, clas
     points = random.integers(-2, 20, (603, 3)) / 2
     apart = [trees.each(few) for few in np.split(points, 201)]
     assert (trees.each(points) == np.concatenate(apart, axis=2)).all()
+
+
+def test_each_training_set_is_answered_at_its_own_points():
+    random = np.random.default_rng(0)
+    x, y, points = random.random((3, 30, 2)), random.random((3, 30)), random.random((3, 600, 2))
+    learner = learner_for(Forest(n_estimators=20), table(x[0], y[0]), 0)
+    trees = learner.fit(TrainingSets(x, y, range(3)), range(20), Stop())
+    a_few_at_a_time = [trees.each(part) for part in np.split(points, 60, axis=1)]
+    assert (trees.each(points) == np.concatenate(a_few_at_a_time, axis=2)).all()
+
+
+def test_rows_are_ranked_by_value_and_then_by_row():
+    x = np.array([[0.5, BLANK, -1, 0.5, BLANK, -1, 7], [5, 2, BLANK, 5, 2, 0, 5]]).T
+    sets = TrainingSets(x[None], np.zeros((1, 7)), range(1))
+    training, last = presorted(sets, np.array([False, True]), Stop()), MISSING_RANK
+    assert training.ranks[0].tolist() == [[1, last, 0, 1, last, 0, 2], [5, 2, last, 5, 2, 0, 5]]
+    assert (training.order[0] % 2**32 == x.T.argsort(kind="stable")).all()
