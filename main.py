@@ -101,6 +101,10 @@ def window(arguments: Sequence[str]) -> int:
 
     check_display()
 
+    from engine.runtime.first_start import begin_compiling
+
+    begin_compiling()  # Before the window is built, as a first start's plots wait longest for this.
+
     from engine.scene.steps import begun
     from gui.shell.app import run as run_window
 

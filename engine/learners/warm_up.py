@@ -49,16 +49,15 @@ def _one_leaf() -> Trees:
 def compile_others() -> None:
     _one_leaf().permutation_importance(_ROWS, out_of_bag=True)
     _one_leaf().contributions(_ROWS.x, 0)
-    rules, training = (
-        rules_for(Forest(), _DATASET, 2),
-        presorted(TrainingSets.of(_ROWS), np.zeros(1, bool), Stop()),
-    )
-    scan = NodeScan(
-        training, rules, weighted_rows(_ROWS.y, np.ones(2), 0), np.arange(2), np.uint64(0), 0
-    )
-    scan.cuts(0)
+    rules, rows = rules_for(Forest(), _DATASET, 2), weighted_rows(_ROWS.y, np.ones(2), 0)
+    for is_category in np.array([[False], [True]]):
+        training = presorted(TrainingSets.of(_ROWS).part(range(1)), is_category, Stop())
+        NodeScan(training, rules, rows, np.arange(2), np.uint64(0), 2).cuts(0)
     MedianStages((_one_leaf(),), np.ones((1, 1)), range(1)).total(_ROWS.x)
-    # Last, as it holds a second copy of the grower and takes the longest.
+
+
+def compile_boosting() -> None:
+    """It follows `compile_grower` in one process, which has the grower's steps at hand."""
     robust = BoostedLearner(Boosting(loss="huber"), _DATASET, 0)
     robust.fit(TrainingSets.of(_ROWS), range(1), Stop())
 

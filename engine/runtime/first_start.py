@@ -14,10 +14,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 COMPILING = "Compiling the tree grower for this computer. This happens only once…"
-_FIRST_PARTS, _LATER_PARTS = ("compile_grower", "compile_opening"), ("compile_others",)
+_PARTS = ("compile_grower", "compile_boosting"), ("compile_opening", "compile_others")
+"""Of `warm_up`, for each child: what the first plot waits for, and what follows."""
 _CHECKSUMS = "checksums.json"
 _one_at_a_time = threading.Lock()
-_tried = threading.Event()
+_begun, _first_parts_have_ended = threading.Event(), threading.Event()
 
 
 def _tell_terminal() -> None:
@@ -25,31 +26,45 @@ def _tell_terminal() -> None:
         print(COMPILING, file=sys.stderr)
 
 
+def begin_compiling() -> None:
+    """Set children to compile whatever the cache lacks, once in a run, and do not wait for them."""
+    from engine.kernels.compiler import (  # numba is slow to import.
+        cache_folder,
+        children_have_ended,
+    )
+
+    def see_through() -> None:
+        try:
+            if _compile(_first_parts_have_ended.set):
+                record_checksums(cache_folder())
+        finally:
+            _first_parts_have_ended.set()
+            children_have_ended.set()
+
+    with _one_at_a_time:
+        if _begun.is_set():
+            return
+        if keep_sound_files(cache_folder()):
+            _first_parts_have_ended.set()
+        else:
+            children_have_ended.clear()
+            threading.Thread(target=see_through, daemon=True).start()
+        _begun.set()
+
+
 def ensure_compiled(announce: Callable[[], None] = _tell_terminal, in_full: bool = True) -> None:
     """Wait until the kernels are in the cache, calling `announce` first if that will take a while.
 
-    Unless `in_full`, it waits only for those of the opening scene, and the others follow.
-    One that is not there yet, or whose child failed, is compiled here when it is first called.
+    Unless `in_full`, or once the window has begun it, it waits only for the opening scene's. Any
+    other waits for itself when it is first called, and is compiled here only if its child failed.
     """
-    if _tried.is_set():
-        return
-    from engine.kernels.compiler import cache_folder  # Importing numba is slow, too.
+    from engine.kernels.compiler import children_have_ended
 
-    is_complete = keep_sound_files(cache_folder())
-    if not is_complete:
+    awaited = children_have_ended if in_full and not _begun.is_set() else _first_parts_have_ended
+    begin_compiling()
+    if not awaited.is_set():
         announce()
-
-    def finish(*parts: str) -> None:
-        if _compile(*parts):
-            record_checksums(cache_folder())
-
-    with _one_at_a_time:
-        if not (is_complete or _tried.is_set()):
-            if in_full:
-                finish(*_FIRST_PARTS, *_LATER_PARTS)
-            elif _compile(*_FIRST_PARTS):
-                threading.Thread(target=finish, args=_LATER_PARTS, daemon=True).start()
-        _tried.set()
+        awaited.wait()
 
 
 def record_checksums(folder: Path) -> None:
@@ -96,26 +111,30 @@ def _is_sound(file: Path, checksum: int | None) -> bool:
     return is_index or checksum is None
 
 
-def _compile(*parts: str) -> bool:
+def _compile(after_first_parts: Callable[[], None]) -> bool:
     """Whether every part compiled. The children end when their input closes, as on any exit."""
     with contextlib.ExitStack() as running:
-        children = [running.enter_context(_start(part)) for part in parts]
+        children = [running.enter_context(_start(*parts)) for parts in _PARTS]
+        for child in children:
+            assert child.stdout
+            child.stdout.read(1)  # A sign that its first part is done, or nothing if it failed.
+        after_first_parts()
         return not sum(child.wait() != 0 for child in children)
 
 
-def _start(part: str) -> "subprocess.Popen[bytes]":
-    code = f"from {__name__} import compile_part; compile_part({part!r})"
+def _start(first: str, later: str) -> "subprocess.Popen[bytes]":
+    code = f"from {__name__} import compile_parts; compile_parts({first!r}, {later!r})"
     return subprocess.Popen(
         [sys.executable, "-c", code],
         cwd=Path(__file__).parents[2],
         stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
     )
 
 
-def compile_part(part: str) -> None:
-    """Called in a child, whose parent holds the other end of its input."""
+def compile_parts(first: str, later: str) -> None:
+    """Called in a child, whose parent holds the other ends of its input and output."""
 
     def end_with_parent() -> None:
         os.read(0, 1)
@@ -123,5 +142,9 @@ def compile_part(part: str) -> None:
 
     threading.Thread(target=end_with_parent, daemon=True).start()
     gc.disable()  # Compiling makes many objects, and collecting them would slow it.
-    getattr(importlib.import_module("engine.learners.warm_up"), part)()
+    sys.modules["scipy"] = None  # type: ignore[assignment]  # numba would load its linear algebra.
+    warm_up = importlib.import_module("engine.learners.warm_up")
+    getattr(warm_up, first)()
+    os.write(1, b".")
+    getattr(warm_up, later)()
     os._exit(0)  # Tidying up would only keep the parent waiting.

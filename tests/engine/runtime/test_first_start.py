@@ -7,8 +7,10 @@ import threading
 import time
 from pathlib import Path
 
+import numba
 import pytest
 
+from engine.kernels import compiler
 from engine.runtime import first_start
 
 INDEX = pickle.dumps("0.68") + pickle.dumps(("stamp", {"float64": "grow.1.nbc"}))
@@ -23,10 +25,25 @@ DAMAGE = {
 
 
 @pytest.fixture
-def start(tmp_path, monkeypatch):
-    """Starts afresh on a cache that holds one kernel. Gives whether compiling was announced."""
+def afresh(tmp_path, monkeypatch):
+    """`afresh(compile)` is a new run on the same cache, whose children are that function."""
 
-    def compile_what_is_missing(*parts):
+    def afresh(compile_parts):
+        monkeypatch.setattr(first_start, "_compile", compile_parts)
+        for name in ("_begun", "_first_parts_have_ended"):
+            monkeypatch.setattr(first_start, name, threading.Event())
+
+    monkeypatch.setattr(compiler, "cache_folder", lambda: tmp_path)
+    return afresh
+
+
+@pytest.fixture
+def start(tmp_path, afresh):
+    """Starts afresh on a cache that holds one kernel. Gives whether compiling was announced."""
+    said = threading.Event()
+
+    def compile_what_is_missing(_):
+        said.wait(60)
         (tmp_path / "kernels").mkdir(exist_ok=True)
         for name, content in FILES.items():
             if not (tmp_path / name).exists():
@@ -34,13 +51,11 @@ def start(tmp_path, monkeypatch):
         return True
 
     def start():
-        said = []
-        monkeypatch.setattr(first_start, "_tried", threading.Event())
-        first_start.ensure_compiled(lambda: said.append(True))
-        return bool(said)
+        said.clear()
+        afresh(compile_what_is_missing)
+        first_start.ensure_compiled(said.set)
+        return said.is_set()
 
-    monkeypatch.setattr("engine.kernels.compiler.cache_folder", lambda: tmp_path)
-    monkeypatch.setattr(first_start, "_compile", compile_what_is_missing)
     assert start()
     return start
 
@@ -69,24 +84,37 @@ def test_what_numba_adds_later_is_kept_until_it_is_damaged(start, tmp_path):
     assert not added.exists()
 
 
-def test_the_window_waits_only_for_the_first_parts(tmp_path, monkeypatch):
-    compiled, may_finish = [], threading.Event()
+def doubled(number):
+    return 2 * number
 
-    def compile_parts(*parts):
-        if "compile_others" in parts:
-            may_finish.wait()
-        compiled.extend(parts)
-        return True
 
-    monkeypatch.setattr("engine.kernels.compiler.cache_folder", lambda: tmp_path)
-    monkeypatch.setattr(first_start, "_compile", compile_parts)
-    monkeypatch.setattr(first_start, "_tried", threading.Event())
+@pytest.mark.parametrize("child_fails", [False, True])
+def test_the_window_waits_for_the_first_parts_and_a_later_kernel_for_itself(
+    tmp_path, afresh, child_fails
+):
+    may_end, answers = threading.Event(), []
+
+    def compile_parts(after_first_parts):
+        after_first_parts()
+        return may_end.wait(60) and not child_fails
+
+    afresh(compile_parts)
+    here, in_child = compiler.kernel(doubled), compiler.kernel(doubled)
     first_start.ensure_compiled(lambda: None, in_full=False)
-    assert compiled == ["compile_grower", "compile_opening"]
+    caller = threading.Thread(target=lambda: answers.append(here(2)), daemon=True)
+    caller.start()
+    caller.join(0.2)
+    assert not here.stats.cache_misses
+    if child_fails:
+        may_end.set()
+    else:
+        type(in_child).compile(in_child, (numba.int64,))
+    caller.join()
+    assert (answers, bool(here.stats.cache_misses)) == ([4], child_fails)
     assert not (tmp_path / "checksums.json").exists()
-    may_finish.set()
-    wait_until((tmp_path / "checksums.json").exists)
-    assert compiled[2:] == ["compile_others"]
+    may_end.set()
+    compiler.children_have_ended.wait()
+    assert (tmp_path / "checksums.json").exists() != child_fails
 
 
 CALLS = """
@@ -94,7 +122,7 @@ import gc, sys
 from numba.core.dispatcher import Dispatcher
 from engine.learners import warm_up
 from engine.runtime.outcome import finished
-from engine.sources import opening_scene
+from engine.sources import open_source, opening_scene
 
 def loaded():
     kernels = [it for it in gc.get_objects() if type(it) in Dispatcher.__subclasses__()]
@@ -104,13 +132,23 @@ warm_up.compile_grower(), warm_up.compile_opening()
 first = loaded()
 finished(opening_scene())
 print(len(first) > 0, sorted(name for name, _ in loaded() - first), "scipy.linalg" in sys.modules)
+
+warm_up.compile_boosting(), warm_up.compile_others()
+every = loaded()
+for target in ("number", "label"):
+    finished(open_source(sys.argv[1], target, explored=True))
+kernels = [it for it in gc.get_objects() if type(it) in Dispatcher.__subclasses__()]
+unwarmed = {it.__name__ for it in kernels if hasattr(it._cache, "has_code") and not it.signatures}
+print(sorted(unwarmed | {name for name, _ in loaded() - every}))
 """
 
 
-def test_the_opening_scene_needs_only_the_first_parts_and_nothing_that_compiles(pytestconfig):
+def test_the_first_parts_serve_the_opening_scene_and_the_rest_a_table(pytestconfig, tmp_path):
     first_start.ensure_compiled()
-    said = subprocess.check_output([sys.executable, "-c", CALLS], cwd=pytestconfig.rootpath)
-    assert said.strip() == b"True [] False"
+    rows = [f"{n % 11 / 2},{'abc'[n % 3]},{n * n % 37 / 3},{'xy'[n % 2]}\n" for n in range(60)]
+    (table := tmp_path / "table.csv").write_text("x,kind,number,label\n" + "".join(rows))
+    said = subprocess.check_output([sys.executable, "-c", CALLS, table], cwd=pytestconfig.rootpath)
+    assert said.splitlines() == [b"True [] False", b"[]"]
 
 
 def living(group):
