@@ -103,7 +103,7 @@ def exact_text(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
-def typeset(number: str) -> str:
+def with_true_minus(number: str) -> str:
     """A formatted number with a real minus sign, and no padding in its exponent."""
     return number.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
 
@@ -111,7 +111,7 @@ def typeset(number: str) -> str:
 def number_text(value: float, digits: int = 4) -> str:
     """A number to read at a glance, with no zeros at the end of its decimals."""
     whole = 10 ** (digits - 1) <= abs(value) < 1e12
-    return typeset(f"{value:,.0f}" if whole else f"{value + 0.0:,.{digits}g}")
+    return with_true_minus(f"{value:,.0f}" if whole else f"{value + 0.0:,.{digits}g}")
 
 
 def short(value: float, like: float | None = None) -> str:
@@ -120,9 +120,9 @@ def short(value: float, like: float | None = None) -> str:
     if not math.isfinite(value):
         return "–"
     if size == 0 or not 1e-4 <= size < 1e6:
-        return typeset(f"{value:.3g}")
+        return with_true_minus(f"{value:.3g}")
     decimals = max(0, 2 - math.floor(math.log10(size)))
-    return typeset(f"{round(float(value), decimals) + 0.0:,.{decimals}f}")
+    return with_true_minus(f"{round(float(value), decimals) + 0.0:,.{decimals}f}")
 
 
 def setting_text(value: object) -> str:

@@ -11,7 +11,7 @@ from engine.data.dataset import Dataset
 from engine.panels.tree_diagram.outline import Outline
 from engine.panels.tree_diagram.split_rules import conditions
 from engine.plotting.common import finite_range
-from engine.wording import counted, short, shortened, told_apart, typeset
+from engine.wording import counted, short, shortened, told_apart, with_true_minus
 
 LONGEST_NAME = 13.0
 """In ems."""
@@ -84,12 +84,12 @@ class Wording:
         if self.has_shares:
             return self._classes[value.argmax()]
         if self.low == self.high:
-            return typeset(f"{value[0]:.10g}")
+            return with_true_minus(f"{value[0]:.10g}")
         # Enough digits to tell the nodes apart, however far from zero they all lie.
         size, spread = max(abs(self.low), abs(self.high)), self.high - self.low
         if size > 10 * spread:
             digits = min(15, 3 + int(np.log10(size / spread)))
-            return typeset(f"{value[0]:.{max(digits, len(f'{size:.0f}'))}g}")
+            return with_true_minus(f"{value[0]:.{max(digits, len(f'{size:.0f}'))}g}")
         sign = "+" if self.boosted and value[0] > 0 else ""
         return sign + short(value[0], min(size, spread))
 
@@ -120,7 +120,7 @@ class Wording:
             lines += _wrapped(("" if by_class is None else "Balanced: ") + ", ".join(shares), 2)
         else:
             what = "Adds" if self.boosted else f"Mean {self.dataset.target}:"
-            lines.append(f"{what} {typeset(f'{node.value[0]:.7g}')}")
+            lines.append(f"{what} {with_true_minus(f'{node.value[0]:.7g}')}")
         lines.append(f"Impurity: {self.impurity(branch)}")
         if question:
             fall = f"The whole tree's impurity falls by {short(node.gain)}"

@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Flags, Floats
 from engine.data.dataset import Column
 from engine.plotting.marks import Region
-from engine.wording import exact_text, typeset
+from engine.wording import exact_text, with_true_minus
 
 _DATE_FORMS = ((86_400, 10), (60, 16), (1, 19))
 """Seconds in a unit, and the length of an ISO date that is written to that unit."""
@@ -55,7 +55,7 @@ def written_threshold(column: Column, threshold: float, below: float, above: flo
         decimals += 1
     while not below <= round(threshold, decimals) < above:
         decimals += 1
-    return typeset(exact_text(round(threshold, decimals) + 0.0))
+    return with_true_minus(exact_text(round(threshold, decimals) + 0.0))
 
 
 def _written_date(threshold: float, below: float, above: float) -> str:

@@ -13,7 +13,7 @@ from engine.arrays import Floats
 from engine.plotting.marks import Axis
 from engine.plotting.page.sheet import SMALL, Sheet
 from engine.rounding import by_ratio, multiples
-from engine.wording import number_text, typeset
+from engine.wording import number_text, with_true_minus
 
 Ticks = tuple[tuple[float, str], ...]
 Values = TypeVar("Values", float, Floats)
@@ -151,9 +151,9 @@ def _aligned(values: list[float], step: float) -> list[str]:
     if 1e-4 <= largest < 1e9:
         texts = (f"{value:,.{max(places, 0)}f}" if value else "0" for value in values)
         # Years and other four-digit numbers read better without a separator.
-        return [typeset(text).replace(",", "," * bool(largest >= 1e4)) for text in texts]
+        return [with_true_minus(text).replace(",", "," * bool(largest >= 1e4)) for text in texts]
     digits = math.floor(math.log10(largest)) + places
-    return [typeset(f"{value:.{max(digits, 0)}e}") if value else "0" for value in values]
+    return [with_true_minus(f"{value:.{max(digits, 0)}e}") if value else "0" for value in values]
 
 
 def _log_choices(low: float, high: float, most: float) -> Iterator[Ticks]:
