@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from engine.runtime.events import Frame
+from engine.scene.edits import picture_of
 from gui.board.board import Board
 from gui.state.bridge import Bridge
 from gui.state.preferences import Preferences
@@ -44,6 +45,8 @@ class Teaching(QObject):
         bridge.framed.connect(self._fit_desk)
         self.curtain.evidence_changed.connect(self._watch_evidence)
         self._watch_evidence()
+        self._scene = bridge.document.scene
+        bridge.document.changed.connect(self._reveal_edits)
 
     @property
     def editing(self) -> bool:
@@ -94,6 +97,15 @@ class Teaching(QObject):
     def _watch_evidence(self) -> None:
         if bridge := self.walk.evidence:
             bridge.framed.connect(self._fit_desk, Qt.ConnectionType.UniqueConnection)
+
+    def _reveal_edits(self) -> None:
+        """With no audience, a control that moves the hidden answer shows it, or would seem dead."""
+        earlier, scene = self._scene, self.walk.document.scene
+        self._scene = scene
+        if self.walk.evidence and not self.presenter.slideshow and earlier.steps == scene.steps:
+            is_edit = picture_of(earlier) != picture_of(scene)
+            if is_edit and earlier.shown_step == scene.shown_step:
+                self.walk.reveal()
 
     def _fit_desk(self, frame: Frame) -> None:
         """The lecturer sees the audience's figure, so its text shrinks to keep it in proportion."""

@@ -270,3 +270,13 @@ def test_both_screens_have_the_evidence_and_only_the_desk_the_answer(
     assert slideshow.question.accessibleName().endswith("B: Yes (picked) C: Perhaps")
     assert "The right choice is B." in teaching.bar.notes.text()
     assert slideshow.all_controls.isVisible()
+
+
+def test_a_control_of_the_hidden_answer_reveals_it(make_window, qtbot, control):
+    window = make_window(LESSON)
+    qtbot.keyClick(window, Key.Key_PageDown)
+    assert window.teaching.walk.asking
+    assert rows_seen(qtbot, window.teaching.curtain) != 40
+    enter(qtbot, control(window, "data.samples").field, "25")
+    assert not window.teaching.walk.asking
+    assert rows_seen(qtbot, window.teaching.curtain) == 25
