@@ -15,14 +15,15 @@ Leaves = NDArray[np.uint32]
 _ABREAST = 8
 _MOST_RANKS = np.iinfo(np.int16).max
 _WIDE = 64
-"""Features past which a look for missing values costs more than it saves; half, for one tree."""
+"""Features past which a look for missing values costs more than it saves."""
 
 
 class Routes(NamedTuple):
     """Room to route some points, and what is known of them."""
 
     leaves: Leaves  # where each one ended
-    is_plain: bool  # no value is missing or a category
+    is_plain: bool  # if so, no value is missing or a category
+    has_levels: bool
     ascending: Floats  # (sets, features or 0, points): each feature's values
     ranks: NDArray[np.int16]  # like it: each point's place among those
     reached: NDArray[np.int16]  # (points,): a node, counted from the root
@@ -31,8 +32,9 @@ class Routes(NamedTuple):
     def for_points(cls, x: Floats, has_levels: bool, trees: int = 0, nodes: int = 0) -> "Routes":
         """`x` is (sets, points, features). It is ranked if that pays for these trees' `nodes`."""
         sets, points, features = x.shape
-        widest = _WIDE // 2 if trees == 1 else _WIDE
-        is_plain = not has_levels and features <= widest and not np.isnan(x.min(initial=0.0))
+        may_be_plain = not has_levels and features <= _WIDE
+        # One tree looks as it goes, which also fetches the values that it is about to need.
+        is_plain = may_be_plain and trees != 1 and not np.isnan(x.min(initial=0.0))
         pays = trees > 3 * features * sets and _sweep_pays(nodes // trees, points)
         ascending = x[..., : features * (is_plain and pays)].transpose(0, 2, 1).copy()
         ranks = np.empty(ascending.shape, np.int16)
@@ -41,7 +43,7 @@ class Routes(NamedTuple):
             places[np.arange(len(lines))[:, None], lines.argsort()] = np.arange(points)
             lines.sort()
         leaves = np.empty(points + _ABREAST, np.uint32)
-        return cls(leaves, is_plain, ascending, ranks, np.empty(points, np.int16))
+        return cls(leaves, is_plain, has_levels, ascending, ranks, np.empty(points, np.int16))
 
 
 def _sweep_pays(nodes: int, points: int) -> bool:
@@ -64,6 +66,16 @@ def goes_left(value: float, threshold: float, node: Any, levels: Floats) -> bool
 
 
 @step
+def _goes_right(value: float, threshold: float, node: Any, levels: Floats) -> bool:
+    """With no branch on the kind of split, for points that meet one kind and then another."""
+    is_level = np.isnan(threshold)
+    level = value if is_level else 0.0
+    if np.isnan(value) | (level >= 64):
+        return not goes_left(value, threshold, node, levels)
+    return (value > threshold) | (is_level & (not _is_low_level(level, node)))
+
+
+@step
 def _is_low_level(value: float, node: Any) -> bool:
     return bool((node["low_levels"] >> at(int(value))) & at(1))
 
@@ -77,38 +89,51 @@ def _is_listed(value: float, levels: Floats, first: int, count: int) -> bool:
 @long_step
 def find_leaves(forest: NodeArrays, root: int, x: Floats, routes: Routes) -> None:
     """Set `routes.leaves` to where the points `x` (points, features) end in one tree."""
-    if routes.is_plain:
-        _walk(forest, root, x, routes.leaves, True)
-    else:
-        _walk(forest, root, x, routes.leaves, False)
+    may_be_plain = not routes.has_levels and x.shape[1] <= _WIDE
+    for first in range(0, len(x), _ABREAST):
+        if routes.is_plain or (may_be_plain and _is_whole(x[first : first + _ABREAST])):
+            _walk(forest, root, x, first, routes, True)
+        else:
+            _walk(forest, root, x, first, routes, False)
 
 
 @step
-def _walk(forest: NodeArrays, root: int, x: Floats, leaves: Leaves, is_plain: bool) -> None:
+def _is_whole(x: Floats) -> bool:
+    values, missing = x.reshape(x.size), 0
+    for i in range(len(values)):
+        missing += np.isnan(values[i])
+    return missing == 0
+
+
+@step
+def _walk(
+    forest: NodeArrays, root: int, x: Floats, first: int, routes: Routes, is_plain: bool
+) -> None:
     """A few points step in turn, so that their waits for memory overlap, until none moves."""
-    for first in range(0, len(x), _ABREAST):
+    leaves = routes.leaves
+    for i in range(_ABREAST):
+        leaves[at(first + i)] = root
+    moved = at(1)
+    while moved:
+        moved = at(0)
         for i in range(_ABREAST):
-            leaves[at(first + i)] = root
-        moved = at(1)
-        while moved:
-            moved = at(0)
-            for i in range(_ABREAST):
-                here = at(leaves[at(first + i)])
-                split = forest.splits[here]
-                threshold, child = split["threshold"], at(split["left"])
-                value = x[at(min(first + i, len(x) - 1)), split["feature"]]
-                is_level = not is_plain and np.isnan(threshold)
-                level = value if is_level else 0.0
-                if is_plain or not (np.isnan(value) | (level >= 64)):
-                    child += at(value > threshold)  # Never at a leaf, whose threshold is infinite.
-                    # A number reads the first node, which is at hand, and ignores it.
-                    child += at(
-                        is_level & (not _is_low_level(level, forest.nodes[here * at(is_level)]))
-                    )
-                elif child != here:
-                    child += at(not goes_left(value, threshold, forest.nodes[here], forest.levels))
-                leaves[at(first + i)] = child
-                moved |= child ^ here
+            here = at(leaves[at(first + i)])
+            split = forest.splits[here]
+            threshold, child = split["threshold"], at(split["left"])
+            value = x[at(min(first + i, len(x) - 1)), split["feature"]]
+            if is_plain:
+                child += at(value > threshold)  # Never at a leaf, whose threshold is infinite.
+            elif routes.has_levels:
+                child += at(
+                    _goes_right(value, threshold, forest.nodes[here], forest.levels)
+                    & (child != here)
+                )
+            elif np.isnan(value):
+                child += at((not forest.nodes[here]["missing_left"]) & (child != here))
+            else:
+                child += at(value > threshold)
+            leaves[at(first + i)] = child
+            moved |= child ^ here
 
 
 @step
