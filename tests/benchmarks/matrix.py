@@ -1,19 +1,23 @@
-"""Every panel, learner and task, at two sizes, in the window and on the command line."""
+"""Every panel, learner, task and export, at two sizes, in the window and on the command line."""
 
 import tempfile
 from pathlib import Path
 from typing import get_args
 
+from engine.export.request import MOVIES, SUFFIXES, ffmpeg
 from engine.scene.edits import validated
 from engine.scene.files import write_scene
 from engine.scene.panels import PANELS
 from engine.scene.scene import AnyModel
+from engine.sources import open_source
 from tests.benchmarks.driver import first_picture, opened, paints, settle
+from tests.benchmarks.tables import frame_of
 from tests.benchmarks.timing import command, duration, heading, row
 
 SAMPLES = (60, 600)
 FORMULA = "4cos(x1 x2/9) + abs(x3 - 4) + sqrt(x4)"
 KINDS = [model.model_fields["kind"].default for model in get_args(AnyModel)]
+TABLE_ROWS = (30, 3_000)
 PATIENCE = 30
 
 
@@ -29,6 +33,7 @@ def run():
     heading("Every learner, in the first four panels", "learner", "task", *columns)
     for kind in KINDS:
         _time(kind, kind, {"tubes": {"repeats": 20}, "mosaic": {}, "oob": {}, "importance": {}})
+    _time_exports()
 
 
 def _time(name, kind, panels):
@@ -54,3 +59,22 @@ def _three_times(scene):
     with tempfile.TemporaryDirectory() as folder:
         write_scene(validated(scene), Path(folder, "scene.toml"))
         return first, whole, command("report", Path(folder, "scene.toml"))[0]
+
+
+def _time_exports():
+    heading(
+        "Every export of a table's first panels", "file", *(f"{it:,} rows" for it in TABLE_ROWS)
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        scenes = [Path(folder, f"{rows}.toml") for rows in TABLE_ROWS]
+        for scene, rows in zip(scenes, TABLE_ROWS, strict=True):
+            frame_of(rows, 5, 0, 0).to_csv(table := scene.with_suffix(".csv"), index=False)
+            write_scene(open_source(table, "y", explored=True), scene)
+        for suffix in SUFFIXES if ffmpeg() else [it for it in SUFFIXES if it != ".mp4"]:
+            play = ["--play", "seed=1..3"] * (suffix in MOVIES)
+            files = [scene.with_name(f"from {scene.stem}{suffix}") for scene in scenes]
+            runs = (
+                command("render", it, "-o", file, *play)
+                for it, file in zip(scenes, files, strict=True)
+            )
+            row(suffix, *(duration(seconds) for seconds, _ in runs))
