@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -84,12 +85,16 @@ class TrainingSets:
     @functools.lru_cache(maxsize=1)
     def _of(rows: Rows, repeat: int) -> "TrainingSets":
         groups = None if rows.groups is None else rows.groups[None]
-        return TrainingSets(rows.x[None], rows.y[None], range(repeat, repeat + 1), groups=groups)
+        sets = TrainingSets(rows.x[None], rows.y[None], range(repeat, repeat + 1), groups=groups)
+        return _sets_in_use.setdefault((rows, repeat), sets)
 
     @classmethod
     def of(cls, rows: Rows, repeat: int = 0) -> "TrainingSets":
-        """The latest is handed out again, so that models and edits share one sorting of it."""
+        """The latest and any in use are handed out again, so that all share one sorting."""
         return cls._of(rows, repeat)
+
+
+_sets_in_use = weakref.WeakValueDictionary[tuple[Rows, int], TrainingSets]()
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ import engine.runtime.budget
 import engine.stats.fitted
 import engine.stats.shared_passes
 import engine.stats.unseen
+from engine.data.dataset import TrainingSets
 from engine.data.load import load_dataset
 from engine.panels.errors.class_study import ClassStudy
 from engine.panels.errors.number_study import NumberStudy
@@ -168,3 +169,10 @@ def test_the_memory_guard_counts_a_fit_for_each_thread_that_holds_one(large, mon
         finished(scene, scheduler=scheduler)
     assert len(counts) == 30
     assert max(counts) <= fits
+
+
+def test_rows_that_are_in_use_are_not_sorted_again_after_a_fit_to_others():
+    dataset = noisy()
+    in_use = TrainingSets.of(dataset.train)
+    TrainingSets.of(dataset.test)
+    assert TrainingSets.of(dataset.train) is in_use
