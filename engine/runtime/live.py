@@ -38,8 +38,6 @@ PATIENCE = 0.5
 """Seconds for which a picture waits for a model that has nothing to show."""
 LARGE_CELLS = 2_000_000
 """Data larger than this needs the memory that earlier results are kept in."""
-REQUESTS_A_RELEASE = 50
-"""After so many, the memory that they have left free goes back to the system at the next rest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +84,6 @@ class Live:
         self._wanted: _Wanted | None = None
         self._settled: _Wanted | None = None
         self._upcoming: Scene | None = None
-        self._released_at = 0
 
         self._good: Instances | None = None
         self._works: dict[str, Work] = {}
@@ -145,8 +142,7 @@ class Live:
             raise
         except Exception as failure:
             self._send(Failed(wanted.generation, InputError(State.failed(failure).problem)))
-        if not wanted.dragging and wanted.generation >= self._released_at + REQUESTS_A_RELEASE:
-            self._released_at = wanted.generation
+        if not wanted.dragging:
             release_free_pages()
         self._settled = wanted
         self._work_ahead(wanted)
