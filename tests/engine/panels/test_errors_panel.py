@@ -17,7 +17,7 @@ from engine.panels.errors.scoring import Scored, difference
 from engine.plotting.marks import Line, Points, Text
 from engine.plotting.theme import Look, load_theme
 from engine.runtime.outcome import finished
-from engine.runtime.task import Task
+from engine.runtime.task import Task, last_of
 from engine.scene.edits import changed, validated
 from engine.scene.models import Boosting, Forest, Tree
 from engine.stats.fitted import FittedModel
@@ -209,7 +209,7 @@ def test_the_interval_of_a_difference_covers_its_mean_over_samples(kind):
     for seed in range(200):
         rows, task = drawn(np.random.default_rng(seed), kind, 300), Task()
         dataset = FixedDataset(str(seed), headings, rows, target="y", classes=classes, holdout=0.25)
-        scored = [Scored.of(task, dataset, model, seed) for model in models]
+        scored = [last_of(Scored.of(task, dataset, model, seed, str)) for model in models]
         gaps.append([difference(*pair) for pair in itertools.combinations(scored, 2)])
     value, se = np.array(gaps).T
     covered = np.mean(abs(value - value.mean(axis=1, keepdims=True)) <= 2 * se, axis=1)
@@ -234,6 +234,6 @@ def test_on_generated_data_the_error_of_the_fitted_model_is_covered():
     for seed in range(200):
         task, dataset, [model] = Task(), load_dataset(scene.data, seed), scene.models
         [fit] = FittedModel(task, dataset, model, seed).predict(x)
-        full = Scored.of(task, dataset, model, seed).full
+        full = last_of(Scored.of(task, dataset, model, seed, str)).full
         covered.append(abs(full.value - 1 - np.mean((fit - dataset.truth.mean(x)) ** 2)) / full.se)
     assert 0.92 <= np.mean(np.array(covered) <= 2) <= 0.98
