@@ -11,14 +11,15 @@ import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
-
-from engine.kernels.pipeline import InlinedCompiler, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -69,10 +70,33 @@ class _KernelCache(FunctionCache):
         return Path(files._data_path(files._data_name(1))).exists()
 
 
+class _InlinedCode(JITCodeLibrary):
+    """LLVM code that is optimised and assembled only as part of its caller.
+
+    numba would do both for a step as well, with all that it calls, and so once for every level.
+    """
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda *_: None)  # There is no machine code to set it in.
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _InlinedCompiler(Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        self.state.library = _InlinedCode(self.state.targetctx.codegen(), func.__qualname__)
+        return super().compile_extra(func)
+
+
 def kernel(function: Function, nogil: bool = True) -> Function:
     """Compile a function that Python calls. Give it the same array types every time."""
     numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
-    compiled = numba.njit(nogil=nogil, pipeline_class=KernelCompiler, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
     compiled._cache = cache = _KernelCache(function)
     load_or_compile = compiled.compile
 
@@ -94,7 +118,7 @@ def brief_kernel(function: Function) -> Function:
 def step(function: Function, inlined: bool = True, **more: Any) -> Function:
     """Compile a function that only kernels call. Inlined, its arguments cost nothing."""
     options = {"forceinline": inlined, "no_cpython_wrapper": True, **_OPTIONS, **more}
-    pipeline = InlinedCompiler if inlined else KernelCompiler
+    pipeline = _InlinedCompiler if inlined else Compiler
     return cast(Function, numba.njit(pipeline_class=pipeline, **options)(function))
 
 
