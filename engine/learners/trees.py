@@ -1,7 +1,7 @@
 """Fitted trees, and what can be asked of them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -74,7 +74,8 @@ class Trees(Members):
     def leaves(self, x: Floats) -> Ints:
         """(members, points, parts): each point's leaf in the first set, counted from its root."""
         # With each node's number as its value, a tree answers with the point's leaf.
-        numbered = self.forest._replace(values=np.arange(float(len(self.forest.values)))[:, None])
+        count = len(self.forest.values)
+        numbered = self.forest._replace(values=_node_numbers(count.bit_length())[:count])
         nodes = replace(self, forest=numbered)._route(numbered, x, len(self.span))[0]
         return nodes.astype(np.intp) - self.forest.roots[0, :, None]
 
@@ -194,3 +195,9 @@ class Trees(Members):
         plane = Plane(features, across, up, rows, np.arange(len(rows), dtype=np.uint32))
         paint_leaves(forest, plane, stack, corners, sums)
         return sums.reshape(sets, len(grid), self._channels)
+
+
+@lru_cache(maxsize=2)
+def _node_numbers(bits: int) -> Floats:
+    """Kept, as counting a tree's nodes takes far longer than sending one point down it."""
+    return np.arange(2.0**bits)[:, None]

@@ -32,6 +32,7 @@ _CELLS_SIDE_BY_SIDE = 2_000_000
 _FOLD_SHARE = 0.1
 """Of the room, for the fit of one fold."""
 _LEAST_ROOM = 40 * 2**20
+_BAG_BYTES = 2**20
 _BYTES_A_CELL = 52
 """Of data, with its order and its copies. Large data leaves its trees that much less room."""
 _FIRST_LOOK_ROWS, _FIRST_LOOK_CELLS = 10_000, 500_000
@@ -57,6 +58,8 @@ class _Kept:
     stages: Iterator[Members] | None = None
     """A booster's stages still to come, which watch `stop`."""
     stop: Stop = field(default_factory=Stop)
+    bags: dict[range, Ints] = field(default_factory=dict)
+    """For some members, a bit for each training row that they drew."""
     passes: SharedPasses = field(default_factory=SharedPasses)
 
 
@@ -154,6 +157,14 @@ class FittedModel:
         """(members, training rows): how often each member drew each row."""
         return np.concatenate(list(self.ask(self._draws)))
 
+    def drew(self, members: Members, row: int) -> Flags:
+        """(members,): which drew a training row. Any row may be clicked next, so all are noted."""
+        if (bits := self._kept.bags.get(members.span)) is None:
+            bits = np.packbits(self._draws(members) > 0, axis=1, bitorder="little")
+            if self.learner.size * bits.shape[1] <= _BAG_BYTES:
+                self._kept.bags[members.span] = bits
+        return (bits[:, row // 8] >> row % 8) % 2 == 1
+
     def unseen_predictions(self) -> Floats:
         return last_of(self.unseen_steps())
 
@@ -232,7 +243,8 @@ class FittedModel:
             return question(members, None)
 
         def out_of_bag(members: Members) -> list[Part]:
-            which = self._draws(members)[:, row] == 0
+            assert row is not None
+            which = ~self.drew(members, row)
             return [question(members, which)] if which.any() else []
 
         if row is None:

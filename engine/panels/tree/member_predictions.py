@@ -115,18 +115,16 @@ class MemberQuery:
             in_bag = None if self.training_row is None else np.concatenate(seen) | running
             return MemberPredictions(*names, each, prediction, running, shares, in_bag)
 
-        for end, answer, first, drew in fitted.ask(lambda run: (*self._ask(run), self._drew(run))):
-            seen.append(drew)
+        def drew(members: Members) -> Flags:
+            row = self.training_row
+            return np.ones(len(members.span), bool) if row is None else fitted.drew(members, row)
+
+        for end, answer, first, in_bag in fitted.ask(lambda run: (*self._ask(run), drew(run))):
+            seen.append(in_bag)
             answers.append(answer)
             firsts.append(first)
             yield Partial(Progress(end, learner.size, "trees"), result)
         return result()
-
-    def _drew(self, members: Members) -> Flags:
-        draws = None if self.training_row is None else members.draws()
-        return (
-            np.ones(len(members.span), bool) if draws is None else draws[:, self.training_row] > 0
-        )
 
     def _ask(self, members: Members) -> tuple[int, Floats, Ints]:
         """How far these members reach, their answers, and their roots' features or else -1."""
