@@ -9,7 +9,7 @@ import numpy as np
 from engine.runtime.budget import Need
 from engine.runtime.cache import Cache, content_key
 
-RESULT_BYTES = 96 * 2**20
+RESULT_BYTES = 128 * 2**20
 FIT_BYTES, REFIT_BYTES, MOST_FITS = 256 * 2**20, 64 * 2**20, 32
 
 Block = TypeVar("Block")
