@@ -13,12 +13,13 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QApplication
 
-from engine.scene.edits import setting_at, value_at
+from engine.scene.edits import setting_at, validated, value_at
 from engine.scene.lessons import lesson_names, load_lesson
 from engine.scene.steps import turned_to
-from engine.sources import opening_scene
+from engine.sources import opening_scene, table_scene
 from engine.stops import nearest_stop, slider_stops
-from tests.benchmarks.driver import drag, first_picture, opened, pause, settle, stalls
+from tests.benchmarks.driver import drag, first_picture, opened, paints, pause, settle, stalls
+from tests.benchmarks.tables import frame_of
 from tests.benchmarks.timing import MAIN, against, duration, heading, row, timed
 
 WAVE = {"models": [{"kind": "tree"}, {"kind": "bagging"}], "panels": {"tubes": {}}}
@@ -53,6 +54,8 @@ def run():
     heading("Frames a second in a drag", "scene", "slider", "window", "presenter")
     _drags()
     heading("The rest", "measure", "result")
+    _lesson_drags()
+    _clicks()
     _tube_frame()
     for name, scene in HEAVY.items():
         with opened(scene, patience=0) as window, stalls() as longest:
@@ -106,6 +109,41 @@ def _drags():
             ) as window:
                 rates.append(f"{drag(window, key):.0f}")
         row(name, key, *rates)
+
+
+def _lesson_drags():
+    """Each step's first slider that has a stop for every move, or it could not give 30 pictures."""
+    rates = []
+    for name in lesson_names():
+        with opened(load_lesson(name), patience=1) as window:
+            for index, step in enumerate(window.document.scene.steps):
+                window.teaching.walk.go(index, ask=False)
+                scene = window.document.scene
+                settings = {key: setting_at(scene, key) for key in step.controls}
+                fine = [
+                    key
+                    for key, it in settings.items()
+                    if it.slider and len(slider_stops(key.rpartition(".")[2], it, 0)) >= 60
+                ]
+                if fine and getattr(scene.data, "samples", 0) < 500_000:
+                    rates.append((drag(window, fine[0], 1), f"{name} {index + 1}"))
+    values = np.array([rate for rate, _ in rates])
+    slowest = ", ".join(f"{step} ({rate:.0f})" for rate, step in sorted(rates)[:4])
+    row(f"frames a second in {len(rates)} lesson steps: median", f"{np.median(values):.0f}")
+    row("steps with at least 30, and the slowest", f"{(values >= 30).sum()}; {slowest}")
+
+
+def _clicks():
+    data = {"kind": "table", "pasted": frame_of(20_640, 9, 0, 0).to_csv(index=False), "target": "y"}
+    with opened(dict(table_scene(validated({"data": data}).data, explored=True))) as window:
+        times = []
+        for number in range(1, 20_000, 997):
+            began = time.perf_counter()
+            window.document.edit({"selection": str(number)})
+            settle(window)
+            times.append(paints[-1][0] - began)
+        figures = f"{duration(np.median(times))}, {duration(max(times))}"
+        row("a row of 20,640 × 9 selected, to the last picture: median and most", figures)
 
 
 def _tube_frame():

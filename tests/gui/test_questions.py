@@ -6,11 +6,13 @@ from PySide6.QtWidgets import QApplication
 
 from engine.errors import InputError
 from engine.export.embedded import embedded_scene
+from engine.export.web import plan
 from engine.plotting.page.shapes import Label, Maths
 from engine.scene.files import read_scene, scene_from_text
 from gui.chooser import Chooser
 from gui.controls import Control
 from gui.dialogs.export_dialog import ExportDialog
+from tests.web_lesson import lesson_in
 
 Key, LEFT, CTRL = Qt.Key, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 VIEW = {
@@ -82,8 +84,8 @@ def smallest_text(view):
 
 
 @pytest.mark.parametrize("size", [(1024, 768), (1280, 720)])
-def test_a_lesson_is_made_presented_and_set_as_a_worksheet(
-    size, make_window, qtbot, settle, control, tmp_path
+def test_a_lesson_is_made_presented_and_handed_out(
+    size, make_window, qtbot, settle, control, tmp_path, monkeypatch
 ):
     window = make_window(VIEW, size=size)
     walk = window.teaching.walk
@@ -165,6 +167,18 @@ def test_a_lesson_is_made_presented_and_set_as_a_worksheet(
     assert b"/Count 6" in path.read_bytes()
     with pytest.raises(InputError, match="carries no scene"):
         embedded_scene(path)
+
+    monkeypatch.setattr(plan, "SECONDS", 5)
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    qtbot.keyClick(window, Key.Key_E, CTRL)
+    dialog = next(it for it in window.findChildren(ExportDialog) if it.isVisible())
+    for _ in range(dialog.form.part.findText("Lesson web page")):
+        qtbot.keyClick(dialog.form.part, Key.Key_Down)
+    with qtbot.waitSignal(dialog.exported, timeout=120_000):
+        dialog.write(path := tmp_path / "lesson.html")
+    assert len(lesson_in(path.read_bytes())["steps"]) == 6
+    assert b"It falls" in path.read_bytes()
 
 
 def test_the_window_shows_the_evidence_and_takes_a_vote(make_window, qtbot):
