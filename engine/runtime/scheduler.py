@@ -132,7 +132,7 @@ class Run(Task):
         finally:
             del self._under_way[name]
             claim.is_over.set()
-        # A helper may be taking this step, and may hold the claim to what the study wants next.
+        # Another study may be taking this step, and may have claimed what this one wants next.
         yield claim.latest
         return found
 

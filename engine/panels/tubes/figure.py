@@ -238,7 +238,7 @@ class _Drawing:
         if not is_filled and (fit := self._fit(one)) is not None:
             colour = self.theme.ink if alone and self.settings.tube else one.colour
             is_main = not (self.settings.tube or self.settings.mean)
-            name = "its fit" * (not is_main) if alone else one.name * (not self.settings.mean)
+            name = "one fit" * (not is_main) if alone else one.name * (not self.settings.mean)
             # A fit to many rows may be too jagged for a heavy line.
             width = (HEAVY if self.dataset.set_size <= _FEW_ROWS else 1.8) if is_main else 0.9
             label = f"{one.name}, this fit"
