@@ -2,6 +2,7 @@
 
 import argparse
 import atexit
+import errno
 import gc
 import io
 import logging
@@ -35,9 +36,10 @@ class Parser(argparse.ArgumentParser):
 
 def main() -> NoReturn:
     os.environ.update(ONE_THREAD_EACH)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Redirected on Windows, it would take a code page that has no ρ, and other line ends.
-        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Redirected on Windows, it would take a code page that has no ρ, and other line ends.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     logging.basicConfig(format="forestscope: %(message)s")
     status = 1
     # Registered first, so it runs last.
@@ -199,8 +201,8 @@ def _print(text: str) -> None:
     except OSError as error:
         # Or Python would try the rest again as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            raise
+        if error.errno in (errno.EPIPE, errno.EINVAL):  # The second is Windows's closed pipe.
+            raise BrokenPipeError from None
         raise InputError(f"Cannot write the output: {error.strerror}.") from None
 
 

@@ -41,7 +41,9 @@ def process(*arguments, flags=(), **variables):
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     environment = {name: value for name, value in os.environ.items() if name not in screens}
     command = [sys.executable, *flags, ROOT / "main.py", *arguments]
-    return subprocess.run(command, env=environment | variables, capture_output=True, text=True)
+    return subprocess.run(
+        command, env=environment | variables, capture_output=True, encoding="utf-8"
+    )
 
 
 def test_a_table_alone_gets_a_forest(capsys):
@@ -129,3 +131,17 @@ def test_a_full_disk_for_the_output_is_one_line(line):
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.stderr == "forestscope: Cannot write the output: No space left on device.\n"
     assert done.returncode == 2
+
+
+def test_a_reader_that_has_left_is_no_error():
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, ROOT / "main.py", "lessons"]
+    with os.fdopen(writing, "w") as pipe:
+        done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, b"")
+
+
+def test_a_redirected_message_is_utf8_whatever_the_code_page():
+    done = process("report", "ρ é.csv", PYTHONIOENCODING="cp1252")
+    assert "ρ é.csv" in done.stderr
