@@ -212,9 +212,11 @@ class Scheduler:
         return run
 
     def leave(self, run: Run, watcher: Watcher) -> None:
-        """Stop watching. The last to leave cancels the run, and does not wait for it."""
+        """Undo one `watch`. The last to leave cancels the run, and does not wait for it."""
         with self._lock:
-            run.watchers = tuple(other for other in run.watchers if other is not watcher)
+            # One watcher may have come several times: for two panels, or before and after an edit.
+            place = run.watchers.index(watcher)
+            run.watchers = run.watchers[:place] + run.watchers[place + 1 :]
             if not run.watchers and not run.state.finished:
                 run.stop.set()
                 if self._runs.get(run.key) is run:

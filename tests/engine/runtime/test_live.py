@@ -161,6 +161,20 @@ def test_superseded_work_is_cancelled_and_never_drawn(rig):
     assert rig.depths == [1, 2]
 
 
+@pytest.mark.parametrize("edit", [{"models.0.max_depth": 3}, {"selection": "1"}, {}])
+def test_a_fit_goes_on_through_an_edit_or_a_closed_panel_that_leaves_it_alone(rig, edit):
+    rig.endless.add(2)
+    rig.show(names=("tubes", "oob"))
+    until(lambda: rig.of(Frame))
+    generation = rig.show(edit)
+    until(lambda: any(event.generation == generation for event in rig.of(Loaded)))
+    time.sleep(0.05)
+    rig.endless.clear()
+    until(lambda: rig.live.settled)
+    assert rig.of(Frame)[-1].finished
+    assert (rig.fitted.count(2), rig.cancelled) == (1, [])
+
+
 def test_a_slow_model_is_named_and_does_not_hold_back_the_rest(rig):
     rig.held = {2}
     rig.show()
