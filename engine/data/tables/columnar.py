@@ -65,6 +65,10 @@ def typed_cells(
 
 def _written(column: Any) -> Texts:
     """A column as text. One of lists or of raw bytes has no values that a model could use."""
+    if pa.types.is_timestamp(column.type) and column.type.tz:
+        # Stored in UTC, and left so: the system may not know the zone that it names.
+        utc = column.cast(pa.timestamp(column.type.unit))
+        return pc.replace_substring_regex(_written(utc), "^(.+)$", r"\1Z")
     try:
         text = column.cast(pa.string()).combine_chunks()
     except pa.ArrowException:

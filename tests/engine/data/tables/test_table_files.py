@@ -9,6 +9,8 @@ import sys
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -174,6 +176,15 @@ def test_parquet_with_gaps_zones_and_lists(opened, tmp_path):
     expected = [[1704067200, 1.5], [np.nan, 2], [1704153600, np.nan]]
     np.testing.assert_array_equal(dataset.train.x, expected)
     assert dataset.classes == ("false", "true")
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "+09:00", "Nowhere/Known"])
+def test_parquet_times_need_no_knowledge_of_their_zone(zone, opened, tmp_path):
+    seconds = [1704067200, None, 1704153601]
+    times = pa.array(seconds, pa.timestamp("s", zone))
+    pyarrow.parquet.write_table(pa.table({"t": times, "y": [1, 2, 4]}), tmp_path / "t.parquet")
+    read = opened(tmp_path / "t.parquet").train.x[:, 0]
+    np.testing.assert_array_equal(read, np.array(seconds, float))
 
 
 def test_pasted_cells():
