@@ -9,6 +9,7 @@ import hashlib
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -97,7 +98,12 @@ def replacing(
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
         check_replaceable(Path(path), inputs, expected)
-        draft.replace(target)
+        try:
+            draft.replace(target)
+        except PermissionError as error:
+            if sys.platform == "win32":  # Which says only that access is denied.
+                error.strerror = "another program has it open. Close it there and try again"
+            raise
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:

@@ -97,6 +97,15 @@ def test_an_impossible_place_is_explained(tmp_path, name):
         write_scene(scene_from_text("seed = 1"), tmp_path / name)
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="other systems replace a file that is open")
+def test_a_file_that_is_open_elsewhere_is_explained_and_left_whole(tmp_path):
+    path = tmp_path / "scene.toml"
+    path.write_text("seed = 2")
+    with path.open(), pytest.raises(InputError, match="another program has it open"):
+        write_scene(scene_from_text("seed = 1"), path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["seed = 2"]
+
+
 def test_dying_in_the_middle_of_a_save_leaves_the_earlier_file_whole(tmp_path):
     scene, path = scene_from_text("seed = 1"), tmp_path / "scene.toml"
     write_scene(scene, path)
