@@ -1,5 +1,6 @@
 """The list of keys and gestures."""
 
+import sys
 from collections.abc import Iterable
 
 from PySide6.QtCore import Qt
@@ -49,5 +50,11 @@ class Help(QDialog):
 def _listed(pairs: Iterable[tuple[str, str]]) -> QFormLayout:
     layout = QFormLayout(horizontalSpacing=18, verticalSpacing=4)
     for what, how in pairs:
-        layout.addRow(label(what), label(how, "muted"))
+        layout.addRow(label(what), label(_native(how), "muted"))
     return layout
+
+
+def _native(keys: str) -> str:
+    """Qt's Ctrl is a Mac's Command key."""
+    on_mac = sys.platform == "darwin"
+    return keys.replace("Ctrl", "Command").replace("Alt", "Option") if on_mac else keys
