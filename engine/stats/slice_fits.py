@@ -115,8 +115,7 @@ class SliceFits:
     def run(self, task: Task) -> Steps[Refitted]:
         dataset, rough = self.dataset, self.repeats < self.rough_below
         refits = Refits(task, dataset, self.model, self.seed, rough)
-        if (plan := task.recall((dataset, self.slice))) is None:
-            task.remember((dataset, self.slice), plan := _Plan(dataset, self.slice))
+        plan = task.once((dataset, self.slice), lambda: _Plan(dataset, self.slice))
         full = None if dataset.truth or rough else full_error(task, dataset, self.model, self.seed)
 
         def refit(repeats: range) -> tuple[list[Floats], list[Scored]]:
