@@ -1,6 +1,7 @@
 """Bias², variance and noise: stacked along a feature, and as one bar for each model."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,11 @@ from engine.plotting.common import one_bar
 from engine.plotting.marks import Axis, Band, Key, Line, Mark, Plot, Spot, Text
 from engine.plotting.theme import Look, Theme
 from engine.rounding import round_up
-from engine.runtime.panel import Series
+from engine.runtime.panel import Series, View
 from engine.stats.decomposition import Totals
-from engine.stats.full_error import figure_notes
+from engine.stats.full_error import unskilled_notes
 from engine.stats.slice_fits import Refitted
-from engine.wording import short
+from engine.wording import THIS_MODEL, short
 
 _OPACITY = {"bias²": 0.95, "bias² + noise": 0.95, "variance": 0.4, "noise": 0.25}
 
@@ -59,10 +60,12 @@ def error_text(error: float, dataset: Dataset) -> str:
     return text if dataset.truth else f"{text} on all rows"
 
 
-def refit_notes(series: list[Series[Refitted]], dataset: Dataset) -> list[str]:
-    """Which models have no skill, and on a table what the refits are."""
-    rankings = {one.name: one.result.ranking for one in series}
-    return figure_notes(rankings, series[0].result.notes, dataset)
+def refit_notes(view: View[Any, Any]) -> list[str]:
+    """Which models have no skill, said once for them all, and on a table what the refits are."""
+    # The first few repeats leave any model's skill in doubt, which is no fault of the model.
+    rankings = {} if view.is_rough else {one.name: one.result.ranking for one in view.series}
+    shared = (note for note in view.series[0].result.notes if not note.startswith(THIS_MODEL))
+    return [*unskilled_notes(rankings, view.dataset), *shared]
 
 
 def term_keys(terms: list[Term], theme: Theme) -> list[Key]:

@@ -70,7 +70,8 @@ class Findings(Mapping[str, Any]):
         figure = bare_points(panel.name, panel.scene, panel.dataset, look.theme)
         if series or not (kind.waits_for_models or panel.dataset.lack):
             extras = {key: state.result for key, state in self.extras.items()}
-            view = View(**vars(panel), look=look, series=series, extras=extras)
+            is_rough = self.repeats < self.most_repeats
+            view = View(**vars(panel), look=look, series=series, extras=extras, is_rough=is_rough)
             figure = kind.figure(view)
         if self.ghost:
             with contextlib.suppress(NotApplicable, InputError):

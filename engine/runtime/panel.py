@@ -64,6 +64,8 @@ class View(Instance[S], Generic[S, R]):
     """The shown models that have a result so far: at least one, if the panel waits for that."""
     extras: Mapping[str, Any]
     """Results of the panel's further studies, by their keys."""
+    is_rough: bool
+    """Whether more repeats are to come."""
 
     def extra(self, study: Study) -> Any:
         """The result so far of one of the panel's further studies, or None."""

@@ -4,7 +4,7 @@ It is the mean squared error, or the Brier score, of every row's prediction by a
 saw it: see `FittedModel.unseen_steps`.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +22,6 @@ from engine.stats.pairs import all_targets
 from engine.stats.samples import Samples
 from engine.stats.scores import RMSE, Score, skill_notes
 from engine.stats.unseen import unseen_predictions
-from engine.wording import THIS_MODEL
 
 RANKING_KEYS = ("set_size", "full_error", "full_error_se", "no_skill_error")
 _ENOUGH_MEMBERS = 10
@@ -77,14 +76,6 @@ def unskilled_notes(rankings: Mapping[str, Ranking], dataset: Dataset) -> list[s
         if one.no_skill > 0
     }
     return skill_notes(scores, RMSE, dataset)
-
-
-def figure_notes(
-    rankings: Mapping[str, Ranking], notes: Iterable[str], dataset: Dataset
-) -> list[str]:
-    """For a figure: one model's `notes`, with what they say of its skill said once for them all."""
-    shared = (note for note in notes if not note.startswith(THIS_MODEL))
-    return [*unskilled_notes(rankings, dataset), *shared]
 
 
 def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullError:

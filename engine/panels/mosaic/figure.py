@@ -221,7 +221,7 @@ class _Drawing:
             notes.append(f"{self.axes[0].label} across, {self.axes[1].label} up.")
         if tiled and not self.truth:
             notes.append("Tile 1: all rows.")
-        notes += refit_notes(self.view.series, self.dataset)
+        notes += refit_notes(self.view)
         notes += slice_notes(self.view, self.grid, None) + scale_notes(self.dataset, self.scale)
         if self.truth and len(self.dataset.columns) > 2:
             notes.append("Bias² and variance in the headings are over all inputs.")

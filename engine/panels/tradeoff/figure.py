@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats
-from engine.panels.breakdown import error_text
+from engine.panels.breakdown import error_text, refit_notes
 from engine.panels.tradeoff.settings import TradeoffSettings
 from engine.panels.tradeoff.study import TRADEOFF_KEYS, Curves, TradeOff
 from engine.panels.tradeoff.sweeps import Sweep
@@ -30,7 +30,6 @@ from engine.plotting.marks import (
 from engine.plotting.transforms import named_once
 from engine.rounding import round_up
 from engine.runtime.panel import Panel, Series, View
-from engine.stats.full_error import figure_notes
 from engine.stats.scores import RMSE, measure_for
 from engine.wording import setting_text, short
 
@@ -316,8 +315,7 @@ class _Drawing:
 
     def _note(self) -> str:
         series = self.view.series
-        rankings = {one.name: one.result.ranking for one in series}
-        notes = figure_notes(rankings, series[0].result.notes, self.dataset)
+        notes = refit_notes(self.view)
         if series[0].result.has("full_error"):
             rows = "the later" if self.dataset.split == "time" else f"all {self.dataset.rows:,}"
             notes.append(f"Full error: {rows} rows, each unseen.")

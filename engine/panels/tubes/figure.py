@@ -317,7 +317,7 @@ class _Drawing:
         return keys + (term_keys(terms_of(series[0].result), self.theme) if self.has_totals else [])
 
     def _note(self) -> str:
-        notes = refit_notes(self.view.series, self.dataset)
+        notes = refit_notes(self.view)
         shown = self.settings.y_range or (self.y_axis.low, self.y_axis.high)
         notes += slice_notes(self.view, self.grid, (shown[0], shown[1]))
         if self.truth and self.has_totals and len(self.dataset.columns) > 1:

@@ -368,3 +368,18 @@ def test_every_tube_in_a_picture_has_the_same_number_of_repeats(edit):
     assert {len(alike) for alike in counts} - {0} == {1}
     assert counts[-1] == {300}
     assert any(alike and max(alike) < 300 for alike in counts)
+
+
+@pytest.mark.parametrize(("formula", "is_unskilled"), [("4*sin(0.7*x1)", False), ("0*x1", True)])
+def test_skill_is_judged_only_on_all_the_repeats(formula, is_unskilled):
+    data = {"formula": formula, "features": 3, "samples": 50, "noise": 2}
+    scene = validated({"data": data, "panels": {"tubes": {"repeats": 400}}})
+    events, scheduler = [], Scheduler(2)
+    live = Live(events.append, scheduler)
+    live.show(scene, {"tubes": LOOK})
+    until(lambda: live.settled)
+    live.close()
+    scheduler.close()
+    notes = [event.frames[0].figure.note for event in events if isinstance(event, Drawn)]
+    *rough, last = ["always answering the mean" in note for note in notes]
+    assert (set(rough), last) == ({False}, is_unskilled)
