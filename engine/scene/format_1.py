@@ -1,6 +1,7 @@
 """The upgrade from format 1, which writes into a scene what it used to take for granted."""
 
 import copy
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -43,7 +44,7 @@ def upgraded(raw: dict[str, Any]) -> dict[str, Any]:
             group[last] = escaped(group[last])
     # The tree panel's `row` counted the training rows, of a split that was always random.
     for key, group, last in settings:
-        if key == "panels.tree.row" and group[last] not in (None, "none"):
+        if key == "panels.tree.row" and _lasting(group).get(last) not in (None, "none"):
             group.setdefault(last.removesuffix("row") + "counts_held_out", False)
             _give_every_table([raw, *changes], "split", "random")
     return raw
@@ -56,6 +57,8 @@ def _as_markup(text: str) -> str:
 
 def _keep_pictures(raw: dict[str, Any], steps: list[Changes]) -> None:
     """Slices stay at the medians, tubes at 1,000 repeats, and tiles square."""
+    if raw.get("panels", {}) == {} and not _is_table(raw.get("data")):
+        raw["panels"] = {"tubes": {}, "oob": {}}
     shown = _mark(raw.get("panels"))
     for changes in steps:
         present = _mark(changes["panels"]) if "panels" in changes else shown
@@ -63,7 +66,7 @@ def _keep_pictures(raw: dict[str, Any], steps: list[Changes]) -> None:
             key = f"panels.{name}"
             is_present = _mark({name: changes[key]}) if key in changes else name in present
             # Setting one key of a panel that is not there adds the panel.
-            if not is_present and any(str(other).startswith(f"{key}.") for other in changes):
+            if not is_present and any(it.startswith(f"{key}.") for it in _lasting(changes)):
                 for setting, value in _OLD_DEFAULTS[name].items():
                     changes.setdefault(f"{key}.{setting}", value)
 
@@ -79,11 +82,23 @@ def _mark(panels: Any) -> set[str]:
 
 def _give_every_table(groups: list[Changes], name: str, value: Any) -> None:
     for group in groups:
-        data = group.get("data")
-        if isinstance(data, dict) and (data.get("kind") == "table" or data.keys() & _SOURCES):
-            data.setdefault(name, value)
-        elif group.get("data.kind") == "table":
+        if _is_table(group.get("data")):
+            group["data"].setdefault(name, value)
+        elif group.get("data.kind") == "table" and "data.kind" in _lasting(group):
             group.setdefault(f"data.{name}", value)
+
+
+def _is_table(data: Any) -> bool:
+    return isinstance(data, dict) and bool(data.get("kind") == "table" or data.keys() & _SOURCES)
+
+
+def _lasting(changes: Changes) -> Changes:
+    """The changes but for those whose whole group a later one replaces."""
+    kept: Changes = {}
+    for key, value in reversed(changes.items()):
+        if kept.keys().isdisjoint(itertools.accumulate(key.split("."), "{}.{}".format)):
+            kept[key] = value
+    return kept
 
 
 def _settings(group: Changes, prefix: str = "") -> Iterator[tuple[str, Changes, str]]:
