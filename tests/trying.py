@@ -4,6 +4,7 @@ import json
 import re
 
 import numpy as np
+from hypothesis import strategies as st
 
 from engine.export.numbers import csv_bytes
 from engine.export.options import ExportOptions
@@ -19,6 +20,21 @@ from engine.scene.panels import PANELS
 _TINY = {"repeats": 3, "trials": 2, "steps": 2, "folds": 2, "tiles": 1, "n_estimators": 3}
 _TINY |= {"samples": 20}
 _OPTIONS = ExportOptions(dpi=50)
+
+_SIGNS = ["*", "**", "***", "$", "$$", "\\", "{", "}", "- ", "12. ", "٣. ", "\n", "\r", "\u2028"]
+_SIGNS += [" ", " ", "\t", "_", "^", ".", "(", "x", "word", "5", "ρ", "树", "שלום", "🌲", "\u0301"]
+_SIGNS += ["<b>", "&", '"', "]]>", "\0", "\uffff", "{a.0.b}", "{seed:.1f}", "$x^2$", "$n$", "$^2$"]
+_COMMANDS = r"\frac \dfrac \sqrt \hat \sum \left( \right) \left. \text \mathbb \overline \binom"
+_COMMANDS += r" \hspace{-9} \! \, \substack \\ \operatorname \limits \middle| \phantom \$ \{"
+MATHS = st.lists(
+    st.sampled_from([*_COMMANDS.split(), "{x}", "{}", "{", "}", "[3]", *"x1^_' -%&ρé\0"]),
+    min_size=1,
+    max_size=8,
+).map("".join)
+MARKUP = st.lists(
+    st.one_of(*[st.sampled_from(_SIGNS)] * 2, st.text(max_size=2), MATHS.map("${}$".format)),
+    max_size=12,
+).map("".join)
 
 
 def tiny(kind, /, **settings):

@@ -86,7 +86,7 @@ def perhaps_refused():
     try:
         yield
     except InputError as error:
-        assert 10 < len(str(error)) < 900  # noqa: PT017
+        assert 10 < len(str(error)) < 900
 
 
 def open_and_save(text):
