@@ -106,9 +106,10 @@ def _rows(sheet: calamine.CalamineSheet, mark: str) -> Iterator[Row]:
     """A cell that is merged downwards holds for each of its rows."""
     margin = sheet.start[1] if sheet.start else 0
     merged: dict[int, list[tuple[int, int]]] = {}
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        if 0 <= left - margin < sheet.width:
-            merged.setdefault(top, []).append((left - margin, bottom))
+    with contextlib.suppress(calamine.MergedCellsNotSupported):  # In ods.
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            if 0 <= left - margin < sheet.width:
+                merged.setdefault(top, []).append((left - margin, bottom))
     running: list[tuple[int, int, str]] = []
     for index, values in enumerate(sheet.iter_rows()):
         cells = [_written(value, mark) for value in values]
