@@ -8,6 +8,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 from PIL import Image
 
 import gui.shell.app
@@ -96,11 +97,26 @@ def test_the_script_makes_every_picture(tmp_path):
             assert new.getcolors(256) is None, "It has too few colours to be a plot."
 
 
-def test_every_requirement_is_pinned_at_the_release_that_it_claims():
+def test_every_requirement_is_pinned_within_its_bounds():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    lines = (ROOT / "constraints.txt").read_text("utf-8").replace("_", "-").split()
-    pins = dict(line.split("==") for line in lines)
+    lines = (ROOT / "constraints.txt").read_text("utf-8").replace("_", "-")
+    pins = dict(re.findall(r"(?m)^([\w-]+)[=<]=([\d.]+)", lines))
     for group in (project["dependencies"], *project["optional-dependencies"].values()):
-        for requirement in group:
-            name, _, least = re.split("[;,]", requirement)[0].partition(">=")
-            assert pins[name].startswith(least), requirement
+        for wanted in map(Requirement, group):
+            is_for_intel_macs = "x86_64" in str(wanted.marker)
+            assert is_for_intel_macs or pins[wanted.name] in wanted.specifier, wanted
+
+
+def test_no_pin_shuts_out_a_system_that_has_only_older_builds():
+    lines = (ROOT / "constraints.txt").read_text("utf-8").splitlines()
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    on_intel_macos_12 = {
+        "llvmlite": "0.45.1",
+        "numba": "0.62.1",
+        "numpy": "2.3.5",
+        "PySide6-Essentials": "6.9.3",
+        "shiboken6": "6.9.3",
+    }
+    for wanted in map(Requirement, lines[1:] + project["dependencies"]):
+        if newest := on_intel_macos_12.get(wanted.name.replace("_", "-")):
+            assert newest in wanted.specifier, wanted
