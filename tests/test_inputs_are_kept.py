@@ -10,6 +10,7 @@ from engine.errors import InputError
 from engine.scene.atomic import Conflict, replacing, version_of
 from engine.scene.files import read_scene, write_scene
 from main import run
+from tests.links import needs_symlinks
 
 TABLE = "a,y\n" + "".join(f"{n * 7 % 23},{n % 5}.5\n" for n in range(23))
 SCENE = 'data.path = "p.csv"\nmodels = [{kind = "tree"}]\n[panels.oob]\n'
@@ -53,13 +54,14 @@ def test_no_export_replaces_a_table(capsys, line):
     assert "an input of this scene" in refusal(capsys, line)
 
 
-@pytest.mark.parametrize("link", [os.symlink, os.link])
+@pytest.mark.parametrize("link", [pytest.param(os.symlink, marks=needs_symlinks), os.link])
 @pytest.mark.parametrize("name", ["p.csv", "scene.toml"])
 def test_no_export_replaces_an_input_through_a_link(capsys, link, name):
     link(name, "alias.svg")
     assert f"it is {name}, an input" in refusal(capsys, "scene.toml -o alias.svg")
 
 
+@needs_symlinks
 def test_an_input_is_known_through_a_linked_folder(capsys):
     Path("here").symlink_to(Path.cwd())
     assert "an input" in refusal(capsys, "here/p.csv -o p.csv")
@@ -92,6 +94,7 @@ def test_a_table_that_changes_during_an_export_spoils_no_file(capsys, monkeypatc
     assert not Path("numbers.csv").exists()
 
 
+@needs_symlinks
 def test_no_scene_is_saved_over_its_table():
     Path("alias.toml").symlink_to("other.csv")
     with pytest.raises(InputError, match="an input"):

@@ -123,7 +123,7 @@ def test_with_no_display_it_points_to_render(variables):
     assert "Traceback" not in done.stderr
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /dev/full")
 @pytest.mark.parametrize("line", ["report table.csv --target b", "lessons", "render --help"])
 def test_a_full_disk_for_the_output_is_one_line(line):
     with Path("/dev/full").open("w") as full:

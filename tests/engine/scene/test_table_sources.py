@@ -5,6 +5,7 @@ from engine.scene.edits import changed, validated
 from engine.scene.files import read_scene, scene_from_text, scene_text, write_scene
 from engine.scene.steps import at_step, begun
 from engine.sources import open_source
+from tests.links import needs_symlinks
 
 
 @pytest.fixture
@@ -23,6 +24,7 @@ WAYS = ["real/scenes/a.toml", "home/link/a.toml", "home/alias.toml"]
 
 
 @pytest.mark.parametrize("source", [*WAYS, "home/link/../t.csv"])
+@needs_symlinks
 def test_a_table_is_found_through_links_and_a_namesake_is_not(table, tmp_path, source):
     for folder in (tmp_path, tmp_path / "home"):
         (folder / "t.csv").write_text("x,z\n")
@@ -31,6 +33,7 @@ def test_a_table_is_found_through_links_and_a_namesake_is_not(table, tmp_path, s
 
 @pytest.mark.parametrize("saved_as", WAYS)
 @pytest.mark.parametrize("place", ["real/t.csv", "home/u.csv", "home/link/v.csv"])
+@needs_symlinks
 def test_a_saved_path_holds_however_the_scene_is_reached(table, tmp_path, saved_as, place):
     (tmp_path / place).touch()
     write_scene(validated({"data": {"path": str(tmp_path / place)}}), tmp_path / saved_as)
@@ -38,12 +41,14 @@ def test_a_saved_path_holds_however_the_scene_is_reached(table, tmp_path, saved_
         assert (tmp_path / place).samefile(read_scene(tmp_path / way).data.path)
 
 
+@needs_symlinks
 def test_a_path_that_format_1_wrote_through_a_link_is_still_found(table, tmp_path):
     table.rename(tmp_path / "home" / "t.csv")
     found = read_scene(tmp_path / "home" / "link" / "a.toml").data.path
     assert found == str(tmp_path / "home" / "t.csv")
 
 
+@needs_symlinks
 def test_a_linked_folder_of_data_is_saved_by_its_own_name(table, tmp_path):
     path = tmp_path / "home" / "b.toml"
     write_scene(validated({"data": {"path": str(path.parent / "link" / "v.csv")}}), path)
