@@ -4,10 +4,11 @@ import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
 from engine.errors import InputError
 from engine.export.live_numbers import LiveNumbers
+from engine.markup import escaped
 from engine.scene.goals import judged
 from engine.scene.scene import Scene
 from engine.scene.slides import Slide, filled, slide_of
@@ -35,6 +36,7 @@ class Walk(QObject):
         self.evidence: Bridge | None = None
         """To a scene of its own, while a question is asked beside an earlier step's plots."""
         self._evidence_view: Scene | None = None
+        self._evidence_failure = ""
         self._picked: int | None = None
         self._exploring = False
         self.blank = False
@@ -189,16 +191,24 @@ class Walk(QObject):
         """Tell of a change, once the evidence and the slide agree with it."""
         earlier, view = self.evidence, self._view_of_evidence()
         if view != self._evidence_view:
-            self._evidence_view, self.evidence = view, None
+            self._evidence_view, self.evidence, self._evidence_failure = view, None, ""
             if view:
                 document = Document(view, parent=self)
+                # Queued, since a failure closes the bridge that is telling of it.
+                document.loaded.connect(self._check_evidence, Qt.ConnectionType.QueuedConnection)
                 self.evidence = Bridge(document, document)
+        elif earlier and (failure := earlier.document.data_failure):
+            self.evidence, self._evidence_failure = None, f"No plots: {failure}"
         self.bridge.rest(self.step.text_only and not self._exploring)
         self._fill()
         self.changed.emit()
         if earlier and earlier is not self.evidence:
             earlier.close()
             earlier.document.deleteLater()
+
+    def _check_evidence(self) -> None:
+        if self.evidence and self.evidence.document.data_failure:
+            self._announce()
 
     def _view_of_evidence(self) -> Scene | None:
         scene, index = self.document.scene, self.index
@@ -220,7 +230,8 @@ class Walk(QObject):
         if self._exploring and not self.asking:
             slide = replace(slide, picture=index)
         elif slide.picture != index and not self.evidence:
-            slide = replace(slide, picture=None)
+            caption = escaped(self._evidence_failure) or slide.caption
+            slide = replace(slide, picture=None, caption=caption)
         # Just after an edit, the frames on show are finished ones of the scene before it.
         finished = bridge.settled and not bridge.stopped
         verdicts = tuple(judged(goal, numbers.known, finished) for goal in slide.goals)

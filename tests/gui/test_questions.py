@@ -8,6 +8,7 @@ from engine.errors import InputError
 from engine.export.embedded import embedded_scene
 from engine.export.web import plan
 from engine.plotting.page.shapes import Label, Maths
+from engine.scene.edits import changed
 from engine.scene.files import read_scene, scene_from_text
 from gui.chooser import Chooser
 from gui.controls import Control
@@ -201,6 +202,21 @@ def test_the_window_shows_the_evidence_and_takes_a_vote(make_window, qtbot):
     click_choice(qtbot, card, 1)
     assert (rows_seen(qtbot, curtain), walk.slide.picked, card.isVisible()) == (40, 0, True)
     assert not window.document.dirty
+
+
+def test_a_question_whose_evidence_cannot_be_read_says_so_and_is_answered(
+    make_window, qtbot, tmp_path
+):
+    table = {"kind": "table", "path": str(tmp_path / "gone.csv")}
+    window = make_window(changed(LESSON, {"steps.0.changes": {"data": table}, "shown_step": 3}))
+    walk, slideshow = window.teaching.walk, present(window, qtbot)
+    for key in (Key.Key_Home, Key.Key_PageDown):
+        qtbot.keyClick(slideshow, key)
+    qtbot.waitUntil(lambda: walk.asking and not walk.evidence)
+    words = " ".join(it.text for it in slideshow.curtain.words.shapes if isinstance(it, Label))
+    assert "Will it fall?" in words and "not found" in words
+    qtbot.keyClick(slideshow, Key.Key_PageDown)
+    assert (rows_seen(qtbot, slideshow.curtain), walk.slide.caption) == (40, "")
 
 
 def test_a_choice_takes_a_live_number(make_window, qtbot, settle):
