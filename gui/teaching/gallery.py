@@ -58,7 +58,9 @@ class Tile(QAbstractButton):
         box = self.picture_box()
         words = QRect(12, box.bottom() + 4, self.width() - 24, self.height() - box.bottom() - 8)
         with smooth_painter(self) as painter:
-            painter.setPen(QPen(shade(Role.Accent if is_lit else Role.Mid), 2 if is_lit else 1))
+            painter.setPen(
+                QPen(shade(Role.Accent if is_lit else Role.Mid), 1 + 2 * self.hasFocus())
+            )
             painter.setBrush(shade(Role.Base))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 9, 9)
             painter.drawPixmap(box, self.picture)

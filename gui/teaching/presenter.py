@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeySequence, QScreen, QShortcut
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from engine.scene.edits import pin_toggled
 from gui.state.preferences import THEMES, Preferences
@@ -13,13 +13,15 @@ from gui.teaching.pen import Pen
 from gui.teaching.slideshow import Slideshow
 from gui.teaching.walk import Walk
 
-Keys = dict[tuple[str, ...], Callable[[], object]]
+Keys = dict[tuple[str, ...], tuple[str, Callable[[], object]]]
+"""What each does, and its title in the menu if it has a place there."""
 
 
 class Presenter(QObject):
     """With a second screen the slideshow goes there, and the window is the lecturer's desk."""
 
     changed = Signal()
+    lessons_wanted = Signal()
 
     def __init__(self, window: QMainWindow, walk: Walk, preferences: Preferences) -> None:
         super().__init__(window)
@@ -41,7 +43,14 @@ class Presenter(QObject):
         self.slideshow.closed.connect(self.stop)
         desk = self._window.centralWidget() or self._window
         self.pen = Pen(self.slideshow, desk, self._walk, self._preferences)
-        _bind(self.slideshow, self._clicker_keys() | self._slideshow_keys(self.slideshow))
+        keys = self._clicker_keys() | self._slideshow_keys(self.slideshow)
+        _bind(self.slideshow, keys)
+        self.menu = QMenu(self.slideshow)
+        for names, (title, act) in keys.items():
+            if title:
+                key = QKeySequence(names[0]).toString(QKeySequence.SequenceFormat.NativeText)
+                self.menu.addAction(f"{title}\t{key}", act)
+        self.slideshow.menu_wanted.connect(self.menu.popup)
         self._desk_keys = _bind(self._window, self._clicker_keys())
         self.place()
 
@@ -75,6 +84,8 @@ class Presenter(QObject):
         screen, self.has_desk = audience or self._window.screen(), audience is not None
         self._show_desk(self.has_desk)
         self.slideshow.knob_row.setVisible(not self.has_desk)
+        if self.has_desk:
+            self.slideshow.hint.hide()
         self.slideshow.hide()
         self.slideshow.setWindowState(Qt.WindowState.WindowNoState)
         self.slideshow.setScreen(screen)
@@ -92,34 +103,41 @@ class Presenter(QObject):
     def _clicker_keys(self) -> Keys:
         walk = self._walk
         return {
-            ("Right", "Down", "Space"): walk.forward,
-            ("Left", "Up"): walk.back,
-            ("B", "."): lambda: walk.set_blank(not walk.blank),
-            ("Home",): partial(walk.go, 0),
-            ("End",): lambda: walk.go(walk.count - 1),
-            ("S",): self._toggle_controls,
-            ("D",): self.pen.toggle,
-            ("E",): self.pen.wipe,
-            ("Esc",): self._escape,
+            ("Right", "Down", "Space"): ("Next", walk.forward),
+            ("Left", "Up"): ("Back", walk.back),
+            ("Home",): ("", partial(walk.go, 0)),
+            ("End",): ("", lambda: walk.go(walk.count - 1)),
+            ("B", "."): ("Blank the screen", lambda: walk.set_blank(not walk.blank)),
+            ("D",): ("Pen on or off", self.pen.toggle),
+            ("E",): ("Wipe the ink", self.pen.wipe),
+            ("S",): ("All the controls", self._toggle_controls),
+            ("Esc",): ("", self._escape),
         }
 
     def _slideshow_keys(self, slideshow: Slideshow) -> Keys:
         """The window has menus for most of these."""
         walk = self._walk
         return {
-            ("PgDown",): walk.forward,
-            ("PgUp",): walk.back,
-            ("F5", "Shift+F5"): self.stop,
-            ("N",): lambda: walk.seen.player.next_sample(),
-            ("Shift+N",): lambda: walk.seen.player.toggle_samples(),
-            ("P",): lambda: walk.seen.edit(pin_toggled(walk.seen.scene)),
-            ("R",): walk.reset,
-            ("H",): slideshow.halo.toggle,
-            ("T",): self._next_theme,
-            ("+", "="): partial(self._preferences.step_text_size, 1),
-            ("-",): partial(self._preferences.step_text_size, -1),
-            ("Ctrl+Z",): lambda: walk.seen.undo(),
+            ("PgDown",): ("", walk.forward),
+            ("PgUp",): ("", walk.back),
+            ("N",): ("New sample", lambda: walk.seen.player.next_sample()),
+            ("Shift+N",): ("Play samples", lambda: walk.seen.player.toggle_samples()),
+            ("P",): ("Pin", lambda: walk.seen.edit(pin_toggled(walk.seen.scene))),
+            ("Ctrl+Z",): ("", lambda: walk.seen.undo()),
+            ("R",): ("Reset the step", self._reset),
+            ("T",): ("Next theme", self._next_theme),
+            ("+", "="): ("Larger text", partial(self._preferences.step_text_size, 1)),
+            ("-",): ("Smaller text", partial(self._preferences.step_text_size, -1)),
+            ("H",): ("Pointer ring", slideshow.halo.toggle),
+            ("Ctrl+L",): ("Another lesson…", self.lessons_wanted.emit),
+            ("F5", "Shift+F5"): ("Stop presenting", self.stop),
+            ("F1", "?"): ("", lambda: self.menu.popup(slideshow.place.mapToGlobal(QPoint()))),
         }
+
+    def _reset(self) -> None:
+        """Ink would be left pointing at what has gone."""
+        self.pen.wipe()
+        self._walk.reset()
 
     def _toggle_controls(self) -> None:
         if self.slideshow:
@@ -140,7 +158,7 @@ class Presenter(QObject):
 
 def _bind(window: QWidget, keys: Keys) -> list[QShortcut]:
     shortcuts = []
-    for names, act in keys.items():
+    for names, (_, act) in keys.items():
         shortcut = QShortcut(window)
         shortcut.setKeys([QKeySequence(name) for name in names])
         shortcut.activated.connect(act)

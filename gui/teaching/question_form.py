@@ -37,7 +37,7 @@ class QuestionForm(QWidget):
         self._choices, self._goals, self._asked = column(), column(), QWidget()
         beside = row(label("Asked beside", "muted"), self.evidence)
         beside.setStretch(1, 1)
-        heading = row(label("Choices", "muted"), None, self.choice)
+        heading = row(label("Choices (click the right letter)", "muted"), None, self.choice)
         self._asked.setLayout(column(beside, heading, self._choices, spacing=3))
         heading = row(label("Exercise", "muted"), None, self.goal)
         self.setLayout(column(self._asked, heading, self._goals, spacing=3))

@@ -2,13 +2,14 @@
 
 import math
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QKeyEvent
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QSizePolicy, QWidget
 
 from engine.markup import escaped
 from engine.plotting.page.sheet import BODY, SMALL
 from gui.board.board import Board
+from gui.controls.typed import SliderControl
 from gui.lettering import font_family
 from gui.rich_text import RichLabel
 from gui.state.preferences import USUAL_TEXT_SIZE, Preferences
@@ -24,6 +25,7 @@ SCREEN_EMS = (53, 40)
 """At the usual text size, the smallest text goes so many times into the width or the height."""
 CONTROLS_EMS = 17
 POINTS_PER_PIXEL = 0.75
+HINT_MILLISECONDS = 6000
 
 _Key = Qt.Key
 _CONTROL_KEYS = (_Key.Key_Left, _Key.Key_Right, _Key.Key_Up, _Key.Key_Down, _Key.Key_Space)
@@ -31,6 +33,7 @@ _CONTROL_KEYS = (_Key.Key_Left, _Key.Key_Right, _Key.Key_Up, _Key.Key_Down, _Key
 
 class Slideshow(QFrame):
     closed = Signal()
+    menu_wanted = Signal(QPoint)
 
     def __init__(self, walk: Walk, preferences: Preferences) -> None:
         super().__init__()
@@ -45,12 +48,14 @@ class Slideshow(QFrame):
         ChoiceKeys(walk, self)
         self.title, self.place = RichLabel(role="slide"), label(role="muted")
         self.message = ElidedLabel(role="problem")
+        self.hint = label("F1 lists the keys", "muted")
+        QTimer.singleShot(HINT_MILLISECONDS, self.hint, self.hint.hide)
         self.caption = Caption(walk, most_lines=4)
         self.knobs = Knobs(walk, preferences)
         self.knob_row = QWidget()
         self.knob_row.setLayout(column(self.knobs))
         self.knob_row.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._top = row(self.title, None, self.message, self.place, spacing=16)
+        self._top = row(self.title, None, self.message, self.hint, self.place, spacing=16)
         self._bottom = column(self.caption, self.knob_row)
         self._asked = column(self.question)
         slide = column(self._top, self._asked, self.board, self._bottom, spacing=0)
@@ -98,6 +103,9 @@ class Slideshow(QFrame):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.closed.emit()
 
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.menu_wanted.emit(event.globalPos())
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
             # A control that was reached with Tab keeps the keys that work it.
@@ -129,6 +137,12 @@ class Slideshow(QFrame):
                 # After a slider is dragged, the clicker must still turn the page.
                 widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
                 widget.installEventFilter(self)
+        for control in self.knobs.findChildren(SliderControl):
+            # Tab goes straight to the slider, which the arrows move.
+            control.field.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+            if control.setting.words:
+                control.words.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            self.setTabOrder(control.slider, control.play)
         self._say()
 
     def _refocus(self) -> None:

@@ -42,6 +42,8 @@ class Teaching(QObject):
         self._dock.hide()
         window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._dock)
         self.presenter.changed.connect(self._follow_presenter)
+        self.presenter.lessons_wanted.connect(self._change_lesson)
+        self._is_between_lessons = False
         bridge.framed.connect(self._fit_desk)
         self.curtain.evidence_changed.connect(self._watch_evidence)
         self._watch_evidence()
@@ -73,14 +75,28 @@ class Teaching(QObject):
                 self.gallery.deleteLater()
             self.gallery = Gallery(self._window, theme)
             self.gallery.chosen.connect(self.lesson_chosen)
+            self.gallery.chosen.connect(self._present_again)
+            self.gallery.rejected.connect(self._present_again)
         self.walk.document.player.stop()
         self.gallery.open()
 
     def close(self) -> None:
+        self._is_between_lessons = False
         self.presenter.stop()
         self.walk.close()
         if self.gallery:
             self.gallery.close()
+
+    def _change_lesson(self) -> None:
+        """The slideshow makes way, as it would hide the gallery and any question about saving."""
+        self.presenter.stop()
+        self._is_between_lessons = True
+        self.show_gallery()
+
+    def _present_again(self) -> None:
+        if self._is_between_lessons:
+            self._is_between_lessons = False
+            self.presenter.toggle()
 
     def _show_editor(self, shown: bool) -> None:
         self.editor.show()

@@ -1,6 +1,7 @@
 """Beside a step's texts in the editor: the live numbers on offer, and what is wrong."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -92,7 +93,8 @@ def _results(numbers: LiveNumbers) -> Iterator[tuple[str, list[tuple[str, str]]]
 
 def _spoken(key: str) -> str:
     name, sign, place = key.partition("@")
-    name = name.replace(".-1", " (last)").replace(".", " of ").replace("bias2", "bias²")
+    name = re.sub(r"^on_slice\.(.*)", r"\1 on the slice", name).replace(".-1", " (last)")
+    name = re.sub(r"_se$", ", standard error", name).replace(".", " of ").replace("bias2", "bias²")
     return name.replace("_", " ") + f" at {place.replace('=', ' ')}" * bool(sign)
 
 

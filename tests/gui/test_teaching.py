@@ -166,6 +166,43 @@ def test_a_second_screen_can_come_and_go(window, slideshow, qtbot, monkeypatch):
     assert window.document.scene.data.noise == 2
 
 
+def test_f1_lists_the_keys_in_a_menu_that_works(window, slideshow, qtbot):
+    assert slideshow.hint.isVisible()
+    qtbot.keyClick(slideshow, Key.Key_F1)
+    menu = window.teaching.presenter.menu
+    [entry] = [it for it in menu.actions() if it.text() == "All the controls\tS"]
+    assert menu.isVisible()
+    qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(entry).center())
+    assert slideshow.all_controls
+
+
+def test_tab_goes_to_a_slider_that_the_arrows_move_and_r_wipes_the_slate(window, slideshow, qtbot):
+    for key in (Key.Key_Tab, Key.Key_Right):
+        qtbot.keyClick(QApplication.focusWidget(), key)
+    assert (window.document.scene.data.noise > 1, slideshow.place.text()) == (True, "1 / 3")
+    pen = window.teaching.presenter.pen
+    qtbot.keyClick(slideshow, Key.Key_D)
+    qtbot.mouseClick(pen.pad, LEFT)
+    assert pen.strokes
+    qtbot.keyClick(slideshow, Key.Key_R)
+    assert (window.document.scene.data.noise, pen.strokes) == (1, [])
+
+
+@pytest.mark.parametrize(("key", "title"), [(Key.Key_Return, "Other"), (Key.Key_Escape, "Trial")])
+def test_a_talk_goes_on_after_the_gallery(
+    key, title, window, slideshow, qtbot, monkeypatch, tmp_path
+):
+    (tmp_path / "order.txt").touch()
+    (tmp_path / "other.toml").write_text(TEXT.replace("Trial", "Other"))
+    monkeypatch.setattr(engine.scene.lessons, "LESSON_FOLDER", tmp_path)
+    qtbot.keyClick(slideshow, Key.Key_L, CTRL)
+    teaching = window.teaching
+    assert (teaching.gallery.isVisible(), teaching.presenter.slideshow) == (True, None)
+    qtbot.keyClick(teaching.gallery.tiles[0], key)
+    assert teaching.presenter.slideshow.isFullScreen()
+    assert window.document.scene.title == title
+
+
 def test_the_pointer_is_ringed(slideshow, qtbot):
     qtbot.mouseMove(slideshow.windowHandle(), QPoint(200, 150))
     qtbot.waitUntil(slideshow.halo.isVisible)
