@@ -117,7 +117,8 @@ function show() {
   $("reset").disabled = state === step.states[0];
   $("goals").replaceChildren();
   for (const { text, met } of state.goals) {
-    add($("goals"), "span", { textContent: `${met ? "✓" : "○"} ${text}`, className: met ? "met" : "" });
+    const sign = met === undefined ? "Goal:" : met ? "✓" : "○"; // A worksheet holds no verdicts.
+    add($("goals"), "span", { textContent: `${sign} ${text}`, className: met ? "met" : "" });
   }
   if (step.unmet) add($("goals"), "span", { textContent: "No values on this page meet every goal." });
 }

@@ -19,7 +19,8 @@ def fitting_seconds(view: Scene) -> float:
     """Rough seconds on one core. Infinite if the view cannot be worked out."""
     try:
         loaded = Instances.load(view, view.panels)
-        works = [Work.of(shared_scheduler(), loaded, name) for name in view.panels]
+        names = [view.maximised] if view.maximised else view.panels
+        works = [Work.of(shared_scheduler(), loaded, name) for name in names]
         cells = loaded.dataset.rows * len(loaded.dataset.columns)
         return _A_CELL * cells + _SCORING * sum(map(_seconds, works))
     except InputError:

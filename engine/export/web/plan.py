@@ -47,7 +47,7 @@ class Plan:
 
 def planned(demands: Sequence[Demand]) -> list[tuple[list[Position], float]]:
     """For each step, its positions and the most bytes that their pictures may take."""
-    steps = sum(demand.bytes_a_picture > 0 for demand in demands)
+    steps = sum(bool(demand.bytes_a_picture or demand.rungs) for demand in demands)
     scale = min(steps / _FEWEST_STEPS, 1) if steps <= _MOST_STEPS else steps / _MOST_STEPS
     seconds, size = SECONDS * scale or 1, BYTES * scale or 1
     growing = [_plans(demand) for demand in demands]

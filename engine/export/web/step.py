@@ -32,6 +32,7 @@ class WebStep:
         self, request: Request, index: int | None, slides: list[Slide], is_seen: bool, tick: Tick
     ) -> None:
         self.index, self.warnings = index, list[str]()
+        self._is_worksheet = request.worksheet
         self.views = views = StepViews(request, index, slides)
         page, theme = views.own_result.page, load_theme(request.options.theme)
         self._rooms = rooms_for(page, theme) if is_seen and page.panels else ()
@@ -67,6 +68,8 @@ class WebStep:
                 if sum(map(len, more)) <= most_bytes or position in self._essential:
                     states[position], stored = state, more
             tick()
+        # The way to an exercise's solution was worked out first, which the order must not tell.
+        states = {views.own: states[views.own]} | dict(sorted(states.items()))
         rungs = [sorted(set(places)) for places in zip(*states, strict=True)]
         controls = [
             {"label": it.label, "kind": it.kind, "values": [it.texts[place] for place in places]}
@@ -75,7 +78,10 @@ class WebStep:
         if fixed := [
             it.label for it, places in zip(views.ladders, rungs, strict=True) if len(places) < 2
         ]:
-            self.warnings.append(f"The page has no other value for {joined(fixed, 'or')}.")
+            self.warnings.append(
+                f"{joined(fixed, 'and')} cannot be moved on the page, for want of time or room. "
+                "Try fewer panels, repeats or controls."
+            )
         is_unmet = all(results[position].shortfall for position in states)
         if is_unmet:
             self.warnings.append("No values of its controls were found that meet its goals.")
@@ -112,7 +118,12 @@ class WebStep:
                 | {"choices": list(map(text, slide.choices))}
                 for slide in result.slides
             ],
-            "goals": [{"text": str(it), "met": bool(it.met)} for it in result.verdicts],
+            "goals": [
+                {"text": f"{it.wanted}: now {it.present}"}
+                if self._is_worksheet
+                else {"text": str(it), "met": bool(it.met)}
+                for it in result.verdicts
+            ],
         }
 
 

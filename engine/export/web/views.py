@@ -45,6 +45,11 @@ class StepViews:
             step_slide(replace(request, step=index))  # Refuses a live number that has no value.
         if index is not None and request.scene.steps[index].text_only:
             self.view = changed(self.view, {"panels": {}, "pinned": None})
+        elif not request.panel and self.view.maximised:
+            # The panels behind a maximised one are fitted only if the step names them.
+            behind = self.view.panels.keys() - {self.view.maximised}
+            if not any(f"{name}." in repr(slides) for name in behind):
+                self._request = replace(self._request, panel=self.view.maximised)
         outcome = self._outcome(self.view)
         self.view = outcome.scene  # With the request's panel, if the scene had none of that name.
         keys = slides[-1].controls if slides and outcome.names else ()
@@ -88,10 +93,10 @@ class StepViews:
         return None
 
     def _around(self, position: Position) -> list[Position]:
-        """One control moved by 1, 2, 4 and so on stops, or to its end."""
+        """One control moved by 1, 4, 16 and so on stops, or to its end."""
         return [
             (*position[:at], min(max(position[at] + by, 0), len(it.stops) - 1), *position[at + 1 :])
-            for stride in (2**power for power in range(8))
+            for stride in (4**power for power in range(5))
             for at, it in enumerate(self.ladders)
             for by in (stride, -stride)
         ]

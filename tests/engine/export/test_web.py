@@ -18,6 +18,7 @@ from engine.export.web import plan
 from engine.export.web.pictures import steadied
 from engine.export.web.stamping import stamped
 from engine.plotting.theme import Look, load_theme
+from engine.runtime.outcome import finished
 from engine.runtime.pool import THREADS_VARIABLE
 from engine.runtime.task import Cancelled, Stop
 from engine.scene.edits import changed
@@ -49,6 +50,32 @@ def test_a_worksheet_has_no_answers_in_its_source():
     asked = lesson_in(content)["steps"][1]
     assert [slide["right"] for slide in asked["slides"]] == [None]
     assert [state["pictures"] for state in asked["states"]] == [[]]
+
+
+def test_a_worksheet_neither_marks_nor_hints_at_the_values_that_meet_a_goal():
+    exercise = lesson_in(page_bytes(worksheet=True))["steps"][2]
+    goals = [goal for state in exercise["states"] for goal in state["goals"]]
+    errors = [float(goal.pop("text").removeprefix("error under 6: now ")) for goal in goals]
+    assert min(errors) < 6 < errors[0]
+    assert not any(goals)
+    places = [state["at"] for state in exercise["states"]]
+    assert places == sorted(places)
+
+
+def test_panels_behind_a_maximised_one_take_nothing_from_its_sliders():
+    lone = changed(VIEW, {"data.features": 2})
+    crowded = changed(lone, {"panels.mosaic": {"repeats": 500}, "maximised": "tubes"})
+    alone, behind = (one_step(view, controls=[NOISE])[0] for view in (lone, crowded))
+    assert values_of(alone) == values_of(behind) != [("2",)]
+
+
+def test_a_panel_behind_a_maximised_one_still_gives_its_numbers():
+    view = changed(
+        VIEW, {"data.features": 2, "panels.mosaic": {"repeats": 4}, "maximised": "tubes"}
+    )
+    error = finished(view).numbers["mosaic"]["0"]["error"]
+    content = page_bytes(changed(view, {"steps": [{"caption": "It is {mosaic.0.error:.3f}"}]}))
+    assert f"It is {error:.3f}".encode() in content
 
 
 def test_one_step_brings_its_evidence_but_not_that_steps_words():

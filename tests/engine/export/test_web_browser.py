@@ -207,4 +207,5 @@ def test_a_worksheet_has_no_answer_to_show(opened):
     page.get_by_role("radio", name="Lower it").check()
     press(page, "Next")
     assert page.inner_text("h2") == "Exercise"
+    assert page.inner_text("#goals").startswith("Goal: error under 6: now ")
     assert page.get_by_role("slider").is_enabled()
