@@ -11,6 +11,7 @@ from engine.plotting.page.shapes import Label
 from engine.runtime.outcome import finished
 from engine.scene.edits import setting_at
 from engine.scene.lessons import lesson_cover, lesson_names, load_lesson
+from engine.scene.slides import slide_of
 from engine.scene.steps import at_step, without_steps
 from tests.lesson_steps import quick_lesson
 
@@ -41,6 +42,7 @@ def test_each_step_has_its_words_and_real_controls(name):
         assert all((step.title, step.caption, step.notes))
         # The first step may add a third, for the rows.
         assert 1 <= len(view.panels) <= 2 + (index == 0)
+        assert slide_of(lesson, index, asking=True).picture is not None
         assert len(step.controls) in (2, 3)
         for key in step.controls:
             assert setting_at(view, key).label

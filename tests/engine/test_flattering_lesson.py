@@ -22,6 +22,6 @@ def test_each_steps_claim_holds_for_a_new_sample(seed):
     useful, at_half = step(5), step(5, {"panels.errors.threshold": 0.5})
     assert useful["accuracy"] < useful["no_skill_accuracy"] - 0.01
     assert useful["recall"] > 0.5 > at_half["recall"] and useful["precision"] > 0.15
-    spread = step(6)
+    spread = step(7)
     assert spread["spread_coverage"] == approx(0.4, abs=0.12)
     assert spread["interval_coverage"] == approx(0.9, abs=0.03)

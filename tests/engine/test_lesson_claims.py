@@ -29,7 +29,7 @@ def falls(values):
         ("bias-variance", 1, 0, (0.287, 0.006), (2.52, 0.035)),
         ("bias-variance", 1, 1, (3.98, 0.01), (1.33, 0.06)),
         ("tree-vs-forest", 1, 1, (0.628, 0.017), (1.63, 0.055)),
-        ("tree-vs-forest", 4, 2, (0.45, 0.02), (1.42, 0.05)),
+        ("tree-vs-forest", 5, 2, (0.45, 0.02), (1.42, 0.05)),
         ("mosaic", 1, 0, (2.30, 0.04), (6.08, 0.08)),
         ("mosaic", 1, 1, (3.17, 0.025), (1.88, 0.03)),
         ("mosaic", 1, 2, (3.65, 0.03), (1.52, 0.02)),
@@ -72,14 +72,14 @@ def test_resampling_adds_bias_and_averaging_removes_none():
     tree, bagged = shown("tree-vs-forest", 2, "tubes")
     assert bagged["bias2"] > 1.8 * tree["bias2"]
     assert bagged["error"] < tree["error"]
-    for name in ("tree-vs-forest", "smoothing"):
-        one, many = shown(name, 3, "tubes")
+    for name, step in [("tree-vs-forest", 3), ("smoothing", 2)]:
+        one, many = shown(name, step, "tubes")
         assert many["bias2"] == approx(one["bias2"], rel=0.1)
         assert many["variance"] < one["variance"] / 2
 
 
 def test_a_line_gains_nothing_from_bagging():
-    line, bagged = shown("tree-vs-forest", 5, "tubes")
+    line, bagged = shown("tree-vs-forest", 4, "tubes")
     assert 0.99 < bagged["error"] / line["error"] < 1.1
 
 
@@ -90,7 +90,7 @@ def test_a_tree_varies_without_noise():
 
 
 def test_depth_sets_flexibility_and_trees_do_not():
-    shallow, deep = shown("smoothing", 2, "tubes")
+    shallow, deep = shown("smoothing", 3, "tubes")
     assert shallow["bias2"] > 10 * abs(deep["bias2"])
     assert deep["variance"] > 2 * shallow["variance"]
     _, bagged = shown("smoothing", 4, "tradeoff")

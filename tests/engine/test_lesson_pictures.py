@@ -122,11 +122,11 @@ def the_leafs_rows_weigh_alike(step):
 CLAIMS = [
     ("one-sample", 1, each_tree_passes_through_its_points),
     ("bias-variance", 1, the_trees_tube_is_wider_and_the_lines_further_off),
-    ("bias-variance", 4, each_tree_passes_through_its_points),
+    ("bias-variance", 2, each_tree_passes_through_its_points),
     ("bootstrap", 4, the_average_is_calmer_than_its_trees),
     ("mosaic", 1, each_box_holds_one_dot_and_the_tiles_differ),
     ("two-bumps", 2, variance_lies_on_the_flanks),
-    ("two-bumps", 4, fits_are_level_past_the_data_and_wrong),
+    ("two-bumps", 5, fits_are_level_past_the_data_and_wrong),
     ("how-many-trees", 2, every_leaf_is_pure_and_the_last_are_small),
     ("decorrelation", 1, the_dots_rise_far_more_steeply_than_the_curve),
     ("taxi-fares", 1, most_questions_are_about_distance),

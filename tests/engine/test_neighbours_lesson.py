@@ -13,9 +13,9 @@ def test_each_steps_claim_holds_for_a_new_sample(seed):
     tree, bagged = step(2)
     assert len(set(tree["weights"].values())) == 1
     assert bagged["weighted_rows"] > max(tree["weighted_rows"], bagged["effective_rows"])
-    small, large = step(3)
+    small, large = step(4)
     assert large["effective_rows"] > 4 * small["effective_rows"]
-    tree, bagged = step(4)
+    tree, bagged = step(3)
     assert (tree["own_weight"], bagged["own_weight"]) == pytest.approx((1, 0.63), abs=0.07)
     widths = step(5)[1]["widths"]
     assert widths["x2"] > 2 * widths["x1"]

@@ -125,10 +125,10 @@ def test_the_claims_of_adaboost(seed):
     assert weights[weights > 1].sum() == approx(len(weights) / 2)
     assert second.newest.vote.cut != first.newest.vote.cut
     assert later.stages[0].test.value < first.stages[0].test.value
-    (curve,) = entries(step("adaboost", 4, seed))
+    (curve,) = entries(step("adaboost", 5, seed))
     assert curve["train_error"][24] < 0.005
     assert curve["test_error"][-1] < curve["test_error"][24]
     (few,), (many,) = (
-        entries(step("adaboost", 5, seed, **{"panels.growth.stage": size})) for size in (25, 200)
+        entries(step("adaboost", 6, seed, **{"panels.growth.stage": size})) for size in (25, 200)
     )
     assert many["least_margin"] > few["least_margin"] + 0.05

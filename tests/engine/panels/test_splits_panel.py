@@ -178,5 +178,5 @@ def test_the_lessons_captions_hold_on_any_sample(seed):
     forest = step(5)
     gains = [offer.gain for offer in forest.offers if offer.tried]
     assert (len(gains), max(gains)) == (3, forest.offers[forest.chosen].gain)
-    chequered = step(6)
+    chequered = step(7)
     assert max(offer.gain for offer in chequered.offers) < 0.05 * chequered.impurity
