@@ -4,7 +4,7 @@ import functools
 from string import Template
 
 from PySide6.QtCore import QByteArray
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette, QPixmap
+from PySide6.QtGui import QColor, QFont, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from engine.plotting.theme import Theme
@@ -45,8 +45,7 @@ def apply_style(theme: Theme, text_size: float) -> None:
     # The first sheet brings back the system's own fonts for menus, tables and messages.
     app.setFont(font)
     # Windows and macOS have no family of this name.
-    fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-    QFont.insertSubstitution("monospace", fixed.family())
+    QFont.insertSubstitutions("monospace", ["Consolas", "Menlo", "DejaVu Sans Mono"])
 
 
 @functools.cache

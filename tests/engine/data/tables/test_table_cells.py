@@ -1,6 +1,7 @@
 """Numbers, dates, categories and missing values, as people spell them."""
 
 import datetime
+import re
 
 import numpy as np
 import pytest
@@ -121,7 +122,9 @@ def test_labels_with_digits_are_categories(column, cells):
 )
 def test_dates(column, spelling):
     days = [datetime.datetime(2024, 2, 1), datetime.datetime(1999, 12, 31)]
-    dataset = column([f"{day:{spelling}}" for day in days])
+    # A field at a time, as on Windows strftime takes only the letters of the code page.
+    cells = [re.sub("%.", lambda field, day=day: f"{day:{field[0]}}", spelling) for day in days]
+    dataset = column(cells)
     assert dataset.columns[0].kind == "date"
     assert dataset.train.x[:, 0].tolist() == seconds(*days)
 
