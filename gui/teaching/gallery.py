@@ -146,6 +146,8 @@ class Gallery(QDialog):
                 self._grid.addWidget(tile, line + place // across, place % across)
                 tile.show()
             line += place // across + 1
+        # The first is being drawn already.
+        self._waiting[1:] = sorted(self._waiting[1:], key=Tile.isHidden)
 
     def _choose(self) -> None:
         tile = self.sender()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QKeySequence, QScreen, QShortcut
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QScreen, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from engine.scene.edits import pin_toggled
@@ -45,11 +45,7 @@ class Presenter(QObject):
         self.pen = Pen(self.slideshow, desk, self._walk, self._preferences)
         keys = self._clicker_keys() | self._slideshow_keys(self.slideshow)
         _bind(self.slideshow, keys)
-        self.menu = QMenu(self.slideshow)
-        for names, (title, act) in keys.items():
-            if title:
-                key = QKeySequence(names[0]).toString(QKeySequence.SequenceFormat.NativeText)
-                self.menu.addAction(f"{title}\t{key}", act)
+        self.menu = _KeysMenu(self.slideshow, keys)
         self.slideshow.menu_wanted.connect(self.menu.popup)
         self._desk_keys = _bind(self._window, self._clicker_keys())
         self.place()
@@ -154,6 +150,27 @@ class Presenter(QObject):
     def _next_theme(self) -> None:
         place = THEMES.index(self._preferences.theme_name) + 1
         self._preferences.set_theme(THEMES[place % len(THEMES)])
+
+
+class _KeysMenu(QMenu):
+    """Qt fires no shortcut while a menu is open, so it reads the keys that it lists."""
+
+    def __init__(self, parent: QWidget, keys: Keys) -> None:
+        super().__init__(parent)
+        self._acts = {QKeySequence(it): act for names, (_, act) in keys.items() for it in names}
+        for names, (title, act) in keys.items():
+            if title:
+                key = QKeySequence(names[0]).toString(QKeySequence.SequenceFormat.NativeText)
+                self.addAction(f"{title}\t{key}", act)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        pressed, typed = QKeySequence(event.keyCombination()), QKeySequence(event.key())
+        act = self._acts.get(pressed) or self._acts.get(typed)
+        if act and event.key() not in (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Escape):
+            self.close()
+            act()
+        else:
+            super().keyPressEvent(event)
 
 
 def _bind(window: QWidget, keys: Keys) -> list[QShortcut]:

@@ -103,6 +103,14 @@ class Slideshow(QFrame):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.closed.emit()
 
+    def focusNextPrevChild(self, next: bool) -> bool:
+        """Tab goes first to the controls that have just been brought out."""
+        if not (self.all_controls and self.hasFocus()):
+            return super().focusNextPrevChild(next)
+        [tab] = [it for it in self.all_controls.tabs.values() if it.isChecked()]
+        tab.setFocus(Qt.FocusReason.TabFocusReason)
+        return True
+
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self.menu_wanted.emit(event.globalPos())
 

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from engine.runtime.events import Frame
 from engine.scene.edits import picture_of
+from engine.scene.scene import Scene
 from gui.board.board import Board
 from gui.state.bridge import Bridge
 from gui.state.preferences import Preferences
@@ -74,8 +75,7 @@ class Teaching(QObject):
             if self.gallery:
                 self.gallery.deleteLater()
             self.gallery = Gallery(self._window, theme)
-            self.gallery.chosen.connect(self.lesson_chosen)
-            self.gallery.chosen.connect(self._present_again)
+            self.gallery.chosen.connect(self._open_lesson)
             self.gallery.rejected.connect(self._present_again)
         self.walk.document.player.stop()
         self.gallery.open()
@@ -92,6 +92,13 @@ class Teaching(QObject):
         self.presenter.stop()
         self._is_between_lessons = True
         self.show_gallery()
+
+    def _open_lesson(self, lesson: Scene) -> None:
+        if self._is_between_lessons and not self.walk.document.path:
+            # As at any turn of a step. Else the class would be asked about saving a slider's place.
+            self.walk.reset()
+        self.lesson_chosen.emit(lesson)
+        self._present_again()
 
     def _present_again(self) -> None:
         if self._is_between_lessons:

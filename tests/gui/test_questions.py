@@ -13,6 +13,7 @@ from engine.scene.files import read_scene, scene_from_text
 from gui.chooser import Chooser
 from gui.controls import Control
 from gui.dialogs.export_dialog import ExportDialog
+from gui.teaching.text_help import number_choices
 from tests.web_lesson import lesson_in
 
 Key, LEFT, CTRL = Qt.Key, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
@@ -230,6 +231,12 @@ def test_a_choice_takes_a_live_number(make_window, qtbot, settle):
     qtbot.mouseClick(editor.number, LEFT)
     choose(qtbot, window, "Samples =")
     assert walk.slide.choices[2:] == ("Only at ", "At 40")
+
+
+def test_numbers_on_offer_have_plain_names(make_window):
+    walk = make_window(changed(LESSON, {"data.features": 2})).teaching.walk
+    names = {it.title.partition(" = ")[0] for it in number_choices(walk.numbers, print)}
+    assert {"bias² on the slice", "variance, standard error"} <= names
 
 
 def test_b_is_a_choice_only_while_choices_are_up(make_window, qtbot):

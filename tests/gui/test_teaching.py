@@ -174,6 +174,16 @@ def test_f1_lists_the_keys_in_a_menu_that_works(window, slideshow, qtbot):
     assert menu.isVisible()
     qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(entry).center())
     assert slideshow.all_controls
+    qtbot.keyClick(slideshow, Key.Key_F1)
+    qtbot.keyClick(menu, Key.Key_D)
+    assert (window.teaching.presenter.pen.is_on, menu.isVisible()) == (True, False)
+
+
+def test_the_controls_brought_out_are_next_for_the_keyboard(slideshow, qtbot):
+    for key in (Key.Key_S, Key.Key_Tab, Key.Key_Right):
+        qtbot.keyClick(QApplication.focusWidget(), key)
+        QApplication.processEvents()
+    assert slideshow.all_controls.models.isVisible()
 
 
 def test_tab_goes_to_a_slider_that_the_arrows_move_and_r_wipes_the_slate(window, slideshow, qtbot):
@@ -195,6 +205,9 @@ def test_a_talk_goes_on_after_the_gallery(
     (tmp_path / "order.txt").touch()
     (tmp_path / "other.toml").write_text(TEXT.replace("Trial", "Other"))
     monkeypatch.setattr(engine.scene.lessons, "LESSON_FOLDER", tmp_path)
+    monkeypatch.setattr(window.files, "may_discard", lambda: not window.document.dirty)
+    qtbot.keyClick(slideshow, Key.Key_End)
+    qtbot.keyClick(slideshow, Key.Key_N)
     qtbot.keyClick(slideshow, Key.Key_L, CTRL)
     teaching = window.teaching
     assert (teaching.gallery.isVisible(), teaching.presenter.slideshow) == (True, None)
