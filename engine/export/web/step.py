@@ -19,6 +19,8 @@ from engine.wording import joined
 
 Tick = Callable[[], None]
 Record = dict[str, Any]
+_WORDS_SECONDS = 0.1
+"""What a position costs, beyond its fits, in a step that has numbers but no picture."""
 
 
 class _Shared(str):
@@ -45,7 +47,7 @@ class WebStep:
             [ladder.rungs(views.view, place) for ladder, place in needed],
             solution,
             min(fitting_seconds(views.view), SECONDS / 3) + views.searched_seconds + 2 * drawing,
-            drawing,
+            drawing or _WORDS_SECONDS,
             sum(len(it.source) for it in pictures),
         )
         tick()
@@ -65,7 +67,8 @@ class WebStep:
             with contextlib.suppress(*[InputError] * (position != views.own)):
                 state = self._state(result, page)
                 more = stored.union(_shared_in(state))
-                if sum(map(len, more)) <= most_bytes or position in self._essential:
+                fits = not self._rooms or sum(map(len, more)) <= most_bytes
+                if fits or position in self._essential:
                     states[position], stored = state, more
             tick()
         # The way to an exercise's solution was worked out first, which the order must not tell.

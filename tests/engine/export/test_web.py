@@ -62,6 +62,13 @@ def test_a_worksheet_neither_marks_nor_hints_at_the_values_that_meet_a_goal():
     assert places == sorted(places)
 
 
+def test_a_worksheets_exercise_on_an_answers_view_has_its_slider_but_no_picture():
+    lesson = changed(LESSON, {"steps.2.changes": {LEAF: 10}})
+    exercise = lesson_in(page_bytes(lesson, worksheet=True))["steps"][2]
+    assert len(exercise["states"]) > 2
+    assert not any(state["pictures"] for state in exercise["states"])
+
+
 def test_panels_behind_a_maximised_one_take_nothing_from_its_sliders():
     lone = changed(VIEW, {"data.features": 2})
     crowded = changed(lone, {"panels.mosaic": {"repeats": 500}, "maximised": "tubes"})
