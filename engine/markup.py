@@ -95,7 +95,9 @@ def with_values(text: str, value_of: Callable[[str, str], str]) -> str:
         # Beside a value, a lone dollar sign might find a partner.
         return r"\$" if token[0] == "$" else token[0]
 
-    return _TOKEN.sub(replaced, text) if "{" in text else text
+    if "{" not in text:
+        return text
+    return "".join(_TOKEN.sub(replaced, line) for line in text.splitlines(keepends=True))
 
 
 def _runs(line: str) -> Iterator[Run]:

@@ -5,7 +5,7 @@ import functools
 import math
 from xml.etree import ElementTree
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from engine.errors import InputError
@@ -41,6 +41,7 @@ def test_escaped_text_is_shown_as_it_is(text):
 
 
 @given(MARKUP, st.sampled_from(["1", "−2.5", "a", "-", "*", "$", "\\", "1.", "…", "(a)"]))
+@example("$_{\r{$x$", "1")
 def test_a_live_value_makes_no_formula_and_unmakes_none(text, value):
     assert formulas_in(with_values(text, lambda key, spec: value)) == formulas_in(text)
 
