@@ -2,14 +2,16 @@
 
 import json
 import re
+from functools import partial
 
 import numpy as np
 from hypothesis import strategies as st
 
 from engine.export.numbers import csv_bytes
 from engine.export.options import ExportOptions
-from engine.export.pages import Page, compose
+from engine.export.pages import Page, compose, plots_for
 from engine.export.painter import painted, painting
+from engine.export.request import Request
 from engine.plotting.page.shapes import Label
 from engine.runtime.outcome import finished
 from engine.runtime.report import report_text
@@ -85,14 +87,18 @@ def untidy(target):
     )
 
 
-def faults(data, models, panels, paint=False):
-    """Raises InputError if the scene is refused, and any exception that a figure meets."""
-    outcome = finished(validated({"data": data, "models": models, "panels": panels}))
+def faults(data, models, panels, paint=False, view=None):
+    """Raises InputError if the scene is refused, and any exception that a figure meets.
+
+    With a `view`, which is the rest of the scene, the panels share a page, as in an export.
+    """
+    scene = validated({"data": data, "models": models, "panels": panels} | (view or {}))
+    outcome = finished(scene)
     numbers = json.loads(report_text(outcome.report()))
     csv_bytes(outcome)
     found = [note for note in numbers["notes"] if "Forestscope failed" in note or _odd(note)]
-    for name in panels:
-        page = Page({name: lambda look, name=name: outcome.figure(name, look)})
+    pages = {name: Page({name: partial(outcome.figure, name)}) for name in panels}
+    for name, page in ({"page": plots_for(Request(scene), outcome)} if view else pages).items():
         shapes = compose(page, _OPTIONS)
         found += [f"{name}: {it.text}" for it in shapes if isinstance(it, Label) and _odd(it.text)]
         found += [] if shapes else [f"{name} is blank, and does not say why"]

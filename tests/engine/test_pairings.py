@@ -50,6 +50,29 @@ def test_every_source_in_every_panel_with_a_share_of_the_models(place, source):
     assert not faults(SOURCES[source], [model("forest"), *models], ALL_PANELS, paint=place < 2)
 
 
+NOTES = [
+    {"kind": "arrow", "x": [1, 3], "y": [0.2, 0.8], "text": "*Here*"},
+    {"kind": "label", "x": "2024-03-01", "y": "size +0.25", "text": "$x^2$"},
+    {"kind": "highlight", "x": [-1e300, 1e300]},
+    {"kind": "highlight", "y": [0, 0]},
+]
+TWINS = {
+    "classes beside numbers": (FORMULA, {"data": {"kind": "blobs", "samples": 20}}),
+    "a table beside a formula": (untidy("grade"), {"data": FORMULA | {"kind": "formula"}}),
+    "another model": (untidy("price"), {"models.0": model("knn"), "seed": 1}),
+}
+
+
+@pytest.mark.parametrize("name", PANELS)
+@pytest.mark.parametrize("twins", TWINS)
+def test_a_panel_beside_its_changed_twin_with_rows_selected_notes_and_a_pin(twins, name):
+    (data, changes), [own] = TWINS[twins], panel(name, annotations=NOTES).values()
+    panels = {name: own, "twin": own | {"kind": name, "changes": changes}}
+    view = {"selection": "3, 1, 8-11", "layout": {"down": ["twin", name], "sizes": [2, 3]}}
+    view |= {"lettered": True, "pinned": {"seed": 2}}
+    assert not faults(data, [model("forest")], panels, view=view)
+
+
 @pytest.mark.parametrize("name", DEGENERATE)
 def test_data_that_teaches_little(name):
     assert not faults(DEGENERATE[name], [model("forest"), model("boosting")], ALL_PANELS)

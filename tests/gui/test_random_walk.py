@@ -1,4 +1,4 @@
-"""A seeded walk through the window. For a long one, set WALK_STEPS and WALK_SEEDS."""
+"""A seeded walk through the window. For a long one, set WALK_STEPS, and WALK_SEEDS as 5 or 5-9."""
 
 import logging
 import os
@@ -6,9 +6,11 @@ import random
 
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QAbstractItemView,
     QAbstractSlider,
     QApplication,
     QComboBox,
@@ -21,9 +23,13 @@ from engine.export.options import ExportOptions
 from engine.export.render import render
 from engine.runtime.outcome import finished
 from engine.runtime.scheduler import Scheduler
+from engine.scene.dotted import own_key
 from engine.scene.edits import validated
-from engine.scene.files import write_scene
+from engine.scene.files import scene_from_text, scene_text, write_scene
+from engine.scene.instances import free_name
 from engine.scene.lessons import lesson_names, load_lesson
+from engine.scene.panels import PANELS
+from engine.scene.steps import begun
 from gui.board.card import PanelCard
 from gui.board.handles import Gutter
 from gui.canvas import Canvas
@@ -32,11 +38,15 @@ from gui.dialogs.export_dialog import ExportDialog
 from tests.trying import model, panel, tiny, untidy
 
 STEPS = int(os.environ.get("WALK_STEPS", 60))
-SEEDS = range(int(os.environ.get("WALK_SEEDS", 1)))
-LEFT = Qt.MouseButton.LeftButton
+SEEDS = range(*map(int, os.environ.get("WALK_SEEDS", "1").split("-")))
+LEFT, NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
 PLAIN, CONTROL = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ControlModifier
 TEXTS = ["", "0", "1", "3", "0.5", "-1", "none", "1e99", "x1*x2", "log(x-5)", "sin(", "<b>&{a}%s"]
 KEYS = [Qt.Key.Key_Right, Qt.Key.Key_Left, Qt.Key.Key_Tab, Qt.Key.Key_Escape, Qt.Key.Key_Space]
+MARKUP = [*TEXTS, "*a* $x^2$", r"$\frac{1}$", "- a\n- b", "{seed} {oob.0.test_error.-1}", "a " * 99]
+OWN_CHANGES = [("seed", 3), ("models.0.hidden", True), ("models.0", model("boosting"))]
+OWN_CHANGES += [("data", {"kind": "blobs"}), ("data", untidy("price")), ("data.samples", 5)]
+CLICKER = ["PgDown"] * 6 + [*"ABSDENPRTH+-.1", "PgUp", "Home", "End", "Tab", "Right", "Ctrl+Z"]
 
 
 class Walker:
@@ -44,7 +54,7 @@ class Walker:
 
     def __init__(self, window, seed, folder):
         self._window, self._random, self._folder = window, random.Random(seed), folder
-        self._choice = self._random.choice
+        self._choice, self._kinds = self._random.choice, []
 
     def command(self):
         actions = self._window.menus.actions
@@ -57,6 +67,15 @@ class Walker:
 
     def add(self):
         self._window.menus.actions[self._choice(["data", "model", "panel", "panel"])].trigger()
+
+    def panel(self):
+        """Each kind comes once before any comes again."""
+        self._kinds = self._kinds or self._random.sample(list(PANELS), len(PANELS))
+        kind, document = self._kinds.pop(), self._window.document
+        gone = dict.fromkeys(f"panels.{name}" for name in list(document.scene.panels)[:-3])
+        name = free_name(document.scene, kind)
+        document.edit(gone | {f"panels.{name}": tiny(PANELS[kind], kind=kind), "maximised": ""})
+        return kind
 
     def click(self):
         if button := self._any(QAbstractButton):
@@ -86,7 +105,7 @@ class Walker:
         action.trigger()
         self._drag_in_plot(card.canvas)
         if card.annotator.field.isVisible():
-            card.annotator.field.insert(self._choice([*TEXTS, "*a* $x^2$"]))
+            card.annotator.field.insert(self._choice(MARKUP))
             QTest.keyClick(card.annotator.field, Qt.Key.Key_Return)
         for _ in range(self._choice([0, 2])):
             QTest.keyClick(card.canvas, self._choice([*KEYS, Qt.Key.Key_Delete, Qt.Key.Key_F2]))
@@ -114,6 +133,78 @@ class Walker:
             next(it for it in card.menu.actions() if it.text() == "&Duplicate").trigger()
             if (drawer := self._window.board.drawer) and drawer.isVisible():
                 QTest.mouseClick(drawer.changes.add, LEFT)
+
+    def vary(self):
+        """Give a panel data or a model of its own."""
+        if names := list(self._window.document.scene.panels):
+            name, (key, value) = self._choice(names), self._choice(OWN_CHANGES)
+            self._window.document.edit({own_key(name, key): value})
+            return name, key
+        return None
+
+    def card_menu(self):
+        if (card := self._any(PanelCard)) and not card.property("bare"):
+            card.menu.aboutToShow.emit()
+            action = self._choice(card.menu.actions())
+            title = action.text()
+            action.trigger()
+            return title
+        return None
+
+    def point(self):
+        """Hover, scroll with Ctrl, or double-click in a plot, or click in a table or a list."""
+        if widget := self._any(self._choice([Canvas, Canvas, QAbstractItemView])):
+            widget = widget if isinstance(widget, Canvas) else widget.viewport()
+            place, act = self._place_in(widget), self._random.randrange(4)
+            QTest.mouseMove(widget, place)
+            if act == 1:
+                turn, phase = QPoint(0, self._choice([-120, 480])), Qt.ScrollPhase.NoScrollPhase
+                event = QWheelEvent(place, place, QPoint(), turn, NONE, CONTROL, phase, False)
+                QApplication.sendEvent(widget, event)
+            elif act:
+                (QTest.mouseClick if act == 2 else QTest.mouseDClick)(widget, LEFT, pos=place)
+            return act
+        return None
+
+    def author(self):
+        """Make the view a step, and give it words, a question, choices or a goal."""
+        teaching = self._window.teaching
+        teaching.presenter.stop()
+        if self._random.random() < 0.5 or not self._window.document.scene.steps:
+            self._window.menus.actions["add_step"].trigger()
+        if not teaching.editing:
+            self._window.menus.actions["edit_steps"].trigger()
+        editor = teaching.editor
+        for name in ("question", self._choice(list(editor.paragraphs))):
+            editor.paragraphs[name].setFocus()
+            editor.paragraphs[name].insertPlainText(self._choice(MARKUP))
+        asked = editor.asked
+        buttons = [asked.choice, asked.choice, asked.goal, asked.goal, editor.text_only]
+        QTest.mouseClick(self._choice([*buttons, editor.number, editor.control]), LEFT)
+
+    def present(self):
+        """Press a few of the presenter's keys, with a stroke of the pen or the mouse among them."""
+        presenter = self._window.teaching.presenter
+        if not presenter.slideshow:
+            self._window.menus.actions["present"].trigger()
+        keys = self._random.choices(CLICKER, k=5)
+        for key in keys:
+            if not (slideshow := presenter.slideshow):
+                break
+            slideshow.activateWindow()
+            QTest.qWait(self._choice([1, 30]))
+            QTest.keySequence(QApplication.focusWidget() or slideshow, key)
+            start, end = self._place_in(slideshow), self._place_in(slideshow)
+            if self._random.random() < 0.4:
+                QTest.mousePress(slideshow.windowHandle(), LEFT, pos=start)
+                QTest.mouseMove(slideshow.windowHandle(), end)
+                QTest.mouseRelease(slideshow.windowHandle(), LEFT, pos=end)
+        if self._random.random() < 0.6:
+            presenter.stop()
+        return keys
+
+    def turn(self):
+        self._window.menus.actions[self._choice(["next_step"] * 3 + ["previous_step"])].trigger()
 
     def rearrange(self):
         """Drag a panel by its heading, or a gutter, to anywhere on the board."""
@@ -167,9 +258,10 @@ class Walker:
         """Deal with whatever has popped up. Files are only ever written inside the folder."""
         popup = QApplication.activePopupWidget() or QApplication.activeModalWidget()
         if isinstance(popup, Chooser):
-            for _ in range(self._random.randrange(popup.list.count())):
+            for _ in range(self._random.randrange(popup.list.count() or 1)):
                 QTest.keyClick(popup.list, Qt.Key.Key_Down)
             QTest.keyClick(popup.list, Qt.Key.Key_Return)
+            popup.close()
         elif isinstance(popup, QMessageBox):
             popup.button(QMessageBox.StandardButton.Discard).click()
         elif popup:
@@ -195,6 +287,7 @@ MOVES = ["command"] * 4 + ["click", "drag"] * 4 + ["type", "pick", "add"] * 2
 MOVES += ["undo", "press", "resize", "lesson", "open", "export"]
 MOVES += ["duplicate", "rearrange", "rearrange"]
 MOVES += ["annotate", "annotate", "select"] * 2
+MOVES += ["panel", "point"] * 4 + ["vary", "card_menu", "author", "present", "turn"] * 2
 
 
 @pytest.fixture
@@ -236,6 +329,7 @@ def calm_down(window):
     for dialog in window.findChildren(ExportDialog):
         dialog.close()
     window.teaching.presenter.stop()
+    window.teaching.walk.reveal()
     for card in window.board.cards.values():
         for widget in (card.annotator.field, card.canvas):
             QTest.keyClick(widget, Qt.Key.Key_Escape)
@@ -249,6 +343,12 @@ def calm_down(window):
     groups |= {f"models.{index}": it for index, it in enumerate(scene.models)}
     sizes = {f"{key}.{name}": n for key, it in groups.items() for name, n in tiny(it).items()}
     window.document.edit(sizes if scene.panels else sizes | {"panels.oob": {}})
+
+
+def assert_survives_a_save(scene):
+    if scene.panels:
+        text = scene_text(scene)
+        assert begun(scene_from_text(text)) == begun(scene), text
 
 
 def assert_pictures_are_fresh(window, qtbot):
@@ -275,6 +375,7 @@ def test_a_random_walk_breaks_nothing_and_ends_with_the_right_picture(
 ):
     window = make_window()
     wander(window, seed, folder, qtbot)
+    assert_survives_a_save(window.document.scene)
     calm_down(window)
     settle(window)
     for card in window.board.cards.values():
