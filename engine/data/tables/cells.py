@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Flags, Ints
-from engine.data.tables.arrow import Texts, chosen, matching, texts
+from engine.data.tables.arrow import Texts, chosen, matching, texts, to_numpy
 from engine.data.tables.layout import Row, TableLayout
 from engine.data.tables.limits import check_shape
 from engine.data.tables.names import unique_names
@@ -20,7 +20,8 @@ from engine.scene.data.table import TableData
 from engine.wording import counted, tidied
 
 _BATCH_CELLS = 100_000
-_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|insgesamt|totale|totaal|average|mean")
+_LABEL_COLUMNS = 3
+_TOTAL = re.compile(r"(grand |sub-?)?totals?|sum|summe|gesamt|insgesamt|totale|totaal|average|mean")
 
 
 @dataclass
@@ -85,6 +86,7 @@ def trimmed(columns: list[Texts], lines: Ints, layout: TableLayout, settings: Ta
         cells.keep(~repeats)
     if settings.last_line == "auto":
         _drop_foot(cells)
+        _drop_subtotals(cells)
     else:
         cells.keep(cells.lines <= settings.last_line)
     last_line = int(cells.lines[-1]) if len(cells.lines) else layout.first_line
@@ -148,3 +150,26 @@ def _is_foot(cells: Cells, index: int) -> bool:
     is_total = bool(_TOTAL.fullmatch(tidied(label).casefold().rstrip(":")))
     is_remark = not others and len(row.cells) > 2 and any(map(str.isalpha, label))
     return (is_total or is_remark) and matching(column, f"^{re.escape(label)}$").sum() == 1
+
+
+def _drop_subtotals(cells: Cells) -> None:
+    """Drop the totals among the data. "Average" can be an answer too, but leaves no such gaps."""
+
+    def gaps(column: Texts) -> Flags:
+        return to_numpy(pc.binary_length(column)) == 0
+
+    for labels in cells.columns[:_LABEL_COLUMNS]:
+        totals = matching(labels, rf"(?i)(^| )({_TOTAL.pattern}):?$")
+        if not 0 < totals.sum() <= len(totals) / 3:
+            continue
+        if (
+            sum(it[totals].all() and it[~totals].mean() < 0.1 for it in map(gaps, cells.columns))
+            > 1
+        ):
+            row = cells.row(int(totals.argmax()))
+            cells.notes.append(
+                f"Dropped {counted(totals.sum(), 'row')} of totals, first on line {row.line:,} "
+                f"({row.quotation}). To read them as data, set data.last_line."
+            )
+            cells.keep(~totals)
+            return

@@ -64,6 +64,8 @@ def parse_numbers(cells: Texts, decimal: DecimalMark) -> Numbers:
     cells = _swapped(cells, _PLAIN_CHARACTERS)
     unit = _usual_unit(cells)
     bare = pc.replace_substring(cells, unit, "") if unit else cells
+    if b"-" in _bytes(bare):  # Accounts put the sign last. With no decimals, 2- may be a grade.
+        bare = pc.replace_substring_regex(bare, r"^([\d.,]*[.,]\d+)-$", r"-\1")
     space = f"[{_SPACES}]?"
     number = rf"{space}{_digits(decimal)}{space}"
     fits = matching(bare, rf"^{space}(?:[-+]?{number}|\({number}\){space})$")

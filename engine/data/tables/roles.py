@@ -51,7 +51,7 @@ def assign_roles(table: Table, settings: TableData) -> Roles:
     left_out = {name: reason for name, reason in _useless(table).items() if name not in kept}
     left_out |= {name: BY_CHOICE for name in table.fields if name in ignored}
     named = settings.target and names.find(settings.target, "data.target")
-    target = named or _guess_target(list(table.fields), left_out)
+    target = named or _guess_target(table.fields, left_out)
     left_out.pop(target, None)
     if len(left_out) == len(table.fields) - 1:
         # A count that is all there is to predict from must be a measurement.
@@ -65,11 +65,13 @@ def assign_roles(table: Table, settings: TableData) -> Roles:
     return Roles(target, task, left_out, dependence)
 
 
-def _guess_target(names: list[str], left_out: dict[str, str]) -> str:
-    """One with a telling name, or else the last that is of any use."""
-    folded = {name.casefold(): name for name in names if left_out.get(name) != BY_CHOICE}
-    usable = [name for name in names if name not in left_out]
-    last = (usable if len(usable) > 1 else list(folded.values()) or names)[-1]
+def _guess_target(fields: dict[str, Field], left_out: dict[str, str]) -> str:
+    """One with a telling name, or else the last that is of any use and is mostly filled in."""
+    folded = {name.casefold(): name for name in fields if left_out.get(name) != BY_CHOICE}
+    usable = [name for name in fields if name not in left_out]
+    names = usable if len(usable) > 1 else list(folded.values()) or list(fields)
+    filled = (name for name in reversed(names) if np.isnan(fields[name].values).mean() <= 0.5)
+    last = next(filled, names[-1])
     return next((folded[name] for name in _TARGET_NAMES if name in folded), last)
 
 

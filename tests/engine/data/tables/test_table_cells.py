@@ -202,3 +202,9 @@ def test_slips_in_spelling_are_one_level_but_codes_are_not(column):
     assert column(cells).columns[0].levels == ("bar", "Café")
     assert len(column(cells, categories=["x"]).columns[0].levels) == 4
     assert len(column(["AA", "Aa", "aa", "AaBb", "AABB"] * 2).columns[0].levels) == 5
+
+
+@pytest.mark.parametrize("cells", [["1,234.50-", "7.25", "0.50-"], ["1.234,50-", "7,25", "0,50-"]])
+def test_a_minus_after_an_amount_is_its_sign(column, cells):
+    assert column(cells).train.x[:, 0].tolist() == [-1234.5, 7.25, -0.5]
+    assert column(["2-", "2", "3-", "1"]).columns[0].kind == "category"

@@ -118,7 +118,9 @@ def test_text_as_people_save_it(opened, monkeypatch, name, bulk_bytes):
 @pytest.mark.parametrize("suffix", [".xlsx", ".ods", ".parquet"])
 def test_typed_formats(opened, tmp_path, suffix):
     frame, path = pd.DataFrame(ROWS, columns=NAMES), tmp_path / f"sales{suffix}"
-    frame.to_parquet(path) if suffix == ".parquet" else frame.to_excel(path, index=False)
+    # Given a Path, pandas writes xlsx whatever the suffix.
+    frame.to_parquet(path) if suffix == ".parquet" else frame.to_excel(str(path), index=False)
+    assert (b"opendocument" in path.read_bytes()) == (suffix == ".ods")
     assert_clean(opened(path))
 
 

@@ -141,3 +141,21 @@ def test_a_target_that_never_varies_is_noted(opened):
     dataset = opened(table(size=SIZES, y=[1234.567] * ROWS))
     assert dataset.task == "regression"
     assert any("never varies" in note for note in dataset.notes)
+
+
+def test_a_column_of_occasional_remarks_is_not_guessed_as_the_target(opened):
+    remarks = ["lodged", "", "", ""] * (ROWS // 4)
+    assert opened(table(size=SIZES, crop=SIZES**2, notes=remarks)).target == "crop"
+
+
+@pytest.mark.parametrize("label", ["Mean", "North Total", "Subtotal:"])
+def test_totals_among_the_rows_are_dropped_but_answers_that_sound_alike_stay(opened, label):
+    def text(odd_line):
+        lines = [f"North,{'ab'[at % 2]},{size},{at % 7}.5" for at, size in enumerate(SIZES)]
+        return "\n".join(["site,kind,size,y", *lines[:20], odd_line, *lines[20:], odd_line])
+
+    dataset = opened(text(f"{label},,,70"))
+    assert dataset.rows == ROWS and dataset.train.y.max() == 6.5
+    assert any("2 rows of totals, first on line 22" in note for note in dataset.notes)
+    assert opened(text(f"{label},,,70"), last_line=99).rows == ROWS + 2
+    assert opened(text(f"{label},a,,70")).rows == ROWS + 2
