@@ -9,7 +9,7 @@ Breiman's measure (2001, section 10) scores each averaged member alone, and aver
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -34,7 +34,7 @@ _PERMUTATION_KEYS = ("permutation", "permutation_se", "permutation_spread", "per
 IMPORTANCE_KEYS = ("impurity", *_PERMUTATION_KEYS, "shuffled_rows")
 
 MOST_ROWS = 2_000
-_FEWEST_FRESH_ROWS = 200
+_FEWEST_FRESH_ROWS, _MOST_SECONDS = 200, 5.0
 _FEWEST_HELD_OUT = 10
 """Fewer have too little to shuffle, and the training rows are used."""
 _ANSWERS = 400
@@ -64,6 +64,15 @@ class Shuffling:
             usual = min(usual, max(_FEWEST_FRESH_ROWS, dataset.training_rows // 3))
         room = max(_FEWEST_ROWS, _CELLS // (2 * len(dataset.columns) * dataset.outputs))
         return self.most_rows or min(usual, room)
+
+    def afforded(self, dataset: Dataset, learner: Learner) -> "Shuffling":
+        """By default, a model that is slow to predict gets only the first of the rows."""
+        if self.most_rows or learner.paints_grids:
+            return self
+        fitted, points = dataset.training_rows, 2 * len(dataset.columns) + 1
+        each_row = learner.size * (learner.seconds(fitted, points) - learner.seconds(fitted, 0))
+        most = max(_FEWEST_FRESH_ROWS, int(_MOST_SECONDS / max(each_row, 1e-9)))
+        return replace(self, most_rows=min(self.rows(dataset), most))
 
     def need(self, dataset: Dataset) -> Need:
         """The sums, a copy to go on from, and the steps from them to the rises."""
@@ -177,7 +186,8 @@ class ModelSums:
     """The whole model's answers on unseen rows, shuffled and not, as its members arrive."""
 
     def __init__(self, dataset: Dataset, learner: Learner, seed: int, shuffling: Shuffling) -> None:
-        self._learner, self.sample = learner, ShuffledRows(dataset, seed, shuffling)
+        self._learner = learner
+        self.sample = ShuffledRows(dataset, seed, shuffling.afforded(dataset, learner))
         self.unseen: Unseen = "held-out"
         if shuffling.source(dataset) is dataset.train:
             self.unseen = "out-of-bag" if learner.out_of_bag else "cross-validated"

@@ -39,6 +39,8 @@ def library_seconds(problem: Problem, rows: int, points: int) -> float:
         case adapted.Neighbours():
             searched = min(rows, (depth + model.n_neighbors) * 2.0 ** min(0.7 * terms, 30))
             each_point = 5e-7 + 1e-9 * searched * (20 + terms)
+            if terms > 15:  # The library then gives up its k-d tree for a product of matrices.
+                each_point = 5e-7 + 3.5e-11 * rows * (43 + terms)
             return 2 * _CALL + 1e-7 * rows * depth + points * each_point
         case adapted.SupportVectors():
             kernel = 1e-8 + 1e-9 * terms
