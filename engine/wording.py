@@ -31,6 +31,12 @@ def shortened(text: str, most: int) -> str:
     return re.sub(r"(?<=\S) \S{0,3}$", "", head) + "…" + re.sub(r"^\S{0,3} (?=\S)", "", tail)
 
 
+def beginning(text: str, most: int) -> str:
+    """At most so many letters. Of only a few, the first say more than some from each end."""
+    mark = "…" if most > 6 else "."  # An ellipsis is as wide as two letters.
+    return text if len(text) <= most else text[: max(most - 1, 1)].rstrip() + mark
+
+
 def told_apart(names: Sequence[str], shorten: Callable[[str], str]) -> list[str]:
     """The names shortened so that those that differ still do, if there is room for a number.
 

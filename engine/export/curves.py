@@ -117,6 +117,7 @@ def _data_marks(plot: Plot) -> Iterator[Drawn]:
             continue
         elif isinstance(mark, Drawn) and _label(mark):
             yield mark
+    yield from plot.unbundled()
 
 
 def _curve(mark: Line | Band | Points | Tube, plot: Plot, name: str) -> tuple[list[Any], Columns]:

@@ -42,7 +42,7 @@ def subject_of(panel: Instance[Any]) -> Subject:
 def _row(panel: Instance[Any], place: int, notes: tuple[str, ...]) -> Subject:
     dataset, is_training = panel.dataset, place < panel.dataset.training_rows
     row = dataset.rows_at(np.array([place]))
-    label = f", which is {dataset.classes[int(row.y[0])]}" if dataset.classes else ""
+    label = f", of class {dataset.classes[int(row.y[0])]}" if dataset.classes else ""
     role = "training" if is_training else "held out"
     text = f"for row {dataset.row_numbers[place]:,} ({role}){label}"
     point, actual = tuple(row.x[0].tolist()), float(row.y[0])

@@ -4,7 +4,7 @@ Positions are in data units. Widths and sizes are in points beside 10-point text
 the text. Colours are "#rrggbb". All text is plain. A mark with a `label` is read out on hover.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -263,6 +263,8 @@ class Plot:
     notes: tuple[Note, ...] = ()
     held_names: tuple[CurveName, ...] | None = None
     """During a drag, the `names` from before it."""
+    unbundled: Callable[[], Iterable[Points]] = tuple
+    """For the CSV, the curves that its marks hold only as a faint bundle or as bars."""
 
     @property
     def named_lines(self) -> list[Line]:

@@ -1,9 +1,13 @@
 """Every row's prediction by a model that never saw it, worked out once for all the panels."""
 
+import functools
 from collections.abc import Callable
 
-from engine.arrays import Floats
+import numpy as np
+
+from engine.arrays import Flags, Floats
 from engine.data.dataset import Dataset
+from engine.learners.learner import Members
 from engine.runtime.task import Steps, Task, shown_as
 from engine.scene.models import Model
 from engine.stats.fitted import FOLDS, FirstLook, FittedModel
@@ -35,3 +39,11 @@ def unseen_in_steps(
         return unseen_predictions(task, dataset, model, seed)
     steps = task.once_in_steps((_KEY, dataset, model, seed), fitted.unseen_steps())
     return (yield from shown_as(steps, show))
+
+
+def summed_answers(x: Floats, members: Members, which: Flags | None) -> tuple[Floats, int]:
+    """The sum (points, channels) over `which` members, or over all, and how many those are."""
+    if which is None:
+        return members.total(x)[0], len(members.span)
+    # One after another, as for all rows at once, so that the very bits agree.
+    return functools.reduce(np.add, members.each(x)[0, which]), int(which.sum())

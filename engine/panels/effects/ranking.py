@@ -7,20 +7,21 @@ from engine.data.dataset import Dataset, Truth, once_a_dataset
 from engine.data.fixed import FixedDataset, Heading
 from engine.runtime.cache import content_key
 from engine.runtime.task import Task
+from engine.scene.data.table import TableData
 from engine.scene.models import Forest
 from engine.stats.fitted import FittedModel
 from engine.stats.importance import ImportanceSums, Shuffling
 
 _TRUE_ROWS, _MOST_TRUE_FEATURES = 500, 100
-_TREES, _DRAWN_ROWS = 32, 3_000
+_TREES, _DRAWN_ROWS = 32, 5_000
 _MOST_ROWS, _FEWEST_ROWS, _CELLS = 10_000, 500, 1_000_000
 
 
 def ranked_features(task: Task, dataset: Dataset, seed: int) -> list[int]:
-    """By the permutation importance of the truth, or else of a small forest of fixed settings."""
+    """By the permutation importance of the truth, or else of a forest with the usual settings."""
     if len(dataset.columns) == 1 or (len(dataset.columns) == 2 and not dataset.is_table):
         return list(range(len(dataset.columns)))
-    dataset = _sample(dataset) if dataset.truth is None else dataset
+    dataset = _sample(dataset, seed) if dataset.truth is None else dataset
     if (ranked := task.recall(key := ("ranked features", dataset, seed))) is None:
         if dataset.truth and len(dataset.columns) <= _MOST_TRUE_FEATURES:
             scores = _true_scores(dataset, dataset.truth)
@@ -31,13 +32,22 @@ def ranked_features(task: Task, dataset: Dataset, seed: int) -> list[int]:
 
 
 @once_a_dataset
-def _sample(table: Dataset) -> Dataset:
-    """Some rows, which are the same whatever share is held out."""
+def _sample(table: Dataset, seed: int) -> Dataset:
+    """Its rows, or some, with the usual share held out whatever the table's own."""
     most = np.clip(_CELLS // len(table.columns), _FEWEST_ROWS, _MOST_ROWS)
     rows = table.rows_at(table.row_numbers.argsort()[thinned(table.rows, most)])
     headings = [Heading(it.name, it.kind, it.levels) for it in table.columns]
     fingerprint = content_key(rows, headings, table.classes)
-    return FixedDataset(fingerprint, headings, rows, target=table.target, classes=table.classes)
+    usual = TableData().holdout
+    return FixedDataset(
+        fingerprint,
+        headings,
+        rows,
+        target=table.target,
+        classes=table.classes,
+        holdout=usual,
+        seed=seed,
+    )
 
 
 def _true_scores(dataset: Dataset, truth: Truth) -> Floats:
@@ -53,8 +63,9 @@ def _true_scores(dataset: Dataset, truth: Truth) -> Floats:
 
 
 def _forest_scores(task: Task, dataset: Dataset, seed: int) -> Floats:
-    drawn = _DRAWN_ROWS if dataset.training_rows > _DRAWN_ROWS else None
-    forest = Forest(n_estimators=_TREES, max_features=0.5, min_samples_leaf=3, max_samples=drawn)
+    """Those that Importance shows when a table is opened, or for many rows a quicker estimate."""
+    is_large = dataset.training_rows > _DRAWN_ROWS
+    forest = Forest(n_estimators=_TREES, max_samples=_DRAWN_ROWS) if is_large else Forest()
     fitted = FittedModel(task, dataset, forest, seed)
     sums = ImportanceSums(dataset, fitted.learner, seed, Shuffling())
     for part in fitted.ask(sums.examine):

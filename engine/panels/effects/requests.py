@@ -28,7 +28,9 @@ def selection_studies(panel: Instance[EffectsSettings]) -> list[RowCurves]:
     room = _LIT_CELLS // (choice.count * choice.points * len(panel.dataset.columns))
     count = min(len(places), _MOST_LIT, max(room, 1))
     lit = tuple(int(places[at * len(places) // count]) for at in range(count))
-    return [RowCurves(choice, panel.scene.models[detailed_model(panel)], lit)]
+    model = panel.scene.models[detailed_model(panel)]
+    others = [RowCurves(choice, model, lit[1:])] * (count > 1)
+    return [RowCurves(choice, model, lit[:1], unseen=True), *others]
 
 
 def _choice(panel: Instance[EffectsSettings]) -> Choice:

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, thinned
+from engine.arrays import Flags, Floats, thinned
 from engine.data.background import background
 from engine.data.dataset import Dataset
 from engine.data.grid import LINE_POINTS, Grid, tick_counts
 from engine.data.spread import feature_spread
-from engine.learners.learner import Learner, Where
+from engine.learners.learner import Learner, Members, Where
 from engine.panels.effects.ale import Bins
 from engine.panels.effects.ranking import ranked_features
 from engine.runtime.budget import Need
@@ -25,6 +25,7 @@ from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.fitted import FittedModel
 from engine.stats.slice_fits import check_cells
+from engine.stats.unseen import summed_answers
 
 EFFECT_KEYS = ("features", "map", "shown_class", "ale_rows")
 
@@ -217,6 +218,8 @@ class RowCurves:
     choice: Choice
     model: Model
     places: tuple[int, ...]
+    unseen: bool = False
+    """One row, by the fits that never saw it, so that its curves meet its prediction elsewhere."""
 
     def needs(self) -> Iterator[Need]:
         dataset, points = self.choice.dataset, self.choice.count * self.choice.points
@@ -229,17 +232,22 @@ class RowCurves:
         fitted = FittedModel(task, choice.dataset, self.model, choice.seed)
         ends = np.cumsum([*map(len, points)])[:-1]
 
-        def curves(predictions: Floats) -> list[Floats]:
-            parts = np.split(predictions[:, choice.channel], ends)
+        def curves(total: Floats, count: int) -> list[Floats]:
+            parts = np.split(learner.finish(total, count)[:, choice.channel], ends)
             return [part.reshape(len(rows), -1) for part in parts]
 
-        def result(totals: list[Floats], done: int) -> list[Floats]:
-            return curves(fitted.learner.finish(totals[0], done))
+        def ask(members: Members, which: Flags | None) -> tuple[Floats, int, int]:
+            return *summed_answers(x, members, which), members.span.stop
 
-        asked: list[Where] = [np.concatenate(points)]
-        if fitted.is_kept:  # After a click, a rough picture would only delay the finished one.
-            return curves(*fitted.predict(*asked))
-        return (yield from _member_by_member(fitted, choice.dataset, asked, result))
+        learner, x, total, count = fitted.learner, np.concatenate(points), np.zeros(()), 0
+        is_seen = self.unseen and self.places[0] < choice.dataset.training_rows
+        is_quick = fitted.is_kept  # After a click, a rough picture would only delay the last.
+        for answers, members, done in fitted.ask_unseen(ask, self.places[0] if is_seen else None):
+            total, count = total + answers, count + members
+            if done < learner.size and not is_quick:
+                rough = partial(curves, total, count) if learner.combines != "add" else None
+                yield Partial(Progress(done, learner.size, "trees"), rough)
+        return curves(total, count)
 
 
 def _member_by_member(

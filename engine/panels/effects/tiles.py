@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -28,7 +29,7 @@ from engine.plotting.marks import (
 )
 from engine.plotting.slices import row_places
 from engine.plotting.transforms import unnamed
-from engine.wording import counted, short, shortened, told_apart
+from engine.wording import beginning, counted, short, told_apart
 
 _NARROWEST, _LOWEST = 9.0, 7.5
 """Of a tile with its lettering, in ems."""
@@ -59,7 +60,9 @@ class Tiles:
         has_crowd = view.settings.individual and not self.is_ale and len(self.dataset.columns) > 1
         self.crowd = self.detailed.result.individual if has_crowd else None
         studies = selection_studies(view) if self.detailed.index == index else []
-        self.lit: list[Floats] | None = next(map(view.extra, studies), None)
+        lit = [*map(view.extra, studies)]
+        self.lit = [*map(np.vstack, zip(*filter(None, lit), strict=True))] if lit and lit[0] else []
+        """For each feature, the subject's curve and then those of other selected rows."""
         self.numbers, self.x = drawn_rows(self.dataset)
 
         width, height = view.look.width - _BESIDE, view.look.height - _ABOVE_AND_BELOW
@@ -89,7 +92,7 @@ class Tiles:
     def _y_axis(self) -> Axis:
         every = [one.result.curves for one in self.view.series] + [self.truth] * bool(self.truth)
         heights = [line for curves in every if curves for line in self._main(curves)[: self.count]]
-        heights += [rows.ravel() for rows in (self.lit or [])[: self.count]]
+        heights += [rows.ravel() for rows in self.lit[: self.count]]
         if self.crowd:
             crowd = np.sort(np.hstack(self.crowd[: self.count]), axis=None)
             stray = int((_STRAY if self.is_roomy else _CRAMPED_STRAY) * len(crowd))
@@ -113,7 +116,10 @@ class Tiles:
             marks.insert(0, Line(*zero, self.theme.muted, 0.7))
         spots = tuple(self._spots(at, axis, y_axis))
         bare = replace(axis, label="", labelled=False, ticks=())
-        curves = Plot(f"effect {feature}", bare, y_axis, tuple(marks), spots=spots)
+        singly = partial(self._single_rows, at)
+        curves = Plot(
+            f"effect {feature}", bare, y_axis, tuple(marks), spots=spots, unbundled=singly
+        )
         axis = self._with_names_that_fit(axis)
         rug = _RUG * (1 + 0.5 * self.is_roomy)
         heights = (max(self.height - _LETTERING - rug, 2.0), rug)
@@ -124,10 +130,10 @@ class Tiles:
         if not axis.ticks or self.height > 15:
             return axis
         ticks, room = axis.ticks, (self.width - 2) / _LETTER
-        if len(ticks) > 3 and room / len(ticks) - 1 < min(max(len(name) for _, name in ticks), 6):
-            ticks = ticks[:: max(1, len(ticks) - 1)]
-        letters = max(1, int(room / len(ticks) - 1))
-        names = told_apart([name for _, name in ticks], lambda name: shortened(name, letters))
+        letters = int(room / len(ticks) - 0.5)
+        if len(ticks) > 3 and letters < min(max(len(name) for _, name in ticks), 4):
+            ticks, letters = ticks[:: len(ticks) - 1], int(room / 3)
+        names = told_apart([name for _, name in ticks], partial(beginning, most=letters))
         cut = tuple(zip((at for at, _ in ticks), names, strict=True))
         return replace(axis, ticks=cut, full_ticks=axis.ticks)
 
@@ -187,6 +193,13 @@ class Tiles:
             yield Points(
                 x, self.lit[at][0], theme.ink, 4.5, edge=theme.paper, label=self._subject()
             )
+
+    def _single_rows(self, at: int) -> Iterator[Points]:
+        bundles = {"single": self.crowd[at]} if self.crowd else {}
+        bundles |= {"selected": self.lit[at][1:]} if self.lit else {}
+        for kind, rows in bundles.items():
+            for number, y in enumerate(rows, 1):
+                yield Points(self.found.places[at], y, self.theme.ink, label=f"{kind} row {number}")
 
     def _some(self, rows: Floats) -> Floats:
         return rows if self.is_roomy else rows[: 2 * len(rows) // 3 or 1]

@@ -262,6 +262,9 @@ class _Drawing:
         if sources == {"out_of_bag"} and all(it.result.is_exact for it in self.view.series):
             way = ", from the trees that left it out of bag"
         notes = [f"Shapley values {self.subject.text}{way}.", *self.subject.notes]
+        is_unchosen = not (self.view.scene.selection or self.view.settings.row)
+        if is_unchosen and self.dataset.is_table and self.view.look.live:
+            notes.append("Click any row.")
         if any(it.found.interval == () for it in self.falls):
             notes.append("Too few other rows are scored to give an interval.")
         return " ".join(notes)

@@ -4,7 +4,6 @@ A feature's is the mean, over all orders of the features, of what learning its v
 expected prediction (Shapley, 1953). Our own trees give them exactly, and all else by sampling.
 """
 
-import functools
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -24,7 +23,7 @@ from engine.scene.models import GrownModel, Model
 from engine.stats import memory
 from engine.stats.fitted import FittedModel
 from engine.stats.prediction_intervals import prediction_intervals
-from engine.stats.unseen import unseen_in_steps
+from engine.stats.unseen import summed_answers, unseen_in_steps
 
 EXPLAIN_KEYS = (
     "base",
@@ -140,7 +139,9 @@ class Explain:
         def ask(trees: Members, which: Flags | None) -> _Sums:
             assert isinstance(trees, Trees)
             parts = trees.contributions(x, scored, which)[0]
-            return _Sums(parts, *_answers(x, trees, which), trees.span.stop, self._source(which))
+            return _Sums(
+                parts, *summed_answers(x, trees, which), trees.span.stop, self._source(which)
+            )
 
         def result(is_rough: bool = True) -> Explanation:
             finish = np.divide if sums.source == "out_of_bag" else learner.finish
@@ -163,7 +164,7 @@ class Explain:
         def predict(x: Floats) -> Floats:
             def ask(members: Members, which: Flags | None) -> tuple[Floats, int]:
                 sources.append(self._source(which))
-                return _answers(x, members, which)
+                return summed_answers(x, members, which)
 
             total, count = np.zeros(()), 0
             for answers, members in fitted.ask_unseen(ask, self._training_row):
@@ -214,11 +215,3 @@ def _plain(query: Query, found: tuple[float, Floats, float], source: Source) -> 
     """Of a base, contributions and a prediction that are in the target's units, or chances."""
     scale: Scale = "probability" if query.dataset.classes else "target"
     return Explanation(query, *found, found[-1], scale, source)
-
-
-def _answers(x: Floats, members: Members, which: Flags | None) -> tuple[Floats, int]:
-    """The sum (points, channels) over `which` members, or over all, and how many those are."""
-    if which is None:
-        return members.total(x)[0], len(members.span)
-    # One after another, as for all rows at once, so that the very bits agree.
-    return functools.reduce(np.add, members.each(x)[0, which]), int(which.sum())

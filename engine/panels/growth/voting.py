@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, softmax
-from engine.plotting.marks import Axis, Bars, Line, Plot
+from engine.plotting.marks import Axis, Bars, Line, Plot, Points
 from engine.plotting.theme import Theme
 from engine.rounding import round_up
 
@@ -74,5 +74,6 @@ def vote_plots(vote: Vote, index: int, colour: str, theme: Theme) -> list[Plot]:
         "Training margins",
         f"the least is {vote.least_margin:.2f}".replace("-", "−"),
         colour,
+        unbundled=lambda: [Points((_EDGES[:-1] + _EDGES[1:]) / 2, shares, colour, label="rows")],
     )
     return [by_round, margins]

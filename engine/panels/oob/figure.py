@@ -1,6 +1,7 @@
 """Out-of-bag, test and training error against the number of trees."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -135,7 +136,9 @@ class _Drawing:
             marks.append(line)
             curve_keys.append(Key(line.name, line.colour))
         bars, spots = self._intervals() if self.has_intervals else ([], [])
-        plot = Plot("curve", x_axis, y_axis, (*marks, *bars), spots=tuple(spots))
+        plot = Plot(
+            "curve", x_axis, y_axis, (*marks, *bars), spots=tuple(spots), unbundled=self._each_seed
+        )
         layout = Subplots(((plot,),))
         return Figure(layout, tuple(keys), note=self._note(), curve_keys=tuple(curve_keys))
 
@@ -232,20 +235,30 @@ class _Drawing:
             marks.append(Line(self._ends(), level, one.colour, HEAVY, label=name, name=name))
         return marks
 
-    def _seeds(self, one: Series[StagedResults], curve: ErrorCurve) -> list[Mark]:
-        """The other seeds' curves, each with its own dips, on the range of them all."""
+    def _by_seed(self, one: Series[StagedResults], curve: ErrorCurve) -> Floats:
+        """(seeds, sizes), with the model's own first. It is empty if there are no others."""
         others = self.settings.seeds > 1 and self.view.extra(_reseeded(self.view, one.model))
         if not others or len(curve.trees) < 2:
-            return []
+            return np.empty(0)
         kind = "oob_error" if np.isfinite(curve.oob_error).any() else "test_error"
         runs = curve, *(other.shown for other in others)
         errors = np.array([getattr(run, kind)[: len(curve.trees)] for run in runs])
-        values = self._measured(errors, kind)
-        label = f"{one.name}, {len(errors)} seeds"
+        return self._measured(errors, kind)
+
+    def _each_seed(self) -> Iterator[Points]:
+        for one, curve in zip(self.view.series, self.curves, strict=True):
+            for number, y in enumerate(self._by_seed(one, curve)[1:], 2):
+                yield Points(curve.trees.astype(float), y, one.colour, label=f"seed {number}")
+
+    def _seeds(self, one: Series[StagedResults], curve: ErrorCurve) -> list[Mark]:
+        """The other seeds' curves, each with its own dips, on the range of them all."""
+        if not len(values := self._by_seed(one, curve)):
+            return []
+        others, label = values[1:], f"{one.name}, {len(values)} seeds"
         x = curve.trees.astype(float)
         # Curves grow smooth as trees are added, so ever fewer of the later sizes are needed.
         some = np.unique(np.geomspace(1, len(x), _MOST_SEED_POINTS).round().astype(int)) - 1
-        parted = np.column_stack([values[1:, some], np.full(len(others), np.nan)])
+        parted = np.column_stack([others[:, some], np.full(len(others), np.nan)])
         along = np.tile(np.append(x[some], np.nan), len(others))
         return [
             Band(x, values.min(0), values.max(0), one.colour, 0.12, label),

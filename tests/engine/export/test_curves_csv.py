@@ -93,3 +93,18 @@ def test_curves_along_the_reports_own_arrays_add_no_rows(kind, key):
     outcome, rows = exported(DATA["formula"], panel(kind))
     entry = outcome.report()["panels"][kind][0]
     assert [int(row[key]) for row in rows if row["model"] == "Forest"] == entry[key]
+
+
+def test_each_seeds_curve_is_in_the_csv_within_their_range():
+    _, rows = exported(DATA["formula"], {"oob": {"seeds": 3}})
+    last = next(it for it in rows if it["model"] == "Forest" and it["trees"] == "6")
+    errors = [float(last[key]) for key in ("oob_error", "curve_seed 2", "curve_seed 3")]
+    ends = [float(last[f"curve_3 seeds_{end}"]) for end in ("low", "high")]
+    assert len(set(errors)) == 3 and [min(errors), max(errors)] == ends
+
+
+def test_the_bars_of_adaboosts_margins_are_in_the_csv():
+    scene = {"data": DATA["table"], "models": [model("adaboost")], "panels": {"growth": {}}}
+    rows = csv.DictReader(csv_bytes(finished(validated(scene))).decode("utf-8-sig").splitlines())
+    shares = [float(it["curve_rows"]) for it in rows if it["x_name"] == "margin"]
+    assert len(shares) == 40 and sum(shares) == pytest.approx(1)

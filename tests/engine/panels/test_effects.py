@@ -233,11 +233,21 @@ def test_levels_are_never_joined_and_gaps_are_owned_up_to():
 def test_the_csv_has_each_drawn_curve_once_under_its_own_name(view, key):
     outcome = finished(scene_of(untidy("price"), FOREST, features=["town", "size"], view=view))
     lines = list(csv.DictReader(csv_bytes(outcome).decode("utf-8-sig").splitlines()))
-    [column] = (name for name in lines[0] if name.startswith("curve_"))
+    column, *singles = (name for name in lines[0] if name.startswith("curve_"))
+    assert singles == [f"curve_single row {it}" for it in range(1, 31) if view == "dependence"]
     assert column.lower() == f"curve_{key.replace('_', ' ')}"
     for name, entry in outcome.report()["panels"]["effects"][0]["features"].items():
         own = [(it["x"], float(it[column])) for it in lines if it["x_name"].startswith(name)]
         assert own == list(zip(map(str, entry["x"]), entry[key], strict=True))
+
+
+def test_the_csvs_single_rows_average_to_its_partial_dependence():
+    x = np.random.default_rng(0).random((2, 30))
+    outcome = finished(scene_of(pasted("y", 0, a=x[0], b=x[1], y=x[0] * x[1]), FOREST))
+    lines = csv.DictReader(csv_bytes(outcome).decode("utf-8-sig").splitlines())
+    rows = np.array([[it[key] for key in it if "curve_" in key] for it in lines if it["x"]], float)
+    assert rows.shape == (2 * 50, 31)
+    np.testing.assert_allclose(rows[:, 1:].mean(axis=1), rows[:, 0])
 
 
 def test_a_cramped_panel_drops_tiles_and_says_so():
@@ -254,8 +264,35 @@ def test_a_selection_draws_its_rows_curves_and_averages_nothing(monkeypatch):
     data = first_panel(scene).dataset
     points = np.tile(data.train.x[16], (50, 1))
     points[:, 1] = subject.x
-    [expected] = FittedModel(Task(), data, scene.models[0], 0).predict(points)
-    np.testing.assert_allclose(subject.y, expected[:, 0])
+    fitted = FittedModel(Task(), data, scene.models[0], 0)
+    each = np.concatenate(list(fitted.ask(lambda trees: trees.each(points)[0])))
+    np.testing.assert_allclose(subject.y, each[fitted.in_bag()[:, 16] == 0, :, 0].mean(axis=0))
+
+
+@pytest.mark.parametrize("model", [FOREST, {"kind": "tree"}, {"kind": "boosting"}])
+def test_the_subjects_curve_passes_through_the_prediction_that_explain_gives(model):
+    random = np.random.default_rng(0)
+    a, b = random.integers(0, 8, 200), random.random(200)
+    data = pasted("y", 0.25, a=a, b=b, y=a + 5 * random.normal(size=200))
+    for row in range(1, 7):
+        _, plots = plots_of(scene_of(data, model, selection=str(row), features=["a"]))
+        [curve] = (it for it in plots["effect 0"].marks if getattr(it, "label", "") == f"row {row}")
+        [explained] = numbers("explain", data, model, row=row)
+        assert curve.y[a[row - 1]] == pytest.approx(explained["prediction"])
+
+
+def test_a_tables_tiles_are_in_the_order_of_its_importances():
+    noise = dict(zip("abcdefy", np.random.default_rng(0).random((7, 90)), strict=True))
+    data, forest = pasted("y", 0.25, **noise), {"kind": "forest"}
+    rises = numbers("importance", data, forest)[0]["permutation"]
+    assert [*numbers("effects", data, forest)[0]["features"]] == sorted(rises, key=rises.get)[::-1]
+
+
+def test_a_low_tile_names_all_its_levels_by_their_beginnings():
+    kinds = np.resize(["typical", "nonanginal", "nontypical", "asymptomatic"], 80)
+    data = pasted("y", pain=kinds, y=np.arange(80) % 4 + np.linspace(0, 0.5, 80))
+    ticks = plots_of(scene_of(data, FOREST), 20, 14)[1]["rug 0"].x.ticks
+    assert [name for _, name in ticks] == ["typic.", "nonan.", "nonty.", "asymp."]
 
 
 def test_individual_curves_average_to_the_partial_dependence():
