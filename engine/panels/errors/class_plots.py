@@ -49,6 +49,8 @@ class ClassPlots:
         kinds = kinds if self.curves else ["confusion"]
         height = max(self.height, 1.0)
         least = _LEAST_PROJECTED if self.view.look.projected else _LEAST_WIDTH
+        # Long names beside the matrix take their room from it.
+        least += np.clip(max(map(len, self.view.dataset.classes)) / 2 - 3, 0, 5)
         across, down = int(width / least), int(height / _LEAST_HEIGHT)
         if len(kinds) == 1 or max(across, down) < 2:
             across = down = 1

@@ -12,11 +12,11 @@ from engine.panels.errors.settings import ErrorsSettings
 from engine.plotting.common import one_bar
 from engine.plotting.marks import Axis, Bars, Mark, Plot, Spot, Text
 from engine.runtime.panel import Series, View
-from engine.wording import counted
+from engine.wording import beginning, counted, told_apart
 
 _LINE, _DIGIT = 1.1, 0.6
 """In ems."""
-_MOST_CLASSES = 24
+_MOST_CLASSES, _FEWEST_LETTERS = 24, 4
 _PALEST, _DEEPEST = 0.07, 0.53
 
 
@@ -77,6 +77,11 @@ def confusion_plot(
             spots.append(Spot(extent, words, rows=chosen if rows else None))
     ticks = tuple((place + 0.5, name) for place, name in enumerate(names))
     across = Axis(0, count, "predicted", ticks=ticks, levels=tuple(range(count)), follows=True)
+    # The rows spell the names out, so the columns need not stand theirs on end.
+    if (letters := int((width - 3) / count / _DIGIT)) >= _FEWEST_LETTERS:
+        cut = told_apart(names, functools.partial(beginning, most=letters))
+        short = tuple((at, name) for (at, _), name in zip(ticks, cut, strict=True))
+        across = replace(across, ticks=short, full_ticks=ticks)
     down = tuple((count - at, name) for at, name in ticks)
     up = Axis(0, count, f"actual {view.dataset.target}", ticks=down, follows=True)
     right = ", ".join(f"{decided[one.index].accuracy:.1%}" for one in series)

@@ -73,7 +73,8 @@ def axis_shapes(
         labels += block.at(start, bottom + margins.bottom - block.height)
     elif x.label:
         text = sheet.abridge(x.label, BODY, room.width)
-        centre = min((left + right) / 2, room.right - sheet.width(text, BODY) / 2)
+        half = sheet.width(text, BODY) / 2
+        centre = min(max((left + right) / 2, room.left + half), room.right - half)
         middle = bottom + margins.bottom - half_line
         labels.append(sheet.label(centre, middle, text, BODY, theme.ink, 0.5))
     # It stops short of the corner, which a long label below may need.

@@ -237,3 +237,13 @@ def test_on_generated_data_the_error_of_the_fitted_model_is_covered():
         full = last_of(Scored.of(task, dataset, model, seed, str)).full
         covered.append(abs(full.value - 1 - np.mean((fit - dataset.truth.mean(x)) ** 2)) / full.se)
     assert 0.92 <= np.mean(np.array(covered) <= 2) <= 0.98
+
+
+def test_long_names_of_classes_leave_the_matrix_its_room():
+    data, look = frame(3), Look(load_theme(), 48, 21)
+    assert len(plots_of(scene_of(pasted(data.assign(y=data.y.cat.codes))), look)) == 3
+    names = [f"{it} penguin (Pygoscelis)" for it in ("Adelie", "Chinstrap", "Gentoo")]
+    plots = plots_of(scene_of(pasted(data.assign(y=data.y.cat.rename_categories(names)))), look)
+    assert list(plots) == ["confusion", "roc"]
+    assert [name for _, name in plots["confusion"].y.ticks] == names
+    assert [name for _, name in plots["confusion"].x.ticks] == ["Adelie…", "Chinstr…", "Gentoo…"]
