@@ -43,9 +43,23 @@ def table_scene(settings: TableData, explored: bool = False) -> Scene:
 
 
 def table_opened(scene: Scene, settings: TableData) -> Changes:
-    """The edit that puts a table in a scene. Panels that the user has chosen stay."""
-    are_chosen = scene.steps or scene.layout or scene.panels != opening_scene().panels
-    return {"data": settings} | ({} if are_chosen else FIRST_QUESTIONS)
+    """The edit that puts a table in a scene. Panels and models that the user has chosen stay."""
+    opening, changes = opening_scene(), dict[str, object](data=settings)
+    if scene.steps:
+        return changes
+    if not scene.layout and scene.panels == opening.panels:
+        changes |= FIRST_QUESTIONS
+        if scene.models == opening.models:
+            return changes | {"models": table_scene(settings).models}
+    # The opening forest tries two of its three features, which would starve it among dozens.
+    starved = "forest", getattr(opening.models[-1], "max_features", None)
+    for at, model in enumerate(scene.models):
+        if (
+            scene.data.kind != "table"
+            and (model.kind, getattr(model, "max_features", 0)) == starved
+        ):
+            changes[f"models.{at}.max_features"] = "sqrt"
+    return changes
 
 
 def open_source(

@@ -24,7 +24,7 @@ _QUICKLY_HASHED_BYTES = 20_000_000
 
 
 class Tables(QObject):
-    """The models stay as they are, and the change is one undo step."""
+    """Each change is one undo step."""
 
     def __init__(self, document: Document, window: QWidget) -> None:
         super().__init__(window)

@@ -123,11 +123,16 @@ def test_a_brush_on_a_table_takes_the_rows_that_are_not_drawn_too(make_window, p
 
 
 @pytest.mark.parametrize(
-    ("changes", "panels"),
-    [({}, ["errors", "effects", "rows", "explain"]), ({"panels.mosaic": None}, None)],
+    ("changes", "panels", "tried"),
+    [
+        ({}, ["errors", "effects", "rows", "explain"], ["sqrt"]),
+        ({"models.1.n_estimators": 9}, ["errors", "effects", "rows", "explain"], [None, "sqrt"]),
+        ({"panels.mosaic": None}, None, [None, "sqrt"]),
+        ({"panels.mosaic": None, "models.1.max_features": 1}, None, [None, 1]),
+    ],
 )
 def test_a_table_opens_on_the_first_questions_unless_panels_were_chosen(
-    make_window, when_asked, qtbot, changes, panels
+    make_window, when_asked, qtbot, changes, panels, tried
 ):
     scene = changed(opening_scene(), changes)
     window = make_window(scene, wait=False)
@@ -135,6 +140,7 @@ def test_a_table_opens_on_the_first_questions_unless_panels_were_chosen(
     when_asked(lambda dialog: (qtbot.waitUntil(lambda: not dialog.busy), dialog.accept()))
     window.tables.paste()
     assert list(window.board.cards) == (panels or list(scene.panels))
+    assert [model.max_features for model in window.document.scene.models] == tried
     window.document.undo()
     assert window.document.scene == scene
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
+from engine.wording import counted
 from gui.style import Role
 from gui.widgets import ems, shade, tip
 
@@ -139,7 +140,7 @@ class _Columns(_Fields):
         if field.problem:
             return "needs a choice: see above"
         use = "target" if field.name == self.target else "feature"
-        return f"{use}, {len(field.levels):,} levels" if field.kind == "category" else use
+        return f"{use}, {counted(len(field.levels), 'level')}" if field.kind == "category" else use
 
 
 class _Grid(QTableView):
