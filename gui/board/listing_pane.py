@@ -25,6 +25,7 @@ class ListingPane(QWidget):
         super().__init__(canvas)
         self._name, self._canvas = name, canvas
         self._settings = ListingSettings(kind="")
+        self._is_maximised = False
         self.table = ListingView()
         self.table.setAccessibleName("The rows")
         self.table.header.sectionClicked.connect(self._sort)
@@ -75,6 +76,10 @@ class ListingPane(QWidget):
         if settings.search not in (self._settings.search, self.search.text()):
             self.search.setText(settings.search)
         self._settings = settings
+        # So Alt and its number reach the table, which is dozens of tabs from the controls.
+        was_maximised, self._is_maximised = self._is_maximised, scene.maximised == self._name
+        if self._is_maximised and not was_maximised and self.tools.isVisible():
+            self.table.setFocus()
         for key, button in self.switches.items():
             button.setChecked(getattr(settings, key))
         self.switches["selected_only"].setEnabled(bool(scene.selection) or settings.selected_only)

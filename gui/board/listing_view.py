@@ -250,6 +250,11 @@ class ListingView(QTableView):
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), shade(Role.Base))
         super().paintEvent(event)
+        if self.hasFocus() and not self.selectionModel().hasSelection():
+            # Until an arrow key selects a line, nothing else shows that the keys are here.
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(shade(Role.Accent))
+                painter.drawRect(self.viewport().rect().adjusted(0, 0, -1, -1))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         index = self.indexAt(event.position().toPoint())
@@ -267,6 +272,9 @@ class ListingView(QTableView):
         listing, before = self.cells.listing, self.currentIndex()
         if event.matches(QKeySequence.StandardKey.SelectAll):
             self.picked.emit(listing.numbers[listing.lines], False)
+        elif event.key() == Qt.Key.Key_Down and not len(self.selected) and len(listing.lines):
+            # Qt would step past the top line, which after Worst first is the one that matters.
+            self._choose(max(self.rowAt(0), 0), _Modifier.NoModifier)
         elif event.key() == Qt.Key.Key_Space and before.isValid():
             self._choose(before.row(), event.modifiers())
         else:

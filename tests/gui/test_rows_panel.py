@@ -117,3 +117,20 @@ def test_a_slide_shows_the_table_in_larger_text_and_keeps_its_keys(qtbot, window
     assert selection(window) == [2]
     assert not shown.table.hasFocus()
     window.teaching.presenter.stop()
+
+
+def test_another_table_is_read_from_the_top(window, pane, settle):
+    pane.table.verticalScrollBar().setValue(900)
+    window.document.edit({"data": {"kind": "table", "bundled": "iris"}})
+    settle(window)
+    assert pane.table.model().rowCount() == 150 and pane.table.rowAt(0) == 0
+
+
+def test_maximising_it_by_key_hands_the_arrows_to_the_table(qtbot, make_window):
+    window = make_window(SCENE | {"panels": {"rows": {}, "errors": {}}})
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    qtbot.keyClick(window, Key.Key_1, Held.AltModifier)
+    qtbot.waitUntil(window.board.cards["rows"].listing.table.hasFocus)
+    qtbot.keyClick(window.focusWidget(), Key.Key_Down)
+    assert selection(window) == [1]

@@ -37,6 +37,11 @@ def _labelled(name: str, values: Callable[[Ints], Floats], labels: tuple[str, ..
     return ListedColumn(name, values, text, "category", texts(labels), True, width=width)
 
 
+def _text(field: Field, value: float) -> str:
+    """As it was written, but for the last digits of a fraction that some program worked out."""
+    return field.label(value if abs(value) >= 1e6 else float(f"{value:.9g}"))
+
+
 @once_a_dataset
 def _written_widths(dataset: Dataset) -> list[float]:
     """From each column's extremes and a sample of its cells."""
@@ -45,7 +50,7 @@ def _written_widths(dataset: Dataset) -> list[float]:
         some = field.values[thinned(len(field.values), 8 + _MEASURED_CELLS // len(fields))]
         known = np.append(some[~np.isnan(some)], finite_range(field.values))
         is_empty = np.isnan(field.values).all()
-        widths.append(cell_width(() if is_empty else map(field.label, np.unique(known))))
+        widths.append(cell_width(() if is_empty else map(partial(_text, field), np.unique(known))))
     return widths
 
 
@@ -159,7 +164,7 @@ class Columns:
             return ListedColumn(
                 field.name,
                 lambda at: field.values[numbers[at] - 1],
-                field.label,
+                partial(_text, field),
                 field.kind,
                 field.levels,
                 field.kind == "category",

@@ -45,7 +45,7 @@ class _Table:
 
     def figure(self) -> Figure:
         settings, columns, lines = self.settings, self.columns, self._lines()
-        query = settings.model_dump(exclude={"title", "changes"})
+        query = settings.model_dump(exclude={"title", "changes"}), [it.name for it in columns.data]
         listing = Listing(tuple(self.shown), columns.numbers, lines, self._exported, query)
         if self.view.look.live:
             return Figure(note=self._note(len(lines)), listing=listing)
@@ -84,7 +84,8 @@ class _Table:
         share = np.clip((room - least.sum()) / max((wanted - least).sum(), 1e-9), 0, 1)
         widths = least + share * (wanted - least)
         others = [column for column in columns.data if column not in known_by]
-        rest = [*later, *self.truth[:2], columns.set, *others]
+        others.sort(key=lambda column: column.heading[0] == "left out")
+        rest = [*later, *self.truth[:2], *others, columns.set]
         widths = np.append(widths, [*map(_wanted_width, rest)])
         widths += np.clip((room - widths.sum()) / len(widths), 0, _MOST_SPARE)
         return [replace(it, width=w) for it, w in zip(first + rest, widths.tolist(), strict=True)]

@@ -190,3 +190,10 @@ def test_a_file_gets_the_first_lines_that_fit():
     assert 5 < len(drawn) < 23
     assert drawn == cells(outcome)["name"][: len(drawn)]
     assert f"the first {len(drawn)}." in figure.note
+
+
+def test_features_come_before_what_is_left_out_and_lose_only_a_sums_residue():
+    amounts = [0.1 + 0.2, 0, 12345678901.25, 37.123456, *(at / 4 for at in range(20))]
+    shown = cells(outcome_of(pasted("pay", **PEOPLE, amount=amounts) | {"ignore": ["age"]}))
+    assert list(shown)[-3:] == ["amount", "age", "set"]
+    assert shown["amount"][:3] == ["0.3", "12345678901.25", "37.123456"]
