@@ -16,7 +16,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, UserProvidedCacheLocator
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
@@ -25,30 +25,34 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without the runtime there is no reference counting, which would cost more than a small tree does.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SCRATCH_VARIABLE = "FORESTSCOPE_SCRATCH_KERNELS"
+SCRATCH_VARIABLE = "FORESTSCOPE_SCRATCH_KERNELS"
 
 children_have_ended = threading.Event()
 """Clear while other processes fill the cache. A kernel that is not in it yet then waits."""
 children_have_ended.set()
 
 
-@functools.cache
-def cache_folder() -> Path:
-    """A writable folder named after the kernels' source, since numba misses edits to a callee."""
-    if inherited := os.environ.get(_SCRATCH_VARIABLE):
-        return Path(inherited)
+def cache_key() -> str:
+    """A hash of the kernels' whole source, since numba misses edits to a callee."""
     here = Path(__file__).parent
     sources = [*sorted(here.glob("*.py")), here.parent / "randomness.py"]
     # numba compiles afresh for each of these, so one's folder must not look complete to another.
-    installation = repr((here, sys.version_info[:2], numba.__version__, _processor())).encode()
-    digest = hashlib.sha256(installation + b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
-    folder = platformdirs.user_cache_path("forestscope", appauthor=False) / "kernels" / digest
+    tools = repr((sys.version_info[:2], numba.__version__, _processor())).encode()
+    return hashlib.sha256(tools + b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
+
+
+@functools.cache
+def cache_folder() -> Path:
+    """A writable folder named after the key."""
+    if inherited := os.environ.get(SCRATCH_VARIABLE):
+        return Path(inherited)
+    folder = platformdirs.user_cache_path("forestscope", appauthor=False) / "kernels" / cache_key()
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     if os.access(folder, os.W_OK):
         return folder
     # The child processes that compile have to fill this same folder.
-    scratch = os.environ[_SCRATCH_VARIABLE] = tempfile.mkdtemp(prefix="forestscope-")
+    scratch = os.environ[SCRATCH_VARIABLE] = tempfile.mkdtemp(prefix="forestscope-")
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     return Path(scratch)
 
@@ -56,6 +60,20 @@ def cache_folder() -> Path:
 def _processor() -> tuple[str, ...]:
     """The system, model and instruction sets by which numba files machine code."""
     return cpu_target.target_context.codegen().magic_tuple()
+
+
+class _Locator(UserProvidedCacheLocator):
+    """numba's own would tie the files to the program's place, and in a bundle to its executable."""
+
+    def get_cache_path(self) -> str:
+        return str(cache_folder() / "code")
+
+    def get_source_stamp(self) -> None:
+        """The key has seen to that."""
+
+    @classmethod
+    def from_function(cls, py_func: Any, py_file: str) -> "_Locator":
+        return cls(py_func, py_file)
 
 
 class _KernelCache(FunctionCache):
@@ -95,7 +113,7 @@ class _InlinedCompiler(Compiler):
 
 def kernel(function: Function, nogil: bool = True) -> Function:
     """Compile a function that Python calls. Give it the same array types every time."""
-    numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
+    numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}._Locator"  # type: ignore[attr-defined]
     compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
     compiled._cache = cache = _KernelCache(function)
     load_or_compile = compiled.compile

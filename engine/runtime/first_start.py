@@ -6,6 +6,7 @@ import importlib
 import json
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import threading
@@ -14,7 +15,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 COMPILING = "Compiling the tree grower for this computer. This happens only once…"
-_PARTS = ("compile_grower", "compile_boosting"), ("compile_opening", "compile_others")
+SHIPPED = Path(__file__).with_name("compiled")
+"""Where a bundle has a full cache, as a zip file that is named after its key."""
+PARTS = ("compile_grower", "compile_boosting"), ("compile_opening", "compile_others")
 """Of `warm_up`, for each child: what the first plot waits for, and what follows."""
 _CHECKSUMS = "checksums.json"
 _one_at_a_time = threading.Lock()
@@ -44,7 +47,7 @@ def begin_compiling() -> None:
     with _one_at_a_time:
         if _begun.is_set():
             return
-        if keep_sound_files(cache_folder()):
+        if keep_sound_files(cache_folder()) or _unpack_shipped(cache_folder()):
             _first_parts_have_ended.set()
         else:
             children_have_ended.clear()
@@ -65,6 +68,15 @@ def ensure_compiled(announce: Callable[[], None] = _tell_terminal, in_full: bool
     if not awaited.is_set():
         announce()
         awaited.wait()
+
+
+def _unpack_shipped(folder: Path) -> bool:
+    """Whether that filled the cache. They are not used in place, as numba writes beside them."""
+    from engine.kernels.compiler import cache_key
+
+    with contextlib.suppress(Exception):  # A missing or damaged one means compiling.
+        shutil.unpack_archive(SHIPPED / f"{cache_key()}.zip", folder)
+    return keep_sound_files(folder)
 
 
 def record_checksums(folder: Path) -> None:
@@ -114,7 +126,7 @@ def _is_sound(file: Path, checksum: int | None) -> bool:
 def _compile(after_first_parts: Callable[[], None]) -> bool:
     """Whether every part compiled. The children end when their input closes, as on any exit."""
     with contextlib.ExitStack() as running:
-        children = [running.enter_context(_start(*parts)) for parts in _PARTS]
+        children = [running.enter_context(_start(*parts)) for parts in PARTS]
         for child in children:
             assert child.stdout
             child.stdout.read(1)  # A sign that its first part is done, or nothing if it failed.

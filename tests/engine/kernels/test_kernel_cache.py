@@ -11,7 +11,7 @@ fresh_folder = compiler.cache_folder.__wrapped__
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    monkeypatch.setenv(compiler._SCRATCH_VARIABLE, "")
+    monkeypatch.setenv(compiler.SCRATCH_VARIABLE, "")
     monkeypatch.setattr(
         compiler.platformdirs, "user_cache_path", lambda *_, **__: tmp_path / "home"
     )
