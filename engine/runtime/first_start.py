@@ -147,9 +147,12 @@ def _start(first: str, later: str) -> "subprocess.Popen[bytes]":
 
 def compile_parts(first: str, later: str) -> None:
     """Called in a child, whose parent holds the other ends of its input and output."""
+    # On Windows, a library that loads looks at the standard input, and would wait for the read.
+    from_parent = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def end_with_parent() -> None:
-        os.read(0, 1)
+        os.read(from_parent, 1)
         os._exit(1)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
