@@ -74,8 +74,10 @@ def _unpack_shipped(folder: Path) -> bool:
     """Whether that filled the cache. They are not used in place, as numba writes beside them."""
     from engine.kernels.compiler import cache_key
 
-    with contextlib.suppress(Exception):  # A missing or damaged one means compiling.
+    try:
         shutil.unpack_archive(SHIPPED / f"{cache_key()}.zip", folder)
+    except Exception:  # A missing or damaged one means compiling.
+        return False
     return keep_sound_files(folder)
 
 
