@@ -27,8 +27,8 @@ def build() -> None:
     draw_icon()
     print("Freezing", flush=True)
     check(freeze(folder))
-    # A tar file keeps links and permissions.
-    kind = "zip" if sys.platform == "win32" else "gztar"
+    # A tar file keeps links and permissions, and gzip would leave it a third larger.
+    kind = "zip" if sys.platform == "win32" else "xztar"
     archive = Path(shutil.make_archive(str(folder), kind, folder.parent, folder.name))
     megabytes = archive.stat().st_size / 1e6
     print(f"{archive}: {megabytes:.0f} MB")

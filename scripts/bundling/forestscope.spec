@@ -5,6 +5,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from PyInstaller.depend.bindepend import get_imports
 from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs
 
 from engine.data.tables.formats import TABLE_SUFFIXES
@@ -37,10 +38,20 @@ UNUSED_FILES = re.compile(
     | plugins/(egldevice|generic|wayland-graphics|xcbgl)
     | plugins/.*q(direct2d|eglfs|gtk3|linuxfb|minimal|pdf|tiff|tvirtual|vkkhr|vnc|webp)
     # Every desktop has these, and its own drivers and font settings need its own.
-    | ^lib(stdc\+\+|gcc_s|fontconfig|freetype)\.so
+    | ^lib(stdc\+\+|gcc_s|fontconfig|freetype|expat|png16|brotli\w+|X11|X11-xcb|gbm|z)\.so
     """,
     re.VERBOSE,
 )
+
+
+def is_unused(name, source, kind):
+    paths = (name, source) if kind == "SYMLINK" else (name,)
+    return any(UNUSED_FILES.search(Path(path).as_posix()) for path in paths)
+
+
+def is_system(name, source, kind):
+    return kind == "BINARY" and source.startswith(("/lib", "/usr/lib")) and "python" not in source
+
 
 found = Analysis(
     [HERE / "launch.py"],
@@ -59,11 +70,11 @@ found = Analysis(
 )
 # This hook would have matplotlib list the system's fonts again in every run.
 scripts = [script for script in found.scripts if script[0] != "pyi_rth_mplconfig"]
-files = [
-    file
-    for file in found.binaries + found.datas
-    if not any(UNUSED_FILES.search(Path(name).as_posix()) for name in file[: 1 + (file[2] == "SYMLINK")])
-]
+files = [file for file in found.binaries + found.datas if not is_unused(*file)]
+if sys.platform == "linux":  # The plugins that were left out had brought all of GTK along.
+    ours = [file for file in files if file[2] in ("BINARY", "EXTENSION") and not is_system(*file)]
+    needed = {name for _, source, _ in ours for name, _ in get_imports(source)}
+    files = [file for file in files if file[0] in needed or not is_system(*file)]
 (WORK / "NOTICES.txt").write_text(notices([*files, *found.pure, *scripts]), "utf-8")
 files.append(("NOTICES.txt", str(WORK / "NOTICES.txt"), "DATA"))
 

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import itertools
 from typing import get_args
 
 from numba.core.dispatcher import Dispatcher
@@ -30,10 +31,8 @@ def tour(tables: list[str], boosters: list[str]) -> None:
                 scene = validated({"data": data, "models": [{"kind": kind}], "panels": {}})
                 problems = finished(scene, ["errors"]).numbers["errors"].problems()
                 assert not problems, (kind, problems)
-    for name in ("iris", "diabetes"):
-        _command(
-            "render", name, "-o", "panels.png", *(f"--set=panels.{kind}={{}}" for kind in PANELS)
-        )
+    for target, kind in itertools.product(("y", "kind"), PANELS):
+        _command("render", "table.csv", "--target", target, "--panel", kind, "-o", "panel.png")
     for name in lesson_names():
         lesson = load_lesson(name)
         for index in range(len(lesson.steps)):
