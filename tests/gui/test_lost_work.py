@@ -1,6 +1,7 @@
 """The window destroys no file unasked, and keeps its own work through mishaps."""
 
 import shutil
+import sys
 
 import pytest
 from PySide6.QtCore import Qt
@@ -169,6 +170,7 @@ def test_recovered_work_replaces_only_the_file_that_it_began_from(
     assert titles(window.document.path) == ["Stale"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="There the lock keeps its folder in place.")
 def test_recovery_copies_resume_after_a_failure(window, tmp_path, add_step, qtbot):
     folder = tmp_path / "preferences" / "unsaved"
 
