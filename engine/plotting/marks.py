@@ -89,6 +89,8 @@ class Bars:
     edge: str | None = None
     opacity: float = 1.0
     rounded: bool = False
+    leaves_ghost: bool = False
+    """When pinned, its outline stays. That suits lengths along the horizontal axis."""
 
 
 @dataclass(frozen=True)
@@ -308,6 +310,7 @@ class Key:
     colour: str
     style: Dash | Symbol | Literal["fill"] = "solid"
     opacity: float = 1.0
+    width: float = Line.width
 
 
 @dataclass(frozen=True, eq=False)

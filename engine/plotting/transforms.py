@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from engine.plotting.marks import (
     Axis,
     Band,
+    Bars,
     Figure,
     Image,
     Key,
@@ -80,6 +81,9 @@ def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
             return replace(plot, x=board.x, y=board.y, marks=marks)
         if not plot.framed:
             return plot
+        if bars := [it for it in old.marks if isinstance(it, Bars) and it.leaves_ghost]:
+            outlines = (replace(it, colour=None, edge=theme.muted) for it in bars)
+            return replace(plot, x=_spanning(plot.x, old.x), marks=(*plot.marks, *outlines))
         ghosts = [_ghost(mark, theme) for mark in old.marks if isinstance(mark, Line | Band | Tube)]
         ghosts = unnamed(ghosts)
         if not ghosts:
@@ -87,7 +91,7 @@ def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
         # Heatmaps are opaque, so ghosts lie just above them and beneath everything else.
         images = [place for place, mark in enumerate(plot.marks, 1) if isinstance(mark, Image)]
         floor = max(images, default=0)
-        y = replace(plot.y, low=min(plot.y.low, old.y.low), high=max(plot.y.high, old.y.high))
+        y = _spanning(plot.y, old.y)
         return replace(plot, y=y, marks=(*plot.marks[:floor], *ghosts, *plot.marks[floor:]))
 
     haunted = each_plot(figure, haunt)
@@ -111,6 +115,10 @@ def _ghost(mark: Mark, theme: Theme) -> Mark:
     if isinstance(ghost, Tube) or not ghost.label:
         return ghost
     return replace(ghost, label=f"{ghost.label} (pinned)")
+
+
+def _spanning(axis: Axis, other: Axis) -> Axis:
+    return replace(axis, low=min(axis.low, other.low), high=max(axis.high, other.high))
 
 
 def _alike(axis: Axis, other: Axis) -> bool:

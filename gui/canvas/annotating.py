@@ -156,6 +156,7 @@ class Annotator(QObject):
             menu.addAction(f"&Delete the {grip.note.kind}", partial(self._delete, index))
             menu.addSeparator()
             self._add_templates(menu)
+        canvas.hover(None)
         menu.popup(event.globalPos())
         return True
 

@@ -28,7 +28,7 @@ GESTURES = (
     ("Open a scene, table or figure", "Drop it on the window"),
     ("Presenting: turn, blank, leave", "Arrows or Page Up and Down; B; Esc"),
     ("Presenting: new sample, pin, reset", "N, or Shift+N to play; P; R"),
-    ("Presenting: pen on and off, wipe its ink", "D; E"),
+    ("Presenting: all controls, pen, wipe its ink", "S; D; E"),
     ("Presenting: theme, text, pointer ring", "T; + and −; H"),
 )
 

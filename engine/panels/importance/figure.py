@@ -148,7 +148,8 @@ def _plot(
         low, high = min(low, (bars.values - margin).min()), max(high, (bars.values + margin).max())
         values, margin = bars.values[shown], margin[shown]
         bottom, top = middle - 0.46 * thickness, middle + 0.46 * thickness
-        marks.append(Bars(np.minimum(values, 0), np.maximum(values, 0), bottom, top, bars.colour))
+        sides = np.minimum(values, 0), np.maximum(values, 0), bottom, top
+        marks.append(Bars(*sides, bars.colour, leaves_ghost=True))
         if margin.any():
             whiskers = error_bars(middle, values, margin, theme.ink)
             marks.append(Line(whiskers.y, whiskers.x, theme.ink, 0.8, opacity=0.55))

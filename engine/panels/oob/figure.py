@@ -134,7 +134,7 @@ class _Drawing:
             marks += stops
         for line in self._baseline(x_axis):
             marks.append(line)
-            curve_keys.append(Key(line.name, line.colour))
+            curve_keys.append(Key(line.name, line.colour, width=line.width))
         bars, spots = self._intervals() if self.has_intervals else ([], [])
         plot = Plot(
             "curve", x_axis, y_axis, (*marks, *bars), spots=tuple(spots), unbundled=self._each_seed

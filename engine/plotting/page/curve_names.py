@@ -59,7 +59,9 @@ def _fit(names: tuple[CurveName, ...], area: Box, margin: float, sheet: Sheet) -
 def with_names_in_legend(figure: Figure) -> Figure:
     """For when they do not fit."""
     lines = [line for plot in figure.layout.plots() for line in plot.named_lines]
-    keys = figure.curve_keys or dict.fromkeys(Key(it.name, it.colour, it.dash) for it in lines)
+    keys = figure.curve_keys or dict.fromkeys(
+        Key(it.name, it.colour, it.dash, width=it.width) for it in lines
+    )
 
     def bare(plot: Plot) -> Plot:
         marks = tuple(unnamed(plot.marks))

@@ -133,7 +133,7 @@ def _swatch(key: Key, box: Box, sheet: Sheet) -> Shape:
         return Blocks(np.array([box.snapped()], float), key.colour, key.opacity, radius=sheet.point)
     if key.style in DASHES:
         ends = np.array([(box.left, y), (box.right, y)])
-        return Stroke(ends, key.colour, 1.5 * sheet.point, DASHES[key.style], key.opacity)
+        return Stroke(ends, key.colour, key.width * sheet.point, DASHES[key.style], key.opacity)
     glyph = glyph_for(key.style, 5.5 * sheet.point, key.colour, None, key.opacity, sheet.point)
     return Dots(np.array([((box.left + box.right) / 2, y)]), glyph)
 

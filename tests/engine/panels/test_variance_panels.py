@@ -336,6 +336,18 @@ def test_pinned_darts_stay_on_a_board_with_room_for_both(then, now):
     assert both.x.high == max(before.x.high, after.x.high)
 
 
+def test_pinned_importances_are_outlined_on_an_axis_with_room_for_both():
+    old, new = (
+        finished(changed(scene_of("importance"), {"data.formula": text})).figure("importance", LOOK)
+        for text in ("9 * x1", "x1")
+    )
+    before, both = (next(it.layout.plots()) for it in (old, with_ghosts(new, old, LOOK.theme)))
+    bars = [it for it in before.marks if getattr(it, "leaves_ghost", False)]
+    for bar, outline in zip(bars, both.marks[-len(bars) :], strict=True):
+        assert outline.colour is None and np.array_equal(outline.right, bar.right)
+    assert both.x.high == before.x.high > next(new.layout.plots()).x.high
+
+
 def test_boards_share_one_scale_which_holds_still_in_a_drag():
     scene = scene_of("dartboard", models=[{"kind": "tree"}, {"kind": "linear"}], repeats=30)
     before = finished(scene).figure("dartboard", LOOK)
