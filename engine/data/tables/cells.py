@@ -153,7 +153,7 @@ def _is_foot(cells: Cells, index: int) -> bool:
 
 
 def _drop_subtotals(cells: Cells) -> None:
-    """Drop the totals among the data. "Average" can be an answer too, but leaves no such gaps."""
+    """Drop the totals among the data. An answer of "Average" has words beside it, or no gaps."""
 
     def gaps(column: Texts) -> Flags:
         return to_numpy(pc.binary_length(column)) == 0
@@ -162,10 +162,11 @@ def _drop_subtotals(cells: Cells) -> None:
         totals = matching(labels, rf"(?i)(^| )({_TOTAL.pattern}):?$")
         if not 0 < totals.sum() <= len(totals) / 3:
             continue
-        if (
-            sum(it[totals].all() and it[~totals].mean() < 0.1 for it in map(gaps, cells.columns))
-            > 1
-        ):
+        emptied = sum(
+            it[totals].all() and it[~totals].mean() < 0.1 for it in map(gaps, cells.columns)
+        )
+        others = (chosen(it, totals) for it in cells.columns[_LABEL_COLUMNS:])
+        if emptied > 1 and not any(matching(it, r"^\pL+( |$)").any() for it in others):
             row = cells.row(int(totals.argmax()))
             cells.notes.append(
                 f"Dropped {counted(totals.sum(), 'row')} of totals, first on line {row.line:,} "

@@ -159,3 +159,9 @@ def test_totals_among_the_rows_are_dropped_but_answers_that_sound_alike_stay(ope
     assert any("2 rows of totals, first on line 22" in note for note in dataset.notes)
     assert opened(text(f"{label},,,70"), last_line=99).rows == ROWS + 2
     assert opened(text(f"{label},a,,70")).rows == ROWS + 2
+
+
+def test_an_answer_that_skips_the_next_questions_is_no_total(opened):
+    answers = ["Good,price,yes", "Poor,taste,no", "Good,taste,no", "Average,,"] * (ROWS // 4)
+    lines = [f"{it},{['north', 'south'][at % 3 > 0]},{at % 7}.5" for at, it in enumerate(answers)]
+    assert opened("\n".join(["rating,why,again,site,y", *lines])).rows == len(lines)
