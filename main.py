@@ -255,7 +255,15 @@ def _abandon_work(status: int) -> None:
     scheduler = sys.modules.get("engine.runtime.scheduler")
     if scheduler and scheduler.shared_scheduler().busy:
         logging.shutdown()
-        os._exit(status)
+        exit_at_once(status)
+
+
+def exit_at_once(status: int) -> NoReturn:
+    if sys.platform == "win32":  # There `_exit` still unloads Qt, which waits for threads now dead.
+        import _winapi
+
+        _winapi.TerminateProcess(_winapi.GetCurrentProcess(), status)
+    os._exit(status)
 
 
 if __name__ == "__main__":

@@ -37,7 +37,9 @@ UNUSED_FILES = re.compile(
     | PySide6/.*(translations/|opengl32sw|Qt6?(Egl|Network|Pdf|Qml|Quick|Virtual))
     | plugins/(egldevice|generic|wayland-graphics|xcbgl)
     | plugins/.*q(direct2d|eglfs|gtk3|linuxfb|minimal|pdf|tiff|tvirtual|vkkhr|vnc|webp)
-    # Every desktop has these, and its own drivers and font settings need its own.
+    # Windows has had these since version 10.
+    | (?i:^(api-ms-win-.*|ucrtbase|mscms|icuuc)\.dll)
+    # Every Linux desktop has these, and its own drivers and font settings need its own.
     | ^lib(stdc\+\+|gcc_s|fontconfig|freetype|expat|png16|brotli\w+|X11|X11-xcb|gbm|z)\.so
     """,
     re.VERBOSE,

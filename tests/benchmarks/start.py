@@ -1,6 +1,5 @@
 """Start the application, print when it first paints and when it first plots, and leave."""
 
-import os
 import time
 
 import main
@@ -21,7 +20,7 @@ def _watch_from_here():
         _moments.append(time.time())
         if view.parent().figure.layout.cells:
             print(_moments[0], _moments[-1], flush=True)
-            os._exit(0)
+            main.exit_at_once(0)
 
     PageView.paintEvent = watched_paint
 
