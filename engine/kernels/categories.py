@@ -13,86 +13,100 @@ import numpy as np
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
 from engine.kernels.instructions import run_of
-from engine.kernels.ordering import FEW_KEYS, MISSING_RANK, rank_of, row_of, sort_key, sort_keys
-from engine.kernels.records import Keys, LevelScratch, Records, at
+from engine.kernels.ordering import FEW_KEYS, rank_of, row_of, sort_key, sort_keys
+from engine.kernels.records import Counts, Keys, Records, Workspace, at
 from engine.kernels.sampling import branch, fraction
 
 _MAX_ITERATIONS = 12
 _TOLERANCE = 1e-4
+_SCORE_STEPS = 2.0**29
+_LEAST_REACH = 1e-280
 
 
 @step
 def order_levels(
-    keys: Keys, rows: Records, shuffle: Any, scratch: LevelScratch, spare: Keys, out: Keys
-) -> None:
-    """Write the keys, which may come in any order, to `out` level by level in order of score.
+    keys: Keys, ranks: Counts, mean: float, shuffle: Any, work: Workspace, spare: Keys
+) -> int:
+    """Sum the levels that these rows have, and list them in order of score, which is within ±1.
 
-    They get new ranks to match. Given a `shuffle` key other than 0, the scores are random.
+    Given a `shuffle` key other than 0, the scores are random. `clear_levels` has to follow.
     """
-    levels, cells, axes, present = scratch
-    count = _sum_levels(keys, rows, levels, present)
+    levels, cells, axes, present = work.categories
+    count, reach = _sum_levels(keys, ranks, work.rows, mean, levels, present, spare)
     present, has_axis = run_of(present, 0, count), axes.shape[1] > 2 and count > 2
     if shuffle or has_axis or count > FEW_KEYS:  # Else the order in which they came has no say.
-        sort_keys(present, spare)
-    if shuffle:
         for index in range(count):
-            levels[row_of(present[index])]["score"] = fraction(branch(shuffle, np.uint64(index)))
-    elif has_axis:
-        _group_rows(keys, present, levels, out)
-        _count_cells(out, rows, present, levels, cells, axes[0])
+            present[index] = sort_key(present[index], present[index])
+        sort_keys(present, spare)
+    if has_axis and not shuffle:
+        group_rows(keys, ranks, present, levels, spare)
+        _count_cells(spare, work.rows, present, levels, cells, axes[0])
         _score_by_principal_component(present, levels, cells, axes[0], axes[1])
-
-    low, high = np.inf, -np.inf
-    for index in range(count):
-        score = levels[row_of(present[index])]["score"]
-        low, high = min(low, score), max(high, score)
     for index in range(count):
         place = row_of(present[index])
-        share = (levels[place]["score"] - low) / (high - low) if high > low else 0.0
-        present[index] = sort_key(share * (MISSING_RANK - 1) + 0.5, place)
-    sort_keys(present, spare)
-    _group_rows(keys, present, levels, out)
-    for index in range(count):
-        level = levels[row_of(present[index])]
-        level["rows"], level["weight"], level["score"] = 0, 0.0, 0.0
-
-
-@step
-def _place_of(key: Any, levels: Records) -> Any:
-    """Levels are kept by rank, and the missing one last."""
-    return at(min(rank_of(key), len(levels) - 1))
-
-
-@step
-def _sum_levels(keys: Keys, rows: Records, levels: Records, present: Keys) -> int:
-    """Score the zeroed `levels` by their mean target, and list and count those `present`."""
-    count = 0
-    for i in range(len(keys)):
-        place, row = _place_of(keys[i], levels), rows[row_of(keys[i])]
         level = levels[place]
-        present[at(count)] = sort_key(place, place)
-        count += level["rows"] == 0
-        level["rows"] += 1
-        level["weight"] += row["weight"]
-        level["score"] += row["weight"] * row["target"]
-    for index in range(count):
-        level = levels[row_of(present[index])]
-        level["score"] /= level["weight"]
+        if shuffle:
+            score = fraction(branch(shuffle, np.uint64(index)))
+        else:
+            score = level["sum"] if has_axis else level["sum"] / (level["weight"] * reach)
+        present[index] = sort_key(score * _SCORE_STEPS + (2 * _SCORE_STEPS + 0.5), place)
+    sort_keys(present, spare)
     return count
 
 
 @step
-def _group_rows(keys: Keys, present: Keys, levels: Records, out: Keys) -> None:
-    """A counting sort, into the order of `present`."""
+def clear_levels(present: Keys, levels: Records) -> None:
+    for index in range(len(present)):
+        level = levels[row_of(present[index])]
+        level["rows"], level["weight"], level["sum"] = 0, 0.0, 0.0
+
+
+@step
+def _place_of(key: Any, ranks: Counts, levels: Records) -> Any:
+    """Levels are kept by rank, and the missing one last."""
+    return min(at(np.uint32(ranks[row_of(key)])), at(len(levels) - 1))
+
+
+@step
+def _sum_levels(
+    keys: Keys,
+    ranks: Counts,
+    rows: Records,
+    mean: float,
+    levels: Records,
+    present: Keys,
+    spare: Keys,
+) -> tuple[int, float]:
+    """List the levels `present`. Gives their number, and how far the targets reach from `mean`."""
+    reach = _LEAST_REACH
+    for i in range(len(keys)):
+        place, row = _place_of(keys[i], ranks, levels), rows[row_of(keys[i])]
+        level, weight, centred = levels[place], row["weight"], row["target"] - mean
+        # Listed here, each level's sums would wait for the last one's to be read.
+        spare[i] = sort_key(level["rows"], place)
+        level["rows"] += 1
+        level["weight"] += weight
+        level["sum"] += weight * centred
+        reach = reach if reach > abs(centred) else abs(centred)
+    count = 0
+    for i in range(len(keys)):
+        present[at(count)] = spare[i]
+        count += rank_of(spare[i]) == 0
+    return count, reach
+
+
+@step
+def group_rows(keys: Keys, ranks: Counts, present: Keys, levels: Records, out: Keys) -> None:
+    """A counting sort into the order of `present`, by which the keys get new ranks."""
     start = 0
     for rank in range(len(present)):
         level = levels[row_of(present[rank])]
         level["rank"], level["end"] = rank, start
         start += level["rows"]
     for i in range(len(keys)):
-        level = levels[_place_of(keys[i], levels)]
-        out[level["end"]] = sort_key(level["rank"], row_of(keys[i]))
-        level["end"] += 1
+        level = levels[_place_of(keys[i], ranks, levels)]
+        end = level["end"]
+        out[end], level["end"] = sort_key(level["rank"], row_of(keys[i])), end + 1
 
 
 @long_step
@@ -130,7 +144,7 @@ def _score_by_principal_component(
             while cell < level["cells_end"]:
                 projection += cells[cell]["weight"] * axis[cells[cell]["label"]]
                 cell += 1
-            level["score"] = projection / level["weight"]
+            level["sum"] = projection / level["weight"]
             total, weight = total + projection, weight + level["weight"]
 
         for label in range(len(axis)):
@@ -138,7 +152,7 @@ def _score_by_principal_component(
         cell = 0
         for index in range(len(present)):
             level = levels[row_of(present[index])]
-            centred = level["score"] - total / weight
+            centred = level["sum"] - total / weight
             while cell < level["cells_end"]:
                 product[cells[cell]["label"]] += cells[cell]["weight"] * centred
                 cell += 1

@@ -55,7 +55,7 @@ def best_cut_of(
     if rules.min_leaf_weight > 0.0:
         first = max(first, _rows_weighing(keys, work.rows, rules.min_leaf_weight, False))
         last = min(last, len(keys) - _rows_weighing(keys, work.rows, rules.min_leaf_weight, True))
-    cut_bits = 0xFFFF if len(keys) <= 0xFFFF else 0xFFFFFF
+    cut_bits = _cut_bits(len(keys))
     if rules.criterion == SQUARED_ERROR:
         node = weight, mean, cut_bits
         if gains is None and last >= _LONG_LINE:
@@ -66,6 +66,36 @@ def best_cut_of(
         best = _scan_classes(
             keys, first, last, cut_bits, work, weight, rules.criterion == GINI, gains
         )
+    return _unpacked(best, cut_bits)
+
+
+@step
+def best_level_cut(
+    present: Keys, levels: Records, size: int, min_leaf: int, weight: float
+) -> tuple[float, int]:
+    """The same for squared error and `size` rows, from the sums of their levels, in order."""
+    best, cut, left_weight, left_sum, cut_bits = 0, 0, 0.0, 0.0, _cut_bits(size)
+    for index in range(len(present) - 1):
+        level = levels[row_of(present[index])]
+        cut += level["rows"]
+        left_weight, left_sum = left_weight + level["weight"], left_sum + level["sum"]
+        packed = _packed(_squared_error_gain(left_weight, left_sum, weight), cut - 1, cut_bits)
+        best = max(best, packed & -int(min(cut, size - cut) >= min_leaf))
+    return _unpacked(best, cut_bits)
+
+
+@step
+def _cut_bits(rows: int) -> int:
+    return 0xFFFF if rows <= 0xFFFF else 0xFFFFFF
+
+
+@step
+def _packed(gain: float, last_left: int, cut_bits: int) -> int:
+    return int(((np.float64(gain).view(np.int64) + (cut_bits >> 1)) | cut_bits) - last_left)
+
+
+@step
+def _unpacked(best: int, cut_bits: int) -> tuple[float, int]:
     if best == 0:
         return NO_SPLIT, 0
     return np.int64(best & ~cut_bits).view(np.float64), cut_bits - (best & cut_bits) + 1
@@ -84,10 +114,10 @@ def _rows_weighing(keys: Keys, rows: Records, weight: float, from_end: bool) -> 
 @step
 def _candidate(gain: float, keys: Keys, i: int, cut_bits: int, gains: Any) -> int:
     """The gain of cutting after row i, packed; 0 if that would part equal values."""
-    packed = ((np.float64(gain).view(np.int64) + (cut_bits >> 1)) | cut_bits) - i
+    packed = _packed(gain, i, cut_bits)
     if gains is not None and rank_of(keys[i]) != rank_of(keys[i + 1]):
         gains[i + 1] = np.int64(packed & ~cut_bits).view(np.float64)
-    return int(packed) & -int(rank_of(keys[i]) != rank_of(keys[i + 1]))
+    return packed & -int(rank_of(keys[i]) != rank_of(keys[i + 1]))
 
 
 @step

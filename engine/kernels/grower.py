@@ -94,7 +94,7 @@ def _grow(
             make_leaf(splits[at(index)], nodes[at(index)], root + index)
             if size == 1:  # For a bare 1 or 2, numba would work through these steps afresh.
                 _examine(data, rules, work, tree, index, np.int64(1))
-            elif data.is_plain and size == 2:
+            elif size == 2:
                 was_split, gaps, free_level = _plan(
                     data, rules, work, tree, index, np.int64(2), gaps, free_level
                 )

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats
-from engine.kernels.categories import order_levels
+from engine.kernels.categories import clear_levels, group_rows, order_levels
 from engine.kernels.compiler import kernel
 from engine.kernels.criteria import NO_SPLIT, best_cut_of
-from engine.kernels.records import Keys, Rules, Seeds, Workspace, copy
+from engine.kernels.records import Counts, Keys, Rules, Seeds, Workspace, copy
 from engine.kernels.sampling import branch
 from engine.kernels.splitting import (
     REARRANGED,
@@ -30,10 +30,13 @@ def draw_features(work: Workspace, chances: Seeds) -> None:
 
 
 @kernel
-def arrange_levels(keys: Keys, chance: Any, work: Workspace) -> int:
+def arrange_levels(keys: Keys, ranks: Counts, mean: float, chance: Any, work: Workspace) -> int:
     """Put a category's keys in the order in which they are cut, and return the random cut."""
-    arranged = work.lines[REARRANGED, : len(keys)]
-    order_levels(keys, work.rows, chance, work.categories, work.lines[SPARE], arranged)
+    arranged, levels = work.lines[REARRANGED, : len(keys)], work.categories.levels
+    count = order_levels(keys, ranks, mean, chance, work, work.lines[SPARE])
+    present = work.categories.keys[:count]
+    group_rows(keys, ranks, present, levels, arranged)
+    clear_levels(present, levels)
     copy(arranged, keys)
     return random_level_cut(keys, chance)
 

@@ -52,7 +52,7 @@ SEGMENT = np.dtype(  # Where a node's rows are while its tree grows: start..end 
 GAP = np.dtype([("node", "u4"), ("below", "u4"), ("above", "u4")])
 LEVEL = np.dtype(
     [
-        ("score", "f8"),
+        ("sum", "f8"),  # of weight × (target - the node's mean)
         ("weight", "f8"),
         ("rows", "u4"),
         ("rank", "u4"),  # among the node's levels

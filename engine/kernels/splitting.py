@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.kernels.categories import order_levels
+from engine.kernels.categories import clear_levels, group_rows, order_levels
 from engine.kernels.compiler import long_step, step
-from engine.kernels.criteria import NO_SPLIT, best_cut_of
+from engine.kernels.criteria import NO_SPLIT, best_cut_of, best_level_cut
 from engine.kernels.instructions import prefetch, run_of
 from engine.kernels.ordering import (
     MISSING_RANK,
@@ -23,7 +23,16 @@ from engine.kernels.ordering import (
     sort_key,
     sort_keys,
 )
-from engine.kernels.records import Keys, Records, Rules, Training, Workspace, at, copy
+from engine.kernels.records import (
+    SQUARED_ERROR,
+    Keys,
+    Records,
+    Rules,
+    Training,
+    Workspace,
+    at,
+    copy,
+)
 from engine.kernels.sampling import branch, fraction
 
 SCRATCH_LINES = 4
@@ -66,6 +75,7 @@ def choose_split(
     best = Candidate(NO_SPLIT, 0, 0, 0, np.nan)
     drawn, tried, any_varies = 0, 0, False
     is_marked = not rules.keeps_order and size > max(_CACHED_ROWS, len(data.y) // _SORTING_STEPS)
+    by_sums = rules.criterion == SQUARED_ERROR and not (rules.random_cuts or rules.min_leaf_weight)
     if is_marked:
         _mark_rows(own, work.goes_left)
     # With two rows, every feature that varies makes the same split.
@@ -80,18 +90,28 @@ def choose_split(
             chance = branch(key_of_try(segment, tried), chance)
         tried += 1
         line, is_category = feature, not data.is_plain and data.is_category[feature]
-        if is_category or not rules.keeps_order:
+        if is_category:
+            ranks, levels, line = data.ranks[feature], work.categories.levels, REARRANGED
+            count = order_levels(own, ranks, mean, chance, work, spare)
+            present = run_of(work.categories.keys, 0, count)
+            if by_sums:  # Only a best cut needs its rows in order.
+                gain, cut = best_level_cut(present, levels, size, rules.min_leaf, weight)
+                if gain > best.gain:
+                    best, line = Candidate(gain, feature, BEST, cut, np.nan), BEST
+            if line == BEST or not by_sums:
+                group_rows(own, ranks, present, levels, run_of(work.lines[line], start, size))
+            clear_levels(present, levels)
+            if by_sums:
+                any_varies |= count > 1
+                continue
+        elif not rules.keeps_order:
             line, keys = SORTED, run_of(work.lines[SORTED], start, size)
-            if is_marked and not is_category:
+            if is_marked:
                 select(data.order[feature], work.goes_left, keys)
             else:
                 upcoming = data.ranks[at(work.features[0, at(min(tried, feature_count - 1))])]
                 _gather(own, data.ranks[feature], upcoming, keys)
-                if is_category:
-                    line, rearranged = REARRANGED, run_of(work.lines[REARRANGED], start, size)
-                    order_levels(keys, work.rows, chance, work.categories, spare, rearranged)
-                else:
-                    sort_keys(keys, spare)
+                sort_keys(keys, spare)
         keys = run_of(work.lines[line], start, size)
         if rank_of(keys[0]) == rank_of(keys[at(size - 1)]):
             continue

@@ -79,7 +79,8 @@ class NodeScan:
         gains, threshold, drawn = np.full((2, len(keys) + 1), np.nan), np.nan, 0
         if keys[0] >> 32 != keys[-1] >> 32:
             if is_category:
-                drawn = arrange_levels(keys, chance, self._work)
+                ranks = self._training.ranks[0, feature]
+                drawn = arrange_levels(keys, ranks, self._mean, chance, self._work)
             else:
                 known -= np.isnan(values[self._inside]).sum()
                 threshold, drawn = draw_cut(keys[:known], values, chance)
