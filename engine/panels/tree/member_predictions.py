@@ -59,13 +59,15 @@ class MemberPredictions:
                 numbers["oob_prediction"] = self._said(unseen.mean(axis=0))
                 numbers["oob_votes"] = self._votes(unseen)
         return numbers | {
-            "answers": list(map(self._said, self.answers)),
+            "answers": self._said(self.answers),
             "prediction": self._said(self.prediction),
             "votes": self._votes(self.answers),
         }
 
-    def _said(self, answer: Floats) -> str | float:
-        return self.classes[answer.argmax()] if self.classes else float(answer[0])
+    def _said(self, answers: Floats) -> Any:
+        """A class or a number for one answer, or a list of them for several."""
+        said = np.take(self.classes, answers.argmax(axis=-1)) if self.classes else answers[..., 0]
+        return said.tolist()
 
     def _votes(self, answers: Floats) -> dict[str, int] | None:
         if self.running or not self.classes:
