@@ -12,7 +12,8 @@ from engine.kernels.records import NodeArrays, Records, at
 
 Leaves = NDArray[np.uint32]
 
-_ABREAST = 8
+_ABREAST = 128
+_STRIDE = 3
 _MOST_RANKS = np.iinfo(np.int16).max
 _WIDE = 64
 """Features past which a look for missing values costs more than it saves."""
@@ -22,6 +23,7 @@ class Routes(NamedTuple):
     """Room to route some points, and what is known of them."""
 
     leaves: Leaves  # where each one ended
+    moving: Leaves  # those of a few that have yet to
     is_plain: bool  # if so, no value is missing or a category
     has_levels: bool
     ascending: Floats  # (sets, features or 0, points): each feature's values
@@ -42,8 +44,9 @@ class Routes(NamedTuple):
             lines, places = ascending.reshape(-1, points), ranks.reshape(-1, points)
             places[np.arange(len(lines))[:, None], lines.argsort()] = np.arange(points)
             lines.sort()
-        leaves = np.empty(points + _ABREAST, np.uint32)
-        return cls(leaves, is_plain, has_levels, ascending, ranks, np.empty(points, np.int16))
+        leaves, moving = np.empty(points, np.uint32), np.empty(_ABREAST, np.uint32)
+        reached = np.empty(points, np.int16)
+        return cls(leaves, moving, is_plain, has_levels, ascending, ranks, reached)
 
 
 def _sweep_pays(nodes: int, points: int) -> bool:
@@ -109,31 +112,31 @@ def _is_whole(x: Floats) -> bool:
 def _walk(
     forest: NodeArrays, root: int, x: Floats, first: int, routes: Routes, is_plain: bool
 ) -> None:
-    """A few points step in turn, so that their waits for memory overlap, until none moves."""
-    leaves = routes.leaves
-    for i in range(_ABREAST):
-        leaves[at(first + i)] = root
-    moved = at(1)
-    while moved:
-        moved = at(0)
-        for i in range(_ABREAST):
-            here = at(leaves[at(first + i)])
-            split = forest.splits[here]
-            threshold, child = split["threshold"], at(split["left"])
-            value = x[at(min(first + i, len(x) - 1)), split["feature"]]
-            if is_plain:
-                child += at(value > threshold)  # Never at a leaf, whose threshold is infinite.
-            elif routes.has_levels:
-                child += at(
-                    _goes_right(value, threshold, forest.nodes[here], forest.levels)
-                    & (child != here)
-                )
-            elif np.isnan(value):
-                child += at((not forest.nodes[here]["missing_left"]) & (child != here))
-            else:
-                child += at(value > threshold)
-            leaves[at(first + i)] = child
-            moved |= child ^ here
+    """Some points step in turn, so that their waits for memory overlap, until none moves."""
+    leaves, moving, count = routes.leaves, routes.moving, min(_ABREAST, len(x) - first)
+    for i in range(count):
+        leaves[at(first + i)], moving[i] = root, first + i
+    while count:
+        for _ in range(_STRIDE):
+            for i in range(count):
+                point = moving[i]
+                leaves[point] = _child(forest, at(leaves[point]), x[point], routes, is_plain)
+        stepped, count = count, 0
+        for i in range(stepped):
+            point = moving[at(count)] = moving[i]
+            count += forest.splits[leaves[point]]["left"] != leaves[point]
+
+
+@step
+def _child(forest: NodeArrays, here: Any, point: Floats, routes: Routes, is_plain: bool) -> Any:
+    split = forest.splits[here]
+    threshold, left, value = split["threshold"], at(split["left"]), point[split["feature"]]
+    if not is_plain and routes.has_levels:
+        is_right = _goes_right(value, threshold, forest.nodes[here], forest.levels)
+        return left + at(is_right & (left != here))
+    if not is_plain and np.isnan(value):
+        return left + at((not forest.nodes[here]["missing_left"]) & (left != here))
+    return left + at(value > threshold)  # Never at a leaf, whose threshold is infinite.
 
 
 @step
