@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from gui.state.preferences import Preferences
 from gui.teaching.walk import Walk
-from gui.widgets import smooth_painter
+from gui.widgets import discard, smooth_painter
 
 _NIB = 1 / 200
 """The ink's width, as a share of the slide's height."""
@@ -26,7 +26,7 @@ class _Pad(QWidget):
         self._beneath, self._pen = beneath, pen
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.hide()
-        beneath.installEventFilter(self)
+        beneath.installEventFilter(pen)
 
     def slide(self) -> QRectF:
         """Where the slide is."""
@@ -38,11 +38,6 @@ class _Pad(QWidget):
         self.setVisible(shown)
         self.raise_()
         self.update()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self._pen.refresh()
-        return False
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pen.lift()
@@ -113,7 +108,6 @@ class Pen(QObject):
         self._steps = walk.document.scene.steps
         self._stroke: Stroke = []
         self.pad, self.mirror = _Pad(slideshow, self), _Mirror(desk, slideshow, self)
-        self.destroyed.connect(self.mirror.deleteLater)
         walk.changed.connect(self.refresh)
         walk.document.opened.connect(self._forget)
         walk.bridge.framed.connect(self.mirror.follow)
@@ -123,6 +117,21 @@ class Pen(QObject):
     def strokes(self) -> list[Stroke]:
         """Those of the step on show."""
         return self._by_step.setdefault(self._walk.index, [])
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self.refresh()
+        return False
+
+    def put_away(self) -> None:
+        """The mirror lies in the window, which outlives the slideshow and its pen."""
+        self.is_on = False
+        for widget in (self._desk, self.pad.window()):
+            widget.removeEventFilter(self)
+        for signal in (self._walk.changed, self._preferences.restyled):
+            signal.disconnect(self.refresh)
+        self._walk.document.opened.disconnect(self._forget)
+        discard(self.mirror)
 
     def toggle(self) -> None:
         self.is_on = not self.is_on

@@ -58,7 +58,7 @@ class Presenter(QObject):
             shortcut.setEnabled(False)
             shortcut.deleteLater()
         self._desk_keys, self.has_desk = [], False
-        self.pen.is_on = False
+        self.pen.put_away()
         self._walk.set_blank(False)
         self._walk.explore(False)
         self._show_desk(True)

@@ -1,6 +1,7 @@
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from engine.scene.steps import with_step_moved
 
@@ -90,4 +91,13 @@ def test_what_is_drawn_at_the_desk_shows_on_the_second_screen(talk, qtbot, monke
     draw(window, middle - QPoint(0, 50), middle + QPoint(0, 50))
     assert is_inked(window, slideshow.rect().center())
     presenter.stop()
+    assert not mirror.isVisible()
+
+
+def test_the_window_can_be_resized_as_soon_as_the_slideshow_has_gone(talk):
+    window, presenter, slideshow = talk
+    mirror = presenter.pen.mirror
+    presenter.stop()
+    QApplication.sendPostedEvents(slideshow, QEvent.Type.DeferredDelete)
+    window.resize(900, 600)
     assert not mirror.isVisible()

@@ -55,6 +55,7 @@ class Walker:
     def __init__(self, window, seed, folder):
         self._window, self._random, self._folder = window, random.Random(seed), folder
         self._choice, self._kinds = self._random.choice, []
+        self._answers = random.Random(seed)
 
     def command(self):
         actions = self._window.menus.actions
@@ -258,7 +259,7 @@ class Walker:
         """Deal with whatever has popped up. Files are only ever written inside the folder."""
         popup = QApplication.activePopupWidget() or QApplication.activeModalWidget()
         if isinstance(popup, Chooser):
-            for _ in range(self._random.randrange(popup.list.count() or 1)):
+            for _ in range(self._answers.randrange(popup.list.count() or 1)):
                 QTest.keyClick(popup.list, Qt.Key.Key_Down)
             QTest.keyClick(popup.list, Qt.Key.Key_Return)
             popup.close()
@@ -348,7 +349,7 @@ def calm_down(window):
 def assert_survives_a_save(scene):
     if scene.panels:
         text = scene_text(scene)
-        assert begun(scene_from_text(text)) == begun(scene), text
+        assert begun(scene_from_text(text)).model_dump() == begun(scene).model_dump()
 
 
 def assert_pictures_are_fresh(window, qtbot):
@@ -364,7 +365,11 @@ def assert_pictures_are_fresh(window, qtbot):
         fresh.setFixedSize(shown.size())
         fresh.set_view(window.document.scene.panels[name])
         fresh.show()
-        fresh.show_figure(outcome.figure(name, shown.look()))
+        fresh.show_figure(figure := outcome.figure(name, shown.look()))
+        if figure.listing:  # A table of Qt's lies over its canvas.
+            listed = window.board.cards[name].listing.table.cells.listing
+            assert list(figure.listing.lines) == list(listed.lines), name
+            continue
         images = [it.grab().toImage() for it in (shown, fresh)]
         assert images[0].convertToFormat(images[1].format()) == images[1], name
 
