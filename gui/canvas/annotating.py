@@ -134,7 +134,7 @@ class Annotator(QObject):
             )
             menu.addAction(title.replace("&", "&&"), partial(act, index))
         if self._saved:
-            menu.addAction("&Delete all", partial(self._commit, (), None))
+            menu.addAction("&Delete all", partial(self._delete, None))
 
     def _add_templates(self, menu: QMenu) -> None:
         for title, template in _TEMPLATES.items():
@@ -353,9 +353,10 @@ class Annotator(QObject):
         self.field.hide()
         self.field.installEventFilter(self)
 
-    def _delete(self, index: int) -> None:
+    def _delete(self, index: int | None) -> None:
+        """One, or with no index all."""
         self._let_go()
-        self._commit(_with(self._saved, index, None), None)
+        self._commit(() if index is None else _with(self._saved, index, None), None)
 
     def _commit(self, annotations: tuple[Annotation, ...], gesture: object) -> bool:
         """Whether the scene took them."""

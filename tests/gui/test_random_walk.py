@@ -281,7 +281,7 @@ class Walker:
         return self._choice(usable) if usable else None
 
     def _place_in(self, widget):
-        return QPoint(*(self._random.randint(0, side) for side in widget.size().toTuple()))
+        return QPoint(*(self._random.randrange(side or 1) for side in widget.size().toTuple()))
 
 
 MOVES = ["command"] * 4 + ["click", "drag"] * 4 + ["type", "pick", "add"] * 2
