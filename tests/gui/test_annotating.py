@@ -250,3 +250,14 @@ def test_every_plot_of_every_panel_takes_an_arrow_where_it_is_drawn(make_window,
             drawn = card.canvas.position_of(key, note.x[1], note.y[1]).toPoint()
             assert (drawn - head).manhattanLength() <= 2, (name, key)
         assert len(window.document.scene.panels[name].annotations) == len(areas)
+
+
+def test_all_can_be_deleted_while_one_is_being_worded(author):
+    author = author(ARROW)
+    author.come_back()
+    author.right_click(author.at(3.5, 7), "Edit the text")
+    assert author.field.isVisible()
+    menu = author.card.annotator.menu
+    menu.aboutToShow.emit()
+    menu.actions()[-1].trigger()
+    assert not author.saved and not author.field.isVisible()
