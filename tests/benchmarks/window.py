@@ -125,12 +125,13 @@ def _lesson_drags():
                     for key, it in settings.items()
                     if it.slider and len(slider_stops(key.rpartition(".")[2], it, 0)) >= 60
                 ]
-                if fine and getattr(scene.data, "samples", 0) < 500_000:
-                    rates.append((drag(window, fine[0], 1), f"{name} {index + 1}"))
+                has_plots = any(panel.kind != "rows" for panel in scene.panels.values())
+                if fine and has_plots and getattr(scene.data, "samples", 0) < 500_000:
+                    rates.append((drag(window, fine[0], 2), f"{name} {index + 1}"))
     values = np.array([rate for rate, _ in rates])
-    slowest = ", ".join(f"{step} ({rate:.0f})" for rate, step in sorted(rates)[:4])
+    slowest = ", ".join(f"{step} ({rate:.0f})" for rate, step in sorted(rates) if rate < 30)
     row(f"frames a second in {len(rates)} lesson steps: median", f"{np.median(values):.0f}")
-    row("steps with at least 30, and the slowest", f"{(values >= 30).sum()}; {slowest}")
+    row("steps with at least 30, and the others", f"{(values >= 30).sum()}; {slowest}")
 
 
 def _clicks():
