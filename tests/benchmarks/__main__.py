@@ -9,6 +9,7 @@ from engine.runtime.first_start import ensure_compiled
 from engine.runtime.library_threads import ONE_THREAD_EACH
 
 SECTIONS = (
+    "sitting",
     "headline",
     "tables",
     "per_tree",

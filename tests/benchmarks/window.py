@@ -1,17 +1,13 @@
 """How the real window feels. Run it on a display of 1920 × 1080, or under xvfb-run."""
 
-import gc
 import os
-import random
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtWidgets import QApplication
 
 from engine.scene.edits import setting_at, validated, value_at
 from engine.scene.lessons import lesson_names, load_lesson
@@ -39,8 +35,6 @@ HEAVY = {
 
 
 def run():
-    heading("A long sitting", "measure", "result")
-    _leaks()
     heading(
         "Edit to first new picture, in every step of every lesson",
         "mode",
@@ -197,41 +191,3 @@ def _starts():
         usual = np.median([_start(folder, False) for _ in range(5)], axis=0)
         row("start to window, and to first plot", ", ".join(map(duration, usual)))
         row("the same while the kernels compile", ", ".join(map(duration, _start(folder, True))))
-
-
-def _resident():
-    """Megabytes, where `ps` can tell."""
-    size = subprocess.run(["ps", "-o", "rss=", "-p", str(os.getpid())], capture_output=True).stdout
-    return f"{int(size) // 1024:,}"
-
-
-def _leaks():
-    chance, counts = random.Random(0), []
-    edits = {
-        "seed": range(1000),
-        "data.samples": range(5, 200),
-        "data.noise": np.arange(40) / 10,
-        "models.1.n_estimators": range(1, 300),
-        "models.0.max_depth": range(1, 12),
-        "panels.tubes.repeats": range(2, 2000),
-        "panels.mosaic": [None, {}],
-        "models.2": [{"kind": "boosting"}, {"kind": "linear"}],
-    }
-    with opened(opening_scene()) as window:
-        base = window.document.scene
-        for _ in range(5):
-            for _ in range(1000):
-                key = chance.choice(list(edits))
-                value = chance.choice(edits[key])
-                window.document.edit(
-                    {key: value.item() if isinstance(value, np.generic) else value}
-                )
-                pause(chance.choice([0.001, 0.005, 0.04]))
-            window.document.replace(base)
-            settle(window)
-            gc.collect()
-            counts.append((_resident(), threading.active_count(), len(QApplication.allWidgets())))
-    for name, values in zip(
-        ("MB in use", "threads", "widgets"), zip(*counts, strict=True), strict=True
-    ):
-        row(f"{name} after each 1,000 of 5,000 random edits", " → ".join(map(str, values)))
