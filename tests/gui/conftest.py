@@ -38,6 +38,7 @@ def settle(qtbot):
     def wait(window):
         QApplication.processEvents()
         qtbot.waitUntil(lambda: window.bridge.settled, timeout=PATIENCE)
+        window.bridge._collect()  # Its timer would tell the window so only a moment later.
 
     return wait
 
