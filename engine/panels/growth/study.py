@@ -148,10 +148,10 @@ class _Sums:
         is_crowded = self.dataset.is_table and len(self.grid.features) > 1
         self.shown = thinned(len(train.y), _ROWS_ON_A_SURFACE if is_crowded else _MOST_ROWS)
         self.rows = Rows(train.x[self.shown].copy(), train.y[self.shown].copy())
-        self.places: list[Where] = [self.learner.asked(self.grid)]
-        self.places.append(test.x if len(test.y) else self.rows.x[:1])
-        if self.learner.combines == "add" or len(self.dataset.columns) == 1:
-            self.places.append(self.rows.x)
+        needs_rows = self.learner.combines == "add" or len(self.dataset.columns) == 1
+        # End to end, as asking at all costs about as much as the points do.
+        points = np.concatenate([test.x, self.rows.x if needs_rows else self.rows.x[:1]])
+        self.asked, self.points = self.learner.asked(self.grid), points
         self.starts_at_median = bool(robust_loss(study.model, self.dataset))
         self.block = self.fitted.chunk
         self.lineage = replace(study, stages=(), stepping=False)
@@ -161,7 +161,7 @@ class _Sums:
         done = count - count % self.block if self.learner.combines == "average" else 0
         while done and (earlier := self.task.recall((self.lineage, done))) is None:
             done -= self.block
-        totals: list[Floats] = earlier if done else [np.zeros(())] * len(self.places)
+        totals: list[Floats] = earlier if done else [np.zeros(())] * 3
         for end, answers in self.fitted.ask(self._answers, range(done, count)):
             totals = list(map(np.add, totals, answers))
             if count - end < _BLOCKS_TO_STEP_BACK * self.block:
@@ -218,7 +218,8 @@ class _Sums:
         return _with_cut(vote, newest)
 
     def _answers(self, members: Members) -> tuple[int, list[Floats]]:
-        return members.span.stop, [members.total(place)[0] for place in self.places]
+        on_grid, at_points = members.total(self.asked)[0], members.total(self.points)[0]
+        return members.span.stop, [on_grid, *np.split(at_points, [len(self.dataset.test.y)])]
 
     def _keep(self, count: int, totals: list[Floats]) -> None:
         if self.learner.combines == "average" and count % self.block == 0:
@@ -229,7 +230,7 @@ class _Sums:
         span = range(max(0, count - min(_RECENT_MEMBERS, 4 * (self.block - 1))), count)
         if not span or len(self.grid.features) > 1:
             return np.empty((0, len(self.grid), self.dataset.outputs))
-        answers = self.fitted.ask(lambda run: run.each(self.places[0])[0], span)
+        answers = self.fitted.ask(lambda run: run.each(self.asked)[0], span)
         return self.learner.finish_at(self.grid, np.concatenate(list(answers)), 1)
 
     def _boosted(self, total: Floats, count: int, where: Where) -> Floats:
