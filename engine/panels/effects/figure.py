@@ -76,9 +76,8 @@ def _notes(view: EffectsView) -> Iterator[str]:
         yield f"{name}."
     else:
         yield f"{name}, on {' to '.join(f'{it:,}' for it in sorted({min(rows), max(rows)}))} rows."
-    drawn, features = len(view.series[0].result.features), len(dataset.columns)
-    if drawn < features and not settings.features:
-        yield f"The top {drawn} of {features:,} features."
+    if len(view.series[0].result.features) < len(dataset.columns) and not settings.features:
+        yield f"The top features of {len(dataset.columns):,}."
     for one in view.series:
         if one.result.members < one.model.size:
             yield f"{one.name}: first {one.result.members:,} of {one.model.size:,}."

@@ -93,7 +93,7 @@ def _figure(view: View[ImportanceSettings, StagedResults]) -> Figure:
         overview = Subplots(((_overview(leader, order, first, len(shown), view),),))
         ranks = f"Ranks {first + 1:,} to {first + len(shown):,}"
         layout = Subplots(((layout,), (overview,)), heights=(room * per_row, 1.8))
-        notes.insert(0, f"{ranks} of {len(order):,}; click the strip.")
+        notes.insert(0, f"{ranks} of {len(order):,}{'; click the strip' * view.look.live}.")
     notes.insert(0, _shuffling_note(view) if "shuffled" in next(iter(measures)) else "")
     keys = {
         bars.name: Key(bars.name, bars.colour, "fill")
