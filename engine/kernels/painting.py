@@ -18,18 +18,16 @@ from engine.kernels.ordering import count_up_to
 from engine.kernels.records import NodeArrays, Records, at
 from engine.kernels.routing import goes_left
 
-# A node still to visit: the ticks that reach it, and the rows, as start..end of `Plane.order`.
-BOX = np.dtype(
-    [(name, "u4") for name in ("node", "left", "right", "bottom", "top", "start", "end")]
-)
+ACROSS, UP, ROWS = range(3)
+# A node still to visit, and along each of those three what reaches it: ticks, or `Plane.order`.
+BOX = np.dtype({"names": ["start", "end", "node"], "formats": ["3u4", "3u4", "u8"]}, align=True)
 
 
 class Plane(NamedTuple):
-    """A grid over two features. For a line, the second is -1 and `up` has one element."""
+    """A grid over two features. For a line, the second is -1 and has one tick."""
 
     features: tuple[int, int]
-    across: Floats  # ascending, or levels in any order
-    up: Floats
+    ticks: Floats  # (2, the longer side): ascending, or levels in any order
     rows: Floats  # (rows, features): the values of all the others
     order: NDArray[np.uint32]  # 0, 1, 2 and so on, to be rearranged
 
@@ -38,20 +36,20 @@ class Plane(NamedTuple):
 def paint_leaves(
     forest: NodeArrays, plane: Plane, stack: Records, corners: Floats, out: Floats
 ) -> None:
-    """Set `out` (sets, pictures, len(up), len(across), channels) to the sum of each set's trees.
+    """Set `out` (sets, pictures, up, across, channels) to the sum of each set's trees.
 
     There is one picture, of the mean over the rows, or else one for each row. `corners` is zeroed,
     and like one picture with one more row and column.
     """
     sets, members, parts = forest.roots.shape
-    size = len(plane.rows) // out.shape[1]
+    size, start, end = len(plane.rows) // out.shape[1], stack[0]["start"], stack[0]["end"]
     for index in range(sets):
         for picture in range(out.shape[1]):
-            rows = picture * size, (picture + 1) * size
             for member in range(members):
                 for part in range(parts):
-                    root = forest.roots[index, member, part]
-                    _push(stack, 0, root, (0, len(plane.across)), (0, len(plane.up)), rows)
+                    stack[0]["node"] = forest.roots[index, member, part]
+                    start[ACROSS], start[UP], start[ROWS] = 0, 0, picture * size
+                    end[ACROSS], end[UP], end[ROWS] = out.shape[3], out.shape[2], start[ROWS] + size
                     _mark_corners(forest, part, plane, stack, corners, 1.0 / size)
             _running_sums(corners, out[index, picture])
 
@@ -61,73 +59,69 @@ def _mark_corners(
     forest: NodeArrays, part: int, plane: Plane, stack: Records, corners: Floats, share: float
 ) -> None:
     """Of the tree whose root is on the stack. `share` is that of one row."""
-    features, across, up, x, order = plane
-    waiting = 1
+    waiting, (across, up), values = 1, plane.features, forest.values
     while waiting:
-        waiting -= 1
-        box = stack[at(waiting)]
-        node, split = box["node"], forest.splits[box["node"]]
-        wide, tall = (box["left"], box["right"]), (box["bottom"], box["top"])
-        (left, right), (bottom, top), rows = wide, tall, (box["start"], box["end"])
+        box, other = stack[at(waiting - 1)], stack[at(waiting)]
+        node, start, end = box["node"], box["start"], box["end"]
+        split = forest.splits[node]
         threshold, feature, child = split["threshold"], split["feature"], split["left"]
         if child == node:
-            weight = share * (rows[1] - rows[0])
-            for channel in range(forest.values.shape[1]):
-                value, layer = weight * forest.values[node, channel], at(part + channel)
-                corners[bottom, left, layer] += value
-                corners[bottom, right, layer] -= value
-                corners[top, left, layer] -= value
-                corners[top, right, layer] += value
-        elif feature != features[0] and feature != features[1]:
-            middle, record = np.intp(rows[0]), forest.nodes[node]
-            # Rearranging these rows leaves those of every waiting box the same, as a set.
-            for place in range(rows[0], rows[1]):
-                row = order[at(place)]
-                order[at(place)], order[at(middle)] = order[at(middle)], row
-                middle += goes_left(x[row, feature], threshold, record, forest.levels)
-            waiting = _push(stack, waiting, child, wide, tall, (rows[0], middle))
-            waiting = _push(stack, waiting, child + 1, wide, tall, (middle, rows[1]))
+            weight, waiting = share * (end[ROWS] - start[ROWS]), waiting - 1
+            if values.shape[1] == 1:  # Setting a loop up would take longer than this.
+                _mark(start, end, part, weight * values[node, 0], corners)
+            else:
+                for channel in range(values.shape[1]):
+                    _mark(start, end, part + channel, weight * values[node, channel], corners)
+            continue
+        # Which of the shown features it is would be a coin flip, and so is no branch.
+        axis, first, second = at(feature == up), at(child), at(child + 1)
+        if (feature != across) & (feature != up):
+            axis, cut = at(ROWS), _divide(plane, start[ROWS], end[ROWS], forest, node)
         elif np.isnan(threshold):
             # Levels that go the same way need not be neighbours, so each goes by itself.
-            is_across = feature == features[0]
-            first, last = wide if is_across else tall
-            for tick in range(first, last):
-                level = across[tick] if is_across else up[tick]
-                to = child + 1 - goes_left(level, threshold, forest.nodes[node], forest.levels)
-                if is_across:
-                    waiting = _push(stack, waiting, to, (tick, tick + 1), tall, rows)
-                else:
-                    waiting = _push(stack, waiting, to, wide, (tick, tick + 1), rows)
-        elif feature == features[0]:
-            cut = min(max(_ticks_up_to(across, threshold), left), right)
-            waiting = _push(stack, waiting, child, (left, cut), tall, rows)
-            waiting = _push(stack, waiting, child + 1, (cut, right), tall, rows)
+            level, cut = plane.ticks[axis, start[axis]], start[axis] + 1
+            is_left = goes_left(level, threshold, forest.nodes[node], forest.levels)
+            first, second = at(child + 1 - is_left), node
         else:
-            cut = min(max(_ticks_up_to(up, threshold), bottom), top)
-            waiting = _push(stack, waiting, child, wide, (bottom, cut), rows)
-            waiting = _push(stack, waiting, child + 1, wide, (cut, top), rows)
+            cut = _first_above(plane.ticks[axis], start[axis], end[axis], threshold)
+        if start[axis] < cut < end[axis]:
+            stack[at(waiting)] = box
+            end[axis] = other["start"][axis] = cut
+            box["node"], other["node"], waiting = first, second, waiting + 1
+        else:
+            box["node"] = first if cut == end[axis] else second
 
 
 @step
-def _push(stack: Records, count: int, node: int, wide: Any, tall: Any, rows: Any) -> int:
-    """Each of the three is a start and an end. An empty box is dropped."""
-    box = stack[at(count)]
-    box["node"] = node
-    box["left"], box["right"] = wide
-    box["bottom"], box["top"] = tall
-    box["start"], box["end"] = rows
-    return count + ((wide[1] > wide[0]) & (tall[1] > tall[0]) & (rows[1] > rows[0]))
+def _mark(start: Any, end: Any, channel: int, value: float, corners: Floats) -> None:
+    corners[start[UP], start[ACROSS], at(channel)] += value
+    corners[start[UP], end[ACROSS], at(channel)] -= value
+    corners[end[UP], start[ACROSS], at(channel)] -= value
+    corners[end[UP], end[ACROSS], at(channel)] += value
 
 
 @step
-def _ticks_up_to(ticks: Floats, threshold: float) -> int:
-    """Ticks are usually evenly spaced, so try arithmetic before searching."""
-    last = at(len(ticks) - 1)
-    if ticks[0] <= threshold < ticks[last]:
-        guess = min(int((threshold - ticks[0]) / (ticks[last] - ticks[0]) * last), len(ticks) - 2)
-        if ticks[at(guess)] <= threshold < ticks[at(guess + 1)]:
-            return guess + 1
-    return count_up_to(ticks, threshold)
+def _divide(plane: Plane, start: int, end: int, forest: NodeArrays, node: int) -> Any:
+    """Put the rows that go left first. Those of every waiting box stay the same, as a set."""
+    split, record, order = forest.splits[node], forest.nodes[node], plane.order
+    threshold, feature, middle = split["threshold"], split["feature"], np.intp(start)
+    for place in range(start, end):
+        row = order[at(place)]
+        order[at(place)], order[at(middle)] = order[at(middle)], row
+        middle += goes_left(plane.rows[row, feature], threshold, record, forest.levels)
+    return middle
+
+
+@step
+def _first_above(ticks: Floats, start: int, end: int, threshold: float) -> Any:
+    """Of start..end. Ticks are usually evenly spaced, so try arithmetic before searching."""
+    least, greatest = ticks[start], ticks[at(end - 1)]
+    if not least <= threshold < greatest:
+        return np.intp(start if threshold < least else end)
+    guess = start + int((threshold - least) / (greatest - least) * (end - 1 - start))
+    if ticks[at(guess)] <= threshold < ticks[at(guess + 1)]:
+        return guess + 1
+    return start + count_up_to(ticks[start:end], threshold)
 
 
 @step

@@ -186,13 +186,15 @@ class Trees(Members):
 
     def _paint(self, forest: NodeArrays, grid: Grid) -> Floats:
         features = (int(grid.features[0]), int((*grid.features, -1)[1]))
-        across, up = (writable(ticks) for ticks in (*grid.ticks, np.zeros(1))[:2])
+        across, up = (*grid.ticks, np.zeros(1))[:2]
+        ticks = np.empty((2, max(len(across), len(up))))
+        ticks[0, : len(across)], ticks[1, : len(up)] = across, up
         rows, sets = writable(grid.rows), len(forest.roots)
         pictures = len(rows) if grid.apart else 1
         sums = np.empty((sets, pictures, len(up), len(across), self._channels))
         corners = np.zeros((len(up) + 1, len(across) + 1, self._channels))
         stack = np.empty(len(across) + len(up) + len(rows) + 2, BOX)
-        plane = Plane(features, across, up, rows, np.arange(len(rows), dtype=np.uint32))
+        plane = Plane(features, ticks, rows, np.arange(len(rows), dtype=np.uint32))
         paint_leaves(forest, plane, stack, corners, sums)
         return sums.reshape(sets, len(grid), self._channels)
 
