@@ -79,10 +79,12 @@ def _sum_levels(
 ) -> tuple[int, float]:
     """List the levels `present`. Gives their number, and how far the targets reach from `mean`."""
     reach = _LEAST_REACH
+    # Looked up or listed in the main loop, each level's sums would wait for the last one's place.
     for i in range(len(keys)):
-        place, row = _place_of(keys[i], ranks, levels), rows[row_of(keys[i])]
+        spare[i] = _place_of(keys[i], ranks, levels)
+    for i in range(len(keys)):
+        place, row = at(spare[i]), rows[row_of(keys[i])]
         level, weight, centred = levels[place], row["weight"], row["target"] - mean
-        # Listed here, each level's sums would wait for the last one's to be read.
         spare[i] = sort_key(level["rows"], place)
         level["rows"] += 1
         level["weight"] += weight

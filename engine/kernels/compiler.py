@@ -16,10 +16,12 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import ir
 from numba.core.caching import FunctionCache, UserProvidedCacheLocator
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
+from numba.core.rewrites import Rewrite, register_rewrite
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -82,10 +84,34 @@ class _KernelCache(FunctionCache):
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)
 
-    @property
-    def has_code(self) -> bool:
-        files = self._cache_file
-        return Path(files._data_path(files._data_name(1))).exists()
+    def has_code(self, signature: Any) -> bool:
+        files, codegen = self._cache_file, cpu_target.target_context.codegen()
+        name = files._load_index().get(self._index_key(signature, codegen))
+        return name is not None and Path(files._data_path(name)).exists()
+
+
+@register_rewrite("before-inference")
+class _FixedFields(Rewrite):
+    """A field that an argument's class fixes is a constant. numba then skips the dead branches."""
+
+    def __init__(self, state: Any) -> None:
+        self._classes = [getattr(argument, "instance_class", None) for argument in state.args]
+
+    def match(self, func_ir: Any, block: Any, typemap: Any, calltypes: Any) -> bool:
+        self._block, self._fixed = block, []
+        for line in block.find_insts(ir.Assign):
+            if getattr(line.value, "op", None) == "getattr":
+                match func_ir._definitions[line.value.value.name]:
+                    case [ir.Arg(index=index)]:
+                        field = getattr(self._classes[index], line.value.attr, None)
+                        if isinstance(field, int | float):
+                            self._fixed.append((line, field))
+        return bool(self._fixed)
+
+    def apply(self) -> Any:
+        for line, field in self._fixed:
+            line.value = ir.Const(field, line.loc)
+        return self._block
 
 
 class _InlinedCode(JITCodeLibrary):
@@ -120,7 +146,7 @@ def kernel(function: Function, nogil: bool = True) -> Function:
 
     def await_children(signature: Any) -> Any:
         """Outside numba's lock, so that other kernels can be loaded meanwhile."""
-        while not (cache.has_code or children_have_ended.wait(0.05)):
+        while not (cache.has_code(signature) or children_have_ended.wait(0.05)):
             pass
         return load_or_compile(signature)
 

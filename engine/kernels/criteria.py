@@ -52,7 +52,7 @@ def best_cut_of(
     Each allowed cut's gain is noted in `gains`. The grower passes None, which is compiled away.
     """
     first, last = max(first, rules.min_leaf), min(last, len(keys) - rules.min_leaf)
-    if rules.min_leaf_weight > 0.0:
+    if rules.min_leaf_weight:
         first = max(first, _rows_weighing(keys, work.rows, rules.min_leaf_weight, False))
         last = min(last, len(keys) - _rows_weighing(keys, work.rows, rules.min_leaf_weight, True))
     cut_bits = _cut_bits(len(keys))

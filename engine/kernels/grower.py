@@ -42,43 +42,7 @@ def grow_tree(
 ) -> Free:
     """Grow a tree on the weighted `work.rows`, in the free part of `forest`.
 
-    The grower is compiled a second time for the usual case, in which it is told so by constants.
-    All that does not apply then falls away, which is much of the work at a small node.
-    """
-    is_usual = data.is_plain and rules.keeps_order and rules.criterion == SQUARED_ERROR
-    if is_usual and not (rules.random_cuts or rules.max_leaves or rules.min_leaf_weight):
-        return _grow(Training(*data[:-1], True), _as_usual(rules), key, work, forest, free)
-    return _grow(Training(*data[:-1], False), rules, key, work, forest, free)
-
-
-@step
-def _as_usual(rules: Rules) -> Rules:
-    return Rules(
-        criterion=SQUARED_ERROR,
-        classes=min(rules.classes, 2),
-        max_depth=rules.max_depth,
-        min_split=rules.min_split,
-        min_leaf=rules.min_leaf,
-        min_leaf_weight=0.0,
-        min_gain=rules.min_gain,
-        leaf_cost=rules.leaf_cost,
-        max_leaves=0,
-        max_features=rules.max_features,
-        random_cuts=False,
-        keeps_order=True,
-        draws=rules.draws,
-        with_replacement=rules.with_replacement,
-        learning_rate=rules.learning_rate,
-        log_loss=rules.log_loss,
-    )
-
-
-@step
-def _grow(
-    data: Training, rules: Rules, key: Any, work: Workspace, forest: NodeArrays, free: Free
-) -> Free:
-    """Most nodes have one row or two, so those sizes are passed as constants, which undo loops.
-
+    Most nodes have one row or two, so those sizes are passed as constants, which undo loops.
     A node's split is chosen as soon as the node exists, and waits on the frontier to be made:
     last in first out, or best first when the number of leaves is limited.
     """
@@ -86,7 +50,7 @@ def _grow(
     splits, nodes, values = forest.splits[root:], forest.nodes[root:], forest.values[root:]
     tree = NodeArrays(forest.roots, splits, nodes, values, forest.levels)
     segments, frontier = work.segments, work.frontier
-    _set_segment(segments[0], 0, _line_up(data, work), 0, 0, key)
+    _set_segment(segments[0], 0, _line_up(data, rules, work), 0, 0, key)
     examined, count, waiting, gaps = 0, 1, 0, 0
     while not work.stop[0]:
         for index in range(examined, count):
@@ -146,7 +110,7 @@ def _plan(
         return False, gaps, free_level
     keys = run_of(work.lines[best.line], segment["start"], size)
     node["gain"], split["feature"] = best.gain, best.feature
-    if not data.is_plain and data.is_category[at(best.feature)]:
+    if not rules.is_plain and data.is_category[at(best.feature)]:
         # The smaller side becomes the left, so that unseen levels go to the larger.
         split["threshold"], segment["swapped"] = np.nan, 2 * best.cut > size
         left = run_of(keys, best.cut * segment["swapped"], min(best.cut, size - best.cut))
@@ -154,7 +118,7 @@ def _plan(
         free_level += _list_levels(left, data.ranks[best.feature], node, work, levels)
     else:
         work.gaps[at(gaps)]["node"] = index
-        gaps += _record_cut(keys, best, split, node, work.gaps[at(gaps)])
+        gaps += _record_cut(keys, best, rules, split, node, work.gaps[at(gaps)])
     _divide_rows(keys, best, data, rules, work, segment)
     return True, gaps, free_level
 
@@ -166,7 +130,7 @@ def _examine(
     """Set a new node's size and value, and find its best split if the rules allow one."""
     segment, node = work.segments[at(index)], tree.nodes[at(index)]
     keys = run_of(work.lines[at(segment["line"])], segment["start"], size)
-    weight, mean, mixed = _summarise(keys, work, rules.classes, tree.values[at(index)])
+    weight, mean, mixed = _summarise(keys, work, rules, tree.values[at(index)])
     node["rows"], node["weight"] = size, weight
     if size == 1 or not mixed or size < rules.min_split or segment["depth"] >= rules.max_depth:
         return Candidate(NO_SPLIT, 0, 0, 0, np.nan)
@@ -179,22 +143,22 @@ def _examine(
 
 
 @step
-def _line_up(data: Training, work: Workspace) -> int:
+def _line_up(data: Training, rules: Rules, work: Workspace) -> int:
     """Copy the in-bag rows to each line that is kept in order, and count them."""
     # A byte for each row stays in the cache, where the rows themselves may not.
     count, lines, is_in_bag = 0, work.lines, work.goes_left
     for row in range(len(is_in_bag)):
         is_in_bag[row] = work.rows[row]["weight"] > 0
     for line in range(len(lines) - SCRATCH_LINES):
-        if _is_kept(line, data):
+        if _is_kept(line, data, rules):
             count = select(data.order[line], is_in_bag, lines[line])
     return count
 
 
 @step
-def _is_kept(line: int, data: Training) -> bool:
+def _is_kept(line: int, data: Training, rules: Rules) -> bool:
     """Categories need no order, but the first line also tells which rows a node has."""
-    return data.is_plain or line == 0 or not data.is_category[at(line)]
+    return rules.is_plain or line == 0 or not data.is_category[at(line)]
 
 
 @step
@@ -214,21 +178,21 @@ def _add_children(parent: Any, children: Records) -> None:
 @step
 def make_leaf(split: Any, node: Any, index: int) -> None:
     split["threshold"], split["feature"], split["left"] = np.inf, 0, index
-    node["gain"] = 0.0
+    node["gain"], node["low_levels"] = 0.0, ~np.uint64(0)
 
 
 @step
 def _summarise(
-    keys: Keys, work: Workspace, classes: int, value: Floats
+    keys: Keys, work: Workspace, rules: Rules, value: Floats
 ) -> tuple[float, float, bool]:
     """Set the node's value; return its weight, its mean target, and whether the target varies."""
-    rows, by_class = work.rows, work.by_class[0]
+    rows, by_class, classes = work.rows, work.by_class[0], rules.classes
     if len(keys) == 1 and not classes:  # Half of a full tree's nodes.
         only = rows[row_of(keys[0])]
         value[0] = only["target"]
         return float(only["weight"]), value[0], False
-    for label in range(classes):
-        by_class[label] = 0.0
+    if rules.criterion != SQUARED_ERROR:
+        by_class.fill(0.0)
     # Measured from one of the targets, so that equal targets give exactly that value back.
     origin = rows[row_of(keys[0])]["target"]
     weight, total = 0.0, 0.0
@@ -236,14 +200,16 @@ def _summarise(
         row = rows[row_of(keys[i])]
         weight += row["weight"]
         total += row["weight"] * (row["target"] - origin)
-        if classes > 2:
+        if rules.criterion != SQUARED_ERROR:
             by_class[row["label"]] += row["weight"]
-    if 0 < classes <= 2:  # Their weights follow from the sum of the labels.
-        by_class[classes - 1] = second = origin * weight + total
-        by_class[0] = weight - second
     value[0] = mean = origin + total / weight
-    for label in range(classes):
-        value[label] = by_class[label] / weight
+    if rules.criterion != SQUARED_ERROR:
+        for label in range(classes):
+            value[label] = by_class[label] / weight
+    elif classes:  # One or two, whose weights follow from the sum of the labels.
+        second = origin * weight + total
+        value[at(classes - 1)] = second / weight
+        value[0] = (weight - second) / weight
     return weight, mean, total != 0.0 or _any_differs(keys, rows, origin)
 
 
@@ -256,15 +222,16 @@ def _any_differs(keys: Keys, rows: Records, target: float) -> bool:
 
 
 @step
-def _record_cut(keys: Keys, best: Candidate, split: Any, node: Any, gap: Any) -> bool:
+def _record_cut(keys: Keys, best: Candidate, rules: Rules, split: Any, node: Any, gap: Any) -> bool:
     """Write a number's split into the tree. Returns whether its threshold awaits the `gap`."""
     cut = best.cut
     gap["below"], gap["above"] = row_of(keys[at(cut - 1)]), row_of(keys[at(cut)])
-    split["threshold"] = np.inf if rank_of(keys[at(cut)]) == MISSING_RANK else best.threshold
-    # Missing values lie at one end. If the node has none, later ones go to the larger child.
-    none_on_right = rank_of(keys[at(len(keys) - 1)]) != MISSING_RANK
-    some_on_left = rank_of(keys[0]) == MISSING_RANK
-    node["missing_left"] = some_on_left | (none_on_right & (2 * cut > len(keys)))
+    # If the node has no missing values, later ones go to the larger child.
+    split["threshold"], node["missing_left"] = best.threshold, 2 * cut > len(keys)
+    if not rules.is_plain:  # Any that it has lie at one end.
+        node["missing_left"] &= rank_of(keys[at(len(keys) - 1)]) != MISSING_RANK
+        node["missing_left"] |= rank_of(keys[0]) == MISSING_RANK
+        split["threshold"] = np.inf if rank_of(keys[at(cut)]) == MISSING_RANK else best.threshold
     return np.isnan(split["threshold"])
 
 
@@ -281,21 +248,20 @@ def _set_thresholds(gaps: Records, x: Floats, splits: Records) -> None:
 @step
 def _list_levels(left: Keys, levels: Records, node: Any, work: Workspace, out: Floats) -> int:
     """List the `levels` of the rows that go `left` in `out`, ascending, and count them."""
-    count, level_keys, previous, node["missing_left"] = 0, work.categories.keys, -1, False
+    count, level_keys, previous, has_missing = 0, work.categories.keys, -1, False
     for i in range(len(left)):
         level = levels[row_of(left[i])]
         level_keys[at(count)] = sort_key(level, 0)
         count += (level != previous) & (level != MISSING_RANK)
-        node["missing_left"] |= level == MISSING_RANK
+        has_missing |= level == MISSING_RANK
         previous = level
     if count > 1:
         sort_keys(run_of(level_keys, 0, count), work.lines[SPARE])
-    node["low_levels"] = 0
+    low_levels = np.uint64(0)
     for i in range(count):
         out[i] = rank = rank_of(level_keys[i])
-        if rank < 64:
-            node["low_levels"] |= np.uint64(1) << np.uint64(rank)
-    node["level_count"] = count
+        low_levels |= np.uint64(rank < 64) << np.uint64(rank & 63)
+    node["low_levels"], node["level_count"], node["missing_left"] = low_levels, count, has_missing
     return count
 
 
@@ -321,7 +287,7 @@ def _divide_rows(
     is_in_order = line >= 0
     for count in range(kept_lines - is_in_order):
         other = count + (is_in_order & (count >= line))  # Stepping over it would be a branch.
-        if _is_kept(other, data):
+        if _is_kept(other, data, rules):
             partition(run_of(lines[at(other)], start, len(keys)), work.goes_left, lines[SPARE])
 
 

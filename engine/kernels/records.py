@@ -15,6 +15,7 @@ Seeds = NDArray[np.uint64]
 
 SQUARED_ERROR, GINI, ENTROPY = range(3)
 
+
 TIE = 1e-10
 """Gains or votes this close, relatively, are equal: rounding must not choose between them."""
 
@@ -25,7 +26,7 @@ NODE = np.dtype(
     [
         ("gain", "f8"),  # the fall in impurity, times the node's weight
         ("weight", "f8"),
-        ("low_levels", "u8"),  # a bit for each of the first 64 levels that goes left
+        ("low_levels", "u8"),  # a bit for each of the first 64 levels that goes left; else all set
         ("first_level", "i4"),  # where in `NodeArrays.levels` the levels that go left are listed
         ("level_count", "i4"),
         ("rows", "i4"),
@@ -105,6 +106,18 @@ class Rules(NamedTuple):
     with_replacement: bool
     learning_rate: float  # 0 unless boosting
     log_loss: bool
+    is_plain: bool = False  # true only of `PlainRules`
+
+
+class PlainRules(Rules):
+    """The usual settings, on data with no missing values or categories.
+
+    Kernels are compiled a second time for this class, with the fields that it fixes as constants.
+    All that does not apply falls away: much of the work at a small node, and half of the compiling.
+    """
+
+    criterion, min_leaf_weight, max_leaves, random_cuts = SQUARED_ERROR, 0.0, 0, False
+    keeps_order = is_plain = True
 
 
 class NodeArrays(NamedTuple):

@@ -69,16 +69,6 @@ def goes_left(value: float, threshold: float, node: Any, levels: Floats) -> bool
 
 
 @step
-def _goes_right(value: float, threshold: float, node: Any, levels: Floats) -> bool:
-    """With no branch on the kind of split, for points that meet one kind and then another."""
-    is_level = np.isnan(threshold)
-    level = value if is_level else 0.0
-    if np.isnan(value) | (level >= 64):
-        return not goes_left(value, threshold, node, levels)
-    return (value > threshold) | (is_level & (not _is_low_level(level, node)))
-
-
-@step
 def _is_low_level(value: float, node: Any) -> bool:
     return bool((node["low_levels"] >> at(int(value))) & at(1))
 
@@ -132,8 +122,11 @@ def _child(forest: NodeArrays, here: Any, point: Floats, routes: Routes, is_plai
     split = forest.splits[here]
     threshold, left, value = split["threshold"], at(split["left"]), point[split["feature"]]
     if not is_plain and routes.has_levels:
-        is_right = _goes_right(value, threshold, forest.nodes[here], forest.levels)
-        return left + at(is_right & (left != here))
+        # With no branch on the kind of split, as points meet one kind and then another.
+        node, level = forest.nodes[here], abs(value) if abs(value) < 63.0 else 63.0
+        if not np.isnan(value) | (np.isnan(threshold) & (value >= 64)):
+            return left + at((value > threshold) | (not _is_low_level(level, node)))
+        return left + at((not goes_left(value, threshold, node, forest.levels)) & (left != here))
     if not is_plain and np.isnan(value):
         return left + at((not forest.nodes[here]["missing_left"]) & (left != here))
     return left + at(value > threshold)  # Never at a leaf, whose threshold is infinite.

@@ -76,7 +76,7 @@ def choose_split(
     drawn, tried, any_varies = 0, 0, False
     is_marked = not rules.keeps_order and size > max(_CACHED_ROWS, len(data.y) // _SORTING_STEPS)
     by_sums = rules.criterion == SQUARED_ERROR and not (rules.random_cuts or rules.min_leaf_weight)
-    if is_marked:
+    if not rules.keeps_order and is_marked:
         _mark_rows(own, work.goes_left)
     # With two rows, every feature that varies makes the same split.
     while tried < feature_count and not (any_varies and (tried >= rules.max_features or size == 2)):
@@ -89,8 +89,8 @@ def choose_split(
         if rules.random_cuts:
             chance = branch(key_of_try(segment, tried), chance)
         tried += 1
-        line, is_category = feature, not data.is_plain and data.is_category[feature]
-        if is_category:
+        line, is_category = feature, not rules.is_plain and data.is_category[feature]
+        if not rules.is_plain and is_category:
             ranks, levels, line = data.ranks[feature], work.categories.levels, REARRANGED
             count = order_levels(own, ranks, mean, chance, work, spare)
             present = run_of(work.categories.keys, 0, count)
@@ -103,6 +103,8 @@ def choose_split(
             clear_levels(present, levels)
             if by_sums:
                 any_varies |= count > 1
+                if count == size and rules.min_leaf == 1:
+                    break  # With a level for each row, it had every split to choose from.
                 continue
         elif not rules.keeps_order:
             line, keys = SORTED, run_of(work.lines[SORTED], start, size)
@@ -118,11 +120,10 @@ def choose_split(
         any_varies = True
 
         first, last, missing, threshold = 1, size - 1, 0, np.nan
-        if is_category:
-            if rules.random_cuts:
-                first = last = random_level_cut(keys, chance)
-        else:
-            while not data.is_plain and rank_of(keys[at(size - 1 - missing)]) == MISSING_RANK:
+        if rules.random_cuts and is_category:
+            first = last = random_level_cut(keys, chance)
+        elif not is_category:
+            while not rules.is_plain and rank_of(keys[at(size - 1 - missing)]) == MISSING_RANK:
                 missing += 1
             if rules.random_cuts:
                 threshold, first = random_cut(keys[: size - missing], data.x[:, feature], chance)
@@ -137,7 +138,7 @@ def choose_split(
                 best = Candidate(gain, feature, line if line >= 0 else BEST, cut, threshold)
                 if line < 0:
                     copy(arranged, run_of(work.lines[BEST], start, size))
-            if missing == 0:
+            if rules.is_plain or missing == 0:
                 break
             line = REARRANGED
             _rotate(keys, missing, run_of(work.lines[line], start, size))

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 import threading
 import weakref
 
@@ -18,6 +19,7 @@ from engine.kernels.records import (
     Balance,
     LevelScratch,
     NodeArrays,
+    PlainRules,
     Rules,
     Seeds,
     Training,
@@ -29,6 +31,7 @@ from engine.runtime.task import Stop
 
 _SORT_CELLS = 500_000
 """Values sorted at a time, which bounds the temporary arrays."""
+_fields_of = operator.attrgetter(*Rules._fields)
 
 
 class _Sorted:
@@ -105,6 +108,9 @@ def grow(
     work = workspace(rules, rows, features, nodes, most_levels, stop)
     if rules.criterion == records.ENTROPY and not balance.weights.size:
         work = work._replace(terms=_entropy_terms(most_draws))
+    plain = PlainRules(*rules[:-1], training.is_plain)
+    if _fields_of(plain) == plain:  # What its class fixes is so already.
+        rules = plain
     if isinstance(state, Rounds):
         used_nodes, used_levels = boost_trees(training, balance, rules, keys, state, work, forest)
     else:

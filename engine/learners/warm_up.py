@@ -15,13 +15,12 @@ from engine.kernels.density import curve_density, shade_density
 from engine.kernels.geometry import cut_polyline, place_points, snap_bars, thin_polyline
 from engine.kernels.moments import Moments, Targets, add_predictions, decompose
 from engine.kernels.scoring import Ensemble, score_stages
-from engine.kernels.shuffling import add_at
+from engine.kernels.shuffling import Walks, add_at, add_shuffled_changes
 from engine.learners.growing import presorted
 from engine.learners.grown import BoostedLearner, GrownLearner
 from engine.learners.medians import MedianStages
 from engine.learners.node_scan import NodeScan, weighted_rows
 from engine.learners.rules import rules_for
-from engine.learners.shuffles import Shuffles
 from engine.learners.trees import Trees
 from engine.runtime.task import Stop
 from engine.scene.models import Boosting, Forest
@@ -31,7 +30,10 @@ _DATASET = FixedDataset("warm-up", [Heading("x")], _ROWS, target="y")
 
 
 def compile_grower() -> None:
-    GrownLearner(Forest(), _DATASET, 0).fit(TrainingSets.of(_ROWS), range(1), Stop())
+    """For `PlainRules`, and with the kernels that share its steps."""
+    trees = GrownLearner(Forest(), _DATASET, 0).fit(TrainingSets.of(_ROWS), range(1), Stop())
+    trees.each(_ROWS.x)
+    trees.draws()
 
 
 def _one_leaf() -> Trees:
@@ -56,19 +58,20 @@ def compile_others() -> None:
     MedianStages((_one_leaf(),), np.ones((1, 1)), range(1)).total(_ROWS.x)
 
 
-def compile_boosting() -> None:
+def compile_other_growers() -> None:
     """It follows `compile_grower` in one process, which has the grower's steps at hand."""
-    robust = BoostedLearner(Boosting(loss="huber"), _DATASET, 0)
-    robust.fit(TrainingSets.of(_ROWS), range(1), Stop())
+    for loss, leaves in (("squared_error", 2), ("huber", None), ("huber", 2)):
+        model = Boosting.model_validate({"loss": loss, "max_leaf_nodes": leaves})
+        BoostedLearner(model, _DATASET, 0).fit(TrainingSets.of(_ROWS), range(1), Stop())
 
 
 def compile_opening() -> None:
     trees = _one_leaf()
     trees.total(Grid.over(_DATASET, (0,)))
-    trees.draws()
-    trees.shuffled(Shuffles.of(_ROWS.x, 1), np.ones((1, 2), bool))
+    unseen, walks, changes = np.ones((1, 1), bool), Walks.for_rows(2, 1), np.zeros((1, 1, 1))
+    add_shuffled_changes(trees.forest, _ROWS.x, unseen, np.zeros(1, np.intp), walks, changes)
     ensemble = Ensemble(_ROWS.y, np.zeros((2, 1)), np.zeros(2), True, False)
-    score_stages(trees.each(_ROWS.x)[0], np.zeros((1, 2), np.int32), ensemble, np.zeros((1, 3)))
+    score_stages(np.zeros((1, 2, 1)), np.zeros((1, 2), np.int32), ensemble, np.zeros((1, 3)))
     moments, cell = Moments.empty(1, 1, 1), np.zeros((1, 1))
     add_predictions(cell[None], 0, Targets(cell, cell, cell[0]), moments)
     decompose(moments, cell, cell[0], moments, np.zeros((2, 1)), np.zeros((2, 1)))

@@ -17,7 +17,7 @@ from pathlib import Path
 COMPILING = "Compiling the tree grower for this computer. This happens only once…"
 SHIPPED = Path(__file__).with_name("compiled")
 """Where a bundle has a full cache, as a zip file that is named after its key."""
-PARTS = ("compile_grower", "compile_boosting"), ("compile_opening", "compile_others")
+PARTS = ("compile_grower", "compile_other_growers"), ("compile_opening", "compile_others")
 """Of `warm_up`, for each child: what the first plot waits for, and what follows."""
 _CHECKSUMS = "checksums.json"
 _one_at_a_time = threading.Lock()

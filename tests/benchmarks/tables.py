@@ -23,6 +23,8 @@ CASES = [
     (20_000, 10, 50, 0, 40),
     (20_000, 12, 0, 40, 40),
 ]
+_TIMED_IN_FULL = 5.0
+"""Seconds."""
 _MOST_FOR_LIGHTGBM = 100_000
 """Above this, one of its trees takes longer than our whole forest."""
 
@@ -83,7 +85,7 @@ def _compare(path, rows, columns, classes, levels, trees):
         error = np.mean(forest.oob_decision_function_.argmax(axis=1)[voted] != y[voted])
     else:
         error = np.mean((forest.oob_prediction_ - y)[voted] ** 2)
-    # These take minutes at full depth, so they are timed on a few trees and on twice as many.
+    # Where these would take long, they are timed on a few trees and on twice as many.
     fits = [partial(peers.library_fit, peer, x, y) for peer in peers.LIBRARY_FORESTS]
     if rows > _MOST_FOR_LIGHTGBM:
         fits[0] = lambda *_, **__: None
@@ -110,4 +112,6 @@ def _compare(path, rows, columns, classes, levels, trees):
 
 def _extrapolated(seconds_for, few, trees):
     first = seconds_for(few)
+    if first and first * trees / few < _TIMED_IN_FULL:
+        return seconds_for(trees)
     return first and first + max(seconds_for(2 * few) - first, 0) * (trees - few) / few

@@ -2,9 +2,12 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from engine.kernels import compiler
+from engine.kernels.sampling import branch_keys
+from engine.runtime.first_start import ensure_compiled
 
 fresh_folder = compiler.cache_folder.__wrapped__
 
@@ -43,3 +46,12 @@ def test_another_processor_gets_a_folder_of_its_own(tmp_path, pytestconfig):
         return subprocess.check_output(command, cwd=pytestconfig.rootpath, env=environment)
 
     assert folder() != folder(NUMBA_CPU_NAME="generic")
+
+
+def test_a_kernel_that_is_cached_for_some_types_still_waits_for_others(monkeypatch):
+    monkeypatch.undo()
+    ensure_compiled()
+    branch_keys(np.zeros(1, np.uint64), 0, np.zeros((1, 1), np.uint64))
+    keys, first, out = branch_keys.signatures[0]
+    assert branch_keys._cache.has_code((keys, first, out))
+    assert not branch_keys._cache.has_code((keys, compiler.numba.int8, out))

@@ -1,5 +1,7 @@
 """The grower against scikit-learn, given the same row weights."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from engine.learners import growing
 from engine.scene.models import Bagging, Boosting, Tree
 from tests.fitting import fitted
 
@@ -95,6 +98,17 @@ def test_each_split_gains_what_scikit_learns_does(seed, task, rules, features, m
     if agree_until_a_tie(trees.forest, theirs.tree_, x, weights):
         unseen, _ = sample(seed + 1, 300, features, classes, missing)
         assert trees.total(unseen)[0] == pytest.approx(predict(unseen))
+
+
+@given(SEEDS, st.sampled_from([0, 1, 2]), STOPPING_RULES, st.sampled_from([Bagging, Boosting]))
+def test_the_kernel_for_plain_rules_grows_what_the_general_one_does(seed, classes, rules, kind):
+    x, y = sample(seed, 90, 3, classes, levels=32)
+    model = kind(n_estimators=3, max_features=2, **rules)
+    quick = fitted(model, x, y, classes, seed=seed).forest
+    with mock.patch.object(growing, "_fields_of", lambda rules: None):
+        general = fitted(model, x, y, classes, seed=seed).forest
+    assert np.array_equal(quick.splits, general.splits)
+    assert np.array_equal(quick.values, general.values)
 
 
 @pytest.mark.parametrize("classes", [0, 2])

@@ -101,6 +101,18 @@ def test_a_category_splits_into_the_best_of_all_sets(seed, classes):
     assert 60 * y.var() - left_over == pytest.approx(best)
 
 
+@given(SEEDS, st.integers(3, 7))
+def test_a_category_with_a_level_for_each_row_leaves_no_better_split_untried(seed, rows):
+    random = np.random.default_rng(seed)
+    x, y = random.integers(0, 12, (rows, 4)).astype(float), random.normal(size=rows)
+
+    def best_gain(columns):
+        levels = dict.fromkeys(range(len(columns)), 12)
+        return fitted(Tree(max_depth=1), x[:, columns], y, 0, levels, seed).forest.nodes["gain"][0]
+
+    assert best_gain([0, 1, 2, 3]) == pytest.approx(max(best_gain([one]) for one in range(4)))
+
+
 def test_many_classes_are_ordered_by_their_principal_component():
     level = np.arange(900) % 90
     y = np.array([0, 1, 0, 2, 0, 1])[level % 6]

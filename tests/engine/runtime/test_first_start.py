@@ -133,7 +133,7 @@ first = loaded()
 finished(opening_scene())
 print(len(first) > 0, sorted(name for name, _ in loaded() - first), "scipy.linalg" in sys.modules)
 
-warm_up.compile_boosting(), warm_up.compile_others()
+warm_up.compile_other_growers(), warm_up.compile_others()
 every = loaded()
 for target in ("number", "label"):
     finished(open_source(sys.argv[1], target, explored=True))
