@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, standardised, thinned
+from engine.arrays import standardised, thinned
 from engine.data.background import background
 from engine.data.dataset import Dataset, TrainingSets, once_a_dataset
 from engine.data.grid import Grid, tick_counts
@@ -61,18 +61,7 @@ class Slice:
         return math.prod(tick_counts(dataset, self.features))
 
     def truth(self, dataset: Dataset) -> Target | None:
-        if dataset.truth is None:
-            return None
-        truth, grid = dataset.truth, self.grid(dataset)
-
-        def mean(over: Grid) -> Floats:
-            return np.concatenate([truth.mean(points) for points in over.batches()])
-
-        if self.averaged:
-            # An average over rows is not something that one observes, so it has no noise.
-            return Target(grid.mean_of(mean), np.zeros(len(grid)))
-        parts = (vars(Target.true(dataset, x)).values() for x in grid.batches())
-        return Target(*map(np.concatenate, zip(*parts, strict=True)))
+        return Target.on(dataset, self.grid(dataset))
 
 
 def class_index(dataset: Dataset, name: str, key: str) -> int:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.kernels.compiler import kernel, step
+from engine.kernels.compiler import kernel, step, summing_step
 from engine.kernels.records import TIE
 
 
@@ -113,6 +113,16 @@ def _terms(
         at[0, point], at[1, point] = distance - variance * by_count, variance
 
 
+@summing_step
+def _weighted_sum(values: Floats, weights: Floats) -> float:
+    """A point with no weight may have no value."""
+    total = 0.0
+    for point in range(len(values)):
+        term = weights[point] * values[point]
+        total += term if weights[point] > 0.0 else 0.0
+    return total
+
+
 @kernel
 def decompose(
     parts: Moments, gap: Floats, weights: Floats, whole: Moments, at: Floats, without: Floats
@@ -133,10 +143,6 @@ def decompose(
             _terms(whole, parts, group, 1.0, gap, np.int64(1), at)
         else:
             _terms(whole, parts, group, 1.0, gap, outputs, at)
-        bias2 = variance = 0.0
-        for point in range(points):
-            if weights[point] > 0.0:
-                bias2 += weights[point] * at[0, point]
-                variance += weights[point] * at[1, point]
-        without[0, group], without[1, group] = bias2, variance
+        for term in range(2):
+            without[term, group] = _weighted_sum(at[term], weights)
     _terms(whole, parts, 0, 0.0, gap, outputs, at)

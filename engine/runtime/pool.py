@@ -123,16 +123,20 @@ class Pool:
         return job
 
     def map(self, queue: Queue, work: Callable[[Any], Any], blocks: Iterable[Any]) -> Iterator:
-        """`work(block)` for each block, in order. Called in a job, which works while it waits."""
+        """`work(block)` for each block, in order. Called in a job, which works while it waits.
+
+        Other threads begin at once, so the caller may do something else before it asks.
+        """
         if isinstance(blocks, list) and len(blocks) == 1:
-            yield work(blocks[0])
-            return
-        remaining = iter(blocks)
-        under_way: deque[Job] = deque()
-        ahead = min(max(self.threads, 2), 8)
+            return map(work, blocks)
+        jobs = (self.submit(queue, partial(work, block)) for block in blocks)
+        first = deque(itertools.islice(jobs, min(max(self.threads, 2), 8)))
+        return self._results(queue, first, jobs)
+
+    def _results(self, queue: Queue, under_way: deque[Job], jobs: Iterator[Job]) -> Iterator:
+        ahead = len(under_way)
         for count in itertools.count():
-            for block in itertools.islice(remaining, max(0, ahead - len(under_way))):
-                under_way.append(self.submit(queue, partial(work, block)))
+            under_way += itertools.islice(jobs, max(0, ahead - len(under_way)))
             if not under_way:
                 return
             while not under_way[0].done and (job := self._withdraw(queue)):

@@ -91,8 +91,12 @@ class Pointwise:
 def _weighted_mean(values: Floats, weights: Floats | None) -> float:
     if not (known := np.isfinite(values)).all():
         values, weights = values[known], None if weights is None else weights[known]
+    if not len(values):
+        return np.nan
     # From the first value, so that a constant noise comes back exactly.
-    return values[0] + np.average(values - values[0], weights=weights) if len(values) else np.nan
+    offsets = values - values[0]
+    mean = offsets.mean() if weights is None else (offsets * weights).sum() / weights.sum()
+    return values[0] + mean
 
 
 def summed(squares: Floats) -> Floats:
@@ -108,8 +112,13 @@ class RunningMoments:
 
     def __init__(self, truth: Target, weights: Floats | None = None) -> None:
         points, outputs = truth.values.shape
-        self._truth, self._weights = Target(writable(truth.values), truth.noise), weights
+        self._truth, self._weights = Target(writable(truth.values), truth.noise), np.empty(0)
         groups = 1 if weights is None else jackknife_groups(truth.values.size)
+        if weights is not None:
+            self._weights = weights = weights * np.isfinite(summed(truth.values))
+            weights /= weights.sum()
+            centred = truth.values - [_weighted_mean(output, weights) for output in truth.values.T]
+            self._signal = _weighted_mean(summed(centred**2), weights)
         self._moments = Moments.empty(groups, points, outputs)
         self._origin = np.zeros((points, outputs))
         self._mistakes = np.zeros(points)
@@ -134,10 +143,7 @@ class RunningMoments:
         """The terms at each point, and if the points have weights their totals."""
         truth, (points, outputs) = self._truth, self._origin.shape
         parts = Moments(*(part[: self._repeats] for part in self._moments))
-        weights, groups = np.empty(0), 0
-        if self._weights is not None:
-            weights, groups = self._weights * np.isfinite(summed(truth.values)), len(parts.sums)
-            weights /= weights.sum()
+        weights, groups = self._weights, len(parts.sums) if len(self._weights) else 0
         whole, at = Moments.empty(1, points, outputs), np.empty((2, points))
         without_each = np.empty((2, groups))
         decompose(parts, self._origin - truth.values, weights, whole, at, without_each)
@@ -152,14 +158,13 @@ class RunningMoments:
         bias2s, variances = (groups - 1) * without_each
         totals, draws = pointwise.totals(weights), np.array([bias2s, variances, bias2s + variances])
         errors = errors_of_terms(draws, totals.variance, self._repeats)
-        centred = truth.values - [_weighted_mean(output, weights) for output in truth.values.T]
         totals = replace(
             totals,
             bias2_se=errors[0],
             variance_se=errors[1],
             noise_se=0.0,
             error_se=errors[2],
-            signal=_weighted_mean(summed(centred**2), weights),
+            signal=self._signal,
         )
         return pointwise, totals
 

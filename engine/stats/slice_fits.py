@@ -121,8 +121,11 @@ class SliceFits:
         def refit(repeats: range) -> tuple[list[Floats], list[Scored]]:
             return refits.predict(repeats, *plan.asked, score=plan.weights is None)
 
+        def fresh() -> _Sums:
+            truths = (Target.on(dataset, grid) for grid in plan.asked)
+            return _Sums(self, plan, task.once((dataset, self.slice, Target), lambda: [*truths]))
+
         lineage, size = (replace(self, repeats=0), rough), block_size(self.seconds_a_repeat())
-        fresh = functools.partial(_Sums, self, plan)
         sums = yield from accumulate(task, lineage, fresh, refit, self.repeats, size)
         fits, drawn, standard, scored = sums.result()
         binned = None
@@ -136,7 +139,7 @@ class SliceFits:
             *refits.samples.notes(self.repeats),
         )
         return Refitted(
-            plan.grid, plan.truth, fits, drawn, standard, scored, ranking, binned, notes
+            plan.grid, sums.truth, fits, drawn, standard, scored, ranking, binned, notes
         )
 
 
@@ -146,7 +149,7 @@ def _covers(dataset: Dataset, drawn: Slice) -> bool:
 
 
 class _Plan:
-    """The grids on which every model predicts, and what the predictions are held against.
+    """The grids on which every model predicts.
 
     The picture is on the last. With a truth and a reach, the standard grid comes before it.
     """
@@ -154,26 +157,25 @@ class _Plan:
     def __init__(self, dataset: Dataset, drawn: Slice) -> None:
         self.grid = drawn.grid(dataset)
         check_cells(dataset, self.grid)
-        self.truth = drawn.truth(dataset)
-        self.asked, self.truths = [self.grid], [self.truth]
-        if self.truth and drawn.reach:
+        self.asked = [self.grid]
+        if dataset.truth and drawn.reach:
             self.asked.insert(0, replace(drawn, reach=0.0).grid(dataset))
-            self.truths.insert(0, replace(drawn, reach=0.0).truth(dataset))
         self.weights: Floats | None = None
         self.cells: list[slice | Ints] = [slice(None)] * len(self.asked)
         if _covers(dataset, drawn):
             wide = Quadrature.over(dataset, drawn.features)
             self.weights, self.cells[0] = wide.weights, wide.standard
             if len(wide.grid) > len(self.asked[0]):
-                self.asked[0], self.truths[0] = wide.grid, Target.true(dataset, wide.grid.points())
+                self.asked[0] = wide.grid
 
 
 class _Sums:
-    def __init__(self, study: SliceFits, plan: _Plan) -> None:
+    def __init__(self, study: SliceFits, plan: _Plan, truths: list[Target | None]) -> None:
+        self.truth = truths[-1] and truths[-1].taken(plan.cells[-1])
         self._cells, self._room, self._channel = plan.cells, study.kept, study.channel
         self._grids = [
             RunningMoments(truth, weights) if truth else _HalvesOnGrid()
-            for truth, weights in zip(plan.truths, (plan.weights, None), strict=False)
+            for truth, weights in zip(truths, (plan.weights, None), strict=False)
         ]
         self.pairs = PairedSums(study.dataset) if plan.weights is None else None
         self._fits: tuple[Floats, ...] = ()

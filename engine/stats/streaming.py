@@ -54,12 +54,13 @@ def accumulate(
     gone through for each run, so that they all advance together.
     """
     done, earlier = task.recall(lineage) or (0, None)
-    done, sums = (done, earlier.copy()) if earlier and done <= count else (0, fresh())
+    done, earlier = (done, earlier) if done <= count else (0, None)
     ends = _block_ends(size, count)
     blocks = [range(a, min(b, count)) for a, b in itertools.pairwise(ends) if a >= done]
     last_whole = ends[-1] if ends[-1] == count else ends[-2]
     works = work if isinstance(work, list) else [work]
     parts = task.map(lambda job: job[1](job[0]), list(itertools.product(blocks, works)))
+    sums = earlier.copy() if earlier else fresh()  # While other threads are at the first blocks.
     for (span, latest), part in zip(itertools.product(blocks, works), parts, strict=True):
         sums.add(part)
         if latest is works[-1] and span.stop == last_whole and span.stop > 2 * size:
