@@ -49,10 +49,18 @@ def _both(problem: Problem, train: Rows) -> tuple[Floats, Floats]:
 
 
 def _lasso(z: Floats, y: Floats, state: int) -> Any:
-    from sklearn.linear_model import LassoCV
+    """As LassoCV, which spends most of its time checking its input again at every penalty."""
+    from sklearn.linear_model import Lasso, lasso_path
     from sklearn.model_selection import KFold
 
-    return LassoCV(cv=KFold(min(FOLDS, len(y)), shuffle=True, random_state=state)).fit(z, y)
+    largest = np.abs((y - y.mean()) @ z).max() / len(y) or 1.0
+    penalties, loss = np.geomspace(largest, largest / 1000, 100), np.zeros(100)
+    for fitted_to, left_out in KFold(min(FOLDS, len(y)), shuffle=True, random_state=state).split(z):
+        inputs, targets = z - z[fitted_to].mean(axis=0), y - y[fitted_to].mean()
+        rows = np.asfortranarray(inputs[fitted_to])
+        slopes = lasso_path(rows, targets[fitted_to], alphas=penalties, check_input=False)[1]
+        loss += ((inputs[left_out] @ slopes - targets[left_out, None]) ** 2).mean(axis=0)
+    return Lasso(penalties[loss.argmin()]).fit(z, y)
 
 
 def _logistic_lasso(z: Floats, y: Floats, state: int) -> Any:

@@ -12,7 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import ensemble, linear_model
 from sklearn.compose import make_column_transformer
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LassoCV
+from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
@@ -418,6 +421,18 @@ def test_coefficients_are_per_standard_deviation_and_miss_an_interaction():
     assert (np.abs(lasso) < np.abs(linear)).all()
     for signed in standardised_coefficients(table(x, y > 0, 2), 0):
         assert signed[0] > 1 and signed[1] < -1
+
+
+@pytest.mark.parametrize(("rows", "features"), [(300, 6), (40, 60), (7, 2)])
+def test_the_lassos_coefficients_are_those_of_lasso_cv(rows, features):
+    random = np.random.default_rng(rows)
+    x = random.normal(size=(rows, features))
+    x = (x - x.mean(axis=0)) / x.std(axis=0)
+    y = 5 + 3 * x[:, 0] - x[:, 1] + random.normal(size=rows)
+    folds = KFold(5, shuffle=True, random_state=random_state(0))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        expected = LassoCV(cv=folds).fit(x, y).coef_
+    assert standardised_coefficients(table(x, y), 0)[1] == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
