@@ -33,12 +33,14 @@ class Shuffles:
     def taken(self, rows: Ints) -> "Shuffles":
         return Shuffles(self.x.take(rows, axis=1))
 
-    def answered(self, answer: Callable[[Floats], Floats], features: Ints) -> ShuffledAnswers:
+    def answered(
+        self, answer: Callable[[Floats], Floats], features: Ints, cells: int = _CELLS
+    ) -> ShuffledAnswers:
         """`answer` takes (points, features), which are whole copies of the rows, end to end."""
         own, donors = self.x[0], self.x[1:]
         unshuffled = answer(own)
         changes = np.empty((len(features), len(donors), *unshuffled.shape))
-        size = max(1, _CELLS // donors.size)
+        size = max(1, cells // donors.size)
         for first in range(0, len(features), size):
             some, block = features[first : first + size], changes[first : first + size]
             copies = np.tile(own, (len(some), len(donors), 1, 1))

@@ -21,6 +21,8 @@ from engine.runtime.task import Stop
 
 _FEW_FEATURES = 8
 """Up to here, routing a whole copy of the rows for each beats walking only the detours."""
+_CACHED_CELLS = 2**15
+"""Of the copies that are routed at a time: they stay in the cache, and a study can stop soon."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,8 @@ class Trees(Members):
     """The first set's labels, (1, rows), if its rows were drawn so as to balance them."""
     groups: Ints | None = None
     """The first set's, (1, rows), if they were drawn whole."""
+    stop: Stop | None = None
+    """That of the study which was handed this `part`."""
 
     def each(self, where: Where) -> Floats:
         forest, members = self._answering, len(self.span)
@@ -88,9 +92,9 @@ class Trees(Members):
 
     def part(self, span: range, stop: Stop | None = None) -> "Trees":
         if span == self.span:
-            return replace(self)  # Or a kept one would also keep its draws.
+            return replace(self, stop=stop)  # Or a kept one would also keep its draws.
         roots = self.forest.roots[:, span.start - self.span.start : span.stop - self.span.start]
-        return replace(self, forest=self.forest._replace(roots=roots.copy()), span=span)
+        return replace(self, forest=self.forest._replace(roots=roots.copy()), span=span, stop=stop)
 
     def of_sets(self, repeats: range) -> "Trees":
         """Those fitted to some of the training sets, to be asked for their answers."""
@@ -124,7 +128,7 @@ class Trees(Members):
     def shuffled(self, shuffles: Shuffles, unseen: Flags | None = None) -> ShuffledAnswers:
         copies, rows, width = shuffles.x.shape
         if unseen is None and width <= _FEW_FEATURES:
-            return super().shuffled(shuffles)
+            return shuffles.answered(self._total_unless_stopped, np.arange(width), _CACHED_CELLS)
         features = np.flatnonzero(np.bincount(self.forest.splits["feature"]))
         places = features.searchsorted(np.arange(width))
         changes = np.zeros((len(features), copies - 1, rows, self._channels))
@@ -137,6 +141,11 @@ class Trees(Members):
             changes.reshape(len(features), -1, self._channels),
         )
         return ShuffledAnswers(self._unseen_total(shuffles.x[0], unseen), features, changes)
+
+    def _total_unless_stopped(self, x: Floats) -> Floats:
+        if self.stop:
+            self.stop.check()
+        return self.total(x)[0]
 
     def permutation_importance(self, rows: Rows, out_of_bag: bool) -> Floats:
         draws = self._draws if out_of_bag else np.zeros((len(self.span), len(rows.y)), np.int32)

@@ -165,7 +165,8 @@ class Live:
     def _loaded(self, wanted: _Wanted, scene: Scene) -> State:
         """Load on the pool, so that a newer request need not wait for a slow file."""
         load, name = _Load(scene, self._good), getattr(scene.data, "source_name", "")
-        run = self._scheduler.watch(load, None, self._watcher, Queue(name))
+        # The fits that it would wait for are those that it is about to make stale.
+        run = self._scheduler.watch(load, None, self._watcher, Queue(name, is_urgent=True))
         is_wanted = scene is wanted.scene
         try:
             while not self._wait(wanted, lambda: run.state.finished, 2 * REST, patient=is_wanted):

@@ -80,6 +80,8 @@ class Queue:
     """Jobs of one lane, such as those of one kind of model, are likely to be equally slow."""
     memory_share: float = 0.0
     """Of each job. Those that run together add up to at most 1."""
+    is_urgent: bool = False
+    """Whether it may have a spare thread at once."""
     served: float = 0.0
     """Seconds of the threads' time that it has had."""
     joined_at: float | None = None
@@ -118,7 +120,7 @@ class Pool:
             (queue.jobs.appendleft if first else queue.jobs.append)(job)
             self._queues[queue] = None
             # Waking a thread costs as much as a small job, so none is woken in vain.
-            if len(self._running) < self.threads or not self._watching:
+            if len(self._running) < self.threads or queue.is_urgent or not self._watching:
                 self._change.notify()
         return job
 
@@ -175,7 +177,7 @@ class Pool:
         queues = [queue for queue in self._queues if queue.memory_share <= room]
         if len(busy) >= self.threads:
             if time.perf_counter() < SLOW_JOB + max(began for _, began in self._running.values()):
-                return None
+                queues = [queue for queue in queues if queue.is_urgent]
             queues = [queue for queue in queues if all(queue.lane != it.lane for it in busy)]
         return min(queues, key=lambda queue: (queue.turn, queue in busy), default=None)
 

@@ -167,6 +167,21 @@ def test_fits_that_hold_every_worker_do_not_hold_up_a_quick_study(scheduler):
         gate.set()
 
 
+def test_only_an_urgent_study_gets_a_spare_thread_at_once(scheduler, monkeypatch):
+    monkeypatch.setattr("engine.runtime.pool.SLOW_JOB", 1000.0)
+    gate, begun = threading.Event(), []
+    for name in "ab":
+        watch(scheduler, Call(name, lambda _: (begun.append(1), gate.wait())), lane="fits")
+    until(lambda: len(begun) == 2)
+    usual = watch(scheduler, Call("usual", lambda _: 1), lane="usual")
+    queue = Queue("data", is_urgent=True)
+    urgent = scheduler.watch(Call("urgent", lambda _: 2), None, watcher(), queue)
+    until(lambda: urgent.state.finished)
+    assert not usual.state.finished
+    gate.set()
+    until(lambda: usual.state.finished)
+
+
 def test_partial_results_are_made_only_when_wanted_and_due(scheduler):
     def study(task):
         made = []

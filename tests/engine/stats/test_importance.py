@@ -8,15 +8,16 @@ import pytest
 from engine.data import splits
 from engine.data.dataset import TrainingSets
 from engine.learners.registry import learner_for
+from engine.learners.shuffles import Shuffles
 from engine.runtime.outcome import finished
-from engine.runtime.task import Stop, Task
+from engine.runtime.task import Cancelled, Stop, Task
 from engine.scene.adapted_models import Linear, Neighbours, SklearnBoosting
 from engine.scene.edits import validated
 from engine.scene.models import Boosting, Forest, Tree
 from engine.stats.importance import ShuffledRows, Shuffling
 from engine.stats.measures import squared_errors
 from engine.stats.staged import StagedFit
-from tests.fitting import numbers, table
+from tests.fitting import fitted, numbers, table
 
 
 def importance(dataset, model, **how):
@@ -137,3 +138,14 @@ def test_the_interval_covers_when_rows_come_in_groups():
         found = sample.rises(sample.shuffles.answered(lambda x: x, np.arange(1)))
         covered.append(abs(found.mean - 2) < 2 * found.se)
     assert np.mean(covered) == pytest.approx(0.95, abs=0.04)
+
+
+def test_trees_give_up_shuffling_once_their_study_is_stopped():
+    x, stop = np.random.default_rng(0).normal(size=(50, 3)), Stop()
+    kept = fitted(Forest(n_estimators=4), x, x[:, 0])
+    handed, shuffles = kept.part(kept.span, stop), Shuffles.of(x, 2)
+    expected = handed.shuffled(shuffles).changes
+    stop.set()
+    with pytest.raises(Cancelled):
+        handed.shuffled(shuffles)
+    assert (handed.part(kept.span, Stop()).shuffled(shuffles).changes == expected).all()
