@@ -35,6 +35,7 @@ class Findings(Mapping[str, Any]):
     """Those of the panel as it was pinned."""
     curves: dict[int, list[Any]] = field(default_factory=dict, init=False)
     """By model, those that live numbers have read, so that each figure is made once."""
+    _entries: dict[str, Any] = field(default_factory=dict, init=False)
 
     @property
     def states(self) -> list[State]:
@@ -108,6 +109,11 @@ class Findings(Mapping[str, Any]):
         return reasons + [problem for problem in dict.fromkeys(further) if problem not in affected]
 
     def __getitem__(self, key: str) -> Any:
+        if key not in self._entries:
+            self._entries[key] = self._entry(key)
+        return self._entries[key]
+
+    def _entry(self, key: str) -> Any:
         if key == "extras":
             results = [state.result for state in self.extras.values()]
             return [result.numbers() for result in results if hasattr(result, "numbers")]

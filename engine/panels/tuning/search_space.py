@@ -126,7 +126,6 @@ def _range(
 def _usual_range(dataset: Dataset, model: Model, name: str) -> tuple[float, float] | None:
     """Where the slider's stretch would waste trials, or takes no account of the target's units."""
     rows, boosted = dataset.training_rows, "learning_rate" in model.declared()
-    variance = root_impurity(dataset)
     match name:
         case "n_estimators" | "bags":
             return 5, 500 if model.kind == "boosting" else 200
@@ -143,7 +142,8 @@ def _usual_range(dataset: Dataset, model: Model, name: str) -> tuple[float, floa
         case "degree":
             return 1, max(2, 10 // len(dataset.columns))
         case "ccp_alpha" | "min_impurity_decrease":
-            return 0, float(f"{variance / 20:.1g}")
+            return 0, float(f"{root_impurity(dataset) / 20:.1g}")
         case "alpha" if model.kind == "lasso" and not dataset.classes:
-            return float(f"{variance**0.5 / 1000:.1g}"), float(f"{variance**0.5:.1g}")
+            deviation = root_impurity(dataset) ** 0.5
+            return float(f"{deviation / 1000:.1g}"), float(f"{deviation:.1g}")
     return None

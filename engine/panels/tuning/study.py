@@ -215,9 +215,11 @@ class Evaluation:
     def needs(self) -> Iterator[Need]:
         return _needs(self, self.model)
 
-    def run(self, task: Task) -> ModelErrors:
+    def run(self, task: Task) -> Steps[ModelErrors]:
         scorer = _Scorer(self, task)
         [(_, (errors, losses))] = scorer.validated([self.model])
+        untested = ModelErrors(self.place, errors, losses, Tested())
+        yield Partial(Progress(1, 2, "fits"), lambda: untested)
         return ModelErrors(self.place, errors, losses, scorer.tested(self.model))
 
 
