@@ -4,9 +4,10 @@ Positions are in data units. Widths and sizes are in points beside 10-point text
 the text. Colours are "#rrggbb". All text is plain. A mark with a `label` is read out on hover.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 from engine.arrays import Floats, Ints
 from engine.plotting.listing import Listing
@@ -182,6 +183,23 @@ class Spot:
     """The numbers of the rows that a click selects, with the subject first."""
 
 
+@dataclass(eq=False)
+class LazySpots(Sequence[Spot]):
+    """Made when the pointer first comes, which it never does to the pictures of a drag."""
+
+    source: Iterator[Spot]
+
+    @cached_property
+    def _made(self) -> tuple[Spot, ...]:
+        return tuple(self.source)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._made[place]
+
+    def __len__(self) -> int:
+        return len(self._made)
+
+
 @dataclass(frozen=True, eq=False)
 class RowPlaces:
     """Where rows lie in a plot, to be clicked, brushed and lit. Marks give them their looks."""
@@ -255,7 +273,7 @@ class Plot:
     """The data's features along x, and along y if there are two: where probes and paint can go."""
     held: Floats | None = None
     """In a slice, every feature's value."""
-    spots: tuple[Spot, ...] = ()
+    spots: Sequence[Spot] = ()
     handles: tuple[Handle, ...] = ()
     rows: RowPlaces | None = None
     backdrop: int = 0

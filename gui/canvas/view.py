@@ -101,13 +101,17 @@ class Layer(pg.ViewBox):
         spare = defaultdict(list)
         for item in reversed(self._items):
             spare[type(item)].append(item)
-        self._items = [spare[kind].pop() if spare[kind] else kind() for kind in kinds]
+        self._items = [spare[kind].pop() if spare[kind] else self._new(kind) for kind in kinds]
         for depth, item in enumerate(self._items):
-            item.setParentItem(self._group)
             item.setZValue(depth)
         for item in itertools.chain(*spare.values()):
             _discard(item)
         return self._items
+
+    def _new(self, kind: type) -> Any:
+        item = kind()
+        item.setParentItem(self._group)
+        return item
 
 
 def _same(shape: tuple[Any, ...], other: tuple[Any, ...]) -> bool:

@@ -28,6 +28,7 @@ from engine.plotting.marks import (
     Figure,
     Image,
     Key,
+    LazySpots,
     Line,
     Mark,
     Plot,
@@ -155,7 +156,7 @@ class _Drawing:
             one.colour,
             features=self.grid.features,
             held=np.array(self.subject.point),
-            spots=tuple(self._spots(found, x, y))[::-1],
+            spots=LazySpots(self._spots(found, x, y)),
             rows=RowPlaces(backdrop.numbers[drawn], *backdrop.places[:, drawn]),
         )
 
@@ -175,9 +176,9 @@ class _Drawing:
 
     def _spots(self, found: Neighbourhood, across: Axis, up: Axis) -> Iterator[Spot]:
         wide, high = (0.015 * (axis.high - axis.low) for axis in (across, up))
-        rows = found.rows[:_MOST_SPOTS]
+        rows, weights = found.rows[:_MOST_SPOTS][::-1], found.weights[:_MOST_SPOTS][::-1]
         numbers, places = self.backdrop.numbers[rows].tolist(), self.backdrop.places[:, rows]
-        for number, x, y, weight in zip(numbers, *places.tolist(), found.weights, strict=False):
+        for number, x, y, weight in zip(numbers, *places.tolist(), weights, strict=True):
             if math.isfinite(x + y):
                 extent = (x - wide, x + wide, y - high, y + high)
                 yield Spot(extent, f"Row {number:,}: {weight:.1%} of the weight")

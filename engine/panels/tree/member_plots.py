@@ -1,5 +1,7 @@
 """Beside the tree diagram: every tree's answer for one point, and the trees' first splits."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +12,18 @@ from engine.panels.tree.member_predictions import MemberPredictions
 from engine.panels.tree.settings import TreeSettings
 from engine.panels.tree_diagram.labels import brief_names, text_width
 from engine.plotting.common import MOST_POINTS, finite_range, one_bar, padded
-from engine.plotting.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
+from engine.plotting.marks import (
+    Axis,
+    Bars,
+    Extent,
+    LazySpots,
+    Line,
+    Mark,
+    Plot,
+    Points,
+    Spot,
+    Text,
+)
 from engine.plotting.theme import Look
 from engine.runtime.panel import Series, View
 from engine.scene.adapted_models import has_own_trees
@@ -61,7 +74,7 @@ class AnswerStrips:
         self.look, self.drawn = look, drawn
         self.theme = look.theme
         self.marks: list[Mark] = []
-        self.spots: list[Spot] = []
+        self.spots: list[Iterator[Spot]] = []
 
     def plot(self, title: str, actual: float | None) -> Plot:
         """`actual` is what the answers are aiming at."""
@@ -88,7 +101,8 @@ class AnswerStrips:
         if actual is not None and not self.dataset.classes:
             ends = np.array([y.low, y.high])
             self.marks.insert(0, Line(np.full(2, actual), ends, self.theme.ink, 1.2, "dashed"))
-        return Plot("answers", x, y, tuple(self.marks), subtitle=title, spots=tuple(self.spots))
+        spots = LazySpots(itertools.chain(*self.spots))
+        return Plot("answers", x, y, tuple(self.marks), subtitle=title, spots=spots)
 
     def _dots(self, strip: Strip, row: int, x: Axis) -> None:
         """Equal answers pile up. Boosting's run down the row, from its first stage to its last."""
@@ -108,9 +122,12 @@ class AnswerStrips:
                 Points(values[at], y[at], self.theme.accent, 8, edge=self.theme.paper)
             )
         reach = 0.3 * len(self.strips) / self.look.height
-        for tree in range(len(values))[thinned(len(values), _MOST_SPOTS)]:
-            extent = (values[tree] - step, values[tree] + step, y[tree] - reach, y[tree] + reach)
-            self._add_spot(one, int(strip.trees[tree]), extent, f"{values[tree]:.6g}")
+
+        def spot(at: int) -> Spot:
+            extent = (values[at] - step, values[at] + step, y[at] - reach, y[at] + reach)
+            return self._spot(one, int(strip.trees[at]), extent, f"{values[at]:.6g}")
+
+        self.spots.append(map(spot, range(len(values))[thinned(len(values), _MOST_SPOTS)]))
 
     def _votes(self, strip: Strip, row: int) -> None:
         """A cell for each tree in the colour of its choice: sorted, but for boosting's stages."""
@@ -140,30 +157,27 @@ class AnswerStrips:
         if one.model.size > 1 and len(drawn := self._drawn_in(strip)):
             at = left[drawn] + 0.5 / count
             self.marks.append(Points(at, bottom, theme.accent, 8, "triangle", theme.paper))
-        for tree in range(count)[thinned(count, _MOST_SPOTS)]:
-            said = f"{self.dataset.classes[choices[tree]]} ({shares[tree].max():.0%})"
-            extent = (left[tree], left[tree] + 1 / count, row - half, row + half)
-            self._add_spot(one, int(strip.trees[tree]), extent, said)
+
+        def spot(at: int) -> Spot:
+            said = f"{self.dataset.classes[choices[at]]} ({shares[at].max():.0%})"
+            extent = (left[at], left[at] + 1 / count, row - half, row + half)
+            return self._spot(one, int(strip.trees[at]), extent, said)
+
+        self.spots.append(map(spot, range(count)[thinned(count, _MOST_SPOTS)]))
 
     def _drawn_in(self, strip: Strip) -> Ints:
         """Where the diagram's tree is in the strip, if anywhere."""
         model, tree = self.drawn
         return np.flatnonzero((strip.trees == tree) & (strip.series.index == model))
 
-    def _add_spot(
-        self,
-        one: _Series,
-        tree: int,
-        extent: tuple[float, float, float, float],
-        said: str,
-    ) -> None:
+    def _spot(self, one: _Series, tree: int, extent: Extent, said: str) -> Spot:
         word = member_word(one.model)
         who = f"after {counted(tree + 1, word)}" if one.result.running else f"{word} {tree + 1:,}"
         click: Changes | None = None
         if has_own_trees(one.model):
             click = {self.key("model"): one.index + 1, self.key("tree"): tree + 1}
         hint = "\nClick to draw this tree" if click else ""
-        self.spots.append(Spot(extent, f"{one.name}, {who}: {said}{hint}", click))
+        return Spot(extent, f"{one.name}, {who}: {said}{hint}", click)
 
 
 def _piled(bins: Floats) -> Floats:

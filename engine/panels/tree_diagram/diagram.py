@@ -1,6 +1,9 @@
 """A tree as boxes and lines. Lengths are in ems of the boxes' text, from the top left."""
 
 import functools
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,7 +12,18 @@ import numpy as np
 from engine.panels.tree_diagram.labels import LONGEST_NAME, Wording, text_width
 from engine.panels.tree_diagram.layout import unfold
 from engine.panels.tree_diagram.split_rules import region_of
-from engine.plotting.marks import Axis, Bars, Line, Mark, Plot, Points, Spot, Text
+from engine.plotting.marks import (
+    Axis,
+    Bars,
+    Extent,
+    LazySpots,
+    Line,
+    Mark,
+    Plot,
+    Points,
+    Spot,
+    Text,
+)
 from engine.plotting.theme import Look
 from engine.scene.scene import Changes
 from engine.wording import counted
@@ -28,6 +42,20 @@ _CURVE = np.linspace(0, 1, 13)
 class Detail(NamedTuple):
     most_levels: int
     impurity: bool
+
+
+class _Card(NamedTuple):
+    """How a part of a box looks. Boxes never overlap, so all parts that look alike are one mark."""
+
+    layer: int
+    colour: str | None
+    edge: str | None = None
+    opacity: float = 1.0
+    rounded: bool = True
+
+    def at(self, *sides: Extent) -> Bars:
+        left, right, bottom, top = np.array(sides).T
+        return Bars(left, right, bottom, top, *self[1:4], rounded=self.rounded)
 
 
 class _Plan:
@@ -137,15 +165,20 @@ class Diagram:
     def plot(self, title: str) -> Plot:
         tree = self.plan.tree
         marks: list[Mark] = [mark for split in sorted(tree.opened) for mark in self._edges(split)]
-        marks += [mark for branch in tree.middles for mark in self._box(branch)]
-        spots = [self._spot(branch) for branch in tree.middles]
+        cards = defaultdict[_Card, list[Extent]](list)
+        for card, sides in itertools.chain(*map(self._cards, tree.middles)):
+            cards[card].append(sides)
+        marks += [card.at(*cards[card]) for card in sorted(cards, key=lambda card: card.layer)]
+        marks += itertools.chain(*map(self._lettering, tree.middles))
+        buttons: list[Spot] = []
         if self.outline.top:
-            self._add_way_back(marks, spots)
+            self._add_way_back(marks, buttons)
+        spots = LazySpots(itertools.chain(map(self._spot, tree.middles), buttons))
         axes = Axis(0, self.width, follows=True), Axis(-self.height, 0, follows=True)
         plot = Plot("diagram", *axes, tuple(marks), title, title_colour=self.colour, framed=False)
-        return replace(plot, spots=tuple(spots))
+        return replace(plot, spots=spots)
 
-    def _sides(self, branch: str) -> tuple[float, float, float, float]:
+    def _sides(self, branch: str) -> Extent:
         plan, level = self.plan, len(branch) - len(self.outline.top)
         middle = self.width / 2 + (plan.tree.middles[branch] - plan.tree.width / 2) * self.stretch
         half = plan.width_of(branch, branch in plan.tree.opened) / 2
@@ -181,47 +214,46 @@ class Diagram:
                 labels.append(Text(at, y[6], text, theme.muted, size=size, backing=theme.paper))
         return [*lines, *labels]
 
-    def _box(self, branch: str) -> list[Mark]:
+    def _cards(self, branch: str) -> Iterator[tuple[_Card, Extent]]:
         theme, node = self.theme, self.outline.nodes[branch]
         left, right, bottom, top = sides = self._sides(branch)
-        middle, is_open = (left + right) / 2, branch in self.plan.tree.opened
-        marks: list[Mark] = []
+        is_open, (colour, strength) = branch in self.plan.tree.opened, self._tint(node.value)
         if self._is_folded(branch):
-            behind = (left + 0.3, right - 0.3, bottom - 0.26, top - 1)
-            more = f"+{node.leaves:,}"
-            if right - left > (2.7 + 0.64 * len(more)) * self.plan.edge:
-                more += " leaves"
-            marks.append(_card(behind, theme.faint, theme.muted))
-            marks.append(
-                Text(middle, bottom - 0.26, more, theme.muted, (0.5, 1), self.plan.edge * self.size)
+            yield (
+                _Card(0, theme.faint, theme.muted),
+                (left + 0.3, right - 0.3, bottom - 0.26, top - 1),
             )
         if self._on_path(branch):
-            marks.append(
-                _card((left - 0.14, right + 0.14, bottom - 0.14, top + 0.14), theme.accent)
-            )
-        colour, strength = self._tint(node.value)
-        edge = None if self._on_path(branch) else theme.muted if is_open else colour
-        marks.append(_card(sides, theme.paper))
-        marks.append(_card(sides, colour, None, strength * (0.3 if is_open else 1.0)))
-        if edge:
-            marks.append(_card(sides, None, edge))
+            yield _Card(1, theme.accent), (left - 0.14, right + 0.14, bottom - 0.14, top + 0.14)
+        else:
+            yield _Card(4, None, theme.muted if is_open else colour), sides
+        yield _Card(2, theme.paper), sides
+        yield _Card(3, colour, None, strength * (0.3 if is_open else 1.0)), sides
+        if self.words.has_shares:
+            start, width = left + _PADDING, right - left - 2 * _PADDING
+            for label, share in enumerate(node.value.tolist()):
+                if share >= 0.004:
+                    band = (start, start + share * width, bottom + 0.22, bottom + 0.56)
+                    yield _Card(5, theme.class_colour(label), rounded=False), band
+                start += share * width
+
+    def _lettering(self, branch: str) -> Iterator[Mark]:
+        theme, (left, right, bottom, top) = self.theme, self._sides(branch)
+        middle, is_open = (left + right) / 2, branch in self.plan.tree.opened
+        if self._is_folded(branch):
+            more, size = f"+{self.outline.nodes[branch].leaves:,}", self.plan.edge * self.size
+            if right - left > (2.7 + 0.64 * len(more)) * self.plan.edge:
+                more += " leaves"
+            yield Text(middle, bottom - 0.26, more, theme.muted, (0.5, 1), size)
         bold, small = self.plan.lines(branch, is_open)
         for place, line in enumerate([*bold, *small]):
             is_bold, y = place < len(bold), top - 0.2 - (place + 0.5) * _LINE
             ink = theme.muted if is_open and not is_bold else theme.ink
             size, room = self.size * (1 if is_bold else self.plan.small), right - left - 0.2
-            marks.append(Text(middle, y, line, ink, size=size, bold=is_bold, fit=room))
-        if self.words.has_shares:
-            ends = left + _PADDING + np.r_[0, node.value.cumsum()] * (right - left - 2 * _PADDING)
-            band = np.array([bottom + 0.22]), np.array([bottom + 0.56])
-            marks += [
-                Bars(ends[[label]], ends[[label + 1]], *band, theme.class_colour(label))
-                for label in np.flatnonzero(node.value >= 0.004).tolist()
-            ]
+            yield Text(middle, y, line, ink, size=size, bold=is_bold, fit=room)
         if branch == self.outline.leaf:
             at = np.array([middle]), np.array([bottom - 0.6])
-            marks.append(Points(*at, theme.accent, 0.7 * self.size, "triangle"))
-        return marks
+            yield Points(*at, theme.accent, 0.7 * self.size, "triangle")
 
     def _tint(self, value: np.ndarray) -> tuple[str, float]:
         """Deeper for a purer class, a higher mean, or a larger correction."""
@@ -258,16 +290,9 @@ class Diagram:
         theme, size, start = self.theme, 0.9 * self.size, 0.1
         for name, click in self.ways_back() if self.look.live else []:
             sides = (start, start + 0.9 * text_width(name) + 1.2, -1.45, -0.1)
-            marks.append(_card(sides, theme.faint))
+            marks.append(_Card(0, theme.faint).at(sides))
             marks.append(Text(sum(sides[:2]) / 2, -0.78, name, theme.accent, size=size, bold=True))
             spots.append(Spot(sides, click=click))
             start = sides[1] + 0.4
         way = "Where " + "; ".join(self.words.way_to(self.outline.top))
         marks.append(Text(start, -0.78, way, theme.muted, (0, 0.5), size, fit=self.width - start))
-
-
-def _card(
-    sides: tuple[float, ...], colour: str | None, edge: str | None = None, opacity: float = 1.0
-) -> Bars:
-    left, right, bottom, top = np.array(sides)[:, None]
-    return Bars(left, right, bottom, top, colour, edge, opacity, rounded=True)
