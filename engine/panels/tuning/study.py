@@ -266,8 +266,12 @@ class _Scorer:
         families: dict[str, list[int]] = defaultdict(list)
         for place, model in enumerate(models):
             families[repr(model.resized(1))].append(place)
+        # The smallest first, so that there is soon something to show.
+        in_turn = sorted(
+            families.values(), key=lambda family: max(models[at].size for at in family)
+        )
         fits = []
-        for family in families.values():
+        for family in in_turn:
             sizes = {models[at].size: models[at] for at in reversed(family)}
             # The usual error is known at every size, but a further loss only where it is asked for.
             fits.append((sizes[max(sizes)], sorted(sizes) if self._further else []))
@@ -278,7 +282,7 @@ class _Scorer:
             for fold in (self.folds if curves is None else ())
         ]
         parts = self._task.map(lambda job: self._curves(*job), jobs)
-        for family, fit, curves in zip(families.values(), fits, known, strict=True):
+        for family, fit, curves in zip(in_turn, fits, known, strict=True):
             if curves is None:
                 curves = self._over_folds([next(parts) for _ in self.folds])
                 if np.isfinite(curves).any():
