@@ -134,6 +134,13 @@ class Trial:
     sizes: tuple[int, ...]
     trained: bool = True
     """Whether the training error is wanted."""
+    stands_for: int = 0
+    """If given, it has one size, and its scores are those expected of so many averaged members."""
+
+    @property
+    def excess(self) -> float:
+        """By how many times W its squared errors exceed those of the average it stands for."""
+        return 1 / self.learner.size - 1 / self.stands_for if self.stands_for else 0.0
 
     def seconds_a_repeat(self) -> float:
         return trial_seconds(self.learner, self.scored.dataset, len(self.sizes), self.trained)
@@ -145,7 +152,8 @@ class Trial:
             where = (points := test_points()).x
         else:
             where, points = self.scored.line.grid, None
-        among = _MemberVariance(sets, learner)
+        among, among_rows = _MemberVariance(sets, learner), _MemberVariance(sets, learner)
+        on_rows = among_rows.subtotals if self.excess else _subtotals
         at_points, at_rows = np.zeros(()), np.zeros(())
         predictions, train_errors = [], []
         for members in learner.chunks(sets, stop, self._chunk_size(sets, where)):
@@ -156,10 +164,12 @@ class Trial:
                     predictions.append(learner.finish(at_points, end))
             if self.trained:
                 rows = sets.x[:, : _trained_rows(self.scored.dataset)]
-                for end, subtotal in zip(ends, _subtotals(members, rows, ends), strict=True):
+                for end, subtotal in zip(ends, on_rows(members, rows, ends), strict=True):
                     at_rows = at_rows + subtotal
                     if end in self.sizes:
                         train_errors.append(self._train_error(learner.finish(at_rows, end), sets))
+        if self.trained and self.excess:
+            train_errors[0] -= self.excess * among_rows.variance(at_rows).mean(axis=1).sum()
         return _Answers(
             predictions,
             train_errors or [np.nan] * len(self.sizes),
@@ -236,7 +246,7 @@ class _TrialSums:
         self._size, self._averages = trial.learner.size, trial.learner.combines == "average"
         self._sums = [trial.scored.sums() for _ in trial.sizes]
         self._is_wild = trial.learner.is_wild(trial.scored.samples.size)
-        self._train_errors = np.zeros(len(trial.sizes))
+        self._train_errors, self._excess = np.zeros(len(trial.sizes)), trial.excess
         self._within, self._repeats = 0.0, 0
 
     def add(self, answers: _Answers) -> None:
@@ -259,6 +269,10 @@ class _TrialSums:
         parts = [part.without_intervals() if self._is_wild else part for part in parts]
         within = float(np.maximum(self._within / self._repeats, 0.0))
         shared = parts[-1].variance - within / self._size
+        if self._excess:
+            parts = [
+                replace(parts[0], variance=max(parts[0].variance - self._excess * within, 0.0))
+            ]
         return [
             Score(part, error, shared + within, shared, self._averages and part is not parts[-1])
             for part, error in zip(parts, self._train_errors / self._repeats, strict=True)

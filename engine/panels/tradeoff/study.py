@@ -33,6 +33,11 @@ from engine.wording import THIS_MODEL
 _TERMS = (*DECOMPOSITION_KEYS, *RANKING_KEYS[1:], "train_error", "rho")
 TRADEOFF_KEYS = ("values", *_TERMS, "set_size", "best", "best_error")
 
+_FEW_TREES = 12
+"""From which a rough picture infers the terms of a larger forest."""
+_FEW_TREES_BELOW = 4
+"""Repeats."""
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -104,6 +109,7 @@ class TradeOff:
     seed: int
     repeats: int
     rough_below: int
+    few_trees_below: int
     values_key: str = field(repr=False)
     dataset: Dataset = field(repr=False)
     model: Model = field(repr=False)
@@ -121,7 +127,9 @@ class TradeOff:
         if not any(variants):
             raise NotApplicable(f"It takes none of these values of {sweep.name}.")
         effort, key = Effort.of(dataset, panel.settings.repeats), panel.key("values")
-        return cls(sweep.values, tuple(variants), scene.seed, *effort, key, dataset, model)
+        # Neither a table's ranking nor a share of mistakes follows from the trees' variance.
+        few = min(effort.repeats, _FEW_TREES_BELOW) if dataset.truth and not dataset.classes else 0
+        return cls(sweep.values, tuple(variants), scene.seed, *effort, few, key, dataset, model)
 
     def needs(self) -> Iterator[Need]:
         """Data that is swept is not yet made, so its needs are added when it is."""
@@ -142,12 +150,14 @@ class TradeOff:
             if variant and variant.data in scored:
                 wanted.setdefault((variant.data, variant.model), set()).add(variant.members)
         trials: list[Trial] = []
+        has_few_trees = self.repeats < self.few_trees_below
         places: dict[Variant | None, tuple[int, int]] = {}
         for (data, model), counts in wanted.items():
             learner = learner_for(model, scored[data].dataset, self.seed)
             sizes = {count or learner.size: Variant(data, model, count) for count in counts}
             places |= {sizes[size]: (len(trials), at) for at, size in enumerate(sorted(sizes))}
-            trials.append(Trial(scored[data], learner, tuple(sorted(sizes))))
+            trial = Trial(scored[data], learner, tuple(sorted(sizes)))
+            trials.append(self._of_few_trees(trial, model) if has_few_trees else trial)
         samples = trials[0].scored.samples
         notes = samples.notes(self.repeats)
         notes += tuple(f"Some values are left out. {reason}" for reason in failures[:1])
@@ -156,7 +166,7 @@ class TradeOff:
             if variant:
                 full[variant] = full_error(task, self.dataset, variant.own_model, self.seed)
                 yield Partial(Progress(len(full), len(places), "values"))
-        lineage = replace(self, repeats=0), samples.rough
+        lineage = replace(self, repeats=0), samples.rough, has_few_trees
         scores = yield from run_trials(task, lineage, trials, self.repeats)
 
         def found(variant: Variant | None) -> tuple[Score, Ranking]:
@@ -168,6 +178,18 @@ class TradeOff:
         curves = Curves.of(self.values, rows, notes)
         unskilled = unskilled_notes({THIS_MODEL: curves.ranking}, self.dataset)
         return replace(curves, notes=(*unskilled, *notes))
+
+    def _of_few_trees(self, trial: Trial, model: Model) -> Trial:
+        learner, [size, *others] = trial.learner, trial.sizes
+        if (
+            others
+            or size <= _FEW_TREES
+            or learner.combines != "average"
+            or not learner.paints_grids
+        ):
+            return trial
+        fewer = learner_for(model.resized(_FEW_TREES), trial.scored.dataset, self.seed)
+        return replace(trial, learner=fewer, sizes=(_FEW_TREES,), stands_for=size)
 
     @property
     def _sources(self) -> list[Dataset | Data]:

@@ -304,3 +304,25 @@ def test_no_digit_depends_on_which_panel_fitted_first(data):
 def test_two_rows_leave_none_to_score(model):
     found = entry("tubes", table([0, 1], [0, 1]), model, repeats=4)
     assert np.isnan(found["error"]) and found["on_slice"]["variance"] == approx(0.5)
+
+
+@pytest.mark.parametrize("data", [WAVE, PRODUCT | {"samples": 60}])
+def test_a_rough_trade_off_infers_a_forests_terms_from_a_few_trees(data):
+    def terms(trees, inferred):
+        forest = {"kind": "forest", "n_estimators": trees}
+        study = study_of("tradeoff", data, forest, parameter="min_samples_leaf", values=[1, 3])
+        found = Task().complete(replace(study, repeats=300, few_trees_below=999 * inferred)).terms
+        return np.array([found[key] for key in ("variance", "train_error", "error")])
+
+    whole = terms(60, False)
+    assert terms(60, True) == approx(whole, rel=0.03)
+    assert terms(12, False)[0] != approx(whole[0], rel=0.06)
+
+
+@pytest.mark.parametrize("repeats", [2, 3, 5])
+def test_a_finished_trade_off_grows_every_tree(repeats):
+    study = study_of("tradeoff", WAVE, {"kind": "forest"}, values=[3], repeats=repeats)
+    task = Task()
+    task.complete(replace(study, repeats=2))
+    whole = Task().complete(replace(study, few_trees_below=0))
+    assert task.complete(study).terms["variance"] == whole.terms["variance"]
