@@ -270,9 +270,8 @@ class _TrialSums:
         within = float(np.maximum(self._within / self._repeats, 0.0))
         shared = parts[-1].variance - within / self._size
         if self._excess:
-            parts = [
-                replace(parts[0], variance=max(parts[0].variance - self._excess * within, 0.0))
-            ]
+            variance = max(parts[0].variance - self._excess * within, 0.0)
+            parts = [replace(parts[0], variance=variance)]
         return [
             Score(part, error, shared + within, shared, self._averages and part is not parts[-1])
             for part, error in zip(parts, self._train_errors / self._repeats, strict=True)

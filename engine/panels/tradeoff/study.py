@@ -36,7 +36,7 @@ TRADEOFF_KEYS = ("values", *_TERMS, "set_size", "best", "best_error")
 _FEW_TREES = 12
 """From which a rough picture infers the terms of a larger forest."""
 _FEW_TREES_BELOW = 4
-"""Repeats."""
+"""The repeats from which all of a forest is grown."""
 
 
 @dataclass(frozen=True)
@@ -181,12 +181,8 @@ class TradeOff:
 
     def _of_few_trees(self, trial: Trial, model: Model) -> Trial:
         learner, [size, *others] = trial.learner, trial.sizes
-        if (
-            others
-            or size <= _FEW_TREES
-            or learner.combines != "average"
-            or not learner.paints_grids
-        ):
+        is_own_forest = learner.combines == "average" and learner.paints_grids
+        if others or size <= _FEW_TREES or not is_own_forest:
             return trial
         fewer = learner_for(model.resized(_FEW_TREES), trial.scored.dataset, self.seed)
         return replace(trial, learner=fewer, sizes=(_FEW_TREES,), stands_for=size)

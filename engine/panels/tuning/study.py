@@ -267,9 +267,7 @@ class _Scorer:
         for place, model in enumerate(models):
             families[repr(model.resized(1))].append(place)
         # The smallest first, so that there is soon something to show.
-        in_turn = sorted(
-            families.values(), key=lambda family: max(models[at].size for at in family)
-        )
+        in_turn = sorted(families.values(), key=lambda it: max(models[at].size for at in it))
         fits = []
         for family in in_turn:
             sizes = {models[at].size: models[at] for at in reversed(family)}
