@@ -135,6 +135,8 @@ class Live:
     def _serve(self, wanted: _Wanted) -> None:
         """Raises Cancelled once something newer is wanted."""
         try:
+            # Work that is about to go stale would keep taking the interpreter from its successor.
+            self._scheduler.pool.pause()
             self._load(wanted)
             # If the data is bad, the last good scene still follows the theme and the window.
             self._refine(wanted)
@@ -182,7 +184,10 @@ class Live:
         """Publish a first picture, and then better ones until all are finished."""
         began, shown = time.perf_counter(), self._good.panels if self._good else {}
         new_runs = self._plan([name for name in wanted.looks if name in shown])
+        self._scheduler.pool.resume()
         self._await_first_picture(wanted, new_runs)
+        if self._wanted is not wanted:  # A drag has moved on, so nothing will refine this picture.
+            self._scheduler.pool.pause()
         works, budget = self._works.values(), 4 * FIRST_BUDGET
         if self._publish(wanted, began):
             return

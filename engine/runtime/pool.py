@@ -102,6 +102,7 @@ class Pool:
         self._queues: dict[Queue, None] = {}
         self._running: dict[Job, tuple[Queue, float]] = {}
         self._closed = False
+        self._paused_until = 0.0
         self._watching = 0
         """Idle threads that will look again in a moment, in case the running jobs are slow."""
         for _ in range(threads + SPARE_THREADS):
@@ -157,6 +158,16 @@ class Pool:
         else:
             done.wait(0.002)
 
+    def pause(self) -> None:
+        """Begin only urgent jobs until `resume`, but for no longer than SLOW_JOB."""
+        self._paused_until = time.perf_counter() + SLOW_JOB
+
+    def resume(self) -> None:
+        with self._change:
+            self._paused_until = 0.0
+            if self._queues:
+                self._change.notify(self.threads)
+
     def close(self) -> None:
         with self._change:
             self._closed = True
@@ -175,6 +186,8 @@ class Pool:
         busy = [queue for queue, _ in self._running.values()]
         room = 1 - sum(queue.memory_share for queue in busy) if busy else math.inf
         queues = [queue for queue in self._queues if queue.memory_share <= room]
+        if time.perf_counter() < self._paused_until:
+            queues = [queue for queue in queues if queue.is_urgent]
         if len(busy) >= self.threads:
             if time.perf_counter() < SLOW_JOB + max(began for _, began in self._running.values()):
                 queues = [queue for queue in queues if queue.is_urgent]

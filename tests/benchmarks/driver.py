@@ -107,16 +107,17 @@ def stalls():
 def drag(window, key, sweeps=3):
     """Drag a slider across with the mouse, a second a sweep, each on a seed that is not cached.
 
-    Gives the frames a second of the slowest panel.
+    Gives the frames a second of the slowest panel, and the values a second that the slider gave.
     """
-    canvases = []
+    canvases, values = [], 0
     for _ in range(sweeps):
         window.document.edit({"seed": window.document.scene.seed + 1})
         settle(window, 0.5)
         controls = (one for top in APP.topLevelWidgets() for one in top.findChildren(Control))
-        _sweep([c.findChild(QSlider) for c in controls if c.key == key and c.isVisible()][-1])
+        sliders = [c.findChild(QSlider) for c in controls if c.key == key and c.isVisible()]
+        values += _sweep(sliders[-1])
         canvases += [canvas for _, canvas in paints]
-    return min(map(canvases.count, set(canvases)), default=0) / sweeps
+    return min(map(canvases.count, set(canvases)), default=0) / sweeps, values / sweeps
 
 
 def _sweep(slider):
@@ -128,8 +129,11 @@ def _sweep(slider):
 
     QTest.mousePress(slider, Qt.MouseButton.LeftButton, pos=place())
     timer.timeout.connect(lambda: QTest.mouseMove(slider, place()))
+    values = {slider.value()}
+    timer.timeout.connect(lambda: values.add(slider.value()))
     paints.clear()
     timer.start()
     pause(1.0)
     timer.stop()
     QTest.mouseRelease(slider, Qt.MouseButton.LeftButton, pos=place())
+    return len(values)

@@ -101,12 +101,12 @@ def _drags():
             with opened(
                 scene | {"steps": [{"controls": [key]}]} if presenting else scene, presenting
             ) as window:
-                rates.append(f"{drag(window, key):.0f}")
+                rates.append(f"{drag(window, key)[0]:.0f}")
         row(name, key, *rates)
 
 
 def _lesson_drags():
-    """Each step's first slider that has a stop for every move, or it could not give 30 pictures."""
+    """Each step's first slider with many stops. One that counts trees or rows may have fewer."""
     rates = []
     for name in lesson_names():
         with opened(load_lesson(name), patience=1) as window:
@@ -121,9 +121,13 @@ def _lesson_drags():
                 ]
                 has_plots = any(panel.kind != "rows" for panel in scene.panels.values())
                 if fine and has_plots and getattr(scene.data, "samples", 0) < 500_000:
-                    rates.append((drag(window, fine[0], 2), f"{name} {index + 1}"))
-    values = np.array([rate for rate, _ in rates])
-    slowest = ", ".join(f"{step} ({rate:.0f})" for rate, step in sorted(rates) if rate < 30)
+                    rates.append((*drag(window, fine[0], 2), f"{name} {index + 1}"))
+    values = np.array([rate for rate, *_ in rates])
+    slowest = ", ".join(
+        f"{step} ({rate:.0f}, of {given:.0f} values)"
+        for rate, given, step in sorted(rates)
+        if rate < 30
+    )
     row(f"frames a second in {len(rates)} lesson steps: median", f"{np.median(values):.0f}")
     row("steps with at least 30, and the others", f"{(values >= 30).sum()}; {slowest}")
 

@@ -182,6 +182,23 @@ def test_only_an_urgent_study_gets_a_spare_thread_at_once(scheduler, monkeypatch
     until(lambda: usual.state.finished)
 
 
+def test_a_paused_pool_begins_only_urgent_work_until_it_resumes(scheduler, monkeypatch):
+    monkeypatch.setattr("engine.runtime.pool.SLOW_JOB", 1000.0)
+    scheduler.pool.pause()
+    usual = watch(scheduler, Call("usual", lambda _: 1))
+    queue = Queue("data", is_urgent=True)
+    urgent = scheduler.watch(Call("urgent", lambda _: 2), None, watcher(), queue)
+    until(lambda: urgent.state.finished)
+    assert not usual.state.finished
+    scheduler.pool.resume()
+    until(lambda: usual.state.finished)
+
+
+def test_a_pause_that_nobody_ends_runs_out(scheduler):
+    scheduler.pool.pause()
+    assert end_of(scheduler, Call("usual", lambda _: 1)).result == 1
+
+
 def test_partial_results_are_made_only_when_wanted_and_due(scheduler):
     def study(task):
         made = []
