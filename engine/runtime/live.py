@@ -147,7 +147,8 @@ class Live:
         if not wanted.dragging:
             release_free_pages()
         self._settled = wanted
-        self._work_ahead(wanted)
+        if not wanted.dragging:  # The next move would cancel it, and wait for its blocks.
+            self._work_ahead(wanted)
 
     def _load(self, wanted: _Wanted) -> None:
         earlier = self._good

@@ -279,6 +279,15 @@ def test_a_prepared_scene_is_fitted_before_it_is_shown(rig):
     assert sorted(rig.fitted) == [1, 2, 4]
 
 
+def test_a_prepared_scene_waits_for_the_end_of_a_drag(rig):
+    rig.live.prepare(changed(SCENE, {"models.1.max_depth": 4}))
+    rig.settle(dragging=True)
+    time.sleep(0.1)
+    assert sorted(rig.fitted) == [1, 2]
+    rig.settle()
+    until(lambda: 4 in rig.fitted)
+
+
 def test_closing_cancels_and_delivers_no_more(rig):
     rig.held = {1, 2}
     rig.show()
