@@ -39,7 +39,8 @@ def order_levels(
             present[index] = sort_key(present[index], present[index])
         sort_keys(present, spare)
     if has_axis and not shuffle:
-        group_rows(keys, ranks, present, levels, spare)
+        place_levels(present, levels)
+        group_rows(keys, ranks, levels, spare)
         _count_cells(spare, work.rows, present, levels, cells, axes[0])
         _score_by_principal_component(present, levels, cells, axes[0], axes[1])
     for index in range(count):
@@ -91,6 +92,11 @@ def _sum_levels(
         level["sum"] += weight * centred
         reach = reach if reach > abs(centred) else abs(centred)
     count = 0
+    if len(keys) > len(levels):
+        for place in range(len(levels)):
+            present[at(count)] = place
+            count += levels[place]["rows"] > 0
+        return count, reach
     for i in range(len(keys)):
         present[at(count)] = spare[i]
         count += rank_of(spare[i]) == 0
@@ -98,13 +104,18 @@ def _sum_levels(
 
 
 @step
-def group_rows(keys: Keys, ranks: Counts, present: Keys, levels: Records, out: Keys) -> None:
-    """A counting sort into the order of `present`, by which the keys get new ranks."""
+def place_levels(present: Keys, levels: Records) -> None:
+    """Make room for each level's rows, in the order of `present`. It outlasts `clear_levels`."""
     start = 0
     for rank in range(len(present)):
         level = levels[row_of(present[rank])]
         level["rank"], level["end"] = rank, start
         start += level["rows"]
+
+
+@step
+def group_rows(keys: Keys, ranks: Counts, levels: Records, out: Keys) -> None:
+    """A counting sort into the places last made, by which the keys get new ranks."""
     for i in range(len(keys)):
         level = levels[_place_of(keys[i], ranks, levels)]
         end = level["end"]

@@ -13,11 +13,13 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
+from engine.kernels.instructions import prefetch
 from engine.kernels.ordering import rank_of, row_of
 from engine.kernels.records import (
     GINI,
     SQUARED_ERROR,
     STRETCH_ROWS,
+    UNCACHED_ROWS,
     Keys,
     Records,
     Rules,
@@ -172,6 +174,9 @@ def _scan_stretches(
     for index in range(whole):
         stretch, peak, end = stretches[index], 0.0, (index + 1) * STRETCH_ROWS
         stretch["left_weight"], stretch["left_sum"] = left_weight, left_sum
+        if len(rows) > UNCACHED_ROWS and index + 2 < whole:
+            for i in range(STRETCH_ROWS):
+                prefetch(rows, row_of(keys[at(end + STRETCH_ROWS + i)]))
         for i in range(STRETCH_ROWS):
             row = rows[row_of(keys[at(end - STRETCH_ROWS + i)])]
             left_weight, left_sum = _moved_left(row, mean, left_weight, left_sum)

@@ -20,6 +20,7 @@ from engine.kernels.ordering import (
 from engine.kernels.records import (
     SQUARED_ERROR,
     TIE,
+    UNCACHED_ROWS,
     Keys,
     NodeArrays,
     Records,
@@ -111,8 +112,10 @@ def _plan(
     keys = run_of(work.lines[best.line], segment["start"], size)
     node["gain"], split["feature"] = best.gain, best.feature
     if not rules.is_plain and data.is_category[at(best.feature)]:
-        # The smaller side becomes the left, so that unseen levels go to the larger.
-        split["threshold"], segment["swapped"] = np.nan, 2 * best.cut > size
+        # The smaller side becomes the left, so that unseen levels go to the larger. A coin settles
+        # ties: the levels are in order of target, so a fixed side would bias every prediction.
+        coin = np.int64(segment["key"]) & 1
+        split["threshold"], segment["swapped"] = np.nan, 2 * best.cut + coin > size
         left = run_of(keys, best.cut * segment["swapped"], min(best.cut, size - best.cut))
         node["first_level"], levels = free_level, tree.levels[free_level:]
         free_level += _list_levels(left, data.ranks[best.feature], node, work, levels)
@@ -282,13 +285,29 @@ def _divide_rows(
         else:
             copy(keys, run_of(lines[segment["line"]], start, len(keys)))
         return
-    for i in range(len(keys)):
-        work.goes_left[row_of(keys[i])] = i < cut
+    # Bits are slower to read than bytes, but stay in the cache. All of them must be cleared.
+    as_bits = UNCACHED_ROWS < len(data.y) < 256 * len(keys)
+    if as_bits:
+        _mark_bits(keys[:cut], work.goes_left)
+    else:
+        for i in range(len(keys)):
+            work.goes_left[row_of(keys[i])] = i < cut
     is_in_order = line >= 0
     for count in range(kept_lines - is_in_order):
         other = count + (is_in_order & (count >= line))  # Stepping over it would be a branch.
         if _is_kept(other, data, rules):
-            partition(run_of(lines[at(other)], start, len(keys)), work.goes_left, lines[SPARE])
+            partition(
+                run_of(lines[at(other)], start, len(keys)), work.goes_left, as_bits, lines[SPARE]
+            )
+
+
+@long_step
+def _mark_bits(keys: Keys, bits: Any) -> None:
+    """Set these rows' bits, eight to a byte, and no others."""
+    bits[: len(bits) // 8 + 1].fill(0)
+    for i in range(len(keys)):
+        row = row_of(keys[i])
+        bits[row >> 3] |= 1 << (row & 7)
 
 
 @long_step

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats
-from engine.kernels.categories import clear_levels, group_rows, order_levels
+from engine.kernels.categories import clear_levels, group_rows, order_levels, place_levels
 from engine.kernels.compiler import kernel
 from engine.kernels.criteria import NO_SPLIT, best_cut_of
 from engine.kernels.records import Counts, Keys, Rules, Seeds, Workspace, copy
@@ -35,7 +35,8 @@ def arrange_levels(keys: Keys, ranks: Counts, mean: float, chance: Any, work: Wo
     arranged, levels = work.lines[REARRANGED, : len(keys)], work.categories.levels
     count = order_levels(keys, ranks, mean, chance, work, work.lines[SPARE])
     present = work.categories.keys[:count]
-    group_rows(keys, ranks, present, levels, arranged)
+    place_levels(present, levels)
+    group_rows(keys, ranks, levels, arranged)
     clear_levels(present, levels)
     copy(arranged, keys)
     return random_level_cut(keys, chance)

@@ -120,7 +120,7 @@ def select(keys: Keys, is_wanted: NDArray[np.uint8], out: Keys) -> int:
 
 
 @step
-def partition(keys: Keys, goes_left: NDArray[np.uint8], spare: Keys) -> None:
+def partition(keys: Keys, goes_left: NDArray[np.uint8], as_bits: bool, spare: Keys) -> None:
     """Move the keys of rows that go left to the front, keeping the order on both sides."""
     left = 0
     for i in range(len(keys)):
@@ -128,7 +128,8 @@ def partition(keys: Keys, goes_left: NDArray[np.uint8], spare: Keys) -> None:
         key = keys[i]
         keys[at(left)] = key
         spare[at(i - left)] = key
-        left += goes_left[row_of(key)]
+        row = row_of(key)
+        left += (goes_left[row >> 3] >> (row & 7)) & 1 if as_bits else goes_left[row]
     for i in range(len(keys) - left):
         keys[at(left + i)] = spare[i]
 

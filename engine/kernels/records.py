@@ -14,7 +14,8 @@ Counts = NDArray[np.int32]
 Seeds = NDArray[np.uint64]
 
 SQUARED_ERROR, GINI, ENTROPY = range(3)
-
+UNCACHED_ROWS = 2**17
+"""With more, looking a row up usually means waiting for memory."""
 
 TIE = 1e-10
 """Gains or votes this close, relatively, are equal: rounding must not choose between them."""

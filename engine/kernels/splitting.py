@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.kernels.categories import clear_levels, group_rows, order_levels
+from engine.kernels.categories import clear_levels, group_rows, order_levels, place_levels
 from engine.kernels.compiler import long_step, step
 from engine.kernels.criteria import NO_SPLIT, best_cut_of, best_level_cut
 from engine.kernels.instructions import prefetch, run_of
@@ -38,6 +38,8 @@ from engine.kernels.sampling import branch, fraction
 SCRATCH_LINES = 4
 SORTED, REARRANGED, BEST, SPARE = range(-SCRATCH_LINES, 0)
 """The last lines of `Workspace.lines`."""
+_UNGROUPED = -SCRATCH_LINES - 1
+"""In place of a line, while a category's rows are on none."""
 _CACHED_ROWS = 512
 """Up to here sorting is quicker than waiting for a feature's whole order to come from memory."""
 _SORTING_STEPS = 6
@@ -90,23 +92,25 @@ def choose_split(
             chance = branch(key_of_try(segment, tried), chance)
         tried += 1
         line, is_category = feature, not rules.is_plain and data.is_category[feature]
-        if not rules.is_plain and is_category:
+        if not rules.is_plain and is_category and size > 2:  # Two rows split alike in any order.
             ranks, levels, line = data.ranks[feature], work.categories.levels, REARRANGED
             count = order_levels(own, ranks, mean, chance, work, spare)
             present = run_of(work.categories.keys, 0, count)
-            if by_sums:  # Only a best cut needs its rows in order.
+            if by_sums:  # Only the best cut of all needs its rows in order.
                 gain, cut = best_level_cut(present, levels, size, rules.min_leaf, weight)
                 if gain > best.gain:
-                    best, line = Candidate(gain, feature, BEST, cut, np.nan), BEST
-            if line == BEST or not by_sums:
-                group_rows(own, ranks, present, levels, run_of(work.lines[line], start, size))
+                    best = Candidate(gain, feature, _UNGROUPED, cut, np.nan)
+                    place_levels(present, levels)
+            else:
+                place_levels(present, levels)
+                group_rows(own, ranks, levels, run_of(work.lines[line], start, size))
             clear_levels(present, levels)
             if by_sums:
                 any_varies |= count > 1
                 if count == size and rules.min_leaf == 1:
                     break  # With a level for each row, it had every split to choose from.
                 continue
-        elif not rules.keeps_order:
+        elif not rules.is_plain and (is_category or not rules.keeps_order):
             line, keys = SORTED, run_of(work.lines[SORTED], start, size)
             if is_marked:
                 select(data.order[feature], work.goes_left, keys)
@@ -145,6 +149,10 @@ def choose_split(
             first, last, missing = first + missing, last + missing, 0
 
     _restore_features(work.features, drawn)
+    if not rules.is_plain and best.line == _UNGROUPED:
+        grouped = run_of(work.lines[BEST], start, size)
+        group_rows(own, data.ranks[best.feature], work.categories.levels, grouped)
+        return Candidate(best.gain, best.feature, BEST, best.cut, np.nan)
     return best
 
 

@@ -24,6 +24,7 @@ def rules_for(model: TreeRules, dataset: Dataset, rows: int) -> Rules:
     draws, with_replacement = sampling_of(model, rows)
     min_leaf = row_count(model.min_samples_leaf, rows)
     max_features = features_per_split(model, dataset)
+    has_numbers = any(column.kind != "category" for column in dataset.columns)
     return Rules(
         criterion=_criterion(model, dataset) if isinstance(model, TargetTrees) else SQUARED_ERROR,
         classes=len(dataset.classes) if isinstance(model, TargetTrees) else 0,
@@ -36,7 +37,7 @@ def rules_for(model: TreeRules, dataset: Dataset, rows: int) -> Rules:
         max_leaves=model.max_leaf_nodes or 0,
         max_features=max_features,
         random_cuts=isinstance(model, ExtraTrees),
-        keeps_order=features <= _SORTING_COST * max_features,
+        keeps_order=has_numbers and features <= _SORTING_COST * max_features,
         draws=draws,
         with_replacement=with_replacement,
         learning_rate=model.learning_rate if isinstance(model, Boosting) else 0.0,

@@ -11,6 +11,7 @@ from engine.data.dataset import TrainingSets
 from engine.data.grid import Grid
 from engine.errors import InputError
 from engine.kernels.ordering import MISSING_RANK
+from engine.kernels.records import UNCACHED_ROWS
 from engine.learners import rules
 from engine.learners.growing import presorted
 from engine.learners.registry import learner_for
@@ -127,6 +128,19 @@ def test_an_unseen_level_goes_to_the_larger_child(common):
     assert trees.total(column([2, BLANK])).ravel().tolist() == [common, common]
 
 
+def test_turning_the_target_over_turns_a_forest_on_categories_over():
+    random = np.random.default_rng(0)
+    x, y = random.integers(0, 20, (2400, 4)).astype(float), random.normal(size=400)
+    levels, forest = dict.fromkeys(range(4), 20), Forest(n_estimators=200)
+    up, down = (fitted(forest, x[:400], it, 0, levels).each(x[400:]).mean() for it in (y, -y))
+    assert up == pytest.approx(-down, abs=0.02)
+
+
+def test_between_children_of_one_size_an_unseen_level_goes_either_way():
+    trees = fitted(Forest(n_estimators=400, bootstrap=False), [0, 1], [0, 1], levels={0: 3})
+    assert trees.each(column([2])).mean() == pytest.approx(0.5, abs=0.08)
+
+
 @given(SEEDS, MODELS, st.sampled_from([0, 2, 3]), st.sampled_from([(0,), (1, 0), (2,), (0, 2)]))
 def test_painting_a_grid_equals_routing_its_points(seed, model, classes, features):
     x, y = mixed_rows(seed, classes)
@@ -139,9 +153,16 @@ def test_painting_a_grid_equals_routing_its_points(seed, model, classes, feature
 
 
 @pytest.mark.parametrize("classes", [0, 3])
-@pytest.mark.parametrize("model", [Forest(n_estimators=4), ExtraTrees(n_estimators=4)])
-def test_sorting_chosen_features_equals_keeping_all_in_order(model, classes, monkeypatch):
-    x, y = mixed_rows(1, classes, rows=1000)
+@pytest.mark.parametrize(
+    ("model", "rows"),
+    [
+        (Forest(n_estimators=4), 1000),
+        (ExtraTrees(n_estimators=4), 1000),
+        (Forest(n_estimators=1, max_depth=10), UNCACHED_ROWS + 5),
+    ],
+)
+def test_sorting_chosen_features_equals_keeping_all_in_order(model, rows, classes, monkeypatch):
+    x, y = mixed_rows(1, classes, rows=rows)
     kept = fitted(model, x, y, classes, {2: 7})
     monkeypatch.setattr(rules, "_SORTING_COST", 0)
     sorted_ = fitted(model, x, y, classes, {2: 7})
