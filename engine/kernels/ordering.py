@@ -52,8 +52,14 @@ def sort_keys(keys: Keys, spare: Keys) -> None:
                 place += keys[j] < keys[i]
             spare[at(place)] = keys[i]
         copy(run_of(spare, 0, count), keys)
-        return
-    varying = 0
+    else:
+        radix_sort(keys, spare)
+
+
+@step
+def radix_sort(keys: Keys, spare: Keys) -> None:
+    """Keys of one rank keep their order."""
+    count, varying = len(keys), 0
     for i in range(count):
         varying |= rank_of(keys[i] ^ keys[0])
     places = spare[count : count + RADIX]

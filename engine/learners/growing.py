@@ -14,7 +14,7 @@ from engine.kernels import records
 from engine.kernels.boosting import Rounds, boost_trees
 from engine.kernels.ensembles import Scores, grow_trees
 from engine.kernels.ordering import MISSING_RANK, RADIX
-from engine.kernels.ranking import rank_rows
+from engine.kernels.ranking import pack_rows, rank_rows
 from engine.kernels.records import (
     Balance,
     LevelScratch,
@@ -30,7 +30,7 @@ from engine.kernels.splitting import SCRATCH_LINES
 from engine.runtime.task import Stop
 
 _SORT_CELLS = 500_000
-"""Values sorted at a time, which bounds the temporary arrays."""
+"""Values sorted at a time, between which the work can be cancelled."""
 _fields_of = operator.attrgetter(*Rules._fields)
 
 
@@ -55,13 +55,14 @@ def presorted(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
 def _sort(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
     count, rows, features = sets.x.shape
     order = np.empty((count, features, rows), np.int64)
-    ranks, runs = np.empty(order.shape, np.int32), np.empty(rows, np.int32)
+    ranks, row_bits = np.empty(order.shape, np.int32), 2 ** rows.bit_length() - 1
     training = Training(writable(sets.x), writable(sets.y), order, ranks, is_category, False)
+    pack_rows(row_bits, training)
     stride = max(1, _SORT_CELLS // (count * rows))
     for first in range(0, features, stride):
         stop.check()
-        values = training.x.transpose(0, 2, 1)[:, first : first + stride].copy()
-        rank_rows(values, values.argsort(), first, runs, training)
+        order[:, first : first + stride].sort()
+    rank_rows(row_bits, np.empty(rows + RADIX, np.int64), training)
     has_missing = order[..., -1].max() >> 32 == MISSING_RANK
     return training._replace(is_plain=not (has_missing or is_category.any()))
 

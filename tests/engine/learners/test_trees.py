@@ -277,3 +277,17 @@ def test_rows_are_ranked_by_value_and_then_by_row():
     training, last = presorted(sets, np.array([False, True]), Stop()), MISSING_RANK
     assert training.ranks[0].tolist() == [[1, last, 0, 1, last, 0, 2], [5, 2, last, 5, 2, 0, 5]]
     assert (training.order[0] % 2**32 == x.T.argsort(kind="stable")).all()
+
+
+@given(SEEDS, st.integers(1, 700), st.sampled_from([3, 300, 30_000]))
+def test_values_that_differ_only_in_their_last_bits_are_ranked_apart(seed, rows, most_steps):
+    random = np.random.default_rng(seed)
+    x = random.choice([-1e300, -1.0, -0.0, 0.0, 0.1, 1.7e9, BLANK], (2, rows, 2))
+    steps = random.integers(most_steps, size=x.shape)
+    x = np.where(steps, x + steps * np.spacing(x), x)
+    training = presorted(TrainingSets(x, x[..., 0], range(2)), np.zeros(2, bool), Stop())
+    lines = x.transpose(0, 2, 1)
+    assert (training.order % 2**32 == lines.argsort(kind="stable")).all()
+    for line, ranks in zip(lines.reshape(4, rows), training.ranks.reshape(4, rows), strict=True):
+        dense = np.unique(line, return_inverse=True)[1]
+        assert (ranks == np.where(np.isnan(line), MISSING_RANK, dense)).all()
