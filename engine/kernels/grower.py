@@ -148,13 +148,17 @@ def _examine(
 @step
 def _line_up(data: Training, rules: Rules, work: Workspace) -> int:
     """Copy the in-bag rows to each line that is kept in order, and count them."""
-    # A byte for each row stays in the cache, where the rows themselves may not.
-    count, lines, is_in_bag = 0, work.lines, work.goes_left
+    # A mark for each row stays in the cache, where the rows themselves may not.
+    count, lines, is_in_bag, as_bits = 0, work.lines, work.goes_left, len(data.y) > UNCACHED_ROWS
     for row in range(len(is_in_bag)):
         is_in_bag[row] = work.rows[row]["weight"] > 0
+    if as_bits:
+        bits = 0
+        for row in range(len(is_in_bag)):
+            is_in_bag[row >> 3] = bits = (bits if row & 7 else 0) | is_in_bag[row] << (row & 7)
     for line in range(len(lines) - SCRATCH_LINES):
         if _is_kept(line, data, rules):
-            count = select(data.order[line], is_in_bag, lines[line])
+            count = select(data.order[line], is_in_bag, as_bits, lines[line])
     return count
 
 
@@ -285,8 +289,7 @@ def _divide_rows(
         else:
             copy(keys, run_of(lines[segment["line"]], start, len(keys)))
         return
-    # Bits are slower to read than bytes, but stay in the cache. All of them must be cleared.
-    as_bits = UNCACHED_ROWS < len(data.y) < 256 * len(keys)
+    as_bits = UNCACHED_ROWS < len(data.y) < 256 * len(keys)  # All the bits have to be cleared.
     if as_bits:
         _mark_bits(keys[:cut], work.goes_left)
     else:

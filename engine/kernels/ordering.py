@@ -115,13 +115,20 @@ def _sort_by_byte(keys: Keys, shift: int, places: Keys, out: Keys) -> None:
 
 
 @step
-def select(keys: Keys, is_wanted: NDArray[np.uint8], out: Keys) -> int:
+def _mark_of(key: Any, marks: NDArray[np.uint8], as_bits: bool) -> Any:
+    """Bits are slower to read than bytes, but many more of them stay in the cache."""
+    row = row_of(key)
+    return (marks[row >> 3] >> (row & 7)) & 1 if as_bits else marks[row]
+
+
+@step
+def select(keys: Keys, is_wanted: NDArray[np.uint8], as_bits: bool, out: Keys) -> int:
     """Copy the keys of the wanted rows to `out`, which has room for one more, and count them."""
     count = 0
     for i in range(len(keys)):
         key = keys[i]
         out[at(count)] = key
-        count += is_wanted[row_of(key)]
+        count += _mark_of(key, is_wanted, as_bits)
     return count
 
 
@@ -134,8 +141,7 @@ def partition(keys: Keys, goes_left: NDArray[np.uint8], as_bits: bool, spare: Ke
         key = keys[i]
         keys[at(left)] = key
         spare[at(i - left)] = key
-        row = row_of(key)
-        left += (goes_left[row >> 3] >> (row & 7)) & 1 if as_bits else goes_left[row]
+        left += _mark_of(key, goes_left, as_bits)
     for i in range(len(keys) - left):
         keys[at(left + i)] = spare[i]
 

@@ -113,7 +113,7 @@ def choose_split(
         elif not rules.is_plain and (is_category or not rules.keeps_order):
             line, keys = SORTED, run_of(work.lines[SORTED], start, size)
             if is_marked:
-                select(data.order[feature], work.goes_left, keys)
+                select(data.order[feature], work.goes_left, False, keys)
             else:
                 upcoming = data.ranks[at(work.features[0, at(min(tried, feature_count - 1))])]
                 _gather(own, data.ranks[feature], upcoming, keys)
