@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from llvmlite import binding as llvm  # type: ignore[import-untyped]
 from numba.core import ir
 from numba.core.caching import FunctionCache, UserProvidedCacheLocator
 from numba.core.codegen import JITCodeLibrary
@@ -83,6 +84,16 @@ class _KernelCache(FunctionCache):
         """numba would first import all that compiling needs, scipy's linear algebra included."""
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        """Of its LLVM code, only the names. The rest is slow to read, and no kernel calls it."""
+        code = data.library._get_module_for_linking()
+        names = (
+            it.name for it in (*code.functions, *code.global_variables) if not it.is_declaration
+        )
+        lines = (f'@"{name}" = global i8 0\n' for name in names)
+        data.library._shared_module = llvm.parse_assembly("".join(lines))
+        super().save_overload(sig, data)
 
     def has_code(self, signature: Any) -> bool:
         files, codegen = self._cache_file, cpu_target.target_context.codegen()

@@ -16,8 +16,9 @@ from engine.kernels.geometry import cut_polyline, place_points, snap_bars, thin_
 from engine.kernels.moments import Moments, Targets, add_predictions, decompose
 from engine.kernels.scoring import Ensemble, score_stages
 from engine.kernels.shuffling import Walks, add_at, add_shuffled_changes
-from engine.learners.growing import presorted
-from engine.learners.grown import BoostedLearner, GrownLearner
+from engine.learners.class_weights import balance_of
+from engine.learners.growing import grow, presorted
+from engine.learners.grown import BoostedLearner
 from engine.learners.medians import MedianStages
 from engine.learners.node_scan import NodeScan, weighted_rows
 from engine.learners.rules import rules_for
@@ -30,10 +31,12 @@ _DATASET = FixedDataset("warm-up", [Heading("x")], _ROWS, target="y")
 
 
 def compile_grower() -> None:
-    """For `PlainRules`, and with the kernels that share its steps."""
-    trees = GrownLearner(Forest(), _DATASET, 0).fit(TrainingSets.of(_ROWS), range(1), Stop())
-    trees.each(_ROWS.x)
-    trees.draws()
+    """For `PlainRules`. It takes longest, so even the sorting is left to the other part."""
+    x, y, line = _ROWS.x[None].copy(), _ROWS.y[None].copy(), np.arange(2).reshape(1, 1, 2)
+    training = records.Training(x, y, line, line.astype(np.int32), np.zeros(1, bool), True)
+    rules, keys = rules_for(Forest(), _DATASET, 2), np.zeros((1, 1), np.uint64)
+    grow(training, balance_of(Forest(), _DATASET, y), rules, keys, 0, Stop(), None)
+    _one_leaf().each(_ROWS.x)  # It shares the grower's steps.
 
 
 def _one_leaf() -> Trees:
@@ -66,7 +69,9 @@ def compile_other_growers() -> None:
 
 
 def compile_opening() -> None:
+    presorted(TrainingSets.of(_ROWS), np.zeros(1, bool), Stop())
     trees = _one_leaf()
+    trees.draws()
     trees.total(Grid.over(_DATASET, (0,)))
     unseen, walks, changes = np.ones((1, 1), bool), Walks.for_rows(2, 1), np.zeros((1, 1, 1))
     add_shuffled_changes(trees.forest, _ROWS.x, unseen, np.zeros(1, np.intp), walks, changes)

@@ -34,6 +34,8 @@ FIRST_BUDGET, LAST_BUDGET = 0.005, 0.4
 """Seconds of each core's work for a picture. Each gets four times more than the one before."""
 REST = 0.1
 """Seconds without a move after which a drag's picture is refined, and a load is announced."""
+DRAWING = 0.01
+"""Seconds for which the workers leave the cores to the window, once it has a first picture."""
 PATIENCE = 0.5
 """Seconds for which a picture waits for a model that has nothing to show."""
 LARGE_CELLS = 2_000_000
@@ -99,6 +101,11 @@ class Live:
         self._wanted = _Wanted(generation, scene, dict(looks), dragging, lit, pictures)
         self._news.set()
         return generation
+
+    def expect(self) -> None:
+        """A scene may be on its way. Working ahead would only slow the thread that brings it."""
+        if self.settled:
+            self._scheduler.pool.pause()
 
     def light(self, region: Region | None) -> None:
         """Shade a region of the feature space in every plot that shows its features."""
@@ -187,10 +194,12 @@ class Live:
         new_runs = self._plan([name for name in wanted.looks if name in shown])
         self._scheduler.pool.resume()
         self._await_first_picture(wanted, new_runs)
-        if self._wanted is not wanted:  # A drag has moved on, so nothing will refine this picture.
-            self._scheduler.pool.pause()
+        self._scheduler.pool.pause()
         works, budget = self._works.values(), 4 * FIRST_BUDGET
-        if self._publish(wanted, began):
+        is_finished = self._publish(wanted, began)
+        self._wait(wanted, lambda: is_finished, DRAWING)
+        self._scheduler.pool.resume()
+        if is_finished:
             return
         self._wait(wanted, lambda: not wanted.dragging, REST)
         while True:

@@ -72,6 +72,7 @@ class Bridge(QObject):
     def request(self) -> None:
         """Bring the pictures up to date, once the present event has been dealt with."""
         if not self._closed:
+            self.live.expect()
             self._asking.start()
 
     def stop(self) -> None:

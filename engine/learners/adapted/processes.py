@@ -30,6 +30,7 @@ GRACE_SECONDS = 0.7
 """How long cancelled work may run on before its process is ended: a new one is slow to start."""
 
 _START = f"from {__name__} import serve; serve()"
+_ON_WINDOWS = "CREATE_NO_WINDOW", "BELOW_NORMAL_PRIORITY_CLASS"
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
@@ -48,7 +49,7 @@ class _Process:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | settings,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            creationflags=sum(getattr(subprocess, flag, 0) for flag in _ON_WINDOWS),
         )
         self.modules: set[str] = set()
         self.alive = True
@@ -166,6 +167,8 @@ def _load(module: str) -> None:
 def serve() -> None:
     """The other end of a `_Process`. It listens while it works, so it goes when its parent does."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    if sys.platform != "win32":
+        os.nice(10)  # The window comes first, above all while a library takes a second to load.
     # Whatever a library prints must not get into the replies.
     for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)

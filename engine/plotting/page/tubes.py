@@ -22,18 +22,32 @@ _LIVE_POINTS, _FILE_POINTS = 12_000, 8_000_000
 _MOST_LIVE_POINTS, _MOST_LIVE_ROWS = 2_500_000, 640
 _DARKEST = 6.0
 """The density, relative to that of a well-filled tube, past which it gets no darker."""
+_STRETCH, _FEW_CURVES = 0.05, 16
+"""How far a live picture may stretch when labels move the plot. Single curves would blur."""
 
-_latest: WeakKeyDictionary[Tube, dict[object, Raster | None]] = WeakKeyDictionary()
+_latest = WeakKeyDictionary[Tube, tuple[tuple[object, Box, Raster | None], ...]]()
 """A tube's last two pictures: the window and the audience's screen may each have one."""
 
 
 def tube_picture(tube: Tube, placed: Placed, sheet: Sheet) -> Raster | None:
     """The part of a tube that is in view. The answer is kept, so any thread may ask ahead."""
-    view = (placed.plot.x, placed.plot.y, placed.area, sheet)
-    known = _latest.get(tube, {})
-    if view not in known:
-        known = _latest[tube] = dict([*known.items()][-1:]) | {view: _picture(tube, placed, sheet)}
-    return known[view]
+    view, area = (placed.plot.x, placed.plot.y, sheet), placed.area
+    give = _STRETCH if sheet.live and len(tube.curves) > _FEW_CURVES else 0.0
+    known = _latest.get(tube, ())
+    for its_view, its_area, raster in known:
+        across, down = area.width / its_area.width, area.height / its_area.height
+        if its_view == view and max(abs(across - 1), abs(down - 1)) <= give:
+            return raster and raster._replace(box=_moved(raster.box, its_area, area), clip=area)
+    raster = _picture(tube, placed, sheet)
+    _latest[tube] = (*known[-1:], (view, area, raster))
+    return raster
+
+
+def _moved(box: Box, old: Box, new: Box) -> Box:
+    across, down = new.width / old.width, new.height / old.height
+    left, right = (new.left + across * (x - old.left) for x in (box.left, box.right))
+    top, bottom = (new.top + down * (y - old.top) for y in (box.top, box.bottom))
+    return Box(left, top, right, bottom)
 
 
 @quietly

@@ -1,10 +1,14 @@
+import importlib
 import os
+import pkgutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from numba.extending import is_jitted
 
+import engine.kernels
 from engine.kernels import compiler
 from engine.kernels.sampling import branch_keys
 from engine.runtime.first_start import ensure_compiled
@@ -55,3 +59,16 @@ def test_a_kernel_that_is_cached_for_some_types_still_waits_for_others(monkeypat
     keys, first, out = branch_keys.signatures[0]
     assert branch_keys._cache.has_code((keys, first, out))
     assert not branch_keys._cache.has_code((keys, compiler.numba.int8, out))
+
+
+def test_no_compiled_function_calls_a_kernel_whose_cached_code_it_could_not_link():
+    modules = [
+        importlib.import_module(f"engine.kernels.{it.name}")
+        for it in pkgutil.iter_modules(engine.kernels.__path__)
+    ]
+    compiled = {it for module in modules for it in vars(module).values() if is_jitted(it)}
+    kernels = {it for it in compiled if hasattr(it._cache, "has_code")}
+    assert branch_keys in kernels
+    for function in compiled:
+        named = map(function.py_func.__globals__.get, function.py_func.__code__.co_names)
+        assert not kernels.intersection(filter(is_jitted, named)), function
