@@ -142,16 +142,25 @@ class _InlinedCode(JITCodeLibrary):
         self._finalized = True
 
 
-class _InlinedCompiler(Compiler):
+class _WholeCode(JITCodeLibrary):
+    """It is optimised as a whole, so numba's earlier passes over each function would be wasted."""
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+
+class _Compiler(Compiler):
     def compile_extra(self, func: Any) -> Any:
-        self.state.library = _InlinedCode(self.state.targetctx.codegen(), func.__qualname__)
+        code = _InlinedCode if self.state.flags.forceinline else _WholeCode
+        self.state.library = code(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library.enable_object_caching()
         return super().compile_extra(func)
 
 
 def kernel(function: Function, nogil: bool = True) -> Function:
     """Compile a function that Python calls. Give it the same array types every time."""
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}._Locator"  # type: ignore[attr-defined]
-    compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=nogil, pipeline_class=_Compiler, **_OPTIONS)(function)
     compiled._cache = cache = _KernelCache(function)
     load_or_compile = compiled.compile
 
@@ -173,8 +182,7 @@ def brief_kernel(function: Function) -> Function:
 def step(function: Function, inlined: bool = True, **more: Any) -> Function:
     """Compile a function that only kernels call. Inlined, its arguments cost nothing."""
     options = {"forceinline": inlined, "no_cpython_wrapper": True, **_OPTIONS, **more}
-    pipeline = _InlinedCompiler if inlined else Compiler
-    return cast(Function, numba.njit(pipeline_class=pipeline, **options)(function))
+    return cast(Function, numba.njit(pipeline_class=_Compiler, **options)(function))
 
 
 def summing_step(function: Function) -> Function:
