@@ -7,11 +7,13 @@ filters of the whole program, and run to the end of a long fit that nobody wants
 import atexit
 import contextlib
 import importlib
+import math
 import os
 import pickle
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -28,9 +30,10 @@ MAX_PROCESSES = min((os.cpu_count() or 1) + 1, 4)
 POLL_SECONDS = 0.004
 GRACE_SECONDS = 0.7
 """How long cancelled work may run on before its process is ended: a new one is slow to start."""
+TURN_SECONDS = 0.1
+"""For the same reason, how long a call waits for the process of one that was cancelled."""
 
 _START = f"from {__name__} import serve; serve()"
-_ON_WINDOWS = "CREATE_NO_WINDOW", "BELOW_NORMAL_PRIORITY_CLASS"
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
@@ -49,7 +52,7 @@ class _Process:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | settings,
-            creationflags=sum(getattr(subprocess, flag, 0) for flag in _ON_WINDOWS),
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self.modules: set[str] = set()
         self.alive = True
@@ -94,6 +97,8 @@ def _close_idle() -> None:
 class _Call(threading.Thread):
     """Sees one call through, even after its caller has gone, and then frees its place."""
 
+    last_abandoned = -math.inf
+
     def __init__(self, module: str, stop: Stop, request: tuple[Any, ...]) -> None:
         super().__init__(name="library call", daemon=True)
         self._modules = {module, request[0].__module__}
@@ -111,6 +116,7 @@ class _Call(threading.Thread):
             _places.release()
 
     def abandon(self) -> None:
+        _Call.last_abandoned = time.monotonic()
         timer = threading.Timer(GRACE_SECONDS, self._interrupt)
         timer.daemon = True
         timer.start()
@@ -146,6 +152,9 @@ class _Call(threading.Thread):
 def call(module: str, stop: Stop, function: Callable[..., T], *arguments: object) -> T:
     """`function(*arguments)` in a process that has imported `module`. A stop acts at once."""
     stop.check()
+    while not _idle and time.monotonic() < _Call.last_abandoned + TURN_SECONDS:
+        time.sleep(POLL_SECONDS)
+        stop.check()
     while not _places.acquire(timeout=POLL_SECONDS):
         stop.check()
     pending = _Call(module, stop, (function, *arguments))
@@ -167,8 +176,6 @@ def _load(module: str) -> None:
 def serve() -> None:
     """The other end of a `_Process`. It listens while it works, so it goes when its parent does."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    if sys.platform != "win32":
-        os.nice(10)  # The window comes first, above all while a library takes a second to load.
     # Whatever a library prints must not get into the replies.
     for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
