@@ -81,7 +81,7 @@ class Live:
         self._deliver, self._scheduler = deliver, scheduler or shared_scheduler()
         self._generations = itertools.count(1)
         self._news, self._delivering = threading.Event(), threading.RLock()
-        self._watcher = Watcher(self._news.set, partials=True)
+        self._watcher = Watcher(self._notice, partials=True)
         self._closed = False
         self._wanted: _Wanted | None = None
         self._settled: _Wanted | None = None
@@ -91,6 +91,8 @@ class Live:
         self._works: dict[str, Work] = {}
         self._late: set[Hashable] = set()
         """The lanes that missed the last picture, and are not waited for again."""
+        self._lacking: list[Run] = []
+        """The runs that a first picture is waiting for."""
         threading.Thread(target=self._loop, name="live", daemon=True).start()
 
     def show(self, scene: Scene, looks: Mapping[str, Look], dragging: bool = False) -> int:
@@ -126,6 +128,12 @@ class Live:
         """Cancel all work, without waiting for it. Nothing is delivered after this returns."""
         with self._delivering:
             self._closed = True
+        self._news.set()
+
+    def _notice(self) -> None:
+        """On the worker that has news, which would be deep in its next block before we woke."""
+        if (runs := self._lacking) and not any(run.state.is_awaited for run in runs):
+            self._scheduler.pool.pause()
         self._news.set()
 
     def _loop(self) -> None:
@@ -192,8 +200,12 @@ class Live:
         """Publish a first picture, and then better ones until all are finished."""
         began, shown = time.perf_counter(), self._good.panels if self._good else {}
         new_runs = self._plan([name for name in wanted.looks if name in shown])
+        self._lacking = [run for work in self._works.values() for run in work.awaited()]
         self._scheduler.pool.resume()
-        self._await_first_picture(wanted, new_runs)
+        try:
+            self._await_first_picture(wanted, new_runs)
+        finally:
+            self._lacking = []
         self._scheduler.pool.pause()
         works, budget = self._works.values(), 4 * FIRST_BUDGET
         is_finished = self._publish(wanted, began)
