@@ -18,6 +18,7 @@ SECTIONS = (
     "shapley",
     "scaling",
     "matrix",
+    "formats",
     "window",
     "web",
 )

@@ -33,7 +33,7 @@ from engine.wording import THIS_MODEL
 _TERMS = (*DECOMPOSITION_KEYS, *RANKING_KEYS[1:], "train_error", "rho")
 TRADEOFF_KEYS = ("values", *_TERMS, "set_size", "best", "best_error")
 
-_FEW_TREES = 12
+_FEW_TREES = 8
 """From which a rough picture infers the terms of a larger forest."""
 _FEW_TREES_BELOW = 4
 """The repeats from which all of a forest is grown."""

@@ -316,7 +316,7 @@ def test_a_rough_trade_off_infers_a_forests_terms_from_a_few_trees(data):
 
     whole = terms(60, False)
     assert terms(60, True) == approx(whole, rel=0.03)
-    assert terms(12, False)[0] != approx(whole[0], rel=0.06)
+    assert terms(8, False)[0] != approx(whole[0], rel=0.06)
 
 
 @pytest.mark.parametrize("repeats", [2, 3, 5])
