@@ -1,7 +1,9 @@
 import importlib.util
+import os
 import subprocess
 import sys
 import threading
+import time
 import warnings
 from pathlib import Path
 from typing import get_args
@@ -384,6 +386,18 @@ def test_a_long_fit_can_be_stopped_and_its_process_is_ended():
     with pytest.raises(Cancelled):
         learner.fit(TrainingSets.of(data.train), range(1), stop)
     assert process.child.wait(timeout=20) != 0
+
+
+def test_a_call_takes_over_the_process_of_one_just_cancelled(monkeypatch):
+    monkeypatch.setattr(processes, "TURN_SECONDS", 30)
+    monkeypatch.setattr(processes, "GRACE_SECONDS", 30)
+    monkeypatch.setattr(processes._Call, "last_abandoned", -np.inf)
+    processes._close_idle()
+    first, stop = processes.call("os", Stop(), os.getpid), Stop()
+    threading.Timer(0.1, stop.set).start()
+    with pytest.raises(Cancelled):
+        processes.call("time", stop, time.sleep, 1.0)
+    assert processes.call("os", Stop(), os.getpid) == first
 
 
 def test_a_librarys_warnings_stay_out_of_this_process(capfd):

@@ -311,12 +311,13 @@ def test_a_rough_trade_off_infers_a_forests_terms_from_a_few_trees(data):
     def terms(trees, inferred):
         forest = {"kind": "forest", "n_estimators": trees}
         study = study_of("tradeoff", data, forest, parameter="min_samples_leaf", values=[1, 3])
-        found = Task().complete(replace(study, repeats=300, few_trees_below=999 * inferred)).terms
-        return np.array([found[key] for key in ("variance", "train_error", "error")])
+        found = Task().complete(replace(study, repeats=1200, few_trees_below=9999 * inferred))
+        return np.array([found.terms[key] for key in ("variance", "train_error", "error")])
 
-    whole = terms(60, False)
-    assert terms(60, True) == approx(whole, rel=0.03)
-    assert terms(8, False)[0] != approx(whole[0], rel=0.06)
+    whole, inferred = terms(60, False), terms(60, True)
+    assert inferred[1:] == approx(whole[1:], rel=0.02)
+    assert inferred[0] == approx(whole[0], rel=0.05)  # Three of its standard errors.
+    assert terms(8, False)[0] != approx(whole[0], rel=0.1)
 
 
 @pytest.mark.parametrize("repeats", [2, 3, 5])

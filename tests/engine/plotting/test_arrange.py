@@ -207,6 +207,23 @@ def test_a_tube_is_translucent_and_lies_where_its_curves_do(count, sheet):
     assert 0.35 < opacity.max() < 0.9
 
 
+@pytest.mark.parametrize(
+    ("count", "live", "right", "is_kept"),
+    [(50, True, 790, True), (50, True, 700, False), (5, True, 790, False), (50, False, 790, False)],
+)
+def test_a_live_tube_of_many_curves_is_stretched_a_little(count, live, right, is_kept):
+    tube = Tube(X, np.linspace(6, 8, count)[:, None] + 0.1 * X, "#0000ff")
+
+    def picture(tube, page):
+        result = arranged((plot(tube),), page=page, sheet=replace(SHEET, live=live))
+        return of_kind(Raster, result)[0]
+
+    first, moved = picture(tube, PAGE), picture(tube, page := Box(4, 12, right, 500))
+    afresh = picture(replace(tube), page)
+    assert (moved.pixels is first.pixels) == is_kept
+    assert moved.clip == afresh.clip and tuple(moved.box) == pytest.approx(afresh.box, abs=1.5)
+
+
 def test_a_band_breaks_at_nan():
     high = np.where((X > 4) & (X < 5), np.nan, 3.0)
     assert len(of_kind(Area, arranged((plot(Band(X, 0 * X, high, "#000000")),)))) == 2

@@ -11,6 +11,7 @@ import pytest
 import engine.runtime.findings
 import engine.runtime.live
 import engine.runtime.picture
+import engine.runtime.pool
 import engine.runtime.work
 from engine.errors import InputError, NotApplicable
 from engine.plotting.marks import Axis, Bars, Figure, Image, Line, Plot, Scale, Subplots, Tube
@@ -126,6 +127,17 @@ def test_data_comes_first_and_two_panels_share_equal_studies(rig):
     assert {frame.panel for frame in frames if frame.finished} == {"tubes", "oob"}
     assert sorted(rig.fitted) == [1, 2]
     assert frames[-1].numbers["1"]["depth"] == 2
+
+
+def test_the_loop_ends_its_own_pauses(rig, monkeypatch):
+    monkeypatch.setattr(engine.runtime.pool, "SLOW_JOB", 60)
+    rig.endless.add(2)
+    rig.show()
+    until(lambda: rig.depths == [1, 2])
+    rig.endless.clear()
+    until(lambda: rig.live.settled)
+    rig.live.expect()
+    assert rig.settle({"models.1.max_depth": 3})[-1].finished and rig.depths == [1, 3]
 
 
 def test_an_edit_refits_and_redraws_only_what_it_touches(rig):
