@@ -111,10 +111,14 @@ def test_the_holiday_forest_beats_the_tree_and_its_dip_is_noise():
     assert gini["test_error"][-1] == approx(entropy["test_error"][-1], abs=0.02)
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_a_tuned_oob_error_flatters(seed):
-    run = shown("how-many-trees", 7, "tuning", {"seed": seed})[1]
-    assert run["best_test_error"] - run["best_validation_error"] > 0.02
+def test_a_tuned_oob_error_flatters_as_shown_and_on_average():
+    """Over 200 seeds the gap is 0.15 ± 0.07, so about one in 50 has it the other way round."""
+    changes = [{}, *({"seed": seed} for seed in range(20))]
+    runs = [shown("how-many-trees", 7, "tuning", change)[1] for change in changes]
+    own, *gaps = (run["best_test_error"] - run["best_validation_error"] for run in runs)
+    assert own > 0.1
+    assert np.mean(gaps) > 0.1
+    assert np.mean(np.array(gaps) > 0) >= 0.9
 
 
 def test_hiding_features_decorrelates_trees():
