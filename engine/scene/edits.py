@@ -1,6 +1,7 @@
 """Reading and changing a scene by dotted keys, such as "models.0.max_depth"."""
 
 import contextlib
+import functools
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -100,10 +101,10 @@ def difference(old: Scene, new: Scene) -> Changes:
 def plain(value: Any) -> Any:
     """Settings as dicts and lists, with `kind` first and other defaults left out."""
     if isinstance(value, Settings):
-        fields = type(value).model_fields
+        defaults = _defaults(type(value))
         kept = {"kind": value.kind} if hasattr(value, "kind") else {}
         for name, given in value:
-            if not same(given, fields[name].get_default(call_default_factory=True)):
+            if not same(given, defaults[name]):
                 is_pin = isinstance(value, Scene) and name == "pinned"
                 kept[name] = pin_changes(cast(Scene, value)) if is_pin else plain(given)
         return kept
@@ -114,6 +115,12 @@ def plain(value: Any) -> Any:
                 del members[name]["kind"]
         return members
     return [plain(member) for member in value] if isinstance(value, list | tuple) else value
+
+
+@functools.cache
+def _defaults(group: type[Settings]) -> dict[str, Any]:
+    fields = group.model_fields.items()
+    return {name: field.get_default(call_default_factory=True) for name, field in fields}
 
 
 def _as_seen(scene: Scene, key: str) -> tuple[Scene, str]:

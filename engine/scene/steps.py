@@ -156,8 +156,8 @@ def _source(data: TableData) -> tuple[object, ...]:
 def _shows_some_step(scene: Scene) -> bool:
     """At a step with a fault, the view is still that of the step before."""
     view = snapshot(scene)
-    is_known = (same(step.changes, view) for step in scene.steps)
-    return is_at_step(scene) or (any(is_known) and fault(scene) is not None)
+    showing = [at for at, step in enumerate(scene.steps) if same(step.changes, view)]
+    return shown_index(scene) in showing or (bool(showing) and fault(scene) is not None)
 
 
 def _passing_pin(scene: Scene) -> Scene | None:
