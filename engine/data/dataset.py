@@ -13,6 +13,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.errors import InputError
+from engine.lazy import lazy
 from engine.scene.settings import Split, TaskName
 from engine.wording import first_few
 
@@ -204,7 +205,7 @@ class Dataset(ABC):
         """A rough time to draw one of `training_sets`."""
         return 3e-8 * self.set_size * (len(self.columns) + 1)
 
-    @functools.cached_property
+    @lazy
     def noise_floor(self) -> float:
         """The truth's expected squared error or error rate on the test rows; NaN if unknown."""
         if self.truth is None:

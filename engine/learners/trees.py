@@ -1,7 +1,7 @@
 """Fitted trees, and what can be asked of them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from engine.kernels.painting import BOX, Plane, paint_leaves
 from engine.kernels.records import NodeArrays, Rules
 from engine.kernels.routing import Routes, add_answers
 from engine.kernels.shuffling import Scored, Walks, add_shuffled_changes, permutation_importance
+from engine.lazy import lazy
 from engine.learners.class_weights import balanced_weights
 from engine.learners.learner import Members, Where
 from engine.learners.sampling import bootstrap_draws, group_draws, member_keys
@@ -156,7 +157,7 @@ class Trees(Members):
         permutation_importance(self.forest, scored, keys, Walks.for_rows(*rows.x.shape), rise)
         return rise
 
-    @cached_property
+    @lazy
     def _draws(self) -> np.ndarray | None:
         draws, again = self.rules.draws, self.rules.with_replacement
         if draws == self.rows and not again:

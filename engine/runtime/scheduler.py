@@ -219,6 +219,7 @@ class Scheduler:
             run.watchers = run.watchers[:place] + run.watchers[place + 1 :]
             if not run.watchers and not run.state.finished:
                 run.stop.set()
+                run.queue.lane = None  # Its successor may now pass a block that is slow to stop.
                 if self._runs.get(run.key) is run:
                     del self._runs[run.key]
 

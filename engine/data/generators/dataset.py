@@ -1,13 +1,12 @@
 """A dataset that draws its rows from a process, as they are asked for."""
 
-from functools import cached_property
-
 import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset, Rows, TrainingSets
 from engine.data.generators.process import Draws, Process
 from engine.errors import InputError
+from engine.lazy import lazy
 from engine.scene.limits import MAX_CELLS
 
 TEST_ROWS = 2000
@@ -37,11 +36,11 @@ class GeneratedDataset(Dataset):
         self.notes = ()
         self.truth = process
 
-    @cached_property
+    @lazy
     def train(self) -> Rows:
         return self._draw("training", range(1), self.rows)
 
-    @cached_property
+    @lazy
     def test(self) -> Rows:
         return self._draw("test", range(1), min(TEST_ROWS, _TEST_CELLS // len(self.columns)))
 

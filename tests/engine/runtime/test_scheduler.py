@@ -308,3 +308,16 @@ def test_the_environment_sets_the_threads(monkeypatch):
     monkeypatch.setenv("FORESTSCOPE_THREADS", "0")
     with pytest.raises(InputError, match="from 1 to"):
         thread_count()
+
+
+def test_a_study_passes_cancelled_ones_of_its_lane_that_are_slow_to_stop(scheduler):
+    gate, begun, by = threading.Event(), [], watcher()
+    slow = (Call(name, lambda _: (begun.append(1), gate.wait())) for name in "ab")
+    stale = [watch(scheduler, study, by, lane="forest") for study in slow]
+    try:
+        until(lambda: len(begun) == 2)
+        for run in stale:
+            scheduler.leave(run, by)
+        assert end_of(scheduler, Call("new", lambda _: 1), lane="forest").result == 1
+    finally:
+        gate.set()
