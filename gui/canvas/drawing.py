@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.plotting.arrange import arrange
@@ -47,7 +47,8 @@ class Drawing(QWidget):
         self._theme, self._text_size = load_theme(), 10.0
         self._arranged: tuple[Sheet, list[Placed]] = self.sheet(), []
         self._stale = QTimer(self, singleShot=True, interval=0)
-        self._stale.timeout.connect(self._lay_out)
+        self._stale.timeout.connect(self._lay_out_if_seen)
+        self._is_behind = False
         self.view = PageView(self)
         self.view.exposed.connect(self._catch_up)
         self.view.failed.connect(self._fail, Qt.ConnectionType.QueuedConnection)
@@ -119,11 +120,18 @@ class Drawing(QWidget):
         return self._arranged[1]
 
     def _catch_up(self) -> None:
-        if self._stale.isActive() or self._arranged[0] != self.sheet():
+        if self._is_behind or self._stale.isActive() or self._arranged[0] != self.sheet():
+            self._lay_out()
+
+    def _lay_out_if_seen(self) -> None:
+        """The window's panels get every figure of a slideshow that hides them."""
+        self._is_behind = True
+        if self.isVisible():
             self._lay_out()
 
     def _lay_out(self) -> None:
         self._stale.stop()
+        self._is_behind = False
         sheet, page = self.sheet(), self.page()
         try:
             arrangement = arrange(self._pared(in_view(self.figure, self._drafted())), page, sheet)
@@ -157,6 +165,10 @@ class Drawing(QWidget):
 
     def on_page(self, position: QPointF) -> tuple[float, float]:
         return position.x() * self.devicePixelRatioF(), position.y() * self.devicePixelRatioF()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._is_behind:
+            self._stale.start()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.view.setGeometry(self.rect())

@@ -114,3 +114,22 @@ def test_four_panels_on_a_slide_give_up_footnotes_and_not_their_text_size(window
         texts, sizes = zip(*texts_on(slideshow), strict=True)
         assert min(sizes) >= slideshow.height() / 40
         assert any(text.startswith("At the right") for text in texts) == has_footnote
+
+
+def test_the_panels_behind_a_slideshow_are_laid_out_only_when_it_ends(
+    window, qtbot, settle, monkeypatch
+):
+    canvas, laid_out = window.board.cards["tubes"].canvas, []
+    put = canvas.view.put
+    qtbot.keyClick(window, Qt.Key.Key_F5)
+    settle(window)
+    monkeypatch.setattr(canvas.view, "put", lambda *args: (laid_out.append(args[0]), put(*args)))
+    window.document.edit({"data.noise": 0.25})
+    settle(window)
+    qtbot.wait(10)
+    assert not laid_out
+    window.teaching.presenter.stop()
+    settle(window)
+    qtbot.waitUntil(lambda: bool(laid_out))
+    [shown], [wanted] = laid_out[-1].plots[:1], list(canvas.figure.layout.plots())[:1]
+    assert shown.plot.marks == wanted.marks
