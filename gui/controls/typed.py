@@ -204,7 +204,9 @@ class SliderControl(NumberControl):
         return nearest_stop(self.stops, value, self._last)
 
     def _slide(self, place: int) -> None:
-        self.edit(self.stops[place], sliding=self.slider.isSliderDown())
+        self.edit(self.stops[place], sliding=True)
+        if not self.slider.isSliderDown():
+            self._follow()
 
     def _toggle_play(self) -> None:
         if self.document.player.key == self.key:

@@ -60,6 +60,7 @@ class Status(QStatusBar):
         bridge.changed.connect(self._refresh_soon)
         bridge.framed.connect(self._time)
         self.document.changed.connect(self._restart_clock)
+        self.document.slid.connect(self._restart_clock)
         self.document.loaded.connect(self._count_notes)
         self._count_notes()
         self.stop.hide()

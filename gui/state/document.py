@@ -53,7 +53,7 @@ class Document(QObject):
     changed = Signal()
     """The scene, or whether it is saved or being dragged, is different."""
     slid = Signal()
-    """A value is being dragged. `changed` follows shortly, once for several of these."""
+    """A knob or a handle has moved. `changed` follows shortly, once for several of these."""
     loaded = Signal()
     """`dataset` is new."""
     failed = Signal()

@@ -15,7 +15,7 @@ class Editable(Protocol):
 
     @property
     def scene(self) -> Scene: ...
-    def edit(self, changes: Changes) -> bool: ...
+    def edit(self, changes: Changes, *, sliding: bool = False) -> bool: ...
     def begin_drag(self) -> None: ...
     def end_drag(self) -> None: ...
 
@@ -84,6 +84,6 @@ class Player(QObject):
         if self._present_owner() != self._owner:
             self.stop()
         elif self.key and not self.waiting:
-            is_accepted = self._document.edit({self.key: next(self._values)})
+            is_accepted = self._document.edit({self.key: next(self._values)}, sliding=True)
             if not is_accepted:
                 self.stop()

@@ -79,11 +79,23 @@ def opened(scene, presenting=False, patience=60.0):
         APP.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
-def first_picture(window, changes, patience=2.0):
-    """Seconds from an edit to the first new picture on screen; None if there is none."""
+def slider_of(key):
+    """The one on show for a setting, if there is one."""
+    controls = (one for top in APP.topLevelWidgets() for one in top.findChildren(Control))
+    sliders = [one.findChild(QSlider) for one in controls if one.key == key and one.isVisible()]
+    return sliders[-1] if sliders else None
+
+
+def first_picture(window, edit, patience=2.0):
+    """Seconds from an edit to the first new picture on screen; None if there is none.
+
+    The edit is a dict of changes, or a slider, which an arrow key moves by one stop.
+    """
     paints.clear()
     began = time.perf_counter()
-    if not window.document.edit(changes):
+    if isinstance(edit, QSlider):
+        QTest.keyClick(edit, Qt.Key.Key_Left if edit.value() else Qt.Key.Key_Right)
+    elif not window.document.edit(edit):
         return None
     wait_for(lambda: paints or window.bridge.settled, patience)
     wait_for(lambda: paints, 0.05)
@@ -113,9 +125,7 @@ def drag(window, key, sweeps=3):
     for _ in range(sweeps):
         window.document.edit({"seed": window.document.scene.seed + 1})
         settle(window, 0.5)
-        controls = (one for top in APP.topLevelWidgets() for one in top.findChildren(Control))
-        sliders = [c.findChild(QSlider) for c in controls if c.key == key and c.isVisible()]
-        values += _sweep(sliders[-1])
+        values += _sweep(slider_of(key))
         canvases += [canvas for _, canvas in paints]
     return min(map(canvases.count, set(canvases)), default=0) / sweeps, values / sweeps
 

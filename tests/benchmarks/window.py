@@ -9,12 +9,20 @@ import time
 import numpy as np
 import pyqtgraph as pg
 
-from engine.scene.edits import setting_at, validated, value_at
+from engine.scene.edits import setting_at, validated
 from engine.scene.lessons import lesson_names, load_lesson
-from engine.scene.steps import turned_to
 from engine.sources import opening_scene, table_scene
-from engine.stops import nearest_stop, slider_stops
-from tests.benchmarks.driver import drag, first_picture, opened, paints, pause, settle, stalls
+from engine.stops import slider_stops
+from tests.benchmarks.driver import (
+    drag,
+    first_picture,
+    opened,
+    paints,
+    pause,
+    settle,
+    slider_of,
+    stalls,
+)
 from tests.benchmarks.tables import frame_of
 from tests.benchmarks.timing import MAIN, against, duration, heading, row, timed
 
@@ -60,28 +68,16 @@ def run():
     _starts()
 
 
-def _nudges(scene):
-    """For each slider that a step offers, the change to a stop beside its present one."""
-    for key in scene.steps[scene.shown_step - 1].controls:
-        setting = setting_at(scene, key)
-        if setting.slider:
-            stops = slider_stops(
-                name := key.rpartition(".")[2], setting, 2 * (name == "max_features")
-            )
-            place = nearest_stop(stops, value_at(scene, key), 2)
-            yield {key: stops[place - 1 if place else 1]}
-
-
 def _latency(presenting):
+    """An arrow key on each slider that a step offers."""
     times = []
     for name in lesson_names():
         with opened(load_lesson(name), presenting, patience=3) as window:
-            lesson = window.document.scene
-            for index in range(len(lesson.steps)):
-                window.document.replace(turned_to(lesson, index))
-                for changes in _nudges(window.document.scene):
+            for index, step in enumerate(window.document.scene.steps):
+                window.teaching.walk.go(index, ask=False)
+                for key in step.controls:
                     settle(window, 3)
-                    if seconds := first_picture(window, changes):
+                    if (slider := slider_of(key)) and (seconds := first_picture(window, slider)):
                         times.append((seconds, f"{name} {index + 1}"))
     middle, high = np.quantile([seconds for seconds, _ in times], [0.5, 0.95])
     worst = ", ".join(f"{step} ({duration(seconds)})" for seconds, step in sorted(times)[:-4:-1])

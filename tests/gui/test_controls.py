@@ -186,7 +186,7 @@ def test_switches_and_choices_edit_and_follow(qtbot, document, shown):
 def test_a_slider_plays_there_and_back_as_one_step(qtbot, document, shown, monkeypatch):
     monkeypatch.setattr("gui.controls.typed.SWEEP_SECONDS", 0.02)
     control, seen = shown("data.samples"), []
-    document.changed.connect(lambda: seen.append(document.scene.data.samples))
+    document.slid.connect(lambda: seen.append(document.scene.data.samples))
     qtbot.mouseClick(control.play, LEFT)
     qtbot.waitUntil(lambda: 1000 in seen and seen[-1] < 1000 and seen[-1] != 10)
     qtbot.mouseClick(control.play, LEFT)
@@ -230,3 +230,16 @@ def test_in_a_drag_the_scene_follows_every_move_and_the_controls_catch_up(qtbot,
     control.slider.setValue(4)
     qtbot.mouseRelease(control.slider, LEFT)
     assert (twin.field.text(), twin.slider.value()) == ("5", 4)
+
+
+def test_an_arrow_key_reaches_the_engine_and_its_own_field_before_other_controls(
+    qtbot, document, shown
+):
+    document.edit({"models.0.max_depth": 3})
+    control, twin = shown("models.0.max_depth"), shown("models.0.max_depth")
+    with qtbot.waitSignal(document.slid, timeout=0):
+        qtbot.keyClick(control.slider, Qt.Key.Key_Right)
+    assert (control.field.text(), twin.field.text()) == ("4", "3")
+    qtbot.waitUntil(lambda: twin.field.text() == "4")
+    document.undo()
+    assert control.field.text() == twin.field.text() == "3"

@@ -53,7 +53,7 @@ def test_the_opening_scene_draws_four_panels_and_invites_a_drag(make_window, con
     invitation = window.findChild(Invitation)
     qtbot.waitUntil(lambda: invitation.sentence.isVisible() and invitation.tag.isVisible())
     qtbot.keyClick(control(window, "models.1.n_estimators").slider, Qt.Key.Key_Home)
-    assert not invitation.sentence.isVisible()
+    qtbot.waitUntil(lambda: not invitation.sentence.isVisible())
 
 
 def test_the_picture_follows_a_drag_and_one_undo_takes_it_back(window, control, qtbot, settle):
