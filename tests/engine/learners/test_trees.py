@@ -284,7 +284,7 @@ def test_values_that_differ_only_in_their_last_bits_are_ranked_apart(seed, rows,
     random = np.random.default_rng(seed)
     x = random.choice([-1e300, -1.0, -0.0, 0.0, 0.1, 1.7e9, BLANK], (2, rows, 2))
     steps = random.integers(most_steps, size=x.shape)
-    x = np.where(steps, x + steps * np.spacing(x), x)
+    x = np.where(steps, x + steps * np.spacing(np.nan_to_num(x)), x)
     training = presorted(TrainingSets(x, x[..., 0], range(2)), np.zeros(2, bool), Stop())
     lines = x.transpose(0, 2, 1)
     assert (training.order % 2**32 == lines.argsort(kind="stable")).all()
