@@ -13,7 +13,7 @@ from engine.scene.layout import Split
 from engine.scene.messages import suggestion
 from engine.scene.panels import PANELS
 from engine.scene.scene import PICTURE, Scene
-from engine.scene.settings import Settings, same
+from engine.scene.settings import Settings, defaults_of, same
 from engine.scene.toml_text import read_toml
 
 
@@ -128,10 +128,8 @@ def _shared(group: dict[str, Any], kinds: dict[str, Any], new_kind: Any) -> dict
         return dict(group)
     kept = {
         name: group[name]
-        for name, field in old.model_fields.items()
-        if name in group
-        and name in new.model_fields
-        and not same(group[name], field.get_default(call_default_factory=True))
+        for name, default in defaults_of(old).items()
+        if name in group and name in new.model_fields and not same(group[name], default)
     }
     while kept:
         try:

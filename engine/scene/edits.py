@@ -1,7 +1,6 @@
 """Reading and changing a scene by dotted keys, such as "models.0.max_depth"."""
 
 import contextlib
-import functools
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -19,7 +18,7 @@ from engine.scene.panel_settings import PanelSettings
 from engine.scene.panels import PANELS
 from engine.scene.rearranging import fitted
 from engine.scene.scene import PICTURE, Changes, Scene
-from engine.scene.settings import Setting, Settings, same
+from engine.scene.settings import Setting, Settings, defaults_of, same
 
 
 def validated(raw: dict[str, Any]) -> Scene:
@@ -101,7 +100,7 @@ def difference(old: Scene, new: Scene) -> Changes:
 def plain(value: Any) -> Any:
     """Settings as dicts and lists, with `kind` first and other defaults left out."""
     if isinstance(value, Settings):
-        defaults = _defaults(type(value))
+        defaults = defaults_of(type(value))
         kept = {"kind": value.kind} if hasattr(value, "kind") else {}
         for name, given in value:
             if not same(given, defaults[name]):
@@ -115,12 +114,6 @@ def plain(value: Any) -> Any:
                 del members[name]["kind"]
         return members
     return [plain(member) for member in value] if isinstance(value, list | tuple) else value
-
-
-@functools.cache
-def _defaults(group: type[Settings]) -> dict[str, Any]:
-    fields = group.model_fields.items()
-    return {name: field.get_default(call_default_factory=True) for name, field in fields}
 
 
 def _as_seen(scene: Scene, key: str) -> tuple[Scene, str]:

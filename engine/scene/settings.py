@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
@@ -163,6 +164,12 @@ class Settings(BaseModel):
 
     def __hash__(self) -> int:
         return hash(self.model_dump_json())
+
+
+@functools.cache
+def defaults_of(group: type[Settings]) -> Mapping[str, Any]:
+    fields = group.model_fields.items()
+    return {name: field.get_default(call_default_factory=True) for name, field in fields}
 
 
 def same(one: Any, other: Any) -> bool:
