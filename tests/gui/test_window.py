@@ -52,8 +52,13 @@ def test_the_opening_scene_draws_four_panels_and_invites_a_drag(make_window, con
     qtbot.waitUntil(lambda: " of " in window.status.text.text())
     invitation = window.findChild(Invitation)
     qtbot.waitUntil(lambda: invitation.sentence.isVisible() and invitation.tag.isVisible())
+    visible = []  # Noted at once, as the sentence is deleted soon after it is hidden.
+    window.document.changed.connect(
+        lambda: visible.append(invitation.sentence.isVisible()),
+        Qt.ConnectionType.SingleShotConnection,
+    )
     qtbot.keyClick(control(window, "models.1.n_estimators").slider, Qt.Key.Key_Home)
-    qtbot.waitUntil(lambda: not invitation.sentence.isVisible())
+    qtbot.waitUntil(lambda: visible == [False])
 
 
 def test_the_picture_follows_a_drag_and_one_undo_takes_it_back(window, control, qtbot, settle):
