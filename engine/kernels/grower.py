@@ -18,6 +18,8 @@ from engine.kernels.ordering import (
     sort_keys,
 )
 from engine.kernels.records import (
+    LOW_LEVELS,
+    NAN_BITS,
     SQUARED_ERROR,
     TIE,
     UNCACHED_ROWS,
@@ -115,10 +117,10 @@ def _plan(
         # The smaller side becomes the left, so that unseen levels go to the larger. A coin settles
         # ties: the levels are in order of target, so a fixed side would bias every prediction.
         coin = np.int64(segment["key"]) & 1
-        split["threshold"], segment["swapped"] = np.nan, 2 * best.cut + coin > size
+        segment["swapped"] = 2 * best.cut + coin > size
         left = run_of(keys, best.cut * segment["swapped"], min(best.cut, size - best.cut))
         node["first_level"], levels = free_level, tree.levels[free_level:]
-        free_level += _list_levels(left, data.ranks[best.feature], node, work, levels)
+        free_level += _list_levels(left, data.ranks[best.feature], split, node, work, levels)
     else:
         work.gaps[at(gaps)]["node"] = index
         gaps += _record_cut(keys, best, rules, split, node, work.gaps[at(gaps)])
@@ -185,7 +187,7 @@ def _add_children(parent: Any, children: Records) -> None:
 @step
 def make_leaf(split: Any, node: Any, index: int) -> None:
     split["threshold"], split["feature"], split["left"] = np.inf, 0, index
-    node["gain"], node["low_levels"] = 0.0, ~np.uint64(0)
+    node["gain"] = 0.0
 
 
 @step
@@ -253,7 +255,9 @@ def _set_thresholds(gaps: Records, x: Floats, splits: Records) -> None:
 
 
 @step
-def _list_levels(left: Keys, levels: Records, node: Any, work: Workspace, out: Floats) -> int:
+def _list_levels(
+    left: Keys, levels: Records, split: Any, node: Any, work: Workspace, out: Floats
+) -> int:
     """List the `levels` of the rows that go `left` in `out`, ascending, and count them."""
     count, level_keys, previous, has_missing = 0, work.categories.keys, -1, False
     for i in range(len(left)):
@@ -264,11 +268,12 @@ def _list_levels(left: Keys, levels: Records, node: Any, work: Workspace, out: F
         previous = level
     if count > 1:
         sort_keys(run_of(level_keys, 0, count), work.lines[SPARE])
-    low_levels = np.uint64(0)
+    bits = NAN_BITS
     for i in range(count):
         out[i] = rank = rank_of(level_keys[i])
-        low_levels |= np.uint64(rank < 64) << np.uint64(rank & 63)
-    node["low_levels"], node["level_count"], node["missing_left"] = low_levels, count, has_missing
+        bits |= 1 << min(rank, LOW_LEVELS)  # Every NaN here has that last bit.
+    split["threshold"] = np.int64(bits).view(np.float64)
+    node["level_count"], node["missing_left"] = count, has_missing
     return count
 
 

@@ -21,13 +21,13 @@ TIE = 1e-10
 """Gains or votes this close, relatively, are equal: rounding must not choose between them."""
 
 # A leaf is its own left child, and has an infinite threshold. The right child follows the left.
-# A NaN threshold marks a category.
+# A NaN threshold marks a category. Its spare bits tell which of the first LOW_LEVELS go left.
+LOW_LEVELS, NAN_BITS = 51, 0x7FF8 << 48
 SPLIT = np.dtype([("threshold", "f8"), ("feature", "u4"), ("left", "u4")], align=True)
 NODE = np.dtype(
     [
         ("gain", "f8"),  # the fall in impurity, times the node's weight
         ("weight", "f8"),
-        ("low_levels", "u8"),  # a bit for each of the first 64 levels that goes left; else all set
         ("first_level", "i4"),  # where in `NodeArrays.levels` the levels that go left are listed
         ("level_count", "i4"),
         ("rows", "i4"),
@@ -101,6 +101,7 @@ class Rules(NamedTuple):
     leaf_cost: float
     max_leaves: int  # 0 for no limit
     max_features: int
+    most_levels: int  # of any category
     random_cuts: bool
     keeps_order: bool  # every feature's line stays sorted, rather than sorting the chosen ones
     draws: int

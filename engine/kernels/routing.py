@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from engine.arrays import Floats
 from engine.kernels.compiler import kernel, long_step, step
 from engine.kernels.ordering import count_up_to
-from engine.kernels.records import NodeArrays, Records, at
+from engine.kernels.records import LOW_LEVELS, NodeArrays, Records, at
 
 Leaves = NDArray[np.uint32]
 
@@ -24,21 +24,21 @@ class Routes(NamedTuple):
 
     leaves: Leaves  # where each one ended
     moving: Leaves  # those of a few that have yet to
-    is_plain: bool  # if so, no value is missing or a category
-    has_levels: bool
+    is_whole: bool  # if so, no value is missing
+    most_levels: int  # of any category
     ascending: Floats  # (sets, features or 0, points): each feature's values
     ranks: NDArray[np.int16]  # like it: each point's place among those
     reached: NDArray[np.int16]  # (points,): a node, counted from the root
 
     @classmethod
-    def for_points(cls, x: Floats, has_levels: bool, trees: int = 0, nodes: int = 0) -> "Routes":
+    def for_points(cls, x: Floats, most_levels: int, trees: int = 0, nodes: int = 0) -> "Routes":
         """`x` is (sets, points, features). It is ranked if that pays for these trees' `nodes`."""
         sets, points, features = x.shape
-        may_be_plain = not has_levels and features <= _WIDE
         # One tree looks as it goes, which also fetches the values that it is about to need.
-        is_plain = may_be_plain and trees != 1 and not np.isnan(x.min(initial=0.0))
+        is_whole = features <= _WIDE and trees != 1 and not np.isnan(x.min(initial=0.0))
         pays = trees > 3 * features * sets and _sweep_pays(nodes // trees, points)
-        ascending = x[..., : features * (is_plain and pays)].transpose(0, 2, 1).copy()
+        is_ranked = is_whole and pays and not most_levels
+        ascending = x[..., : features * is_ranked].transpose(0, 2, 1).copy()
         ranks = np.empty(ascending.shape, np.int16)
         if ranks.size:
             lines, places = ascending.reshape(-1, points), ranks.reshape(-1, points)
@@ -46,7 +46,7 @@ class Routes(NamedTuple):
             lines.sort()
         leaves, moving = np.empty(points, np.uint32), np.empty(_ABREAST, np.uint32)
         reached = np.empty(points, np.int16)
-        return cls(leaves, moving, is_plain, has_levels, ascending, ranks, reached)
+        return cls(leaves, moving, is_whole, most_levels, ascending, ranks, reached)
 
 
 def _sweep_pays(nodes: int, points: int) -> bool:
@@ -63,14 +63,16 @@ def goes_left(value: float, threshold: float, node: Any, levels: Floats) -> bool
         return node["missing_left"]
     if not np.isnan(threshold):
         return value <= threshold
-    if value < 64:
-        return _is_low_level(value, node)
+    if value < LOW_LEVELS:
+        return _has_bit(threshold, value)
     return _is_listed(value, levels, node["first_level"], node["level_count"])
 
 
 @step
-def _is_low_level(value: float, node: Any) -> bool:
-    return bool((node["low_levels"] >> at(int(value))) & at(1))
+def _has_bit(threshold: float, level: float) -> bool:
+    """Adding 2⁵² brings a whole number into the last bits, and is safe for any other."""
+    place = np.float64(level + 2.0**52).view(np.int64) & 63
+    return bool((np.float64(threshold).view(np.int64) >> place) & 1)
 
 
 @long_step
@@ -82,12 +84,15 @@ def _is_listed(value: float, levels: Floats, first: int, count: int) -> bool:
 @long_step
 def find_leaves(forest: NodeArrays, root: int, x: Floats, routes: Routes) -> None:
     """Set `routes.leaves` to where the points `x` (points, features) end in one tree."""
-    may_be_plain = not routes.has_levels and x.shape[1] <= _WIDE
+    may_be_simple = routes.most_levels <= LOW_LEVELS and x.shape[1] <= _WIDE
     for first in range(0, len(x), _ABREAST):
-        if routes.is_plain or (may_be_plain and _is_whole(x[first : first + _ABREAST])):
-            _walk(forest, root, x, first, routes, True)
+        # As constants, these leave the usual loops few enough values to hold in registers.
+        if not (may_be_simple and (routes.is_whole or _is_whole(x[first : first + _ABREAST]))):
+            _walk(forest, root, x, first, routes, routes.most_levels > 0, False)
+        elif routes.most_levels:
+            _walk(forest, root, x, first, routes, np.bool_(True), True)
         else:
-            _walk(forest, root, x, first, routes, False)
+            _walk(forest, root, x, first, routes, np.bool_(False), True)
 
 
 @step
@@ -100,7 +105,13 @@ def _is_whole(x: Floats) -> bool:
 
 @step
 def _walk(
-    forest: NodeArrays, root: int, x: Floats, first: int, routes: Routes, is_plain: bool
+    forest: NodeArrays,
+    root: int,
+    x: Floats,
+    first: int,
+    routes: Routes,
+    has_levels: Any,
+    is_simple: bool,
 ) -> None:
     """Some points step in turn, so that their waits for memory overlap, until none moves."""
     leaves, moving, count = routes.leaves, routes.moving, min(_ABREAST, len(x) - first)
@@ -110,7 +121,7 @@ def _walk(
         for _ in range(_STRIDE):
             for i in range(count):
                 point = moving[i]
-                leaves[point] = _child(forest, at(leaves[point]), x[point], routes, is_plain)
+                leaves[point] = _child(forest, at(leaves[point]), x[point], has_levels, is_simple)
         stepped, count = count, 0
         for i in range(stepped):
             point = moving[at(count)] = moving[i]
@@ -118,18 +129,16 @@ def _walk(
 
 
 @step
-def _child(forest: NodeArrays, here: Any, point: Floats, routes: Routes, is_plain: bool) -> Any:
+def _child(forest: NodeArrays, here: Any, point: Floats, has_levels: bool, is_simple: bool) -> Any:
+    """If `is_simple`, no value is missing, and any level is among the first LOW_LEVELS."""
     split = forest.splits[here]
     threshold, left, value = split["threshold"], at(split["left"]), point[split["feature"]]
-    if not is_plain and routes.has_levels:
-        # With no branch on the kind of split, as points meet one kind and then another.
-        node, level = forest.nodes[here], abs(value) if abs(value) < 63.0 else 63.0
-        if not np.isnan(value) | (np.isnan(threshold) & (value >= 64)):
-            return left + at((value > threshold) | (not _is_low_level(level, node)))
-        return left + at((not goes_left(value, threshold, node, forest.levels)) & (left != here))
-    if not is_plain and np.isnan(value):
-        return left + at((not forest.nodes[here]["missing_left"]) & (left != here))
-    return left + at(value > threshold)  # Never at a leaf, whose threshold is infinite.
+    is_category = has_levels and np.isnan(threshold)
+    if not is_simple and np.isnan(value) | (is_category & (value >= LOW_LEVELS)):
+        is_left = goes_left(value, threshold, forest.nodes[here], forest.levels)
+        return left + at((not is_left) & (left != here))
+    # No branch on the kind of split, as points meet one and then another. Leaves are at infinity.
+    return left + at((value > threshold) | (is_category & (not _has_bit(threshold, value))))
 
 
 @step

@@ -8,7 +8,6 @@ from engine.arrays import Floats, Ints, softmax
 from engine.data.dataset import Dataset, TrainingSets
 from engine.kernels.boosting import R2, SAMME
 from engine.learners.class_weights import is_balanced
-from engine.learners.growing import rounds_for
 from engine.learners.grown import GrownLearner, StagedLearner
 from engine.learners.learner import Learner
 from engine.learners.medians import MedianStages, shared_says
@@ -66,7 +65,7 @@ class VoteLearner(_Rounds, StagedLearner):
         by_class = np.stack([(weights * (sets.y == label)).sum(axis=1) for label in labels], axis=1)
         if is_balanced(self._model, True):
             weights /= np.take_along_axis(by_class.clip(1), sets.y.astype(np.intp), axis=1)
-        rounds = rounds_for(SAMME, sets, self._is_category, weights, (by_class > 0).sum(axis=1))
+        rounds = self._rounds(SAMME, sets, weights, (by_class > 0).sum(axis=1))
         for span in runs:
             yield self._grow(sets, span, stop, np.where(by_class, 0, _ABSENT), rounds)
 
@@ -76,7 +75,7 @@ class _Resampled(_Rounds):
 
     def medians(self, sets: TrainingSets, runs: list[range], stop: Stop) -> Iterator[MedianStages]:
         count, grown = len(sets.y), tuple[Trees, ...]()
-        rounds = rounds_for(R2, sets, self._is_category, self._counts(sets), np.zeros(count, int))
+        rounds = self._rounds(R2, sets, self._counts(sets), np.zeros(count, int))
         says = np.zeros((count, self.size))
         for span in runs:
             rounds = rounds._replace(says=np.zeros((count, len(span))))

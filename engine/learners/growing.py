@@ -8,7 +8,7 @@ import weakref
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Ints, writable
+from engine.arrays import Flags, Floats, writable
 from engine.data.dataset import TrainingSets
 from engine.kernels import records
 from engine.kernels.boosting import Rounds, boost_trees
@@ -73,20 +73,11 @@ def most_nodes(rules: Rules, rows: int) -> int:
     return 2 * max(1, min(leaves, 2 ** min(rules.max_depth, 32), rules.max_leaves or rows)) - 1
 
 
-def rounds_for(
-    method: int, sets: TrainingSets, is_category: Flags, state: Floats, classes: Ints
-) -> Rounds:
-    routes = Routes.for_points(sets.x, bool(is_category.any()))
-    spare, says = np.empty(state.shape[1]), np.zeros((0, 0))
-    return Rounds(method, state, classes.astype(np.int32), spare, routes, says)
-
-
 def grow(
     training: Training,
     balance: Balance,
     rules: Rules,
     keys: Seeds,
-    most_levels: int,
     stop: Stop,
     state: Floats | Rounds | None,
 ) -> NodeArrays:
@@ -98,7 +89,7 @@ def grow(
     most_draws = int(balance.drawn.sum(axis=2).max()) if balance.drawn.size else rules.draws
     trees, nodes = keys.size * parts, most_nodes(rules._replace(draws=most_draws), rows)
     # A row is on the smaller side of a split, whose levels are listed, at most log2(rows) times.
-    levels = min(nodes * most_levels, rows * math.ceil(math.log2(rows + 1)))
+    levels = min(nodes * rules.most_levels, rows * math.ceil(math.log2(rows + 1)))
     forest = NodeArrays(
         roots=np.empty((*keys.shape, parts), np.int64),
         splits=np.empty(trees * nodes, records.SPLIT),
@@ -106,7 +97,7 @@ def grow(
         values=np.empty((trees * nodes, rules.classes or 1)),
         levels=np.empty(trees * levels),
     )
-    work = workspace(rules, rows, features, nodes, most_levels, stop)
+    work = workspace(rules, rows, features, nodes, stop)
     if rules.criterion == records.ENTROPY and not balance.weights.size:
         work = work._replace(terms=_entropy_terms(most_draws))
     plain = PlainRules(*rules[:-1], training.is_plain)
@@ -115,7 +106,7 @@ def grow(
     if isinstance(state, Rounds):
         used_nodes, used_levels = boost_trees(training, balance, rules, keys, state, work, forest)
     else:
-        routes = Routes.for_points(training.x[:, :boosted_rows], bool(training.is_category.any()))
+        routes = Routes.for_points(training.x[:, :boosted_rows], rules.most_levels)
         scores = Scores(raw, np.empty((boosted_rows, parts)), routes)
         used_nodes, used_levels = grow_trees(training, balance, rules, keys, scores, work, forest)
     stop.check()
@@ -123,10 +114,9 @@ def grow(
     return NodeArrays(forest.roots, splits, facts, values, forest.levels[:used_levels])
 
 
-def workspace(
-    rules: Rules, rows: int, features: int, nodes: int, most_levels: int, stop: Stop
-) -> Workspace:
+def workspace(rules: Rules, rows: int, features: int, nodes: int, stop: Stop) -> Workspace:
     lines = (features if rules.keeps_order else 1) + SCRATCH_LINES
+    most_levels = rules.most_levels
     return Workspace(
         lines=np.empty((lines, rows + RADIX), np.int64),
         draws=np.empty(rows, np.int32),

@@ -11,8 +11,9 @@ from engine.arrays import Floats, Ints, softmax
 from engine.data.dataset import Dataset, TrainingSets
 from engine.kernels.boosting import ABSOLUTE_ERROR, HUBER, Rounds
 from engine.kernels.records import Rules
+from engine.kernels.routing import Routes
 from engine.learners.class_weights import balance_of, class_kept_in_bag, is_balanced
-from engine.learners.growing import grow, most_nodes, presorted, rounds_for
+from engine.learners.growing import grow, most_nodes, presorted
 from engine.learners.learner import Learner, block_size, spans
 from engine.learners.rules import robust_loss, rules_for
 from engine.learners.sampling import group_draws, leak_out_of_bag, member_keys
@@ -36,7 +37,6 @@ class GrownLearner(Learner):
     def __init__(self, model: TreeRules, dataset: Dataset, seed: int) -> None:
         self._model, self._dataset, self._seed = model, dataset, seed
         self._is_category = np.array([column.kind == "category" for column in dataset.columns])
-        self._most_levels = max(len(column.levels) for column in dataset.columns)
         self._parts = 1
         self.size = model.n_estimators if isinstance(model, AveragedTrees | BoostedTrees) else 1
         self.combines = "average" if isinstance(model, AveragedTrees) else "single"
@@ -68,6 +68,11 @@ class GrownLearner(Learner):
         shares = total * (_SHARE_STEPS / (count if self.combines == "average" else 1))
         return np.divide(np.abs(np.rint(shares, shares), shares), _SHARE_STEPS, shares)
 
+    def _rounds(self, method: int, sets: TrainingSets, state: Floats, classes: Ints) -> Rounds:
+        routes = Routes.for_points(sets.x, self._rules(sets.x.shape[1]).most_levels)
+        spare, says = np.empty(state.shape[1]), np.zeros((0, 0))
+        return Rounds(method, state, classes.astype(np.int32), spare, routes, says)
+
     def _grow(
         self,
         sets: TrainingSets,
@@ -84,7 +89,7 @@ class GrownLearner(Learner):
         if sets.groups is not None:
             drawn = group_draws(keys, sets.groups, rules.draws, rules.with_replacement)
             balance = balance._replace(drawn=drawn)
-        forest = grow(training, balance, rules, keys, self._most_levels, stop, state)
+        forest = grow(training, balance, rules, keys, stop, state)
         by_vote = rules.classes > 0 and getattr(self._model, "voting", None) == "majority"
         drawn_by = sets.y[:1] if balance.chances.size else None
         return self._members(
@@ -142,7 +147,7 @@ class BoostedLearner(StagedLearner):
         state: Floats | Rounds = scores
         if self._robust is not None:
             by_row, classes = scores.reshape(sets.y.shape), np.zeros(len(base), int)
-            state = rounds_for(self._robust, sets, self._is_category, by_row, classes)
+            state = self._rounds(self._robust, sets, by_row, classes)
         for span in runs:
             yield self._grow(sets, span, stop, base, state)
 

@@ -46,15 +46,12 @@ class NodeScan:
         rows: Records,
         inside: Ints,
         key: np.uint64,
-        most_levels: int,
     ) -> None:
         self._training, self._rules = training, rules
         self._is_inside = np.zeros(len(rows), bool)
         self._is_inside[inside] = True
         features, own = len(training.is_category), rows[inside]
-        work = workspace(
-            rules._replace(keeps_order=False), len(inside), features, 1, most_levels, Stop()
-        )
+        work = workspace(rules._replace(keeps_order=False), len(inside), features, 1, Stop())
         self._work = work._replace(rows=rows)
         weights = own["weight"].astype(float)
         self._weight, self._mean = weights.sum(), np.average(own["target"], weights=weights)

@@ -36,6 +36,7 @@ def rules_for(model: TreeRules, dataset: Dataset, rows: int) -> Rules:
         leaf_cost=model.ccp_alpha * draws,
         max_leaves=model.max_leaf_nodes or 0,
         max_features=max_features,
+        most_levels=max(len(column.levels) for column in dataset.columns),
         random_cuts=isinstance(model, ExtraTrees),
         keeps_order=has_numbers and features <= _SORTING_COST * max_features,
         draws=draws,

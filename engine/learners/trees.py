@@ -189,8 +189,8 @@ class Trees(Members):
     def _route(self, forest: NodeArrays, where: Floats, members: int) -> Floats:
         points = writable(where if where.ndim == 3 else where[None])
         answers = np.zeros((len(self.repeats), members, points.shape[1], self._channels))
-        has_levels = bool(self.is_category.any())
-        routes = Routes.for_points(points, has_levels, forest.roots.size, len(forest.splits))
+        sizes = self.rules.most_levels, forest.roots.size, len(forest.splits)
+        routes = Routes.for_points(points, *sizes)
         add_answers(forest, points, routes, answers)
         return answers
 

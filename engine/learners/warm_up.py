@@ -35,7 +35,7 @@ def compile_grower() -> None:
     x, y, line = _ROWS.x[None].copy(), _ROWS.y[None].copy(), np.arange(2).reshape(1, 1, 2)
     training = records.Training(x, y, line, line.astype(np.int32), np.zeros(1, bool), True)
     rules, keys = rules_for(Forest(), _DATASET, 2), np.zeros((1, 1), np.uint64)
-    grow(training, balance_of(Forest(), _DATASET, y), rules, keys, 0, Stop(), None)
+    grow(training, balance_of(Forest(), _DATASET, y), rules, keys, Stop(), None)
     _one_leaf().each(_ROWS.x)  # It shares the grower's steps.
 
 
@@ -57,7 +57,7 @@ def compile_others() -> None:
     rules, rows = rules_for(Forest(), _DATASET, 2), weighted_rows(_ROWS.y, np.ones(2), 0)
     for is_category in np.array([[False], [True]]):
         training = presorted(TrainingSets.of(_ROWS).part(range(1)), is_category, Stop())
-        NodeScan(training, rules, rows, np.arange(2), np.uint64(0), 2).cuts(0)
+        NodeScan(training, rules._replace(most_levels=2), rows, np.arange(2), np.uint64(0)).cuts(0)
     MedianStages((_one_leaf(),), np.ones((1, 1)), range(1)).total(_ROWS.x)
 
 

@@ -11,7 +11,7 @@ from engine.scene.models import BoostedTrees, GrownModel, Model, TreeRules
 
 FLOAT = 8
 
-_NODE = 56
+_NODE = 48
 """Without its values."""
 _LIBRARY_COPIES = 4
 """A library's fit is held in its process and in ours, packed and unpacked."""

@@ -147,13 +147,12 @@ class SplitSearch:
         """Follow the path with the rows, and with the key from which a node draws its features."""
         train, trees = self.dataset.train, tree.trees
         training = presorted(TrainingSets.of(train), trees.is_category, task.stop)
-        most_levels = max(len(column.levels) for column in self.dataset.columns)
         inside = np.flatnonzero(tree.rows["weight"] > 0)
         member = member_keys(trees.seed, trees.repeats, trees.span)[0]
         key = randomness.branch(member, np.array([1 + tree.part], np.uint64))
 
         def scan() -> NodeScan:
-            return NodeScan(training, trees.rules, tree.rows, inside, key[0], most_levels)
+            return NodeScan(training, trees.rules, tree.rows, inside, key[0])
 
         for question, yes in path:
             task.stop.check()

@@ -50,7 +50,8 @@ def worth(trees, channel, point, known):
         if feature in known:
             facts = forest.nodes[node]
             if np.isnan(threshold) and not np.isnan(point[feature]):
-                return mean(left + 1 - (int(facts["low_levels"]) >> int(point[feature]) & 1))
+                listed = forest.levels[facts["first_level"] :][: facts["level_count"]]
+                return mean(left + (point[feature] not in listed))
             return mean(left + (not goes_left.py_func(point[feature], threshold, facts, None)))
         weights = forest.nodes["weight"][left : left + 2]
         return (weights[0] * mean(left) + weights[1] * mean(left + 1)) / weights.sum()

@@ -11,7 +11,7 @@ from engine.data.dataset import TrainingSets
 from engine.data.grid import Grid
 from engine.errors import InputError
 from engine.kernels.ordering import MISSING_RANK
-from engine.kernels.records import UNCACHED_ROWS
+from engine.kernels.records import LOW_LEVELS, UNCACHED_ROWS
 from engine.learners import rules
 from engine.learners.growing import presorted
 from engine.learners.registry import learner_for
@@ -119,6 +119,17 @@ def test_many_classes_are_ordered_by_their_principal_component():
     y = np.array([0, 1, 0, 2, 0, 1])[level % 6]
     trees = fitted(Tree(max_depth=2), level, y, 3, levels={0: 90})
     assert (trees.total(column(level))[0].argmax(axis=1) == y).all()
+
+
+@pytest.mark.parametrize("blanks", [0, 5])
+@pytest.mark.parametrize("levels", [LOW_LEVELS - 1, LOW_LEVELS, LOW_LEVELS + 1, 64, 65, 130])
+def test_every_level_finds_its_leaf_however_many_there_are(levels, blanks):
+    random = np.random.default_rng(levels)
+    level, number = np.arange(4 * levels) % levels, random.normal(0, 100, 4 * levels)
+    x = np.column_stack([level, np.where(level < blanks, BLANK, number)])
+    y = random.normal(size=levels)[level] + (x[:, 1] > 0)
+    trees = fitted(Tree(), x, y, levels={0: levels})
+    np.testing.assert_allclose(trees.total(x).ravel(), y)
 
 
 @pytest.mark.parametrize("common", [0, 1])
