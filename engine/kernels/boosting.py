@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.kernels.compiler import kernel, long_step
+from engine.kernels.compiler import kernel, long_step, step
 from engine.kernels.grower import Free, grow_tree, make_leaf
 from engine.kernels.records import (
     Balance,
@@ -33,7 +33,7 @@ from engine.kernels.records import (
     one_set,
 )
 from engine.kernels.routing import Routes, find_leaves
-from engine.kernels.sampling import branch, draw_rows
+from engine.kernels.sampling import branch, draw_rows, fraction
 
 HUBER, ABSOLUTE_ERROR, SAMME, R2 = range(4)
 
@@ -164,20 +164,29 @@ def _set_steps(
 
 @long_step
 def _quantile(values: Floats, share: float) -> float:
-    """The least value that this share do not exceed, by Hoare's selection, which reorders them."""
-    wanted, low, high = int(np.ceil(share * len(values))) - 1, 0, len(values) - 1
-    while low < high:
-        pivot, i, j = values[wanted], low, high
-        while i <= j:
-            while values[at(i)] < pivot:
-                i += 1
-            while values[at(j)] > pivot:
-                j -= 1
-            if i <= j:
-                values[at(i)], values[at(j)] = values[at(j)], values[at(i)]
-                i, j = i + 1, j - 1
-        low, high = i if j < wanted else low, j if wanted < i else high
+    """The least value that this share do not exceed, by quickselect, which reorders them."""
+    wanted, low, high = int(np.ceil(share * len(values))) - 1, 0, len(values)
+    while high - low > 1:
+        # From a fixed place, residuals that rise and then fall would take quadratic time.
+        luck = fraction(branch(np.uint64(low), np.uint64(high)))
+        pivot = values[at(low + int(luck * (high - low)))]
+        middle = _bring_forward(values, low, high, pivot, np.bool_(False))
+        if middle == low:  # It is the least, and many may tie with it.
+            middle = _bring_forward(values, low, high, pivot, np.bool_(True))
+            if wanted < middle:
+                return pivot
+        low, high = (low, middle) if wanted < middle else (middle, high)
     return values[wanted]
+
+
+@step
+def _bring_forward(values: Floats, low: int, high: int, pivot: float, with_ties: Any) -> int:
+    """Put those below `pivot` first, and give their end. A branch here would be a coin flip."""
+    for i in range(low, high):
+        value = values[at(i)]
+        values[at(i)], values[at(low)] = values[at(low)], value
+        low += not value > pivot if with_ties else value < pivot
+    return low
 
 
 @long_step
