@@ -28,7 +28,7 @@ from engine.runtime.task import (
     Task,
 )
 
-FIRST_PARTIAL, LAST_PARTIAL = 0.015, 0.4
+FIRST_PARTIAL, LAST_PARTIAL = 0.008, 0.4
 """Seconds of work before a study's first partial result, and between its later ones at most."""
 
 log = logging.getLogger(__name__)

@@ -101,7 +101,8 @@ class StagedFit:
                 running.add(part)
             if goes_on and end == last_whole:
                 task.remember(lineage, (end, _copied(sums, owners, _STAND_INS)))
-            yield Partial(Progress(end, learner.size, "trees"), results)
+            is_last = end == learner.size  # The finished results would only repeat its work.
+            yield Partial(Progress(end, learner.size, "trees"), None if is_last else results)
         for running in sums:
             yield from (Partial(progress, results) for progress in running.finish(task, fitted))
         return results()
