@@ -26,7 +26,7 @@ def table(x, y, classes=0, levels=None, holdout=0.0, seed=0):
         headings,
         Rows(x, y),
         target="y",
-        classes=tuple("abcdefghij"[:classes]),
+        classes=tuple(chr(ord("a") + label) for label in range(classes)),
         holdout=holdout,
         seed=seed,
     )

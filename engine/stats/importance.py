@@ -40,6 +40,10 @@ _FEWEST_HELD_OUT = 10
 _ANSWERS = 400
 """Rows times shuffles. Few rows are shuffled more often, to make up this many."""
 _CELLS, _FEWEST_ROWS = 2**20, 100
+_COPIES = 6
+"""Of the sums: themselves, a copy to go on from, and the steps from them to the rises."""
+_MOST_BYTES, _LEAST_ANSWERS = 1_200_000_000, 10
+"""For each model, so that a panel has room for three."""
 _CACHED_CELLS = 2**15
 """Worked on at a time, so that the many passes over them stay in the processor's cache."""
 
@@ -63,7 +67,7 @@ class Shuffling:
         if dataset.truth:
             usual = min(usual, max(_FEWEST_FRESH_ROWS, dataset.training_rows // 3))
         room = max(_FEWEST_ROWS, _CELLS // (2 * len(dataset.columns) * dataset.outputs))
-        return self.most_rows or min(usual, room)
+        return self.most_rows or min(usual, room, _most_answers(dataset))
 
     def afforded(self, dataset: Dataset, learner: Learner) -> "Shuffling":
         """By default, a model that is slow to predict gets only the first of the rows."""
@@ -75,14 +79,20 @@ class Shuffling:
         return replace(self, most_rows=min(self.rows(dataset), most))
 
     def need(self, dataset: Dataset) -> Need:
-        """The sums, a copy to go on from, and the steps from them to the rises."""
-        answers = max(
-            _ANSWERS, 2 * min(self.rows(dataset), TEST_ROWS if dataset.truth else dataset.rows)
-        )
-        return memory.predictions(dataset, 6 * answers * len(dataset.columns), "shuffled rows")
+        unseen = TEST_ROWS if dataset.truth else len(self.source(dataset).y)
+        rows = min(self.rows(dataset), unseen)
+        answers = min(max(_ANSWERS, 2 * rows), max(rows, _most_answers(dataset)))
+        remedy = "shuffled rows" if rows > _LEAST_ANSWERS else "features"
+        return memory.predictions(dataset, _COPIES * answers * len(dataset.columns), remedy)
 
     def sums(self, dataset: Dataset, learner: Learner, seed: int) -> "ImportanceSums":
         return ImportanceSums(dataset, learner, seed, self)
+
+
+def _most_answers(dataset: Dataset) -> int:
+    """Rows times shuffles for which there is memory. Each has a sum for every feature and class."""
+    each = _COPIES * memory.FLOAT * len(dataset.columns) * dataset.outputs
+    return max(_MOST_BYTES // each, _LEAST_ANSWERS)
 
 
 class Rises(NamedTuple):
@@ -133,7 +143,8 @@ class ShuffledRows:
         source = shuffling.source(dataset)
         self.places = _random_places(seed, len(source.y), shuffling.rows(dataset))
         self.rows, count = source.taken(self.places), len(self.places)
-        self.shuffles = Shuffles.of(self.rows.x, min(max(2, _ANSWERS // count), count // 3 or 1))
+        turns = min(max(2, _ANSWERS // count), count // 3, _most_answers(dataset) // count)
+        self.shuffles = Shuffles.of(self.rows.x, turns or 1)
         # Breiman counted mistakes, and bars that stand beside his must too.
         self._loss = mistakes if shuffling.by_member and dataset.classes else squared_errors
 

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 from engine.data.dataset import Dataset
 from engine.learners.learner import Learner, Members
-from engine.runtime.budget import Need
+from engine.runtime.budget import MAX_BYTES, Need
 from engine.runtime.panel import Instance, panel_of_kind
 from engine.runtime.task import Partial, Progress, Steps, Task
 from engine.scene.models import Model
@@ -64,12 +64,20 @@ class StagedFit:
 
     @classmethod
     def of(cls, panel: Instance[Any], model: Model) -> "StagedFit":
-        """The same for all of a scene's panels: the first of each kind speaks, or else this one."""
+        """The same for all of a scene's panels: the first of each kind speaks, or else this one.
+
+        One whose sums are too large for memory is refused by itself, and spoils no other.
+        """
         panels = [*reversed(panel.scene.panels.values()), panel.settings]
-        statistics = tuple(
-            statistic(settings, panel.dataset)
+        wanted = {
+            kind: statistic(settings, panel.dataset)
             for kind, settings in sorted({settings.kind: settings for settings in panels}.items())
             if (statistic := panel_of_kind(kind).statistic)
+        }
+        statistics = tuple(
+            it
+            for kind, it in wanted.items()
+            if kind == panel.settings.kind or it.need(panel.dataset).size <= MAX_BYTES
         )
         return cls(panel.dataset, model, panel.scene.seed, statistics)
 
