@@ -93,7 +93,8 @@ def _kept(shapes_of: Callable[..., Iterator[Shape]], *given: Hashable) -> list[S
 def _plot_shapes(placed: Placed, legend: tuple[Key, ...], sheet: Sheet) -> Iterator[Shape]:
     plot = placed.plot
     if plot.framed:
-        yield from axis_shapes(plot.x, plot.y, placed.area, placed.margins, placed.room, sheet)
+        frame = placed.area, placed.margins, placed.room, placed.y_label_lines
+        yield from axis_shapes(plot.x, plot.y, *frame, sheet)
     if sheet.theme.is_grey:
         yield from patterned_shapes(placed, legend, sheet)
     else:

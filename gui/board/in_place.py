@@ -120,7 +120,8 @@ class InPlace(QObject):
                     ends = ticks._replace(right=left + across), ticks._replace(left=right - across)
                 else:
                     whole = Box(outer.left, top - sheet.em / 2, left, bottom + sheet.em / 2)
-                    ticks = whole._replace(left=outer.left + label_height(axis, sheet))
+                    label = placed.y_label_lines * label_height(axis, sheet)
+                    ticks = whole._replace(left=outer.left + label)
                     ends = ticks._replace(top=bottom - up), ticks._replace(bottom=top + up)
                 if axis.labelled and axis.ticks != () and axis.low < axis.high:
                     for end, box in enumerate(ends):

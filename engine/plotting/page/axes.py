@@ -14,7 +14,7 @@ from engine.plotting.page.ticks import ticks_for
 
 @functools.lru_cache(maxsize=256)
 def axis_shapes(
-    x: Axis, y: Axis, area: Box, margins: Margins, room: Box, sheet: Sheet
+    x: Axis, y: Axis, area: Box, margins: Margins, room: Box, y_label_lines: int, sheet: Sheet
 ) -> list[Shape]:
     """The axes lie just outside the drawing area, so that no mark hides them."""
     theme, thin, tick = sheet.theme, sheet.hairline, round(TICK * sheet.point)
@@ -52,7 +52,7 @@ def axis_shapes(
             taken = centre + half + sheet.point
 
     edge = left - 2 * TICK * sheet.point
-    space = edge - (left - margins.left) - label_height(y, sheet)
+    space = edge - (left - margins.left) - y_label_lines * label_height(y, sheet)
     ticks = ticks_for(y, area.height, False, sheet)
     texts = [text for _, text in ticks]
     texts = texts if y.ticks is None else sheet.abridge_all(texts, SMALL, space)
@@ -84,10 +84,13 @@ def axis_shapes(
         start = max((top + bottom - block.width) / 2, room.top)
         labels += block.at(left - margins.left, start, upright=True)
     elif y.label:
-        text = sheet.abridge(y.label, BODY, length)
-        middle = left - margins.left + half_line
-        centre = max((top + bottom) / 2, room.top + sheet.width(text, BODY) / 2)
-        labels.append(sheet.label(middle, centre, text, BODY, theme.ink, 0.5, True))
+        lines = sheet.wrap(y.label, BODY, length, y_label_lines)
+        lines = lines if len(lines) > 1 else [sheet.abridge(y.label, BODY, length)]
+        longest = max(sheet.width(text, BODY) for text in lines)
+        centre = max((top + bottom) / 2, room.top + longest / 2)
+        for index, text in enumerate(lines):
+            middle = left - margins.left + (2 * index + 1) * half_line
+            labels.append(sheet.label(middle, centre, text, BODY, theme.ink, 0.5, True))
     under: list[Shape] = [Blocks(np.array(grid, float), theme.faint)] if grid else []
     return [
         *under,

@@ -48,6 +48,7 @@ class Placed:
     area: Box
     margins: Margins
     room: Box
+    y_label_lines: int = 1
 
     @functools.cached_property
     def frame(self) -> Floats:
@@ -93,6 +94,7 @@ class _Cell:
     margins: Margins
     rows: "list[list[_Cell]]"
     width: float = 0.0
+    y_label_lines: int = 1
 
 
 _Place = tuple[_Cell, Box, Box, float]
@@ -106,7 +108,7 @@ def place(layout: Subplots, box: Box, sheet: Sheet) -> tuple[list[Placed], list[
     places = _places(_outline(layout, items), box, sheet)
     for item, (cell, area, room, y) in zip(items, places, strict=True):
         if isinstance(item, Plot):
-            plots.append(Placed(item, area, cell.margins, room))
+            plots.append(Placed(item, area, cell.margins, room, cell.y_label_lines))
         for text, font in _heading(item.title, item.subtitle, cell.width, sheet):
             text = sheet.abridge(text, font, room.width)
             x, line = min(area.left, room.right - sheet.width(text, font)), sheet.line_height(font)
@@ -154,7 +156,9 @@ def _measured(
         margins = _axis_margins(item.axes, item.stretch, (width, height), sheet, sharing)
         if item.names:
             margins = margins._replace(right=names_margin(item.names, width, height, sheet))
-        return _Cell(item, margins, [])
+        lines = _y_label_lines(*item.axes, height, sheet)
+        left = margins.left + (lines - 1) * sheet.line_height(BODY)
+        return _Cell(item, margins._replace(left=left), [], y_label_lines=lines)
     if item is None or not any(item.cells):
         return _Cell(item, Margins(), [])
     widths = _shares(item.widths, max(map(len, item.cells)))
@@ -226,6 +230,13 @@ def label_height(axis: Axis, sheet: Sheet) -> float:
     if axis.label and axis.markup:
         return typeset(axis.markup, BODY, sheet.theme.ink, sheet, most=1).height
     return sheet.line_height(BODY) * bool(axis.label)
+
+
+def _y_label_lines(x: Axis, y: Axis, height: float, sheet: Sheet) -> int:
+    """A second line takes little from a low plot, and keeps its label whole."""
+    return (
+        1 if y.markup else len(sheet.wrap(y.label, BODY, height - label_height(x, sheet), 2)) or 1
+    )
 
 
 def _upright_names(x: Axis, length: float, sheet: Sheet) -> float:

@@ -307,3 +307,14 @@ def test_long_names_that_differ_only_at_their_ends_can_be_told_apart():
     texts = [label.text for label in of_kind(Label, arranged((plot(y=y),)))]
     men, women = (text for text in texts if text.startswith("Unemployment"))
     assert ("…" in men, men[-5:], women[-5:]) == (True, ", men", "women")
+
+
+@pytest.mark.parametrize(
+    ("height", "lines"), [(500, ["mean squared error"]), (130, ["mean squared", "error"])]
+)
+def test_an_upright_label_takes_a_second_line_sooner_than_be_cut(height, lines):
+    found = arranged((plot(y=Axis(0, 10, "mean squared error")),), page=Box(0, 0, 800, height))
+    upright = [label for label in of_kind(Label, found) if label.upright]
+    assert [label.text for label in upright] == lines
+    ticks = [label for label in of_kind(Label, found) if label.align == 1 and not label.upright]
+    assert upright[-1].x < min(it.x - SHEET.width(it.text, SMALL) for it in ticks)
