@@ -50,7 +50,8 @@ def best_cut_of(
 ) -> tuple[float, int]:
     """The best gain, and its cut, among those that leave `first` to `last` rows on the left.
 
-    If none exceeds `to_beat`, the answer may be any that does not.
+    No key past the one at `last` is read, unless leaves have a least weight.
+    If no gain exceeds `to_beat`, the answer may be any that does not.
     Each allowed cut's gain is noted in `gains`. The grower passes None, which is compiled away.
     """
     first, last = max(first, rules.min_leaf), min(last, len(keys) - rules.min_leaf)
@@ -65,9 +66,9 @@ def best_cut_of(
         else:
             best = _scan_squared_error(keys, 0, first, last, work.rows, node, (0.0, 0.0), gains)
     else:
-        best = _scan_classes(
-            keys, first, last, cut_bits, work, weight, rules.criterion == GINI, gains
-        )
+        # A call would copy all of `work`, which can take longer than a small node's scan.
+        sums, gini = (work.rows, work.terms, work.by_class), rules.criterion == GINI
+        best = _scan_classes(keys, first, last, cut_bits, sums, weight, gini, gains)
     return _unpacked(best, cut_bits)
 
 
@@ -204,7 +205,7 @@ def _scan_classes(
     first: int,
     last: int,
     cut_bits: int,
-    work: Workspace,
+    sums: tuple[Records, Floats, Floats],
     weight: float,
     gini: bool,
     gains: Any,
@@ -213,7 +214,8 @@ def _scan_classes(
 
     A row that crosses the cut changes only one term in each sum.
     """
-    rows, terms, in_node, on_left = work.rows, work.terms, work.by_class[0], work.by_class[1]
+    rows, terms, by_class = sums
+    in_node, on_left = by_class[0], by_class[1]
     best, left_weight, left_sum, right_sum = 0, 0.0, 0.0, 0.0
     for label in range(len(in_node)):
         on_left[label] = 0.0

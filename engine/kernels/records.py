@@ -76,6 +76,7 @@ class Training(NamedTuple):
     y: Floats  # (sets, rows)
     order: Keys  # (sets, features, rows), ascending
     ranks: NDArray[np.int32]  # (sets, features, rows), by row; a category's are its levels
+    tails: Counts  # (sets, features): the rows above the least value; all, if any is missing
     is_category: Flags  # (features,)
     is_plain: bool  # if so, no value is missing or a category
 
@@ -161,8 +162,10 @@ class Workspace(NamedTuple):
 
 @step
 def one_set(sets: Training, index: int) -> Training:
-    x, y, order, ranks, is_category, is_plain = sets
-    return Training(x[index], y[index], order[index], ranks[index], is_category, is_plain)
+    x, y, order, ranks, tails, is_category, is_plain = sets
+    return Training(
+        x[index], y[index], order[index], ranks[index], tails[index], is_category, is_plain
+    )
 
 
 @step

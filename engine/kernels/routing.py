@@ -133,11 +133,13 @@ def _child(forest: NodeArrays, here: Any, point: Floats, has_levels: bool, is_si
     """If `is_simple`, no value is missing, and any level is among the first LOW_LEVELS."""
     split = forest.splits[here]
     threshold, left, value = split["threshold"], at(split["left"]), point[split["feature"]]
-    is_category = has_levels and np.isnan(threshold)
+    if not has_levels and (is_simple or not np.isnan(value)):
+        return left + at(value > threshold)  # Never at a leaf, whose threshold is infinite.
+    is_category = np.isnan(threshold)
     if not is_simple and np.isnan(value) | (is_category & (value >= LOW_LEVELS)):
         is_left = goes_left(value, threshold, forest.nodes[here], forest.levels)
         return left + at((not is_left) & (left != here))
-    # No branch on the kind of split, as points meet one and then another. Leaves are at infinity.
+    # With no branch on the kind of split, as points meet one kind and then another.
     return left + at((value > threshold) | (is_category & (not _has_bit(threshold, value))))
 
 

@@ -34,16 +34,19 @@ from engine.kernels.records import (
     copy,
 )
 from engine.kernels.sampling import branch, fraction
+from engine.kernels.sparse import pick_tail, sort_tail
 
 SCRATCH_LINES = 4
 SORTED, REARRANGED, BEST, SPARE = range(-SCRATCH_LINES, 0)
 """The last lines of `Workspace.lines`."""
-_UNGROUPED = -SCRATCH_LINES - 1
-"""In place of a line, while a category's rows are on none."""
+_UNGROUPED, _UNSORTED = -SCRATCH_LINES - 1, -SCRATCH_LINES - 2
+"""In place of a line, while the rows of a category or of a sparse feature are on none."""
 _CACHED_ROWS = 512
 """Up to here sorting is quicker than waiting for a feature's whole order to come from memory."""
 _SORTING_STEPS = 6
 """Sorting a row costs as much as passing so many, to pick a node's out of that order."""
+_TAIL_STEPS, _MARKS_A_ROW = 16, 256
+"""Fetching one row's rank costs as much as passing so many of a tail, or clearing so many marks."""
 
 
 class Candidate(NamedTuple):
@@ -76,10 +79,11 @@ def choose_split(
     spare = work.lines[SPARE]
     best = Candidate(NO_SPLIT, 0, 0, 0, np.nan)
     drawn, tried, any_varies = 0, 0, False
-    is_marked = not rules.keeps_order and size > max(_CACHED_ROWS, len(data.y) // _SORTING_STEPS)
-    by_sums = rules.criterion == SQUARED_ERROR and not (rules.random_cuts or rules.min_leaf_weight)
-    if not rules.keeps_order and is_marked:
-        _mark_rows(own, work.goes_left)
+    is_large = size > max(_CACHED_ROWS, len(data.y) // _SORTING_STEPS)
+    by_gain_alone = not (rules.random_cuts or rules.min_leaf_weight)
+    by_sums, is_marked = rules.criterion == SQUARED_ERROR and by_gain_alone, False
+    if not rules.keeps_order and is_large:
+        is_marked = _mark_rows(own, work.goes_left)
     # With two rows, every feature that varies makes the same split.
     while tried < feature_count and not (any_varies and (tried >= rules.max_features or size == 2)):
         # Drawn together, as each would otherwise be waited for. The last is no choice.
@@ -91,6 +95,7 @@ def choose_split(
         if rules.random_cuts:
             chance = branch(key_of_try(segment, tried), chance)
         tried += 1
+        upcoming = np.int64(work.features[0, at(min(tried, feature_count - 1))])
         line, is_category = feature, not rules.is_plain and data.is_category[feature]
         if not rules.is_plain and is_category and size > 2:  # Two rows split alike in any order.
             ranks, levels, line = data.ranks[feature], work.categories.levels, REARRANGED
@@ -110,14 +115,24 @@ def choose_split(
                 if count == size and rules.min_leaf == 1:
                     break  # With a level for each row, it had every split to choose from.
                 continue
+        elif not rules.keeps_order and by_gain_alone and size > 2 and _is_sparse(feature, data):
+            order, keys = data.order[feature], run_of(work.lines[SORTED], start, size)
+            tail = order[len(order) - data.tails[feature] :]
+            if size > max(len(tail) // _TAIL_STEPS, len(order) // _MARKS_A_ROW):
+                is_marked = is_marked or _mark_rows(own, work.goes_left)
+                count = pick_tail(tail, work.goes_left, keys)
+            else:
+                count = sort_tail(own, data.ranks[feature], data.ranks[at(upcoming)], keys, spare)
+            last = min(count, size - 1)
+            if rank_of(keys[0]) != rank_of(keys[at(last)]):
+                any_varies = True
+                gain, _ = best_cut_of(keys, 1, last, rules, work, weight, mean, best.gain, None)
+                if gain > best.gain:
+                    best = Candidate(gain, feature, _UNSORTED, 0, np.nan)
+            continue
         elif not rules.is_plain and (is_category or not rules.keeps_order):
             line, keys = SORTED, run_of(work.lines[SORTED], start, size)
-            if is_marked:
-                select(data.order[feature], work.goes_left, False, keys)
-            else:
-                upcoming = data.ranks[at(work.features[0, at(min(tried, feature_count - 1))])]
-                _gather(own, data.ranks[feature], upcoming, keys)
-                sort_keys(keys, spare)
+            _sort_rows(own, feature, upcoming, is_large, data, work, keys)
         keys = run_of(work.lines[line], start, size)
         if rank_of(keys[0]) == rank_of(keys[at(size - 1)]):
             continue
@@ -153,7 +168,36 @@ def choose_split(
         grouped = run_of(work.lines[BEST], start, size)
         group_rows(own, data.ranks[best.feature], work.categories.levels, grouped)
         return Candidate(best.gain, best.feature, BEST, best.cut, np.nan)
+    if not rules.keeps_order and best.line == _UNSORTED:
+        keys = run_of(work.lines[BEST], start, size)
+        _sort_rows(own, best.feature, best.feature, is_large, data, work, keys)
+        # From below, as of cuts that tie the first wins.
+        gain, cut = best_cut_of(keys, 1, size - 1, rules, work, weight, mean, NO_SPLIT, None)
+        return Candidate(gain, best.feature, BEST, cut, np.nan)
     return best
+
+
+@step
+def _is_sparse(feature: int, data: Training) -> bool:
+    return 2 * data.tails[at(feature)] < len(data.y)
+
+
+@step
+def _sort_rows(
+    own: Keys,
+    feature: int,
+    upcoming: Any,
+    by_marks: bool,
+    data: Training,
+    work: Workspace,
+    out: Keys,
+) -> None:
+    """Put a node's rows in order of a feature whose line is not kept."""
+    if by_marks:
+        select(data.order[at(feature)], work.goes_left, False, out)
+    else:
+        _gather(own, data.ranks[at(feature)], data.ranks[at(upcoming)], out)
+        sort_keys(out, work.lines[SPARE])
 
 
 @step
@@ -178,10 +222,11 @@ def _restore_features(features: Any, tried: int) -> None:
 
 
 @long_step
-def _mark_rows(keys: Keys, is_inside: Any) -> None:
+def _mark_rows(keys: Keys, is_inside: Any) -> bool:
     is_inside.fill(0)
     for i in range(len(keys)):
         is_inside[row_of(keys[i])] = 1
+    return True
 
 
 @long_step

@@ -56,7 +56,8 @@ def _sort(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
     count, rows, features = sets.x.shape
     order = np.empty((count, features, rows), np.int64)
     ranks, row_bits = np.empty(order.shape, np.int32), 2 ** rows.bit_length() - 1
-    training = Training(writable(sets.x), writable(sets.y), order, ranks, is_category, False)
+    tails = np.empty((count, features), np.int32)
+    training = Training(writable(sets.x), writable(sets.y), order, ranks, tails, is_category, False)
     pack_rows(row_bits, training)
     stride = max(1, _SORT_CELLS // (count * rows))
     for first in range(0, features, stride):

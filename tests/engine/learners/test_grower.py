@@ -10,7 +10,7 @@ from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegress
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from engine.learners import growing
-from engine.scene.models import Bagging, Boosting, Tree
+from engine.scene.models import Bagging, Boosting, Forest, Tree
 from tests.fitting import fitted
 
 STOPPING_RULES = st.fixed_dictionaries(
@@ -160,3 +160,22 @@ def test_boosting_agrees_stage_by_stage(classes, rate):
     staged = theirs.staged_decision_function(x) if classes else theirs.staged_predict(x)
     ours = fitted(Boosting(**settings), x, y, classes).each(x)[0].cumsum(axis=0)
     assert ours == pytest.approx(np.reshape(list(staged), ours.shape), abs=1e-7)
+
+
+@given(SEEDS, CRITERIA, STOPPING_RULES, st.sampled_from([2, 4, 4096]), st.sampled_from([60, 1500]))
+def test_scanning_only_a_sparse_features_tail_changes_no_tree(seed, task, rules, levels, rows):
+    (criterion, classes), random = task, np.random.default_rng(seed)
+    x, y = sample(seed, rows, 30, classes, levels=levels)
+    x[random.random(x.shape) < random.random(30) ** 0.3] = 0
+    x[random.random(rows) < 0.1, 3] = np.nan
+    model = Forest(n_estimators=2, max_features=4, criterion=criterion, **rules)
+    quick = fitted(model, x, y, classes, seed=seed).forest
+    with mock.patch("engine.learners.rules._SORTING_COST", 30):  # Every line is then kept whole.
+        whole = fitted(model, x, y, classes, seed=seed).forest
+    end = None
+    if criterion == "entropy" and not rules.keys() & {"max_leaf_nodes", "ccp_alpha"}:
+        # Its sums of logarithms can part two equal gains, after which the trees go their own ways.
+        cuts = (forest.splits[["threshold", "feature"]].tolist() for forest in (quick, whole))
+        end = next((at + 1 for at, (a, b) in enumerate(zip(*cuts, strict=False)) if a != b), None)
+    assert quick.nodes["gain"][:end] == pytest.approx(whole.nodes["gain"][:end])
+    assert criterion == "entropy" or np.array_equal(quick.splits, whole.splits)
