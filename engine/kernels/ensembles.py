@@ -12,6 +12,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.kernels.compiler import kernel, long_step, step
 from engine.kernels.grower import Free, grow_tree
+from engine.kernels.ordering import row_of
 from engine.kernels.records import (
     Balance,
     NodeArrays,
@@ -20,10 +21,11 @@ from engine.kernels.records import (
     Seeds,
     Training,
     Workspace,
+    at,
     copy,
     one_set,
 )
-from engine.kernels.routing import Routes, find_leaves
+from engine.kernels.routing import Leaves, Routes, find_leaves
 from engine.kernels.sampling import branch, draw_rows
 
 _FLAT = 1e-150
@@ -81,6 +83,19 @@ def grow_trees(
                         _newton_steps(steps, forest.nodes, root, scores, part, work)
                     _advance(steps, rules.learning_rate, leaves, root, scores.raw[index, :, part])
     return free
+
+
+@kernel
+def note_leaves(splits: Records, work: Workspace, out: Leaves) -> None:
+    """Set `out` (rows,) to each in-bag row's leaf, in the one tree that `work` has just grown."""
+    leaves, count = work.frontier, 0
+    for node in range(len(splits)):  # Listed first, as a branch on each would be a coin flip.
+        leaves[at(count)] = node
+        count += splits[node]["left"] == node
+    for i in range(count - 1, -1, -1):  # A pruned branch's top then has the last word.
+        segment = work.segments[at(leaves[i])]
+        for place in range(segment["start"], segment["end"]):
+            out[row_of(work.lines[at(segment["line"]), at(place)])] = leaves[i]
 
 
 @step

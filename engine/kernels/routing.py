@@ -29,6 +29,7 @@ class Routes(NamedTuple):
     ascending: Floats  # (sets, features or 0, points): each feature's values
     ranks: NDArray[np.int16]  # like it: each point's place among those
     reached: NDArray[np.int16]  # (points,): a node, counted from the root
+    resumes: bool = False  # if so, `leaves` has each point at the one tree's root, or at its leaf
 
     @classmethod
     def for_points(cls, x: Floats, most_levels: int, trees: int = 0, nodes: int = 0) -> "Routes":
@@ -114,9 +115,11 @@ def _walk(
     is_simple: bool,
 ) -> None:
     """Some points step in turn, so that their waits for memory overlap, until none moves."""
-    leaves, moving, count = routes.leaves, routes.moving, min(_ABREAST, len(x) - first)
-    for i in range(count):
-        leaves[at(first + i)], moving[i] = root, first + i
+    leaves, moving, count = routes.leaves, routes.moving, 0
+    for row in range(first, min(first + _ABREAST, len(x))):
+        start = leaves[at(row)] if routes.resumes else np.uint32(root)
+        leaves[at(row)], moving[at(count)] = start, row
+        count += start == root
     while count:
         for _ in range(_STRIDE):
             for i in range(count):

@@ -12,7 +12,7 @@ from engine.arrays import Flags, Floats, writable
 from engine.data.dataset import TrainingSets
 from engine.kernels import records
 from engine.kernels.boosting import Rounds, boost_trees
-from engine.kernels.ensembles import Scores, grow_trees
+from engine.kernels.ensembles import Scores, grow_trees, note_leaves
 from engine.kernels.ordering import MISSING_RANK, RADIX
 from engine.kernels.ranking import pack_rows, rank_rows
 from engine.kernels.records import (
@@ -25,7 +25,7 @@ from engine.kernels.records import (
     Training,
     Workspace,
 )
-from engine.kernels.routing import Routes
+from engine.kernels.routing import Leaves, Routes
 from engine.kernels.splitting import SCRATCH_LINES
 from engine.runtime.task import Stop
 
@@ -81,8 +81,12 @@ def grow(
     keys: Seeds,
     stop: Stop,
     state: Floats | Rounds | None,
+    leaves: Leaves | None = None,
 ) -> NodeArrays:
-    """A member for each of `keys` (sets, members). Boosting moves its scores or rounds on."""
+    """A member for each of `keys` (sets, members). Boosting moves its scores or rounds on.
+
+    A lone tree notes in any `leaves` (rows,) where its in-bag rows ended.
+    """
     raw = state if isinstance(state, np.ndarray) else np.empty((0, 0, 1))
     _, rows, features = training.x.shape
     boosted_rows, parts = raw.shape[1:]
@@ -112,6 +116,8 @@ def grow(
         used_nodes, used_levels = grow_trees(training, balance, rules, keys, scores, work, forest)
     stop.check()
     splits, facts, values = (array[:used_nodes] for array in forest[1:4])
+    if leaves is not None:
+        note_leaves(splits, work, leaves)
     return NodeArrays(forest.roots, splits, facts, values, forest.levels[:used_levels])
 
 

@@ -24,6 +24,8 @@ from engine.scene.models import AveragedTrees, BoostedTrees, TreeRules
 _SHARE_STEPS = 1e12
 _LEAST_SHARE = float(np.finfo(np.float64).eps)
 """The starting probability of a class that a training set lacks."""
+_MANY_ROWS = 5_000
+"""From here a tree that is grown alone notes its rows' leaves, to spare them the way down."""
 _ROBUST = {"huber": HUBER, "absolute_error": ABSOLUTE_ERROR}
 
 
@@ -89,7 +91,9 @@ class GrownLearner(Learner):
         if sets.groups is not None:
             drawn = group_draws(keys, sets.groups, rules.draws, rules.with_replacement)
             balance = balance._replace(drawn=drawn)
-        forest = grow(training, balance, rules, keys, stop, state)
+        is_large = keys.size == 1 and state is None and rows >= _MANY_ROWS
+        leaves = np.zeros(rows, np.uint32) if is_large else None
+        forest = grow(training, balance, rules, keys, stop, state, leaves)
         by_vote = rules.classes > 0 and getattr(self._model, "voting", None) == "majority"
         drawn_by = sets.y[:1] if balance.chances.size else None
         return self._members(
@@ -104,6 +108,7 @@ class GrownLearner(Learner):
             base,
             drawn_by,
             None if sets.groups is None else sets.groups[:1],
+            leaves,
         )
 
 

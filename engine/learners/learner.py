@@ -98,6 +98,10 @@ class Members(ABC):
         """The gain of the first set's splits, (members, features); None if there are no trees."""
         return None
 
+    def on_training(self, x: Floats) -> Floats:
+        """(members, rows, channels), where `x` is the one set that they were fitted to."""
+        return self.each(x)[0]
+
     def shuffled(self, shuffles: Shuffles, unseen: Flags | None = None) -> ShuffledAnswers:
         """Summed over the members, or for each row over those to which it is `unseen`."""
         features = np.arange(shuffles.x.shape[2])

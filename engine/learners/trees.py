@@ -10,7 +10,7 @@ from engine.data.dataset import Rows
 from engine.data.grid import Grid
 from engine.kernels.painting import BOX, Plane, paint_leaves
 from engine.kernels.records import NodeArrays, Rules
-from engine.kernels.routing import Routes, add_answers
+from engine.kernels.routing import Leaves, Routes, add_answers
 from engine.kernels.shuffling import Scored, Walks, add_shuffled_changes, permutation_importance
 from engine.lazy import lazy
 from engine.learners.class_weights import balanced_weights
@@ -44,6 +44,8 @@ class Trees(Members):
     """The first set's labels, (1, rows), if its rows were drawn so as to balance them."""
     groups: Ints | None = None
     """The first set's, (1, rows), if they were drawn whole."""
+    in_bag_leaves: Leaves | None = None
+    """(rows,), if it is one large tree. The rows that it left out are at its root."""
     stop: Stop | None = None
     """That of the study which was handed this `part`."""
 
@@ -58,6 +60,11 @@ class Trees(Members):
         if self.base is not None and self.span.start == 0:
             answers[:, 0] += self.base[:, None]
         return answers
+
+    def on_training(self, x: Floats) -> Floats:
+        if self.in_bag_leaves is None:
+            return super().on_training(x)
+        return self._route(self._answering, x, 1, self.in_bag_leaves)[0]
 
     def total(self, where: Where, squared: bool = False) -> Floats:
         if squared and self.base is not None:
@@ -105,10 +112,10 @@ class Trees(Members):
         return replace(self, forest=forest, repeats=repeats, base=base)
 
     def compacted(self) -> "Trees":
-        """Without the room that was set aside for nodes which never grew."""
+        """Without the room that was set aside for nodes which never grew, or anything by row."""
         # As bytes, since numpy would copy records field by field.
         copies = (array.view(np.uint8).copy().view(array.dtype) for array in self.forest)
-        return replace(self, forest=NodeArrays._make(copies))
+        return replace(self, forest=NodeArrays._make(copies), in_bag_leaves=None)
 
     @property
     def nbytes(self) -> int:
@@ -186,11 +193,15 @@ class Trees(Members):
         on_one_axis = points.ndim == 2 and points.shape[1] == 1 and not self.is_category[0]
         return on_one_axis and len(points) > 0 and not np.isnan(points).any()
 
-    def _route(self, forest: NodeArrays, where: Floats, members: int) -> Floats:
+    def _route(
+        self, forest: NodeArrays, where: Floats, members: int, start: Leaves | None = None
+    ) -> Floats:
         points = writable(where if where.ndim == 3 else where[None])
         answers = np.zeros((len(self.repeats), members, points.shape[1], self._channels))
         sizes = self.rules.most_levels, forest.roots.size, len(forest.splits)
         routes = Routes.for_points(points, *sizes)
+        if start is not None:
+            routes = routes._replace(leaves=start.copy(), resumes=True)
         add_answers(forest, points, routes, answers)
         return answers
 

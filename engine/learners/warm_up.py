@@ -12,12 +12,13 @@ from engine.data.grid import Grid
 from engine.kernels import records
 from engine.kernels.colouring import colour_cells, paste_cells
 from engine.kernels.density import curve_density, shade_density
+from engine.kernels.ensembles import note_leaves
 from engine.kernels.geometry import cut_polyline, place_points, snap_bars, thin_polyline
 from engine.kernels.moments import Moments, Targets, add_predictions, decompose
 from engine.kernels.scoring import Ensemble, score_stages
 from engine.kernels.shuffling import Walks, add_at, add_shuffled_changes
 from engine.learners.class_weights import balance_of
-from engine.learners.growing import grow, presorted
+from engine.learners.growing import grow, presorted, workspace
 from engine.learners.grown import BoostedLearner
 from engine.learners.medians import MedianStages
 from engine.learners.node_scan import NodeScan, weighted_rows
@@ -56,6 +57,9 @@ def compile_others() -> None:
     _one_leaf().permutation_importance(_ROWS, out_of_bag=True)
     _one_leaf().contributions(_ROWS.x, 0)
     rules, rows = rules_for(Forest(), _DATASET, 2), weighted_rows(_ROWS.y, np.ones(2), 0)
+    note_leaves(
+        np.zeros(0, records.SPLIT), workspace(rules, 2, 1, 1, Stop()), np.zeros(0, np.uint32)
+    )
     for is_category in np.array([[False], [True]]):
         training = presorted(TrainingSets.of(_ROWS).part(range(1)), is_category, Stop())
         NodeScan(training, rules._replace(most_levels=2), rows, np.arange(2), np.uint64(0)).cuts(0)

@@ -206,7 +206,7 @@ class CurveSums(RunningSums):
     def examine(self, members: Members) -> tuple[Floats, Floats, Ints | None]:
         """Their answers on training rows and on test rows, and their draws."""
         train, test = self._dataset.train, self._dataset.test
-        on_train = members.each(train.x)[0]
+        on_train = members.on_training(train.x)
         on_test = members.each(test.x)[0] if len(test.y) else on_train[:, :0]
         return on_train, on_test, members.draws() if self._learner.out_of_bag else None
 

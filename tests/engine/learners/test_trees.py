@@ -1,6 +1,7 @@
 """What the grower does that scikit-learn does not, and the ways of reading its trees."""
 
 import itertools
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from engine.data.grid import Grid
 from engine.errors import InputError
 from engine.kernels.ordering import MISSING_RANK
 from engine.kernels.records import LOW_LEVELS, UNCACHED_ROWS
-from engine.learners import rules
+from engine.learners import grown, rules
 from engine.learners.growing import presorted
 from engine.learners.registry import learner_for
 from engine.learners.sampling import bootstrap_draws
@@ -22,6 +23,15 @@ from tests.fitting import fitted, table
 
 BLANK = np.nan
 SEEDS = st.integers(0, 10_000)
+LIMITS = st.fixed_dictionaries(
+    {},
+    optional={
+        "max_depth": st.integers(1, 6),
+        "min_samples_leaf": st.integers(1, 9),
+        "max_leaf_nodes": st.integers(2, 30),
+        "ccp_alpha": st.sampled_from([0.002, 0.02, 9.0]),
+    },
+)
 MODELS = st.sampled_from(
     [
         Tree(),
@@ -130,6 +140,20 @@ def test_every_level_finds_its_leaf_however_many_there_are(levels, blanks):
     y = random.normal(size=levels)[level] + (x[:, 1] > 0)
     trees = fitted(Tree(), x, y, levels={0: levels})
     np.testing.assert_allclose(trees.total(x).ravel(), y)
+
+
+@given(SEEDS, st.sampled_from([Tree, Forest, ExtraTrees]), st.sampled_from([0, 2, 3]), LIMITS)
+def test_the_leaves_that_a_tree_notes_are_those_that_its_rows_reach(seed, kind, classes, limits):
+    x, y = mixed_rows(seed, classes, 400)
+    model = kind(**limits).resized(1)
+    with (
+        mock.patch.multiple(grown, _MANY_ROWS=1),
+        mock.patch.multiple(rules, _SORTING_COST=seed % 4),
+    ):
+        trees = fitted(model, x, y, classes, {2: 7}, seed)
+    assert trees.in_bag_leaves is not None
+    assert np.array_equal(trees.on_training(x), trees.each(x)[0])
+    assert trees.compacted().in_bag_leaves is None  # It could outweigh a shallow tree.
 
 
 @pytest.mark.parametrize("common", [0, 1])
