@@ -33,7 +33,7 @@ from engine.kernels.records import (
     copy,
 )
 from engine.kernels.sampling import branch
-from engine.kernels.splitting import SCRATCH_LINES, SPARE, Candidate, choose_split
+from engine.kernels.splitting import SCRATCH_LINES, SPARE, Candidate, choose_split, needs_order
 
 Free = tuple[int, int]
 """The first unused node, and the first unused level, of some `NodeArrays`."""
@@ -166,8 +166,8 @@ def _line_up(data: Training, rules: Rules, work: Workspace) -> int:
 
 @step
 def _is_kept(line: int, data: Training, rules: Rules) -> bool:
-    """Categories need no order, but the first line also tells which rows a node has."""
-    return rules.is_plain or line == 0 or not data.is_category[at(line)]
+    """The first line also tells which rows a node has."""
+    return rules.is_plain or line == 0 or needs_order(line, data, rules)
 
 
 @step

@@ -53,7 +53,8 @@ def rank_rows(row_bits: int, spare: Keys, out: Training) -> None:
                 known = int(np.int64(code).view(np.float64)) if is_category else rank
                 ranks[row] = MISSING_RANK if code == _GREATEST else known
                 order[place], tail = sort_key(ranks[row], row), tail + (rank > 0)
-            out.tails[index, feature] = rows if previous == _GREATEST else tail
+            is_in_order = previous != _GREATEST and not (is_category and rank > 1)
+            out.tails[index, feature] = tail if is_in_order else rows
 
 
 @step

@@ -76,9 +76,9 @@ class Training(NamedTuple):
     y: Floats  # (sets, rows)
     order: Keys  # (sets, features, rows), ascending
     ranks: NDArray[np.int32]  # (sets, features, rows), by row; a category's are its levels
-    tails: Counts  # (sets, features): the rows above the least value; all, if any is missing
+    tails: Counts  # (sets, features): rows above the least value, or all if values have no order
     is_category: Flags  # (features,)
-    is_plain: bool  # if so, no value is missing or a category
+    is_plain: bool  # if so, no value is missing or a category, and few features are sparse
 
 
 class Balance(NamedTuple):

@@ -17,6 +17,7 @@ from engine.kernels.criteria import NO_SPLIT, best_cut_of, best_level_cut
 from engine.kernels.instructions import prefetch, run_of
 from engine.kernels.ordering import (
     MISSING_RANK,
+    mark_rows,
     rank_of,
     row_of,
     select,
@@ -34,19 +35,24 @@ from engine.kernels.records import (
     copy,
 )
 from engine.kernels.sampling import branch, fraction
-from engine.kernels.sparse import pick_tail, sort_tail
+from engine.kernels.sparse import (
+    complete_tail,
+    is_sparse,
+    pick_tail,
+    picking_pays,
+    sort_tail,
+    tail_beats,
+)
 
 SCRATCH_LINES = 4
 SORTED, REARRANGED, BEST, SPARE = range(-SCRATCH_LINES, 0)
 """The last lines of `Workspace.lines`."""
-_UNGROUPED, _UNSORTED = -SCRATCH_LINES - 1, -SCRATCH_LINES - 2
-"""In place of a line, while the rows of a category or of a sparse feature are on none."""
+_UNGROUPED = -SCRATCH_LINES - 1
+"""In place of a line, while a category's rows are on none."""
 _CACHED_ROWS = 512
 """Up to here sorting is quicker than waiting for a feature's whole order to come from memory."""
 _SORTING_STEPS = 6
 """Sorting a row costs as much as passing so many, to pick a node's out of that order."""
-_TAIL_STEPS, _MARKS_A_ROW = 16, 256
-"""Fetching one row's rank costs as much as passing so many of a tail, or clearing so many marks."""
 
 
 class Candidate(NamedTuple):
@@ -78,12 +84,10 @@ def choose_split(
     own = run_of(work.lines[at(segment["line"])], start, size)
     spare = work.lines[SPARE]
     best = Candidate(NO_SPLIT, 0, 0, 0, np.nan)
-    drawn, tried, any_varies = 0, 0, False
+    drawn, tried, count, any_varies = 0, 0, 0, False
     is_large = size > max(_CACHED_ROWS, len(data.y) // _SORTING_STEPS)
-    by_gain_alone = not (rules.random_cuts or rules.min_leaf_weight)
-    by_sums, is_marked = rules.criterion == SQUARED_ERROR and by_gain_alone, False
-    if not rules.keeps_order and is_large:
-        is_marked = _mark_rows(own, work.goes_left)
+    by_sums = rules.criterion == SQUARED_ERROR and not (rules.random_cuts or rules.min_leaf_weight)
+    is_marked = not rules.keeps_order and is_large and mark_rows(own, work.goes_left)
     # With two rows, every feature that varies makes the same split.
     while tried < feature_count and not (any_varies and (tried >= rules.max_features or size == 2)):
         # Drawn together, as each would otherwise be waited for. The last is no choice.
@@ -95,8 +99,18 @@ def choose_split(
         if rules.random_cuts:
             chance = branch(key_of_try(segment, tried), chance)
         tried += 1
-        upcoming = np.int64(work.features[0, at(min(tried, feature_count - 1))])
         line, is_category = feature, not rules.is_plain and data.is_category[feature]
+        upcoming = data.ranks[at(work.features[0, at(min(tried, feature_count - 1))])]
+        has_tail = not rules.is_plain and size > 2 and is_sparse(feature, data, rules)
+        if not rules.is_plain and has_tail:
+            tail, ranks = run_of(work.lines[SORTED], start, size), data.ranks[feature]
+            if picking_pays(size, feature, data):
+                is_marked = is_marked or mark_rows(own, work.goes_left)
+                count = pick_tail(data.order[feature], data.tails[feature], work.goes_left, tail)
+            else:
+                count = sort_tail(own, ranks, upcoming, tail, spare)
+            if not tail_beats(best.gain, tail, count, rules, work, weight, mean):
+                continue
         if not rules.is_plain and is_category and size > 2:  # Two rows split alike in any order.
             ranks, levels, line = data.ranks[feature], work.categories.levels, REARRANGED
             count = order_levels(own, ranks, mean, chance, work, spare)
@@ -115,24 +129,15 @@ def choose_split(
                 if count == size and rules.min_leaf == 1:
                     break  # With a level for each row, it had every split to choose from.
                 continue
-        elif not rules.keeps_order and by_gain_alone and size > 2 and _is_sparse(feature, data):
-            order, keys = data.order[feature], run_of(work.lines[SORTED], start, size)
-            tail = order[len(order) - data.tails[feature] :]
-            if size > max(len(tail) // _TAIL_STEPS, len(order) // _MARKS_A_ROW):
-                is_marked = is_marked or _mark_rows(own, work.goes_left)
-                count = pick_tail(tail, work.goes_left, keys)
-            else:
-                count = sort_tail(own, data.ranks[feature], data.ranks[at(upcoming)], keys, spare)
-            last = min(count, size - 1)
-            if rank_of(keys[0]) != rank_of(keys[at(last)]):
-                any_varies = True
-                gain, _ = best_cut_of(keys, 1, last, rules, work, weight, mean, best.gain, None)
-                if gain > best.gain:
-                    best = Candidate(gain, feature, _UNSORTED, 0, np.nan)
-            continue
-        elif not rules.is_plain and (is_category or not rules.keeps_order):
+        elif not rules.is_plain and not (rules.keeps_order and needs_order(feature, data, rules)):
             line, keys = SORTED, run_of(work.lines[SORTED], start, size)
-            _sort_rows(own, feature, upcoming, is_large, data, work, keys)
+            if has_tail:
+                complete_tail(own, data.ranks[feature], count, keys, spare)
+            elif is_large and is_marked:
+                select(data.order[feature], work.goes_left, False, keys)
+            else:
+                _gather(own, data.ranks[feature], upcoming, keys)
+                sort_keys(keys, spare)
         keys = run_of(work.lines[line], start, size)
         if rank_of(keys[0]) == rank_of(keys[at(size - 1)]):
             continue
@@ -168,36 +173,13 @@ def choose_split(
         grouped = run_of(work.lines[BEST], start, size)
         group_rows(own, data.ranks[best.feature], work.categories.levels, grouped)
         return Candidate(best.gain, best.feature, BEST, best.cut, np.nan)
-    if not rules.keeps_order and best.line == _UNSORTED:
-        keys = run_of(work.lines[BEST], start, size)
-        _sort_rows(own, best.feature, best.feature, is_large, data, work, keys)
-        # From below, as of cuts that tie the first wins.
-        gain, cut = best_cut_of(keys, 1, size - 1, rules, work, weight, mean, NO_SPLIT, None)
-        return Candidate(gain, best.feature, BEST, cut, np.nan)
     return best
 
 
 @step
-def _is_sparse(feature: int, data: Training) -> bool:
-    return 2 * data.tails[at(feature)] < len(data.y)
-
-
-@step
-def _sort_rows(
-    own: Keys,
-    feature: int,
-    upcoming: Any,
-    by_marks: bool,
-    data: Training,
-    work: Workspace,
-    out: Keys,
-) -> None:
-    """Put a node's rows in order of a feature whose line is not kept."""
-    if by_marks:
-        select(data.order[at(feature)], work.goes_left, False, out)
-    else:
-        _gather(own, data.ranks[at(feature)], data.ranks[at(upcoming)], out)
-        sort_keys(out, work.lines[SPARE])
+def needs_order(feature: int, data: Training, rules: Rules) -> bool:
+    """Whether a feature's line is worth keeping in order, where any are."""
+    return not (data.is_category[at(feature)] or is_sparse(feature, data, rules))
 
 
 @step
@@ -219,14 +201,6 @@ def _restore_features(features: Any, tried: int) -> None:
     for i in range(tried - 1, -1, -1):
         pick = at(features[1, i])
         features[0, i], features[0, pick] = features[0, pick], features[0, i]
-
-
-@long_step
-def _mark_rows(keys: Keys, is_inside: Any) -> bool:
-    is_inside.fill(0)
-    for i in range(len(keys)):
-        is_inside[row_of(keys[i])] = 1
-    return True
 
 
 @long_step

@@ -26,11 +26,14 @@ from engine.kernels.records import (
     Workspace,
 )
 from engine.kernels.routing import Leaves, Routes
+from engine.kernels.sparse import SPARSE_SHARE
 from engine.kernels.splitting import SCRATCH_LINES
 from engine.runtime.task import Stop
 
 _SORT_CELLS = 500_000
 """Values sorted at a time, between which the work can be cancelled."""
+_MANY_ROWS, _MANY_SPARSE = 1_000, 0.5
+"""With so many rows and such a share of sparse features, the general grower is the quicker."""
 _fields_of = operator.attrgetter(*Rules._fields)
 
 
@@ -65,7 +68,8 @@ def _sort(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
         order[:, first : first + stride].sort()
     rank_rows(row_bits, np.empty(rows + RADIX, np.int64), training)
     has_missing = order[..., -1].max() >> 32 == MISSING_RANK
-    return training._replace(is_plain=not (has_missing or is_category.any()))
+    many_sparse = rows >= _MANY_ROWS and np.mean(SPARSE_SHARE * rows > tails) >= _MANY_SPARSE
+    return training._replace(is_plain=not (has_missing or is_category.any() or many_sparse))
 
 
 def most_nodes(rules: Rules, rows: int) -> int:

@@ -1,4 +1,4 @@
-"""Full-depth forests on large, wide, many-class and category-heavy tables."""
+"""Full-depth forests on large, wide, many-class, category-heavy and sparse tables."""
 
 import math
 import tempfile
@@ -14,7 +14,7 @@ from tests.benchmarks.headline import dataset_of, scene_of
 from tests.benchmarks.timing import CORES, against, command, duration, heading, ours, row, timed
 
 CASES = [
-    # rows, columns, classes, levels in each column, trees
+    # rows, columns, classes, levels in each column (2 for rare 1s among 0s), trees
     (50_000, 10, 0, 0, 40),
     (50_000, 10, 2, 0, 40),
     (554_238, 10, 0, 0, 20),
@@ -22,6 +22,7 @@ CASES = [
     (200, 5_000, 0, 0, 300),
     (20_000, 10, 50, 0, 40),
     (20_000, 12, 0, 40, 40),
+    (20_000, 400, 2, 2, 40),
 ]
 _TIMED_IN_FULL = 5.0
 """Seconds."""
@@ -32,7 +33,9 @@ _MOST_FOR_LIGHTGBM = 100_000
 def frame_of(rows, columns, classes, levels):
     random = np.random.default_rng(rows)
     x = random.random((rows, columns)).round(6)
-    if levels:
+    if levels == 2:
+        x, levels = (x < 0.03) * 1, 0
+    elif levels:
         codes = random.integers(0, levels, x.shape)
         x = random.random(levels)[codes]
     y = 8 * np.cos(4 * x[:, 0] * x[:, 1]) + 9 * abs(x[:, 2] - 0.4) + 6 * x[:, 3] * x[:, 4]
@@ -98,6 +101,7 @@ def _compare(path, rows, columns, classes, levels, trees):
     kind = (
         f"{classes} classes" if classes else f"{levels}-level categories" if levels else "numbers"
     )
+    kind += ", 3% ones" * (levels == 2)
     oob = report["panels"]["oob"][0]["oob_error"][-1]
     row(
         f"{rows:,} × {columns:,}, {kind}",

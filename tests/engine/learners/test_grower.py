@@ -10,7 +10,7 @@ from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegress
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from engine.learners import growing
-from engine.scene.models import Bagging, Boosting, Forest, Tree
+from engine.scene.models import Bagging, Boosting, ExtraTrees, Forest, Tree
 from tests.fitting import fitted
 
 STOPPING_RULES = st.fixed_dictionaries(
@@ -28,6 +28,7 @@ STOPPING_RULES = st.fixed_dictionaries(
 CRITERIA = st.sampled_from(
     [("squared_error", 0), ("gini", 2), ("gini", 4), ("entropy", 2), ("entropy", 3)]
 )
+SPARSE_FITS = st.tuples(*map(st.sampled_from, ([Forest, ExtraTrees], [4, 30], [60, 1500])))
 SEEDS = st.integers(0, 10_000)
 
 
@@ -162,20 +163,28 @@ def test_boosting_agrees_stage_by_stage(classes, rate):
     assert ours == pytest.approx(np.reshape(list(staged), ours.shape), abs=1e-7)
 
 
-@given(SEEDS, CRITERIA, STOPPING_RULES, st.sampled_from([2, 4, 4096]), st.sampled_from([60, 1500]))
-def test_scanning_only_a_sparse_features_tail_changes_no_tree(seed, task, rules, levels, rows):
-    (criterion, classes), random = task, np.random.default_rng(seed)
+@given(SEEDS, CRITERIA, STOPPING_RULES, st.sampled_from([2, 4, 4096]), SPARSE_FITS)
+def test_passing_over_sparse_features_changes_no_tree(seed, task, rules, levels, fit):
+    (criterion, classes), (kind, tried, rows), random = task, fit, np.random.default_rng(seed)
     x, y = sample(seed, rows, 30, classes, levels=levels)
+    x[:, 4:8] = random.integers(0, [2, 2, 2, 3], (rows, 4))
     x[random.random(x.shape) < random.random(30) ** 0.3] = 0
-    x[random.random(rows) < 0.1, 3] = np.nan
-    model = Forest(n_estimators=2, max_features=4, criterion=criterion, **rules)
-    quick = fitted(model, x, y, classes, seed=seed).forest
-    with mock.patch("engine.learners.rules._SORTING_COST", 30):  # Every line is then kept whole.
-        whole = fitted(model, x, y, classes, seed=seed).forest
-    end = None
-    if criterion == "entropy" and not rules.keys() & {"max_leaf_nodes", "ccp_alpha"}:
-        # Its sums of logarithms can part two equal gains, after which the trees go their own ways.
-        cuts = (forest.splits[["threshold", "feature"]].tolist() for forest in (quick, whole))
-        end = next((at + 1 for at, (a, b) in enumerate(zip(*cuts, strict=False)) if a != b), None)
-    assert quick.nodes["gain"][:end] == pytest.approx(whole.nodes["gain"][:end])
-    assert criterion == "entropy" or np.array_equal(quick.splits, whole.splits)
+    x[random.random(rows) < 0.1, 3:5] = np.nan
+    # After a tie below a node, these two may rightly differ at the node.
+    rules = {key: rules[key] for key in rules.keys() - {"max_leaf_nodes", "ccp_alpha"}}
+    model = kind(n_estimators=2, max_features=tried, criterion=criterion, **rules)
+    given = model, x, y, classes, {4: 2, 5: 2, 6: 2, 7: 3}, seed
+    quick, sort = fitted(*given).forest, growing._sort
+
+    def as_if_dense(*arguments):
+        training = sort(*arguments)
+        return training._replace(tails=np.full_like(training.tails, rows))
+
+    with mock.patch.object(growing, "_sort", as_if_dense):
+        whole = fitted(*given).forest
+    # Rounding may choose between two features that gain the same. The trees then go their own ways.
+    count = min(len(quick.splits), len(whole.splits))
+    parted = np.flatnonzero(quick.splits["feature"][:count] != whole.splits["feature"][:count])
+    end = min(parted, default=count)
+    assert quick.nodes["gain"][: end + 1] == pytest.approx(whole.nodes["gain"][: end + 1])
+    np.testing.assert_array_equal(quick.splits["threshold"][:end], whole.splits["threshold"][:end])
