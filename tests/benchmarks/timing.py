@@ -19,10 +19,10 @@ MAIN = Path(__file__).parents[2] / "main.py"
 _seeds = itertools.count(1000)
 
 
-def timed(work, patience=2.0, most=25):
+def timed(work, patience=2.0):
     """The median time of `work()`, run until `patience` seconds are spent, and its last result."""
     times = []
-    while len(times) < most and sum(times) < patience:
+    while sum(times) < patience:
         began = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - began)

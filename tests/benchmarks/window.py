@@ -190,4 +190,5 @@ def _starts():
     with tempfile.TemporaryDirectory() as folder:
         usual = np.median([_start(folder, False) for _ in range(5)], axis=0)
         row("start to window, and to first plot", ", ".join(map(duration, usual)))
-        row("the same while the kernels compile", ", ".join(map(duration, _start(folder, True))))
+        first = np.median([_start(tempfile.mkdtemp(dir=folder), True) for _ in range(3)], axis=0)
+        row("the same while the kernels compile", ", ".join(map(duration, first)))
