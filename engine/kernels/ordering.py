@@ -123,6 +123,7 @@ def _mark_of(key: Any, marks: NDArray[np.uint8], as_bits: bool) -> Any:
 
 @long_step
 def mark_rows(keys: Keys, is_inside: NDArray[np.uint8]) -> bool:
+    """Mark these rows and no others. Gives True, for the caller to remember that by."""
     is_inside.fill(0)
     for i in range(len(keys)):
         is_inside[row_of(keys[i])] = 1

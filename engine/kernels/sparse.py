@@ -2,7 +2,7 @@
 
 A cut gains the same from whichever side its sums are taken. So the rows above that value, the
 feature's tail, tell its best gain when scanned from the top down. Only if that beats the best so
-far are all the node's rows put in order.
+far are all the node's rows put in order. A category of two levels may be passed over like this too.
 """
 
 from typing import Any
