@@ -88,7 +88,7 @@ def axis_shapes(
         lines = lines if len(lines) > 1 else [sheet.abridge(y.label, BODY, length)]
         longest = max(sheet.width(text, BODY) for text in lines)
         centre = max((top + bottom) / 2, room.top + longest / 2)
-        for index, text in enumerate(lines):
+        for index, text in enumerate(lines, y_label_lines - len(lines)):
             middle = left - margins.left + (2 * index + 1) * half_line
             labels.append(sheet.label(middle, centre, text, BODY, theme.ink, 0.5, True))
     under: list[Shape] = [Blocks(np.array(grid, float), theme.faint)] if grid else []
