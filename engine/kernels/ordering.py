@@ -121,15 +121,6 @@ def _mark_of(key: Any, marks: NDArray[np.uint8], as_bits: bool) -> Any:
     return (marks[row >> 3] >> (row & 7)) & 1 if as_bits else marks[row]
 
 
-@long_step
-def mark_rows(keys: Keys, is_inside: NDArray[np.uint8]) -> bool:
-    """Mark these rows and no others. Gives True, for the caller to remember that by."""
-    is_inside.fill(0)
-    for i in range(len(keys)):
-        is_inside[row_of(keys[i])] = 1
-    return True
-
-
 @step
 def select(keys: Keys, is_wanted: NDArray[np.uint8], as_bits: bool, out: Keys) -> int:
     """Copy the keys of the wanted rows to `out`, which has room for one more, and count them."""

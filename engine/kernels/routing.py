@@ -36,7 +36,11 @@ class Routes(NamedTuple):
         """`x` is (sets, points, features). It is ranked if that pays for these trees' `nodes`."""
         sets, points, features = x.shape
         # One tree looks as it goes, which also fetches the values that it is about to need.
-        is_whole = features <= _WIDE and trees != 1 and not np.isnan(x.min(initial=0.0))
+        is_whole = (
+            _may_be_simple(features, most_levels)
+            and trees != 1
+            and not np.isnan(x.min(initial=0.0))
+        )
         pays = trees > 3 * features * sets and _sweep_pays(nodes // trees, points)
         is_ranked = is_whole and pays and not most_levels
         ascending = x[..., : features * is_ranked].transpose(0, 2, 1).copy()
@@ -50,12 +54,17 @@ class Routes(NamedTuple):
         return cls(leaves, moving, is_whole, most_levels, ascending, ranks, reached)
 
 
+def _may_be_simple(features: int, most_levels: int) -> bool:
+    """Whether points take a quicker walk if none of their values is missing."""
+    return features <= _WIDE and most_levels <= LOW_LEVELS
+
+
 def _sweep_pays(nodes: int, points: int) -> bool:
     """A sweep costs each node a search and a pass, and a walk costs each point a few steps."""
     return nodes * (points + 430) < 370 * points and points <= _MOST_RANKS
 
 
-_is_worth_sweeping = step(_sweep_pays)
+_is_worth_checking, _is_worth_sweeping = step(_may_be_simple), step(_sweep_pays)
 
 
 @step
@@ -85,7 +94,7 @@ def _is_listed(value: float, levels: Floats, first: int, count: int) -> bool:
 @long_step
 def find_leaves(forest: NodeArrays, root: int, x: Floats, routes: Routes) -> None:
     """Set `routes.leaves` to where the points `x` (points, features) end in one tree."""
-    may_be_simple = routes.most_levels <= LOW_LEVELS and x.shape[1] <= _WIDE
+    may_be_simple = _is_worth_checking(x.shape[1], routes.most_levels)
     for first in range(0, len(x), _ABREAST):
         # As constants, these leave the usual loops few enough values to hold in registers.
         if not (may_be_simple and (routes.is_whole or _is_whole(x[first : first + _ABREAST]))):

@@ -17,7 +17,6 @@ from engine.kernels.criteria import NO_SPLIT, best_cut_of, best_level_cut
 from engine.kernels.instructions import prefetch, run_of
 from engine.kernels.ordering import (
     MISSING_RANK,
-    mark_rows,
     rank_of,
     row_of,
     select,
@@ -84,10 +83,9 @@ def choose_split(
     own = run_of(work.lines[at(segment["line"])], start, size)
     spare = work.lines[SPARE]
     best = Candidate(NO_SPLIT, 0, 0, 0, np.nan)
-    drawn, tried, count, any_varies = 0, 0, 0, False
+    drawn, tried, count, any_varies, is_marked = 0, 0, 0, False, False
     is_large = size > max(_CACHED_ROWS, len(data.y) // _SORTING_STEPS)
     by_sums = rules.criterion == SQUARED_ERROR and not (rules.random_cuts or rules.min_leaf_weight)
-    is_marked = not rules.keeps_order and is_large and mark_rows(own, work.goes_left)
     # With two rows, every feature that varies makes the same split.
     while tried < feature_count and not (any_varies and (tried >= rules.max_features or size == 2)):
         # Drawn together, as each would otherwise be waited for. The last is no choice.
@@ -105,7 +103,7 @@ def choose_split(
         if not rules.is_plain and has_tail:
             tail, ranks = run_of(work.lines[SORTED], start, size), data.ranks[feature]
             if picking_pays(size, feature, data):
-                is_marked = is_marked or mark_rows(own, work.goes_left)
+                is_marked = is_marked or _mark_rows(own, work.goes_left)
                 count = pick_tail(data.order[feature], data.tails[feature], work.goes_left, tail)
             else:
                 count = sort_tail(own, ranks, upcoming, tail, spare)
@@ -133,7 +131,8 @@ def choose_split(
             line, keys = SORTED, run_of(work.lines[SORTED], start, size)
             if has_tail:
                 complete_tail(own, data.ranks[feature], count, keys, spare)
-            elif is_large and is_marked:
+            elif is_large:
+                is_marked = is_marked or _mark_rows(own, work.goes_left)
                 select(data.order[feature], work.goes_left, False, keys)
             else:
                 _gather(own, data.ranks[feature], upcoming, keys)
@@ -201,6 +200,15 @@ def _restore_features(features: Any, tried: int) -> None:
     for i in range(tried - 1, -1, -1):
         pick = at(features[1, i])
         features[0, i], features[0, pick] = features[0, pick], features[0, i]
+
+
+@long_step
+def _mark_rows(keys: Keys, is_inside: Any) -> bool:
+    """Mark these rows and no others. Gives True, for the caller to remember that by."""
+    is_inside.fill(0)
+    for i in range(len(keys)):
+        is_inside[row_of(keys[i])] = 1
+    return True
 
 
 @long_step
