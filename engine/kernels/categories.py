@@ -14,7 +14,7 @@ from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
 from engine.kernels.instructions import run_of
 from engine.kernels.ordering import FEW_KEYS, rank_of, row_of, sort_key, sort_keys
-from engine.kernels.records import Counts, Keys, Records, Workspace, at
+from engine.kernels.records import SPARE, Counts, Keys, Records, Workspace, at
 from engine.kernels.sampling import branch, fraction
 
 _MAX_ITERATIONS = 12
@@ -53,6 +53,18 @@ def order_levels(
         present[index] = sort_key(score * _SCORE_STEPS + (2 * _SCORE_STEPS + 0.5), place)
     sort_keys(present, spare)
     return count
+
+
+@step
+def arrange_levels(
+    keys: Keys, ranks: Counts, mean: float, shuffle: Any, work: Workspace, out: Keys
+) -> None:
+    """Put the rows together level by level, in that order."""
+    count = order_levels(keys, ranks, mean, shuffle, work, work.lines[SPARE])
+    present, levels = run_of(work.categories.keys, 0, count), work.categories.levels
+    place_levels(present, levels)
+    group_rows(keys, ranks, levels, out)
+    clear_levels(present, levels)
 
 
 @step

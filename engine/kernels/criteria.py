@@ -27,7 +27,8 @@ from engine.kernels.records import (
     at,
 )
 
-NO_SPLIT = -1.0
+NO_SPLIT, CONSTANT = -1.0, -2.0
+"""In place of a gain: where the rules allow no cut, and where a feature does not even vary."""
 _LONG_LINE = 5 * STRETCH_ROWS
 _SLACK = 1.0 + 1e-6
 """Far more than packing a cut into a gain can change it."""

@@ -7,6 +7,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
 from engine.kernels.criteria import NO_SPLIT
+from engine.kernels.cutting import needs_order
 from engine.kernels.instructions import run_of
 from engine.kernels.ordering import (
     MISSING_RANK,
@@ -20,9 +21,12 @@ from engine.kernels.ordering import (
 from engine.kernels.records import (
     LOW_LEVELS,
     NAN_BITS,
+    SCRATCH_LINES,
+    SPARE,
     SQUARED_ERROR,
     TIE,
     UNCACHED_ROWS,
+    Candidate,
     Keys,
     NodeArrays,
     Records,
@@ -33,7 +37,7 @@ from engine.kernels.records import (
     copy,
 )
 from engine.kernels.sampling import branch
-from engine.kernels.splitting import SCRATCH_LINES, SPARE, Candidate, choose_split, needs_order
+from engine.kernels.splitting import choose_split
 
 Free = tuple[int, int]
 """The first unused node, and the first unused level, of some `NodeArrays`."""
@@ -173,7 +177,8 @@ def _is_kept(line: int, data: Training, rules: Rules) -> bool:
 @step
 def _set_segment(segment: Any, start: int, end: int, depth: int, line: int, key: Any) -> None:
     segment["start"], segment["end"], segment["line"] = start, end, line
-    segment["depth"], segment["key"], segment["swapped"] = depth, key, False
+    segment["depth"], segment["key"] = depth, key
+    segment["swapped"] = segment["is_marked"] = False
 
 
 @step

@@ -5,19 +5,13 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats
-from engine.kernels.categories import clear_levels, group_rows, order_levels, place_levels
+from engine.kernels.categories import arrange_levels
 from engine.kernels.compiler import kernel
 from engine.kernels.criteria import NO_SPLIT, best_cut_of
-from engine.kernels.records import Counts, Keys, Rules, Seeds, Workspace, copy
+from engine.kernels.random_cuts import random_cut, random_level_cut
+from engine.kernels.records import REARRANGED, Counts, Keys, Rules, Seeds, Workspace, copy
 from engine.kernels.sampling import branch
-from engine.kernels.splitting import (
-    REARRANGED,
-    SPARE,
-    draw_feature,
-    key_of_try,
-    random_cut,
-    random_level_cut,
-)
+from engine.kernels.splitting import draw_feature, key_of_try
 
 
 @kernel
@@ -30,14 +24,10 @@ def draw_features(work: Workspace, chances: Seeds) -> None:
 
 
 @kernel
-def arrange_levels(keys: Keys, ranks: Counts, mean: float, chance: Any, work: Workspace) -> int:
+def line_up_levels(keys: Keys, ranks: Counts, mean: float, chance: Any, work: Workspace) -> int:
     """Put a category's keys in the order in which they are cut, and return the random cut."""
-    arranged, levels = work.lines[REARRANGED, : len(keys)], work.categories.levels
-    count = order_levels(keys, ranks, mean, chance, work, work.lines[SPARE])
-    present = work.categories.keys[:count]
-    place_levels(present, levels)
-    group_rows(keys, ranks, levels, arranged)
-    clear_levels(present, levels)
+    arranged = work.lines[REARRANGED, : len(keys)]
+    arrange_levels(keys, ranks, mean, chance, work, arranged)
     copy(arranged, keys)
     return random_level_cut(keys, chance)
 

@@ -11,8 +11,11 @@ from numpy.typing import NDArray
 
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
-from engine.kernels.instructions import count_bits, run_of
-from engine.kernels.records import Keys, at, copy
+from engine.kernels.instructions import count_bits, prefetch, run_of
+from engine.kernels.records import Counts, Keys, at, copy
+
+Marks = NDArray[np.uint8]
+"""A byte for each row, or a bit."""
 
 MISSING_RANK = 2**31 - 1
 """Above every other, so that missing values come last."""
@@ -36,6 +39,15 @@ def rank_of(key: Any) -> Any:
 @step
 def sort_key(rank: Any, row: Any) -> Any:
     return (np.int64(rank) << 32) | np.int64(row)
+
+
+@long_step
+def gather(keys: Keys, ranks: Counts, upcoming: Counts, out: Keys) -> None:
+    """Give rows these ranks. Wide data's are seldom in the cache, so the next are sent for."""
+    for i in range(len(keys)):
+        row = row_of(keys[i])
+        out[i] = sort_key(ranks[row], row)
+        prefetch(upcoming, row)
 
 
 @long_step
@@ -114,26 +126,36 @@ def _sort_by_byte(keys: Keys, shift: int, places: Keys, out: Keys) -> None:
         places[byte] += 1
 
 
+@long_step
+def mark_rows(segment: Any, keys: Keys, is_inside: Marks) -> None:
+    """Mark a node's rows and no others, unless that has been done."""
+    if not segment["is_marked"]:
+        segment["is_marked"] = True
+        is_inside.fill(0)
+        for i in range(len(keys)):
+            is_inside[row_of(keys[i])] = 1
+
+
 @step
-def _mark_of(key: Any, marks: NDArray[np.uint8], as_bits: bool) -> Any:
+def mark_of(key: Any, marks: Marks, as_bits: bool) -> Any:
     """Bits are slower to read than bytes, but many more of them stay in the cache."""
     row = row_of(key)
     return (marks[row >> 3] >> (row & 7)) & 1 if as_bits else marks[row]
 
 
 @step
-def select(keys: Keys, is_wanted: NDArray[np.uint8], as_bits: bool, out: Keys) -> int:
+def select(keys: Keys, is_wanted: Marks, as_bits: bool, out: Keys) -> int:
     """Copy the keys of the wanted rows to `out`, which has room for one more, and count them."""
     count = 0
     for i in range(len(keys)):
         key = keys[i]
         out[at(count)] = key
-        count += _mark_of(key, is_wanted, as_bits)
+        count += mark_of(key, is_wanted, as_bits)
     return count
 
 
 @step
-def partition(keys: Keys, goes_left: NDArray[np.uint8], as_bits: bool, spare: Keys) -> None:
+def partition(keys: Keys, goes_left: Marks, as_bits: bool, spare: Keys) -> None:
     """Move the keys of rows that go left to the front, keeping the order on both sides."""
     left = 0
     for i in range(len(keys)):
@@ -141,7 +163,7 @@ def partition(keys: Keys, goes_left: NDArray[np.uint8], as_bits: bool, spare: Ke
         key = keys[i]
         keys[at(left)] = key
         spare[at(i - left)] = key
-        left += _mark_of(key, goes_left, as_bits)
+        left += mark_of(key, goes_left, as_bits)
     for i in range(len(keys) - left):
         keys[at(left + i)] = spare[i]
 

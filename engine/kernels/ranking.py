@@ -39,22 +39,20 @@ def _code_of(value: float) -> Any:
 
 @kernel
 def rank_rows(row_bits: int, spare: Keys, out: Training) -> None:
-    """Set the ranks, order and tails from the sorted integers. Tied rows are in order of row."""
+    """Set the ranks and order from the sorted integers. Tied rows are in order of row."""
     sets, features, rows = out.order.shape
     for index in range(sets):
         for feature in range(features):
             ranks, order = out.ranks[index, feature], out.order[index, feature]
             _settle_near_ties(order, ranks, row_bits, spare)
-            is_category, rank, previous, tail = out.is_category[feature], -1, ~_GREATEST, 0
+            is_category, rank, previous = out.is_category[feature], -1, ~_GREATEST
             for place in range(rows):
                 row = at(order[place] & row_bits)
                 code = (order[place] & ~row_bits) | ranks[row]
                 rank, previous = rank + (code != previous), code
                 known = int(np.int64(code).view(np.float64)) if is_category else rank
                 ranks[row] = MISSING_RANK if code == _GREATEST else known
-                order[place], tail = sort_key(ranks[row], row), tail + (rank > 0)
-            is_in_order = previous != _GREATEST and not (is_category and rank > 1)
-            out.tails[index, feature] = tail if is_in_order else rows
+                order[place] = sort_key(ranks[row], row)
 
 
 @step

@@ -47,6 +47,7 @@ SEGMENT = np.dtype(  # Where a node's rows are while its tree grows: start..end 
         ("depth", "i4"),
         ("line", "i4"),
         ("swapped", "?"),  # middle..end is the left child
+        ("is_marked", "?"),  # its rows are those of `Workspace.goes_left`
     ],
     align=True,
 )
@@ -67,6 +68,16 @@ LEVEL = np.dtype(
 STRETCH = np.dtype([("left_weight", "f8"), ("left_sum", "f8"), ("bound", "f8")])
 STRETCH_ROWS = 16
 CELL = np.dtype([("weight", "f8"), ("label", "u4")], align=True)
+TAIL = np.dtype(  # A feature's rows apart from its usual value, if that is its least or greatest.
+    [
+        ("usual", "i8"),  # the sort key of a row with that value, which most rows have
+        ("rows", "i4"),
+        ("exists", "?"),
+        ("is_below", "?"),
+        ("is_flat", "?"),  # they all have one value
+    ],
+    align=True,
+)
 
 
 class Training(NamedTuple):
@@ -76,7 +87,8 @@ class Training(NamedTuple):
     y: Floats  # (sets, rows)
     order: Keys  # (sets, features, rows), ascending
     ranks: NDArray[np.int32]  # (sets, features, rows), by row; a category's are its levels
-    tails: Counts  # (sets, features): rows above the least value, or all if values have no order
+    tails: Records  # (sets, features) of TAIL
+    in_tail: NDArray[np.uint8]  # (sets, features, a bit for each row, if any feature has a tail)
     is_category: Flags  # (features,)
     is_plain: bool  # if so, no value is missing or a category, and few features are sparse
 
@@ -142,6 +154,11 @@ class LevelScratch(NamedTuple):
     keys: Keys
 
 
+SCRATCH_LINES = 4
+SORTED, REARRANGED, BEST, SPARE = range(-SCRATCH_LINES, 0)
+"""The last of `Workspace.lines`."""
+
+
 class Workspace(NamedTuple):
     """What growing one tree needs, reused from tree to tree. A line is one ordering of the rows."""
 
@@ -160,11 +177,41 @@ class Workspace(NamedTuple):
     stop: NDArray[np.uint8]  # set by another thread, to cancel
 
 
+class Trial(NamedTuple):
+    """One feature's turn at a node."""
+
+    segment: Any
+    keys: Keys  # the node's rows, in any order
+    weight: float
+    mean: float  # of their targets
+    feature: int
+    upcoming: int  # the feature after it
+    chance: Any  # the key of its random cut, or 0
+    to_beat: float  # the best gain so far
+
+
+class Candidate(NamedTuple):
+    """A split that puts the first `cut` of the node's rows, as ordered on `line`, on one side."""
+
+    gain: float
+    feature: int
+    line: int
+    cut: int
+    threshold: float  # NaN unless it was drawn at random
+
+
 @step
 def one_set(sets: Training, index: int) -> Training:
-    x, y, order, ranks, tails, is_category, is_plain = sets
+    x, y, order, ranks, tails, in_tail, is_category, is_plain = sets
     return Training(
-        x[index], y[index], order[index], ranks[index], tails[index], is_category, is_plain
+        x[index],
+        y[index],
+        order[index],
+        ranks[index],
+        tails[index],
+        in_tail[index],
+        is_category,
+        is_plain,
     )
 
 

@@ -1,82 +1,129 @@
-"""Passing over features that mostly take their least value, such as columns of 0 and 1.
+"""Features that mostly take their least or their greatest value, such as columns of 0 and 1.
 
-A cut gains the same from whichever side its sums are taken. So the rows above that value, the
-feature's tail, tell its best gain when scanned from the top down. Only if that beats the best so
-far are all the node's rows put in order. A category of two levels may be passed over like this too.
+A cut gains the same from whichever side its sums are taken. So the other rows, the feature's tail,
+tell its best gain when scanned from the outer end. A category of two levels is such a feature too.
 """
 
 from typing import Any
 
+from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
-from engine.kernels.criteria import best_cut_of
-from engine.kernels.instructions import prefetch, run_of
-from engine.kernels.ordering import rank_of, row_of, sort_key, sort_keys
-from engine.kernels.records import Counts, Keys, Rules, Training, Workspace, at, copy
+from engine.kernels.criteria import CONSTANT, best_cut_of
+from engine.kernels.instructions import run_of
+from engine.kernels.ordering import (
+    Marks,
+    gather,
+    mark_of,
+    mark_rows,
+    rank_of,
+    row_of,
+    select,
+    sort_key,
+    sort_keys,
+)
+from engine.kernels.random_cuts import random_threshold
+from engine.kernels.records import (
+    SORTED,
+    SPARE,
+    Counts,
+    Keys,
+    Rules,
+    Training,
+    Trial,
+    Workspace,
+    at,
+)
 
-SPARSE_SHARE = 0.1
-"""Of the rows, which a sparse feature's tail falls short of."""
-_TAIL_STEPS, _MARKS_A_ROW = 16, 256
-"""Fetching one row's rank costs as much as passing so many of a tail, or clearing so many marks."""
-_LEAST = -1
-"""A key that stands for all the rows below the tail. Its rank is that of no other."""
+SHORT_TAIL = 0.1
+"""Of the rows. With a longer one, a feature is better kept in order, if the others are."""
+_MARKS_A_ROW = 64
+"""Looking one row up costs as much as clearing so many marks."""
 
 
 @step
 def is_sparse(feature: int, data: Training, rules: Rules) -> bool:
-    """A least weight for leaves would need the rows below the tail too."""
-    return data.tails[at(feature)] < SPARSE_SHARE * len(data.y) and not rules.min_leaf_weight
+    """A least weight for leaves would need the other rows too."""
+    tail, could_be_kept = (
+        data.tails[at(feature)],
+        rules.keeps_order and not data.is_category[at(feature)],
+    )
+    is_short = tail["rows"] < SHORT_TAIL * len(data.y)
+    return tail["exists"] and not rules.min_leaf_weight and (is_short or not could_be_kept)
 
 
 @step
-def picking_pays(size: int, feature: int, data: Training) -> bool:
-    return size > max(data.tails[at(feature)] // _TAIL_STEPS, len(data.y) // _MARKS_A_ROW)
+def tail_gain(trial: Trial, data: Training, rules: Rules, work: Workspace) -> float:
+    """The feature's gain if that beats `trial.to_beat`, and otherwise any that does not."""
+    feature, size = at(trial.feature), len(trial.keys)
+    tail, keys = data.tails[feature], run_of(work.lines[SORTED], trial.segment["start"], size)
+    if size > max(tail["rows"], len(data.y) // _MARKS_A_ROW):
+        mark_rows(trial.segment, trial.keys, work.goes_left)
+        count = _pick(data.order[feature], tail, work.goes_left, keys)
+    else:
+        count = select(trial.keys, data.in_tail[feature], True, keys)
+        if count == 0:
+            return CONSTANT
+        _sort_inwards(run_of(keys, 0, count), data.ranks[feature], tail, work.lines[SPARE])
+    keys[at(count)], last = tail["usual"], min(count, size - 1)
+    if rank_of(keys[0]) == rank_of(keys[at(last)]):
+        return CONSTANT
+    first = last if tail["is_flat"] else 1
+    if rules.random_cuts and not tail["is_flat"]:
+        first = last = _random_cut(run_of(keys, 0, last + 1), data.x[:, feature], trial.chance)
+    gain, _ = best_cut_of(
+        keys, first, last, rules, work, trial.weight, trial.mean, trial.to_beat, None
+    )
+    return gain
 
 
 @long_step
-def pick_tail(order: Keys, length: int, is_inside: Any, out: Keys) -> int:
-    """List a large node's part of the last `length` keys, from the top down, and count it."""
-    count = 0
-    for i in range(length):
-        out[at(count)] = key = order[at(len(order) - 1 - i)]
+def sort_sparse(
+    keys: Keys, ranks: Counts, tail: Any, in_tail: Marks, out: Keys, spare: Keys
+) -> None:
+    """Put all of a node's rows in order, of which only those in the tail need sorting."""
+    low, high, usual = 0, len(keys) - 1, rank_of(tail["usual"])
+    for i in range(len(keys)):
+        is_high = mark_of(keys[i], in_tail, True) != tail["is_below"]
+        out[at(low)] = out[at(high)] = sort_key(usual, row_of(keys[i]))
+        low, high = low + 1 - is_high, high - is_high
+    unusual = out[:low] if tail["is_below"] else out[low:]
+    _sort(unusual, ranks, tail, spare)
+
+
+@long_step
+def _pick(order: Keys, tail: Any, is_inside: Marks, out: Keys) -> int:
+    """List a large node's part of the tail, from the outer end, and count it."""
+    count, place, stride = (0, 0, 1) if tail["is_below"] else (0, len(order) - 1, -1)
+    for i in range(tail["rows"]):
+        out[at(count)] = key = order[at(place + i * stride)]
         count += is_inside[row_of(key)]
     return count
 
 
-@long_step
-def sort_tail(keys: Keys, ranks: Counts, upcoming: Counts, out: Keys, spare: Keys) -> int:
-    """The same from the `keys` of a small node. The next feature's ranks are sent for."""
-    count = 0
-    for i in range(len(keys)):
-        row = row_of(keys[i])
-        out[at(count)] = sort_key(ranks[row], row)
-        count += ranks[row] > 0
-        prefetch(upcoming, row)
-    if count > 1:
-        sort_keys(run_of(out, 0, count), spare)
-    for i in range(count >> 1):
-        out[i], out[at(count - 1 - i)] = out[at(count - 1 - i)], out[i]
-    return count
+@step
+def _sort(keys: Keys, ranks: Counts, tail: Any, spare: Keys) -> None:
+    if tail["is_flat"]:  # Any rank on that side will do, and theirs would be waited for.
+        rank = 0 if tail["is_below"] else rank_of(tail["usual"]) + 1
+        for i in range(len(keys)):
+            keys[i] = sort_key(rank, row_of(keys[i]))
+    else:
+        gather(keys, ranks, ranks, keys)
+        sort_keys(keys, spare)
 
 
 @step
-def tail_beats(
-    gain: float, tail: Keys, count: int, rules: Rules, work: Workspace, weight: float, mean: float
-) -> bool:
-    """`tail` has a place for each of the node's rows, and room for one more."""
-    tail[at(count)], last = _LEAST, min(count, len(tail) - 1)
-    if rank_of(tail[0]) == rank_of(tail[at(last)]):
-        return False
-    # Until some feature has a cut, one that varies counts as tried even if it allows none.
-    return gain < 0 or best_cut_of(tail, 1, last, rules, work, weight, mean, gain, None)[0] > gain
+def _sort_inwards(keys: Keys, ranks: Counts, tail: Any, spare: Keys) -> None:
+    _sort(keys, ranks, tail, spare)
+    if not (tail["is_below"] or tail["is_flat"]):
+        for i in range(len(keys) >> 1):
+            keys[i], keys[at(len(keys) - 1 - i)] = keys[at(len(keys) - 1 - i)], keys[i]
 
 
 @long_step
-def complete_tail(keys: Keys, ranks: Counts, count: int, tail: Keys, spare: Keys) -> None:
-    """Turn the first `count` of `tail` into all the node's `keys`, in order."""
-    copy(run_of(tail, 0, count), spare)
-    least = 0
-    for i in range(len(keys)):
-        tail[at(least)] = row = row_of(keys[i])
-        least += ranks[row] == 0
-    for i in range(count):
-        tail[at(least + i)] = spare[at(count - 1 - i)]
+def _random_cut(keys: Keys, values: Floats, chance: Any) -> int:
+    """How many rows lie beyond the threshold that `random_cut` would draw, from the outer end."""
+    outer, inner = values[row_of(keys[0])], values[row_of(keys[-1])]
+    threshold, cut = random_threshold(min(outer, inner), max(outer, inner), chance), 1
+    while (values[row_of(keys[at(cut)])] <= threshold) == (outer <= threshold):
+        cut += 1
+    return cut

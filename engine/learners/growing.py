@@ -13,7 +13,7 @@ from engine.data.dataset import TrainingSets
 from engine.kernels import records
 from engine.kernels.boosting import Rounds, boost_trees
 from engine.kernels.ensembles import Scores, grow_trees, note_leaves
-from engine.kernels.ordering import MISSING_RANK, RADIX
+from engine.kernels.ordering import MISSING_RANK, RADIX, Marks
 from engine.kernels.ranking import pack_rows, rank_rows
 from engine.kernels.records import (
     Balance,
@@ -26,14 +26,15 @@ from engine.kernels.records import (
     Workspace,
 )
 from engine.kernels.routing import Leaves, Routes
-from engine.kernels.sparse import SPARSE_SHARE
-from engine.kernels.splitting import SCRATCH_LINES
+from engine.kernels.sparse import SHORT_TAIL
 from engine.runtime.task import Stop
 
 _SORT_CELLS = 500_000
 """Values sorted at a time, between which the work can be cancelled."""
-_MANY_ROWS, _MANY_SPARSE = 1_000, 0.5
-"""With so many rows and such a share of sparse features, the general grower is the quicker."""
+_MANY_ROWS = 200
+"""With fewer, looking for sparse features costs more than it can save."""
+_MANY_SPARSE = 0.5
+"""With such a share of them, the general grower is the quicker."""
 _fields_of = operator.attrgetter(*Rules._fields)
 
 
@@ -59,17 +60,41 @@ def _sort(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
     count, rows, features = sets.x.shape
     order = np.empty((count, features, rows), np.int64)
     ranks, row_bits = np.empty(order.shape, np.int32), 2 ** rows.bit_length() - 1
-    tails = np.empty((count, features), np.int32)
-    training = Training(writable(sets.x), writable(sets.y), order, ranks, tails, is_category, False)
+    tails, in_tail = (
+        np.zeros((count, features), records.TAIL),
+        np.empty((count, features, 0), np.uint8),
+    )
+    x, y = writable(sets.x), writable(sets.y)
+    training = Training(x, y, order, ranks, tails, in_tail, is_category, False)
     pack_rows(row_bits, training)
     stride = max(1, _SORT_CELLS // (count * rows))
     for first in range(0, features, stride):
         stop.check()
         order[:, first : first + stride].sort()
     rank_rows(row_bits, np.empty(rows + RADIX, np.int64), training)
-    has_missing = order[..., -1].max() >> 32 == MISSING_RANK
-    many_sparse = rows >= _MANY_ROWS and np.mean(SPARSE_SHARE * rows > tails) >= _MANY_SPARSE
-    return training._replace(is_plain=not (has_missing or is_category.any() or many_sparse))
+    is_plain = not (order[..., -1].max() >> 32 == MISSING_RANK or is_category.any())
+    if rows >= _MANY_ROWS:
+        in_tail = _find_tails(training)
+        is_short = tails["exists"] & (tails["rows"] < SHORT_TAIL * rows)
+        is_plain = is_plain and bool(is_short.mean() < _MANY_SPARSE)
+    return training._replace(in_tail=in_tail, is_plain=is_plain)
+
+
+def _find_tails(training: Training) -> Marks:
+    """Fill in `tails`, and give `in_tail`. A value that most rows have is the middle row's."""
+    order, tails, rows = training.order, training.tails, training.y.shape[1]
+    tails["usual"] = order[..., rows // 2]
+    least, usual, greatest = (order[..., place] >> 32 for place in (0, rows // 2, -1))
+    exists = ((usual == least) | (usual == greatest)) & (greatest != MISSING_RANK)
+    if not exists.any():
+        return training.in_tail
+    in_tail = np.packbits(training.ranks != usual.astype(np.int32)[..., None], -1, "little")
+    tails["rows"], tails["is_below"] = np.bitwise_count(in_tail).sum(axis=-1), usual != least
+    innermost = np.where(tails["is_below"], tails["rows"] - 1, -tails["rows"])
+    inner = np.take_along_axis(order, innermost[..., None], -1)[..., 0] >> 32
+    tails["is_flat"] = inner == np.where(tails["is_below"], least, greatest)
+    tails["exists"] = exists & (tails["is_flat"] | ~training.is_category)
+    return in_tail
 
 
 def most_nodes(rules: Rules, rows: int) -> int:
@@ -126,7 +151,7 @@ def grow(
 
 
 def workspace(rules: Rules, rows: int, features: int, nodes: int, stop: Stop) -> Workspace:
-    lines = (features if rules.keeps_order else 1) + SCRATCH_LINES
+    lines = (features if rules.keeps_order else 1) + records.SCRATCH_LINES
     most_levels = rules.most_levels
     return Workspace(
         lines=np.empty((lines, rows + RADIX), np.int64),

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.kernels import records
-from engine.kernels.node_scan import arrange_levels, draw_cut, draw_features, scan_cuts
+from engine.kernels.node_scan import draw_cut, draw_features, line_up_levels, scan_cuts
 from engine.kernels.records import Records, Rules, Training
 from engine.learners.growing import workspace
 from engine.runtime.task import Stop
@@ -77,7 +77,7 @@ class NodeScan:
         if keys[0] >> 32 != keys[-1] >> 32:
             if is_category:
                 ranks = self._training.ranks[0, feature]
-                drawn = arrange_levels(keys, ranks, self._mean, chance, self._work)
+                drawn = line_up_levels(keys, ranks, self._mean, chance, self._work)
             else:
                 known -= np.isnan(values[self._inside]).sum()
                 threshold, drawn = draw_cut(keys[:known], values, chance)

@@ -15,8 +15,8 @@ from engine.scene.models import (
     check_criterion,
 )
 
-_SORTING_COST = 6
-"""Sorting one feature at a node costs about as much as keeping this many in order."""
+_SORTING_COST, _PARTING_COST = 6, 3
+"""So many features can be kept in order, for sorting one at a node or parting it at random."""
 
 
 def rules_for(model: TreeRules, dataset: Dataset, rows: int) -> Rules:
@@ -25,6 +25,8 @@ def rules_for(model: TreeRules, dataset: Dataset, rows: int) -> Rules:
     min_leaf = row_count(model.min_samples_leaf, rows)
     max_features = features_per_split(model, dataset)
     has_numbers = any(column.kind != "category" for column in dataset.columns)
+    random_cuts = isinstance(model, ExtraTrees)
+    most_kept = max_features * (_PARTING_COST if random_cuts else _SORTING_COST)
     return Rules(
         criterion=_criterion(model, dataset) if isinstance(model, TargetTrees) else SQUARED_ERROR,
         classes=len(dataset.classes) if isinstance(model, TargetTrees) else 0,
@@ -37,8 +39,8 @@ def rules_for(model: TreeRules, dataset: Dataset, rows: int) -> Rules:
         max_leaves=model.max_leaf_nodes or 0,
         max_features=max_features,
         most_levels=max(len(column.levels) for column in dataset.columns),
-        random_cuts=isinstance(model, ExtraTrees),
-        keeps_order=has_numbers and features <= _SORTING_COST * max_features,
+        random_cuts=random_cuts,
+        keeps_order=has_numbers and features <= most_kept,
         draws=draws,
         with_replacement=with_replacement,
         learning_rate=model.learning_rate if isinstance(model, Boosting) else 0.0,

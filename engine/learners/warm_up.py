@@ -34,8 +34,8 @@ _DATASET = FixedDataset("warm-up", [Heading("x")], _ROWS, target="y")
 def compile_grower() -> None:
     """For `PlainRules`. It takes longest, so even the sorting is left to the other part."""
     x, y, line = _ROWS.x[None].copy(), _ROWS.y[None].copy(), np.arange(2).reshape(1, 1, 2)
-    ranks, tails = line.astype(np.int32), np.ones((1, 1), np.int32)
-    training = records.Training(x, y, line, ranks, tails, np.zeros(1, bool), True)
+    ranks, tails = line.astype(np.int32), (np.zeros((1, 1), records.TAIL), line.astype(np.uint8))
+    training = records.Training(x, y, line, ranks, *tails, np.zeros(1, bool), True)
     rules, keys = rules_for(Forest(), _DATASET, 2), np.zeros((1, 1), np.uint64)
     grow(training, balance_of(Forest(), _DATASET, y), rules, keys, Stop(), None)
     _one_leaf().each(_ROWS.x)  # It shares the grower's steps.

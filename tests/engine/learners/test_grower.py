@@ -28,7 +28,7 @@ STOPPING_RULES = st.fixed_dictionaries(
 CRITERIA = st.sampled_from(
     [("squared_error", 0), ("gini", 2), ("gini", 4), ("entropy", 2), ("entropy", 3)]
 )
-SPARSE_FITS = st.tuples(*map(st.sampled_from, ([Forest, ExtraTrees], [4, 30], [60, 1500])))
+SPARSE_FITS = st.tuples(*map(st.sampled_from, ([Forest, ExtraTrees], [4, 30], [200, 1500])))
 SEEDS = st.integers(0, 10_000)
 
 
@@ -169,6 +169,7 @@ def test_passing_over_sparse_features_changes_no_tree(seed, task, rules, levels,
     x, y = sample(seed, rows, 30, classes, levels=levels)
     x[:, 4:8] = random.integers(0, [2, 2, 2, 3], (rows, 4))
     x[random.random(x.shape) < random.random(30) ** 0.3] = 0
+    x[:, ::3] = x[:, ::3].max(axis=0) - x[:, ::3]
     x[random.random(rows) < 0.1, 3:5] = np.nan
     # After a tie below a node, these two may rightly differ at the node.
     rules = {key: rules[key] for key in rules.keys() - {"max_leaf_nodes", "ccp_alpha"}}
@@ -178,7 +179,7 @@ def test_passing_over_sparse_features_changes_no_tree(seed, task, rules, levels,
 
     def as_if_dense(*arguments):
         training = sort(*arguments)
-        return training._replace(tails=np.full_like(training.tails, rows))
+        return training._replace(tails=np.zeros_like(training.tails))
 
     with mock.patch.object(growing, "_sort", as_if_dense):
         whole = fitted(*given).forest

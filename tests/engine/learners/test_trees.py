@@ -148,7 +148,7 @@ def test_the_leaves_that_a_tree_notes_are_those_that_its_rows_reach(seed, kind, 
     model = kind(**limits).resized(1)
     with (
         mock.patch.multiple(grown, _MANY_ROWS=1),
-        mock.patch.multiple(rules, _SORTING_COST=seed % 4),
+        mock.patch.multiple(rules, _SORTING_COST=seed % 4, _PARTING_COST=seed % 4),
     ):
         trees = fitted(model, x, y, classes, {2: 7}, seed)
     assert trees.in_bag_leaves is not None
@@ -200,6 +200,7 @@ def test_sorting_chosen_features_equals_keeping_all_in_order(model, rows, classe
     x, y = mixed_rows(1, classes, rows=rows)
     kept = fitted(model, x, y, classes, {2: 7})
     monkeypatch.setattr(rules, "_SORTING_COST", 0)
+    monkeypatch.setattr(rules, "_PARTING_COST", 0)
     sorted_ = fitted(model, x, y, classes, {2: 7})
     assert kept.rules.keeps_order and not sorted_.rules.keeps_order
     np.testing.assert_allclose(sorted_.each(x), kept.each(x), atol=1e-12)
