@@ -23,6 +23,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
 from numba.core.rewrites import Rewrite, register_rewrite
+from numba.core.types import unliteral
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -148,6 +149,13 @@ class _WholeCode(JITCodeLibrary):
     def _optimize_functions(self, ll_module: Any) -> None:
         ll_module.data_layout = self._codegen._data_layout
 
+    def add_ir_module(self, ir_module: Any) -> None:
+        """The wrapper only unpacks Python's arguments, and optimised it would copy the kernel."""
+        for function in ir_module.functions if ir_module.name == "wrapper" else ():
+            if function.blocks:
+                function.attributes.update(("optnone", "noinline"))
+        super().add_ir_module(ir_module)
+
 
 class _Compiler(Compiler):
     def compile_extra(self, func: Any) -> Any:
@@ -182,7 +190,11 @@ def brief_kernel(function: Function) -> Function:
 def step(function: Function, inlined: bool = True, **more: Any) -> Function:
     """Compile a function that only kernels call. Inlined, its arguments cost nothing."""
     options = {"forceinline": inlined, "no_cpython_wrapper": True, **_OPTIONS, **more}
-    return cast(Function, numba.njit(pipeline_class=_Compiler, **options)(function))
+    compiled = numba.njit(pipeline_class=_Compiler, **options)(function)
+    template = compiled.get_call_template
+    # numba would compile it again for each constant that it is passed, which LLVM folds anyway.
+    compiled.get_call_template = lambda given, named: template([*map(unliteral, given)], named)
+    return cast(Function, compiled)
 
 
 def summing_step(function: Function) -> Function:

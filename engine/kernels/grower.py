@@ -63,11 +63,11 @@ def grow_tree(
         for index in range(examined, count):
             size, was_split = segments[at(index)]["end"] - segments[at(index)]["start"], False
             make_leaf(splits[at(index)], nodes[at(index)], root + index)
-            if size == 1:  # For a bare 1 or 2, numba would work through these steps afresh.
-                _examine(data, rules, work, tree, index, np.int64(1))
+            if size == 1:
+                _examine(data, rules, work, tree, index, 1)
             elif size == 2:
                 was_split, gaps, free_level = _plan(
-                    data, rules, work, tree, index, np.int64(2), gaps, free_level
+                    data, rules, work, tree, index, 2, gaps, free_level
                 )
             else:
                 was_split, gaps, free_level = _plan(
@@ -103,7 +103,7 @@ def _plan(
     work: Workspace,
     tree: NodeArrays,
     index: int,
-    size: Any,
+    size: int,
     gaps: int,
     free_level: int,
 ) -> tuple[bool, int, int]:
@@ -134,7 +134,7 @@ def _plan(
 
 @step
 def _examine(
-    data: Training, rules: Rules, work: Workspace, tree: NodeArrays, index: int, size: Any
+    data: Training, rules: Rules, work: Workspace, tree: NodeArrays, index: int, size: int
 ) -> Candidate:
     """Set a new node's size and value, and find its best split if the rules allow one."""
     segment, node = work.segments[at(index)], tree.nodes[at(index)]

@@ -140,7 +140,7 @@ def decompose(
         _add(parts.sums[group].reshape(points * outputs), whole.sums.reshape(points * outputs))
     for group in range(without.shape[1]):
         if outputs == 1:  # As a constant, it lets the loop over the points vectorise.
-            _terms(whole, parts, group, 1.0, gap, np.int64(1), at)
+            _terms(whole, parts, group, 1.0, gap, 1, at)
         else:
             _terms(whole, parts, group, 1.0, gap, outputs, at)
         for term in range(2):

@@ -100,9 +100,9 @@ def find_leaves(forest: NodeArrays, root: int, x: Floats, routes: Routes) -> Non
         if not (may_be_simple and (routes.is_whole or _is_whole(x[first : first + _ABREAST]))):
             _walk(forest, root, x, first, routes, routes.most_levels > 0, False)
         elif routes.most_levels:
-            _walk(forest, root, x, first, routes, np.bool_(True), True)
+            _walk(forest, root, x, first, routes, True, True)
         else:
-            _walk(forest, root, x, first, routes, np.bool_(False), True)
+            _walk(forest, root, x, first, routes, False, True)
 
 
 @step
@@ -120,7 +120,7 @@ def _walk(
     x: Floats,
     first: int,
     routes: Routes,
-    has_levels: Any,
+    has_levels: bool,
     is_simple: bool,
 ) -> None:
     """Some points step in turn, so that their waits for memory overlap, until none moves."""

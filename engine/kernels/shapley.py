@@ -68,7 +68,7 @@ def add_contributions(
     """
     for root in roots:
         for point in range(len(x)):
-            node, level = at(root), len(roots[:0])  # A literal 0 would compile the steps twice.
+            node, level = at(root), 0
             while True:
                 level = _descend(forest, node, level, column, x[point], walk)
                 level = _ascend(level, walk, out[point])

@@ -12,7 +12,7 @@ from engine.arrays import Flags, Floats, writable
 from engine.data.dataset import TrainingSets
 from engine.kernels import records
 from engine.kernels.boosting import Rounds, boost_trees
-from engine.kernels.ensembles import Scores, grow_trees, note_leaves
+from engine.kernels.ensembles import grow_trees, note_leaves
 from engine.kernels.ordering import MISSING_RANK, RADIX, Marks
 from engine.kernels.ranking import pack_rows, rank_rows
 from engine.kernels.records import (
@@ -25,7 +25,7 @@ from engine.kernels.records import (
     Training,
     Workspace,
 )
-from engine.kernels.routing import Leaves, Routes
+from engine.kernels.routing import Leaves
 from engine.kernels.sparse import SHORT_TAIL
 from engine.runtime.task import Stop
 
@@ -109,16 +109,15 @@ def grow(
     rules: Rules,
     keys: Seeds,
     stop: Stop,
-    state: Floats | Rounds | None,
+    rounds: Rounds | None,
     leaves: Leaves | None = None,
 ) -> NodeArrays:
-    """A member for each of `keys` (sets, members). Boosting moves its scores or rounds on.
+    """A member for each of `keys` (sets, members). Boosting moves its `rounds` on.
 
     A lone tree notes in any `leaves` (rows,) where its in-bag rows ended.
     """
-    raw = state if isinstance(state, np.ndarray) else np.empty((0, 0, 1))
     _, rows, features = training.x.shape
-    boosted_rows, parts = raw.shape[1:]
+    parts = len(rounds.spare) // rows if rounds else 1
     # Groups differ in size, so the samples of them do.
     most_draws = int(balance.drawn.sum(axis=2).max()) if balance.drawn.size else rules.draws
     trees, nodes = keys.size * parts, most_nodes(rules._replace(draws=most_draws), rows)
@@ -137,12 +136,10 @@ def grow(
     plain = PlainRules(*rules[:-1], training.is_plain)
     if _fields_of(plain) == plain:  # What its class fixes is so already.
         rules = plain
-    if isinstance(state, Rounds):
-        used_nodes, used_levels = boost_trees(training, balance, rules, keys, state, work, forest)
+    if rounds:
+        used_nodes, used_levels = boost_trees(training, balance, rules, keys, rounds, work, forest)
     else:
-        routes = Routes.for_points(training.x[:, :boosted_rows], rules.most_levels)
-        scores = Scores(raw, np.empty((boosted_rows, parts)), routes)
-        used_nodes, used_levels = grow_trees(training, balance, rules, keys, scores, work, forest)
+        used_nodes, used_levels = grow_trees(training, balance, rules, keys, work, forest)
     stop.check()
     splits, facts, values = (array[:used_nodes] for array in forest[1:4])
     if leaves is not None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, softmax
 from engine.data.dataset import Dataset, TrainingSets
-from engine.kernels.boosting import ABSOLUTE_ERROR, HUBER, Rounds
+from engine.kernels.boosting import ABSOLUTE_ERROR, HUBER, RESIDUALS, Rounds
 from engine.kernels.records import Rules
 from engine.kernels.routing import Routes
 from engine.learners.class_weights import balance_of, class_kept_in_bag, is_balanced
@@ -81,7 +81,7 @@ class GrownLearner(Learner):
         span: range,
         stop: Stop,
         base: Floats | None = None,
-        state: Floats | Rounds | None = None,
+        rounds: Rounds | None = None,
     ) -> Trees:
         rows = sets.x.shape[1]
         rules = self._rules(rows)
@@ -91,9 +91,9 @@ class GrownLearner(Learner):
         if sets.groups is not None:
             drawn = group_draws(keys, sets.groups, rules.draws, rules.with_replacement)
             balance = balance._replace(drawn=drawn)
-        is_large = keys.size == 1 and state is None and rows >= _MANY_ROWS
+        is_large = keys.size == 1 and rounds is None and rows >= _MANY_ROWS
         leaves = np.zeros(rows, np.uint32) if is_large else None
-        forest = grow(training, balance, rules, keys, stop, state, leaves)
+        forest = grow(training, balance, rules, keys, stop, rounds, leaves)
         by_vote = rules.classes > 0 and getattr(self._model, "voting", None) == "majority"
         drawn_by = sets.y[:1] if balance.chances.size else None
         return self._members(
@@ -148,13 +148,10 @@ class BoostedLearner(StagedLearner):
 
     def _stages(self, sets: TrainingSets, runs: list[range], stop: Stop) -> Iterator[Trees]:
         base = self._starting_scores(sets.y)
-        scores = np.repeat(base[:, None], sets.y.shape[1], axis=1)
-        state: Floats | Rounds = scores
-        if self._robust is not None:
-            by_row, classes = scores.reshape(sets.y.shape), np.zeros(len(base), int)
-            state = self._rounds(self._robust, sets, by_row, classes)
+        scores = np.tile(base, sets.y.shape[1])
+        rounds = self._rounds(self._robust or RESIDUALS, sets, scores, np.zeros(len(base), int))
         for span in runs:
-            yield self._grow(sets, span, stop, base, state)
+            yield self._grow(sets, span, stop, base, rounds)
 
     def _starting_scores(self, y: Floats) -> Floats:
         """(sets, parts): the mean or the median, or the log odds of the class shares."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, writable
 from engine.data.dataset import Rows
-from engine.kernels.boosting import LEAST_WEIGHT, running_medians
+from engine.kernels.adaboost import LEAST_WEIGHT, running_medians
 from engine.learners.learner import Members, Where, in_batches
 from engine.learners.sampling import bootstrap_draws
 from engine.learners.trees import Trees

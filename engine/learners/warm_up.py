@@ -19,9 +19,9 @@ from engine.kernels.scoring import Ensemble, score_stages
 from engine.kernels.shuffling import Walks, add_at, add_shuffled_changes
 from engine.learners.class_weights import balance_of
 from engine.learners.growing import grow, presorted, workspace
-from engine.learners.grown import BoostedLearner
 from engine.learners.medians import MedianStages
 from engine.learners.node_scan import NodeScan, weighted_rows
+from engine.learners.registry import learner_for
 from engine.learners.rules import rules_for
 from engine.learners.trees import Trees
 from engine.runtime.task import Stop
@@ -38,7 +38,8 @@ def compile_grower() -> None:
     training = records.Training(x, y, line, ranks, *tails, np.zeros(1, bool), True)
     rules, keys = rules_for(Forest(), _DATASET, 2), np.zeros((1, 1), np.uint64)
     grow(training, balance_of(Forest(), _DATASET, y), rules, keys, Stop(), None)
-    _one_leaf().each(_ROWS.x)  # It shares the grower's steps.
+    _one_leaf().each(_ROWS.x)
+    _one_leaf().draws()  # It shares the grower's steps.
 
 
 def _one_leaf() -> Trees:
@@ -68,15 +69,13 @@ def compile_others() -> None:
 
 def compile_other_growers() -> None:
     """It follows `compile_grower` in one process, which has the grower's steps at hand."""
-    for loss, leaves in (("squared_error", 2), ("huber", None), ("huber", 2)):
-        model = Boosting.model_validate({"loss": loss, "max_leaf_nodes": leaves})
-        BoostedLearner(model, _DATASET, 0).fit(TrainingSets.of(_ROWS), range(1), Stop())
+    for model in (Boosting(), Forest(max_leaf_nodes=2), Boosting(max_leaf_nodes=2)):
+        learner_for(model, _DATASET, 0).fit(TrainingSets.of(_ROWS), range(1), Stop())
 
 
 def compile_opening() -> None:
     presorted(TrainingSets.of(_ROWS), np.zeros(1, bool), Stop())
     trees = _one_leaf()
-    trees.draws()
     trees.total(Grid.over(_DATASET, (0,)))
     unseen, walks, changes = np.ones((1, 1), bool), Walks.for_rows(2, 1), np.zeros((1, 1, 1))
     add_shuffled_changes(trees.forest, _ROWS.x, unseen, np.zeros(1, np.intp), walks, changes)

@@ -159,7 +159,8 @@ def compile_parts(first: str, later: str) -> None:
 
     threading.Thread(target=end_with_parent, daemon=True).start()
     gc.disable()  # Compiling makes many objects, and collecting them would slow it.
-    sys.modules["scipy"] = None  # type: ignore[assignment]  # numba would load its linear algebra.
+    # numba would load the one's linear algebra, and colour every overload that it passes over.
+    sys.modules.update(scipy=None, colorama=None)  # type: ignore[call-overload]
     warm_up = importlib.import_module("engine.learners.warm_up")
     getattr(warm_up, first)()
     os.write(1, b".")

@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Floats, Ints, softmax
 from engine.data.dataset import Dataset
 from engine.errors import NotApplicable
-from engine.kernels.boosting import HUBER_QUANTILE
+from engine.kernels.gradients import HUBER_QUANTILE
 from engine.kernels.records import ENTROPY, Records
 from engine.learners.adaboost import VotingTrees
 from engine.learners.class_weights import balance_of, is_balanced
