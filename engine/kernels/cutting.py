@@ -50,6 +50,7 @@ def best_cut_along(trial: Trial, data: Training, rules: Rules, work: Workspace) 
     if not rules.is_plain and not is_category:
         while rank_of(keys[at(size - 1 - missing)]) == MISSING_RANK:
             missing += 1
+        last = min(last, size - missing)
     if rules.random_cuts:
         if is_category:
             first = random_level_cut(keys, trial.chance)
