@@ -14,7 +14,8 @@ from engine.scene.scene import Scene
 from engine.scene.settings import Setting, Settings
 
 _DIGITS = 1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 2.8, 3, 3.5, 4, 4.5, 5, 5.5, 6, 7, 8, 9
-_MOST_STOPS = 120
+_MOST_STOPS, _MOST_COUNTED = 120, 200
+"""Of any slider, and of one that picks among trees, rows or features."""
 
 Stop = int | float | None
 
@@ -57,11 +58,13 @@ def slider_stops(name: str, setting: Setting, last: int | None = None) -> list[S
     whole = int in setting.types and float(low).is_integer()
     if last and whole:
         high = last
-    logarithmic = setting.log or (last or 0) > _MOST_STOPS
+    # Early trees matter most, but one row is as good as another.
+    logarithmic = setting.log or (name != "row" and (last or 0) > _MOST_COUNTED)
+    most = _MOST_COUNTED if last else _MOST_STOPS
     if logarithmic and low > 0:
         between = by_ratio(low, high, _DIGITS)
     else:
-        between = by_step(low, high, max((high - low) / _MOST_STOPS, 1 if whole else 1e-12))
+        between = by_step(low, high, max((high - low) / most, 1 if whole else 1e-12))
     if setting.log and low == 0:
         # No ratio leads away from zero, so the first few steps are cut finer instead.
         between += [float(f"{between[1] * fifths / 5:.3g}") for fifths in range(30)]

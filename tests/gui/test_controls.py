@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from engine.panels.tree.settings import TreeSettings
 from engine.scene.edits import changed, validated, value_at
 from engine.scene.kinds import DATA_KINDS, MODEL_KINDS
 from engine.scene.panels import PANELS
@@ -142,6 +143,13 @@ def test_taking_hold_of_the_knob_keeps_a_typed_value(qtbot, document, shown):
 def test_a_log_slider_gives_each_decade_the_same_room(shown):
     stops = shown("panels.tubes.repeats").stops
     assert stops.index(100) - stops.index(10) == stops.index(10_000) - stops.index(1000)
+
+
+@pytest.mark.parametrize(("name", "last", "middle"), [("tree", 150, 76), ("row", 10_000, 5_000)])
+def test_a_slider_that_picks_spreads_its_stops_evenly(name, last, middle):
+    stops = slider_stops(name, TreeSettings.declared()[name], last)
+    assert (stops[len(stops) // 2], stops[-1]) == (middle, last)
+    assert len(stops) >= min(last, 200)
 
 
 def test_the_noise_slider_is_finer_near_zero(shown):
