@@ -40,6 +40,7 @@ def run():
     )
     _refits("tubes: 1,000 forests of 100 trees, 10 points", WAVE, "tubes", 1000)
     _refits("mosaic: 9 forests of 100 trees, 50 points", RIDGES, "mosaic", 9)
+    _refits("the same with 200 forests, as the opening scene has", RIDGES, "mosaic", 200)
     _curve()
     _adaboost()
 
