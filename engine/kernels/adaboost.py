@@ -16,13 +16,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.kernels.compiler import kernel, long_step
 from engine.kernels.grower import make_leaf
-from engine.kernels.records import (
-    NodeArrays,
-    Records,
-    Rules,
-    Workspace,
-    at,
-)
+from engine.kernels.records import NodeArrays, Records, Rules, Workspace, at
 from engine.kernels.sampling import draw_rows
 
 LEAST_WEIGHT = 2.0**-52

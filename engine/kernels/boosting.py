@@ -29,9 +29,7 @@ class Rounds(NamedTuple):
     """What one round leaves for the next."""
 
     method: int
-    state: (
-        Floats  # (sets, rows × parts): the scores F; or AdaBoost's weights, 0 once it has stopped
-    )
+    state: Floats  # (sets, rows × parts): scores, or AdaBoost's weights, all 0 once it has stopped
     classes: Counts  # (sets,): how many each holds
     spare: Floats  # (rows × parts,)
     routes: Routes
@@ -105,11 +103,8 @@ def _reweigh(
     end: int,
 ) -> None:
     """After AdaBoost's newest tree, whose nodes run to `end`."""
-    root, leaves, weights = (
-        forest.roots[index, member, 0],
-        rounds.routes.leaves,
-        rounds.state[index],
-    )
+    root, leaves = forest.roots[index, member, 0], rounds.routes.leaves
+    weights = rounds.state[index]
     if rounds.method == R2:
         for row in range(len(y)):
             rounds.spare[row] = abs(y[row] - forest.values[leaves[row], 0])

@@ -67,10 +67,8 @@ def best_cut_along(trial: Trial, data: Training, rules: Rules, work: Workspace) 
         if rules.is_plain:
             return Candidate(gain, feature, line, cut, threshold)
         if gain > to_beat:
-            best, to_beat = (
-                Candidate(gain, feature, line if line >= 0 else BEST, cut, threshold),
-                gain,
-            )
+            to_beat = gain
+            best = Candidate(gain, feature, line if line >= 0 else BEST, cut, threshold)
             if line < 0:
                 copy(arranged, run_of(work.lines[BEST], start, size))
         if missing == 0:

@@ -10,12 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
-from engine.kernels.records import (
-    NodeArrays,
-    Records,
-    Workspace,
-    at,
-)
+from engine.kernels.records import NodeArrays, Records, Workspace, at
 from engine.kernels.routing import Leaves
 from engine.kernels.sampling import branch, fraction
 

@@ -90,7 +90,7 @@ class Training(NamedTuple):
     tails: Records  # (sets, features) of TAIL
     in_tail: NDArray[np.uint8]  # (sets, features, a bit for each row, if any feature has a tail)
     is_category: Flags  # (features,)
-    is_plain: bool  # if so, no value is missing or a category, and few features are sparse
+    is_plain: Flags  # (sets,): no value is missing or a category, and few features are sparse
 
 
 class Balance(NamedTuple):

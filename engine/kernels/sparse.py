@@ -43,11 +43,9 @@ _MARKS_A_ROW = 64
 @step
 def is_sparse(feature: int, data: Training, rules: Rules) -> bool:
     """A least weight for leaves would need the other rows too."""
-    tail, could_be_kept = (
-        data.tails[at(feature)],
-        rules.keeps_order and not data.is_category[at(feature)],
-    )
+    tail = data.tails[at(feature)]
     is_short = tail["rows"] < SHORT_TAIL * len(data.y)
+    could_be_kept = rules.keeps_order and not data.is_category[at(feature)]
     return tail["exists"] and not rules.min_leaf_weight and (is_short or not could_be_kept)
 
 

@@ -3,18 +3,14 @@
 import functools
 import math
 import operator
-import threading
-import weakref
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, writable
-from engine.data.dataset import TrainingSets
+from engine.arrays import Floats
 from engine.kernels import records
 from engine.kernels.boosting import Rounds, boost_trees
 from engine.kernels.ensembles import grow_trees, note_leaves
-from engine.kernels.ordering import MISSING_RANK, RADIX, Marks
-from engine.kernels.ranking import pack_rows, rank_rows
+from engine.kernels.ordering import RADIX
 from engine.kernels.records import (
     Balance,
     LevelScratch,
@@ -26,75 +22,9 @@ from engine.kernels.records import (
     Workspace,
 )
 from engine.kernels.routing import Leaves
-from engine.kernels.sparse import SHORT_TAIL
 from engine.runtime.task import Stop
 
-_SORT_CELLS = 500_000
-"""Values sorted at a time, between which the work can be cancelled."""
-_MANY_ROWS = 200
-"""With fewer, looking for sparse features costs more than it can save."""
-_MANY_SPARSE = 0.5
-"""With such a share of them, the general grower is the quicker."""
 _fields_of = operator.attrgetter(*Rules._fields)
-
-
-class _Sorted:
-    """One batch of training sets, sorted by whichever thread first needs it."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.training: Training | None = None
-
-
-_sorted: weakref.WeakKeyDictionary[TrainingSets, _Sorted] = weakref.WeakKeyDictionary()
-
-
-def presorted(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
-    entry = _sorted.setdefault(sets, _Sorted())
-    with entry.lock:
-        entry.training = entry.training or _sort(sets, is_category, stop)
-        return entry.training
-
-
-def _sort(sets: TrainingSets, is_category: Flags, stop: Stop) -> Training:
-    count, rows, features = sets.x.shape
-    order = np.empty((count, features, rows), np.int64)
-    ranks, row_bits = np.empty(order.shape, np.int32), 2 ** rows.bit_length() - 1
-    tails, in_tail = (
-        np.zeros((count, features), records.TAIL),
-        np.empty((count, features, 0), np.uint8),
-    )
-    x, y = writable(sets.x), writable(sets.y)
-    training = Training(x, y, order, ranks, tails, in_tail, is_category, False)
-    pack_rows(row_bits, training)
-    stride = max(1, _SORT_CELLS // (count * rows))
-    for first in range(0, features, stride):
-        stop.check()
-        order[:, first : first + stride].sort()
-    rank_rows(row_bits, np.empty(rows + RADIX, np.int64), training)
-    is_plain = not (order[..., -1].max() >> 32 == MISSING_RANK or is_category.any())
-    if rows >= _MANY_ROWS:
-        in_tail = _find_tails(training)
-        is_short = tails["exists"] & (tails["rows"] < SHORT_TAIL * rows)
-        is_plain = is_plain and bool(is_short.mean() < _MANY_SPARSE)
-    return training._replace(in_tail=in_tail, is_plain=is_plain)
-
-
-def _find_tails(training: Training) -> Marks:
-    """Fill in `tails`, and give `in_tail`. A value that most rows have is the middle row's."""
-    order, tails, rows = training.order, training.tails, training.y.shape[1]
-    tails["usual"] = order[..., rows // 2]
-    least, usual, greatest = (order[..., place] >> 32 for place in (0, rows // 2, -1))
-    exists = ((usual == least) | (usual == greatest)) & (greatest != MISSING_RANK)
-    if not exists.any():
-        return training.in_tail
-    in_tail = np.packbits(training.ranks != usual.astype(np.int32)[..., None], -1, "little")
-    tails["rows"], tails["is_below"] = np.bitwise_count(in_tail).sum(axis=-1), usual != least
-    innermost = np.where(tails["is_below"], tails["rows"] - 1, -tails["rows"])
-    inner = np.take_along_axis(order, innermost[..., None], -1)[..., 0] >> 32
-    tails["is_flat"] = inner == np.where(tails["is_below"], least, greatest)
-    tails["exists"] = exists & (tails["is_flat"] | ~training.is_category)
-    return in_tail
 
 
 def most_nodes(rules: Rules, rows: int) -> int:
@@ -133,9 +63,7 @@ def grow(
     work = workspace(rules, rows, features, nodes, stop)
     if rules.criterion == records.ENTROPY and not balance.weights.size:
         work = work._replace(terms=_entropy_terms(most_draws))
-    plain = PlainRules(*rules[:-1], training.is_plain)
-    if _fields_of(plain) == plain:  # What its class fixes is so already.
-        rules = plain
+    training, rules = _plainest(training, rules)
     if rounds:
         used_nodes, used_levels = boost_trees(training, balance, rules, keys, rounds, work, forest)
     else:
@@ -145,6 +73,18 @@ def grow(
     if leaves is not None:
         note_leaves(splits, work, leaves)
     return NodeArrays(forest.roots, splits, facts, values, forest.levels[:used_levels])
+
+
+def _plainest(training: Training, rules: Rules) -> tuple[Training, Rules]:
+    plain = PlainRules(*rules[:-1], True)
+    if _fields_of(plain) != plain:  # What its class fixes is not so.
+        return training, rules
+    if training.is_plain.all():
+        return training, plain
+    # Tails change the order of sums, and a set's last digits must not depend on its company.
+    tails = training.tails.copy()
+    tails["exists"][training.is_plain] = False
+    return training._replace(tails=tails), rules
 
 
 def workspace(rules: Rules, rows: int, features: int, nodes: int, stop: Stop) -> Workspace:

@@ -13,8 +13,9 @@ from engine.kernels.boosting import ABSOLUTE_ERROR, HUBER, RESIDUALS, Rounds
 from engine.kernels.records import Rules
 from engine.kernels.routing import Routes
 from engine.learners.class_weights import balance_of, class_kept_in_bag, is_balanced
-from engine.learners.growing import grow, most_nodes, presorted
+from engine.learners.growing import grow, most_nodes
 from engine.learners.learner import Learner, block_size, spans
+from engine.learners.presorting import presorted
 from engine.learners.rules import robust_loss, rules_for
 from engine.learners.sampling import group_draws, leak_out_of_bag, member_keys
 from engine.learners.trees import Trees

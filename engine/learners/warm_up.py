@@ -18,9 +18,10 @@ from engine.kernels.moments import Moments, Targets, add_predictions, decompose
 from engine.kernels.scoring import Ensemble, score_stages
 from engine.kernels.shuffling import Walks, add_at, add_shuffled_changes
 from engine.learners.class_weights import balance_of
-from engine.learners.growing import grow, presorted, workspace
+from engine.learners.growing import grow, workspace
 from engine.learners.medians import MedianStages
 from engine.learners.node_scan import NodeScan, weighted_rows
+from engine.learners.presorting import presorted
 from engine.learners.registry import learner_for
 from engine.learners.rules import rules_for
 from engine.learners.trees import Trees
@@ -35,7 +36,7 @@ def compile_grower() -> None:
     """For `PlainRules`. It takes longest, so even the sorting is left to the other part."""
     x, y, line = _ROWS.x[None].copy(), _ROWS.y[None].copy(), np.arange(2).reshape(1, 1, 2)
     ranks, tails = line.astype(np.int32), (np.zeros((1, 1), records.TAIL), line.astype(np.uint8))
-    training = records.Training(x, y, line, ranks, *tails, np.zeros(1, bool), True)
+    training = records.Training(x, y, line, ranks, *tails, np.zeros(1, bool), np.ones(1, bool))
     rules, keys = rules_for(Forest(), _DATASET, 2), np.zeros((1, 1), np.uint64)
     grow(training, balance_of(Forest(), _DATASET, y), rules, keys, Stop(), None)
     _one_leaf().each(_ROWS.x)

@@ -14,8 +14,8 @@ from engine import randomness
 from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import Dataset, TrainingSets
 from engine.kernels.records import Records
-from engine.learners.growing import presorted
 from engine.learners.node_scan import Cuts, NodeScan
+from engine.learners.presorting import presorted
 from engine.learners.rules import robust_loss
 from engine.learners.sampling import member_keys
 from engine.panels.tree_diagram.outline import Outline, Reader

@@ -9,9 +9,12 @@ from hypothesis import strategies as st
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from engine.learners import growing
+from engine.data.dataset import TrainingSets
+from engine.learners import growing, presorting
+from engine.learners.registry import learner_for
+from engine.runtime.task import Stop
 from engine.scene.models import Bagging, Boosting, ExtraTrees, Forest, Tree
-from tests.fitting import fitted
+from tests.fitting import fitted, table
 
 STOPPING_RULES = st.fixed_dictionaries(
     {},
@@ -175,13 +178,13 @@ def test_passing_over_sparse_features_changes_no_tree(seed, task, rules, levels,
     rules = {key: rules[key] for key in rules.keys() - {"max_leaf_nodes", "ccp_alpha"}}
     model = kind(n_estimators=2, max_features=tried, criterion=criterion, **rules)
     given = model, x, y, classes, {4: 2, 5: 2, 6: 2, 7: 3}, seed
-    quick, sort = fitted(*given).forest, growing._sort
+    quick, sort = fitted(*given).forest, presorting._sort
 
     def as_if_dense(*arguments):
         training = sort(*arguments)
         return training._replace(tails=np.zeros_like(training.tails))
 
-    with mock.patch.object(growing, "_sort", as_if_dense):
+    with mock.patch.object(presorting, "_sort", as_if_dense):
         whole = fitted(*given).forest
     # Rounding may choose between two features that gain the same. The trees then go their own ways.
     count = min(len(quick.splits), len(whole.splits))
@@ -189,3 +192,15 @@ def test_passing_over_sparse_features_changes_no_tree(seed, task, rules, levels,
     end = min(parted, default=count)
     assert quick.nodes["gain"][: end + 1] == pytest.approx(whole.nodes["gain"][: end + 1])
     np.testing.assert_array_equal(quick.splits["threshold"][:end], whole.splits["threshold"][:end])
+
+
+def test_a_sets_trees_do_not_depend_on_the_sets_beside_it():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(2, 600, 3)), random.normal(size=(2, 600))
+    x[..., 0], x[1, 0, 1] = random.random((2, 600)) < 0.05, np.nan
+    y += 5 * x[..., 0]
+    learner = learner_for(Bagging(max_depth=1), table(x[1], y[1]), 0)
+    both = TrainingSets(x, y, range(2))
+    alone, beside = (learner.fit(it, range(100), Stop()) for it in (both.part(range(1)), both))
+    values = alone.forest.values
+    np.testing.assert_array_equal(values, beside.forest.values[: len(values)])

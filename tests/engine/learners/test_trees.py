@@ -14,7 +14,7 @@ from engine.errors import InputError
 from engine.kernels.ordering import MISSING_RANK
 from engine.kernels.records import LOW_LEVELS, UNCACHED_ROWS
 from engine.learners import grown, rules
-from engine.learners.growing import presorted
+from engine.learners.presorting import presorted
 from engine.learners.registry import learner_for
 from engine.learners.sampling import bootstrap_draws
 from engine.runtime.task import Cancelled, Stop
