@@ -118,10 +118,10 @@ def _rows_weighing(keys: Keys, rows: Records, weight: float, from_end: bool) -> 
 @step
 def _candidate(gain: float, keys: Keys, i: int, cut_bits: int, gains: Any) -> int:
     """The gain of cutting after row i, packed; 0 if that would part equal values."""
-    packed = _packed(gain, i, cut_bits)
-    if gains is not None and rank_of(keys[i]) != rank_of(keys[i + 1]):
+    packed, differs = _packed(gain, i, cut_bits), rank_of(keys[at(i)]) != rank_of(keys[at(i + 1)])
+    if gains is not None and differs:
         gains[i + 1] = np.int64(packed & ~cut_bits).view(np.float64)
-    return packed & -int(rank_of(keys[i]) != rank_of(keys[i + 1]))
+    return packed & -int(differs)
 
 
 @step
