@@ -15,7 +15,7 @@ from engine.scene.settings import Setting, Settings
 
 _DIGITS = 1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 2.8, 3, 3.5, 4, 4.5, 5, 5.5, 6, 7, 8, 9
 _MOST_STOPS, _MOST_COUNTED = 120, 200
-"""Of any slider, and of one that picks among trees, rows or features."""
+"""Of most sliders, and of one that picks among trees, rows or features."""
 
 Stop = int | float | None
 

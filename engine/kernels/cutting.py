@@ -17,11 +17,11 @@ from engine.kernels.records import (
     REARRANGED,
     SORTED,
     SPARE,
+    Attempt,
     Candidate,
     Keys,
     Rules,
     Training,
-    Trial,
     Workspace,
     at,
     copy,
@@ -35,14 +35,16 @@ _SORTING_STEPS = 6
 
 
 @step
-def best_cut_along(trial: Trial, data: Training, rules: Rules, work: Workspace) -> Candidate:
-    """If it beats `trial.to_beat`, the rows stay on its line. Extra trees have only one cut."""
-    feature, start, size = trial.feature, trial.segment["start"], len(trial.keys)
+def best_cut_along(attempt: Attempt, data: Training, rules: Rules, work: Workspace) -> Candidate:
+    """If it beats `attempt.to_beat`, the rows stay on its line. Extra trees have only one cut."""
+    feature, start, size = attempt.feature, attempt.segment["start"], len(attempt.keys)
     is_category = not rules.is_plain and data.is_category[at(feature)]
     line, threshold, first, last, missing = feature, np.nan, 1, size - 1, 0
     if not rules.is_plain and not (rules.keeps_order and needs_order(feature, data, rules)):
         line = SORTED
-        threshold, first = _arrange(trial, data, rules, work, run_of(work.lines[line], start, size))
+        threshold, first = _arrange(
+            attempt, data, rules, work, run_of(work.lines[line], start, size)
+        )
     keys = run_of(work.lines[line], start, size)
     if rank_of(keys[0]) == rank_of(keys[at(size - 1)]):
         return Candidate(CONSTANT, 0, 0, 0, np.nan)
@@ -53,16 +55,18 @@ def best_cut_along(trial: Trial, data: Training, rules: Rules, work: Workspace) 
         last = min(last, size - missing)
     if rules.random_cuts:
         if is_category:
-            first = random_level_cut(keys, trial.chance)
+            first = random_level_cut(keys, attempt.chance)
         elif np.isnan(threshold):
-            threshold, first = random_cut(keys[: size - missing], data.x[:, feature], trial.chance)
+            threshold, first = random_cut(
+                keys[: size - missing], data.x[:, feature], attempt.chance
+            )
         last = first
 
-    best, to_beat = Candidate(NO_SPLIT, 0, 0, 0, np.nan), trial.to_beat
+    best, to_beat = Candidate(NO_SPLIT, 0, 0, 0, np.nan), attempt.to_beat
     while True:  # With the missing values last, and then, if there are any, first.
         arranged = run_of(work.lines[line], start, size)
         gain, cut = best_cut_of(
-            arranged, first, last, rules, work, trial.weight, trial.mean, to_beat, None
+            arranged, first, last, rules, work, attempt.weight, attempt.mean, to_beat, None
         )
         if rules.is_plain:
             return Candidate(gain, feature, line, cut, threshold)
@@ -86,23 +90,23 @@ def needs_order(feature: int, data: Training, rules: Rules) -> bool:
 
 @step
 def _arrange(
-    trial: Trial, data: Training, rules: Rules, work: Workspace, out: Keys
+    attempt: Attempt, data: Training, rules: Rules, work: Workspace, out: Keys
 ) -> tuple[float, int]:
     """Order the node's rows, or just part them at a random threshold, and give that and its cut."""
-    keys, feature, spare = trial.keys, at(trial.feature), work.lines[SPARE]
+    keys, feature, spare = attempt.keys, at(attempt.feature), work.lines[SPARE]
     if data.is_category[feature] and len(keys) > 2:  # Two rows split alike in any order.
-        arrange_levels(keys, data.ranks[feature], trial.mean, trial.chance, work, out)
+        arrange_levels(keys, data.ranks[feature], attempt.mean, attempt.chance, work, out)
     elif len(keys) > 2 and is_sparse(feature, data, rules):
         sort_sparse(
             keys, data.ranks[feature], data.tails[feature], data.in_tail[feature], out, spare
         )
     elif rules.random_cuts and len(keys) > 2:
-        return part_at_random(keys, data.x[:, feature], trial.chance, out, spare)
+        return part_at_random(keys, data.x[:, feature], attempt.chance, out, spare)
     elif len(keys) > max(_CACHED_ROWS, len(data.y) // _SORTING_STEPS):
-        mark_rows(trial.segment, keys, work.goes_left)
+        mark_rows(attempt.segment, keys, work.goes_left)
         select(data.order[feature], work.goes_left, False, out)
     else:
-        gather(keys, data.ranks[feature], data.ranks[at(trial.upcoming)], out)
+        gather(keys, data.ranks[feature], data.ranks[at(attempt.upcoming)], out)
         sort_keys(out, spare)
     return np.nan, 1
 

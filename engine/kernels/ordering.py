@@ -7,15 +7,11 @@ rows sort, without a look at the values themselves.
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.arrays import Floats
 from engine.kernels.compiler import long_step, step
 from engine.kernels.instructions import count_bits, prefetch, run_of
-from engine.kernels.records import Counts, Keys, at, copy
-
-Marks = NDArray[np.uint8]
-"""A byte for each row, or a bit."""
+from engine.kernels.records import Counts, Keys, Marks, at, copy
 
 MISSING_RANK = 2**31 - 1
 """Above every other, so that missing values come last."""

@@ -12,6 +12,8 @@ Records = NDArray[Any]
 Keys = NDArray[np.int64]
 Counts = NDArray[np.int32]
 Seeds = NDArray[np.uint64]
+Marks = NDArray[np.uint8]
+"""A byte for each row, or a bit."""
 
 SQUARED_ERROR, GINI, ENTROPY = range(3)
 UNCACHED_ROWS = 2**17
@@ -88,7 +90,7 @@ class Training(NamedTuple):
     order: Keys  # (sets, features, rows), ascending
     ranks: NDArray[np.int32]  # (sets, features, rows), by row; a category's are its levels
     tails: Records  # (sets, features) of TAIL
-    in_tail: NDArray[np.uint8]  # (sets, features, a bit for each row, if any feature has a tail)
+    in_tail: Marks  # (sets, features, a bit for each row, if any feature has a tail)
     is_category: Flags  # (features,)
     is_plain: Flags  # (sets,): no value is missing or a category, and few features are sparse
 
@@ -165,7 +167,7 @@ class Workspace(NamedTuple):
     lines: Keys  # (features or 1, then the scratch lines; rows) of sort keys
     draws: Counts  # (rows,): how often the tree drew each
     rows: Records  # (rows,) of ROW
-    goes_left: NDArray[np.uint8]
+    goes_left: Marks
     segments: Records  # (nodes,) of SEGMENT
     frontier: NDArray[np.int32]  # the nodes whose split is chosen but not yet made
     gaps: Records  # (nodes,) of GAP
@@ -177,7 +179,7 @@ class Workspace(NamedTuple):
     stop: NDArray[np.uint8]  # set by another thread, to cancel
 
 
-class Trial(NamedTuple):
+class Attempt(NamedTuple):
     """One feature's turn at a node."""
 
     segment: Any

@@ -11,7 +11,6 @@ from engine.kernels.compiler import long_step, step
 from engine.kernels.criteria import CONSTANT, best_cut_of
 from engine.kernels.instructions import run_of
 from engine.kernels.ordering import (
-    Marks,
     gather,
     mark_of,
     mark_rows,
@@ -25,11 +24,12 @@ from engine.kernels.random_cuts import random_threshold
 from engine.kernels.records import (
     SORTED,
     SPARE,
+    Attempt,
     Counts,
     Keys,
+    Marks,
     Rules,
     Training,
-    Trial,
     Workspace,
     at,
 )
@@ -50,15 +50,15 @@ def is_sparse(feature: int, data: Training, rules: Rules) -> bool:
 
 
 @step
-def tail_gain(trial: Trial, data: Training, rules: Rules, work: Workspace) -> float:
-    """The feature's gain if that beats `trial.to_beat`, and otherwise any that does not."""
-    feature, size = at(trial.feature), len(trial.keys)
-    tail, keys = data.tails[feature], run_of(work.lines[SORTED], trial.segment["start"], size)
+def tail_gain(attempt: Attempt, data: Training, rules: Rules, work: Workspace) -> float:
+    """The feature's gain if that beats `attempt.to_beat`, and otherwise any that does not."""
+    feature, size = at(attempt.feature), len(attempt.keys)
+    tail, keys = data.tails[feature], run_of(work.lines[SORTED], attempt.segment["start"], size)
     if size > max(tail["rows"], len(data.y) // _MARKS_A_ROW):
-        mark_rows(trial.segment, trial.keys, work.goes_left)
+        mark_rows(attempt.segment, attempt.keys, work.goes_left)
         count = _pick(data.order[feature], tail, work.goes_left, keys)
     else:
-        count = select(trial.keys, data.in_tail[feature], True, keys)
+        count = select(attempt.keys, data.in_tail[feature], True, keys)
         if count == 0:
             return CONSTANT
         _sort_inwards(run_of(keys, 0, count), data.ranks[feature], tail, work.lines[SPARE])
@@ -67,9 +67,9 @@ def tail_gain(trial: Trial, data: Training, rules: Rules, work: Workspace) -> fl
         return CONSTANT
     first = last if tail["is_flat"] else 1
     if rules.random_cuts and not tail["is_flat"]:
-        first = last = _random_cut(run_of(keys, 0, last + 1), data.x[:, feature], trial.chance)
+        first = last = _random_cut(run_of(keys, 0, last + 1), data.x[:, feature], attempt.chance)
     gain, _ = best_cut_of(
-        keys, first, last, rules, work, trial.weight, trial.mean, trial.to_beat, None
+        keys, first, last, rules, work, attempt.weight, attempt.mean, attempt.to_beat, None
     )
     return gain
 

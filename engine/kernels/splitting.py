@@ -11,19 +11,20 @@ from engine.kernels.cutting import best_cut_along
 from engine.kernels.instructions import run_of
 from engine.kernels.records import (
     BEST,
+    SCRATCH_LINES,
     SPARE,
     SQUARED_ERROR,
+    Attempt,
     Candidate,
     Rules,
     Training,
-    Trial,
     Workspace,
     at,
 )
 from engine.kernels.sampling import branch, fraction
 from engine.kernels.sparse import is_sparse, tail_gain
 
-_UNGROUPED, _PROMISED = -100, -101
+_UNGROUPED, _PROMISED = -SCRATCH_LINES - 1, -SCRATCH_LINES - 2
 """In place of a line, while only a category's sums are known, or a sparse feature's gain."""
 
 
@@ -64,17 +65,17 @@ def choose_split(
         if rules.random_cuts:
             chance = branch(key_of_try(segment, turn), chance)
         upcoming = features[0, at(min(tried, count - 1))]
-        trial = Trial(segment, own, weight, mean, feature, upcoming, chance, best.gain)
+        attempt = Attempt(segment, own, weight, mean, feature, upcoming, chance, best.gain)
 
         if not rules.is_plain and is_new and is_sparse(feature, data, rules):
-            found = Candidate(tail_gain(trial, data, rules, work), feature, _PROMISED, 0, np.nan)
+            found = Candidate(tail_gain(attempt, data, rules, work), feature, _PROMISED, 0, np.nan)
             promising = turn if found.gain > best.gain else promising
         elif not rules.is_plain and data.is_category[feature] and by_sums and size > 2:
-            found, levels = _best_cut_by_sums(trial, data, rules, work)
+            found, levels = _best_cut_by_sums(attempt, data, rules, work)
             if levels == size and rules.min_leaf == 1:
                 tried = count  # With a level for each row, it had every split to choose from.
         else:
-            found = best_cut_along(trial, data, rules, work)
+            found = best_cut_along(attempt, data, rules, work)
         any_varies |= found.gain != CONSTANT
         if found.gain > best.gain:
             best = found
@@ -89,17 +90,19 @@ def choose_split(
 
 @step
 def _best_cut_by_sums(
-    trial: Trial, data: Training, rules: Rules, work: Workspace
+    attempt: Attempt, data: Training, rules: Rules, work: Workspace
 ) -> tuple[Candidate, int]:
     """Of a category, and how many levels it has. Its rows are grouped only if it wins."""
-    keys, ranks, levels = trial.keys, data.ranks[trial.feature], work.categories.levels
-    count = order_levels(keys, ranks, trial.mean, trial.chance, work, work.lines[SPARE])
+    keys, ranks, levels = attempt.keys, data.ranks[attempt.feature], work.categories.levels
+    count = order_levels(keys, ranks, attempt.mean, attempt.chance, work, work.lines[SPARE])
     present = run_of(work.categories.keys, 0, count)
-    gain, cut = best_level_cut(present, levels, len(keys), rules.min_leaf, trial.weight)
-    if gain > trial.to_beat:
+    gain, cut = best_level_cut(present, levels, len(keys), rules.min_leaf, attempt.weight)
+    if gain > attempt.to_beat:
         place_levels(present, levels)
     clear_levels(present, levels)
-    return Candidate(gain if count > 1 else CONSTANT, trial.feature, _UNGROUPED, cut, np.nan), count
+    return Candidate(
+        gain if count > 1 else CONSTANT, attempt.feature, _UNGROUPED, cut, np.nan
+    ), count
 
 
 @step

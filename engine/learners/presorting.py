@@ -8,9 +8,9 @@ import numpy as np
 from engine.arrays import Flags, writable
 from engine.data.dataset import TrainingSets
 from engine.kernels import records
-from engine.kernels.ordering import MISSING_RANK, RADIX, Marks
+from engine.kernels.ordering import MISSING_RANK, RADIX
 from engine.kernels.ranking import pack_rows, rank_rows
-from engine.kernels.records import Training
+from engine.kernels.records import Marks, Training
 from engine.kernels.sparse import SHORT_TAIL
 from engine.runtime.task import Stop
 
