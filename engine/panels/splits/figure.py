@@ -10,10 +10,13 @@ from engine.plotting.common import class_keys
 from engine.plotting.marks import Figure, Subplots
 from engine.runtime.panel import Instance, Panel, Series
 from engine.scene.models import Model
+from engine.wording import short
 
 _ROOM_FOR_BOTH = 56.0, 22.0
 """The least width and height, in ems."""
 _BARS_WIDTH, _LOWEST_DIAGRAM, _CUTS_LETTERING = 13.0, 11.0, 4.5
+_ROOM_FOR_GAINS = 15.0
+"""With fewer ems of height, the rows get them all."""
 
 
 def _study(panel: Instance[SplitsSettings], model: Model) -> SplitSearch:
@@ -63,8 +66,14 @@ def _figure(view: SplitsView) -> Figure:
 def _split(view: SplitsView, series: Series[NodeSplit], width: float, height: float) -> Subplots:
     plots = NodePlots(view, series)
     bars = min(_BARS_WIDTH, 0.3 * width) if len(view.dataset.columns) > 1 else 0.0
-    rows = plots.rows_plot(_title(view, series), width - bars - 5, 0.6 * (height - 7))
-    along = Subplots(((rows,), (plots.gain_plot(),)), heights=(3.0, 2.0))
+    title, gains = _title(view, series), plots.gain_plot()
+    if height < _ROOM_FOR_GAINS:
+        rows = plots.rows_plot(title, width - bars - 5, height - 5)
+        subtitle = gains.title + f": gain {short(plots.gain)}" * (plots.at is not None)
+        along = Subplots(((replace(rows, x=gains.x, subtitle=subtitle),),))
+    else:
+        rows = plots.rows_plot(title, width - bars - 5, 0.6 * (height - 7))
+        along = Subplots(((rows,), (gains,)), heights=(3.0, 2.0))
     if not bars:
         return along
     return Subplots(((along, plots.features_plot(bars, height - 3)),), widths=(width - bars, bars))

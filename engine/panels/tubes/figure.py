@@ -118,6 +118,8 @@ class _Drawing:
         self.room = view.look.height - _LETTERING - self.bars - upright - note
         # In a cramped panel the totals go under the titles, and leave the height to the tubes.
         self.has_totals = self.settings.errors and self.room > 5 and view.look.width > _SUMS_WIDTH
+        self.is_crowd = self.dataset.set_size > _FEW_ROWS
+        """So many rows would hide the curves, so they are paler and lie beneath."""
         self.points, self.rows = self._points()
 
     def figure(self) -> Figure:
@@ -161,9 +163,7 @@ class _Drawing:
         settings, alone = self.settings, len(group) == 1
         truth = self.truth.values[self.cells, self.channel] if self.truth else None
         marks = self._beyond(self.y_axis) if self.reaches else []
-        # A crowd of rows would hide the curves, so it lies beneath them.
-        is_crowd = self.dataset.is_table and self.dataset.set_size > _FEW_ROWS
-        marks += self.points * is_crowd
+        marks += self.points * self.is_crowd
         outlines: list[Mark] = []
         for layer, one in enumerate(_widest_first(group)):
             curves = one.result.fits[:, self.cells, 0]
@@ -183,7 +183,7 @@ class _Drawing:
             marks.append(truth_line(self.x, truth, self.theme))
         for one in group:
             marks += self._lines(one, alone)
-        marks += self.points * (not is_crowd)
+        marks += self.points * (not self.is_crowd)
         key, y_axis = f"tubes {first + place}", inner_axis(self.y_axis, place)
         plot = Plot(
             key,
@@ -240,7 +240,7 @@ class _Drawing:
             is_main = not (self.settings.tube or self.settings.mean)
             name = "one fit" * (not is_main) if alone else one.name * (not self.settings.mean)
             # A fit to many rows may be too jagged for a heavy line.
-            width = (HEAVY if self.dataset.set_size <= _FEW_ROWS else 1.8) if is_main else 0.9
+            width = (1.8 if self.is_crowd else HEAVY) if is_main else 0.9
             label = f"{one.name}, this fit"
             marks.append(Line(self.x, fit[self.cells], colour, width, label=label, name=name))
         if self.settings.mean:
@@ -275,7 +275,7 @@ class _Drawing:
             not self.has_totals and len(y) < _FEW_ROWS
         )
         size = point_size(len(y), 6.5 if on_slice and height > 2 * _LOWEST_ROW else 4.0)
-        edge, opacity = (self.theme.paper, 1.0) if on_slice else (None, 0.35)
+        edge, opacity = (self.theme.paper, 1.0) if on_slice and not self.is_crowd else (None, 0.35)
         dots = Points(x, y, self.theme.ink, size, edge=edge, opacity=opacity, label="training row")
         if self.settings.sample > 1:
             return [dots], None

@@ -180,3 +180,11 @@ def test_the_lessons_captions_hold_on_any_sample(seed):
     assert (len(gains), max(gains)) == (3, forest.offers[forest.chosen].gain)
     chequered = step(7)
     assert max(offer.gain for offer in chequered.offers) < 0.05 * chequered.impurity
+
+
+def test_a_low_panel_gives_the_rows_its_height_and_still_tells_the_cut():
+    figure = outcome_of(DIABETES, {"kind": "tree"}).figure("splits", Look(LOOK.theme, 40, 18))
+    rows, features = figure.layout.plots()
+    assert (rows.x.label, features.key) == ("s5", "features")
+    assert rows.subtitle == "s5 ≤ 4.6: gain 1,729"
+    assert rows.handles

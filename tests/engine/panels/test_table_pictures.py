@@ -213,3 +213,11 @@ def test_a_scene_of_format_1_keeps_its_slices():
     scene = validated(migrated({"format": 1, "panels": {"tubes": {}}, "steps": steps}))
     shown = [panel for step in (0, 1) for panel in at_step(scene, step).panels.values()]
     assert [panel.others for panel in shown] == ["median"] * 3
+
+
+@pytest.mark.parametrize(("samples", "is_on_top"), [(30, True), (300, False)])
+def test_a_crowd_of_generated_rows_lies_beneath_the_curves(samples, is_on_top):
+    figure = drawn({"samples": samples}, FOREST, "tubes", repeats=4)
+    [dots], [mean] = marks(figure, Points, "training row"), marks(figure, Line, "Forest, mean")
+    order = list(map(id, next(figure.layout.plots()).marks))
+    assert (order.index(id(dots)) > order.index(id(mean))) == is_on_top == (dots.opacity == 1)
