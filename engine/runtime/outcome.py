@@ -98,5 +98,6 @@ def finished(
     for name in names:
         if name not in (known := {**scene.panels, **PANELS}):
             raise InputError(f'There is no panel "{name:.60}". {suggestion(name, known)}')
-    scene = changed(scene, {f"panels.{name}": {} for name in names if name not in scene.panels})
+    if added := [name for name in names if name not in scene.panels]:
+        scene = changed(scene, {f"panels.{name}": {} for name in added})
     return Outcome(scene, names, stop or Stop(), scheduler or shared_scheduler())
