@@ -169,7 +169,7 @@ def _titled(layout: Subplots, title: str) -> Iterator[tuple[Plot, str]]:
 def _rulers(axes: list[Axis]) -> Iterator[Ruler]:
     """An axis may leave its label and its names to those that are linked with it."""
     quantities = {axis.link: axis.measured for axis in axes if axis.link and axis.measured}
-    ticks = {axis.link: axis.full_ticks or axis.ticks for axis in axes if axis.link and axis.ticks}
+    ticks = {axis.link: axis.named for axis in axes if axis.link and axis.ticks}
     for axis in axes:
         names = {name: value for value, name in ticks.get(axis.link) or axis.ticks or () if name}
         yield Ruler(axis, axis.measured or quantities.get(axis.link, ""), names)

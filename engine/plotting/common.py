@@ -40,7 +40,7 @@ def in_rows(items: Sequence[T], across: int) -> tuple[tuple[T, ...], ...]:
 
 
 def unlabelled(axis: Axis) -> Axis:
-    return replace(axis, label="", labelled=False)
+    return replace(axis, label="", labelled=False, quantity=axis.measured)
 
 
 def inner_axis(axis: Axis, place: int) -> Axis:

@@ -63,4 +63,4 @@ def _joined(one: Ranged, others: Iterable[object]) -> Ranged:
 def _quantity(ranged: Axis | Scale) -> tuple[object, ...]:
     if isinstance(ranged, Scale):
         return ranged.label, ranged.colours
-    return ranged.label, ranged.kind, ranged.ticks
+    return ranged.measured, ranged.kind, ranged.named

@@ -254,6 +254,14 @@ class Axis:
     def measured(self) -> str:
         return self.label if self.quantity is None else self.quantity
 
+    @property
+    def named(self) -> tuple[tuple[float, str], ...]:
+        """Its named positions, in full."""
+        return self.full_ticks or self.ticks or ()
+
+    def measures_as(self, other: "Axis") -> bool:
+        return (self.measured, self.kind) == (other.measured, other.kind)
+
 
 @dataclass(frozen=True, eq=False)
 class Plot:

@@ -6,24 +6,16 @@ from typing import Any, TypeVar
 
 from engine.plotting.marks import (
     Axis,
-    Band,
-    Bars,
     Figure,
     Image,
-    Key,
     Line,
     Mark,
     Plot,
-    Points,
     Scale,
     Subplots,
-    Tube,
 )
-from engine.plotting.theme import Theme
 
 T = TypeVar("T")
-
-GHOST_OPACITY = 0.55
 
 
 def each_plot(figure: Figure, change: Callable[[Plot], Plot]) -> Figure:
@@ -65,41 +57,6 @@ def held(figure: Figure, earlier: Figure) -> Figure:
     return _with(each_plot(figure, hold), scale=scale, held_note=held_note)
 
 
-def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
-    """The figure over faint copies of a pinned one's curves, on axes that have room for both."""
-    before = {plot.key: plot for plot in pinned.layout.plots()}
-
-    def haunt(plot: Plot) -> Plot:
-        old = before.get(plot.key)
-        if old is None or not (_alike(plot.x, old.x) and _alike(plot.y, old.y)):
-            return plot
-        if plot.backdrop:
-            # The darts, on whichever of the two boards is the larger.
-            board = max(plot, old, key=lambda one: one.x.high)
-            darts = _ghost(old.marks[old.backdrop], theme)
-            marks = (*board.marks[: board.backdrop], darts, *plot.marks[plot.backdrop :])
-            return replace(plot, x=board.x, y=board.y, marks=marks)
-        if not plot.framed:
-            return plot
-        if bars := [it for it in old.marks if isinstance(it, Bars) and it.leaves_ghost]:
-            outlines = (replace(it, colour=None, edge=theme.muted) for it in bars)
-            return replace(plot, x=_spanning(plot.x, old.x), marks=(*plot.marks, *outlines))
-        ghosts = [_ghost(mark, theme) for mark in old.marks if isinstance(mark, Line | Band | Tube)]
-        ghosts = unnamed(ghosts)
-        if not ghosts:
-            return plot
-        # Heatmaps are opaque, so ghosts lie just above them and beneath everything else.
-        images = [place for place, mark in enumerate(plot.marks, 1) if isinstance(mark, Image)]
-        floor = max(images, default=0)
-        y = _spanning(plot.y, old.y)
-        return replace(plot, y=y, marks=(*plot.marks[:floor], *ghosts, *plot.marks[floor:]))
-
-    haunted = each_plot(figure, haunt)
-    if haunted is figure:
-        return figure
-    return replace(haunted, legend=(*figure.legend, Key("Pinned", theme.muted, "fill", 0.4)))
-
-
 def _visited(
     cell: Subplots | Plot | None, change: Callable[[Plot], Plot]
 ) -> Subplots | Plot | None:
@@ -109,20 +66,8 @@ def _visited(
     return _with(cell, cells=rows)
 
 
-def _ghost(mark: Mark, theme: Theme) -> Mark:
-    assert isinstance(mark, Line | Band | Tube | Points)
-    ghost = replace(mark, colour=theme.muted, opacity=mark.opacity * GHOST_OPACITY)
-    if isinstance(ghost, Tube) or not ghost.label:
-        return ghost
-    return replace(ghost, label=f"{ghost.label} (pinned)")
-
-
-def _spanning(axis: Axis, other: Axis) -> Axis:
-    return replace(axis, low=min(axis.low, other.low), high=max(axis.high, other.high))
-
-
 def _alike(axis: Axis, other: Axis) -> bool:
-    return (axis.label, axis.kind, axis.ticks) == (other.label, other.kind, other.ticks)
+    return axis.measures_as(other) and axis.named == other.named
 
 
 def _held_axis(axis: Axis, old: Axis) -> Axis:

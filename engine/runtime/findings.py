@@ -7,12 +7,12 @@ from typing import Any
 
 from engine.errors import InputError, NotApplicable
 from engine.plotting.framing import with_typed_axes
+from engine.plotting.ghosts import with_ghosts
 from engine.plotting.marks import Figure, Region
 from engine.plotting.overlays import overlaid
 from engine.plotting.page.maths import check_maths
 from engine.plotting.paintable import bare_points
 from engine.plotting.theme import Look
-from engine.plotting.transforms import with_ghosts
 from engine.runtime.panel import Instance, Series, View, panel_of_kind
 from engine.runtime.scheduler import State
 from engine.runtime.task import Progress
@@ -74,13 +74,19 @@ class Findings(Mapping[str, Any]):
             is_rough = self.repeats < self.most_repeats
             view = View(**vars(panel), look=look, series=series, extras=extras, is_rough=is_rough)
             figure = kind.figure(view)
-        if self.ghost:
+        notes = [figure.note, *self.problems()]
+        if self.ghost and self.ghost._predicted != self._predicted:
+            notes.append("The pinned view predicts something else, so it leaves no ghosts.")
+        elif self.ghost:
             with contextlib.suppress(NotApplicable, InputError):
                 figure = with_ghosts(figure, self.ghost.figure(look), look.theme)
-        notes = [figure.note, *self.problems()]
         late = [names[index] for index, state in self.models.items() if state.is_awaited]
         notes += [f"Still fitting {', '.join(late)}…"] if late else []
         return replace(figure, note=" ".join(filter(None, notes)))
+
+    @property
+    def _predicted(self) -> tuple[str, str]:
+        return self.panel.dataset.target, self.panel.dataset.task
 
     def dressed(self, figure: Figure, look: Look, lit: Region | None = None) -> Figure:
         """Its figure on the axes that were typed, under the marks that all panels share."""

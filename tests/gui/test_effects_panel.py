@@ -42,7 +42,7 @@ def test_features_are_added_removed_and_dropped_with_their_data(qtbot, make_wind
 def test_a_click_on_the_rug_draws_that_rows_curves(qtbot, make_window, settle):
     window = make_window(SCENE)
     canvas = window.board.cards["effects"].canvas
-    at = canvas.position_of("rug 1", window.document.dataset.train.x[6, 1], 0.5).toPoint()
+    at = canvas.position_of("rug x2", window.document.dataset.train.x[6, 1], 0.5).toPoint()
     qtbot.mouseClick(canvas, LEFT, pos=at)
     settle(window)
     assert window.document.scene.selection == "7"

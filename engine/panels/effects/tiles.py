@@ -13,7 +13,7 @@ from engine.data.spread import MOST_LEVELS
 from engine.panels.effects.requests import detailed_model, selection_studies
 from engine.panels.effects.shared import EffectsView, drawn_rows, feature_axis, predicted_name
 from engine.panels.effects.study import Curves
-from engine.plotting.common import finite_range, in_rows, inner_axis, padded, truth_line
+from engine.plotting.common import finite_range, in_rows, inner_axis, padded, truth_line, unlabelled
 from engine.plotting.marks import (
     HEAVY,
     Axis,
@@ -115,10 +115,10 @@ class Tiles:
             zero = np.linspace(axis.low, axis.high, 3), np.zeros(3)
             marks.insert(0, Line(*zero, self.theme.muted, 0.7))
         spots = tuple(self._spots(at, axis, y_axis))
-        bare = replace(axis, label="", labelled=False, ticks=())
+        bare = replace(unlabelled(axis), ticks=(), full_ticks=axis.named)
         singly = partial(self._single_rows, at)
         curves = Plot(
-            f"effect {feature}", bare, y_axis, tuple(marks), spots=spots, unbundled=singly
+            f"effect {axis.measured}", bare, y_axis, tuple(marks), spots=spots, unbundled=singly
         )
         axis = self._with_names_that_fit(axis)
         rug = _RUG * (1 + 0.5 * self.is_roomy)
@@ -222,7 +222,7 @@ class Tiles:
         upright = some.repeat(3), np.tile([0, 1, np.nan], len(some))
         marks = Line(*upright, self.theme.muted, 0.7, opacity=opacity)
         rows = RowPlaces(self.numbers, x, _halfway(x), _halfway, rug=(feature,))
-        return Plot(f"rug {feature}", axis, Axis(0, 1, ticks=()), (marks,), rows=rows)
+        return Plot(f"rug {axis.measured}", axis, Axis(0, 1, ticks=()), (marks,), rows=rows)
 
     def _subject(self) -> str:
         return f"row {self.dataset.row_numbers[self.view.selected()[0]]:,}"

@@ -25,7 +25,7 @@ def range_with(axis: Axis, end: int, text: str) -> tuple[float, float]:
         ends = [_number(name) for _, name in _named_ends(axis)]
         ends[end] = _number(text)
     elif axis.ticks:
-        places = {name.casefold(): place for place, name in axis.full_ticks or axis.ticks}
+        places = {name.casefold(): place for place, name in axis.named}
         ends[end] = places.get(text.casefold(), math.nan) + end - 0.5
     elif axis.kind == "date":
         ends[end] = _seconds(text, ends[end])
@@ -51,7 +51,7 @@ def _is_sweep(axis: Axis) -> bool:
 
 
 def _named_ends(axis: Axis) -> list[tuple[float, str]]:
-    ticks = sorted(axis.full_ticks or axis.ticks or ())
+    ticks = sorted(axis.named)
     ticks = [tick for tick in ticks if math.isfinite(_number(tick[1]))] or ticks
     shown = [tick for tick in ticks if axis.low <= tick[0] <= axis.high] or ticks
     return [shown[0], shown[-1]]

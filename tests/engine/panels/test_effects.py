@@ -218,14 +218,13 @@ def test_a_name_that_the_data_lacks_is_named():
 def test_levels_are_never_joined_and_gaps_are_owned_up_to():
     scene = scene_of(untidy("sold"), FOREST, selection="3, 5", features=["town", "size", "day"])
     _, plots = plots_of(scene)
-    for mark in plots["effect 1"].marks:
+    for mark in plots["effect town"].marks:
         assert not (
             isinstance(mark, Line) and np.nan_to_num(np.diff(mark.x) * np.diff(mark.y)).any()
         )
-    assert "% missing" in plots["rug 0"].x.label and plots["rug 2"].x.kind == "date"
-    assert (
-        len({(plots[f"effect {it}"].y.low, plots[f"effect {it}"].y.high) for it in range(3)}) == 1
-    )
+    assert "% missing" in plots["rug size"].x.label and plots["rug day"].x.kind == "date"
+    scales = [plots[f"effect {name}"].y for name in ("town", "size", "day")]
+    assert len({(scale.low, scale.high) for scale in scales}) == 1
     assert finished(scene).report()["panels"]["effects"][0]["shown_class"] == "yes"
 
 
@@ -260,7 +259,7 @@ def test_a_selection_draws_its_rows_curves_and_averages_nothing(monkeypatch):
     finished(scene)
     monkeypatch.setattr(Trees, "_paint", None)
     _, plots = plots_of(scene := changed(scene, {"selection": "17, 4"}))
-    [subject] = (it for it in plots["effect 1"].marks if getattr(it, "label", "") == "row 17")
+    [subject] = (it for it in plots["effect x2"].marks if getattr(it, "label", "") == "row 17")
     data = first_panel(scene).dataset
     points = np.tile(data.train.x[16], (50, 1))
     points[:, 1] = subject.x
@@ -276,7 +275,7 @@ def test_the_subjects_curve_passes_through_the_prediction_that_explain_gives(mod
     data = pasted("y", 0.25, a=a, b=b, y=a + 5 * random.normal(size=200))
     for row in range(1, 7):
         _, plots = plots_of(scene_of(data, model, selection=str(row), features=["a"]))
-        [curve] = (it for it in plots["effect 0"].marks if getattr(it, "label", "") == f"row {row}")
+        [curve] = (it for it in plots["effect a"].marks if getattr(it, "label", "") == f"row {row}")
         [explained] = numbers("explain", data, model, row=row)
         assert curve.y[a[row - 1]] == pytest.approx(explained["prediction"])
 
@@ -291,7 +290,7 @@ def test_a_tables_tiles_are_in_the_order_of_its_importances():
 def test_a_low_tile_names_all_its_levels_by_their_beginnings():
     kinds = np.resize(["typical", "nonanginal", "nontypical", "asymptomatic"], 80)
     data = pasted("y", pain=kinds, y=np.arange(80) % 4 + np.linspace(0, 0.5, 80))
-    ticks = plots_of(scene_of(data, FOREST), 20, 14)[1]["rug 0"].x.ticks
+    ticks = plots_of(scene_of(data, FOREST), 20, 14)[1]["rug pain"].x.ticks
     assert [name for _, name in ticks] == ["typic.", "nonan.", "nonty.", "asymp."]
 
 
@@ -313,5 +312,5 @@ def test_the_first_trees_give_a_rough_picture_of_the_selected_rows_too():
 def test_a_brush_on_the_rug_takes_rows_that_it_does_not_draw():
     x = np.random.default_rng(0).random((2, 4000))
     scene = scene_of(pasted("y", a=x[0], b=x[1], y=x[0] + x[1]), {"kind": "linear"})
-    brushed = rows_within(plots_of(scene)[1]["rug 1"], first_panel(scene).dataset, (0.2, 0.3, 0, 1))
+    brushed = rows_within(plots_of(scene)[1]["rug b"], first_panel(scene).dataset, (0.2, 0.3, 0, 1))
     assert sorted(brushed) == (np.flatnonzero((x[1] >= 0.2) & (x[1] <= 0.3)) + 1).tolist()

@@ -12,9 +12,10 @@ from engine.errors import InputError
 from engine.learners import grown
 from engine.learners.registry import learner_for
 from engine.panels.tradeoff.sweeps import Sweep
+from engine.plotting.ghosts import with_ghosts
 from engine.plotting.marks import Points
 from engine.plotting.theme import Look, load_theme
-from engine.plotting.transforms import held, with_ghosts
+from engine.plotting.transforms import held
 from engine.runtime.outcome import finished
 from engine.runtime.panel import panel_of_kind
 from engine.runtime.scheduler import Scheduler

@@ -9,12 +9,13 @@ from pytest import approx
 from sklearn.isotonic import isotonic_regression
 
 from engine.plotting.arrange import arrange
+from engine.plotting.ghosts import with_ghosts
 from engine.plotting.marks import HEAVY, Axis, Figure, Key, Line, Plot, Subplots
 from engine.plotting.page.curve_names import spread
 from engine.plotting.page.shapes import Box, Label
 from engine.plotting.page.sheet import HALF_CAPITAL, Sheet
 from engine.plotting.theme import load_theme
-from engine.plotting.transforms import held, with_ghosts
+from engine.plotting.transforms import held
 
 SHEET = Sheet(load_theme(), 14, lambda text, bold: 0.5 * len(text))
 PAGE = Box(0, 0, 800, 500)

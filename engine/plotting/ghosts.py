@@ -1,0 +1,97 @@
+"""Faint copies of a pinned figure's marks, wherever a plot still shows the same quantities."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.plotting.marks import (
+    Axis,
+    Band,
+    Bars,
+    Figure,
+    Image,
+    Key,
+    Line,
+    Mark,
+    Plot,
+    Points,
+    Tube,
+)
+from engine.plotting.theme import Theme
+from engine.plotting.transforms import each_plot, unnamed
+
+GHOST_OPACITY = 0.55
+
+
+def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
+    """The figure over a pinned one's curves, on axes that have room for both."""
+    before = {plot.key: plot for plot in pinned.layout.plots()}
+    haunted = each_plot(figure, lambda plot: _haunted(plot, before.get(plot.key), theme))
+    if haunted is figure:
+        return figure
+    # Plots that share a scale may also share its labels, so those with no ghosts must widen too.
+    linked = [plot.y for plot in haunted.layout.plots() if plot.y.link]
+
+    def widened(plot: Plot) -> Plot:
+        shared = (it for it in linked if it.link == plot.y.link and it.measures_as(plot.y))
+        return replace(plot, y=_spanning(plot.y, *shared))
+
+    legend = (*figure.legend, Key("Pinned", theme.muted, "fill", 0.4))
+    return replace(each_plot(haunted, widened), legend=legend)
+
+
+def _haunted(plot: Plot, old: Plot | None, theme: Theme) -> Plot:
+    if old is None or not (plot.x.measures_as(old.x) and plot.y.measures_as(old.y)):
+        return plot
+    if plot.backdrop:
+        # The darts, on whichever of the two boards is the larger.
+        board = max(plot, old, key=lambda one: one.x.high)
+        darts = _ghost(old.marks[old.backdrop], theme)
+        marks = (*board.marks[: board.backdrop], darts, *plot.marks[plot.backdrop :])
+        return replace(plot, x=board.x, y=board.y, marks=marks)
+    if not plot.framed:
+        return plot
+    if bars := [it for it in old.marks if isinstance(it, Bars) and it.leaves_ghost]:
+        outlines = (_outline(it, old.y, plot.y, theme) for it in bars)
+        return replace(plot, x=_spanning(plot.x, old.x), marks=(*plot.marks, *outlines))
+    curves = [mark for mark in old.marks if isinstance(mark, Line | Band | Tube)]
+    if plot.x.named != old.x.named:
+        # Only levels stand each by itself, and so can follow their names to new places.
+        lines = [it for it in curves if isinstance(it, Line) and plot.x.levels]
+        curves = [replace(it, x=it.x + _steps(it.x, old.x, plot.x)) for it in lines]
+    if not curves or plot.y.named != old.y.named:
+        return plot
+    ghosts = unnamed(_ghost(mark, theme) for mark in curves)
+    # Heatmaps are opaque, so ghosts lie just above them and beneath everything else.
+    images = [place for place, mark in enumerate(plot.marks, 1) if isinstance(mark, Image)]
+    floor = max(images, default=0)
+    marks = (*plot.marks[:floor], *ghosts, *plot.marks[floor:])
+    return replace(plot, y=_spanning(plot.y, old.y), marks=marks)
+
+
+def _steps(places: Floats, old: Axis, new: Axis) -> Floats:
+    """How far each place moves with the name that it is at; NaN if the name is gone."""
+    now, steps = {name: place for place, name in new.named}, np.full(len(places), np.nan)
+    for place, name in old.named:
+        steps[abs(places - place) < 0.5] = now.get(name, np.nan) - place
+    return steps
+
+
+def _outline(bars: Bars, old: Axis, new: Axis, theme: Theme) -> Bars:
+    steps = _steps((bars.bottom + bars.top) / 2, old, new)
+    sides = np.array([bars.left, bars.right, bars.bottom + steps, bars.top + steps])
+    left, right, bottom, top = sides[:, ~np.isnan(steps)]
+    return Bars(left, right, bottom, top, None, theme.muted)
+
+
+def _ghost(mark: Mark, theme: Theme) -> Mark:
+    assert isinstance(mark, Line | Band | Tube | Points)
+    ghost = replace(mark, colour=theme.muted, opacity=mark.opacity * GHOST_OPACITY)
+    if isinstance(ghost, Tube) or not ghost.label:
+        return ghost
+    return replace(ghost, label=f"{ghost.label} (pinned)")
+
+
+def _spanning(*axes: Axis) -> Axis:
+    return replace(axes[0], low=min(it.low for it in axes), high=max(it.high for it in axes))
