@@ -9,7 +9,6 @@ from engine.data.dataset import Dataset
 from engine.data.load import load_dataset
 from engine.errors import InputError, NotApplicable
 from engine.export.script_data import generated_source, painted_source
-from engine.learners.adapted.encoding import MAX_LEVELS
 from engine.learners.adapted.members import random_state
 from engine.learners.adapted.recipes import Recipe, preparation_for, recipe_for
 from engine.learners.rules import sampling_of
@@ -152,7 +151,7 @@ def _imports(data: str, used: dict[str, set[str]]) -> str:
 
 def _pipeline(model: models.Model, dataset: Dataset, seed: int) -> Recipe:
     """The model, after whatever the adapter would do to these columns."""
-    preparation = preparation_for(model)
+    preparation = preparation_for(model, dataset)
     levels = [at for at, column in enumerate(dataset.columns) if column.kind == "category"]
     numbers = [at for at, column in enumerate(dataset.columns) if column.kind != "category"]
     steps = []
@@ -166,7 +165,11 @@ def _pipeline(model: models.Model, dataset: Dataset, seed: int) -> Recipe:
         steps.append(Recipe(_PREPROCESSING, "PolynomialFeatures", given))
         steps.append(Recipe(_PREPROCESSING, "StandardScaler"))
     if levels:
-        coding = {"handle_unknown": "ignore", "max_categories": MAX_LEVELS, "sparse_output": False}
+        coding = {
+            "handle_unknown": "ignore",
+            "max_categories": preparation.levels,
+            "sparse_output": False,
+        }
         one_hot = Recipe(_PREPROCESSING, "OneHotEncoder", coding)
         parts = (_chained(steps) if steps else "passthrough", numbers), (one_hot, levels)
         steps = [Recipe("sklearn.compose", "make_column_transformer", leading=parts)]
@@ -181,7 +184,7 @@ def _chained(steps: list[Recipe]) -> Recipe:
 
 def _estimator(model: models.Model, dataset: Dataset, state: int) -> Recipe:
     rows, role = len(dataset.train.y), "Classifier" if dataset.classes else "Regressor"
-    recipe = recipe_for(model, bool(dataset.classes), rows, state)
+    recipe = recipe_for(model, len(dataset.classes), rows, state)
     bagging = {"n_estimators": getattr(model, "bags", None), "random_state": state}
     by_group = dataset.split == "groups" and not isinstance(model, SklearnForest)
     if isinstance(model, models.AveragedTrees) and (

@@ -56,7 +56,7 @@ class Adapter(Learner):
     def __init__(self, problem: Problem, why_no_oob: str = "") -> None:
         model = problem.model
         self._problem = problem
-        self._module = recipe_for(model, bool(problem.classes), 1, 0).module
+        self._module = recipe_for(model, problem.classes, 1, 0).module
         self._bags: int | None = getattr(model, "bags", None)
         costs.refuse_if_hopeless(problem, 1)
         averages = bool(self._bags) or isinstance(model, adapted.SklearnForest)

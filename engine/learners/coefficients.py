@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.dataset import Dataset, Rows
 from engine.learners.adapted import costs, processes
-from engine.learners.adapted.encoding import Encoder, Preparation
+from engine.learners.adapted.encoding import Encoder
 from engine.learners.adapted.members import Problem, random_state
 from engine.learners.adapted.recipes import recipe_for
 from engine.runtime.task import Stop
@@ -35,12 +35,12 @@ def standardised_coefficients(
 
 
 def _both(problem: Problem, train: Rows) -> tuple[Floats, Floats]:
-    encoder = Encoder(train.x[None], problem.columns, Preparation())
+    encoder = Encoder(train.x[None], problem.columns, problem.preparation)
     z, y = encoder(train.x[None])[0], train.y
     if (y == y[0]).all():
         return np.zeros(len(problem.columns)), np.zeros(len(problem.columns))
     state = random_state(problem.seed)
-    linear = recipe_for(problem.model, bool(problem.classes), len(y), state).build().fit(z, y)
+    linear = recipe_for(problem.model, problem.classes, len(y), state).build().fit(z, y)
     lasso = (_logistic_lasso if problem.classes else _lasso)(z, y, state)
     return (
         _by_column(linear.coef_, z, encoder, problem),

@@ -98,6 +98,13 @@ class SupportVectors(Baggable):
         0.1, "Epsilon", "Errors below this many of the target's standard deviations are free."
     )
 
+    def ranking(self) -> models.Model:
+        return self if self.bagged else Margins(**dict(self))
+
+
+class Margins(SupportVectors):
+    """An SVM whose answers rise with its decision function. They are no probabilities."""
+
 
 class AdaBoost(Baggable):
     """Small trees, each giving more weight to the rows that the ones before it got wrong."""

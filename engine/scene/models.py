@@ -89,6 +89,10 @@ class Model(Settings):
     def resized(self, size: int) -> Self:
         return self.model_copy(update={self.size_setting: size})
 
+    def ranking(self) -> "Model":
+        """The same fit, with answers that put rows in order, as an AUC needs."""
+        return self
+
 
 class TreeRules(Model):
     """When a tree stops growing."""

@@ -324,5 +324,14 @@ class ImportanceSums(RunningSums):
         rises, notes = self.permutation.rises(), self._notes
         if (rises.mean < 0).any():
             notes += ("A rise below 0 is chance.",)
+        if self._dataset.split == "time":
+            notes += tuple(self._time_notes(rises, gains))
         impurity = gains / (gains.max() or 1.0)
         return Importance(names, impurity, rises, self.permutation.unseen, notes)
+
+    def _time_notes(self, rises: Rises, gains: Floats) -> Iterator[str]:
+        for at in np.flatnonzero((rises.mean == 0) & (gains > 0)):
+            if (column := self._dataset.columns[at]).kind == "date":
+                yield f"Trees are flat past their last {column.name}, so shuffling it does nothing."
+        if rises.rows and (np.isnan(rises.se) & ~np.isnan(rises.mean)).any():
+            yield "A rise that drifts with time has no interval."

@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset, Rows
+from engine.scene.models import Model
 from engine.scene.panel_settings import MeasureName
 from engine.stats.intervals import drift_widening, standard_error
 from engine.stats.measures import LOSSES, Loss, no_skill_note, no_skill_terms, residuals
@@ -81,6 +82,11 @@ def further_measure(name: MeasureName, dataset: Dataset) -> Measure | None:
     """The measure, if it does not follow from the squared error of numbers or the error rate."""
     measure = measure_for(name, dataset)
     return measure if dataset.classes and measure.loss != "mistakes" else None
+
+
+def measured_model(model: Model, further: Measure | None) -> Model:
+    """The model, with the answers that this measure is taken from."""
+    return model.ranking() if further and further.loss == "ranking" else model
 
 
 class Score(NamedTuple):

@@ -24,6 +24,7 @@ from engine.wording import counted, listed, quoted
 
 _NOTED_REPEATS = 0.01
 _LEAST_UNITS = 3
+_MANY_LEVELS, _FEW_ROWS_A_LEVEL = 50, 20
 _MAX_COLUMN_NOTES = 20
 _building = threading.Lock()
 
@@ -77,6 +78,7 @@ def _usable(table: Table, settings: TableData) -> Callable[[float, int], Dataset
         *_role_notes(roles, settings),
         *_split_notes(roles.dependence, units, settings),
         *_leak_notes(leaks(suspects, rows[apart], y[apart], len(classes))),
+        *_thin_level_notes(features, len(y)),
         *dropped,
         *_row_notes(columns, y, groups),
     )
@@ -236,6 +238,16 @@ def _leak_notes(names: list[str]) -> list[str]:
     note = (
         f"Possible leak: {listed(names)} {alone} the target almost perfectly. Leave out whatever "
         "is not known before the target is (data.ignore)."
+    )
+    return [note] if names else []
+
+
+def _thin_level_notes(features: list[Field], rows: int) -> list[str]:
+    least = max(_MANY_LEVELS, rows / _FEW_ROWS_A_LEVEL)
+    names = [it.name for it in features if it.kind == "category" and len(it.levels) > least]
+    note = (
+        f"Many levels with few rows each: {listed(names)}. Trees can fit noise by sorting such "
+        "levels, and may do far better without them (data.ignore)."
     )
     return [note] if names else []
 

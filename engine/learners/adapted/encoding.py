@@ -11,16 +11,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.dataset import Column, Dataset
+from engine.data.dataset import Column, Dataset, once_a_dataset
+from engine.scene.adapted_models import AdaBoost
+from engine.scene.models import GrownModel, Model
+from engine.wording import quoted
 
-MAX_LEVELS = 50
-"""The most terms for one category. Its rarest levels share the last."""
+USUAL_LEVELS, _MOST_LEVELS = 50, 500
+_ENOUGH_ROWS = 10
+"""To tell a level's effect, so that pooling it would lose something."""
+_LEVEL_CELLS = 10_000_000
 
 
 @dataclass(frozen=True)
 class Preparation:
     """What a model needs done to its inputs."""
 
+    levels: int = USUAL_LEVELS
+    """The most terms for one category. Its rarest levels share the last."""
     impute: bool = True
     scale: bool = True
     degree: int = 1
@@ -28,8 +35,37 @@ class Preparation:
     def terms(self, columns: tuple[Column, ...]) -> int:
         """The most terms that these columns can become."""
         numbers = sum(column.kind != "category" for column in columns)
-        levels = sum(min(len(c.levels) + 1, MAX_LEVELS) for c in columns if c.kind == "category")
+        levels = sum(min(len(c.levels) + 1, self.levels) for c in columns if c.kind == "category")
         return max(1, math.comb(numbers + self.degree, self.degree) - 1 + levels)
+
+
+@once_a_dataset
+def _frequent_levels(dataset: Dataset) -> dict[str, int]:
+    """Of each category that may need more than the usual terms, how many levels deserve one."""
+    many = {it.name: at for at, it in enumerate(dataset.columns) if len(it.levels) >= USUAL_LEVELS}
+    sizes = (np.unique(dataset.train.x[:, at], return_counts=True)[1] for at in many.values())
+    return {name: int((it >= _ENOUGH_ROWS).sum()) for name, it in zip(many, sizes, strict=True)}
+
+
+def most_levels(dataset: Dataset) -> int:
+    """The terms for one category: enough for its frequent levels, as far as there is room."""
+    wanted = [count + 1 for count in _frequent_levels(dataset).values() if count >= USUAL_LEVELS]
+    if not wanted:
+        return USUAL_LEVELS
+    room = _LEVEL_CELLS // (dataset.training_rows * len(wanted))
+    return max(USUAL_LEVELS, min(max(wanted), room, _MOST_LEVELS))
+
+
+def pooling_notes(dataset: Dataset, model: Model, name: str) -> list[str]:
+    """Where the named model is denied levels that our own trees can use."""
+    if isinstance(model, GrownModel | AdaBoost):
+        return []
+    kept = most_levels(dataset) - 1
+    return [
+        f"{name} can tell only the {kept} commonest levels of {quoted(column)} apart."
+        for column, count in _frequent_levels(dataset).items()
+        if count > kept + 1
+    ]
 
 
 class Standardiser:
@@ -58,14 +94,14 @@ class Standardiser:
 class OneHot:
     """A 0/1 term for each level that a set holds, "missing" among them. Others are all zeros."""
 
-    def __init__(self, values: Floats, levels: int) -> None:
+    def __init__(self, values: Floats, levels: int, most: int) -> None:
         self._missing = levels
         slots = levels + 1
         codes = self._codes(values) + slots * np.arange(len(values))[:, None]
         counts = np.bincount(codes.ravel(), minlength=slots * len(values)).reshape(-1, slots)
         rarer = np.argsort(np.argsort(counts, axis=1, kind="stable"), axis=1)
-        common = (counts > 0) & (rarer > slots - MAX_LEVELS)
-        term = np.where(common, np.cumsum(common, axis=1) - 1, MAX_LEVELS - 1)
+        common = (counts > 0) & (rarer > slots - most)
+        term = np.where(common, np.cumsum(common, axis=1) - 1, most - 1)
         self._term = np.where(counts > 0, term, -1)
         self.width = int(self._term.max()) + 1
 
@@ -79,8 +115,9 @@ class OneHot:
 
 def encoded_width(dataset: Dataset) -> int:
     """The terms that the training rows become, where the degree is 1."""
+    most = most_levels(dataset)
     return sum(
-        OneHot(dataset.train.x[None, :, at], len(column.levels)).width if column.levels else 1
+        OneHot(dataset.train.x[None, :, at], len(column.levels), most).width if column.levels else 1
         for at, column in enumerate(dataset.columns)
     )
 
@@ -94,7 +131,7 @@ class Encoder:
         self._numbers = [at for at, column in enumerate(columns) if column.kind != "category"]
         self._standard = Standardiser(x[..., self._numbers])
         self._categories = {
-            at: OneHot(x[..., at], len(column.levels))
+            at: OneHot(x[..., at], len(column.levels), preparation.levels)
             for at, column in enumerate(columns)
             if column.kind == "category"
         }

@@ -36,7 +36,7 @@ class Fitted:
             prior = np.bincount(y.astype(int), minlength=classes) / len(y)
             if is_balanced(model, True):
                 prior = (prior > 0) / len(present)
-                if recipe_for(model, True, len(y), 0).weighs_rows:
+                if recipe_for(model, classes, len(y), 0).weighs_rows:
                     given["sample_weight"] = balanced_weights(y[None])[0]
         else:
             present, target, prior = None, y, np.array([y[0] + (y - y[0]).mean()])
@@ -63,6 +63,14 @@ class Fitted:
         if hasattr(self.estimator, "predict_proba"):
             return self._placed(self.estimator.predict_proba(z))
         return np.eye(len(self.prior))[self.present[self.estimator.predict(z)]]
+
+    def margins(self, z: Floats) -> Floats:
+        """(points, classes): an SVM's decision function, bent to lie within 0 and 1."""
+        if self.estimator is None or self.present is None or not len(z):
+            return self.answers(z)
+        scores = self.estimator.decision_function(z)
+        scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        return self._placed(0.5 + np.arctan(scores) / np.pi)
 
     def gain(self, terms: int) -> Floats:
         """The fall in impurity that each term brought to a tree."""

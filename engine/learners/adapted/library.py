@@ -16,11 +16,11 @@ from engine.learners.adapted.encoding import Encoder
 from engine.learners.adapted.estimators import STAGED, Fitted
 from engine.learners.adapted.lines import shuffled_planes
 from engine.learners.adapted.members import Copies, Problem, random_state
-from engine.learners.adapted.recipes import preparation_for, recipe_for
+from engine.learners.adapted.recipes import recipe_for
 from engine.learners.learner import Members, Where, spans
 from engine.learners.shuffles import ShuffledAnswers, Shuffles
 from engine.runtime.task import Stop
-from engine.scene.adapted_models import SklearnForest
+from engine.scene.adapted_models import Margins, SklearnForest
 
 T = TypeVar("T")
 
@@ -29,8 +29,8 @@ class _Sets:
     """For each of some training sets, its encoder and the estimators that were fitted to it."""
 
     def __init__(self, problem: Problem, sets: TrainingSets) -> None:
-        self.problem, preparation = problem, preparation_for(problem.model)
-        self._encoders = [Encoder(x[None], problem.columns, preparation) for x in sets.x]
+        self.problem = problem
+        self._encoders = [Encoder(x[None], problem.columns, problem.preparation) for x in sets.x]
         self._fits: list[Any] = []
 
     def _encoded(self, index: int, x: Floats) -> Floats:
@@ -47,7 +47,7 @@ class _Sets:
 
     def _estimator(self, rows: int, repeat: int, member: int = 0) -> Any:
         state = random_state(self.problem.seed, repeat, member)
-        return recipe_for(self.problem.model, bool(self.problem.classes), rows, state).build()
+        return recipe_for(self.problem.model, self.problem.classes, rows, state).build()
 
 
 class Estimators(_Sets, Copies):
@@ -103,7 +103,7 @@ class Estimators(_Sets, Copies):
         return shuffled_planes(planes, encoder, self.problem.classes, shuffles, unseen)
 
     def _answers(self, fit: Fitted, z: Floats) -> Floats:
-        answers = fit.answers(z)
+        answers = fit.margins(z) if isinstance(self.problem.model, Margins) else fit.answers(z)
         if self.problem.classes and getattr(self.problem.model, "voting", "") == "majority":
             return np.eye(self.problem.classes)[answers.argmax(axis=1)]
         return answers

@@ -10,7 +10,7 @@ from engine.arrays import Flags, Floats, Ints, softmax
 from engine.data.dataset import TrainingSets
 from engine.learners.adapted.encoding import Encoder
 from engine.learners.adapted.members import Copies, Problem
-from engine.learners.adapted.recipes import CURVE_CUTOFF, LINE_CUTOFF, preparation_for
+from engine.learners.adapted.recipes import CURVE_CUTOFF, LINE_CUTOFF
 from engine.learners.learner import Where, spans
 from engine.learners.shuffles import ShuffledAnswers, Shuffles
 from engine.runtime.task import Stop
@@ -147,7 +147,7 @@ class Lines(Copies):
         self, problem: Problem, sets: TrainingSets, span: range, draws: Ints | None, stop: Stop
     ) -> None:
         super().__init__(problem, sets.repeats[0], span, None if draws is None else draws[0])
-        preparation = preparation_for(problem.model)
+        preparation = problem.preparation
         self._encode = Encoder(sets.x, problem.columns, preparation)
         z = self._encode(sets.x)
         weights = np.ones_like(sets.y)[:, None] if draws is None else draws.astype(float)

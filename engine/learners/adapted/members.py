@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Column, Dataset, Rows
+from engine.learners.adapted.encoding import Preparation
 from engine.learners.adapted.recipes import preparation_for
 from engine.learners.learner import BATCH_CELLS, Members, Where, in_batches, spans
 from engine.randomness import keys
@@ -25,13 +26,15 @@ class Problem:
     classes: int
     """How many there are; 0 in regression."""
     seed: int
+    preparation: Preparation
     terms: int
     """The most that the columns can become."""
 
     @classmethod
     def of(cls, model: AdaptedModel, dataset: Dataset, seed: int) -> "Problem":
-        terms = preparation_for(model).terms(dataset.columns)
-        return cls(model, dataset.columns, len(dataset.classes), seed, terms)
+        preparation = preparation_for(model, dataset)
+        terms = preparation.terms(dataset.columns)
+        return cls(model, dataset.columns, len(dataset.classes), seed, preparation, terms)
 
     @property
     def is_linear(self) -> bool:

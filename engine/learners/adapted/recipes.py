@@ -4,7 +4,8 @@ import importlib
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from engine.learners.adapted.encoding import Preparation
+from engine.data.dataset import Dataset
+from engine.learners.adapted.encoding import Preparation, most_levels
 from engine.learners.class_weights import is_balanced
 from engine.scene import adapted_models as adapted
 from engine.scene import models
@@ -39,19 +40,20 @@ class Recipe:
         return getattr(importlib.import_module(self.module), self.name)(**arguments)
 
 
-def preparation_for(model: models.Model) -> Preparation:
+def preparation_for(model: models.Model, dataset: Dataset) -> Preparation:
     """Trees need no scaling, and most of them deal with missing values themselves."""
+    levels = most_levels(dataset)
     if isinstance(model, adapted.AdaBoost | models.BoostedTrees):
-        return Preparation(scale=False)
+        return Preparation(levels, scale=False)
     if isinstance(model, models.TreeRules | adapted.OptionalBooster):
-        return Preparation(impute=False, scale=False)
-    return Preparation(degree=getattr(model, "degree", 1))
+        return Preparation(levels, impute=False, scale=False)
+    return Preparation(levels, degree=getattr(model, "degree", 1))
 
 
-def recipe_for(model: models.Model, classify: bool, rows: int, state: int) -> Recipe:
+def recipe_for(model: models.Model, classes: int, rows: int, state: int) -> Recipe:
     """One unbagged copy, for so many training rows and with this random state."""
-    recipe = _unweighted(model, classify, rows, state)
-    if not is_balanced(model, classify):
+    recipe = _unweighted(model, classes, rows, state)
+    if not is_balanced(model, classes > 0):
         return recipe
     if isinstance(model, models.TargetTrees | adapted.LightGBM):
         return replace(recipe, arguments=recipe.arguments | {"class_weight": "balanced"})
@@ -60,7 +62,8 @@ def recipe_for(model: models.Model, classify: bool, rows: int, state: int) -> Re
     return replace(recipe, weighs_rows=True)
 
 
-def _unweighted(model: models.Model, classify: bool, rows: int, state: int) -> Recipe:
+def _unweighted(model: models.Model, classes: int, rows: int, state: int) -> Recipe:
+    classify = classes > 0
     role = "Classifier" if classify else "Regressor"
     match model:
         case models.TreeRules():
@@ -78,7 +81,7 @@ def _unweighted(model: models.Model, classify: bool, rows: int, state: int) -> R
             return Recipe("sklearn.neighbors", f"KNeighbors{role}", given)
         case adapted.SupportVectors():
             return _support_vectors(model, classify)
-    return _logistic(model, state) if classify else _least_squares(model)
+    return _logistic(model, classes, state) if classify else _least_squares(model)
 
 
 def _picked(model: models.Model, *names: str, **further: Any) -> dict[str, Any]:
@@ -88,14 +91,17 @@ def _picked(model: models.Model, *names: str, **further: Any) -> dict[str, Any]:
 def _least_squares(model: models.Model) -> Recipe:
     if isinstance(model, adapted.Lasso | adapted.Ridge):
         return Recipe(_LINEAR, model.kind.title(), _picked(model, "alpha"))
-    cutoff = CURVE_CUTOFF if preparation_for(model).degree > 1 else LINE_CUTOFF
+    cutoff = CURVE_CUTOFF if getattr(model, "degree", 1) > 1 else LINE_CUTOFF
     return Recipe(_LINEAR, "LinearRegression", {"tol": cutoff})
 
 
-def _logistic(model: models.Model, state: int) -> Recipe:
+def _logistic(model: models.Model, classes: int, state: int) -> Recipe:
     given: dict[str, Any] = {"C": 1 / getattr(model, "alpha", 1.0), "max_iter": 1000}
     if isinstance(model, adapted.Lasso):
         given |= {"l1_ratio": 1.0, "solver": "saga", "random_state": state}
+        if classes == 2:
+            # Up to 300 times quicker. It penalises the intercept too, unless that is scaled up.
+            given |= {"solver": "liblinear", "intercept_scaling": 1000, "tol": 1e-6}
     return Recipe(_LINEAR, "LogisticRegression", given)
 
 

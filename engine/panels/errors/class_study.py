@@ -1,5 +1,6 @@
 """A model's errors on classes: its confusion matrix, and one class's curves against the rest."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from engine.runtime.task import Steps, Task
 from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.measures import log_losses, misrankings, squared_errors
+from engine.stats.unseen import unseen_in_steps
 
 _BLOCK_ROWS = 20_000
 _CURVE_POINTS = 300
@@ -35,12 +37,13 @@ class Curves(NamedTuple):
     """(3, bins): the mean probability, the class's share and the rows, in each tenth with any."""
 
     @classmethod
-    def of(cls, chances: Floats, inside: Flags) -> "Curves | None":
-        """None unless some rows are `inside` the class and some are not."""
+    def of(cls, chances: Floats, inside: Flags, ranks: Floats | None = None) -> "Curves | None":
+        """None unless some rows are `inside` the class and some are not. Any `ranks` order them."""
         if inside.all() or not inside.any():
             return None
-        order = np.argsort(-chances, kind="stable")
-        last = np.flatnonzero(np.diff(chances[order], append=-1))
+        ranks = chances if ranks is None else ranks
+        order = np.argsort(-ranks, kind="stable")
+        last = np.flatnonzero(np.diff(ranks[order], append=-1))
         hits = inside[order].cumsum()[last]
         answered = last + 1
         false_rate, recall = (answered - hits) / (~inside).sum(), hits / inside.sum()
@@ -52,7 +55,7 @@ class Curves(NamedTuple):
         sums = np.array([np.bincount(bins, it) for it in (chances, inside, None)], float)
         sums = sums[:, sums[2] > 0]
         sums[:2] /= sums[2]
-        thresholds, average = chances[order[last[kept]]], (gains * precision).sum()
+        thresholds, average = ranks[order[last[kept]]], (gains * precision).sum()
         return cls(thresholds, false_rate[kept], recall[kept], precision[kept], auc, average, sums)
 
 
@@ -141,10 +144,14 @@ class ClassStudy:
         yield memory.predictions(self.dataset, 4 * self.dataset.rows, "rows")
 
     def run(self, task: Task) -> Steps[ClassErrors]:
-        scored = yield from Scored.of(task, self.dataset, self.model, self.seed, self._errors)
-        return self._errors(scored)
+        dataset, ranks = self.dataset, None
+        if (ranking := self.model.ranking()) is not self.model:
+            ranks = yield from unseen_in_steps(task, dataset, ranking, self.seed)
+        errors = functools.partial(self._errors, ranks)
+        return errors((yield from Scored.of(task, dataset, self.model, self.seed, errors)))
 
-    def _errors(self, scored: Scored) -> ClassErrors:
+    def _errors(self, ranks: Floats | None, scored: Scored) -> ClassErrors:
+        """`ranks` order all the rows, where the predictions do not."""
         dataset = self.dataset
         chances, y, label = scored.predictions, scored.rows.y, self.label
         true_curves, true_error = None, np.nan
@@ -153,9 +160,10 @@ class ClassStudy:
             truth = np.concatenate([dataset.truth.mean(dataset.rows_at(it).x) for it in blocks])
             true_curves = Curves.of(truth[:, label], y == label)
             true_error = squared_errors(truth, y).mean()
+        order = chances if ranks is None else ranks[scored.places]
         # Rounding residue must not part a tie.
-        curves = Curves.of(chances[:, label].round(12), y == label)
-        auc, log_loss = 1 - misrankings(chances, y).mean(), log_losses(chances, y).mean()
+        curves = Curves.of(chances[:, label].round(12), y == label, order[:, label].round(12))
+        auc, log_loss = 1 - misrankings(order, y).mean(), log_losses(chances, y).mean()
         others = np.where(np.arange(dataset.outputs) == label, -1.0, chances)
         return ClassErrors(
             scored,

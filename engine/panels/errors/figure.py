@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.learners.adapted.encoding import pooling_notes
 from engine.panels.errors.class_plots import RARE, ClassPlots
 from engine.panels.errors.class_study import ClassErrors, ClassStudy
 from engine.panels.errors.number_plots import NumberPlots
@@ -81,6 +82,8 @@ class _Drawing:
         if self.dataset.classes:  # Such a model may still be right more often than no skill is.
             notes = [f"{note.removesuffix('.')}, by {self.measure}." for note in notes]
         notes += () if is_first_look else self._verdict()
+        for one in view.series:
+            notes += pooling_notes(self.dataset, one.model, one.name)
         if has_bars:
             layout = Subplots(((layout,), (self._bars(),)), heights=(height - 5, bars))
         elif not self.dataset.classes:
@@ -107,6 +110,8 @@ class _Drawing:
             size = f"{self.measure} lower by {self._gap_text(*gap)}"
             if gap.value == gap.se == 0:
                 yield f"{best} and {second.name} make the same errors."
+            elif math.isnan(gap.se):  # That is no sign of a tie.
+                yield f"{best} does better than {second.name} on these rows: {size}."
             elif gap.value > 2 * gap.se:
                 yield f"{best} beats {second.name}: {size}."
             else:

@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Rows
 from engine.errors import NotApplicable
+from engine.learners.adapted.encoding import pooling_notes
 from engine.runtime.task import Steps, Task
 from engine.scene.models import Model
 from engine.stats.fitted import FirstLook
@@ -65,6 +66,7 @@ class Scored:
         losses = squared_errors(predictions, rows.y)
         full = full_error(task, dataset, model, seed)
         notes = unskilled_notes({THIS_MODEL: Ranking(*full, None)}, dataset)
+        notes += pooling_notes(dataset, model, THIS_MODEL)
         return cls(places, rows, predictions, losses, full, notes)
 
     @classmethod

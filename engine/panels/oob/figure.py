@@ -29,7 +29,13 @@ from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model, member_word
 from engine.stats.error_curve import CURVE_KEYS, NO_BOOSTED_OOB, ErrorCurve, ErrorCurves, Scoring
-from engine.stats.scores import further_measure, measure_for, misfit_notes, skill_notes
+from engine.stats.scores import (
+    further_measure,
+    measure_for,
+    measured_model,
+    misfit_notes,
+    skill_notes,
+)
 from engine.stats.staged import StagedFit, StagedResults
 from engine.wording import counted
 
@@ -53,9 +59,16 @@ def _scoring(settings: OobSettings, dataset: Dataset) -> Scoring:
     return Scoring(further_measure(settings.measure, dataset), settings.patience)
 
 
+def _study(panel: Instance[OobSettings], model: Model) -> StagedFit:
+    further = further_measure(panel.settings.measure, panel.dataset)
+    return StagedFit.of(panel, measured_model(model, further))
+
+
 def _reseeded(panel: Instance[OobSettings], model: Model) -> Reseeded:
     scoring = _scoring(panel.settings, panel.dataset)
-    fit = StagedFit(panel.dataset, model, panel.scene.seed, (scoring,))
+    fit = StagedFit(
+        panel.dataset, measured_model(model, scoring.further), panel.scene.seed, (scoring,)
+    )
     return Reseeded(fit, panel.settings.seeds - 1)
 
 
@@ -307,6 +320,4 @@ class _Drawing:
         return Axis(*ends, measure.label, "percent" if measure.is_percent else "number", grid=True)
 
 
-PANEL = Panel(
-    StagedFit.of, lambda view: _Drawing(view).figure(), _numbers, CURVE_KEYS, _extras, _scoring
-)
+PANEL = Panel(_study, lambda view: _Drawing(view).figure(), _numbers, CURVE_KEYS, _extras, _scoring)

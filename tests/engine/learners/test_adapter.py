@@ -16,7 +16,7 @@ from sklearn import ensemble, linear_model
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LassoCV
+from sklearn.linear_model import LassoCV, LogisticRegression
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
@@ -28,7 +28,7 @@ from engine.data.grid import Grid
 from engine.errors import NotApplicable
 from engine.learners import adapter
 from engine.learners.adapted import processes
-from engine.learners.adapted.encoding import MAX_LEVELS, Encoder, Preparation
+from engine.learners.adapted.encoding import Encoder, Preparation
 from engine.learners.adapted.members import random_state
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.adapter import adapted_learner
@@ -178,12 +178,22 @@ def test_large_linear_fits_go_to_scikit_learn_with_the_same_result(classes, monk
     assert predicted(model, data) == pytest.approx(batched, abs=0.01)
 
 
+@pytest.mark.parametrize("alpha", [0.5, 20.0])
+def test_the_lasso_of_two_classes_leaves_its_intercept_free(alpha):
+    random = np.random.default_rng(0)
+    x = StandardScaler().fit_transform(random.normal(size=(300, 4)))
+    y = 1.0 * (x[:, 0] + random.normal(size=300) > 1.5)
+    exact = LogisticRegression(C=1 / alpha, l1_ratio=1, solver="saga", tol=1e-9, max_iter=10**5)
+    expected = exact.fit(x, y).predict_proba(x)
+    assert predicted(models.Lasso(alpha=alpha), table(x, y, 2)) == pytest.approx(expected, abs=2e-3)
+
+
 def test_encoding_is_scikit_learns_and_learns_from_the_training_rows_only():
     data = messy()
     train, test = data.train.x[:120], data.train.x[120:].copy()
     test[0, 0] = 3
     numbers = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
-    levels = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_LEVELS, sparse_output=False)
+    levels = OneHotEncoder(handle_unknown="ignore", max_categories=50, sparse_output=False)
     reference = make_column_transformer((numbers, [1, 2, 3, 4]), (levels, [0, 5])).fit(train)
     encoded = Encoder(train[None], data.columns, Preparation())(test[None])[0]
     assert encoded == pytest.approx(reference.transform(test), abs=1e-9)
@@ -230,7 +240,7 @@ def test_stages_add_up_to_the_librarys_own_predictions(kind, classes, monkeypatc
     assert sum(chunk.total(x)[0] for chunk in chunks) == pytest.approx(running[-1], abs=1e-4)
     for count in (1, 4, 8):
         shorter = model.model_copy(update={"n_estimators": count})
-        reference = recipe_for(shorter, bool(classes), len(x), random_state(0)).build()
+        reference = recipe_for(shorter, classes, len(x), random_state(0)).build()
         reference.fit(x, data.train.y)
         expected = reference.predict_proba(x) if classes else reference.predict(x)[:, None]
         assert learner.finish(running[count - 1], count) == pytest.approx(expected, abs=1e-4)

@@ -51,7 +51,7 @@ def staged(model, x, y, classes=0):
 def test_huber_loss_is_scikit_learns(count, rules):
     x, y = rows(count, 3)
     model = Boosting(loss="huber", n_estimators=30, min_samples_leaf=5, **rules)
-    reference = recipe_for(model, False, count, 0).build().fit(x, y)
+    reference = recipe_for(model, 0, count, 0).build().fit(x, y)
     assert reference.loss == "huber"
     assert staged(model, x, y)[..., 0] == approx(np.array(list(reference.staged_predict(x))))
 

@@ -8,10 +8,14 @@ import pytest
 from pytest import approx
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from engine.data.dataset import Rows
 from engine.data.fixed import FixedDataset, Heading
 from engine.data.load import load_dataset
+from engine.learners.adapted import encoding
 from engine.panels.errors.class_study import Curves
 from engine.panels.errors.scoring import Scored, difference
 from engine.plotting.marks import Line, Points, Text
@@ -247,3 +251,45 @@ def test_long_names_of_classes_leave_the_matrix_its_room():
     assert list(plots) == ["confusion", "roc"]
     assert [name for _, name in plots["confusion"].y.ticks] == names
     assert [name for _, name in plots["confusion"].x.ticks] == ["Adelie…", "Chinstr…", "Gentoo…"]
+
+
+def test_an_svm_ranks_by_its_decision_function_and_still_answers_one_class():
+    table = frame()
+    data = pasted(table.assign(y=np.where(table.y > 1.7, "rare", "usual")))
+    svm, dataset = {"kind": "svm"}, load_dataset(scene_of(data).data, 0)
+    reference = make_pipeline(StandardScaler(), SVC()).fit(dataset.train.x, dataset.train.y)
+    expected = metrics.roc_auc_score(dataset.test.y, reference.decision_function(dataset.test.x))
+    [curve], [errors] = numbers("oob", data, svm, measure="auc"), numbers("errors", data, svm)
+    assert curve["measured"]["test"] == approx([expected])
+    assert curve["test_error"] == numbers("oob", data, svm)[0]["test_error"]
+    assert errors["auc"] > 0.85 and errors["full_error"] == approx(1 - errors["accuracy"])
+    assert numbers("tuning", data, svm, measure="auc", trials=3)[0]["measured"]["best_test"] > 0.85
+
+
+def towns(count):
+    random = np.random.default_rng(0)
+    town, noise = random.integers(0, count, 3000), random.normal(size=3000)
+    y = 5 * random.normal(size=count)[town] + noise
+    return pasted(pd.DataFrame({"town": [f"t{it}" for it in town], "y": y}), split="random")
+
+
+def test_a_line_has_a_term_for_each_of_many_frequent_levels():
+    [line] = numbers("errors", towns(100), {"kind": "linear"})
+    assert line["rmse"] == approx(1, abs=0.08)
+
+
+def test_levels_that_there_is_no_room_for_are_owned_up_to_beside_the_verdict(monkeypatch):
+    monkeypatch.setattr(encoding, "_LEVEL_CELLS", 0)
+    note = finished(scene_of(towns(90), FOREST, {"kind": "linear"})).figure("errors", QUARTER).note
+    assert 'Linear can tell only the 49 commonest levels of "town" apart.' in note
+    assert "Forest can tell" not in note
+
+
+def test_a_gap_with_no_interval_is_not_called_a_tie():
+    trend = random_walk().assign(y=lambda it: it.y + np.arange(len(it)))
+    figure = finished(scene_of(pasted(trend), FOREST, {"kind": "linear"})).figure("errors", QUARTER)
+    assert "Linear does better than Forest on these rows" in figure.note
+    notes = finished(
+        validated({"data": pasted(trend), "models": [FOREST], "panels": {"importance": {}}})
+    ).report()["notes"]
+    assert "Trees are flat past their last date, so shuffling it does nothing." in notes

@@ -165,3 +165,11 @@ def test_an_answer_that_skips_the_next_questions_is_no_total(opened):
     answers = ["Good,price,yes", "Poor,taste,no", "Good,taste,no", "Average,,"] * (ROWS // 4)
     lines = [f"{it},{['north', 'south'][at % 3 > 0]},{at % 7}.5" for at, it in enumerate(answers)]
     assert opened("\n".join(["rating,why,again,site,y", *lines])).rows == len(lines)
+
+
+@pytest.mark.parametrize(("levels", "is_noted"), [(20, False), (80, True)])
+def test_many_thin_levels_are_noted(opened, levels, is_noted):
+    rows = range(400)
+    town, y = [f"town {row % levels}" for row in rows], [row * 37 % 101 / 3 for row in rows]
+    notes = opened(table(town=town, y=y)).notes
+    assert any(note.startswith("Many levels with few rows") for note in notes) == is_noted
