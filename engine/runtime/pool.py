@@ -84,13 +84,15 @@ class Queue:
     """Whether it may have a spare thread at once."""
     served: float = 0.0
     """Seconds of the threads' time that it has had."""
+    handicap: float = 0.0
+    """Seconds that it waits for, as if it had had them."""
     joined_at: float | None = None
     """What the least served of the others had had when it came, so that it starves none of them."""
     jobs: deque[Job] = field(default_factory=deque)
 
     @property
     def turn(self) -> float:
-        return (self.joined_at or 0.0) + self.served
+        return (self.joined_at or 0.0) + self.served + self.handicap
 
 
 class Pool:

@@ -30,6 +30,8 @@ from engine.runtime.task import (
 
 FIRST_PARTIAL, LAST_PARTIAL = 0.008, 0.4
 """Seconds of work before a study's first partial result, and between its later ones at most."""
+HANDICAP = 0.05
+"""Seconds for which a study that has something to show gives way to those that have nothing."""
 
 log = logging.getLogger(__name__)
 
@@ -148,6 +150,7 @@ class Run(Task):
             if result and served > self._partial_due and any(it.partials for it in self.watchers):
                 # Pictures change less and less as work goes on, so they come less and less often.
                 self._partial_due = served + min(served, LAST_PARTIAL)
+                self.queue.handicap = HANDICAP
                 self._announce(State(result(), self._progress))
             self.schedule(steps)
         except StopIteration as end:

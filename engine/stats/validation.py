@@ -4,15 +4,16 @@ K-fold cross-validation fits to all folds but one and scores on that one, for ea
 Tibshirani and Friedman, 2009, section 7.10). Out-of-bag scoring needs only one fit.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from engine.arrays import Floats, Ints
 from engine.data import splits
 from engine.data.dataset import Dataset, Rows, TrainingSets
-from engine.learners.learner import Learner
+from engine.learners.learner import Learner, Members, block_size, spans
 from engine.randomness import uniform
 from engine.runtime.task import Stop
 from engine.stats.error_curve import RunningError
@@ -76,8 +77,12 @@ def staged_errors(
     stop: Stop,
     further: Loss | None,
     sizes: Collection[int],
+    shared: Callable[..., Iterator] = map,
 ) -> tuple[RunningError, RunningError]:
-    """The training and the validation error after each member, from one fit."""
+    """The training and the validation error after each member, from one fit.
+
+    A forest of our own is `shared` out, a few trees at a time.
+    """
     x, y = fold.fitted.x[0], fold.fitted.y[0]
     scored = fold.scored or Rows(x[:0], y)
     training, validation = (
@@ -85,11 +90,19 @@ def staged_errors(
     )
     points = np.concatenate([x, scored.x])
     size = max(1, _ANSWER_CELLS // (len(points) * dataset.outputs))
-    for members in learner.chunks(fold.fitted, stop, size):
-        answers = members.each(points)[0]
+
+    def answered(members: Members) -> tuple[Floats, Ints | None]:
+        return members.each(points)[0], None if fold.scored else members.draws()
+
+    if learner.combines == "average" and learner.paints_grids:
+        runs = spans(learner.size, min(size, block_size(learner.seconds(len(y), len(points)))))
+        parts = shared(lambda run: answered(learner.fit(fold.fitted, run, stop)), runs)
+    else:
+        parts = map(answered, learner.chunks(fold.fitted, stop, size))
+    for answers, draws in parts:
         training.add(answers[:, : len(y)])
         if fold.scored:
             validation.add(answers[:, len(y) :])
         else:
-            validation.add(answers, members.draws())
+            validation.add(answers, draws)
     return training, validation

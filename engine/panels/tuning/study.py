@@ -28,7 +28,14 @@ from engine.scene.models import Model
 from engine.stats import memory
 from engine.stats.error_curve import RunningError
 from engine.stats.measures import baseline
-from engine.stats.scores import Measure, Score, further_measure, measure_for, skill_notes
+from engine.stats.scores import (
+    Measure,
+    Score,
+    further_measure,
+    measure_for,
+    measured_model,
+    skill_notes,
+)
 from engine.stats.validation import Fold, TrainTestSplit, staged_errors
 from engine.wording import THIS_MODEL
 
@@ -279,7 +286,7 @@ class _Scorer:
             for fit, curves in zip(fits, known, strict=True)
             for fold in (self.folds if curves is None else ())
         ]
-        parts = self._task.map(lambda job: self._curves(*job), jobs)
+        parts = self._task.map(lambda job: self._curves(*job, len(jobs) == 1), jobs)
         for family, fit, curves in zip(in_turn, fits, known, strict=True):
             if curves is None:
                 curves = self._over_folds([next(parts) for _ in self.folds])
@@ -288,8 +295,7 @@ class _Scorer:
             yield from ((place, curves[..., models[place].size - 1]) for place in family)
 
     def tested(self, model: Model) -> Tested:
-        [errors] = self._task.map(lambda fold: self._errors(model, [], fold), [self.split.final()])
-        if errors is None:
+        if (errors := self._errors(model, [], self.split.final(), True)) is None:
             return Tested()
         score = errors[1].score(self.measure.loss, self.split.test, self.split.search.y)
         return Tested(float(errors[1].staged().error[-1]), score)
@@ -303,21 +309,22 @@ class _Scorer:
         total = (np.nan_to_num(values) * weights).sum(axis=0)
         return np.where(is_known, total / np.maximum(weights.sum(axis=0), 1), np.nan)
 
-    def _curves(self, model: Model, sizes: list[int], fold: Fold) -> Floats:
-        if (errors := self._errors(model, sizes, fold)) is None:
+    def _curves(self, model: Model, sizes: list[int], fold: Fold, is_alone: bool) -> Floats:
+        if (errors := self._errors(model, sizes, fold, is_alone)) is None:
             return np.full((2, 2, model.size), np.nan)
         usual = [one.staged().error for one in errors]
         return np.array([usual, [one.further_losses() for one in errors] if sizes else usual])
 
     def _errors(
-        self, model: Model, sizes: list[int], fold: Fold
+        self, model: Model, sizes: list[int], fold: Fold, is_alone: bool
     ) -> tuple[RunningError, RunningError] | None:
-        dataset = self._dataset
+        """A fit that `is_alone` would leave the other threads idle, so they share its trees."""
+        dataset, stop, shared = self._dataset, self._task.stop, self._task.map if is_alone else map
         try:
-            learner = learner_for(model, dataset, self._seed)
+            learner = learner_for(measured_model(model, self.measure), dataset, self._seed)
             if not (fold.scored or learner.out_of_bag):
                 raise NotApplicable(learner.why_no_oob or _NO_OOB)
-            return staged_errors(learner, fold, dataset, self._task.stop, self._further, sizes)
+            return staged_errors(learner, fold, dataset, stop, self._further, sizes, shared)
         except NotApplicable as reason:
             self.refusal = str(reason)
             return None

@@ -13,7 +13,7 @@ import pytest
 from engine.errors import InputError, NotApplicable
 from engine.runtime.cache import Cache, content_key, footprint
 from engine.runtime.pool import Queue, thread_count
-from engine.runtime.scheduler import Scheduler, Watcher
+from engine.runtime.scheduler import HANDICAP, Scheduler, Watcher
 from engine.runtime.task import Partial, Progress
 from tests.waiting import until
 
@@ -321,3 +321,22 @@ def test_a_study_passes_cancelled_ones_of_its_lane_that_are_slow_to_stop(schedul
         assert end_of(scheduler, Call("new", lambda _: 1), lane="forest").result == 1
     finally:
         gate.set()
+
+
+def test_a_study_with_something_to_show_gives_way_to_one_with_nothing():
+    turns = []
+
+    def endless(name, result, task):
+        while True:
+            turns.append(name)
+            time.sleep(0.001)
+            yield Partial(Progress(0, 1, "trees"), result)
+
+    with contextlib.closing(Scheduler(1)) as one:
+        blank = watch(one, Call("blank", partial(endless, "blank", None)), watcher(True))
+        shown = watch(one, Call("shown", partial(endless, "shown", lambda: 1)), watcher(True))
+        until(lambda: shown.state.result)
+        assert (shown.queue.handicap, blank.queue.handicap) == (HANDICAP, 0)
+        seen = turns.count("shown")
+        until(lambda: turns.count("shown") > seen + 1)
+        assert blank.queue.served > HANDICAP
