@@ -12,7 +12,8 @@ THIS_MODEL = "This model"
 
 _LISTED = 8
 _QUOTED_LETTERS = 70
-_CONTEXT_LETTERS = 12
+_CONTEXT_LETTERS, _FEWEST_LETTERS = 12, 3
+_NUMBER = re.compile(r"−?\d+([,.]\d+)*(e[−-]?\d+)?")
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\u200b\ufeff]")
 
 
@@ -25,10 +26,21 @@ def shortened(text: str, most: int) -> str:
     """At most so many letters. The middle goes, since long names tend to differ at their ends."""
     if len(text) <= most:
         return text
-    end = (most - 1) // 2
-    head, tail = text[: most - 1 - end], text[len(text) - end :]
+    start = len(text) - (most - 1) // 2
+    if len(text) - (whole := before_number(text, start)) < most - _FEWEST_LETTERS:
+        start = whole
+    end = most - 1 - (len(text) - start)
+    if (whole := before_number(text, end)) >= _FEWEST_LETTERS:
+        end = whole
+    head, tail = text[:end], text[start:]
     # Cut at a space, where one is within a few letters.
     return re.sub(r"(?<=\S) \S{0,3}$", "", head) + "…" + re.sub(r"^\S{0,3} (?=\S)", "", tail)
+
+
+def before_number(text: str, cut: int) -> int:
+    """The cut, moved back to the start of any number that it would part and so falsify."""
+    near = _NUMBER.finditer(text, max(cut - _QUOTED_LETTERS, 0), cut + _QUOTED_LETTERS)
+    return next((it.start() for it in near if it.start() < cut < it.end()), cut)
 
 
 def beginning(text: str, most: int) -> str:
@@ -125,7 +137,7 @@ def short(value: float, like: float | None = None) -> str:
     size = abs(value if like is None else like)
     if not math.isfinite(value):
         return "–"
-    if size == 0 or not 1e-4 <= size < 1e6:
+    if size < 1e-13 or not any(1e-4 <= it < 1e7 for it in (size, abs(value))):
         return with_true_minus(f"{value:.3g}")
     decimals = max(0, 2 - math.floor(math.log10(size)))
     return with_true_minus(f"{round(float(value), decimals) + 0.0:,.{decimals}f}")

@@ -12,13 +12,12 @@ from engine.data.dataset import Dataset
 from engine.data.spread import target_spread
 from engine.plotting.marks import Axis, Bars, Extent, Key, Line
 from engine.plotting.theme import Theme
+from engine.wording import short
 
 T = TypeVar("T")
 
 MOST_POINTS = 1_500
 """More than these only hide each other, so the points drawn are thinned."""
-
-_MOST_KEYS = 8
 
 
 def padded(low: float, high: float, share: float = 0.06) -> tuple[float, float]:
@@ -70,8 +69,20 @@ def class_name(dataset: Dataset, label: int) -> str:
 
 
 def class_keys(dataset: Dataset, theme: Theme) -> list[Key]:
-    labels = range(min(len(dataset.classes), _MOST_KEYS))
-    return [Key(class_name(dataset, it), theme.class_colour(it), "fill") for it in labels]
+    """With more classes than colours, a key owns up to the others that share its colour."""
+    keys, count = [], len(dataset.classes)
+    for label, colour in enumerate(theme.classes[:count]):
+        others = len(range(label, count, len(theme.classes))) - 1
+        keys.append(
+            Key(class_name(dataset, label) + f" or {others} more" * bool(others), colour, "fill")
+        )
+    return keys
+
+
+def target_text(dataset: Dataset, value: float) -> str:
+    """Three digits, or more if the targets differ only further on."""
+    spread = target_spread(dataset)
+    return short(value, min(abs(value), 10 * (spread.high - spread.low)) or None)
 
 
 def truth_line(x: Floats, y: Floats, theme: Theme) -> Line:

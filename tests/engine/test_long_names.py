@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.export.render import render
+from engine.plotting.page.sheet import Font, Sheet
+from engine.plotting.theme import load_theme
 from engine.scene.edits import validated
 from engine.wording import listed, quoted, shortened, told_apart
 
@@ -57,3 +59,17 @@ def test_different_names_stay_different_and_short_ones_whole(names, most):
     assert len(set(short)) == len(set(names))
     assert all(len(text) <= most for text in short)
     assert all(text == name for text, name in zip(short, names, strict=True) if len(name) <= most)
+
+
+@pytest.mark.parametrize("text", ["concentration = 7.6464e-7", "neighbourhood (12 of 1,135)"])
+@pytest.mark.parametrize("most", range(14, 25))
+def test_a_cut_leaves_no_part_of_a_number(text, most):
+    sheet, number = Sheet(load_theme(), 10, lambda text, *style: len(text)), r"\d[\d,.e-]*"
+    room = sheet.width("m" * most, font := Font(10))
+    for short in (
+        shortened(text, most),
+        sheet.abridge(text, font, room),
+        sheet.elide(text, font, room),
+    ):
+        assert len(short) <= most
+        assert set(re.findall(number, short)) <= set(re.findall(number, text))

@@ -27,3 +27,8 @@ def test_a_ladder_ends_even_if_its_range_does_not():
 def test_exponents_and_signs_are_written_alike():
     assert short(-2.01e-5) == number_text(-2.01e-5) == "−2.01e−5"
     assert short(3e15) == number_text(3e15) == "3e15"
+
+
+def test_prices_are_written_out_and_a_narrow_range_gets_its_decimals():
+    assert (short(1_457_800), short(-9_319, like=2e7)) == ("1,457,800", "−9,319")
+    assert short(0.998604, like=5e-5) == "0.9986040"

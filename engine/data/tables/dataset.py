@@ -75,10 +75,11 @@ def _usable(table: Table, settings: TableData) -> Callable[[float, int], Dataset
     notes = (
         *table.notes,
         *column_notes,
-        *_role_notes(roles, settings),
+        *_guess_notes(roles, settings),
+        *_thin_level_notes(features, len(y)),
+        *_left_out_notes(roles),
         *_split_notes(roles.dependence, units, settings),
         *_leak_notes(leaks(suspects, rows[apart], y[apart], len(classes))),
-        *_thin_level_notes(features, len(y)),
         *dropped,
         *_row_notes(columns, y, groups),
     )
@@ -194,13 +195,13 @@ def _no_features(roles: Roles) -> InputError:
     )
 
 
-def _role_notes(roles: Roles, settings: TableData) -> list[str]:
+def _guess_notes(roles: Roles, settings: TableData) -> list[str]:
     notes = []
     if not settings.target:
         notes.append(f"Guessed the target: {quoted(roles.target)} (data.target).")
     if settings.task == "auto":
         notes.append(f"Guessed the task: {roles.task} (data.task).")
-    return notes + _left_out_notes(roles)
+    return notes
 
 
 def _left_out_notes(roles: Roles) -> list[str]:

@@ -40,6 +40,7 @@ _STRAY, _CRAMPED_STRAY = 0.03, 0.15
 """The share of the individual curves that may run off each end of the scale."""
 _LETTER = 0.48
 """About how wide one is, in ems."""
+_FEWEST_LETTERS = 8
 _PLATEAU = 0.33
 """How far to each side of a level its marks reach, in gaps between levels."""
 
@@ -120,10 +121,18 @@ class Tiles:
         curves = Plot(
             f"effect {axis.measured}", bare, y_axis, tuple(marks), spots=spots, unbundled=singly
         )
-        axis = self._with_names_that_fit(axis)
+        axis = self._with_names_that_fit(replace(axis, label=self._label_that_fits(axis)))
         rug = _RUG * (1 + 0.5 * self.is_roomy)
         heights = (max(self.height - _LETTERING - rug, 2.0), rug)
         return Subplots(((curves,), (self._rug(feature, axis),)), heights=heights, tight=True)
+
+    def _label_that_fits(self, axis: Axis) -> str:
+        """Only the name is cut, since a part of the count after it would read as another."""
+        count = axis.label.removeprefix(axis.measured)
+        letters = int((self.width - 1) / _LETTER) - len(count)
+        if not count or letters < min(len(axis.measured), _FEWEST_LETTERS):
+            return axis.measured
+        return beginning(axis.measured, letters) + count
 
     def _with_names_that_fit(self, axis: Axis) -> Axis:
         """A low tile has no room for names on end, so it names only its first and last levels."""

@@ -88,8 +88,8 @@ class ClassPlots:
 
     def _precision_recall(self) -> Plot:
         chance = Line(np.array([0.0, 1.0]), np.full(2, self.share), self.theme.muted, 1.0, "dotted")
-        marks, handles = self._traced("recall", "precision")
         is_low = max(curves.average_precision for _, curves in self.curves) < 0.6
+        marks, handles = self._traced("recall", "precision", is_low)
         corner = (1.0, 1.0) if is_low else (0.0, self.share * (self.share < 0.25))
         labels = self._labels("average_precision", self.share, corner)
         return Plot(
@@ -131,7 +131,9 @@ class ClassPlots:
             handles=(Handle(at, None, lambda x, y: self._set(round(x, 2))),),
         )
 
-    def _traced(self, across: str, up: str) -> tuple[list[Mark], tuple[Handle, ...]]:
+    def _traced(
+        self, across: str, up: str, is_low: bool = False
+    ) -> tuple[list[Mark], tuple[Handle, ...]]:
         """Each model's curve of one rate against another, with a knob where the threshold is."""
         lines, knobs, handles = list[Mark](), list[Mark](), []
         if self.truth:
@@ -148,8 +150,13 @@ class ClassPlots:
             handles.append(Handle(x, y, functools.partial(self._slide, curves, across, up)))
         x, y, ink, paper = handles[0].x, handles[0].y or 0.0, self.theme.ink, self.theme.paper
         side = 1.0 * (x > 0.55)
-        beside = (9 - 18 * side, -5 if y > 0.12 else 18)
-        lines.append(Text(x, y, self.rule, ink, (side, 1), 8.5, offset=beside, backing=paper))
+        beside, edge = (9 - 18 * side, -5 if y > 0.12 else 18), 1
+        if is_low:  # The words go above the curves that they would hide.
+            paths = (_path(curves, across, up) for _, curves in self.curves)
+            near = (ys[abs(xs - x - 0.25 + 0.5 * side) < 0.2] for xs, ys in paths)
+            y = min(max(y, *(it.max(initial=0.0) for it in near)), 0.9)
+            beside, edge = (beside[0], 3), 0
+        lines.append(Text(x, y, self.rule, ink, (side, edge), 8.5, offset=beside, backing=paper))
         return lines + knobs, tuple(handles)
 
     def _slide(self, curves: Curves, across: str, up: str, x: float, y: float) -> Changes:

@@ -16,6 +16,7 @@ from engine.randomness import uniform
 from engine.runtime.panel import Series, View
 from engine.wording import counted, short
 
+_ROOM_FOR_WORDS = 40.0
 _LEAST_WIDTH, _LEAST_HEIGHT = 14.0, 13.0
 """Of a plot with its text, in ems. With less room the residuals are left out."""
 _ALL_DRAWN = 2_500
@@ -78,7 +79,8 @@ class NumberPlots:
         notes = []
         if len(self.crowd) < self.count:
             dots = f"{len(self.crowd):,} of {counted(self.count, 'row')}"
-            notes.append(f"Dots: {dots}. Rings: the {WORST_ROWS} worst.")
+            where = ", if in view" * self.has_strays
+            notes.append(f"Dots: {dots}. Rings: the {WORST_ROWS} worst{where}.")
         return notes + ["Triangles lie off the axes."] * self.has_strays
 
     def _predictions(self, one: Series[NumberErrors], column: int) -> Plot:
@@ -120,7 +122,8 @@ class NumberPlots:
             x, low, high = self._stretched(found.interval)
             marks.append(Band(x, low, high, one.colour, 0.16, said[0]))
             marks += [Line(x, edge, one.colour, 1.0) for edge in (low, high)]
-            said[0] += f" covers {found.interval.coverage:.0%}"
+            name = said[0] if self.view.look.width > _ROOM_FOR_WORDS else "90% interval"
+            said[0] = f"{name} covers {found.interval.coverage:.0%}"
         if found.members:
             x, low, high = self._stretched(found.members)
             marks.append(Band(x, low, high, theme.ink, 0.3, "middle 90% of the trees"))

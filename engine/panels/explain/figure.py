@@ -18,7 +18,7 @@ from engine.panels.explain.study import (
     Scale,
 )
 from engine.panels.subject import Subject, subject_of
-from engine.plotting.common import class_name, finite_range, inner_axis, padded
+from engine.plotting.common import class_name, finite_range, inner_axis, padded, target_text
 from engine.plotting.marks import (
     Axis,
     Bars,
@@ -36,7 +36,7 @@ from engine.runtime.panel import Instance, Panel, View
 from engine.scene.models import Model
 from engine.wording import counted, number_text, short
 
-_MOST_BARS = 12
+_FEWEST_BARS, _MOST_BARS = 3, 12
 _NEGLIGIBLE = 0.005
 """Of a waterfall's largest contribution. Features below it in every waterfall are pooled."""
 _PALE = 0.4
@@ -88,11 +88,10 @@ class _Drawing:
         largest = sizes.max(axis=1, keepdims=True)
         sizes /= np.where(largest > 0, largest, 1.0)
         order = np.argsort(-sizes.mean(axis=0), kind="stable")
-        room = int(
-            np.clip(
-                (height := max(view.look.height - _AROUND_EMS, 1.0)) / _ROW_EMS - 2, 3, _MOST_BARS
-            )
-        )
+        height = max(view.look.height - _AROUND_EMS, 1.0)
+        room = int(np.clip(height / _ROW_EMS - 2, _FEWEST_BARS, _MOST_BARS))
+        self.is_low = height < (_FEWEST_BARS + 2) * _ROW_EMS
+        """The legend then gives way, or some bars would go unnamed."""
         worthy = order[sizes.max(axis=0)[order] >= _NEGLIGIBLE]
         self.shown = order if len(order) <= min(room, len(worthy) + 1) else worthy[: room - 1]
         self.pooled = np.setdiff1d(order, self.shown)
@@ -110,7 +109,8 @@ class _Drawing:
         ticks = tuple((-float(row), text) for row, text in enumerate(rows))
         up = Axis(self.last - 0.6, 0.6, ticks=ticks, link="features", follows=True)
         plots = [self._plot(fall, inner_axis(up, place)) for place, fall in enumerate(self.falls)]
-        return Figure(Subplots((tuple(plots),)), tuple(self._keys()), note=self._note())
+        keys = () if self.is_low else tuple(self._keys())
+        return Figure(Subplots((tuple(plots),)), keys, note=self._note())
 
     def _feature_text(self, feature: int) -> str:
         column, value = self.dataset.columns[feature], self.subject.point[feature]
@@ -224,15 +224,18 @@ class _Drawing:
 
     def _summary(self, found: Explanation, width: float) -> str:
         """As much as so many ems hold."""
-        said = short(found.outcome)
+        said = target_text(self.dataset, found.outcome)
         if self.dataset.classes:
             said = f"{found.outcome:.{int(abs(found.outcome - 0.5) > 0.4)}%}"
         parts = [f"predicts {said}" if width > 11 and found.source != "truth" else said]
         if found.is_rough:
             parts.append("first trees")
         elif found.interval and width > 17:
-            low, high = (short(end, max(map(abs, found.interval))) for end in found.interval)
+            like = min(max(map(abs, found.interval)), 10 * np.ptp(found.interval)) or None
+            low, high = (short(end, like) for end in found.interval)
             parts.append(f"{low} to {high}")
+        if self.is_low and width > 17:
+            parts += self._actual_texts()
         return " · ".join(parts + ["sampled"] * (not found.is_exact))
 
     def _keys(self) -> Iterator[Key]:
@@ -243,18 +246,18 @@ class _Drawing:
         # Its room is kept while the interval is awaited.
         if not self.dataset.classes:
             yield Key("90% prediction interval", colour)
+        yield from (Key(text, theme.ink, "dashed") for text in self._actual_texts())
+
+    def _actual_texts(self) -> Iterator[str]:
+        """What the dashed line marks, if there is one."""
         marked = [self._actual(it.found.scale) for it in self.falls]
         if (actual := next((it for it in marked if it is not None), None)) is not None:
             text = (
                 class_name(self.dataset, int(self.subject.actual or 0))
                 if self.dataset.classes
-                else short(actual)
+                else target_text(self.dataset, actual)
             )
-            yield Key(
-                f"{'truth' if self.subject.place is None else 'actual'}: {text}",
-                theme.ink,
-                "dashed",
-            )
+            yield f"{'truth' if self.subject.place is None else 'actual'}: {text}"
 
     def _note(self) -> str:
         sources = {it.found.source for it in self.falls} - {"truth"}

@@ -19,6 +19,7 @@ from engine.plotting.common import (
     inner_axis,
     point_size,
     target_axis,
+    target_text,
     truth_line,
     unlabelled,
 )
@@ -42,7 +43,7 @@ from engine.plotting.slices import grid_axes, line_cells, places_on
 from engine.plotting.surfaces import boundary_keys, surface, true_boundary
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model
-from engine.wording import counted, short
+from engine.wording import counted
 
 _SAME_LEAF = "trees sharing the leaf"
 _MOST_SPOTS = 40
@@ -184,7 +185,7 @@ class _Drawing:
                 yield Spot(extent, f"Row {number:,}: {weight:.1%} of the weight")
 
     def _summary(self, found: Neighbourhood) -> str:
-        said = f"predicts {short(found.prediction[0])}"
+        said = f"predicts {target_text(self.dataset, found.prediction[0])}"
         if self.dataset.classes:
             is_chosen = self.is_line or self.view.settings.shown_class
             label = self.channel if is_chosen else int(found.prediction.argmax())

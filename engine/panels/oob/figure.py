@@ -143,11 +143,10 @@ class _Drawing:
         if lone := self._one_tree():
             marks += lone
             curve_keys.append(Key(f"one of its {self.members}", self.theme.muted, "solid", 0.6))
-        if stops := self._early_stops():
-            marks += stops
         for line in self._baseline(x_axis):
             marks.append(line)
             curve_keys.append(Key(line.name, line.colour, width=line.width))
+        marks += self._early_stops()
         bars, spots = self._intervals() if self.has_intervals else ([], [])
         plot = Plot(
             "curve", x_axis, y_axis, (*marks, *bars), spots=tuple(spots), unbundled=self._each_seed

@@ -18,6 +18,7 @@ from engine.plotting.common import (
     one_bar,
     padded,
     point_size,
+    target_text,
     unlabelled,
 )
 from engine.plotting.marks import (
@@ -37,7 +38,7 @@ from engine.plotting.theme import Theme
 from engine.randomness import uniform
 from engine.runtime.panel import Series, View
 from engine.stats.grown_tree import summary_of
-from engine.wording import counted, number_text, short, shortened, told_apart
+from engine.wording import counted, short, shortened, told_apart
 
 _NAME_LETTERS = 18
 _LABEL_HEIGHT = 2.6
@@ -185,7 +186,7 @@ class NodePlots:
                 name = shortened(class_name(self.dataset, int(value.argmax())), _NAME_LETTERS)
                 answer = f"{value.max():.0%} {name}"
             else:
-                answer = f"mean {number_text(value[0], 3)}"
+                answer = f"mean {target_text(self.dataset, value[0])}"
                 marks.append(Line(np.array([end, self.at]), value.repeat(2), self.colour, 2.5))
             text = size + f" · {answer}" * (text_width(size + answer) < 0.5 * width - 1)
             text += f"\n{self.criterion} {short(summary.impurity)}"

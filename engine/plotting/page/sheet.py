@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from engine.plotting.page.shapes import Label
 from engine.plotting.theme import TICK_TEXT, Theme
-from engine.wording import told_apart
+from engine.wording import before_number, told_apart
 from resources import FOLDER
 
 FONT_FAMILY = "Source Sans Pro"
@@ -89,19 +89,25 @@ class Sheet:
 
     def elide(self, text: str, font: Font, room: float) -> str:
         """As much of the text as fits on one line, with an ellipsis if that is not all."""
-        if not text.isprintable():
-            text = "".join(letter if letter.isprintable() else " " for letter in text)
+        text = _printable(text)
         if len(text) <= _LONGEST_LINE and self.width(text, font) <= room + 0.01:
             return text
+        kept = self._letters_within(text, font, room)
+        return text[: before_number(text, kept) or kept].rstrip() + "…" if kept else ""
+
+    def _letters_within(self, text: str, font: Font, room: float) -> int:
+        """How many fit before an ellipsis."""
         lengths = range(1, min(len(text), _LONGEST_LINE))
-        kept = bisect.bisect(lengths, room, key=lambda end: self.width(text[:end] + "…", font))
-        return text[:kept].rstrip() + "…" if kept else ""
+        return bisect.bisect(lengths, room, key=lambda end: self.width(text[:end] + "…", font))
 
     def abridge(self, name: str, font: Font, room: float) -> str:
         """A name that is cut short keeps its end too, where long names tend to differ."""
         if (cut := self.elide(name, font, room)) == name or len(cut) < _SHORTEST_ABRIDGED:
             return cut
-        end = self.elide(name[::-1], font, 0.45 * room).rstrip("…")[::-1]
+        name = _printable(name)
+        place = len(name) - self._letters_within(name[::-1], font, 0.45 * room)
+        whole = name[before_number(name, place) :]
+        end = (whole if self.width(whole, font) < 0.7 * room else name[place:]).lstrip()
         start = self.elide(name, font, room - self.width(end, font))
         return start + end if start.endswith("…") else cut
 
@@ -128,3 +134,7 @@ class Sheet:
                     used = self.width(word[:_LONGEST_LINE], font)
         lines[most - 1 :] = [" ".join(lines[most - 1 :])] * (len(lines) >= most)
         return [self.elide(line.rstrip(), font, room) for line in lines]
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else "".join(it if it.isprintable() else " " for it in text)

@@ -1,8 +1,10 @@
 """Contributions add up to a prediction that never saw its row, and are drawn as a waterfall."""
 
 import functools
+import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -179,3 +181,21 @@ def test_the_bars_lead_from_the_base_to_the_prediction_and_pool_the_small(height
     assert (plot.x, truth.title) == (truth.x, "Truth")
     [actual] = [it for it in plot.marks if isinstance(it, Line) and it.dash == "dashed"]
     assert actual.x[0] == found.panel.dataset.train.y[3]
+
+
+def drawn_for(offset, scale, height=30):
+    x = np.random.default_rng(0).random((80, 6))
+    frame = pd.DataFrame(x).add_prefix("x").assign(y=offset + scale * x.sum(axis=1))
+    scene = {"data": pasted(frame), "models": [{"kind": "tree"}], "panels": {"explain": {}}}
+    return finished(validated(scene)).figure("explain", Look(load_theme(), 40, height))
+
+
+def test_a_narrow_target_gets_the_digits_in_which_it_varies():
+    figure = drawn_for(0.998, 1e-4)
+    assert re.match(r"predicts 0\.998\d\d", next(figure.layout.plots()).subtitle)
+    assert re.fullmatch(r"actual: 0\.998\d\d", figure.legend[-1].label)
+
+
+def test_a_low_panel_gives_the_legends_room_to_the_bars():
+    figure = drawn_for(0, 1, height=14)
+    assert not figure.legend and "actual: " in next(figure.layout.plots()).subtitle

@@ -221,3 +221,10 @@ def test_a_crowd_of_generated_rows_lies_beneath_the_curves(samples, is_on_top):
     [dots], [mean] = marks(figure, Points, "training row"), marks(figure, Line, "Forest, mean")
     order = list(map(id, next(figure.layout.plots()).marks))
     assert (order.index(id(dots)) > order.index(id(mean))) == is_on_top == (dots.opacity == 1)
+
+
+def test_a_legend_owns_up_to_classes_that_share_a_colour():
+    x = np.arange(200)
+    data = pasted("y", x=x / 3, z=x * 7 % 31, y=[f"c{it}" for it in x % 10])
+    labels = [key.label for key in drawn(data, FOREST, "mosaic").legend]
+    assert labels[:3] == ["c0 or 1 more", "c1 or 1 more", "c2"]
