@@ -102,6 +102,7 @@ def _logistic(model: models.Model, classes: int, state: int) -> Recipe:
         if classes == 2:
             # Up to 300 times quicker. It penalises the intercept too, unless that is scaled up.
             given |= {"solver": "liblinear", "intercept_scaling": 1000, "tol": 1e-6}
+            given["max_iter"] = 40  # Of Newton's steps. Later ones gain nothing, and take seconds.
     return Recipe(_LINEAR, "LogisticRegression", given)
 
 
