@@ -1,5 +1,6 @@
 """Faint copies of a pinned figure's marks, wherever a plot still shows the same quantities."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -26,7 +27,7 @@ GHOST_OPACITY = 0.55
 
 def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
     """The figure over a pinned one's curves, on axes that have room for both."""
-    before = {plot.key: plot for plot in pinned.layout.plots()}
+    before = _counterparts(figure, pinned, theme)
     haunted = each_plot(figure, lambda plot: _haunted(plot, before.get(plot.key), theme))
     if haunted is figure:
         return figure
@@ -39,6 +40,36 @@ def with_ghosts(figure: Figure, pinned: Figure, theme: Theme) -> Figure:
 
     legend = (*figure.legend, Key("Pinned", theme.muted, "fill", 0.4))
     return replace(each_plot(haunted, widened), legend=legend)
+
+
+def _counterparts(figure: Figure, pinned: Figure, theme: Theme) -> dict[str, Plot]:
+    """By key, each plot as it was pinned.
+
+    The number in a model's key changes when another model goes, so it is known by its colour.
+    A model with no past takes that of the one which it has replaced.
+    """
+    now, then = (
+        {it.key: _owner(it, theme) for it in one.layout.plots()} for one in (figure, pinned)
+    )
+    plots, found = {plot.key: plot for plot in pinned.layout.plots()}, {}
+    owned = {(owner, _stem(key)): key for key, owner in then.items() if owner}
+    for key, owner in now.items():
+        was = then.get(key)
+        if owner and was != owner and (owner, _stem(key)) in owned:
+            found[key] = plots[owned[owner, _stem(key)]]
+        elif key in then and (was == owner or not (owner and was and was in now.values())):
+            found[key] = plots[key]
+    return found
+
+
+def _owner(plot: Plot, theme: Theme) -> str | None:
+    """The colour of the one model that it is about."""
+    colours = {getattr(mark, "colour", None) for mark in plot.marks} & {*theme.models}
+    return plot.title_colour or (colours.pop() if len(colours) == 1 else None)
+
+
+def _stem(key: str) -> str:
+    return re.sub(r"\b\d+\b", "", key, count=1)
 
 
 def _haunted(plot: Plot, old: Plot | None, theme: Theme) -> Plot:
@@ -57,8 +88,10 @@ def _haunted(plot: Plot, old: Plot | None, theme: Theme) -> Plot:
         return replace(plot, x=_spanning(plot.x, old.x), marks=(*plot.marks, *outlines))
     curves = [mark for mark in old.marks if isinstance(mark, Line | Band | Tube)]
     if plot.x.named != old.x.named:
-        # Only levels stand each by itself, and so can follow their names to new places.
-        lines = [it for it in curves if isinstance(it, Line) and plot.x.levels]
+        # Levels stand each by itself. A curve that joins its places needs them in the same order.
+        steps = _steps(places := np.array([place for place, _ in old.x.named]), old.x, plot.x)
+        can_move = plot.x.levels or (np.diff((places + steps)[~np.isnan(steps)]) > 0).all()
+        lines = [it for it in curves if isinstance(it, Line) and can_move]
         curves = [replace(it, x=it.x + _steps(it.x, old.x, plot.x)) for it in lines]
     if not curves or plot.y.named != old.y.named:
         return plot

@@ -48,7 +48,8 @@ def _figure(view: View[DartboardSettings, Darts]) -> Figure:
     radius = _RINGS * round_up(1.05 * float(reach) / _RINGS)
     across, side = _arrangement(len(view.series), view.look)
     backdrop = _board(radius, side, theme)
-    boards = [_plot(one, backdrop, radius, side, theme) for one in view.series]
+    of = f" in P({class_name(view.dataset, view.channel())})" if view.dataset.classes else ""
+    boards = [_plot(one, backdrop, radius, side, theme, of) for one in view.series]
 
     keys = [Key("one refit", view.series[0].colour, "circle")]
     if known:
@@ -108,7 +109,12 @@ def _shaded_sectors() -> Floats:
 
 
 def _plot(
-    one: Series[Darts], backdrop: tuple[Mark, ...], radius: float, side: float, theme: Theme
+    one: Series[Darts],
+    backdrop: tuple[Mark, ...],
+    radius: float,
+    side: float,
+    theme: Theme,
+    of: str,
 ) -> Plot:
     darts, scale = one.result, float(np.clip(side / 18, 0.7, 1.25))
     drawn = darts.errors[thinned(len(darts.errors), MOST_POINTS)]
@@ -137,7 +143,13 @@ def _plot(
         summary = f"bias² {bias2} · {summary}"
     summary = f"A and B: {summary}"
     x_axis, y_axis = (
-        Axis(-_MARGIN * radius, _MARGIN * radius, f"error at {letter}", link=letter)
+        Axis(
+            -_MARGIN * radius,
+            _MARGIN * radius,
+            f"error at {letter}",
+            link=letter,
+            quantity=f"error{of} at {letter}",
+        )
         for letter in "AB"
     )
     plot = Plot(f"board {one.index}", x_axis, y_axis, (*backdrop, *marks), one.name, summary)

@@ -15,7 +15,7 @@ from engine.wording import short
 _ROOM_FOR_BOTH = 56.0, 22.0
 """The least width and height, in ems."""
 _BARS_WIDTH, _LOWEST_DIAGRAM, _CUTS_LETTERING = 13.0, 11.0, 4.5
-_ROOM_FOR_GAINS = 15.0
+_ROOM_FOR_CURVE = 15.0
 """With fewer ems of height, the rows get them all."""
 
 
@@ -67,7 +67,7 @@ def _split(view: SplitsView, series: Series[NodeSplit], width: float, height: fl
     plots = NodePlots(view, series)
     bars = min(_BARS_WIDTH, 0.3 * width) if len(view.dataset.columns) > 1 else 0.0
     title, gains = _title(view, series), plots.gain_plot()
-    if height < _ROOM_FOR_GAINS:
+    if height < _ROOM_FOR_CURVE:
         rows = plots.rows_plot(title, width - bars - 5, height - 5)
         subtitle = gains.title + f": gain {short(plots.gain)}" * (plots.at is not None)
         along = Subplots(((replace(rows, x=gains.x, subtitle=subtitle),),))

@@ -43,6 +43,8 @@ from engine.wording import counted, short, shortened, told_apart
 _NAME_LETTERS = 18
 _LABEL_HEIGHT = 2.6
 """In ems, of the words about each side."""
+_ROOM_FOR_GAINS = 9.5
+"""In fewer ems, the features' names get all the width."""
 _FLATTEST = 4
 """The tree's gain is left off the axis of a feature that gains so many times less."""
 _MISSING_GAP = 0.1
@@ -134,6 +136,19 @@ class NodePlots:
         high = float(np.nextafter(self.places[-1], low))
         return (Handle(self.at, None, lambda x, _: {key: min(max(float(x), low), high)}),)
 
+    def _at_node(self, axis: Axis) -> Axis:
+        """Another node's ghosts and annotations do not belong on it."""
+        return replace(axis, quantity=f"{axis.label} at node {self.found.node}")
+
+    def _stretches(self, side: int) -> list[tuple[float, float]]:
+        """Where a side's rows lie. Missing ones stand at the far right, even if they go left."""
+        assert self.at is not None
+        left, right = (self.axis.low, self.at), (self.at, self.axis.high)
+        if not self.missing_left:
+            return [(left, right)[side]]
+        gap = float(self.places[self.known - 1] + self.places[-1]) / 2
+        return [(self.at, gap)] if side else [left, (gap, self.axis.high)]
+
     def _uprights(self, y: Axis) -> list[Mark]:
         ends, marks = np.array([y.low, y.high]), list[Mark]()
         if self.is_own and self.best_at is not None:
@@ -167,11 +182,14 @@ class NodePlots:
         if not found.classes:
             y = Axis(*padded(*finite_range(found.inside["target"])), y.label)
         headroom = _LABEL_HEIGHT / max(height - _LABEL_HEIGHT, _LABEL_HEIGHT)
-        y = replace(y, high=y.high + headroom * (y.high - y.low), follows=True)
+        y = replace(self._at_node(y), high=y.high + headroom * (y.high - y.low), follows=True)
         at = RowPlaces(self.dataset.row_numbers[rows], across, up)
         marks: list[Mark] = [*row_dots(self.dataset, found, at, rows, theme)]
         if self.at is not None:
-            marks.insert(0, one_bar((x.low, self.at, y.low, y.high), theme.accent, 0.07))
+            shades = (
+                one_bar((*it, y.low, y.high), theme.accent, 0.07) for it in self._stretches(0)
+            )
+            marks = [*shades, *marks]
             marks += [*self._uprights(y), *self._side_marks(y, width)]
         if self.known < len(self.places) and not x.ticks:
             marks.append(Text(self.places[-1], y.low, "missing", theme.muted, (0.7, 0), 8.0))
@@ -187,7 +205,10 @@ class NodePlots:
                 answer = f"{value.max():.0%} {name}"
             else:
                 answer = f"mean {target_text(self.dataset, value[0])}"
-                marks.append(Line(np.array([end, self.at]), value.repeat(2), self.colour, 2.5))
+                marks += [
+                    Line(np.array(it), value.repeat(2), self.colour, 2.5)
+                    for it in self._stretches(side)
+                ]
             text = size + f" · {answer}" * (text_width(size + answer) < 0.5 * width - 1)
             text += f"\n{self.criterion} {short(summary.impurity)}"
             label = Text(end, y.high, text, theme.ink, (side, 1), 8.5, offset=(4 - 8 * side, -2))
@@ -204,6 +225,7 @@ class NodePlots:
         taken = 0.0 if found.chosen is None else found.offers[found.chosen].gain
         taken *= taken <= _FLATTEST * peak
         y = Axis(0, 1.2 * (max(peak, taken) or found.impurity or 1.0), "gain", follows=True)
+        y = self._at_node(y)
         marks: list[Mark] = []
         if len(cuts):
             some = thinned(len(x), 4 * MOST_POINTS)
@@ -252,7 +274,8 @@ class NodePlots:
         kept = sorted(ranked, key=lambda it: it not in (found.chosen, found.feature))
         shown = sorted(kept[: max(2, int(height / 1.4))], key=ranked.index)
         top, marks, spots = 1.02 * (gains.max() if gains.max() > 0 else 1.0), list[Mark](), []
-        letters = max(int(2 * width) - 7, 6)
+        has_gains = width >= _ROOM_FOR_GAINS
+        letters = max(int(2 * width) - (7 if has_gains else 4), 6)
         brief = told_apart([names[it] for it in shown], functools.partial(shortened, most=letters))
         for place, feature in enumerate(shown):
             offer, is_chosen = found.offers[feature], feature == found.chosen
@@ -266,11 +289,16 @@ class NodePlots:
             gain = short(gains[feature], gains.max()) if gains[feature] >= 0 else "no cut"
             # Names lie on the bars, as a margin for them would leave the bars no room.
             name = Text(0, -place, brief[place], ink, (0, 0.5), 9.0, is_chosen, (4, 0))
-            marks.append(replace(name, fit=top * max(1 - (text_width(gain) + 2) / width, 0.3)))
-            marks.append(Text(top, -place, gain, ink, (1, 0.5), 8.5, is_chosen, (-6, 0)))
+            marks.append(
+                replace(
+                    name, fit=top * max(1 - (1 + has_gains * (text_width(gain) + 1)) / width, 0.3)
+                )
+            )
+            if has_gains:
+                marks.append(Text(top, -place, gain, ink, (1, 0.5), 8.5, is_chosen, (-6, 0)))
             role = "Chosen" if is_chosen else "Tried" if offer.tried else "Not tried at this node"
             click = {key("feature"): "" if is_chosen else names[feature], key("threshold"): None}
-            readout = f"{names[feature]}\n{role}\nClick to see its cuts"
+            readout = f"{names[feature]}: {gain}\n{role}\nClick to see its cuts"
             spots.append(Spot((0, top, -place - 0.5, -place + 0.5), readout, click))
         y = Axis(0.5 - max(len(shown), height / 2.6), 0.5, ticks=(), follows=True)
         title = "Random cuts" if found.random_cuts else "Best cuts"

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from engine.plotting.marks import Text
+from engine.plotting.marks import Line, Text
 from engine.plotting.theme import Look, load_theme
 from engine.runtime.cache import content_key
 from engine.runtime.outcome import finished
@@ -13,7 +13,7 @@ from engine.runtime.panel import Instance, panel_of_kind
 from engine.scene.edits import changed, validated
 from engine.scene.lessons import load_lesson
 from engine.scene.steps import at_step
-from tests.trying import untidy
+from tests.trying import pasted, untidy
 
 LOOK = Look(load_theme(), 90, 45)
 DIABETES = {"kind": "table", "bundled": "diabetes", "holdout": 0}
@@ -188,3 +188,11 @@ def test_a_low_panel_gives_the_rows_its_height_and_still_tells_the_cut():
     assert (rows.x.label, features.key) == ("s5", "features")
     assert rows.subtitle == "s5 ≤ 4.6: gain 1,729"
     assert rows.handles
+
+
+def test_missing_rows_that_go_left_get_the_left_sides_mean():
+    x = np.where(np.arange(90) % 3, np.arange(90.0), np.nan)
+    plot = plots_of(outcome_of(pasted("y", 0, x=x, y=9.5 * (x > 45)), {"kind": "tree"}))["rows"]
+    at = plot.rows.x.max()
+    levels = [it for it in plot.marks if isinstance(it, Line) and it.x[0] < at < it.x[1]]
+    assert [it.y[0] for it in levels] == [0]

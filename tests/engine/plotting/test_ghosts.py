@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from engine.plotting.marks import Bars
+from engine.plotting.marks import Bars, Line
 from engine.plotting.theme import Look, load_theme
 from engine.runtime.outcome import finished
 from engine.scene.edits import changed, pin_toggled, validated
@@ -73,3 +73,47 @@ def test_another_target_leaves_no_ghosts_and_says_why(kind):
     _, after = before_and_after(kind, {"data.target": "area"})
     assert "Pinned" not in [key.label for key in after.legend]
     assert "predicts something else" in after.note
+
+
+def pinned_pair(kind, changes, data=None, **settings):
+    """A tree and a forest, before and after an edit."""
+    models = [{"kind": "tree"}, {"kind": "forest", "n_estimators": 5}]
+    scene = validated(
+        {"data": data or {"samples": 40}, "models": models, "panels": {kind: settings}}
+    )
+    pinned = changed(changed(scene, pin_toggled(scene)), changes)
+    return [finished(it).figure(kind, LOOK) for it in (scene, pinned)]
+
+
+def lines_of(figure):
+    marks = (mark for plot in figure.layout.plots() for mark in plot.marks)
+    return {mark.label: mark for mark in marks if isinstance(mark, Line)}
+
+
+@pytest.mark.parametrize("changes", [{"models.0": None}, {"models.0.hidden": True}])
+@pytest.mark.parametrize(("kind", "curve"), [("tubes", "mean"), ("tradeoff", "error")])
+def test_a_ghost_stays_with_its_model_when_another_goes(kind, curve, changes):
+    lines = lines_of(pinned_pair(kind, changes, repeats=4)[1])
+    assert np.array_equal(lines[f"Forest, {curve} (pinned)"].y, lines[f"Forest, {curve}"].y)
+    assert not any(label.startswith("Tree") for label in lines)
+
+
+def test_a_sweeps_ghost_keeps_to_the_values_that_are_still_swept():
+    figures = pinned_pair(
+        "tradeoff", {"panels.tradeoff.values": [2, 3, 5]}, values=[1, 2, 5], repeats=4
+    )
+    before, ghost = (
+        lines_of(figures[0])["Tree, error"],
+        lines_of(figures[1])["Tree, error (pinned)"],
+    )
+    np.testing.assert_equal((ghost.x, ghost.y), ([np.nan, 0, 2], before.y))
+
+
+@pytest.mark.parametrize(
+    ("kind", "key", "value", "settings"),
+    [("dartboard", "shown_class", "upper", {}), ("splits", "node", 2, {"view": "split"})],
+)
+def test_another_class_or_node_gets_no_ghosts(kind, key, value, settings):
+    moons = {"kind": "moons", "samples": 60}
+    _, after = pinned_pair(kind, {f"panels.{kind}.{key}": value}, moons, **settings)
+    assert "Pinned" not in [it.label for it in after.legend]
