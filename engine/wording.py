@@ -52,7 +52,8 @@ def beginning(text: str, most: int) -> str:
 def told_apart(names: Sequence[str], shorten: Callable[[str], str]) -> list[str]:
     """The names shortened so that those that differ still do, if there is room for a number.
 
-    Names that would look alike give up what they share. If that is not enough, they are numbered.
+    Names that would look alike give up what they share. If that is not enough, their words
+    are abbreviated, or else they are numbered.
     """
     short = {name: shorten(name) for name in names}
     alike = defaultdict(list)
@@ -62,10 +63,28 @@ def told_apart(names: Sequence[str], shorten: Callable[[str], str]) -> list[str]
         if len(group) > 1:
             short |= zip(group, map(shorten, _differences(group)), strict=True)
     uses = Counter(short.values())
+    if len(clashing := [name for name, text in short.items() if uses[text] > 1]) > 1:
+        short |= _abbreviated(clashing, shorten)
+    uses = Counter(short.values())
     for number, (name, text) in enumerate(short.items(), 1):
         if uses[text] > 1 and shorten(name) != name:
             short[name] = shorten(f"{number}: {name}")
     return [short[name] for name in names]
+
+
+def _abbreviated(names: list[str], shorten: Callable[[str], str]) -> dict[str, str]:
+    """By their words, or the first letters of those, if they fit and tell the names apart."""
+    words = [it.strip("…").split() for it in _differences(names)]
+    for letters in (None, 3, 2):
+        texts = [
+            " ".join(word[:letters] if word.isalpha() else word for word in it) for it in words
+        ]
+        if len(set(texts)) == len(names) and all(it and shorten(it) == it for it in texts):
+            return {
+                name: name if shorten(name) == name else it
+                for name, it in zip(names, texts, strict=True)
+            }
+    return {}
 
 
 def _differences(names: list[str]) -> list[str]:

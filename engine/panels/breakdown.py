@@ -12,11 +12,14 @@ from engine.plotting.marks import Axis, Band, Key, Line, Mark, Plot, Spot, Text
 from engine.plotting.theme import Look, Theme
 from engine.rounding import round_up
 from engine.runtime.panel import Series, View
+from engine.scene.adapted_models import AdaBoost
 from engine.stats.decomposition import Totals
-from engine.stats.full_error import unskilled_notes
+from engine.stats.full_error import latest_no_skill, unskilled_notes
 from engine.stats.slice_fits import Refitted
 from engine.wording import THIS_MODEL, short
 
+_SHORTEST_BAR, _MARGINS = 2.5, 10.0
+"""In ems. The totals line up with the plots above, between an axis and the curves' names."""
 _OPACITY = {"bias²": 0.95, "bias² + noise": 0.95, "variance": 0.4, "noise": 0.25}
 
 
@@ -65,7 +68,10 @@ def refit_notes(view: View[Any, Any]) -> list[str]:
     # The first few repeats leave any model's skill in doubt, which is no fault of the model.
     rankings = {} if view.is_rough else {one.name: one.result.ranking for one in view.series}
     shared = (note for note in view.series[0].result.notes if not note.startswith(THIS_MODEL))
-    return [*unskilled_notes(rankings, view.dataset), *shared]
+    notes = [*unskilled_notes(rankings, view.dataset), *shared]
+    if view.dataset.classes and any(isinstance(one.model, AdaBoost) for one in view.series):
+        notes.insert(0, "AdaBoost's probabilities stay far from 0 and 1, which counts as bias.")
+    return notes
 
 
 def term_keys(terms: list[Term], theme: Theme) -> list[Key]:
@@ -99,13 +105,12 @@ def totals_plot(series: list[Series[Refitted]], dataset: Dataset, look: Look) ->
     """A stacked bar for each model, between its name and its sum; and one for no skill."""
     theme, marks, spots = look.theme, list[Mark](), []
     largest = max(np.nan_to_num([one.result.scored.error for one in series]))
-    sums = [_sum_text(terms_of(one.result), one.result.scored, largest) for one in series]
-    for row, ranking in enumerate(one.result.ranking for one in series):
-        if ranking.set_size:
-            full = f" · {error_text(ranking.error, dataset)}" if np.isfinite(ranking.error) else ""
-            sums[row] += f" at {ranking.set_size:,} rows{full}"
+    width = max(look.width - _MARGINS, look.width / 2)
     name_ems = min(0.6 * max(7, *(len(one.name) for one in series)) + 0.8, look.width / 4)
-    bar_ems = max(look.width - name_ems - 0.46 * max(map(len, sums)) - 1.5, 2.0)
+    for sums in zip(*(_wordings(one.result, dataset, largest) for one in series), strict=True):
+        bar_ems = max(width - name_ems - 0.46 * max(map(len, sums)) - 1.5, 2.0)
+        if bar_ems >= _SHORTEST_BAR:
+            break
     em = round_up(largest) / bar_ems
     name_room = (name_ems - 0.5) * em
     for row, (one, text) in enumerate(zip(series, sums, strict=True)):
@@ -124,26 +129,35 @@ def totals_plot(series: list[Series[Refitted]], dataset: Dataset, look: Look) ->
             Text(0, y, one.name, one.colour, (1, 0.5), bold=True, offset=(-5, 0), fit=name_room),
             Text(left, y, text, theme.ink, (0, 0.5), offset=(5, 0)),
         ]
-    marks += _no_skill_row(
-        series[0].result.ranking.no_skill, -len(series), bar_ems * em, dataset, theme
-    )
+    no_skill = series[0].result.ranking.no_skill
+    says_full = "on all rows" in sums[0] and not dataset.classes
+    beside = f" · {error_text(no_skill, dataset)}" if says_full else ""
+    if dataset.split == "time":
+        no_skill = latest_no_skill(dataset)
+    marks += _no_skill_row(no_skill, beside, -len(series), bar_ems * em, theme)
     x_axis = Axis(
-        -name_ems * em, (look.width - name_ems) * em, link="total", follows=True, quantity="error"
+        -name_ems * em, (width - name_ems) * em, link="total", follows=True, quantity="error"
     )
     y_axis = Axis(-0.5 - len(series), 0.5, follows=True)
     return Plot("totals", x_axis, y_axis, tuple(marks), framed=False, spots=tuple(spots))
 
 
-def _no_skill_row(error: float, y: int, room: float, dataset: Dataset, theme: Theme) -> list[Mark]:
+def _no_skill_row(error: float, beside: str, y: int, room: float, theme: Theme) -> list[Mark]:
     """It may be far longer than the models' bars, and is then cut short at an arrow."""
-    end, text = min(np.nan_to_num(error), room), "→ " * bool(error > room) + short(error)
-    if np.isfinite(error) and not (dataset.truth or dataset.classes):
-        text += f" · {error_text(error, dataset)}"
+    end, text = min(np.nan_to_num(error), room), "→ " * bool(error > room) + short(error) + beside
     return [
         Text(0, y, "no skill", theme.muted, (1, 0.5), offset=(-5, 0)),
         Line(np.array([0.0, end]), np.full(2, float(y)), theme.muted, 1.2, "dashed"),
         Text(end, y, text, theme.muted, (0, 0.5), offset=(5, 0)),
     ]
+
+
+def _wordings(result: Refitted, dataset: Dataset, like: float) -> tuple[str, ...]:
+    """What is written after a model's bar, in ever fewer words."""
+    added, ranking = _sum_text(terms_of(result), result.scored, like), result.ranking
+    size = f" at {ranking.set_size:,} rows" if ranking.set_size else ""
+    full = f" · {error_text(ranking.error, dataset)}" if size and np.isfinite(ranking.error) else ""
+    return added + size + full, added + size, added, short(result.scored.error, like)
 
 
 def _sum_text(terms: list[Term], scored: Totals, like: float) -> str:

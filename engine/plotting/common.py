@@ -1,5 +1,6 @@
 """Axes, ranges and marks that several figures share."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -49,17 +50,17 @@ def inner_axis(axis: Axis, place: int) -> Axis:
 
 def target_axis(dataset: Dataset, channel: int, truth: Floats | None, noise: Floats | None) -> Axis:
     """The axis of predictions. It depends on the data alone, so a tube is seen to narrow on it."""
+    axis = functools.partial(Axis, link="target", channel=channel)
     if dataset.classes:
-        label = f"P({class_name(dataset, channel)})"
-        return Axis(-0.06, 1.06, label, link="target", discrete=(0.0, 1.0))
+        return axis(-0.06, 1.06, f"P({class_name(dataset, channel)})", discrete=(0.0, 1.0))
     if dataset.target_range:
-        return Axis(*dataset.target_range, dataset.target, link="target")
+        return axis(*dataset.target_range, dataset.target)
     if truth is None or noise is None:
         spread = target_spread(dataset)
         low, high = padded(spread.low - spread.step / 4, spread.high + spread.step / 4)
-        return Axis(low, high, dataset.target, link="target", discrete=spread.values)
+        return axis(low, high, dataset.target, discrete=spread.values)
     (low, high), margin = finite_range(truth), 2.5 * math.sqrt(finite_range(noise)[1])
-    return Axis(*padded(low - margin, high + margin, 0.03), dataset.target, link="target")
+    return axis(*padded(low - margin, high + margin, 0.03), dataset.target)
 
 
 def class_name(dataset: Dataset, label: int) -> str:

@@ -207,8 +207,6 @@ class RowPlaces:
     numbers: Ints
     x: Floats
     y: Floats
-    heights: Callable[[Floats], Floats] | None = None
-    """Along one feature, how high rows with these targets would lie."""
     every: "Callable[[], RowPlaces] | None" = None
     """Those of all the rows, if only some are drawn and the axes are not features."""
     rug: tuple[int, ...] = ()
@@ -238,6 +236,8 @@ class Axis:
     """For a category, the level at 0, at 1 and so on."""
     discrete: tuple[float, ...] = ()
     """If dots are jittered along it, the values that they really have."""
+    channel: int | None = None
+    """If rows' targets lie along it: 0 for numbers, or the class that is at 1."""
     labelled: bool = True
     grid: bool = False
     link: str = ""

@@ -9,7 +9,7 @@ from engine.data.dataset import Dataset
 from engine.data.selection import places_of
 from engine.plotting.common import MOST_POINTS, point_size
 from engine.plotting.marks import Extent, Plot, Points
-from engine.plotting.slices import places_on
+from engine.plotting.slices import places_on, row_heights
 from engine.plotting.theme import Theme
 
 
@@ -30,7 +30,7 @@ def rows_within(plot: Plot, dataset: Dataset, extent: Extent) -> Ints:
     assert plot.rows is not None
     rows = plot.rows.every() if plot.rows.every else plot.rows
     numbers, x, y = rows.numbers, rows.x, rows.y
-    if dataset.is_table and (len(plot.features) == 2 or rows.heights or rows.rug):
+    if dataset.is_table and (len(plot.features) == 2 or plot.y.channel is not None or rows.rug):
         numbers = dataset.row_numbers
         x, y = _located(plot, dataset, np.arange(len(numbers)))
     left, right, bottom, top = *sorted(extent[:2]), *sorted(extent[2:])
@@ -38,13 +38,14 @@ def rows_within(plot: Plot, dataset: Dataset, extent: Extent) -> Ints:
 
 
 def _located(plot: Plot, dataset: Dataset, places: Ints) -> Floats:
-    """(2, places). Along one feature, a row with no dot and no height stands on the axis."""
+    """(2, places). Along one feature, a row with no dot and no height is left out."""
     found = np.full((2, len(places)), np.nan)
     if features := plot.features or (plot.rows and plot.rows.rug):
         rows = dataset.rows_at(places)
-        found[1] = plot.y.low + 0.02 * (plot.y.high - plot.y.low)
-        if plot.rows and plot.rows.heights:
-            found[1] = plot.rows.heights(rows.y)
+        if plot.y.channel is not None:
+            found[1] = row_heights(dataset, rows.y, plot.y.channel)
+        elif plot.rows and plot.rows.rug:
+            found[1] = 0.5
         for side, (axis, feature) in enumerate(zip((plot.x, plot.y), features, strict=False)):
             found[side] = places_on(axis, rows.x[:, feature])
     if plot.rows:

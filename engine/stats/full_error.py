@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, thinned
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, once_a_dataset
 from engine.data.splits import folds
 from engine.runtime.task import Task
 from engine.scene.models import Model
 from engine.stats.decomposition import Totals
 from engine.stats.fitted import FOLDS, FittedModel
 from engine.stats.intervals import drift_widening, standard_error
-from engine.stats.measures import no_skill_answer, residuals, squared_errors
+from engine.stats.measures import baseline, no_skill_answer, residuals, squared_errors
 from engine.stats.pairs import all_targets
 from engine.stats.samples import Samples
 from engine.stats.scores import RMSE, Score, skill_notes
@@ -75,7 +75,17 @@ def unskilled_notes(rankings: Mapping[str, Ranking], dataset: Dataset) -> list[s
         for name, one in rankings.items()
         if one.no_skill > 0
     }
-    return skill_notes(scores, RMSE, dataset)
+    # Such a model may still be right more often than no skill is.
+    by = ", by Brier score." if dataset.classes else "."
+    return [note.removesuffix(".") + by for note in skill_notes(scores, RMSE, dataset)]
+
+
+@once_a_dataset
+def latest_no_skill(dataset: Dataset) -> float:
+    """No skill's error on the rows that score the halves, under a split by time."""
+    halves = dataset.halves(range(1))
+    scored = all_targets(dataset).y[halves.may_score[0]]
+    return baseline("squared", halves.sets.y.ravel(), scored, dataset.outputs)
 
 
 def full_error(task: Task, dataset: Dataset, model: Model, seed: int) -> FullError:

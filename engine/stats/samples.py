@@ -99,7 +99,8 @@ class Samples:
             return ()
         if self.rough:
             return (f"A rough look, at {self.size:,} rows.",)
-        return (f"{counted(repeats // 2, 'pair')} of halves.",)
+        scored = ", scored on the latest rows" * (self.dataset.split == "time")
+        return (f"{counted(repeats // 2, 'pair')} of halves{scored}.",)
 
     def draw(self, repeats: range) -> Drawn:
         dataset = self.dataset

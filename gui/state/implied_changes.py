@@ -8,16 +8,18 @@ from engine.data.dataset import Dataset
 from engine.data.formula.parser import read_formula
 from engine.data.load import median_threshold
 from engine.data.painted_scenes import into_view
+from engine.data.painting.text import POINTS_KEY, read_points
 from engine.data.probes import read_place
 from engine.errors import InputError
 from engine.plotting.anchors import located, sites_of
 from engine.runtime.events import Frame
-from engine.scene.data import FormulaData
+from engine.scene.data import FormulaData, PaintedData
 from engine.scene.dotted import own_key, split_own_key
 from engine.scene.edits import changed, for_panel, value_at
 from engine.scene.models import CRITERIA
 from engine.scene.probes import ProbedSettings
 from engine.scene.scene import Changes, Scene
+from engine.scene.selection import selected_numbers
 from engine.scene.slicing import SlicedSettings
 
 _DATA_SHAPE = re.compile(
@@ -53,6 +55,8 @@ def with_implied_changes(scene: Scene, changes: Changes) -> Changes:
     changes = _ranges_cleared(scene, changes) | _features_grown(scene, changes) | changes
     if scene.selection and any(map(_ENDS_SELECTION.fullmatch, changes)):
         changes = {"selection": ""} | changes
+    elif scene.selection and POINTS_KEY in changes:
+        changes = _selection_kept(scene, changes) | changes
     if "data.threshold" in changes and getattr(scene.data, "class_share", None):
         changes = {"data.class_share": None} | changes  # Or it would override the new threshold.
     turns = changes.get("data.task") == "classification" and "data.threshold" not in changes
@@ -60,6 +64,19 @@ def with_implied_changes(scene: Scene, changes: Changes) -> Changes:
         return changes
     data = changed(scene, changes).data
     return changes | ({"data.threshold": median_threshold(data)} if data.kind == "formula" else {})
+
+
+def _selection_kept(scene: Scene, changes: Changes) -> Changes:
+    """Erasing a painted point renumbers those after it."""
+    before, after = scene.data, changed(scene, changes).data
+    if not (isinstance(before, PaintedData) and isinstance(after, PaintedData)):
+        return {}
+    old, new = read_points(before).tolist(), read_points(after).tolist()
+    if len(new) >= len(old):
+        return {}
+    numbers = {tuple(point): number for number, point in enumerate(new, 1)}
+    chosen = (tuple(old[it - 1]) for it in selected_numbers(scene.selection) if it <= len(old))
+    return {"selection": [numbers[point] for point in chosen if point in numbers]}
 
 
 def _within_panels(scene: Scene, changes: Changes) -> Changes:

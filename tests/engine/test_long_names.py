@@ -73,3 +73,9 @@ def test_a_cut_leaves_no_part_of_a_number(text, most):
     ):
         assert len(short) <= most
         assert set(re.findall(number, short)) <= set(re.findall(number, text))
+
+
+def test_names_that_differ_in_two_words_are_abbreviated_before_they_are_numbered():
+    names = [f"{part} {side} (cm)" for part in ("sepal", "petal") for side in ("length", "width")]
+    short = told_apart(names, lambda name: shortened(name, 7))
+    assert short == ["sep len", "sep wid", "pet len", "pet wid"]

@@ -90,6 +90,13 @@ def test_a_click_adds_a_point_and_the_right_button_erases_it(studio):
     assert len(studio.points) == 9
 
 
+def test_erasing_a_point_leaves_the_selection_on_its_own(studio):
+    studio = studio(points="2 2, 5 7, 6 6, 8 3")
+    studio.document.edit({"selection": "2, 1"})
+    studio.stroke((2, 2), button=RIGHT)
+    assert studio.document.scene.selection == "1" and studio.points[0, :2].tolist() == [5, 7]
+
+
 def test_a_cleared_painting_says_what_to_do_and_can_be_painted_again(studio):
     studio = studio()
     studio.click(studio.strip.clear)

@@ -45,10 +45,6 @@ _PLATEAU = 0.33
 """How far to each side of a level its marks reach, in gaps between levels."""
 
 
-def _halfway(rows: Floats) -> Floats:
-    return np.full(len(rows), 0.5)
-
-
 class Tiles:
     def __init__(self, view: EffectsView) -> None:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
@@ -230,7 +226,7 @@ class Tiles:
         opacity = 0.3 if len(some) > _RUG_MARKS / 3 else 0.55
         upright = some.repeat(3), np.tile([0, 1, np.nan], len(some))
         marks = Line(*upright, self.theme.muted, 0.7, opacity=opacity)
-        rows = RowPlaces(self.numbers, x, _halfway(x), _halfway, rug=(feature,))
+        rows = RowPlaces(self.numbers, x, np.full(len(x), 0.5), rug=(feature,))
         return Plot(f"rug {axis.measured}", axis, Axis(0, 1, ticks=()), (marks,), rows=rows)
 
     def _subject(self) -> str:

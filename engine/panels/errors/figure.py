@@ -79,8 +79,6 @@ class _Drawing:
         plots = (ClassPlots if self.dataset.classes else NumberPlots)(view, height)
         layout, rankings = plots.layout(), {it.name: it.result.scored.ranking for it in view.series}
         notes = unskilled_notes(rankings, self.dataset)
-        if self.dataset.classes:  # Such a model may still be right more often than no skill is.
-            notes = [f"{note.removesuffix('.')}, by {self.measure}." for note in notes]
         notes += () if is_first_look else self._verdict()
         for one in view.series:
             notes += pooling_notes(self.dataset, one.model, one.name)

@@ -75,16 +75,8 @@ class GrowthSurfaces(GrowthDrawing):
     def _weighed_points(self, weights: Floats) -> list[Mark]:
         sizes, marks = self.weighed_sizes(weights), list[Mark]()
         if not self.dataset.classes:
-            return [
-                Points(
-                    self.at[0],
-                    self.at[1],
-                    self.theme.paper,
-                    sizes,
-                    edge=self.theme.ink,
-                    label="row",
-                )
-            ]
+            x, y = self.at
+            return [Points(x, y, self.theme.ink, sizes, edge=self.theme.paper, label="row")]
         for own, label in in_layers(self.rows.y, self.dataset):
             (x, y), colour = self.at[:, own], self.theme.class_colour(label)
             name = self.dataset.classes[label]
@@ -99,7 +91,7 @@ class GrowthSurfaces(GrowthDrawing):
             if self.dataset.classes:
                 marks += class_points(x, y, self.rows.y[chosen], self.dataset, theme, size)
             else:
-                marks.append(Points(x, y, theme.paper, size, edge=theme.ink, label="row"))
+                marks.append(Points(x, y, theme.ink, size, edge=theme.paper, label="row"))
         return marks
 
     def _plot(

@@ -1,7 +1,6 @@
 """The trade-off: the parts of the error at each value of one setting, with variance and ρ apart."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -167,7 +166,7 @@ class _Drawing:
         marks += self._no_skill()
         for one in self.references:
             x, error = self._widened(self._scaled(one.result.terms[self.error]))
-            label = f"{one.name}, {self.error}"
+            label = self._label(one, self.error, self.as_root)
             marks.append(Line(x, error, one.colour, 1.6, label=label, name=one.name))
         for one in group:
             marks += self._curves(one, f"{one.name}, " * (len(group) > 1))
@@ -190,21 +189,25 @@ class _Drawing:
         for key in self.lines:
             (dash, width, opacity), values = _STYLES[key], self._scaled(one.result.terms[key])
             if self.dataset.truth or key == self.error:  # A table's are too wide to overlay.
-                marks += self._error_band(one, key, self._scaled)
-            label, name = f"{one.name}, {key}", whose + self._curve_name(key)
+                marks += self._error_band(one, key, self.as_root)
+            label, name = self._label(one, key, self.as_root), whose + self._curve_name(key)
             marks.append(Line(self.x, values, one.colour, width, dash, opacity, label, name))
             if key == self.error or len(self.x) == 1:
                 marks.append(Points(self.x, values, one.colour, 5.5, edge=self.theme.paper))
         return marks
 
-    def _error_band(
-        self, one: Series[Curves], key: str, scaled: Callable[[Floats], Floats] = np.asarray
-    ) -> list[Mark]:
+    def _label(self, one: Series[Curves], key: str, is_root: bool) -> str:
+        """The report's key, unless it is the root of that which is drawn."""
+        return f"{one.name}, {'root of ' * is_root}{key}"
+
+    def _error_band(self, one: Series[Curves], key: str, is_root: bool = False) -> list[Mark]:
         values, errors = one.result.terms[key], self._standard_errors(one, key)
         if errors is None:
             return []
-        low, high = scaled(values - 2 * errors), scaled(values + 2 * errors)
-        return [Band(self.x, low, high, one.colour, 0.13, f"{one.name}, {key}, 95% interval")]
+        ends = np.array([values - 2 * errors, values + 2 * errors])
+        low, high = self._scaled(ends) if is_root else ends
+        label = f"{self._label(one, key, is_root)}, 95% interval"
+        return [Band(self.x, low, high, one.colour, 0.13, label)]
 
     def _standard_errors(self, one: Series[Curves], key: str) -> Floats | None:
         return one.result.terms.get(f"{key.removesuffix('_plus_noise')}_se")

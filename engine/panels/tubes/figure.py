@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 
 from engine.arrays import Floats, thinned
 from engine.data.slices import numbered_set
@@ -267,8 +266,7 @@ class _Drawing:
         sets = numbered_set(self.dataset, self.settings.sample)
         some = thinned(sets.y.shape[1], MOST_POINTS)
         [x] = row_places(self.dataset, self.grid, [self.x_axis], sets.x[0, some])
-        heights = partial(row_heights, self.dataset, channel=self.channel)
-        y = heights(sets.y[0, some])
+        y = row_heights(self.dataset, sets.y[0, some], self.channel)
         # Off the slice, a point need not lie near any curve, so it is drawn more quietly.
         on_slice = len(self.dataset.columns) == 1
         height = self.room + (self.bars + _LOWEST_ROW / 2) * (
@@ -279,7 +277,7 @@ class _Drawing:
         dots = Points(x, y, self.theme.ink, size, edge=edge, opacity=opacity, label="training row")
         if self.settings.sample > 1:
             return [dots], None
-        return [dots], RowPlaces(self.dataset.training_numbers[some], x, y, heights)
+        return [dots], RowPlaces(self.dataset.training_numbers[some], x, y)
 
     def _errors(self, group: list[Series[Refitted]]) -> tuple[Mark, ...]:
         if len(group) == 1:

@@ -9,6 +9,7 @@ from engine.runtime.outcome import finished
 from engine.runtime.task import Task
 from engine.scene.edits import validated
 from engine.stats.fitted import FittedModel
+from engine.wording import short
 from tests.dependent_tables import pasted, patients, random_walk
 
 FOREST = {"kind": "forest", "n_estimators": 30, "max_features": "none"}
@@ -126,3 +127,13 @@ def test_with_nothing_held_out_a_withheld_oob_error_gives_way_to_folds():
     assert curve["folds_error"] == pytest.approx(np.mean(wrong != dataset.train.y))
     [plot] = outcome.figure("oob", Look(load_theme())).layout.plots()
     assert any(getattr(mark, "label", "") == "Forest, by folds" for mark in plot.marks)
+
+
+def test_under_a_split_by_time_no_skills_bar_is_scored_on_the_same_rows_as_the_models():
+    panels = {"tubes": {"repeats": 2}, "oob": {}}
+    outcome = finished(
+        validated({"data": pasted(random_walk()), "models": [{"kind": "tree"}], "panels": panels})
+    )
+    *_, totals = outcome.figure("tubes", Look(load_theme(), 90, 45)).layout.plots()
+    expected = outcome.report()["panels"]["oob"][0]["baseline_error"]
+    assert totals.marks[-1].text.removeprefix("→ ").startswith(short(expected))

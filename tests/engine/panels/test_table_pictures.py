@@ -228,3 +228,21 @@ def test_a_legend_owns_up_to_classes_that_share_a_colour():
     data = pasted("y", x=x / 3, z=x * 7 % 31, y=[f"c{it}" for it in x % 10])
     labels = [key.label for key in drawn(data, FOREST, "mosaic").legend]
     assert labels[:3] == ["c0 or 1 more", "c1 or 1 more", "c2"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("growth", {"view": "line"}),
+        ("neighbours", {"view": "line"}),
+        ("tubes", {"sample": 3, "repeats": 4}),
+    ],
+)
+def test_a_selected_row_with_no_dot_is_ringed_at_its_own_height(kind, settings):
+    x = np.random.default_rng(0).random((2, 80))
+    scene = validated({"data": pasted("y", a=x[0], b=x[1], y=9 + x[0]), "models": [FOREST]})
+    row = int(load_dataset(scene.data, 0).row_numbers[-1])
+    scene = changed(scene, {"panels": {kind: settings}, "selection": [row]})
+    figure = finished(scene).figure(kind, LOOK)
+    rings = [it for it in marks(figure, Points) if it.symbol == "ring" and it.size == 14]
+    assert rings and all(it.y == pytest.approx(9 + x[0, row - 1]) for it in rings)
