@@ -27,8 +27,8 @@ _CONSTANT = Recipe("sklearn.dummy", "DummyClassifier")
 _HEADING = '''\
 """A Forestscope scene in scikit-learn: the same rows, and the equivalent models.
 
-Errors are {measure}. Where a model draws random numbers, breaks ties or splits
-categories, its errors are close to Forestscope's rather than equal.
+Errors are {measure}. Where a model draws random numbers or breaks ties, its errors
+are close to Forestscope's rather than equal. Trees on categories of many levels can be far off.
 """'''
 _SCORING = """\
 for name, model in models.items():

@@ -17,7 +17,7 @@ from engine.scene.models import GrownModel, Model
 from engine.wording import quoted
 
 USUAL_LEVELS, _MOST_LEVELS = 50, 500
-_ENOUGH_ROWS = 10
+_ENOUGH_ROWS = 3
 """To tell a level's effect, so that pooling it would lose something."""
 _LEVEL_CELLS = 10_000_000
 
