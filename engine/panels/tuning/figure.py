@@ -39,7 +39,7 @@ from engine.plotting.page.ticks import share_of, value_of
 from engine.plotting.transforms import named_once
 from engine.runtime.panel import Instance, Panel
 from engine.stats.scores import misfit_notes, skill_notes
-from engine.wording import setting_text
+from engine.wording import joined, setting_text
 
 Size = tuple[float, float]
 
@@ -101,8 +101,10 @@ def _figure(view: TuningView) -> Figure:
 def _note(searches: list[ModelSearch], view: TuningView) -> str:
     notes = ["Click a result to adopt it."] if view.look.live else []
     notes += misfit_notes(view.settings.measure, view.dataset)
-    scores = {f"{one.series.name} at its best": one.trials.best.loss for one in searches}
+    scores = {f"{one.series.name}'s best trial": one.trials.best.loss for one in searches}
     notes += skill_notes(scores, searches[0].measure, view.dataset)
+    if unbeaten := [it.series.name for it in searches if it.is_unbeaten]:
+        notes.append(f"{joined(unbeaten, 'and')}: no trial beats the settings in use.")
     intervals = []
     for search in searches:
         name, trials, best = search.series.name, search.trials, search.trials.best.loss

@@ -57,6 +57,15 @@ class ModelSearch:
         self.errors, (self.error_in_use, self.baseline) = plotted[:-2], plotted[-2:]
 
     @property
+    def is_unbeaten(self) -> bool:
+        """Whether the settings in use do better than every trial."""
+        ranking, current = self.trials.ranking, self._current
+        is_over = np.isfinite(self.trials.best.error)
+        if not (is_over and current) or self.in_use:
+            return False
+        return bool(current.losses[1] < self.trials.losses[1, ranking[0]])
+
+    @property
     def scheme(self) -> str:
         folds = self.trials.folds
         return f"{f'{folds}-fold validation' if folds else 'out-of-bag'} {self.measure.label}"
@@ -111,7 +120,7 @@ class Leaderboard:
         self._rows = rows[: max(1, int(size[1] / LINE_EMS) - 2)]
         self.height = (len(self._rows) + 2) * LINE_EMS
         names = max(len(search.series.name) for search in searches)
-        self._names = min(0.5 * names + 0.5, 0.16 * self._width)
+        self._names = min(0.5 * names + 1.2, 0.16 * self._width)
         digits = max(len(search.error_text(error)) for search, row in rows for error in row.errors)
         # From the fullest table to the barest: parts, measures, and whether settings are brief.
         first = searches[0].measure

@@ -141,6 +141,10 @@ def _usual_range(dataset: Dataset, model: Model, name: str) -> tuple[float, floa
             return 0.2, 1.0
         case "degree":
             return 1, max(2, 10 // len(dataset.columns))
+        case "gamma":  # Squared distances grow with the features.
+            return float(f"{0.01 / len(dataset.columns):.1g}"), float(
+                f"{100 / len(dataset.columns):.1g}"
+            )
         case "ccp_alpha" | "min_impurity_decrease":
             return 0, float(f"{root_impurity(dataset) / 20:.1g}")
         case "alpha" if model.kind == "lasso" and not dataset.classes:

@@ -187,7 +187,9 @@ class Search:
                 self.folds,
                 *summary,
                 f"Some trials were left out. {scorer.refusal}" if scorer.refusal else "",
-                skill_notes({f"{THIS_MODEL} at its best": best.loss}, scorer.measure, self.dataset),
+                skill_notes(
+                    {f"{THIS_MODEL}'s best trial": best.loss}, scorer.measure, self.dataset
+                ),
             )
 
         for done, (trial, scores) in enumerate(scorer.validated(models), 1):

@@ -220,3 +220,17 @@ def test_a_click_adopts_a_trial_and_its_test_score_appears(search):
     texts = [mark.text for mark in listing.marks if isinstance(mark, Text)]
     assert f"{current['test_error'] ** 0.5:.2f}" in texts
     assert listing.spots[1].readout.endswith("In use")
+
+
+def test_a_search_that_finds_nothing_better_says_so():
+    def note(**ranges):
+        scene = scene_of({"kind": "tree", "max_depth": 5}, first="min_samples_leaf", **ranges)
+        return finished(scene).figure("tuning", Look(load_theme(), 90, 45)).note
+
+    assert "Tree: no trial beats the settings in use." in note(first_low=20, first_high=25)
+    assert "no trial beats" not in note(first_low=1, first_high=3)
+
+
+def test_an_svms_gammas_lie_about_its_own_scale():
+    _, gamma, _ = search_of(scene_of("svm", data=DATA | {"features": 200})).ranges
+    assert gamma.low < 1 / 200 / 10 and 10 / 200 < gamma.high < 1

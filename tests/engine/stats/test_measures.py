@@ -136,7 +136,7 @@ def test_a_model_of_a_rare_class_from_noise_is_said_to_have_no_skill(tmp_path):
     for panel, [found] in outcome.report()["panels"].items():
         assert found["baseline_error"] == pytest.approx(0.03, abs=0.015)
         figure = outcome.figure(panel, Look(load_theme()))
-        name = "Forest" if panel == "oob" else "Forest at its best"
+        name = "Forest" if panel == "oob" else "Forest's best trial"
         sentence = f"{name}: no better than always answering the commonest class."
         assert sentence in figure.note and sentence in outcome.report()["notes"]
         plot = next(figure.layout.plots())
