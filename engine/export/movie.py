@@ -63,7 +63,9 @@ def _pages(request: Request, play: Play) -> Iterator[Page]:
         return replace(covering(figures[0], figures[1:]), note=note)
 
     def steady(page: Page, name: str, look: Look) -> Figure:
-        return held(page.panels[name](look), widest(name, look))
+        # Bars with no axis follow their data in a drag, but here they too must keep one scale.
+        every = widest(name, look)
+        return held(covering(page.panels[name](look), [every]), every)
 
     titled = any(widest(name, Look(load_theme())).has_text for name in samples[0].panels)
     like = replace(

@@ -1,6 +1,7 @@
 """Faint copies of a pinned figure's marks, wherever a plot still shows the same quantities."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from engine.plotting.marks import (
     Mark,
     Plot,
     Points,
+    Subplots,
     Tube,
 )
 from engine.plotting.theme import Theme
@@ -48,9 +50,7 @@ def _counterparts(figure: Figure, pinned: Figure, theme: Theme) -> dict[str, Plo
     The number in a model's key changes when another model goes, so it is known by its colour.
     A model with no past takes that of the one which it has replaced.
     """
-    now, then = (
-        {it.key: _owner(it, theme) for it in one.layout.plots()} for one in (figure, pinned)
-    )
+    now, then = (dict(_owners(one.layout, None, theme)) for one in (figure, pinned))
     plots, found = {plot.key: plot for plot in pinned.layout.plots()}, {}
     owned = {(owner, _stem(key)): key for key, owner in then.items() if owner}
     for key, owner in now.items():
@@ -62,10 +62,15 @@ def _counterparts(figure: Figure, pinned: Figure, theme: Theme) -> dict[str, Plo
     return found
 
 
-def _owner(plot: Plot, theme: Theme) -> str | None:
-    """The colour of the one model that it is about."""
-    colours = {getattr(mark, "colour", None) for mark in plot.marks} & {*theme.models}
-    return plot.title_colour or (colours.pop() if len(colours) == 1 else None)
+def _owners(layout: Subplots, above: str | None, theme: Theme) -> Iterator[tuple[str, str | None]]:
+    """Each plot's key, and the colour of the one model that it is about."""
+    for cell in (cell for row in layout.cells for cell in row if cell):
+        titled = cell.title_colour or layout.title_colour or above
+        if isinstance(cell, Subplots):
+            yield from _owners(cell, titled, theme)
+        else:
+            colours = {getattr(mark, "colour", None) for mark in cell.marks} & {*theme.models}
+            yield cell.key, titled or (colours.pop() if len(colours) == 1 else None)
 
 
 def _stem(key: str) -> str:
@@ -84,7 +89,8 @@ def _haunted(plot: Plot, old: Plot | None, theme: Theme) -> Plot:
     if not plot.framed:
         return plot
     if bars := [it for it in old.marks if isinstance(it, Bars) and it.leaves_ghost]:
-        outlines = (_outline(it, old.y, plot.y, theme) for it in bars)
+        own = [it for it in plot.marks if isinstance(it, Bars) and it.leaves_ghost]
+        outlines = (_outline(*pair, old.y, plot.y, theme) for pair in _paired(bars, own))
         return replace(plot, x=_spanning(plot.x, old.x), marks=(*plot.marks, *outlines))
     curves = [mark for mark in old.marks if isinstance(mark, Line | Band | Tube)]
     if plot.x.named != old.x.named:
@@ -111,11 +117,23 @@ def _steps(places: Floats, old: Axis, new: Axis) -> Floats:
     return steps
 
 
-def _outline(bars: Bars, old: Axis, new: Axis, theme: Theme) -> Bars:
-    steps = _steps((bars.bottom + bars.top) / 2, old, new)
-    sides = np.array([bars.left, bars.right, bars.bottom + steps, bars.top + steps])
-    left, right, bottom, top = sides[:, ~np.isnan(steps)]
-    return Bars(left, right, bottom, top, None, theme.muted)
+def _paired(old: list[Bars], new: list[Bars]) -> list[tuple[Bars, Bars]]:
+    """Each model's bars, then and now. One that is gone stands for any that has replaced it."""
+    then, now = ({it.colour: it for it in bars} for bars in (old, new))
+    gone, come = (
+        [it for colour, it in a.items() if colour not in b] for a, b in ((then, now), (now, then))
+    )
+    return [(then[colour], it) for colour, it in now.items() if colour in then] + [
+        *zip(gone, come, strict=False)
+    ]
+
+
+def _outline(old: Bars, new: Bars, old_axis: Axis, new_axis: Axis, theme: Theme) -> Bars:
+    """The old lengths, where the new bars of the same names lie. Bars come in the names' order."""
+    rows = {name: row for row, (_, name) in enumerate(new_axis.named)}
+    then = [row for row, (_, name) in enumerate(old_axis.named) if name in rows]
+    now = [rows[old_axis.named[row][1]] for row in then]
+    return Bars(old.left[then], old.right[then], new.bottom[now], new.top[now], None, theme.muted)
 
 
 def _ghost(mark: Mark, theme: Theme) -> Mark:

@@ -57,11 +57,12 @@ class Findings(Mapping[str, Any]):
             known, key=lambda part: (part.done / max(part.total, 1), -part.total), default=None
         )
 
-    def figure(self, look: Look) -> Figure:
+    def figure(self, look: Look, colours: list[str] | None = None) -> Figure:
         """The panel's picture, with a note on whatever is missing from it."""
         panel, names = self.panel, self.panel.scene.model_names()
+        colours = colours or [look.theme.model_colour(it.colour or 0) for it in panel.scene.models]
         series = [
-            Series(index, model, names[index], look.theme.model_colour(model.colour or 0), result)
+            Series(index, model, names[index], colours[index], result)
             for index, model in enumerate(panel.scene.models)
             if index in self.models and (result := self.models[index].result) is not None
         ]
@@ -79,7 +80,10 @@ class Findings(Mapping[str, Any]):
             notes.append("The pinned view predicts something else, so it leaves no ghosts.")
         elif self.ghost:
             with contextlib.suppress(NotApplicable, InputError):
-                figure = with_ghosts(figure, self.ghost.figure(look), look.theme)
+                # Ghosts find their models by colour, which may be all that was changed.
+                are_same = self.ghost.panel.scene.model_names() == names
+                pinned = self.ghost.figure(look, colours if are_same else None)
+                figure = with_ghosts(figure, pinned, look.theme)
         late = [names[index] for index, state in self.models.items() if state.is_awaited]
         notes += [f"Still fitting {', '.join(late)}…"] if late else []
         return replace(figure, note=" ".join(filter(None, notes)))

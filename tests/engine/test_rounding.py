@@ -1,6 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.data.dataset import Column
+from engine.panels.tree_diagram.split_rules import written_threshold
 from engine.rounding import by_ratio, by_step, multiples, round_up
 from engine.wording import number_text, short
 
@@ -32,3 +34,7 @@ def test_exponents_and_signs_are_written_alike():
 def test_prices_are_written_out_and_a_narrow_range_gets_its_decimals():
     assert (short(1_457_800), short(-9_319, like=2e7)) == ("1,457,800", "−9,319")
     assert short(0.998604, like=5e-5) == "0.9986040"
+
+
+def test_a_threshold_just_under_a_left_out_row_is_still_short():
+    assert written_threshold(Column("bmi", 15, 40, 25), 23.799999999999997, 23.7, 23.8) == "23.79"

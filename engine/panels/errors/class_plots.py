@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -20,6 +21,7 @@ RARE = 0.1
 """With a smaller share, false alarms hardly move the ROC curve, so precision says more."""
 _LEAST_WIDTH, _LEAST_HEIGHT = 15.0, 14.0
 """Of a plot with its text, in ems."""
+_ROOM_FOR_WORDS = 18.0
 _LABEL_STEP = 11.5
 _LEAST_PROJECTED = 22.0
 """The least width on a slide, where the words inside a plot cannot be set smaller."""
@@ -62,6 +64,8 @@ class ClassPlots:
             across, down = (count, 1) if across > down else (1, count)
         else:
             across, down = (3, 1) if across > 3 and width > 1.6 * height else (2, 2)
+        if self.threshold is not None and width / across < _ROOM_FOR_WORDS:
+            self.rule = self.rule.replace("threshold", "P ≥")
         draw = {
             "confusion": lambda: confusion_plot(
                 self.view, self.decided, width / across, height / down
@@ -78,11 +82,15 @@ class ClassPlots:
     def notes(self) -> list[str]:
         return [] if self.curves else [f"Curves need rows of {self.name}, and others."]
 
+    def _of_class(self, label: str) -> Axis:
+        """Another class's ghosts and annotations do not belong on it."""
+        return replace(_shares(label), quantity=f"{label} of {self.name}")
+
     def _roc(self) -> Plot:
         chance = Line(np.array([0.0, 1.0]), np.array([0.0, 1.0]), self.theme.muted, 1.0, "dotted")
         marks, handles = self._traced("false_rate", "recall")
         labels = self._labels("auc", 0.5, (1.0, 0.0))
-        axes = _shares("false positive rate"), _shares("recall")
+        axes = _shares("false positive rate"), self._of_class("recall")
         subtitle = f"AUC for {self.name}"
         return Plot("roc", *axes, (chance, *marks, *labels), "ROC", subtitle, handles=handles)
 
@@ -95,7 +103,7 @@ class ClassPlots:
         return Plot(
             "precision_recall",
             _shares("recall"),
-            _shares("precision"),
+            self._of_class("precision"),
             (chance, *marks, *labels),
             "Precision and recall",
             f"average precision for {self.name}",

@@ -53,9 +53,16 @@ def written_threshold(column: Column, threshold: float, below: float, above: flo
     decimals = 3 - math.ceil(math.log10(min(extent, 1e300)))
     if round(threshold, decimals + 1) == threshold:  # One more digit makes it exact.
         decimals += 1
-    while not below <= round(threshold, decimals) < above:
+    while not below <= (near := round(threshold, decimals)) < above:
+        # A row that the tree left out may lie a rounding error above the threshold.
+        if (
+            math.isclose(near, threshold)
+            and below < (less := round(near - 10.0**-decimals, decimals)) < above
+        ):
+            near = less
+            break
         decimals += 1
-    return with_true_minus(exact_text(round(threshold, decimals) + 0.0))
+    return with_true_minus(exact_text(near + 0.0))
 
 
 def _written_date(threshold: float, below: float, above: float) -> str:

@@ -19,6 +19,7 @@ from engine.export.pages import page_for
 from engine.export.render import export, render
 from engine.export.request import Play, Request
 from engine.panels.oob import figure as oob
+from engine.plotting.theme import Look, load_theme
 from engine.runtime.outcome import finished
 from engine.runtime.task import Cancelled
 from engine.scene.edits import changed, validated
@@ -320,3 +321,16 @@ def test_an_mp4_is_tagged_and_keeps_its_colours(tmp_path, monkeypatch):
     as_bt709 = "scale=in_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,format=rgb24"
     decoded = output("ffmpeg", "-i", tmp_path / "a.mp4", "-vf", as_bt709, "-f", "rawvideo", "-")
     assert tuple(decoded[:3]) == pytest.approx(green, abs=2)
+
+
+def test_the_totals_keep_one_scale_through_a_movie(tmp_path, monkeypatch):
+    scales = []
+
+    def noting(page, options):
+        *_, totals = page.panels["tubes"](Look(load_theme())).layout.plots()
+        scales.append((totals.key, totals.x.high))
+        return png_bytes(page, SMALL)
+
+    monkeypatch.setattr("engine.export.movie.png_bytes", noting)
+    render(SCENE, tmp_path / "noise.gif", "tubes", play=Play.typed("data.noise=0,2,6"))
+    assert scales == [("totals", scales[0][1])] * 3

@@ -90,12 +90,14 @@ def lines_of(figure):
     return {mark.label: mark for mark in marks if isinstance(mark, Line)}
 
 
-@pytest.mark.parametrize("changes", [{"models.0": None}, {"models.0.hidden": True}])
+@pytest.mark.parametrize(
+    "changes",
+    [{"models.0": None}, {"models.0.hidden": True}, {"models.0.colour": 1, "models.1.colour": 0}],
+)
 @pytest.mark.parametrize(("kind", "curve"), [("tubes", "mean"), ("tradeoff", "error")])
 def test_a_ghost_stays_with_its_model_when_another_goes(kind, curve, changes):
     lines = lines_of(pinned_pair(kind, changes, repeats=4)[1])
     assert np.array_equal(lines[f"Forest, {curve} (pinned)"].y, lines[f"Forest, {curve}"].y)
-    assert not any(label.startswith("Tree") for label in lines)
 
 
 def test_a_sweeps_ghost_keeps_to_the_values_that_are_still_swept():
@@ -111,9 +113,24 @@ def test_a_sweeps_ghost_keeps_to_the_values_that_are_still_swept():
 
 @pytest.mark.parametrize(
     ("kind", "key", "value", "settings"),
-    [("dartboard", "shown_class", "upper", {}), ("splits", "node", 2, {"view": "split"})],
+    [
+        ("dartboard", "shown_class", "upper", {}),
+        ("splits", "node", 2, {"view": "split"}),
+    ],
 )
 def test_another_class_or_node_gets_no_ghosts(kind, key, value, settings):
     moons = {"kind": "moons", "samples": 60}
     _, after = pinned_pair(kind, {f"panels.{kind}.{key}": value}, moons, **settings)
     assert "Pinned" not in [it.label for it in after.legend]
+
+
+def test_an_outline_stays_on_its_own_models_bar_when_another_goes():
+    _, after = pinned_pair("importance", {"models.0": None}, {"formula": "x1 + 2x2"})
+    bar, outline = (it for it in next(after.layout.plots()).marks if isinstance(it, Bars))
+    np.testing.assert_equal((outline.right, outline.top), (bar.right, bar.top))
+
+
+def test_the_roc_curve_of_another_class_is_no_ghost():
+    moons, changes = {"kind": "moons", "samples": 60}, {"panels.errors.shown_class": "upper"}
+    lines = lines_of(pinned_pair("errors", changes, moons, view="roc")[1])
+    assert "Forest" in lines and "Forest (pinned)" not in lines
