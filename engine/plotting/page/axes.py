@@ -43,7 +43,7 @@ def axis_shapes(
             continue
         text = sheet.elide(text, SMALL, room.width)
         half = sheet.width(text, SMALL) / 2
-        spill = 0.45 * sheet.em
+        spill = 0.25 * sheet.em  # The next plot's first label may spill as far.
         centre = min(max(at + thin / 2, room.left - spill + half), room.right + spill - half)
         if x.labelled and centre - half >= taken:
             labels.append(
