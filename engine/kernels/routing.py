@@ -184,6 +184,18 @@ def _sweep(splits: Records, root: int, routes: Routes, which: int) -> None:
         leaves[point] = root + reached[point]
 
 
+@step
+def _reach(forest: NodeArrays, tree: int, x: Floats, index: int, routes: Routes) -> tuple[int, int]:
+    """Set `routes.leaves` for one set's points, and give the start and end of the tree's nodes."""
+    roots, which = forest.roots.reshape(forest.roots.size), min(index, len(x) - 1)
+    end = roots[tree + 1] if tree + 1 < len(roots) else len(forest.splits)
+    if routes.ranks.size and _is_worth_sweeping(end - roots[tree], x.shape[1]):
+        _sweep(forest.splits, roots[tree], routes, which)
+    else:
+        find_leaves(forest, roots[tree], x[which], routes)
+    return roots[tree], end
+
+
 @kernel
 def add_answers(forest: NodeArrays, x: Floats, routes: Routes, out: Floats) -> None:
     """Add each member's answers at `x` (sets, points, features) to `out`.
@@ -191,20 +203,12 @@ def add_answers(forest: NodeArrays, x: Floats, routes: Routes, out: Floats) -> N
     That is (sets, members, points, channels). As in broadcasting, one set of points serves all
     sets, and one member of `out` takes the sum.
     """
-    sets, members, parts = forest.roots.shape
-    roots, values = forest.roots.reshape(forest.roots.size), forest.values
+    (sets, members, parts), values = forest.roots.shape, forest.values
     for index in range(sets):
-        which = min(index, len(x) - 1)
-        points = x[which]
         for member in range(members):
             answers = out[index, min(member, out.shape[1] - 1)]
             for part in range(parts):
-                tree = (index * members + member) * parts + part
-                end = roots[tree + 1] if tree + 1 < len(roots) else len(forest.splits)
-                if routes.ranks.size and _is_worth_sweeping(end - roots[tree], len(points)):
-                    _sweep(forest.splits, roots[tree], routes, which)
-                else:
-                    find_leaves(forest, roots[tree], points, routes)
+                _reach(forest, (index * members + member) * parts + part, x, index, routes)
                 # A loop over so few channels is quick only if the compiler knows how many.
                 if values.shape[1] == 1:
                     _add_values(values, 1, routes.leaves, answers[:, part:])
@@ -220,3 +224,33 @@ def _add_values(values: Floats, channels: int, leaves: Leaves, answers: Floats) 
         leaf = leaves[point]
         for channel in range(channels):
             answers[point, channel] += values[leaf, channel]
+
+
+@kernel
+def add_answers_by_depth(
+    forest: NodeArrays, x: Floats, routes: Routes, depths: Leaves, tops: Leaves, out: Floats
+) -> None:
+    """Add to `out` (sets, points, depths, channels) the answers of trees topped at each depth.
+
+    `tops` has a line for each node: where its points stop at each depth, and then its own depth.
+    """
+    (sets, members, _), values, last = forest.roots.shape, forest.values, len(depths)
+    for index in range(sets):
+        for member in range(members):
+            root, end = _reach(forest, index * members + member, x, index, routes)
+            tops[0], tops[0, last] = root, 0
+            for node in range(root, end):  # A child comes after its parent.
+                left, above = forest.splits[node]["left"], tops[at(node - root)]
+                for child in range(left, left + 2 * (left != node)):
+                    own = tops[at(child - root)]
+                    own[last] = depth = above[last] + 1
+                    for place in range(last):
+                        own[place] = child if depth <= depths[place] else above[place]
+            for point in range(x.shape[1]):
+                stops, answers = tops[at(routes.leaves[point] - root)], out[index, point]
+                if values.shape[1] == 1:
+                    _add_values(values, 1, stops, answers)
+                elif values.shape[1] == 2:
+                    _add_values(values, 2, stops, answers)
+                else:
+                    _add_values(values, values.shape[1], stops, answers)

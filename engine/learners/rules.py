@@ -9,6 +9,7 @@ from engine.scene.models import (
     BoostedTrees,
     Boosting,
     ExtraTrees,
+    GrownModel,
     Model,
     TargetTrees,
     TreeRules,
@@ -57,6 +58,13 @@ def sampling_of(model: TreeRules, rows: int) -> tuple[int, bool]:
     wanted = 1.0 if model.max_samples is None else model.max_samples
     draws = wanted if isinstance(wanted, int) else max(1, int(wanted * rows))
     return draws if model.bootstrap else min(draws, rows), model.bootstrap
+
+
+def deepens_alike(model: Model) -> bool:
+    """Whether its trees of any depth are the tops of its deeper ones."""
+    if not isinstance(model, GrownModel) or isinstance(model, Boosting):
+        return False
+    return not (model.max_leaf_nodes or model.ccp_alpha)
 
 
 def robust_loss(model: Model, dataset: Dataset) -> str:

@@ -10,7 +10,7 @@ from engine.data.dataset import Rows
 from engine.data.grid import Grid
 from engine.kernels.painting import BOX, Plane, paint_leaves
 from engine.kernels.records import NodeArrays, Rules
-from engine.kernels.routing import Leaves, Routes, add_answers
+from engine.kernels.routing import Leaves, Routes, add_answers, add_answers_by_depth
 from engine.kernels.shuffling import Scored, Walks, add_shuffled_changes, permutation_importance
 from engine.lazy import lazy
 from engine.learners.class_weights import balanced_weights
@@ -48,6 +48,8 @@ class Trees(Members):
     """(rows,), if it is one large tree. The rows that it left out are at its root."""
     stop: Stop | None = None
     """That of the study which was handed this `part`."""
+    depths: tuple[int | None, ...] = ()
+    """If given, a `total` has each point once for each, with the trees topped at that depth."""
 
     def each(self, where: Where) -> Floats:
         forest, members = self._answering, len(self.span)
@@ -72,7 +74,9 @@ class Trees(Members):
         forest = self._answering
         if squared:
             forest = forest._replace(values=forest.values**2)
-        if isinstance(where, Grid):
+        if self.depths:
+            total = self._by_depth(forest, where.points() if isinstance(where, Grid) else where)
+        elif isinstance(where, Grid):
             total = self._paint(forest, where)
         elif self._lies_on_a_line(where):
             ticks, places = np.unique(where, return_inverse=True)
@@ -196,14 +200,25 @@ class Trees(Members):
     def _route(
         self, forest: NodeArrays, where: Floats, members: int, start: Leaves | None = None
     ) -> Floats:
-        points = writable(where if where.ndim == 3 else where[None])
+        points, routes = self._routes(forest, where)
         answers = np.zeros((len(self.repeats), members, points.shape[1], self._channels))
-        sizes = self.rules.most_levels, forest.roots.size, len(forest.splits)
-        routes = Routes.for_points(points, *sizes)
         if start is not None:
             routes = routes._replace(leaves=start.copy(), resumes=True)
         add_answers(forest, points, routes, answers)
         return answers
+
+    def _by_depth(self, forest: NodeArrays, where: Floats) -> Floats:
+        (points, routes), nodes = self._routes(forest, where), len(forest.splits)
+        depths = np.array([min(depth or nodes, nodes) for depth in self.depths], np.uint32)
+        tops = np.empty((nodes, len(depths) + 1), np.uint32)
+        answers = np.zeros((len(self.repeats), points.shape[1], len(depths), self._channels))
+        add_answers_by_depth(forest, points, routes, depths, tops, answers)
+        return answers.reshape(len(answers), -1, self._channels)
+
+    def _routes(self, forest: NodeArrays, where: Floats) -> tuple[Floats, Routes]:
+        points = writable(where if where.ndim == 3 else where[None])
+        sizes = self.rules.most_levels, forest.roots.size, len(forest.splits)
+        return points, Routes.for_points(points, *sizes)
 
     def _paint(self, forest: NodeArrays, grid: Grid) -> Floats:
         features = (int(grid.features[0]), int((*grid.features, -1)[1]))

@@ -4,6 +4,8 @@ The first plot waits for `compile_grower` and `compile_opening`. A kernel that t
 does not call belongs in `compile_others`.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.data.dataset import Rows, TrainingSets
@@ -72,6 +74,7 @@ def compile_other_growers() -> None:
     """It follows `compile_grower` in one process, which has the grower's steps at hand."""
     for model in (Boosting(), Forest(max_leaf_nodes=2), Boosting(max_leaf_nodes=2)):
         learner_for(model, _DATASET, 0).fit(TrainingSets.of(_ROWS), range(1), Stop())
+    replace(_one_leaf(), depths=(1,)).total(_ROWS.x)
 
 
 def compile_opening() -> None:

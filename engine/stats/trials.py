@@ -39,8 +39,8 @@ from engine.stats.streaming import accumulate
 _TRAINED_ROWS = 2_000
 """So many rows of each fresh sample give its training error. Every row of a table's half does."""
 _SMALL_CELLS = 1_000_000
-_ANSWER_CELLS = 2**22
-_SECONDS_A_CELL = 1e-8
+_ANSWER_CELLS, _DEPTH_CELLS = 2**22, 2**20
+_SECONDS_A_CELL, _SECONDS_A_TOP = 1e-8, 1e-9
 
 
 @dataclass(frozen=True)
@@ -86,14 +86,31 @@ class Scoring:
 
 
 def trial_seconds(
-    learner: Learner, dataset: Dataset, sizes: int = 1, trained: bool = True
+    learner: Learner, dataset: Dataset, sizes: int = 1, trained: bool = True, depths: int = 1
 ) -> float:
-    """A rough time for one repeat, scored at so many sizes, and perhaps on its training rows."""
+    """A rough time for one repeat, scored at so many sizes and depths, and perhaps on its rows."""
     on_grid = Quadrature.serves(dataset, 1)
     scored = LINE_POINTS if on_grid else test_point_count(dataset, MANY_POINTS)
     points = (0 if on_grid and learner.paints_grids else scored) + trained * _trained_rows(dataset)
-    tallying = sizes * scored * dataset.outputs * _SECONDS_A_CELL
+    tallying = sizes * depths * scored * dataset.outputs * _SECONDS_A_CELL
+    if depths > 1:
+        answers = learner.size * (scored + trained * _trained_rows(dataset)) * dataset.outputs
+        tallying += depths * answers * _SECONDS_A_TOP
     return seconds_a_repeat(learner, dataset, points) + tallying
+
+
+def most_depths(dataset: Dataset) -> int:
+    """How many one trial may have, as it holds the answers of all at once."""
+    return max(1, _DEPTH_CELLS // _answer_cells(dataset))
+
+
+def answer_needs(dataset: Dataset, depths: int) -> Need:
+    """For one fit's answers and their squares, their running sums and the next of those."""
+    return Need(6 * FLOAT * depths * _answer_cells(dataset), "rows or classes", lasting=False)
+
+
+def _answer_cells(dataset: Dataset) -> int:
+    return (test_point_count(dataset, MANY_POINTS) + _trained_rows(dataset)) * dataset.outputs
 
 
 def _trained_rows(dataset: Dataset) -> int:
@@ -115,9 +132,9 @@ def score_needs(dataset: Dataset, scores: int, remedy: str) -> Need:
 class _Answers(NamedTuple):
     """A trial's answers for a run of repeats."""
 
-    predictions: list[Floats]
-    """For each size, (sets, points, outputs)."""
-    train_errors: list[float]
+    predictions: Floats
+    """(sizes, sets, points, outputs)."""
+    train_errors: Floats
     """For each size, summed over the sets."""
     within: float
     """The variance among the members fitted to one set, summed over the sets."""
@@ -136,6 +153,8 @@ class Trial:
     """Whether the training error is wanted."""
     stands_for: int = 0
     """If given, it has one size, and its scores are those expected of so many averaged members."""
+    depths: tuple[int | None, ...] = (None,)
+    """It has a score for each, with its trees topped there. None leaves them whole."""
 
     @property
     def excess(self) -> float:
@@ -143,9 +162,11 @@ class Trial:
         return 1 / self.learner.size - 1 / self.stands_for if self.stands_for else 0.0
 
     def seconds_a_repeat(self) -> float:
-        return trial_seconds(self.learner, self.scored.dataset, len(self.sizes), self.trained)
+        sizes, depths = len(self.sizes), len(self.depths)
+        return trial_seconds(self.learner, self.scored.dataset, sizes, self.trained, depths)
 
-    def answers(self, stop: Stop, repeats: range) -> _Answers:
+    def answers(self, stop: Stop, repeats: range) -> list[_Answers]:
+        """For each depth. Until they are parted at the end, each point comes once for each."""
         learner, (sets, test_points) = self.learner, self.scored.draw(repeats)
         where: Where
         if self.scored.line is None:
@@ -155,8 +176,10 @@ class Trial:
         among, among_rows = _MemberVariance(sets, learner), _MemberVariance(sets, learner)
         on_rows = among_rows.subtotals if self.excess else _subtotals
         at_points, at_rows = np.zeros(()), np.zeros(())
-        predictions, train_errors = [], []
+        predictions, fits = [], []
         for members in learner.chunks(sets, stop, self._chunk_size(sets, where)):
+            if any(self.depths) and isinstance(members, Trees):
+                members = replace(members, depths=self.depths)
             ends = sorted({members.span.stop, *(s for s in self.sizes if s - 1 in members.span)})
             for end, subtotal in zip(ends, among.subtotals(members, where, ends), strict=True):
                 at_points = at_points + subtotal
@@ -167,15 +190,22 @@ class Trial:
                 for end, subtotal in zip(ends, on_rows(members, rows, ends), strict=True):
                     at_rows = at_rows + subtotal
                     if end in self.sizes:
-                        train_errors.append(self._train_error(learner.finish(at_rows, end), sets))
+                        fits.append(self._train_errors(learner.finish(at_rows, end), sets))
+        train_errors = np.array(fits or np.full((len(self.sizes), len(self.depths)), np.nan))
         if self.trained and self.excess:
-            train_errors[0] -= self.excess * among_rows.variance(at_rows).mean(axis=1).sum()
-        return _Answers(
-            predictions,
-            train_errors or [np.nan] * len(self.sizes),
-            self._mean_over_points(among.variance(at_points), points).sum(),
-            points._replace(x=np.empty(0)).scoring if points else None,
-        )
+            train_errors -= self.excess * self._parted(among_rows.variance(at_rows)).mean(2).sum(1)
+        scoring = points._replace(x=np.empty(0)).scoring if points else None
+        by_depth = np.stack([self._parted(part) for part in predictions], axis=1)
+        variances = self._parted(among.variance(at_points))
+        return [
+            _Answers(own, errors, self._mean_over_points(variance, points).sum(), scoring)
+            for own, errors, variance in zip(by_depth, train_errors.T, variances, strict=True)
+        ]
+
+    def _parted(self, answers: Floats) -> Floats:
+        """From (sets, points × depths, ...) to (depths, sets, points, ...)."""
+        shape = len(answers), -1, len(self.depths), *answers.shape[2:]
+        return np.moveaxis(answers.reshape(shape), 2, 0)
 
     def _mean_over_points(self, values: Floats, points: TestPoints | None) -> Floats:
         if self.scored.line:
@@ -191,9 +221,11 @@ class Trial:
         points = where.shape[1] if isinstance(where, np.ndarray) else len(where)
         return max(1, _ANSWER_CELLS // (len(sets.x) * points * self.scored.dataset.outputs))
 
-    def _train_error(self, fitted: Floats, sets: TrainingSets) -> float:
-        observed = Target.observed(self.scored.dataset, sets.y[:, : fitted.shape[1]].ravel()).values
-        return float(summed((fitted - observed.reshape(fitted.shape)) ** 2).mean(axis=1).sum())
+    def _train_errors(self, answers: Floats, sets: TrainingSets) -> Floats:
+        """For each depth, summed over the sets."""
+        fitted = self._parted(answers)
+        observed = Target.observed(self.scored.dataset, sets.y[:, : fitted.shape[2]].ravel()).values
+        return summed((fitted - observed.reshape(fitted.shape[1:])) ** 2).mean(axis=2).sum(axis=1)
 
 
 class _MemberVariance:
@@ -282,11 +314,12 @@ class _Sums:
     """Takes the trials' answers in turn."""
 
     def __init__(self, trials: list[Trial]) -> None:
-        self._trials, self._added = list(map(_TrialSums, trials)), 0
+        self._trials, self._added = [_TrialSums(it) for it in trials for _ in it.depths], 0
 
-    def add(self, part: _Answers) -> None:
-        self._trials[self._added % len(self._trials)].add(part)
-        self._added += 1
+    def add(self, part: list[_Answers]) -> None:
+        for answers in part:
+            self._trials[self._added % len(self._trials)].add(answers)
+            self._added += 1
 
     def copy(self) -> "_Sums":
         twin = copy.copy(self)
@@ -300,9 +333,9 @@ class _Sums:
 def run_trials(
     task: Task, lineage: object, trials: list[Trial], repeats: int
 ) -> Steps[list[list[Score]]]:
-    """Scores by trial and size. Trials advance together, sharing their training sets."""
+    """Scores by trial and depth, then by size. Trials advance together, on the same sets."""
     size = block_size(max(trial.seconds_a_repeat() for trial in trials))
-    works: list[Callable[[range], _Answers]] = [
+    works: list[Callable[[range], list[_Answers]]] = [
         functools.partial(trial.answers, task.stop) for trial in trials
     ]
     fresh = functools.partial(_Sums, trials)

@@ -16,6 +16,7 @@ from engine.data.dataset import Dataset
 from engine.data.load import load_dataset
 from engine.errors import InputError, NotApplicable
 from engine.learners.registry import learner_for
+from engine.learners.rules import deepens_alike
 from engine.panels.tradeoff.settings import TradeoffSettings, Value
 from engine.panels.tradeoff.sweeps import Sweep
 from engine.runtime.budget import Need, afford, total
@@ -27,7 +28,16 @@ from engine.stats import memory
 from engine.stats.decomposition import DECOMPOSITION_KEYS
 from engine.stats.full_error import RANKING_KEYS, FullError, Ranking, full_error, unskilled_notes
 from engine.stats.samples import MANY_POINTS, Effort
-from engine.stats.trials import Score, Scoring, Trial, run_trials, score_needs, trial_seconds
+from engine.stats.trials import (
+    Score,
+    Scoring,
+    Trial,
+    answer_needs,
+    most_depths,
+    run_trials,
+    score_needs,
+    trial_seconds,
+)
 from engine.wording import THIS_MODEL
 
 _TERMS = (*DECOMPOSITION_KEYS, *RANKING_KEYS[1:], "train_error", "rho")
@@ -41,14 +51,20 @@ _FEW_TREES_BELOW = 4
 
 @dataclass(frozen=True)
 class Variant:
-    """What is fitted for one value: a model on some data, perhaps only its first `members`."""
+    """What is fitted for one value: a model on some data.
+
+    Perhaps only its first `members` are scored, or its trees only down to a `depth`.
+    """
 
     data: Dataset | Data
     model: Model
     members: int | None = None
+    depth: int | None = None
 
     @property
     def own_model(self) -> Model:
+        if self.depth:
+            return self.model.model_copy(update={"max_depth": self.depth})
         return self.model.resized(self.members) if self.members else self.model
 
 
@@ -138,30 +154,34 @@ class TradeOff:
     def seconds_a_repeat(self) -> float:
         """Swept data is taken to cost what the scene's own does, row for row."""
         dataset, seconds = self.dataset, 0.0
-        for data, model in {(it.data, it.model) for it in self.variants if it}:
+        for (data, model), variants in self._fits.items():
             rows = getattr(data, "samples", dataset.set_size) / dataset.set_size
-            seconds += rows * trial_seconds(learner_for(model, dataset, self.seed), dataset)
+            learner, depths = learner_for(model, dataset, self.seed), _depths(variants)
+            seconds += rows * trial_seconds(learner, dataset, depths=len(depths))
         return seconds
 
     def run(self, task: Task) -> Steps[Curves]:
         scored, failures = self._scored_points(task)
-        wanted: dict[tuple[Dataset | Data, Model], set[int | None]] = {}
-        for variant in self.variants:
-            if variant and variant.data in scored:
-                wanted.setdefault((variant.data, variant.model), set()).add(variant.members)
         trials: list[Trial] = []
         has_few_trees = self.repeats < self.few_trees_below
-        places: dict[Variant | None, tuple[int, int]] = {}
-        for (data, model), counts in wanted.items():
+        places: dict[Variant, tuple[int, int]] = {}
+        for (data, model), variants in self._fits.items():
+            if data not in scored:
+                continue
             learner = learner_for(model, scored[data].dataset, self.seed)
-            sizes = {count or learner.size: Variant(data, model, count) for count in counts}
-            places |= {sizes[size]: (len(trials), at) for at, size in enumerate(sorted(sizes))}
-            trial = Trial(scored[data], learner, tuple(sorted(sizes)))
+            sizes, depths = (
+                sorted({it.members or learner.size for it in variants}),
+                _depths(variants),
+            )
+            first = sum(len(trial.depths) for trial in trials)
+            for it in variants:
+                places[it] = first + depths.index(it.depth), sizes.index(it.members or learner.size)
+            trial = Trial(scored[data], learner, tuple(sizes), depths=depths)
             trials.append(self._of_few_trees(trial, model) if has_few_trees else trial)
         samples = trials[0].scored.samples
         notes = samples.notes(self.repeats)
         notes += tuple(f"Some values are left out. {reason}" for reason in failures[:1])
-        full: dict[Variant | None, FullError] = {}
+        full: dict[Variant, FullError] = {}
         for variant in () if self.dataset.truth or samples.rough else dict.fromkeys(self.variants):
             if variant:
                 full[variant] = full_error(task, self.dataset, variant.own_model, self.seed)
@@ -169,12 +189,12 @@ class TradeOff:
         lineage = replace(self, repeats=0), samples.rough, has_few_trees
         scores = yield from run_trials(task, lineage, trials, self.repeats)
 
-        def found(variant: Variant | None) -> tuple[Score, Ranking]:
+        def found(variant: Variant) -> tuple[Score, Ranking]:
             trial, size = places[variant]
             score = scores[trial][size]
-            return score, Ranking.of(trials[trial].scored.samples, score.parts, full.get(variant))
+            return score, Ranking.of(scored[variant.data].samples, score.parts, full.get(variant))
 
-        rows = [found(variant) if variant in places else None for variant in self.variants]
+        rows = [found(it) if it and it in places else None for it in self.variants]
         curves = Curves.of(self.values, rows, notes)
         unskilled = unskilled_notes({THIS_MODEL: curves.ranking}, self.dataset)
         return replace(curves, notes=(*unskilled, *notes))
@@ -188,6 +208,14 @@ class TradeOff:
         return replace(trial, learner=fewer, sizes=(_FEW_TREES,), stands_for=size)
 
     @property
+    def _fits(self) -> dict[tuple[Dataset | Data, Model], list[Variant]]:
+        """The variants that are read off each fit."""
+        fits: dict[tuple[Dataset | Data, Model], list[Variant]] = {}
+        for variant in filter(None, self.variants):
+            fits.setdefault((variant.data, variant.model), []).append(variant)
+        return fits
+
+    @property
     def _sources(self) -> list[Dataset | Data]:
         return list(dict.fromkeys(variant.data for variant in self.variants if variant))
 
@@ -195,6 +223,9 @@ class TradeOff:
         made = [(datasets[it.data], it.model) for it in self.variants if it and it.data in datasets]
         fits = (list(memory.ranking(dataset, model)) for dataset, model in made)
         yield from max(fits, key=total, default=[])
+        depths = max(len(_depths(variants)) for variants in self._fits.values())
+        if depths > 1:
+            yield answer_needs(self.dataset, depths)
         yield from (score_needs(dataset, 1, "values") for dataset, _ in made)
         for dataset in datasets.values():
             # Each keeps its last training sets, with their order and their test points.
@@ -224,10 +255,19 @@ class TradeOff:
         return scored, failures
 
 
+def _depths(variants: list[Variant]) -> tuple[int | None, ...]:
+    return tuple(dict.fromkeys(variant.depth for variant in variants))
+
+
 def _model_variant(sweep: Sweep, dataset: Dataset, model: Model, value: Value) -> Variant | None:
-    """An ensemble is grown once, at its largest, and scored on the way."""
-    members = None
+    """An ensemble is grown once, at its largest or deepest, and the others are parts of that."""
+    members = depth = None
     if sweep.name in ("bags", model.size_setting) and isinstance(value, int):
         members, value = value, max(other for other in sweep.values if isinstance(other, int))
+    elif sweep.name == "max_depth" and deepens_alike(model) and isinstance(value, int):
+        depths = sorted({other for other in sweep.values if isinstance(other, int)}, reverse=True)
+        in_turn, together = [None] * (None in sweep.values) + depths, most_depths(dataset)
+        deepest = in_turn[in_turn.index(value) // together * together]
+        depth, value = None if value == deepest else value, deepest
     varied = sweep.variant(model, value)
-    return Variant(dataset, varied, members) if varied else None
+    return Variant(dataset, varied, members, depth) if varied else None

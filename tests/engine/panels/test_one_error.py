@@ -172,7 +172,7 @@ def test_the_best_depth_is_that_for_all_the_rows():
     few = entry("tradeoff", housing_like(2_000), TREE, **sweep)
     assert whole["best"] == 10 > few["best"]
     assert whole["best_error"] == min(whole["full_error"])
-    unseen = FittedModel(Task(), dataset, study.variants[3].model, 0).unseen_predictions()
+    unseen = FittedModel(Task(), dataset, study.variants[3].own_model, 0).unseen_predictions()
     y = np.concatenate([dataset.train.y, dataset.test.y])
     assert whole["best_error"] == approx(np.mean((unseen[:, 0] - y) ** 2))
     assert (whole["set_size"], rough["set_size"]) == (dataset.set_size, 500)
