@@ -162,6 +162,11 @@ def short(value: float, like: float | None = None) -> str:
     return with_true_minus(f"{round(float(value), decimals) + 0.0:,.{decimals}f}")
 
 
+def short_among(value: float, spread: float) -> str:
+    """Three digits, or more if it is one of some numbers that differ only further on."""
+    return short(value, min(abs(value), 10 * spread) or None)
+
+
 def setting_text(value: object) -> str:
     """A setting's value as it would be typed, so that a share keeps its point."""
     if isinstance(value, float):

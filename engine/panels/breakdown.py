@@ -107,7 +107,8 @@ def totals_plot(series: list[Series[Refitted]], dataset: Dataset, look: Look) ->
     largest = max(np.nan_to_num([one.result.scored.error for one in series]))
     width = max(look.width - _MARGINS, look.width / 2)
     name_ems = min(0.6 * max(7, *(len(one.name) for one in series)) + 0.8, look.width / 4)
-    for sums in zip(*(_wordings(one.result, dataset, largest) for one in series), strict=True):
+    wordings = list(zip(*(_wordings(one.result, dataset, largest) for one in series), strict=True))
+    for sums in wordings:
         bar_ems = max(width - name_ems - 0.46 * max(map(len, sums)) - 1.5, 2.0)
         if bar_ems >= _SHORTEST_BAR:
             break
@@ -130,7 +131,7 @@ def totals_plot(series: list[Series[Refitted]], dataset: Dataset, look: Look) ->
             Text(left, y, text, theme.ink, (0, 0.5), offset=(5, 0)),
         ]
     no_skill = series[0].result.ranking.no_skill
-    says_full = "on all rows" in sums[0] and not dataset.classes
+    says_full = sums == wordings[0] != wordings[1] and not dataset.classes
     beside = f" · {error_text(no_skill, dataset)}" if says_full else ""
     if dataset.split == "time":
         no_skill = latest_no_skill(dataset)

@@ -13,7 +13,7 @@ from engine.data.dataset import Dataset
 from engine.data.spread import target_spread
 from engine.plotting.marks import Axis, Bars, Extent, Key, Line
 from engine.plotting.theme import Theme
-from engine.wording import short
+from engine.wording import short_among
 
 T = TypeVar("T")
 
@@ -81,9 +81,8 @@ def class_keys(dataset: Dataset, theme: Theme) -> list[Key]:
 
 
 def target_text(dataset: Dataset, value: float) -> str:
-    """Three digits, or more if the targets differ only further on."""
     spread = target_spread(dataset)
-    return short(value, min(abs(value), 10 * (spread.high - spread.low)) or None)
+    return short_among(value, spread.high - spread.low)
 
 
 def truth_line(x: Floats, y: Floats, theme: Theme) -> Line:

@@ -120,12 +120,10 @@ def _steps(places: Floats, old: Axis, new: Axis) -> Floats:
 def _paired(old: list[Bars], new: list[Bars]) -> list[tuple[Bars, Bars]]:
     """Each model's bars, then and now. One that is gone stands for any that has replaced it."""
     then, now = ({it.colour: it for it in bars} for bars in (old, new))
-    gone, come = (
-        [it for colour, it in a.items() if colour not in b] for a, b in ((then, now), (now, then))
-    )
-    return [(then[colour], it) for colour, it in now.items() if colour in then] + [
-        *zip(gone, come, strict=False)
-    ]
+    stayed = [(then[colour], it) for colour, it in now.items() if colour in then]
+    gone = [it for colour, it in then.items() if colour not in now]
+    come = [it for colour, it in now.items() if colour not in then]
+    return [*stayed, *zip(gone, come, strict=False)]
 
 
 def _outline(old: Bars, new: Bars, old_axis: Axis, new_axis: Axis, theme: Theme) -> Bars:

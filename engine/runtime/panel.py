@@ -86,7 +86,7 @@ class Panel(Generic[S, R]):
     extras: Callable[[Instance[S]], Iterable[Study]] = lambda panel: ()
     """Further studies that the figure uses. Their results' `numbers()`, if any, are reported."""
     statistic: Callable[[S, Dataset], Any] | None = None
-    """Where its study is `StagedFit.of`: what it sums in the one pass over a model's members."""
+    """Where its study is a `StagedFit`: what it sums in the one pass over a model's members."""
     further: Callable[[S, R, Sequence[R]], dict[str, Any]] = lambda settings, result, shown: {}
     """More of a model's entry, which depends on visual settings or on all the shown results."""
     waits_for_models: bool = True

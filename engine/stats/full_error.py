@@ -76,8 +76,7 @@ def unskilled_notes(rankings: Mapping[str, Ranking], dataset: Dataset) -> list[s
         if one.no_skill > 0
     }
     # Such a model may still be right more often than no skill is.
-    by = ", by Brier score." if dataset.classes else "."
-    return [note.removesuffix(".") + by for note in skill_notes(scores, RMSE, dataset)]
+    return skill_notes(scores, RMSE, dataset, ", by Brier score." if dataset.classes else ".")
 
 
 @once_a_dataset

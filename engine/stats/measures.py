@@ -109,8 +109,8 @@ def baseline(loss: Loss, train_y: Floats, y: Floats, outputs: int) -> float:
     return float(no_skill_terms(loss, train_y, y, outputs).mean()) if len(y) else np.nan
 
 
-def no_skill_note(name: str, loss: Loss, classes: bool, by_luck: bool = False) -> str:
+def no_skill_claim(name: str, loss: Loss, classes: bool, by_luck: bool = False) -> str:
     """For models whose loss is not below the `baseline`, or is so perhaps only `by_luck`."""
     answer = "the commonest class" if loss in ("mistakes", "balanced") else "the classes' shares"
     better = "not clearly better" if by_luck else "no better"
-    return f"{name}: {better} than always answering {answer if classes else 'the mean'}."
+    return f"{name}: {better} than always answering {answer if classes else 'the mean'}"

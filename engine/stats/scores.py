@@ -13,7 +13,7 @@ from engine.data.dataset import Dataset, Rows
 from engine.scene.models import Model
 from engine.scene.panel_settings import MeasureName
 from engine.stats.intervals import drift_widening, standard_error
-from engine.stats.measures import LOSSES, Loss, no_skill_note, no_skill_terms, residuals
+from engine.stats.measures import LOSSES, Loss, no_skill_claim, no_skill_terms, residuals
 from engine.wording import joined, short
 
 _RESIDUE = 1e-9
@@ -113,7 +113,9 @@ class Score(NamedTuple):
         return cls(value, se, *_interval(loss, value, se, rows), float(no_skill.mean()), gain_se)
 
 
-def skill_notes(scores: Mapping[str, Score], measure: Measure, dataset: Dataset) -> list[str]:
+def skill_notes(
+    scores: Mapping[str, Score], measure: Measure, dataset: Dataset, ending: str = "."
+) -> list[str]:
     """Which of the named scores do not beat the baseline by two standard errors."""
     names: dict[bool, list[str]] = defaultdict(list)
     for name, score in scores.items():
@@ -121,7 +123,7 @@ def skill_notes(scores: Mapping[str, Score], measure: Measure, dataset: Dataset)
         if gain <= 0 or gain < 2 * score.gain_se:
             names[gain > 0].append(name)
     return [
-        no_skill_note(joined(some, "and"), measure.loss, bool(dataset.classes), by_luck)
+        no_skill_claim(joined(some, "and"), measure.loss, bool(dataset.classes), by_luck) + ending
         for by_luck, some in names.items()
     ]
 

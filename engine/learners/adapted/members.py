@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -27,14 +28,16 @@ class Problem:
     """How many there are; 0 in regression."""
     seed: int
     preparation: Preparation
-    terms: int
-    """The most that the columns can become."""
 
     @classmethod
     def of(cls, model: AdaptedModel, dataset: Dataset, seed: int) -> "Problem":
         preparation = preparation_for(model, dataset)
-        terms = preparation.terms(dataset.columns)
-        return cls(model, dataset.columns, len(dataset.classes), seed, preparation, terms)
+        return cls(model, dataset.columns, len(dataset.classes), seed, preparation)
+
+    @cached_property
+    def terms(self) -> int:
+        """The most that the columns can become."""
+        return self.preparation.terms(self.columns)
 
     @property
     def is_linear(self) -> bool:

@@ -11,6 +11,7 @@ from engine.data.probes import placed_probes
 from engine.errors import NotApplicable
 from engine.panels.dartboard.settings import DartboardSettings
 from engine.panels.dartboard.study import DARTBOARD_KEYS, Darts, ProbeRefits
+from engine.panels.tree_diagram.labels import text_width
 from engine.plotting.common import MOST_POINTS, class_name, in_rows, point_size
 from engine.plotting.marks import Axis, Band, Figure, Key, Line, Mark, Plot, Points, Subplots, Text
 from engine.plotting.theme import Look, Theme
@@ -21,8 +22,8 @@ from engine.stats.samples import Effort
 from engine.wording import number_text, short
 
 _RINGS, _SECTORS = 4, 20
-_MARGIN = 1.15
-"""The plot's half-width in radii, which leaves room for the lettering round the rim."""
+_LEAST_MARGIN, _LETTERING = 1.15, 2.4
+"""The plot's half-width in radii, and the ems of its width that go to letters round the rim."""
 _ON_BOARD = 0.96
 
 
@@ -86,7 +87,10 @@ def _board(radius: float, side: float, theme: Theme) -> tuple[Mark, ...]:
     size = 8.0 if side > 11 else 7.0
     for ring, r in enumerate(radii):
         at = r * np.exp(-0.25j * np.pi)
-        text = number_text(r) if side > 20 or ring % 2 == 0 else ""
+        text = number_text(r)
+        # An inner ring's label must end short of the rim.
+        is_clear = text_width(text) * size / 10 < 0.7 * (1 - r / radius) * side / 2
+        text = text if ring == 0 or (is_clear and (side > 20 or ring % 2 == 0)) else ""
         marks.append(Text(at.real, at.imag, text, theme.muted, (0.0, 1.0), size, offset=(1.0, 0.0)))
     marks.append(Text(radius, 0, "A", theme.ink, (0.0, 0.5), size + 1, True, (3.0, 0.0)))
     marks.append(Text(0, radius, "B", theme.ink, (0.5, 0.0), size + 1, True, (0.0, 1.0)))
@@ -142,14 +146,9 @@ def _plot(
         bias2 = short(max(darts.bias2.mean(), 0.0), max(darts.bias2.mean(), darts.variance.mean()))
         summary = f"bias² {bias2} · {summary}"
     summary = f"A and B: {summary}"
+    reach = radius * max(_LEAST_MARGIN, 1 + _LETTERING / max(side - 2 * _LETTERING, 5.0))
     x_axis, y_axis = (
-        Axis(
-            -_MARGIN * radius,
-            _MARGIN * radius,
-            f"error at {letter}",
-            link=letter,
-            quantity=f"error{of} at {letter}",
-        )
+        Axis(-reach, reach, f"error at {letter}", link=letter, quantity=f"error{of} at {letter}")
         for letter in "AB"
     )
     plot = Plot(f"board {one.index}", x_axis, y_axis, (*backdrop, *marks), one.name, summary)

@@ -29,7 +29,7 @@ from engine.plotting.marks import (
 )
 from engine.plotting.slices import row_places
 from engine.plotting.transforms import unnamed
-from engine.wording import beginning, counted, short, told_apart
+from engine.wording import beginning, counted, short, shortened, told_apart
 
 _NARROWEST, _LOWEST = 9.0, 7.5
 """Of a tile with its lettering, in ems."""
@@ -80,8 +80,12 @@ class Tiles:
         y_axis = self._y_axis()
         tiles = [self._tile(at, inner_axis(y_axis, at % self.across)) for at in range(self.count)]
         hidden = len(self.found.features) - self.count
-        note = f"No room for {counted(hidden, 'more feature')}." * bool(hidden)
-        return Figure(Subplots(in_rows(tiles, self.across)), tuple(self._keys()), note=note)
+        axes = (feature_axis(self.dataset, it) for it in self.found.features[: self.count])
+        unsaid = [it for it in axes if self._label_that_fits(it) == it.measured != it.label]
+        notes = [f"Drawn: {', '.join(shortened(it.label, 40) for it in unsaid)}."] * bool(unsaid)
+        notes += [f"No room for {counted(hidden, 'more feature')}."] * bool(hidden)
+        layout = Subplots(in_rows(tiles, self.across))
+        return Figure(layout, tuple(self._keys()), note=" ".join(notes))
 
     def _main(self, curves: Curves) -> list[Floats]:
         return curves.ale if self.is_ale else curves.partial_dependence

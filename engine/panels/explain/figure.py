@@ -34,7 +34,7 @@ from engine.plotting.marks import (
 )
 from engine.runtime.panel import Instance, Panel, View
 from engine.scene.models import Model
-from engine.wording import counted, number_text, short
+from engine.wording import counted, number_text, short, short_among
 
 _FEWEST_BARS, _MOST_BARS = 3, 12
 _NEGLIGIBLE = 0.005
@@ -231,8 +231,7 @@ class _Drawing:
         if found.is_rough:
             parts.append("first trees")
         elif found.interval and width > 17:
-            like = min(max(map(abs, found.interval)), 10 * np.ptp(found.interval)) or None
-            low, high = (short(end, like) for end in found.interval)
+            low, high = (short_among(end, np.ptp(found.interval)) for end in found.interval)
             parts.append(f"{low} to {high}")
         if self.is_low and width > 17:
             parts += self._actual_texts()

@@ -43,6 +43,8 @@ _ROOM_FOR_VOTES = 15.0, 12.0
 """The least width and height of each plot, in ems, at which the says and margins are drawn."""
 _NARROW, _SHORT = 13.0, 30.0
 """Plots this narrow, in a panel this short, get briefer subtitles and smaller dots."""
+_FULL_DOTS = 22.0
+"""The height, in ems, below which dots shrink with their panel."""
 _DOT_AREAS = 0.12, 16.0
 """The least and the most for a row's weight, where the mean row has 1."""
 _WEIGHT = "larger: more weight"
@@ -66,6 +68,7 @@ class GrowthDrawing(ABC):
         self.keys: dict[str, Key] = {}
         across = len(view.series) * (2 if first.newest else 1)
         self.cramped = view.look.width < across * _NARROW and view.look.height < _SHORT
+        self._dot_scale = 0.7 if self.cramped else min(max(view.look.height / _FULL_DOTS, 0.6), 1)
 
     @abstractmethod
     def plots(self, one: Series[Grown]) -> list[Plot]:
@@ -155,7 +158,7 @@ class GrowthDrawing(ABC):
         return replace(plot, title=title, subtitle=" · ".join(parts), title_colour=one.colour)
 
     def dot_size(self, largest: float) -> float:
-        return point_size(len(self.rows.y), largest * (0.7 if self.cramped else 1))
+        return point_size(len(self.rows.y), largest * self._dot_scale)
 
     def sizes(self, draws: Floats) -> Floats:
         """A point's area shows how often it was drawn."""

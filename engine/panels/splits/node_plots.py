@@ -190,13 +190,13 @@ class NodePlots:
                 one_bar((*it, y.low, y.high), theme.accent, 0.07) for it in self._stretches(0)
             )
             marks = [*shades, *marks]
-            marks += [*self._uprights(y), *self._side_marks(y, width)]
+            marks += [*self._uprights(y), *self._side_marks(self.at, y, width)]
         if self.known < len(self.places) and not x.ticks:
             marks.append(Text(self.places[-1], y.low, "missing", theme.muted, (0.7, 0), 8.0))
         plot = Plot("rows", unlabelled(replace(x, follows=True)), y, tuple(marks), title)
         return replace(plot, title_colour=self.colour, handles=self._handles(), rows=at)
 
-    def _side_marks(self, y: Axis, width: float) -> list[Mark]:
+    def _side_marks(self, cut: float, y: Axis, width: float) -> list[Mark]:
         x, theme, marks = self.axis, self.theme, list[Mark]()
         for side, (rows, summary) in enumerate(zip(self.sides, self.summaries, strict=True)):
             end, value, size = (x.low, x.high)[side], summary.value, counted(len(rows), "row")
@@ -209,8 +209,14 @@ class NodePlots:
                     Line(np.array(it), value.repeat(2), self.colour, 2.5)
                     for it in self._stretches(side)
                 ]
-            text = size + f" · {answer}" * (text_width(size + answer) < 0.5 * width - 1)
-            text += f"\n{self.criterion} {short(summary.impurity)}"
+            impurity = f"{self.criterion} {short(summary.impurity)}"
+            room = min(abs(end - cut) / (x.high - x.low), 0.5) * width
+            if room < text_width(impurity) + 1 < 0.5 * width - room - 1:
+                # A side too narrow for its label has it just across the cut, pointing back.
+                end, room = cut, 0.5 * width - room
+                impurity = f"{impurity} →" if side else f"← {impurity}"
+            text = size + f" · {answer}" * bool(text_width(size + answer) < room - 1)
+            text += f"\n{impurity}"
             label = Text(end, y.high, text, theme.ink, (side, 1), 8.5, offset=(4 - 8 * side, -2))
             marks.append(replace(label, fit=0.48 * (x.high - x.low), backing=theme.paper))
         return marks

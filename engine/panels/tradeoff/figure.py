@@ -33,6 +33,8 @@ from engine.stats.scores import RMSE, measure_for
 from engine.wording import setting_text, short
 
 _NARROWEST_PLOT = 14.0
+_HEIGHT_FOR_NOW = 17.0
+"""In ems. Below it the word would lie on the curves, and the subtitle has it too."""
 _HEIGHT_FOR_RHO, _HEIGHT_FOR_VARIANCE = 17.0, 28.0
 """The ems that a row of plots needs, to have these beneath it."""
 _ROOM_FOR_NO_SKILL = 1.4
@@ -155,7 +157,7 @@ class _Drawing:
         return [Line(x, levels, self.theme.muted, 1.0, label="no skill", name=name)]
 
     def _errors(self, group: _Group, place: int) -> Plot:
-        marks = self._present(group, self.y_axis, "now")
+        marks = self._present(group, self.y_axis, "now" * (self.view.look.height > _HEIGHT_FOR_NOW))
         if self.settings.terms and self.dataset.truth:
             noise = (group or self.references)[0].result.terms["noise"]
             x, noise = self._widened(self._scaled(noise))
@@ -322,6 +324,8 @@ class _Drawing:
         if series[0].result.has("full_error"):
             rows = "the later" if self.dataset.split == "time" else f"all {self.dataset.rows:,}"
             notes.append(f"Full error: {rows} rows, each unseen.")
+            if any(one.result.ranking.wanders for one in series):
+                notes.append("An error that drifts has no interval.")
         return " ".join(notes)
 
 

@@ -133,7 +133,7 @@ class Leaderboard:
         ]
         for form in forms:
             self._parts, self._measures, self._brief = form
-            self._group = max(4.7, 1 + 0.5 * digits + 2.9 * (len(self._measures) - 1))
+            self._group = max(5.1, 1 + 0.5 * digits + 2.9 * (len(self._measures) - 1))
             self._room = self._width - len(self._parts) * self._group - self._names - _RANK_EMS
             words = (search.settings_text(row.values, self._brief) for search, row in rows)
             if _LETTER_EMS * max(map(len, words)) <= self._room:

@@ -142,12 +142,14 @@ def _usual_range(dataset: Dataset, model: Model, name: str) -> tuple[float, floa
         case "degree":
             return 1, max(2, 10 // len(dataset.columns))
         case "gamma":  # Squared distances grow with the features.
-            return float(f"{0.01 / len(dataset.columns):.1g}"), float(
-                f"{100 / len(dataset.columns):.1g}"
-            )
+            return _one_digit(0.01 / len(dataset.columns)), _one_digit(100 / len(dataset.columns))
         case "ccp_alpha" | "min_impurity_decrease":
-            return 0, float(f"{root_impurity(dataset) / 20:.1g}")
+            return 0, _one_digit(root_impurity(dataset) / 20)
         case "alpha" if model.kind == "lasso" and not dataset.classes:
             deviation = root_impurity(dataset) ** 0.5
-            return float(f"{deviation / 1000:.1g}"), float(f"{deviation:.1g}")
+            return _one_digit(deviation / 1000), _one_digit(deviation)
     return None
+
+
+def _one_digit(value: float) -> float:
+    return float(f"{value:.1g}")

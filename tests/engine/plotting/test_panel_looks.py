@@ -1,10 +1,11 @@
 """What the panels choose to show, and how they give way in little room."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from engine.plotting.arrange import arrange
-from engine.plotting.marks import Band, Bars, Line, Tube
+from engine.plotting.marks import Band, Bars, Line, Text, Tube
 from engine.plotting.page.shapes import Box
 from engine.plotting.page.sheet import Sheet
 from engine.plotting.theme import Look, load_theme
@@ -12,6 +13,7 @@ from engine.runtime.outcome import finished
 from engine.runtime.panel import panel_of_kind
 from engine.scene.edits import validated
 from engine.scene.panels import PANELS
+from tests.dependent_tables import pasted, random_walk
 
 THEME = load_theme()
 MODELS = [{"kind": "forest", "n_estimators": 20}, {"kind": "tree"}]
@@ -174,3 +176,27 @@ def test_a_straightened_band_is_as_wide_as_the_middle_of_the_fits():
         low, high = np.quantile(tube.curves - tube.curves.mean(axis=0), [0.1, 0.9], axis=0)
         assert np.append(band.low, band.high) == pytest.approx(np.append(low, high), abs=1e-4)
         assert float(line.name.split()[1]) == pytest.approx(np.mean(high - low), rel=0.01)
+
+
+@pytest.mark.parametrize("width", [24, 34, 44, 90])
+def test_effects_always_say_that_levels_are_left_out(width):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(300, 3)), columns=list("aby"))
+    frame.insert(0, "neighbourhood", [f"n{row % 30}" for row in range(300)])
+    frame["y"] += np.arange(300) % 30
+    figure = outcome("effects", pasted(frame)).figure("effects", Look(load_theme(), width, 14))
+    texts = [figure.note, *(plot.x.label for plot in figure.layout.plots())]
+    assert sum("(12 of 30)" in text for text in texts) == 1
+
+
+def test_the_label_of_a_narrow_side_keeps_clear_of_the_cut():
+    frame = pd.DataFrame({"x": np.arange(50.0), "y": 100.0 * (np.arange(50) == 49)})
+    done = outcome("splits", pasted(frame, holdout=0, keep=["x"]), [{"kind": "tree"}])
+    rows = plots(done, "splits", 50, 30)["rows"]
+    [label] = [it for it in rows.marks if isinstance(it, Text) and it.text.startswith("1 row")]
+    assert (label.x, label.anchor[0], label.text[-1]) == (48.5, 1, "→")
+
+
+def test_the_trade_off_says_why_a_drifting_error_has_no_band():
+    done = outcome("tradeoff", pasted(random_walk()), MODELS[:1], values=[2, 4], repeats=4)
+    assert "drifts has no interval" in done.figure("tradeoff", Look(load_theme())).note
