@@ -93,3 +93,19 @@ def test_a_cut_is_dragged_and_a_node_and_a_feature_are_clicked(make_window, sett
     settings = window.document.scene.panels["splits"]
     assert (settings.node, settings.feature, settings.threshold) == (2, "", None)
     assert plot("cuts").title == "After 2 splits"
+
+
+def test_a_click_on_a_draw_selects_its_row_in_every_sample(make_window, settle):
+    data, panels = {"kind": "table", "bundled": "iris"}, {"bootstrap": {"samples": 3}}
+    window = make_window({"data": data, "models": [{"kind": "forest"}], "panels": panels})
+    plot, canvas = plot_of(window, "bootstrap"), window.board.cards["bootstrap"].canvas
+    spot = plot.spots[20]
+    across, up = np.reshape(spot.extent, (2, 2)).mean(axis=1)
+    at = canvas.position_of(plot.key, across, up).toPoint()
+    QTest.mouseClick(canvas, Qt.MouseButton.LeftButton, pos=at)
+    settle(window)
+    [number] = selected_numbers(window.document.scene.selection)
+    assert f"row {number} " in f"{spot.readout} "
+    marks = plot_of(window, "bootstrap").marks
+    [outlines] = [it for it in marks if isinstance(it, Bars) and it.edge]
+    assert ((outlines.left + outlines.right) / 2).round().tolist() == [across] * 3

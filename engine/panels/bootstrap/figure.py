@@ -1,10 +1,11 @@
 """The bootstrap panel: each tree's sample, and the share of the rows that is in bag."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import thinned
+from engine.arrays import Floats, Ints, thinned
 from engine.panels.bootstrap.settings import BootstrapSettings
 from engine.panels.bootstrap.study import BOOTSTRAP_KEYS, Bootstrap, Samples
 from engine.plotting.common import MOST_POINTS
@@ -44,8 +45,11 @@ def _study(panel: Instance[BootstrapSettings], model: Model) -> Bootstrap:
 class _SampleTable:
     """A line for each tree, in the room of `look`: its draws by number, or a cell a row."""
 
-    def __init__(self, one: Series[Samples], settings: BootstrapSettings, look: Look) -> None:
+    def __init__(
+        self, one: Series[Samples], panel: Instance[BootstrapSettings], look: Look
+    ) -> None:
         self.one, self.samples, self.theme = one, one.result, look.theme
+        self.panel, settings = panel, panel.settings
         self.word = member_word(one.model)
         self.width, height = max(look.width - 8.5, 4.0), max(look.height - 5.5, 2.0)
         self.counts = self.samples.counts[: min(settings.samples, int(height / _LOWEST_CELL))]
@@ -72,6 +76,9 @@ class _SampleTable:
         tree, row, place = self._chips() if self.lists_draws else self._cells()
         times = self.counts[tree, row]
         marks = self._boxes(place, -tree, times)
+        if not samples.groups and (is_lit := np.isin(row, self.panel.selected())).any():
+            sides = self._sides(place[is_lit], -tree[is_lit])
+            marks.append(Bars(*sides, None, self.theme.ink, rounded=self.size >= 6))
         if self.lists_draws or self.size >= max(6, 0.65 * self.smallest):
             shown = [samples.names[at] for at in row] if self.lists_draws else times
             colours = [self.theme.muted, self.theme.ink, self.theme.ink, self.theme.paper]
@@ -88,7 +95,11 @@ class _SampleTable:
             ]
         marks += self._headings(end)
         spots = [
-            Spot((x - 0.5, x + 0.5, -y - 0.5, -y + 0.5), self._readout(y, number, n))
+            Spot(
+                (x - 0.5, x + 0.5, -y - 0.5, -y + 0.5),
+                self._readout(y, number, n),
+                rows=self._rows(number),
+            )
             for x, y, number, n in zip(place, tree, row, times, strict=True)
             if len(place) <= _MOST_SPOTS
         ]
@@ -116,14 +127,20 @@ class _SampleTable:
         return tree, np.concatenate(lists), place + 0.6 * (place > draws)
 
     def _boxes(self, x: np.ndarray, y: np.ndarray, times: np.ndarray) -> list[Mark]:
-        across, up = (0.5 - min(0.12 / side, 0.08) for side in (self.cell, self.line))
         looks = [(self.theme.faint, 0.7), *((self.one.colour, level) for level in _STRENGTHS)]
         marks: list[Mark] = []
         for count, (colour, opacity) in enumerate(looks):
             chosen = np.minimum(times, 3) == count
-            sides = (x[chosen] - across, x[chosen] + across, y[chosen] - up, y[chosen] + up)
+            sides = self._sides(x[chosen], y[chosen])
             marks.append(Bars(*sides, colour, opacity=opacity, rounded=self.size >= 6))
         return marks
+
+    def _sides(self, x: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        across, up = (0.5 - min(0.12 / side, 0.08) for side in (self.cell, self.line))
+        return x - across, x + across, y - up, y + up
+
+    def _rows(self, row: int) -> Callable[[], Ints] | None:
+        return None if self.samples.groups else lambda: self.panel.dataset.training_numbers[[row]]
 
     def _headings(self, end: float) -> list[Mark]:
         def heading(x: float, text: str, anchor: float = 0.0, offset: float = 0.0) -> Text:
@@ -215,7 +232,7 @@ def _figure(view: View[BootstrapSettings, Samples]) -> Figure:
         curve = min(0.3 * width, 24.0) if beside else 0.4 * height
     width, height = (width - curve - 1, height) if beside else (width, height - curve)
     room = replace(look, width=width, height=height / len(series))
-    tables = [_SampleTable(one, settings, room) for one in series]
+    tables = [_SampleTable(one, view, room) for one in series]
     layout = Subplots(tuple((table.plot(),) for table in tables))
     colour, theme = series[0].colour, look.theme
     keys = [Key("left out", theme.faint, "fill")]
