@@ -5,6 +5,7 @@ function of its address, one that was not kept is simply fitted again.
 """
 
 import itertools
+import math
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -20,13 +21,17 @@ from engine.data.generators.dataset import TEST_ROWS
 from engine.errors import NotApplicable
 from engine.learners.learner import Members, Where, block_size
 from engine.learners.registry import learner_for
+from engine.learners.rules import sampling_of
 from engine.learners.trees import Trees
 from engine.runtime.cache import content_key
 from engine.runtime.task import Part, Partial, Progress, Steps, Stop, Task, last_of
-from engine.scene.models import Model
+from engine.scene.models import AveragedTrees, Model
 from engine.stats.shared_passes import Pass, SharedPasses
 
 FOLDS = 5
+_MOST_EXCESS = 0.035
+"""Of the variance among members, which an out-of-bag mean has above the whole model's. This much,
+as at 50 bootstrapped trees, raises the error about as much as a fold's loss of rows does."""
 _CELLS_SIDE_BY_SIDE = 2_000_000
 """Each fold sorts a copy of the rows, so those of a larger table are fitted one at a time."""
 _FOLD_SHARE = 0.1
@@ -63,6 +68,13 @@ class _Kept:
     passes: SharedPasses = field(default_factory=SharedPasses)
 
 
+def _excess(model: Model, rows: int) -> float:
+    """1/k − 1/B, where k of the B members are expected to leave a row out."""
+    draws, again = sampling_of(model, rows) if isinstance(model, AveragedTrees) else (rows, True)
+    left_out = math.exp(-draws / rows) if again else 1 - draws / rows
+    return (1 / left_out - 1) / model.size if left_out else math.inf
+
+
 class FittedModel:
     """A study's handle on the fit. Other `repeat`s give the members other randomness."""
 
@@ -74,6 +86,8 @@ class FittedModel:
         tested = TEST_ROWS if dataset.truth else len(dataset.test.y)
         self.chunk = block_size(learner.seconds(rows, 2 * rows + tested))
         """How many members are fitted at a time. Sums over them are then always made alike."""
+        self.is_unseen_out_of_bag = learner.out_of_bag and _excess(model, rows) <= _MOST_EXCESS
+        """Whether so many members leave each row out that they can stand for the whole model."""
         # An average of more members has the same first ones.
         kin = model.resized(0) if learner.combines == "average" else model
         self._key = content_key("fitted", dataset, kin, seed, repeat)
@@ -172,7 +186,7 @@ class FittedModel:
         """(training rows and then held-out rows, outputs), each from a model that never saw it.
 
         A training row gets the mean of the members that left it out of bag (Breiman 1996,
-        "Out-of-bag estimation"). If none did, it gets that of a fit to the other four fifths.
+        "Out-of-bag estimation"). If few do, it gets that of a fit to the other four fifths.
         A row that no fold may score, as the earliest are under a split by time, gets NaN.
         On the way it gives a `FirstLook`, if any rows are held out.
         """
@@ -185,12 +199,12 @@ class FittedModel:
         ) -> tuple[int, tuple[Ints | slice, Floats, Ints] | None, Floats]:
             # Held-out rows ride along, so that members which are not kept are grown only once.
             at_test = members.total(test.x)[0] if len(test.y) else np.zeros(())
-            left_out = self._left_out(members) if learner.out_of_bag else None
+            left_out = self._left_out(members) if self.is_unseen_out_of_bag else None
             return members.span.stop, left_out, at_test
 
         look = None
         for done, left_out, at_test in (
-            self.ask(answers) if learner.out_of_bag or len(test.y) else ()
+            self.ask(answers) if self.is_unseen_out_of_bag or len(test.y) else ()
         ):
             if left_out:
                 rows, summed, count = left_out
@@ -251,7 +265,7 @@ class FittedModel:
             yield from self.ask(of_all)
             return
         is_answered = False
-        for parts in self.ask(out_of_bag) if self.learner.out_of_bag else ():
+        for parts in self.ask(out_of_bag) if self.is_unseen_out_of_bag else ():
             is_answered |= bool(parts)
             yield from parts
         if is_answered:

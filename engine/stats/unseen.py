@@ -34,7 +34,7 @@ def unseen_in_steps(
     """The same. A slow fit lets other panels have their turns, and has a first look to `show`."""
     fitted = FittedModel(task, dataset, model, seed)
     learner = fitted.learner
-    fits = 1 if learner.out_of_bag else 1 + FOLDS
+    fits = 1 if fitted.is_unseen_out_of_bag else 1 + FOLDS
     if fits * learner.size * learner.seconds(dataset.training_rows, dataset.rows) < _SLOW_SECONDS:
         return unseen_predictions(task, dataset, model, seed)
     steps = task.once_in_steps((_KEY, dataset, model, seed), fitted.unseen_steps())

@@ -255,7 +255,7 @@ def test_a_cramped_panel_drops_tiles_and_says_so():
 
 
 def test_a_selection_draws_its_rows_curves_and_averages_nothing(monkeypatch):
-    scene = scene_of(PRODUCT | {"samples": 301}, FOREST, individual=False)
+    scene = scene_of(PRODUCT | {"samples": 301}, FOREST | {"n_estimators": 50}, individual=False)
     finished(scene)
     monkeypatch.setattr(Trees, "_paint", None)
     _, plots = plots_of(scene := changed(scene, {"selection": "17, 4"}))

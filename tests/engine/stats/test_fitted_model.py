@@ -158,6 +158,15 @@ def test_a_forests_unseen_predictions_give_its_oob_and_test_errors():
     assert ((unseen[rows:] - dataset.test.y) ** 2).mean() == pytest.approx(curve.test_error[-1])
 
 
+@pytest.mark.parametrize("trees", [5, 10, 20])
+def test_a_small_forests_unseen_error_is_that_of_the_whole_forest(trees):
+    dataset = noisy(8000, holdout=0.5)
+    unseen = FittedModel(Task(), dataset, Forest(n_estimators=trees), 0).unseen_predictions()[:, 0]
+    x = np.concatenate([dataset.train.x, dataset.test.x])
+    misses = np.minimum((unseen - x[:, 0] - x[:, 1] ** 2) ** 2, 2)
+    assert misses[:4000].mean() == pytest.approx(misses[4000:].mean(), rel=0.15)
+
+
 def test_without_a_bag_unseen_predictions_are_cross_validated():
     dataset = noisy(holdout=0)
     x, y, fold_of = dataset.train.x, dataset.train.y, np.empty(400, int)

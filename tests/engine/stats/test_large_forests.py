@@ -32,7 +32,7 @@ from engine.stats.unseen import unseen_predictions
 from tests.engine.stats.test_fitted_model import grown, noisy  # noqa: F401
 from tests.waiting import until
 
-FOREST = Forest(n_estimators=30)
+FOREST = Forest(n_estimators=50)
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def two_passes(dataset):
     return [fitted.ask(lambda members, x=x: members.total(x)) for x in places]
 
 
-@pytest.mark.parametrize(("room", "growths"), [(2**30, 31), (0, 60)])
+@pytest.mark.parametrize(("room", "growths"), [(2**30, 51), (0, 100)])
 def test_passes_that_overlap_grow_each_tree_once(large, grown, monkeypatch, room, growths):  # noqa: F811
     dataset = noisy()
     expected = [np.array(list(one)) for one in two_passes(dataset)]
@@ -68,7 +68,7 @@ def test_a_question_that_fails_spoils_only_its_own_pass(large):
     fitted = FittedModel(Task(), noisy(), FOREST, 0)
     failing = fitted.ask(lambda members: 1 / (members.span.start - 5))
     next(failing)
-    assert list(fitted.ask(lambda members: members.span.start)) == list(range(30))
+    assert list(fitted.ask(lambda members: members.span.start)) == list(range(50))
     with pytest.raises(ZeroDivisionError):
         list(failing)
 
@@ -167,7 +167,7 @@ def test_the_memory_guard_counts_a_fit_for_each_thread_that_holds_one(large, mon
     monkeypatch.setattr(engine.learners.grown, "grow", slowly)
     with contextlib.closing(Scheduler(8)) as scheduler:
         finished(scene, scheduler=scheduler)
-    assert len(counts) == 30
+    assert len(counts) == 50
     assert max(counts) <= fits
 
 
