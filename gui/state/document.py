@@ -125,7 +125,8 @@ class Document(QObject):
         cause = next(iter(changes)) if len(changes) == 1 else None
         attached = annotations_attached(self.scene, changes, self.frames_on_show())
         try:
-            scene = changed(self.scene, attached | with_implied_changes(self.scene, changes))
+            scene = changed(self.scene, attached) if attached else self.scene
+            scene = changed(scene, with_implied_changes(scene, changes))
         except InputError as error:
             self.report(InputError(str(error), cause or error.key))
             return False

@@ -1,4 +1,4 @@
-"""The further changes that keep a scene sensible when its data changes."""
+"""The further changes that keep a scene sensible when its data or its models change."""
 
 import contextlib
 import re
@@ -18,9 +18,11 @@ from engine.scene.dotted import own_key, split_own_key
 from engine.scene.edits import changed, for_panel, value_at
 from engine.scene.models import CRITERIA
 from engine.scene.probes import ProbedSettings
+from engine.scene.renumbering import panels_renumbered, with_step_renumbered
 from engine.scene.scene import Changes, Scene
 from engine.scene.selection import selected_numbers
 from engine.scene.slicing import SlicedSettings
+from engine.scene.steps import shown_index, snapshot
 
 _DATA_SHAPE = re.compile(
     r"data(\.(kind|formula|features|task|classes|path|pasted|bundled|target))?"
@@ -29,6 +31,7 @@ _DATA_SHAPE = re.compile(
 _ENDS_SELECTION = re.compile(r"data(\.(kind|path|pasted|bundled|sheet))?|panels\.[^.]+\.probe")
 """The keys after which the rows are other ones, or a probe is wanted in their place."""
 _ALTERS_PLOTS = re.compile(rf"{_DATA_SHAPE.pattern}|models(\.\d+(\.hidden)?)?")
+_ALTERS_NAMES = re.compile(r"models\.\d+(\.name)?")
 
 
 def annotations_attached(scene: Scene, changes: Changes, frames: Mapping[str, Frame]) -> Changes:
@@ -51,8 +54,10 @@ def with_implied_changes(scene: Scene, changes: Changes) -> Changes:
     """`changes`, with a panel for new painted data, or a threshold that halves a formula's rows."""
     if "data" in changes or "data.features" in changes:
         changes = into_view(changed(scene, changes), scene) | changes
-    changes = _within_panels(scene, changes) | changes
+    changes = _step_updated(scene, changes) | _within_panels(scene, changes) | changes
     changes = _ranges_cleared(scene, changes) | _features_grown(scene, changes) | changes
+    if any(map(_ALTERS_NAMES.fullmatch, changes)):
+        changes = changes | panels_renumbered(scene, changed(scene, changes))
     if scene.selection and any(map(_ENDS_SELECTION.fullmatch, changes)):
         changes = {"selection": ""} | changes
     elif scene.selection and POINTS_KEY in changes:
@@ -64,6 +69,16 @@ def with_implied_changes(scene: Scene, changes: Changes) -> Changes:
         return changes
     data = changed(scene, changes).data
     return changes | ({"data.threshold": median_threshold(data)} if data.kind == "formula" else {})
+
+
+def _step_updated(scene: Scene, changes: Changes) -> Changes:
+    """A step that is edited after a model was removed takes the view that its words now count."""
+    index = shown_index(scene)
+    if index is None or not any(key.startswith(f"steps.{index}.") for key in changes):
+        return {}
+    if (lesson := with_step_renumbered(scene)) is scene:
+        return {}
+    return {f"steps.{index}": lesson.steps[index].model_copy(update={"changes": snapshot(scene)})}
 
 
 def _selection_kept(scene: Scene, changes: Changes) -> Changes:

@@ -10,6 +10,7 @@ from engine.errors import InputError
 from engine.export.live_numbers import LiveNumbers
 from engine.markup import escaped
 from engine.scene.goals import judged
+from engine.scene.renumbering import with_step_renumbered
 from engine.scene.scene import Scene
 from engine.scene.slides import Slide, filled, slide_of
 from engine.scene.step import Step
@@ -63,7 +64,11 @@ class Walk(QObject):
     @property
     def step(self) -> Step:
         """The step on show, or an empty one."""
-        return Step() if self.index is None else self.document.scene.steps[self.index]
+        return Step() if self.index is None else self._lesson.steps[self.index]
+
+    @property
+    def _lesson(self) -> Scene:
+        return with_step_renumbered(self.document.scene)
 
     @property
     def seen(self) -> Document:
@@ -166,7 +171,7 @@ class Walk(QObject):
         self._announce()
 
     def _follow(self) -> None:
-        scene, earlier = self.document.scene, self._shown
+        scene, earlier = self._lesson, self._shown
         self._shown = self.index, scene.steps
         ask, self._ask_next = self._ask_next, False
         if self._shown == earlier:
@@ -226,7 +231,7 @@ class Walk(QObject):
         if (index := self.index) is None:
             return Slide()
         bridge, numbers = self.bridge, self.numbers
-        slide = filled(slide_of(self.document.scene, index, self.asking), numbers.fill)
+        slide = filled(slide_of(self._lesson, index, self.asking), numbers.fill)
         if self._exploring and not self.asking:
             slide = replace(slide, picture=index)
         elif slide.picture != index and not self.evidence:
