@@ -21,6 +21,7 @@ from engine.plotting.theme import Look, load_theme
 from engine.plotting.transforms import held
 from engine.runtime.task import Progress
 from engine.scene.edits import changed, setting_at, value_at
+from engine.scene.instances import setting_title
 from engine.scene.scene import Scene
 from engine.scene.slides import Slide
 from engine.wording import number_text
@@ -84,7 +85,8 @@ def _title(scene: Scene, key: str) -> str:
     value = value_at(scene, key)
     word = value if isinstance(value, str) else str(value).lower()
     text = number_text(value) if type(value) in (int, float) else word
-    return escaped(f"{setting_at(scene, key).label}: {text}")
+    title = setting_at(scene, key).label if key.endswith(".name") else setting_title(scene, key)
+    return escaped(f"{title}{' ' if ': ' in title else ': '}{text}")
 
 
 def _gif(frames: Iterator[bytes], seconds: float, count: int) -> bytes:

@@ -129,6 +129,10 @@ class Site:
         if all(titles):
             stems = {re.sub(r"\d+", "", key, count=1) for key in keys if key}
             is_mine = titles[0] == titles[1] and len(stems) == 1
+        elif titles[0] and re.sub(r" \d+$", "", keys[0]) == keys[1] != keys[0]:
+            # For want of room, say, the models now share one plot.
+            labels = (getattr(mark, "label", "") for mark in self.plot.marks)
+            is_mine = any(label.startswith(f"{titles[0]},") for label in labels)
         else:
             is_mine = keys[0] == keys[1] or not (keys[0] or titles[0])
         ties = zip((annotation.x_axis, annotation.y_axis), self.rulers, strict=True)

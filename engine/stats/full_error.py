@@ -56,7 +56,8 @@ class Ranking(NamedTuple):
             return cls(*(full or FullError()), samples.size)
         # The mean of a training set is itself off by so much.
         no_skill = (totals.signal + (totals.noise or 0.0)) * (1 + 1 / samples.size)
-        return cls(totals.error, totals.error_se, no_skill, totals.error_se, None)
+        # Few repeats are no evidence that a model lacks skill.
+        return cls(totals.error, totals.error_se, no_skill, 0.0, None)
 
     @property
     def wanders(self) -> bool:

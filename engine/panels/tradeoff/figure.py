@@ -73,6 +73,8 @@ class _Drawing:
         self.view, self.theme, self.dataset = view, view.look.theme, view.dataset
         self.settings = view.settings
         self.sweep = Sweep.of(view)
+        self.has_best = "data" not in self.sweep.owners
+        """Other data is another problem, and an easier one is not a better one."""
         self.owners = {
             one.index: key for one in view.series if (key := self.sweep.owner_for(one.index))
         }
@@ -110,8 +112,9 @@ class _Drawing:
         else:
             layout = self._beneath(in_rows(groups, math.ceil(len(groups) / rows)), details)
         colour, curve_keys = self.view.series[0].colour, tuple(self._curve_keys(groups[0]))
-        legend = Key("95% interval", colour, "fill", 0.2), Key("best", self.theme.ink, "ring")
-        return Figure(layout, legend, note=self._note(), curve_keys=curve_keys)
+        legend = [Key("95% interval", colour, "fill", 0.2)]
+        legend += [Key("best", self.theme.ink, "ring")] * self.has_best
+        return Figure(layout, tuple(legend), note=self._note(), curve_keys=curve_keys)
 
     def _details(self, height: float) -> list[str]:
         """The terms that get plots of their own. Beside the error, they are too small to see."""
@@ -215,7 +218,7 @@ class _Drawing:
         return one.result.terms.get(f"{key.removesuffix('_plus_noise')}_se")
 
     def _best(self, one: Series[Curves]) -> list[Mark]:
-        if (best := one.result.best) is None:
+        if (best := one.result.best) is None or not self.has_best:
             return []
         at = self.x[[best]], self._scaled(one.result.terms[self.error][[best]])
         return [Points(*at, one.colour, 7.0), Points(*at, self.theme.ink, 13.0, "ring")]
@@ -240,7 +243,7 @@ class _Drawing:
     def _summary(self, one: Series[Curves]) -> str:
         now = getattr(self.sweep.owners[self.owners[one.index]], self.sweep.name)
         summary, best = f"now {setting_text(now)}", one.result.best
-        if best is None:
+        if best is None or not self.has_best:
             return summary
         error = one.result.terms[self.error][best]
         summary += f" · best {self.texts[best]}"

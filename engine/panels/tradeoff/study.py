@@ -196,7 +196,10 @@ class TradeOff:
 
         rows = [found(it) if it and it in places else None for it in self.variants]
         curves = Curves.of(self.values, rows, notes)
-        unskilled = unskilled_notes({THIS_MODEL: curves.ranking}, self.dataset)
+        # Swept data moves the no-skill error too, so the least error may show the least skill.
+        most = min((it[1] for it in rows if it), key=_share_of_no_skill)
+        judged = most if len(scored) > 1 else curves.ranking
+        unskilled = unskilled_notes({THIS_MODEL: judged}, self.dataset)
         return replace(curves, notes=(*unskilled, *notes))
 
     def _of_few_trees(self, trial: Trial, model: Model) -> Trial:
@@ -253,6 +256,10 @@ class TradeOff:
             message = f"The data cannot be made with these values. {failures[0]}"
             raise InputError(message, self.values_key)
         return scored, failures
+
+
+def _share_of_no_skill(ranking: Ranking) -> float:
+    return ranking.error / ranking.no_skill if ranking.no_skill > 0 else np.inf
 
 
 def _depths(variants: list[Variant]) -> tuple[int | None, ...]:

@@ -60,8 +60,9 @@ class Sweep:
 
     def variant(self, group: S, value: Value) -> S | None:
         """The group with this value; None if it takes no such value."""
+        overriding = {"class_share": None} if self.name == "threshold" else {}
         with contextlib.suppress(ValueError):
-            return group.model_validate(dict(group) | {self.name: value})
+            return group.model_validate(dict(group) | overriding | {self.name: value})
         return None
 
     def adopting(self, value: Value, owners: list[str]) -> Changes:

@@ -203,6 +203,8 @@ def test_a_movies_title_keeps_the_case_of_a_users_text(tmp_path, monkeypatch):
     monkeypatch.setattr("engine.export.movie.png_bytes", noting)
     render(SCENE, tmp_path / "names.gif", "oob", play=Play.typed("models.1.name=RF,Big forest"))
     assert titles == ["Name: RF", "Name: Big forest"]
+    render(SCENE, tmp_path / "depths.gif", "oob", play=Play.typed("models.1.max_depth=1,2"))
+    assert titles[2:] == ["Forest: depth 1", "Forest: depth 2"]
 
 
 @needs("ffprobe")

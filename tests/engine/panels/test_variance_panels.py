@@ -12,6 +12,7 @@ from engine.errors import InputError
 from engine.learners import grown
 from engine.learners.registry import learner_for
 from engine.panels.tradeoff.sweeps import Sweep
+from engine.plotting.anchors import annotated
 from engine.plotting.ghosts import with_ghosts
 from engine.plotting.marks import Points
 from engine.plotting.theme import Look, load_theme
@@ -178,6 +179,32 @@ def test_a_sweep_of_sizes_grows_each_tree_once_and_trusts_no_dip(grown_trees):
     curves = Task().complete(study_of(scene))
     assert sum(grown_trees) == 3 * 40
     assert curves.terms["error"].argmin() != curves.best == 20
+
+
+def test_a_sweep_of_the_data_calls_nothing_best_and_judges_skill_where_there_is_most():
+    data = WAVE | {"task": "classification", "class_share": 0.5, "samples": 60}
+    scene = scene_of("tradeoff", data, parameter="data.threshold", values=[5, 11], repeats=9)
+    (entry,), (plot, *_) = entries(scene), plots(scene, "tradeoff")
+    assert entry["no_skill_error"][1] < 0.5 * entry["no_skill_error"][0]
+    assert entry["best"] == 11
+    assert not any("skill" in note for note in entry.get("notes", ()))
+    assert "best" not in plot.subtitle
+
+
+def test_an_annotation_stays_when_the_models_come_to_share_a_plot():
+    note = {"kind": "highlight", "x": [1, 2], "plot": "errors 1", "plot_title": "Forest"}
+    models = [{"kind": "tree"}, FOREST]
+    scene = scene_of("tradeoff", WAVE, models, repeats=2, layout="overlaid", annotations=[note])
+
+    def notes(scene):
+        figure = annotated(
+            finished(scene).figure("tradeoff", LOOK), scene.panels["tradeoff"].annotations
+        )
+        return next(figure.layout.plots()).notes
+
+    assert notes(scene)
+    other = changed(scene, {"models.1": {"kind": "boosting", "n_estimators": 2}})
+    assert not notes(other)
 
 
 def test_a_reference_is_drawn_before_the_swept_models_arrive():
