@@ -10,7 +10,7 @@ from engine.data.dataset import Dataset, TrainingSets
 from engine.errors import NotApplicable
 from engine.learners.adapted import costs, processes
 from engine.learners.adapted.estimators import STAGED
-from engine.learners.adapted.library import Remote, RemotePlanes, RemoteStages, fit_packed
+from engine.learners.adapted.library import Remote, RemoteProducts, RemoteStages, fit_packed
 from engine.learners.adapted.lines import Lines
 from engine.learners.adapted.members import Problem
 from engine.learners.adapted.recipes import recipe_for
@@ -86,7 +86,7 @@ class Adapter(Learner):
         draws = bag_draws(self._problem.seed, sets, span) if self._bags else None
         if self._batched(rows):
             return Lines(self._problem, sets, span, draws, stop)
-        remote = RemotePlanes if self._problem.is_wide_plane else Remote
+        remote = RemoteProducts if self._problem.shuffles_by_products else Remote
         return self._fit_remotely(remote, sets, span, draws, stop)
 
     def chunks(self, sets: TrainingSets, stop: Stop, size: int | None = None) -> Iterator[Members]:

@@ -6,8 +6,9 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.errors import NotApplicable
-from engine.learners.adapted.lines import ABSENT
+from engine.learners.adapted.lines import ABSENT, plane_products
 from engine.learners.adapted.members import Problem
+from engine.learners.adapted.products import Products
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.class_weights import balanced_weights, is_balanced
 
@@ -51,8 +52,13 @@ class Fitted:
                 raise NotApplicable(message) from None
             if not any(sign in str(error) for sign in _NOTHING_TO_LEARN):
                 raise
-            estimator = None
-        return cls(estimator, present, prior)
+            return cls(None, present, prior)
+        fitted = cls(estimator, present, prior)
+        fitted.keep(z, target)
+        return fitted
+
+    def keep(self, z: Floats, target: Any) -> None:
+        """Note whatever else is needed of the rows that it was just fitted to."""
 
     def answers(self, z: Floats) -> Floats:
         """(points, outputs). An estimator with no probabilities gives its choice all the weight."""
@@ -76,7 +82,11 @@ class Fitted:
         """The fall in impurity that each term brought to a tree."""
         return np.zeros(terms) if self.estimator is None else _tree_gain(self.estimator)
 
-    def plane(self, terms: int) -> Floats:
+    def products(self, terms: int) -> Products:
+        """Of a linear model, or of any that had nothing to learn."""
+        return plane_products(self._plane(terms), 0 if self.present is None else len(self.prior))
+
+    def _plane(self, terms: int) -> Floats:
         """A linear model's intercepts and then its slopes: (1 + terms, outputs)."""
         if self.estimator is None:
             return np.vstack([self._untrained(), np.zeros((terms, len(self.prior)))])

@@ -14,8 +14,9 @@ from engine.data.dataset import Rows, TrainingSets
 from engine.learners.adapted import processes
 from engine.learners.adapted.encoding import Encoder
 from engine.learners.adapted.estimators import STAGED, Fitted
-from engine.learners.adapted.lines import shuffled_planes
+from engine.learners.adapted.kernels import BY_PRODUCTS
 from engine.learners.adapted.members import Copies, Problem, random_state
+from engine.learners.adapted.products import shuffled_products
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.learner import Members, Where, spans
 from engine.learners.shuffles import ShuffledAnswers, Shuffles
@@ -67,7 +68,8 @@ class Estimators(_Sets, Copies):
             for place, member in enumerate(span):
                 rows = np.repeat(np.arange(len(y)), 1 if draws is None else draws[index, place])
                 estimator = self._estimator(len(rows), repeat, member)
-                self._fits[-1].append(Fitted.to(z[rows], y[rows], problem, estimator))
+                kind = BY_PRODUCTS.get(problem.model.kind, Fitted)
+                self._fits[-1].append(kind.to(z[rows], y[rows], problem, estimator))
 
     def _forest(self, z: Floats, y: Floats, repeat: int) -> list[Fitted]:
         forest = self._estimator(len(y), repeat)
@@ -97,10 +99,10 @@ class Estimators(_Sets, Copies):
         encoder, fits = self._encoders[0], self._fits[0]
         return np.array([encoder.by_feature(fit.gain(len(encoder.sources()))) for fit in fits])
 
-    def shuffled_planes(self, shuffles: Shuffles, unseen: Flags | None) -> ShuffledAnswers:
+    def shuffled_products(self, shuffles: Shuffles, unseen: Flags | None) -> ShuffledAnswers:
         encoder = self._encoders[0]
-        planes = np.array([fit.plane(len(encoder.sources())) for fit in self._fits[0]])
-        return shuffled_planes(planes, encoder, self.problem.classes, shuffles, unseen)
+        members = (fit.products(len(encoder.sources())) for fit in self._fits[0])
+        return shuffled_products(members, encoder, self.problem.classes, shuffles, unseen)
 
     def _answers(self, fit: Fitted, z: Floats) -> Floats:
         answers = fit.margins(z) if isinstance(self.problem.model, Margins) else fit.answers(z)
@@ -184,11 +186,11 @@ class Remote(Members):
         return processes.call(self.module, self.stop, _apply, self.packed, method, *arguments)
 
 
-class RemotePlanes(Remote):
-    """Packed linear models of many features."""
+class RemoteProducts(Remote):
+    """Packed models whose `Problem.shuffles_by_products`."""
 
     def shuffled(self, shuffles: Shuffles, unseen: Flags | None = None) -> ShuffledAnswers:
-        return self._ask(Estimators.shuffled_planes, shuffles, unseen)
+        return self._ask(Estimators.shuffled_products, shuffles, unseen)
 
 
 @dataclass(eq=False)

@@ -10,6 +10,7 @@ from engine.arrays import Flags, Floats, Ints, softmax
 from engine.data.dataset import TrainingSets
 from engine.learners.adapted.encoding import Encoder
 from engine.learners.adapted.members import Copies, Problem
+from engine.learners.adapted.products import Products, shuffled_products
 from engine.learners.adapted.recipes import CURVE_CUTOFF, LINE_CUTOFF
 from engine.learners.learner import Where, spans
 from engine.learners.shuffles import ShuffledAnswers, Shuffles
@@ -114,30 +115,15 @@ def _chances(scores: Floats, axis: int) -> Floats:
     return 0.5 + 0.5 * np.tanh(scores / 2) if scores.shape[axis] == 1 else softmax(scores, axis)
 
 
-def shuffled_planes(
-    planes: Floats, encode: Encoder, classes: int, shuffles: Shuffles, unseen: Flags | None
-) -> ShuffledAnswers:
-    """`Members.shuffled` for `planes` (members, 1 + terms, channels), of degree 1.
+def plane_products(plane: Floats, classes: int) -> Products:
+    """Of a `plane` (1 + terms, channels) of degree 1."""
 
-    A shuffle moves the scores by one feature's terms alone. Whole copies of the rows would take
-    the square of the features.
-    """
-
-    def answers(scores: Floats) -> Floats:
+    def finish(products: Floats, norms: Floats) -> Floats:
+        scores = products + plane[0]
         chances = _chances(scores, axis=-1) if classes else scores
         return np.concatenate([1 - chances, chances], -1) if classes > scores.shape[-1] else chances
 
-    z, sources, features = encode(shuffles.x), encode.sources(), np.arange(shuffles.x.shape[2])
-    moves, terms_of = z[1:] - z[0], [np.flatnonzero(sources == it) for it in features]
-    unshuffled = np.zeros((z.shape[1], classes or 1))
-    changes = np.zeros((len(features), len(moves), *unshuffled.shape))
-    for member, plane in enumerate(planes):
-        counts = 1.0 if unseen is None else unseen[member, :, None]
-        own = answers(scores := z[0] @ plane[1:] + plane[0])
-        unshuffled += counts * own
-        for change, terms in zip(changes, terms_of, strict=True):
-            change += counts * (answers(scores + moves[..., terms] @ plane[1 + terms]) - own)
-    return ShuffledAnswers(unshuffled, features, changes)
+    return Products(plane[1:], finish)
 
 
 class Lines(Copies):
@@ -165,10 +151,11 @@ class Lines(Copies):
         return self.problem.at(where, lambda x: self._total(self._encode(x), squared))
 
     def shuffled(self, shuffles: Shuffles, unseen: Flags | None = None) -> ShuffledAnswers:
-        if not self.problem.is_wide_plane:
+        if not self.problem.shuffles_by_products:
             return super().shuffled(shuffles, unseen)
-        planes, classes = self.coefficients[0], self.problem.classes
-        return shuffled_planes(planes, self._encode, classes, shuffles, unseen)
+        classes = self.problem.classes
+        planes = (plane_products(plane, classes) for plane in self.coefficients[0])
+        return shuffled_products(planes, self._encode, classes, shuffles, unseen)
 
     def _total(self, z: Floats, squared: bool) -> Floats:
         if not (self.problem.classes or squared):

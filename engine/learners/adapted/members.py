@@ -15,7 +15,7 @@ from engine.learners.learner import BATCH_CELLS, Members, Where, in_batches, spa
 from engine.randomness import keys
 from engine.scene.adapted_models import AdaptedModel, Lasso, Linear, Polynomial, Ridge
 
-_MANY_FEATURES = 32
+_MANY_FEATURES, _MANY_FOR_DISTANCES = 32, 200
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,10 @@ class Problem:
         return isinstance(self.model, Linear | Polynomial | Ridge | Lasso)
 
     @property
-    def is_wide_plane(self) -> bool:
-        """Whether it is linear in the features themselves, and there are many."""
+    def shuffles_by_products(self) -> bool:
+        """Whether a row's dot products decide its answer, and its features are many."""
+        if self.model.kind in ("svm", "knn"):
+            return len(self.columns) > _MANY_FOR_DISTANCES
         is_plane = self.is_linear and getattr(self.model, "degree", 1) == 1
         return is_plane and len(self.columns) > _MANY_FEATURES
 

@@ -33,13 +33,10 @@ from engine.learners.adapted.members import random_state
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.adapter import adapted_learner
 from engine.learners.coefficients import standardised_coefficients
-from engine.learners.learner import Members
 from engine.learners.registry import learner_for
 from engine.learners.sampling import bootstrap_draws
-from engine.learners.shuffles import Shuffles
 from engine.runtime.task import Cancelled, Stop
 from engine.scene import adapted_models as models
-from tests import fitting
 
 KINDS = get_args(models.AdaptedModel)
 BOOSTERS = [kind for kind in KINDS if kind().kind in adapter.STAGED]
@@ -358,27 +355,6 @@ def test_hopeless_work_is_refused(model, rows, features, remedy):
 def test_thousands_of_features_with_hundreds_of_classes_are_refused(model, cause):
     with pytest.raises(NotApplicable, match=cause):
         predicted(model, table(np.zeros((500, 5_000)), np.arange(500), 500))
-
-
-@pytest.mark.parametrize("classes", [0, 2, 4])
-@pytest.mark.parametrize("model", [models.Ridge(), models.Ridge(bags=3), models.Lasso(bags=2)])
-def test_a_wide_plane_is_shuffled_as_whole_copies_of_the_rows_would_be(model, classes):
-    random = np.random.default_rng(0)
-    x = random.normal(size=(40, 34))
-    x[:, 5], x[3, 0] = random.integers(0, 3, 40), np.nan
-    # Of four classes, one has no rows.
-    y = np.digitize(x[:, 1], [0, 1][: classes - 1]) if classes else 9 * x[:, 1] + x[:, 5]
-    data = fitting.table(x, y, classes, {5: 3})
-    learner, shuffles = adapted_learner(model, data, 0), Shuffles.of(x, 2)
-    members = learner.fit(TrainingSets.of(data.train), range(learner.size), Stop())
-    unseen = members.draws() == 0 if model.bagged else None
-    found, expected = (
-        members.shuffled(shuffles, unseen),
-        Members.shuffled(members, shuffles, unseen),
-    )
-    assert abs(expected.changes).max() > 0.1
-    assert found.unshuffled == pytest.approx(expected.unshuffled, abs=1e-9)
-    assert np.allclose(found.changes, expected.changes, rtol=0, atol=1e-9)
 
 
 def test_an_absent_package_says_how_to_install_it(monkeypatch):

@@ -1,0 +1,64 @@
+"""Models that see a row only through its dot products: planes, SVMs and nearest neighbours.
+
+A shuffle moves those by one feature's terms alone. Whole copies of the rows would take the square
+of the features.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Flags, Floats
+from engine.learners.adapted.encoding import Encoder
+from engine.learners.learner import spans
+from engine.learners.shuffles import ShuffledAnswers, Shuffles
+
+_CACHED_CELLS = 2**16
+_FEWEST_POINTS = 64
+"""With fewer at a time, the vectors take longer to read than to multiply."""
+
+
+class Products(NamedTuple):
+    """One fitted model."""
+
+    vectors: Floats  # (terms, vectors)
+    finish: Callable[[Floats, Floats], Floats]
+    """(points, outputs), from the points' products with the vectors, and with themselves."""
+    cells: int = 0
+    """What that needs for a point, if more than its products."""
+
+    def blocks(self, points: int, copies: int = 1) -> list[slice]:
+        size = max(_FEWEST_POINTS, _CACHED_CELLS // max(self.vectors.shape[1], self.cells, 1))
+        return [slice(it.start, it.stop) for it in spans(points, max(1, size // copies))]
+
+    def answers(self, z: Floats) -> Floats:
+        parts = (z[some] for some in self.blocks(len(z)))
+        return np.concatenate([self.finish(it @ self.vectors, (it**2).sum(axis=1)) for it in parts])
+
+
+def shuffled_products(
+    members: Iterable[Products],
+    encode: Encoder,
+    classes: int,
+    shuffles: Shuffles,
+    unseen: Flags | None,
+) -> ShuffledAnswers:
+    """`Members.shuffled`, where each term comes from one feature."""
+    z, sources, features = encode(shuffles.x), encode.sources(), np.arange(shuffles.x.shape[2])
+    terms_of = [np.flatnonzero(sources == it) for it in features]
+    unshuffled = np.zeros((z.shape[1], classes or 1))
+    changes = np.zeros((len(features), len(z) - 1, *unshuffled.shape))
+    for place, member in enumerate(members):
+        scored = np.arange(z.shape[1]) if unseen is None else np.flatnonzero(unseen[place])
+        for rows in (scored[some] for some in member.blocks(len(scored), len(z) - 1)):
+            own, donors = z[0, rows], z[1:, rows]
+            products, norms = own @ member.vectors, (own**2).sum(axis=1)
+            moves, growths = donors - own, donors**2 - own**2
+            unshuffled[rows] += (answers := member.finish(products, norms))
+            for change, terms in zip(changes, terms_of, strict=True):
+                moved = products + np.dot(moves[..., terms], member.vectors[terms])
+                grown = (norms + growths[..., terms].sum(axis=2)).ravel()
+                shuffled = member.finish(moved.reshape(len(grown), -1), grown)
+                change[:, rows] += shuffled.reshape(-1, *answers.shape) - answers
+    return ShuffledAnswers(unshuffled, features, changes)

@@ -1,0 +1,62 @@
+"""Models that answer from dot products give the library's own answers."""
+
+import numpy as np
+import pytest
+
+from engine.data.dataset import TrainingSets
+from engine.learners.adapted.estimators import Fitted
+from engine.learners.adapted.kernels import Machine
+from engine.learners.adapted.members import Problem
+from engine.learners.adapted.recipes import recipe_for
+from engine.learners.adapter import adapted_learner
+from engine.learners.learner import Members
+from engine.learners.shuffles import Shuffles
+from engine.runtime.task import Stop
+from engine.scene.adapted_models import Lasso, Neighbours, Ridge, SupportVectors
+from tests.fitting import table
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3, 7])
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
+@pytest.mark.parametrize("settings", [{}, {"gamma": 0.7, "C": 5.0}, {"epsilon": 9.0}])
+def test_an_svm_answers_as_scikit_learn_does(classes, kernel, settings):
+    random = np.random.default_rng(classes)
+    x, points = 2 * random.normal(size=(90, 3)), 2 * random.normal(size=(3000, 3))
+    y = 40 + 5 * (x[:, 0] + random.normal(size=90))
+    if classes:
+        # Of seven classes, the first has no rows.
+        y = np.maximum(y.argsort().argsort() * classes // 90, classes == 7).astype(float)
+    model = SupportVectors(kernel=kernel, **settings)
+    problem = Problem.of(model, table(x, y, classes), 0)
+    ours = Machine.to(x, y, problem, recipe_for(model, classes, 90, 0).build())
+    assert ours.answers(points) == pytest.approx(Fitted.answers(ours, points), abs=1e-6)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 4])
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(Ridge(), Ridge(bags=3), Lasso(bags=2)),
+        *(SupportVectors(C=9), SupportVectors(kernel="poly", C=9, bags=2)),
+        *(Neighbours(), Neighbours(weights="distance", bags=3)),
+    ],
+)
+def test_many_features_are_shuffled_as_whole_copies_of_the_rows_would_be(model, classes):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(80, 201 if model.kind in ("svm", "knn") else 34))
+    x[:, 5], x[3, 0], x[43, 0] = random.integers(0, 3, 80), np.nan, np.nan
+    x[40:, 1] *= 40
+    # Of four classes, one has no rows.
+    y = np.digitize(x[:, 1], [0, 1][: classes - 1]) if classes else 9 * x[:, 1] + x[:, 5]
+    data = table(x[:40], y[:40], classes, {5: 3})
+    learner, shuffles = adapted_learner(model, data, 0), Shuffles.of(x[40:], 2)
+    members = learner.fit(TrainingSets.of(data.train), range(learner.size), Stop())
+    unseen = members.draws() == 0 if model.bagged else None
+    assert type(members).shuffled is not Members.shuffled
+    found, expected = (
+        members.shuffled(shuffles, unseen),
+        Members.shuffled(members, shuffles, unseen),
+    )
+    assert abs(expected.changes).max() > 0.1
+    assert found.unshuffled == pytest.approx(expected.unshuffled, abs=1e-9)
+    assert np.allclose(found.changes, expected.changes, rtol=0, atol=1e-9)
