@@ -47,30 +47,26 @@ def overrides(changes: Changes, key: str) -> bool:
     return any(f"{key}.".startswith(f"{own}.") for own in changes)
 
 
-def place_among(place: int, before: Sequence[object], after: Sequence[object]) -> int | None:
-    """Where a model is once some have been removed or reordered, given what each is known by.
-
-    One that is replaced where it stands passes its place on.
-    """
-    if place >= len(before):  # A model that only one panel has.
-        return place + len(after) - len(before)
-    is_filled = place < len(after)
-    if is_filled and after[place] == before[place]:
-        return place
-    if after.count(before[place]) >= before.count(before[place]):
-        return after.index(before[place])
-    return place if is_filled and after[place] not in before else None
-
-
 def renumbered(changes: Changes, before: Sequence[Any], after: Sequence[Any]) -> Changes:
-    """The changes, still naming the same models, which are known by identity."""
-    before, after = list(map(id, before)), list(map(id, after))
-    if set(before).isdisjoint(after) or "models" in changes:
+    """The changes, still naming the same models once some have been removed or reordered.
+
+    Models are known by identity. One that is replaced where it stands passes its changes on.
+    """
+    places = {id(model): place for place, model in enumerate(after)}
+    moves = {old: places[id(model)] for old, model in enumerate(before) if id(model) in places}
+    if not moves or "models" in changes:
         return changes
     kept: Changes = {}
     for key, value in changes.items():
         if not (named := re.match(r"models\.(\d{1,3})\b", key)):
             kept[key] = value
-        elif (place := place_among(int(named[1]), before, after)) is not None:
-            kept[f"models.{place}{key[named.end() :]}"] = value
+            continue
+        place = int(named[1])
+        if place >= len(before):  # A model that only this panel has.
+            place += len(after) - len(before)
+        elif place in moves:
+            place = moves[place]
+        elif place >= len(after) or place in moves.values():
+            continue
+        kept[f"models.{place}{key[named.end() :]}"] = value
     return kept

@@ -70,6 +70,8 @@ class Nearest(Fitted):
 
     def keep(self, z: Floats, target: Any) -> None:
         self._rows, self._norms, self._target = z, (z**2).sum(axis=1), target
+        self._earlier_first = np.linspace(0, 1e-7, len(z))
+        """Ties would otherwise fall differently after a shuffle that has no bearing on them."""
 
     def products(self, terms: int) -> Products:
         if self.estimator is None:
@@ -78,7 +80,7 @@ class Nearest(Fitted):
 
     def _finish(self, products: Floats, norms: Floats) -> Floats:
         count, distances = self.estimator.n_neighbors, _distances(products, norms, self._norms)
-        nearest = distances.argpartition(count - 1, axis=1)[:, :count]
+        nearest = (distances + self._earlier_first).argpartition(count - 1, axis=1)[:, :count]
         weights = np.ones(nearest.shape)
         if self.estimator.weights == "distance":
             weights = np.maximum(np.take_along_axis(distances, nearest, 1), 1e-100) ** -0.5

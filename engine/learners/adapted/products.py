@@ -15,6 +15,8 @@ from engine.learners.learner import spans
 from engine.learners.shuffles import ShuffledAnswers, Shuffles
 
 _CACHED_CELLS = 2**16
+_WILD = 1e3
+"""Standard deviations. Taking so large a term from a sum would leave mostly rounding error."""
 _FEWEST_POINTS = 64
 """With fewer at a time, the vectors take longer to read than to multiply."""
 
@@ -56,9 +58,14 @@ def shuffled_products(
             products, norms = own @ member.vectors, (own**2).sum(axis=1)
             moves, growths = donors - own, donors**2 - own**2
             unshuffled[rows] += (answers := member.finish(products, norms))
-            for change, terms in zip(changes, terms_of, strict=True):
-                moved = products + np.dot(moves[..., terms], member.vectors[terms])
-                grown = (norms + growths[..., terms].sum(axis=2)).ravel()
+            wild = set(sources[abs(own).max(axis=0) > _WILD].tolist())
+            for feature, (change, terms) in enumerate(zip(changes, terms_of, strict=True)):
+                if feature in wild:
+                    whole = np.where(sources == feature, donors, own)
+                    moved, grown = whole @ member.vectors, (whole**2).sum(axis=2).ravel()
+                else:
+                    moved = products + np.dot(moves[..., terms], member.vectors[terms])
+                    grown = (norms + growths[..., terms].sum(axis=2)).ravel()
                 shuffled = member.finish(moved.reshape(len(grown), -1), grown)
                 change[:, rows] += shuffled.reshape(-1, *answers.shape) - answers
     return ShuffledAnswers(unshuffled, features, changes)

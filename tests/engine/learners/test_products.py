@@ -46,6 +46,7 @@ def test_many_features_are_shuffled_as_whole_copies_of_the_rows_would_be(model, 
     x = random.normal(size=(80, 201 if model.kind in ("svm", "knn") else 34))
     x[:, 5], x[3, 0], x[43, 0] = random.integers(0, 3, 80), np.nan, np.nan
     x[40:, 1] *= 40
+    x[50, 7] = 1e12 if model.kind == "svm" and model.kernel == "rbf" else 1e4
     # Of four classes, one has no rows.
     y = np.digitize(x[:, 1], [0, 1][: classes - 1]) if classes else 9 * x[:, 1] + x[:, 5]
     data = table(x[:40], y[:40], classes, {5: 3})
@@ -59,4 +60,16 @@ def test_many_features_are_shuffled_as_whole_copies_of_the_rows_would_be(model, 
     )
     assert abs(expected.changes).max() > 0.1
     assert found.unshuffled == pytest.approx(expected.unshuffled, abs=1e-9)
-    assert np.allclose(found.changes, expected.changes, rtol=0, atol=1e-9)
+    assert np.allclose(found.changes, expected.changes, rtol=1e-6, atol=1e-9)
+
+
+def test_tied_neighbours_are_taken_in_the_rows_order():
+    random = np.random.default_rng(1)
+    x = random.integers(0, 3, (90, 201)).astype(float)
+    data = table(x[:60], x[:60, 0] + random.normal(size=60), 0, dict.fromkeys(range(201), 3))
+    learner, shuffles = adapted_learner(Neighbours(), data, 0), Shuffles.of(x[60:], 1)
+    members = learner.fit(TrainingSets.of(data.train), range(1), Stop())
+    distances = (x[60:, None] != x[:60]).sum(axis=2)
+    earliest = distances.argsort(axis=1, kind="stable")[:, :5]
+    expected = data.train.y[earliest].mean(axis=1)
+    assert members.shuffled(shuffles).unshuffled[:, 0] == pytest.approx(expected)
