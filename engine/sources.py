@@ -130,4 +130,4 @@ def _with_steps_changed(lesson: Scene, changes: Changes, chosen: int | None) -> 
         steps[index] = step.model_copy(update={"changes": own})
     if chosen in misfits or len(misfits) == len(steps):
         raise misfits[chosen if chosen in misfits else 0]
-    return changed(lesson, {"steps": steps, "shown_step": None})
+    return changed(lesson, {"steps": steps, "shown_step": None, "removed_models": ()})

@@ -18,6 +18,7 @@ from engine.plotting.page.maths import check_maths
 from engine.runtime.findings import Findings
 from engine.scene.edits import for_panel, setting_at, value_at
 from engine.scene.messages import suggestion
+from engine.scene.renumbering import REMOVED
 from engine.scene.scene import PICTURE, Scene
 from engine.wording import shortened, tidied
 
@@ -63,6 +64,8 @@ class LiveNumbers:
         """What `{key}` stands for, or None while it is worked out. Raises InputError if nothing."""
         root, _, rest = key.partition(".")
         try:
+            if rest.startswith(f"{REMOVED}."):
+                raise InputError("Its model was removed. Delete it, or name another model.")
             if root in self.scene.panels:
                 return self._result(root, rest)
             if root in PICTURE:

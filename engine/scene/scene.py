@@ -4,7 +4,6 @@ import functools
 import itertools
 import operator
 import re
-from collections import Counter
 from typing import Annotated, Any
 
 from pydantic import Field, SerializeAsAny, TypeAdapter, field_validator
@@ -63,6 +62,8 @@ class Scene(Settings):
     steps: tuple[Step, ...] = Field((), max_length=MAX_STEPS)
     shown_step: int | None = None
     """The step, counted from 1, at which the window was left."""
+    removed_models: tuple[int, ...] = ()
+    """The places from which models have been removed, in turn, since that step was shown."""
 
     @field_validator("models")
     @classmethod
@@ -108,10 +109,10 @@ class Scene(Settings):
 
     def model_names(self) -> list[str]:
         """What each model is called, with repeated names numbered."""
-        seen: Counter[str] = Counter()
-        names = []
-        for model in self.models:
-            name = model.name or model.title
-            seen[name] += 1
-            names.append(name if seen[name] == 1 else f"{name} {seen[name]}")
+        given = [model.name or model.title for model in self.models]
+        names: list[str] = []
+        for name in given:
+            numbered = (f"{name} {number}" for number in itertools.count(2))
+            free = (it for it in numbered if it not in names and it not in given)
+            names.append(next(free) if name in names else name)
         return names

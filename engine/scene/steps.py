@@ -20,7 +20,7 @@ VIEW = (*PICTURE, "layout", "maximised", "lettered", "selection", "pinned")
 
 def without_steps(scene: Scene) -> Scene:
     """The view on show."""
-    return scene.model_copy(update={"steps": (), "shown_step": None})
+    return scene.model_copy(update={"steps": (), "shown_step": None, "removed_models": ()})
 
 
 def at_step(scene: Scene, index: int) -> Scene:
@@ -71,7 +71,8 @@ def turned_to(scene: Scene, index: int) -> Scene:
     with contextlib.suppress(InputError):
         view = at_step(scene, index)
     pinned = view.pinned or _passing_pin(scene)
-    return view.model_copy(update={"steps": scene.steps, "shown_step": index + 1, "pinned": pinned})
+    lesson = {"steps": scene.steps, "shown_step": index + 1, "removed_models": ()}
+    return view.model_copy(update=lesson | {"pinned": pinned})
 
 
 def fault(scene: Scene) -> InputError | None:
@@ -86,7 +87,7 @@ def fault(scene: Scene) -> InputError | None:
 
 def is_at_step(scene: Scene) -> bool:
     """Whether the view is just as its step has it."""
-    index = shown_index(scene)
+    index = None if scene.removed_models else shown_index(scene)
     return index is not None and same(scene.steps[index].changes, snapshot(scene))
 
 
@@ -110,7 +111,7 @@ def with_step_added(scene: Scene, controls: Sequence[str] = ()) -> Scene:
     place = len(scene.steps) if index is None else index + 1
     steps = list(scene.steps)
     steps.insert(place, Step(changes=snapshot(scene), controls=tuple(controls)))
-    return changed(scene, {"steps": steps, "shown_step": place + 1})
+    return changed(scene, {"steps": steps, "shown_step": place + 1, "removed_models": ()})
 
 
 def with_step_moved(scene: Scene, index: int, place: int) -> Scene:

@@ -57,7 +57,7 @@ def with_implied_changes(scene: Scene, changes: Changes) -> Changes:
     changes = _step_updated(scene, changes) | _within_panels(scene, changes) | changes
     changes = _ranges_cleared(scene, changes) | _features_grown(scene, changes) | changes
     if any(map(_ALTERS_NAMES.fullmatch, changes)):
-        changes = changes | panels_renumbered(scene, changed(scene, changes))
+        changes = changes | _models_followed(scene, changes)
     if scene.selection and any(map(_ENDS_SELECTION.fullmatch, changes)):
         changes = {"selection": ""} | changes
     elif scene.selection and POINTS_KEY in changes:
@@ -71,14 +71,23 @@ def with_implied_changes(scene: Scene, changes: Changes) -> Changes:
     return changes | ({"data.threshold": median_threshold(data)} if data.kind == "formula" else {})
 
 
+def _models_followed(scene: Scene, changes: Changes) -> Changes:
+    gone = (re.fullmatch(r"models\.(\d+)", key) for key, value in changes.items() if value is None)
+    removed = [int(found[1]) for found in gone if found]
+    further = panels_renumbered(scene, changed(scene, changes), removed)
+    if shown_index(scene) is None:
+        return further
+    return further | {"removed_models": (*scene.removed_models, *removed)}
+
+
 def _step_updated(scene: Scene, changes: Changes) -> Changes:
     """A step that is edited after a model was removed takes the view that its words now count."""
     index = shown_index(scene)
-    if index is None or not any(key.startswith(f"steps.{index}.") for key in changes):
+    if not (scene.removed_models and any(key.startswith(f"steps.{index}.") for key in changes)):
         return {}
-    if (lesson := with_step_renumbered(scene)) is scene:
-        return {}
-    return {f"steps.{index}": lesson.steps[index].model_copy(update={"changes": snapshot(scene)})}
+    step = with_step_renumbered(scene).steps[index or 0]
+    updated = step.model_copy(update={"changes": snapshot(scene)})
+    return {f"steps.{index}": updated, "removed_models": ()}
 
 
 def _selection_kept(scene: Scene, changes: Changes) -> Changes:

@@ -3,8 +3,9 @@
 import pytest
 from PySide6.QtCore import Qt
 
+from engine.errors import InputError
 from engine.runtime.outcome import finished
-from engine.scene.files import scene_from_text
+from engine.scene.files import read_scene, scene_from_text
 from engine.scene.steps import at_step
 from gui.sidebar.models import ModelCard
 
@@ -77,3 +78,18 @@ def test_annotations_follow_a_models_name_and_pass_to_no_other(remove):
     [note] = document.scene.panels["tubes"].annotations
     assert (note.text, note.plot_title) == ("nine", "Wood")
     assert document.scene.panels["tree"].model is None
+
+
+def test_no_other_model_takes_the_removed_ones_words_even_in_a_saved_file(
+    remove, make_window, settle, tmp_path
+):
+    window = remove(0)
+    before = window.teaching.walk.caption
+    window.document.edit({"models.0.colour": 0})
+    window.document.edit({"models.2": {"kind": "tree"}})
+    window.document.save(tmp_path / "lesson.toml")
+    settle(window)
+    reopened = make_window(read_scene(tmp_path / "lesson.toml"))
+    assert window.teaching.walk.caption == reopened.teaching.walk.caption == before
+    with pytest.raises(InputError, match="model was removed"):
+        window.teaching.walk.numbers.checked(window.teaching.walk.step.caption)

@@ -119,3 +119,8 @@ def test_any_edit_is_refused_or_can_be_replayed_and_saved(edits):
     assert changed(SCENE, difference(SCENE, scene)) == scene
     if scene.panels and not scene.steps:
         assert scene_from_text(scene_text(scene)) == scene
+
+
+def test_a_numbered_name_is_never_one_that_the_user_gave():
+    models = [{"kind": "forest"}, {"kind": "forest"}, {"kind": "tree", "name": "Forest 2"}]
+    assert changed(SCENE, {"models": models}).model_names() == ["Forest", "Forest 3", "Forest 2"]
