@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats
+from engine.lazy import lazy
 from engine.learners.adapted.estimators import Fitted
 from engine.learners.adapted.products import Products
 
@@ -69,9 +70,17 @@ class Nearest(Fitted):
     """Nearest neighbours. Only shuffles of many features are answered from products."""
 
     def keep(self, z: Floats, target: Any) -> None:
-        self._rows, self._norms, self._target = z, (z**2).sum(axis=1), target
-        self._earlier_first = np.linspace(0, 1e-7, len(z))
+        self._rows, self._target = z, target
+
+    @lazy
+    def _norms(self) -> Floats:
+        norms: Floats = (self._rows**2).sum(axis=1)
+        return norms
+
+    @lazy
+    def _earlier_first(self) -> Floats:
         """Ties would otherwise fall differently after a shuffle that has no bearing on them."""
+        return np.linspace(0, 1e-7, len(self._rows))
 
     def products(self, terms: int) -> Products:
         if self.estimator is None:
