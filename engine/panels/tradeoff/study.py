@@ -75,8 +75,9 @@ class Curves:
     """By the report's keys, a number for each value; NaN where there is none."""
     best: int | None
     """Where the error is least, or on a table the full error."""
+    best_error: float | None
     ranking: Ranking
-    """That of the best value, or if there is none yet of any."""
+    """By which skill is judged: that of the best value, or if there is none yet of any."""
     notes: tuple[str, ...]
 
     @classmethod
@@ -91,7 +92,7 @@ class Curves:
         errors = [pair[1].error if pair and not pair[0].outgrown else np.nan for pair in found]
         best = int(np.nanargmin(errors)) if np.isfinite(errors).any() else None
         ranking = next(pair[1] for pair in found[best or 0 :] if pair)
-        return cls(values, terms, best, ranking, notes)
+        return cls(values, terms, best, None if best is None else errors[best], ranking, notes)
 
     def has(self, key: str) -> bool:
         return bool(np.isfinite(self.terms[key]).any())
@@ -105,7 +106,7 @@ class Curves:
             **terms,
             "set_size": self.ranking.set_size,
             "best": None if best is None else values[best],
-            "best_error": None if best is None else self.ranking.error,
+            "best_error": self.best_error,
             "notes": self.notes,
         }
 
@@ -196,10 +197,11 @@ class TradeOff:
 
         rows = [found(it) if it and it in places else None for it in self.variants]
         curves = Curves.of(self.values, rows, notes)
-        # Swept data moves the no-skill error too, so the least error may show the least skill.
-        most = min((it[1] for it in rows if it), key=_share_of_no_skill)
-        judged = most if len(scored) > 1 else curves.ranking
-        unskilled = unskilled_notes({THIS_MODEL: judged}, self.dataset)
+        if len(scored) > 1:
+            # Swept data moves the no-skill error too, so the least error may show the least skill.
+            most = min((it[1] for it in rows if it), key=_share_of_no_skill)
+            curves = replace(curves, ranking=most)
+        unskilled = unskilled_notes({THIS_MODEL: curves.ranking}, self.dataset)
         return replace(curves, notes=(*unskilled, *notes))
 
     def _of_few_trees(self, trial: Trial, model: Model) -> Trial:

@@ -191,6 +191,20 @@ def test_a_sweep_of_the_data_calls_nothing_best_and_judges_skill_where_there_is_
     assert "best" not in plot.subtitle
 
 
+def test_the_footnote_of_swept_data_judges_skill_where_the_report_does():
+    data = WAVE | {"task": "classification", "samples": 60}
+    models = [{"kind": "tree"}]
+    scene = scene_of(
+        "tradeoff", data, models, parameter="data.threshold", values=[5, 12], repeats=30
+    )
+    (entry,) = entries(scene)
+    assert entry["best"] == 12
+    assert entry["best_error"] == entry["error"][1] > entry["no_skill_error"][1]
+    assert entry["error"][0] < entry["no_skill_error"][0]
+    assert "better than" not in finished(scene).figure("tradeoff", LOOK).note
+    assert "notes" not in entry
+
+
 def test_an_annotation_stays_when_the_models_come_to_share_a_plot():
     note = {"kind": "highlight", "x": [1, 2], "plot": "errors 1", "plot_title": "Forest"}
     models = [{"kind": "tree"}, FOREST]
