@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.checkpoint import checked
 from engine.errors import InputError, NotApplicable
 from engine.runtime.cache import Cache, content_key
 from engine.runtime.pool import Pool, Queue, thread_count
@@ -101,11 +102,7 @@ class Run(Task):
         self._progress: Progress | None = None
 
     def map(self, work: Callable[[Block], Part], blocks: Iterable[Block]) -> Iterator[Part]:
-        def unless_stopped(block: Block) -> Part:
-            self.stop.check()
-            return work(block)
-
-        return self._pool.map(self.queue, unless_stopped, blocks)
+        return self._pool.map(self.queue, functools.partial(checked, self.stop.check, work), blocks)
 
     def once(self, key: object, work_out: Callable[[], Part]) -> Part:
         """If another study is at it already, this one helps with its blocks."""
@@ -144,8 +141,7 @@ class Run(Task):
     def _step(self, steps: Steps[Any]) -> None:
         began = time.perf_counter()
         try:
-            self.stop.check()
-            self._progress, result = next(steps)
+            self._progress, result = checked(self.stop.check, next, steps)
             served = self.queue.served + time.perf_counter() - began
             if result and served > self._partial_due and any(it.partials for it in self.watchers):
                 # Pictures change less and less as work goes on, so they come less and less often.

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats
+from engine.checkpoint import checkpoint
 from engine.data.dataset import Dataset, Rows, TrainingSets
 from engine.data.generators.process import Draws, Process
 from engine.errors import InputError
@@ -60,6 +61,7 @@ class GeneratedDataset(Dataset):
         x, y = np.empty((total, len(self.columns))), np.empty(total)
         batch = max(_BATCH_CELLS // len(self.columns), _LEAST_BATCH_ROWS)
         for start in range(0, total, batch):
+            checkpoint()
             some = range(total)[start : start + batch]
             rows = self._process.draw(Draws(self._seed, stream, repeats, size, some))
             x[start : start + batch], y[start : start + batch] = rows.x, rows.y

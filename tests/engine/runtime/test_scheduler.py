@@ -10,11 +10,13 @@ from functools import partial
 import numpy as np
 import pytest
 
+from engine.data.load import load_dataset
 from engine.errors import InputError, NotApplicable
 from engine.runtime.cache import Cache, content_key, footprint
 from engine.runtime.pool import Queue, thread_count
 from engine.runtime.scheduler import HANDICAP, Scheduler, Watcher
 from engine.runtime.task import Partial, Progress
+from engine.scene.edits import validated
 from tests.waiting import until
 
 
@@ -340,3 +342,25 @@ def test_a_study_with_something_to_show_gives_way_to_one_with_nothing():
         seen = turns.count("shown")
         until(lambda: turns.count("shown") > seen + 1)
         assert blank.queue.served > HANDICAP
+
+
+def test_a_cancelled_study_stops_drawing_rows_and_the_next_draws_them_all(scheduler, monkeypatch):
+    data = validated({"data": {"kind": "taxi", "samples": 50_000}}).data
+    dataset = load_dataset(data, 4021)
+    whole = dataset.training_sets(range(1))
+    batches, gate, draw = [], threading.Event(), type(dataset.truth).draw
+
+    def held_up(process, draws):
+        batches.append(draws)
+        gate.wait()
+        return draw(process, draws)
+
+    monkeypatch.setattr(type(dataset.truth), "draw", held_up)
+    run = watch(scheduler, Call("cancelled", lambda task: dataset.train), by := watcher())
+    until(lambda: batches)
+    scheduler.leave(run, by)
+    gate.set()
+    until(lambda: not scheduler.busy)
+    assert len(batches) == 1
+    drawn = end_of(scheduler, Call("next", lambda task: dataset.train)).result
+    assert np.array_equal(drawn.x, whole.x[0]) and np.array_equal(drawn.y, whole.y[0])
