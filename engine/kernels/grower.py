@@ -36,6 +36,7 @@ from engine.kernels.records import (
     at,
     copy,
 )
+from engine.kernels.routing import goes_left
 from engine.kernels.sampling import branch
 from engine.kernels.splitting import choose_split
 
@@ -86,6 +87,9 @@ def grow_tree(
         parent = at(frontier[at(waiting)])
         splits[parent]["left"] = root + count
         _add_children(segments[parent], run_of(segments, count, 2))
+        if not rules.is_plain and len(work.probes):
+            _set_thresholds(work.gaps[:gaps], data.x, splits)
+            _follow_probes(work, tree, parent, run_of(segments, count, 2), rules.max_depth)
         examined, count = count, count + 2
 
     _set_thresholds(work.gaps[:gaps], data.x, splits)
@@ -187,6 +191,23 @@ def _add_children(parent: Any, children: Records) -> None:
     depth, line, swapped = parent["depth"] + 1, parent["line"], parent["swapped"]
     _set_segment(children[at(swapped)], start, middle, depth, line, branch(key, np.uint64(0)))
     _set_segment(children[at(not swapped)], middle, end, depth, line, branch(key, np.uint64(1)))
+
+
+@long_step
+def _follow_probes(
+    work: Workspace, tree: NodeArrays, parent: int, children: Records, max_depth: int
+) -> None:
+    """A child that no probe reaches counts as deep enough, and stays a leaf."""
+    split, node = tree.splits[parent], tree.nodes[parent]
+    children[0]["probes"] = children[1]["probes"] = 0
+    for probe in range(len(work.probes)):
+        if parent == 0 or work.segments[parent]["probes"] >> probe & 1:
+            value = work.probes[probe, split["feature"]]
+            is_left = goes_left(value, split["threshold"], node, tree.levels)
+            children[at(not is_left)]["probes"] |= 1 << probe
+    for side in range(2):
+        if not children[side]["probes"]:
+            children[side]["depth"] = max_depth
 
 
 @step

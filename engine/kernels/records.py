@@ -39,6 +39,7 @@ NODE = np.dtype(
 )
 # A weight is a row's draws times its class's weight. Its few digits keep the sums of them exact.
 ROW = np.dtype([("target", "f8"), ("weight", "f4"), ("label", "u4")], align=True)
+MOST_PROBES = 8
 SEGMENT = np.dtype(  # Where a node's rows are while its tree grows: start..end of one line.
     [
         ("key", "u8"),  # the node's own randomness, so that a deeper tree extends a shallower one
@@ -50,6 +51,7 @@ SEGMENT = np.dtype(  # Where a node's rows are while its tree grows: start..end 
         ("line", "i4"),
         ("swapped", "?"),  # middle..end is the left child
         ("is_marked", "?"),  # its rows are those of `Workspace.goes_left`
+        ("probes", "u1"),  # a bit for each of `Workspace.probes` that reaches it
     ],
     align=True,
 )
@@ -176,6 +178,7 @@ class Workspace(NamedTuple):
     by_class: Floats  # (2, classes): the weight in the node, and left of the cut
     terms: Floats  # for entropy, w log2 w by weight; empty unless the weights are whole numbers
     categories: LevelScratch
+    probes: Floats  # (points, features); if there are any, only their branches are grown
     stop: NDArray[np.uint8]  # set by another thread, to cancel
 
 

@@ -41,10 +41,12 @@ def grow(
     stop: Stop,
     rounds: Rounds | None,
     leaves: Leaves | None = None,
+    probes: Floats | None = None,
 ) -> NodeArrays:
     """A member for each of `keys` (sets, members). Boosting moves its `rounds` on.
 
-    A lone tree notes in any `leaves` (rows,) where its in-bag rows ended.
+    A lone tree notes in any `leaves` (rows,) where its in-bag rows ended. Trees that are to
+    answer only at some `probes` (points, features) grow just the branches that lead there.
     """
     _, rows, features = training.x.shape
     parts = len(rounds.spare) // rows if rounds else 1
@@ -63,7 +65,11 @@ def grow(
     work = workspace(rules, rows, features, nodes, stop)
     if rules.criterion == records.ENTROPY and not balance.weights.size:
         work = work._replace(terms=_entropy_terms(most_draws))
-    training, rules = _plainest(training, rules)
+    training, plainest = _plainest(training, rules)
+    if probes is None:
+        rules = plainest
+    else:
+        work = work._replace(probes=probes.copy())
     if rounds:
         used_nodes, used_levels = boost_trees(training, balance, rules, keys, rounds, work, forest)
     else:
@@ -108,6 +114,7 @@ def workspace(rules: Rules, rows: int, features: int, nodes: int, stop: Stop) ->
             axes=np.empty((2, rules.classes)),
             keys=np.empty(most_levels + 2, np.int64),
         ),
+        probes=np.empty((0, features)),
         stop=stop.flag,
     )
 

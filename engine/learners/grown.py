@@ -9,14 +9,15 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, softmax
 from engine.data.dataset import Dataset, TrainingSets
+from engine.data.grid import Grid
 from engine.kernels.boosting import ABSOLUTE_ERROR, HUBER, RESIDUALS, Rounds
-from engine.kernels.records import Rules
+from engine.kernels.records import MOST_PROBES, Rules
 from engine.kernels.routing import Routes
 from engine.learners.class_weights import balance_of, class_kept_in_bag, is_balanced
 from engine.learners.growing import grow, most_nodes
-from engine.learners.learner import Learner, block_size, spans
+from engine.learners.learner import Learner, Where, spans
 from engine.learners.presorting import presorted
-from engine.learners.rules import robust_loss, rules_for
+from engine.learners.rules import deepens_alike, robust_loss, rules_for
 from engine.learners.sampling import group_draws, leak_out_of_bag, member_keys
 from engine.learners.trees import Trees
 from engine.runtime.task import Stop
@@ -27,6 +28,8 @@ _LEAST_SHARE = float(np.finfo(np.float64).eps)
 """The starting probability of a class that a training set lacks."""
 _MANY_ROWS = 5_000
 """From here a tree that is grown alone notes its rows' leaves, to spare them the way down."""
+_ROWS_FOR_PROBES = 100
+"""With fewer, the plain grower makes a whole tree about as quickly."""
 _ROBUST = {"huber": HUBER, "absolute_error": ABSOLUTE_ERROR}
 
 
@@ -64,6 +67,17 @@ class GrownLearner(Learner):
     def fit(self, sets: TrainingSets, span: range, stop: Stop) -> Trees:
         return self._grow(sets, span, stop)
 
+    def predict(self, sets: TrainingSets, stop: Stop, *places: Where) -> list[Floats]:
+        """For a few points, only their branches are grown, where no other branch bears on them."""
+        probes, *others = places
+        if others or isinstance(probes, Grid) or probes.ndim > 2 or len(probes) > MOST_PROBES:
+            return super().predict(sets, stop, *places)
+        grows_apart = self.combines != "add" and deepens_alike(self._model)
+        if not grows_apart or sets.x.shape[1] < _ROWS_FOR_PROBES:
+            return super().predict(sets, stop, probes)
+        runs = spans(self.size, self._chunk(sets))
+        return self.answer((self._grow(sets, run, stop, probes=probes) for run in runs), probes)
+
     def finish(self, total: Floats, count: int | Ints) -> Floats:
         if not self._dataset.classes:
             return super().finish(total, count)
@@ -83,6 +97,7 @@ class GrownLearner(Learner):
         stop: Stop,
         base: Floats | None = None,
         rounds: Rounds | None = None,
+        probes: Floats | None = None,
     ) -> Trees:
         rows = sets.x.shape[1]
         rules = self._rules(rows)
@@ -94,7 +109,7 @@ class GrownLearner(Learner):
             balance = balance._replace(drawn=drawn)
         is_large = keys.size == 1 and rounds is None and rows >= _MANY_ROWS
         leaves = np.zeros(rows, np.uint32) if is_large else None
-        forest = grow(training, balance, rules, keys, stop, rounds, leaves)
+        forest = grow(training, balance, rules, keys, stop, rounds, leaves, probes)
         by_vote = rules.classes > 0 and getattr(self._model, "voting", None) == "majority"
         drawn_by = sets.y[:1] if balance.chances.size else None
         return self._members(
@@ -126,8 +141,7 @@ class StagedLearner(GrownLearner):
         return next(self._stages(sets, [span], stop))
 
     def chunks(self, sets: TrainingSets, stop: Stop, size: int | None = None) -> Iterator[Trees]:
-        size = size or block_size(len(sets.x) * self.seconds(sets.x.shape[1], 0) / 4)
-        return self._stages(sets, spans(self.size, size), stop)
+        return self._stages(sets, spans(self.size, size or self._chunk(sets)), stop)
 
     @abstractmethod
     def _stages(self, sets: TrainingSets, runs: list[range], stop: Stop) -> Iterator[Trees]: ...

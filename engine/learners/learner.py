@@ -159,9 +159,12 @@ class Learner(ABC):
 
     def chunks(self, sets: TrainingSets, stop: Stop, size: int | None = None) -> Iterator[Members]:
         """All the members in order, `size` at a time or else as many as is economical."""
-        size = size or block_size(len(sets.x) * self.seconds(sets.x.shape[1], 0) / 4)
+        size = size or self._chunk(sets)
         for span in spans(self.size, size if self.combines == "average" else self.size):
             yield self.fit(sets, span, stop)
+
+    def _chunk(self, sets: TrainingSets) -> int:
+        return block_size(len(sets.x) * self.seconds(sets.x.shape[1], 0) / 4)
 
     def finish(self, total: Floats, count: int | Ints) -> Floats:
         """Predictions (..., outputs) from the summed answers (..., channels) of `count` members."""

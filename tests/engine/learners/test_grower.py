@@ -11,8 +11,11 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from engine.data.dataset import TrainingSets
 from engine.learners import growing, presorting
+from engine.learners.class_weights import balance_of
 from engine.learners.registry import learner_for
+from engine.learners.rules import rules_for
 from engine.runtime.task import Stop
+from engine.scene.adapted_models import AdaBoost
 from engine.scene.models import Bagging, Boosting, ExtraTrees, Forest, Tree
 from tests.fitting import fitted, table
 
@@ -204,3 +207,34 @@ def test_a_sets_trees_do_not_depend_on_the_sets_beside_it():
     alone, beside = (learner.fit(it, range(100), Stop()) for it in (both.part(range(1)), both))
     values = alone.forest.values
     np.testing.assert_array_equal(values, beside.forest.values[: len(values)])
+
+
+@given(
+    st.sampled_from([Tree, Bagging, Forest, ExtraTrees, Boosting]),
+    STOPPING_RULES,
+    st.sampled_from([0, 2, 4]),
+    st.sampled_from([0.0, 0.2]),
+    st.sampled_from([None, {0: 60}]),
+    SEEDS,
+)
+def test_a_few_points_get_the_answers_of_whole_trees(kind, rules, classes, missing, levels, seed):
+    x, y = sample(seed, 258, 3, classes, missing, levels=60)
+    x = np.round(60 * x)
+    sets = TrainingSets.of((dataset := table(x[8:], y[8:], classes, levels)).train)
+    size = {} if kind is Tree else {"n_estimators": 4}
+    learner, probes = learner_for(kind(**rules, **size), dataset, seed), x[: 1 + seed % 8]
+    whole = learner.answer(learner.all_members(sets, Stop()), probes)
+    assert np.array_equal(learner.predict(sets, Stop(), probes), whole)
+
+
+def test_a_few_points_need_only_their_own_branches_but_adaboost_needs_every_row():
+    x, y = sample(0, 400, 3, 2)
+    dataset = table(x, y, 2)
+    sets, rules = TrainingSets.of(dataset.train), rules_for(Tree(), dataset, 400)
+    training = presorting.presorted(sets, np.zeros(3, bool), Stop())
+    given = training, balance_of(Tree(), dataset, sets.y), rules, np.zeros((1, 1), np.uint64)
+    whole, paths = (growing.grow(*given, Stop(), None, None, at) for at in (None, x[:2]))
+    assert len(paths.splits) < len(whole.splits) / 3
+    booster = learner_for(AdaBoost(max_depth=3), dataset, 0)
+    few, many = (booster.predict(sets, Stop(), points)[0] for points in (x[:2], x))
+    assert np.allclose(few, many[:, :2])
