@@ -86,7 +86,7 @@ class Adapter(Learner):
         draws = bag_draws(self._problem.seed, sets, span) if self._bags else None
         if self._batched(rows):
             return Lines(self._problem, sets, span, draws, stop)
-        remote = RemoteProducts if self._problem.shuffles_by_products else Remote
+        remote = RemoteProducts if self._problem.answers_by_products else Remote
         return self._fit_remotely(remote, sets, span, draws, stop)
 
     def chunks(self, sets: TrainingSets, stop: Stop, size: int | None = None) -> Iterator[Members]:

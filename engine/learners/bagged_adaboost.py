@@ -38,7 +38,7 @@ class _Boosters(Copies):
         return shared_says(np.ones(len(gains)), gains)
 
     def _predict(self, fit: Members, where: Where) -> Floats:
-        width = len(self.problem.columns) + self.problem.classes
+        width = self.problem.features + self.problem.classes
         return in_batches(where, width, lambda x: self._one.finish(fit.total(x), self._one.size))
 
 

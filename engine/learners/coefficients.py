@@ -35,10 +35,10 @@ def standardised_coefficients(
 
 
 def _both(problem: Problem, train: Rows) -> tuple[Floats, Floats]:
-    encoder = Encoder(train.x[None], problem.columns, problem.preparation)
+    encoder = problem.encoder(train.x[None])
     z, y = encoder(train.x[None])[0], train.y
     if (y == y[0]).all():
-        return np.zeros(len(problem.columns)), np.zeros(len(problem.columns))
+        return np.zeros(problem.features), np.zeros(problem.features)
     state = random_state(problem.seed)
     linear = recipe_for(problem.model, problem.classes, len(y), state).build().fit(z, y)
     lasso = (_logistic_lasso if problem.classes else _lasso)(z, y, state)
@@ -88,10 +88,10 @@ def _logistic_lasso(z: Floats, y: Floats, state: int) -> Any:
 
 def _by_column(coefficients: Floats, z: Floats, encoder: Encoder, problem: Problem) -> Floats:
     slopes, sources = np.atleast_2d(coefficients), encoder.sources()
-    values = np.zeros(len(problem.columns))
-    for feature, column in enumerate(problem.columns):
+    values = np.zeros(problem.features)
+    for feature in range(problem.features):
         own = sources == feature
-        if column.kind != "category" and problem.classes <= 2:
+        if feature not in problem.categories and problem.classes <= 2:
             values[feature] = slopes[0, own].item()
         else:
             values[feature] = np.sqrt((z[:, own] @ slopes[:, own].T).var(axis=0).mean())

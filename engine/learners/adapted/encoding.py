@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
-from engine.data.dataset import Column, Dataset, once_a_dataset
+from engine.arrays import Flags, Floats, Ints
+from engine.data.dataset import Dataset, once_a_dataset
 from engine.scene.adapted_models import AdaBoost
 from engine.scene.models import GrownModel, Model
 from engine.wording import quoted
@@ -20,6 +20,9 @@ USUAL_LEVELS, _MOST_LEVELS = 50, 500
 _ENOUGH_ROWS = 3
 """To tell a level's effect, so that pooling it would lose something."""
 _LEVEL_CELLS = 10_000_000
+
+Categories = dict[int, int]
+"""How many levels each has, by its place. Whole columns are slow to send to another process."""
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,16 @@ class Preparation:
     scale: bool = True
     degree: int = 1
 
-    def terms(self, columns: tuple[Column, ...]) -> int:
-        """The most terms that these columns can become."""
-        numbers = sum(column.kind != "category" for column in columns)
-        levels = sum(min(len(c.levels) + 1, self.levels) for c in columns if c.kind == "category")
+    def terms(self, features: int, categories: Categories) -> int:
+        """The most terms that the features can become."""
+        numbers = features - len(categories)
+        levels = sum(min(count + 1, self.levels) for count in categories.values())
         return max(1, math.comb(numbers + self.degree, self.degree) - 1 + levels)
+
+
+@once_a_dataset
+def categories_of(dataset: Dataset) -> Categories:
+    return {at: len(it.levels) for at, it in enumerate(dataset.columns) if it.kind == "category"}
 
 
 @once_a_dataset
@@ -82,9 +90,9 @@ class Standardiser:
         # A column that never varied teaches nothing, so it stays at zero wherever it goes later.
         self.factor = np.divide(1.0, spread, out=np.zeros_like(spread), where=spread > least)
 
-    def __call__(self, x: Floats) -> Floats:
-        scaled = x - self.mean
-        scaled *= self.factor
+    def __call__(self, x: Floats, columns: slice | Flags = slice(None)) -> Floats:
+        scaled = x - self.mean[..., columns]
+        scaled *= self.factor[..., columns]
         missing = np.isnan(x)
         if missing.any():
             np.copyto(scaled, 0.0, where=missing)
@@ -125,19 +133,18 @@ def encoded_width(dataset: Dataset) -> int:
 class Encoder:
     """Fitted to `x` (sets, rows, features). Numeric terms come first, then each category's."""
 
-    def __init__(self, x: Floats, columns: tuple[Column, ...], preparation: Preparation) -> None:
+    def __init__(self, x: Floats, categories: Categories, preparation: Preparation) -> None:
         self._preparation = preparation
-        self._features = len(columns)
-        self._numbers = [at for at, column in enumerate(columns) if column.kind != "category"]
-        self._standard = Standardiser(x[..., self._numbers])
+        self._features = x.shape[2]
+        self._numbers = np.delete(np.arange(self._features), list(categories))
+        numbers = x[..., self._numbers] if categories else x
+        self._standard = Standardiser(numbers)
         self._categories = {
-            at: OneHot(x[..., at], len(column.levels), preparation.levels)
-            for at, column in enumerate(columns)
-            if column.kind == "category"
+            at: OneHot(x[..., at], levels, preparation.levels) for at, levels in categories.items()
         }
         if preparation.degree > 1:
             # The square of a column of ±1 varies only by rounding, which must not be magnified.
-            self._standard_powers = Standardiser(self._powers(x[..., self._numbers]), least=1e-6)
+            self._standard_powers = Standardiser(self._powers(numbers), least=1e-6)
 
     def __call__(self, x: Floats) -> Floats:
         """(sets, points, terms) for `x` (sets or 1, points, features)."""
@@ -146,10 +153,20 @@ class Encoder:
         levels = [one_hot(x[..., at]) for at, one_hot in self._categories.items()]
         return np.concatenate([self._numeric(x[..., self._numbers]), *levels], axis=2)
 
+    def only(self, values: dict[int, Floats]) -> Floats:
+        """(sets, points, terms) from some features' values alone, scaled and of degree 1."""
+        numbers = [
+            self._standard(values[at].reshape(1, -1, 1), self._numbers == at)
+            for at in sorted(values.keys() - self._categories.keys())
+        ]
+        categories = sorted(values.keys() & self._categories.keys())
+        levels = [self._categories[at](values[at].reshape(1, -1)) for at in categories]
+        return np.concatenate(numbers + levels, axis=2)
+
     def sources(self) -> Ints:
         """The feature that each term comes from, where the degree is 1."""
         levels = [at for at, one_hot in self._categories.items() for _ in range(one_hot.width)]
-        return np.array(self._numbers + levels)
+        return np.append(self._numbers, np.array(levels, np.intp))
 
     def by_feature(self, amounts: Floats) -> Floats:
         """Amounts for each term, added up for each feature."""

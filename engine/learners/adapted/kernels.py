@@ -67,7 +67,7 @@ class Machine(Fitted):
 
 
 class Nearest(Fitted):
-    """Nearest neighbours. Only shuffles of many features are answered from products."""
+    """Nearest neighbours. Only shuffles and grids of many features are answered from products."""
 
     def keep(self, z: Floats, target: Any) -> None:
         self._rows, self._target = z, target

@@ -11,12 +11,12 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import Rows, TrainingSets
+from engine.data.grid import Grid
 from engine.learners.adapted import processes
-from engine.learners.adapted.encoding import Encoder
 from engine.learners.adapted.estimators import STAGED, Fitted
 from engine.learners.adapted.kernels import BY_PRODUCTS
 from engine.learners.adapted.members import Copies, Problem, random_state
-from engine.learners.adapted.products import shuffled_products
+from engine.learners.adapted.products import Products, grid_products, shuffled_products
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.learner import Members, Where, spans
 from engine.learners.shuffles import ShuffledAnswers, Shuffles
@@ -31,7 +31,7 @@ class _Sets:
 
     def __init__(self, problem: Problem, sets: TrainingSets) -> None:
         self.problem = problem
-        self._encoders = [Encoder(x[None], problem.columns, problem.preparation) for x in sets.x]
+        self._encoders = [problem.encoder(x[None]) for x in sets.x]
         self._fits: list[Any] = []
 
     def _encoded(self, index: int, x: Floats) -> Floats:
@@ -84,9 +84,17 @@ class Estimators(_Sets, Copies):
         return [Fitted(tree, whole.present, whole.prior) for tree in forest.estimators_]
 
     def each(self, where: Where) -> Floats:
+        if isinstance(where, Grid) and self.problem.answers_by_products:
+            sets = enumerate(self._encoders)
+            return np.concatenate(
+                [grid_products([self._products(at)], it, where) for at, it in sets]
+            )
         return self._for_each(where, lambda fits, z: [self._answers(fit, z) for fit in fits])
 
     def total(self, where: Where, squared: bool = False) -> Floats:
+        if isinstance(where, Grid) and self.problem.answers_by_products:
+            return super().total(where, squared)
+
         def summed(fits: list[Fitted], z: Floats) -> Any:
             return sum(self._answers(fit, z) ** (2 if squared else 1) for fit in fits)
 
@@ -100,9 +108,12 @@ class Estimators(_Sets, Copies):
         return np.array([encoder.by_feature(fit.gain(len(encoder.sources()))) for fit in fits])
 
     def shuffled_products(self, shuffles: Shuffles, unseen: Flags | None) -> ShuffledAnswers:
-        encoder = self._encoders[0]
-        members = (fit.products(len(encoder.sources())) for fit in self._fits[0])
-        return shuffled_products(members, encoder, self.problem.classes, shuffles, unseen)
+        members, classes = self._products(0), self.problem.classes
+        return shuffled_products(members, self._encoders[0], classes, shuffles, unseen)
+
+    def _products(self, index: int) -> list[Products]:
+        terms = len(self._encoders[index].sources())
+        return [fit.products(terms) for fit in self._fits[index]]
 
     def _answers(self, fit: Fitted, z: Floats) -> Floats:
         answers = fit.margins(z) if isinstance(self.problem.model, Margins) else fit.answers(z)
@@ -129,7 +140,7 @@ class Stages(_Sets):
     def gains(self, span: range) -> Floats:
         encoder, booster = self._encoders[0], self._fits[0]
         if booster.estimator is None:
-            return np.zeros((len(span), len(self.problem.columns)))
+            return np.zeros((len(span), self.problem.features))
         terms = len(encoder.sources())
         return np.array([encoder.by_feature(booster.stage_gain(stage, terms)) for stage in span])
 
@@ -187,7 +198,7 @@ class Remote(Members):
 
 
 class RemoteProducts(Remote):
-    """Packed models whose `Problem.shuffles_by_products`."""
+    """Packed models whose `Problem.answers_by_products`."""
 
     def shuffled(self, shuffles: Shuffles, unseen: Flags | None = None) -> ShuffledAnswers:
         return self._ask(Estimators.shuffled_products, shuffles, unseen)

@@ -8,9 +8,9 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints, softmax
 from engine.data.dataset import TrainingSets
-from engine.learners.adapted.encoding import Encoder
+from engine.data.grid import Grid
 from engine.learners.adapted.members import Copies, Problem
-from engine.learners.adapted.products import Products, shuffled_products
+from engine.learners.adapted.products import Products, grid_products, shuffled_products
 from engine.learners.adapted.recipes import CURVE_CUTOFF, LINE_CUTOFF
 from engine.learners.learner import Where, spans
 from engine.learners.shuffles import ShuffledAnswers, Shuffles
@@ -20,6 +20,7 @@ ABSENT = -1e4
 """The score of a class that the training rows lack. Its probability is exactly zero."""
 
 _NEWTON_STEPS = 100
+_LONG, _MANY_TERMS = 4, 200
 _ANSWER_CELLS = 2**17
 
 
@@ -37,14 +38,29 @@ def least_squares(z: Floats, y: Floats, weights: Floats, alpha: float, cutoff: f
         slopes = np.divide(together, spread + alpha, out=np.zeros_like(spread), where=varies)
     else:
         root = np.sqrt(weights)[..., None]
-        left, sizes, right = np.linalg.svd(root * (z[:, None] - z_mean[:, :, None]), False)
-        along = (left.mT @ (root * (y[:, None] - y_mean[:, :, None])))[..., 0]
-        # The terms are standardised, so a largest size under 1 is nothing but rounding.
-        kept = sizes > cutoff * np.maximum(sizes[..., :1], 1)
-        gains = np.divide(sizes, sizes**2 + alpha, out=np.zeros_like(sizes), where=kept)
-        slopes = (right.mT @ (gains * along)[..., None])[..., 0]
+        centred = root * (z[:, None] - z_mean[:, :, None]), root * (y[:, None] - y_mean[:, :, None])
+        slopes = _slopes(*centred, alpha, cutoff)[..., 0]
     intercept = level[..., None] + y_mean - (z_mean * slopes).sum(axis=2, keepdims=True)
     return np.concatenate([intercept, slopes], axis=2)[..., None]
+
+
+def _slopes(z: Floats, y: Floats, alpha: float, cutoff: float) -> Floats:
+    """By the SVD. That of a long matrix is taken of its QR triangle, in a third of the time."""
+    rows, terms = z.shape[-2:]
+    is_wide = terms > _LONG * rows and terms > _MANY_TERMS
+    if rows > _LONG * terms:
+        triangle = _triangle(np.concatenate([z, y], axis=-1))
+        z, y = triangle[..., :-1], triangle[..., -1:]
+    left, sizes, right = np.linalg.svd(_triangle(z.mT).mT if is_wide else z, False)
+    # The terms are standardised, so a largest size under 1 is nothing but rounding.
+    kept = sizes > cutoff * np.maximum(sizes[..., :1], 1)
+    gains = np.divide(1, sizes**2 + alpha, out=np.zeros_like(sizes), where=kept)
+    along = gains[..., None] * (left.mT @ y)
+    return z.mT @ (left @ along) if is_wide else right.mT @ (sizes[..., None] * along)
+
+
+def _triangle(tall: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(tall, "r"))
 
 
 def logistic(
@@ -133,29 +149,35 @@ class Lines(Copies):
         self, problem: Problem, sets: TrainingSets, span: range, draws: Ints | None, stop: Stop
     ) -> None:
         super().__init__(problem, sets.repeats[0], span, None if draws is None else draws[0])
-        preparation = problem.preparation
-        self._encode = Encoder(sets.x, problem.columns, preparation)
+        self._encode = problem.encoder(sets.x)
         z = self._encode(sets.x)
         weights = np.ones_like(sets.y)[:, None] if draws is None else draws.astype(float)
         alpha = getattr(problem.model, "alpha", 0.0)
         if problem.classes:
             self.coefficients = logistic(z, sets.y, weights, alpha or 1.0, problem.classes, stop)
         else:
-            cutoff = CURVE_CUTOFF if alpha or preparation.degree > 1 else LINE_CUTOFF
+            cutoff = CURVE_CUTOFF if alpha or problem.preparation.degree > 1 else LINE_CUTOFF
             self.coefficients = least_squares(z, sets.y, weights, alpha, cutoff)
 
     def each(self, where: Where) -> Floats:
+        if isinstance(where, Grid) and self.problem.answers_by_products:
+            planes = [self._planes(index) for index in range(len(self.coefficients))]
+            return grid_products(planes, self._encode, where)
         return self.problem.at(where, lambda x: self._answers(self.coefficients, self._encode(x)))
 
     def total(self, where: Where, squared: bool = False) -> Floats:
+        if isinstance(where, Grid) and self.problem.answers_by_products:
+            return super().total(where, squared)
         return self.problem.at(where, lambda x: self._total(self._encode(x), squared))
 
     def shuffled(self, shuffles: Shuffles, unseen: Flags | None = None) -> ShuffledAnswers:
-        if not self.problem.shuffles_by_products:
+        if not self.problem.answers_by_products:
             return super().shuffled(shuffles, unseen)
-        classes = self.problem.classes
-        planes = (plane_products(plane, classes) for plane in self.coefficients[0])
+        planes, classes = self._planes(0), self.problem.classes
         return shuffled_products(planes, self._encode, classes, shuffles, unseen)
+
+    def _planes(self, index: int) -> list[Products]:
+        return [plane_products(plane, self.problem.classes) for plane in self.coefficients[index]]
 
     def _total(self, z: Floats, squared: bool) -> Floats:
         if not (self.problem.classes or squared):

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.dataset import Column, Dataset, Rows
-from engine.learners.adapted.encoding import Preparation
+from engine.data.dataset import Dataset, Rows
+from engine.learners.adapted.encoding import Categories, Encoder, Preparation, categories_of
 from engine.learners.adapted.recipes import preparation_for
 from engine.learners.learner import BATCH_CELLS, Members, Where, in_batches, spans
 from engine.randomness import keys
@@ -23,7 +23,8 @@ class Problem:
     """A model, and all that it needs to know of the data but the rows."""
 
     model: AdaptedModel
-    columns: tuple[Column, ...]
+    features: int
+    categories: Categories
     classes: int
     """How many there are; 0 in regression."""
     seed: int
@@ -32,12 +33,16 @@ class Problem:
     @classmethod
     def of(cls, model: AdaptedModel, dataset: Dataset, seed: int) -> "Problem":
         preparation = preparation_for(model, dataset)
-        return cls(model, dataset.columns, len(dataset.classes), seed, preparation)
+        features, categories = len(dataset.columns), categories_of(dataset)
+        return cls(model, features, categories, len(dataset.classes), seed, preparation)
 
     @cached_property
     def terms(self) -> int:
         """The most that the columns can become."""
-        return self.preparation.terms(self.columns)
+        return self.preparation.terms(self.features, self.categories)
+
+    def encoder(self, x: Floats) -> Encoder:
+        return Encoder(x, self.categories, self.preparation)
 
     @property
     def is_linear(self) -> bool:
@@ -45,12 +50,12 @@ class Problem:
         return isinstance(self.model, Linear | Polynomial | Ridge | Lasso)
 
     @property
-    def shuffles_by_products(self) -> bool:
+    def answers_by_products(self) -> bool:
         """Whether a row's dot products decide its answer, and its features are many."""
         if self.model.kind in ("svm", "knn"):
-            return len(self.columns) > _MANY_FOR_DISTANCES
+            return self.features > _MANY_FOR_DISTANCES
         is_plane = self.is_linear and getattr(self.model, "degree", 1) == 1
-        return is_plane and len(self.columns) > _MANY_FEATURES
+        return is_plane and self.features > _MANY_FEATURES
 
     def at(self, where: Where, answer: Callable[[Floats], Floats]) -> Floats:
         """`answer` at points (sets or 1, points, features), few enough at a time to encode."""

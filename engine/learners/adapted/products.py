@@ -1,7 +1,7 @@
 """Models that see a row only through its dot products: planes, SVMs and nearest neighbours.
 
-A shuffle moves those by one feature's terms alone. Whole copies of the rows would take the square
-of the features.
+A shuffle, or a step along a grid, moves those by one feature's terms alone. Whole copies of the
+rows would take as many times longer as there are features.
 """
 
 from collections.abc import Callable, Iterable
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Flags, Floats
+from engine.data.grid import Grid
 from engine.learners.adapted.encoding import Encoder
 from engine.learners.learner import spans
 from engine.learners.shuffles import ShuffledAnswers, Shuffles
@@ -37,6 +38,27 @@ class Products(NamedTuple):
     def answers(self, z: Floats) -> Floats:
         parts = (z[some] for some in self.blocks(len(z)))
         return np.concatenate([self.finish(it @ self.vectors, (it**2).sum(axis=1)) for it in parts])
+
+    def crossed(self, rows: Floats, cells: Floats, is_shown: Flags) -> Floats:
+        """Each row with its shown terms replaced by each of the `cells` in turn."""
+        held, vectors = np.where(is_shown, 0.0, rows), self.vectors[is_shown]
+        products, norms, parts = held @ self.vectors, (held**2).sum(axis=1), []
+        for some in self.blocks(len(rows) * len(cells)):
+            row, cell = np.divmod(np.arange(some.start, some.stop), len(cells))
+            shown = cells[cell]
+            moved = products[row] + shown @ vectors
+            parts.append(self.finish(moved, norms[row] + (shown**2).sum(axis=1)))
+        return np.concatenate(parts)
+
+
+def grid_products(sets: list[list[Products]], encode: Encoder, grid: Grid) -> Floats:
+    """`Members.each`, where each term comes from one feature."""
+    if grid.averages:
+        return grid.mean_of(lambda some: grid_products(sets, encode, some))
+    cells = encode.only(dict(zip(grid.features, np.meshgrid(*grid.ticks), strict=True)))
+    is_shown = np.isin(encode.sources(), grid.features)
+    each = zip(sets, encode(grid.rows[None]), cells, strict=True)
+    return np.array([[it.crossed(z, at, is_shown) for it in members] for members, z, at in each])
 
 
 def shuffled_products(

@@ -28,7 +28,7 @@ from engine.data.grid import Grid
 from engine.errors import NotApplicable
 from engine.learners import adapter
 from engine.learners.adapted import processes
-from engine.learners.adapted.encoding import Encoder, Preparation
+from engine.learners.adapted.encoding import Encoder, Preparation, categories_of
 from engine.learners.adapted.members import random_state
 from engine.learners.adapted.recipes import recipe_for
 from engine.learners.adapter import adapted_learner
@@ -192,7 +192,7 @@ def test_encoding_is_scikit_learns_and_learns_from_the_training_rows_only():
     numbers = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
     levels = OneHotEncoder(handle_unknown="ignore", max_categories=50, sparse_output=False)
     reference = make_column_transformer((numbers, [1, 2, 3, 4]), (levels, [0, 5])).fit(train)
-    encoded = Encoder(train[None], data.columns, Preparation())(test[None])[0]
+    encoded = Encoder(train[None], categories_of(data), Preparation())(test[None])[0]
     assert encoded == pytest.approx(reference.transform(test), abs=1e-9)
 
 

@@ -1,9 +1,14 @@
 """Models that answer from dot products give the library's own answers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from engine.data.dataset import TrainingSets
+from engine.data.grid import Grid
 from engine.learners.adapted.estimators import Fitted
 from engine.learners.adapted.kernels import Machine
 from engine.learners.adapted.members import Problem
@@ -12,8 +17,8 @@ from engine.learners.adapter import adapted_learner
 from engine.learners.learner import Members
 from engine.learners.shuffles import Shuffles
 from engine.runtime.task import Stop
-from engine.scene.adapted_models import Lasso, Neighbours, Ridge, SupportVectors
-from tests.fitting import table
+from engine.scene.adapted_models import Lasso, Linear, Neighbours, Ridge, SupportVectors
+from tests.fitting import fitted, table
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3, 7])
@@ -32,15 +37,49 @@ def test_an_svm_answers_as_scikit_learn_does(classes, kernel, settings):
     assert ours.answers(points) == pytest.approx(Fitted.answers(ours, points), abs=1e-6)
 
 
+MODELS = [
+    *(Ridge(), Ridge(bags=3), Lasso(bags=2)),
+    *(SupportVectors(C=9), SupportVectors(kernel="poly", C=9, bags=2)),
+    *(Neighbours(), Neighbours(weights="distance", bags=3)),
+]
+
+
 @pytest.mark.parametrize("classes", [0, 2, 4])
-@pytest.mark.parametrize(
-    "model",
-    [
-        *(Ridge(), Ridge(bags=3), Lasso(bags=2)),
-        *(SupportVectors(C=9), SupportVectors(kernel="poly", C=9, bags=2)),
-        *(Neighbours(), Neighbours(weights="distance", bags=3)),
-    ],
-)
+@pytest.mark.parametrize("model", MODELS)
+def test_a_grid_of_many_features_gets_the_answers_at_its_points(model, classes):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(80, 201 if model.kind in ("svm", "knn") else 34))
+    x[:, 5], x[3, 0], x[43, 1] = random.integers(0, 3, 80), np.nan, np.nan
+    x[:40, 5] %= 2  # One set lacks a level.
+    y = np.digitize(x[:, 7], [0, 1][: classes - 1]) if classes else 9 * x[:, 7] + x[:, 5]
+    learner = adapted_learner(model, table(x, y, classes, {5: 3}), 0)
+    sets = TrainingSets(x.reshape(2, 40, -1), y.reshape(2, 40).astype(float), range(2))
+    members, ticks = learner.fit(sets, range(learner.size), Stop()), np.linspace(-40, 40, 9)
+    for features in [(7,), (7, 1), (5, 7)]:
+        axes = tuple(np.arange(3.0) if it == 5 else ticks for it in features)
+        held = Grid(features, axes, x[0])
+        apart = replace(held, background=x[40:45], apart=True)
+        assert np.ptp(members.each(apart), axis=2).max() > 0.1
+        for grid in (held, apart):
+            assert np.allclose(members.each(grid), members.each(grid.points()), atol=1e-7)
+        averaged = apart.by_row(members.total(apart.points())).mean(axis=1)
+        assert np.allclose(members.total(replace(apart, apart=False)), averaged, atol=1e-7)
+
+
+@pytest.mark.parametrize("shape", [(20, 300), (300, 20), (30, 30)])
+@pytest.mark.parametrize("model", [Linear(), Ridge(alpha=1e-4), Ridge(alpha=30)])
+def test_planes_of_any_shape_are_scikit_learns_even_with_copied_rows_and_columns(model, shape):
+    random = np.random.default_rng(0)
+    x, points = random.normal(size=shape), random.normal(size=(9, shape[1]))
+    x[:, 1], x[1], y = x[:, 0], x[0], x[:, 0] + random.normal(size=len(x))
+    x[:2, 1] = x[0, 0]
+    theirs = make_pipeline(StandardScaler(), recipe_for(model, 0, len(x), 0).build()).fit(x, y)
+    ours = fitted(model, x, y).total(points)[0, :, 0]
+    assert ours == pytest.approx(theirs.predict(points), abs=1e-6)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 4])
+@pytest.mark.parametrize("model", MODELS)
 def test_many_features_are_shuffled_as_whole_copies_of_the_rows_would_be(model, classes):
     random = np.random.default_rng(0)
     x = random.normal(size=(80, 201 if model.kind in ("svm", "knn") else 34))
