@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -182,8 +182,8 @@ def _sharing(item: _Outline | None, row: Sequence[_Outline | None]) -> int:
     """How many plots of a row lean on this one's upright axis, itself among them."""
     if not (item and item.axes) or item.stretch:
         return 1
-    bare = replace(item.axes[1], label="", markup="", labelled=False)
-    return 1 + sum(bool(it and it.axes and it.axes[1] == bare) for it in row)
+    others = (it.axes[1] for it in row if it and it.axes)
+    return 1 + sum(not it.labelled and it.ticks == item.axes[1].ticks for it in others)
 
 
 def _head(cell: _Cell, width: float, sheet: Sheet) -> None:

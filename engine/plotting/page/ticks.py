@@ -112,9 +112,12 @@ def _clear(ticks: Ticks, length: float, across: bool, sheet: Sheet, gap: float) 
     return True
 
 
-def _thinned(ticks: Ticks, length: float, across: bool, sheet: Sheet) -> Ticks:
+def _thinned(
+    ticks: Ticks, length: float, across: bool, sheet: Sheet, keeps_last: bool = False
+) -> Ticks:
     fewest = max(1, int(len(ticks) * sheet.em / max(length, 1) / 2))
-    subsets = (ticks[::stride] for stride in itertools.count(fewest))
+    kept = (len(ticks) - 1) * keeps_last
+    subsets = (ticks[kept % stride :: stride] for stride in itertools.count(fewest))
     return next(subset for subset in subsets if _clear(subset, length, across, sheet, gap=0.3))
 
 
@@ -125,7 +128,9 @@ def _named(axis: Axis, length: float, across: bool, sheet: Sheet) -> Ticks:
         room = max(nearest * length - 0.4 * sheet.em, 3.5 * sheet.em)
         shares, names = zip(*ticks, strict=True)
         ticks = tuple(zip(shares, sheet.abridge_all(names, SMALL, room), strict=True))
-    return _thinned(ticks, length, across, sheet)
+    # Numbers may end in a word, such as "none", which could not be guessed from its neighbours.
+    keeps_last = len(ticks) > 1 and ticks[-2][1][-1:].isdigit() and ticks[-1][1].isalpha()
+    return _thinned(ticks, length, across, sheet, keeps_last)
 
 
 def _choices(axis: Axis, most: float) -> Iterator[Ticks]:

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.plotting.arrange import arrange
+from engine.plotting.common import inner_axis
 from engine.plotting.marks import (
     Axis,
     Band,
@@ -318,3 +319,18 @@ def test_an_upright_label_takes_a_second_line_sooner_than_be_cut(height, lines):
     assert [label.text for label in upright] == lines
     ticks = [label for label in of_kind(Label, found) if label.align == 1 and not label.upright]
     assert upright[-1].x < min(it.x - SHEET.width(it.text, SMALL) for it in ticks)
+
+
+def test_names_get_room_from_all_the_plots_that_share_them():
+    name = "median income of the block = 2.5"
+    names = Axis(-1, 1, ticks=((0.0, name),))
+    row = tuple(plot(key=str(at), y=inner_axis(names, at)) for at in range(4))
+    assert name in [label.text for label in of_kind(Label, arranged(row))]
+
+
+@pytest.mark.parametrize("length", [40, 70, 110, 150])
+def test_thinned_values_keep_the_word_that_ends_them(length):
+    texts = [*map(str, range(1, 10)), "none"]
+    axis = Axis(-0.5, 9.5, ticks=tuple(enumerate(texts)))
+    ticks = ticks_for(axis, length, True, SHEET)
+    assert len(ticks) < 10 and ticks[-1] == (0.95, "none")
