@@ -25,6 +25,7 @@ _RINGS, _SECTORS = 4, 20
 _LEAST_MARGIN, _LETTERING = 1.15, 2.4
 """The plot's half-width in radii, and the ems of its width that go to letters round the rim."""
 _ON_BOARD = 0.96
+_HEAP = 20
 
 
 def _study(panel: Instance[DartboardSettings], model: Model) -> ProbeRefits:
@@ -128,8 +129,12 @@ def _plot(
     ) * radius
     places, counts = np.unique(holes, return_counts=True)
     # Darts in one hole, as a tree's probabilities of 0 and 1 are, make one larger dart.
-    size = scale * point_size(len(drawn), 7.0) * np.minimum(np.sqrt(counts), 6.0)
-    edge, opacity = (None, 0.55) if len(places) > 400 else (theme.paper, 0.85)
+    one_dart = scale * point_size(len(drawn), 7.0)
+    size = one_dart * np.minimum(np.sqrt(counts), 6.0)
+    # In a heap, the darts' pale edges would rub each other out.
+    scatter = places.std() / radius * 10 * side / 2 / one_dart  # In darts' widths.
+    is_heaped = len(places) > min(400, _HEAP * (1 + scatter**2))
+    edge, opacity = (None, 0.55) if is_heaped else (theme.paper, 0.85)
     label = f"{one.name}, refit"
     marks: list[Mark] = [
         Points(places.real, places.imag, one.colour, size, "circle", edge, opacity, label)

@@ -332,6 +332,13 @@ def test_darts_are_the_errors_of_the_refits():
     assert entries(scene)[0]["variance"] == pytest.approx(errors.var(axis=0, ddof=1))
 
 
+def test_darts_in_a_heap_have_no_edges_to_rub_each_other_out():
+    models = [{"kind": "tree"}, {"kind": "ridge", "alpha": 1e4}]
+    data = {"formula": "0*x", "samples": 300}
+    boards = plots(scene_of("dartboard", data, models, repeats=100), "dartboard")
+    assert [it.marks[it.backdrop].edge for it in boards] == [LOOK.theme.paper, None]
+
+
 @pytest.mark.parametrize("kind", ["forest", "boosting"])
 def test_moving_a_probe_grows_no_tree(kind, grown_trees):
     scene, task = scene_of("dartboard", BLOBS, [{"kind": kind}], repeats=20), Task()
