@@ -8,6 +8,7 @@ from engine.arrays import Floats
 from engine.data.dataset import Dataset, Rows
 from engine.learners.adapted import costs, processes
 from engine.learners.adapted.encoding import Encoder
+from engine.learners.adapted.logistic_lasso import LogisticLasso
 from engine.learners.adapted.members import Problem, random_state
 from engine.learners.adapted.recipes import recipe_for
 from engine.runtime.task import Stop
@@ -17,6 +18,8 @@ FOLDS = 5
 PENALTIES = 10
 CHOOSING_ROWS = 2_000
 """Each penalty for classes takes an iterative fit, so it is chosen on at most this many rows."""
+OVERFITTED = 1.1
+"""Once the loss is this far past its least, weaker penalties are not tried. They take longest."""
 
 
 def standardised_coefficients(
@@ -65,25 +68,24 @@ def _lasso(z: Floats, y: Floats, state: int) -> Any:
 
 def _logistic_lasso(z: Floats, y: Floats, state: int) -> Any:
     """The penalty with the least cross-validated Brier score, which a rare class cannot upset."""
-    from sklearn.linear_model import LogisticRegression
-
-    def model() -> Any:
-        return LogisticRegression(
-            l1_ratio=1.0, solver="saga", tol=1e-3, warm_start=True, random_state=state
-        )
-
     rows = np.random.default_rng(state).permutation(len(y))[:CHOOSING_ROWS]
     strengths = np.geomspace(0.01, 100, PENALTIES)
-    loss = np.zeros(PENALTIES)
-    for left_out in np.array_split(rows, min(FOLDS, len(rows))):
-        fitted_to, path = np.setdiff1d(rows, left_out), model()
-        if not np.ptp(y[fitted_to]):
-            continue
-        for place, strength in enumerate(strengths):
-            path.set_params(C=strength).fit(z[fitted_to], y[fitted_to])
-            right = y[left_out, None] == path.classes_
-            loss[place] += ((path.predict_proba(z[left_out]) - right) ** 2).sum()
-    return model().set_params(C=strengths[loss.argmin()]).fit(z, y)
+    folds = [
+        (LogisticLasso(), fitted_to, left_out)
+        for left_out in np.array_split(rows, min(FOLDS, len(rows)))
+        if np.ptp(y[fitted_to := np.setdiff1d(rows, left_out)])
+    ]
+    losses: list[float] = []
+    for strength in strengths:
+        losses.append(0.0)
+        for lasso, fitted_to, left_out in folds:
+            lasso.C = strength
+            lasso.fit(z[fitted_to], y[fitted_to])
+            right = y[left_out, None] == lasso.classes_
+            losses[-1] += ((lasso.predict_proba(z[left_out]) - right) ** 2).sum()
+        if losses[-1] > OVERFITTED * min(losses):
+            break
+    return LogisticLasso(strengths[np.argmin(losses)]).fit(z, y)
 
 
 def _by_column(coefficients: Floats, z: Floats, encoder: Encoder, problem: Problem) -> Floats:

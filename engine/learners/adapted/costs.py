@@ -59,7 +59,7 @@ def library_seconds(problem: Problem, rows: int, points: int) -> float:
             return 2 * _CALL + tree + 2e-8 * int(getattr(model, "max_samples", None) or 0)
     passes = 30 * channels if problem.classes else min(rows, terms) / 4
     if isinstance(model, adapted.Lasso):
-        passes = 500 * channels if problem.classes > 2 else 20
+        passes = 100 * channels if problem.classes > 2 else 20
     return 2 * _CALL + 2e-9 * terms * (rows * (10 + passes) + 5 * points)
 
 

@@ -1,11 +1,14 @@
 """The estimator that each model stands for. The adapter builds it; an exported script prints it."""
 
 import importlib
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from engine.data.dataset import Dataset
 from engine.learners.adapted.encoding import Preparation, most_levels
+from engine.learners.adapted.logistic_lasso import LogisticLasso
 from engine.learners.class_weights import is_balanced
 from engine.scene import adapted_models as adapted
 from engine.scene import models
@@ -31,8 +34,12 @@ class Recipe:
     """Only for printing: the adapter chains and bags its estimators itself."""
     weighs_rows: bool = False
     """Whether it balances classes only if `fit` is given the rows' weights."""
+    stand_in: Callable[[], Any] | None = None
+    """Builds a better solver of the same problem, which a script would not have."""
 
     def build(self) -> Any:
+        if self.stand_in:
+            return self.stand_in()
         arguments = {
             name: value.build() if isinstance(value, Recipe) else value
             for name, value in self.arguments.items()
@@ -97,13 +104,16 @@ def _least_squares(model: models.Model) -> Recipe:
 
 def _logistic(model: models.Model, classes: int, state: int) -> Recipe:
     given: dict[str, Any] = {"C": 1 / getattr(model, "alpha", 1.0), "max_iter": 1000}
+    stand_in = None
     if isinstance(model, adapted.Lasso):
         given |= {"l1_ratio": 1.0, "solver": "saga", "random_state": state}
         if classes == 2:
             # Up to 300 times quicker. It penalises the intercept too, unless that is scaled up.
             given |= {"solver": "liblinear", "intercept_scaling": 1000, "tol": 1e-6}
             given["max_iter"] = 40  # Of Newton's steps. Later ones gain nothing, and take seconds.
-    return Recipe(_LINEAR, "LogisticRegression", given)
+        else:
+            stand_in = partial(LogisticLasso, given["C"])
+    return Recipe(_LINEAR, "LogisticRegression", given, stand_in=stand_in)
 
 
 def _support_vectors(model: adapted.SupportVectors, classify: bool) -> Recipe:
