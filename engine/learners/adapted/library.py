@@ -11,7 +11,6 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.data.dataset import Rows, TrainingSets
-from engine.data.grid import Grid
 from engine.learners.adapted import processes
 from engine.learners.adapted.estimators import STAGED, Fitted
 from engine.learners.adapted.kernels import BY_PRODUCTS
@@ -84,7 +83,7 @@ class Estimators(_Sets, Copies):
         return [Fitted(tree, whole.present, whole.prior) for tree in forest.estimators_]
 
     def each(self, where: Where) -> Floats:
-        if isinstance(where, Grid) and self.problem.answers_by_products:
+        if self.problem.is_wide_grid(where):
             sets = enumerate(self._encoders)
             return np.concatenate(
                 [grid_products([self._products(at)], it, where) for at, it in sets]
@@ -92,7 +91,7 @@ class Estimators(_Sets, Copies):
         return self._for_each(where, lambda fits, z: [self._answers(fit, z) for fit in fits])
 
     def total(self, where: Where, squared: bool = False) -> Floats:
-        if isinstance(where, Grid) and self.problem.answers_by_products:
+        if self.problem.is_wide_grid(where):
             return super().total(where, squared)
 
         def summed(fits: list[Fitted], z: Floats) -> Any:

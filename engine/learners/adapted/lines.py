@@ -8,7 +8,6 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints, softmax
 from engine.data.dataset import TrainingSets
-from engine.data.grid import Grid
 from engine.learners.adapted.members import Copies, Problem
 from engine.learners.adapted.products import Products, grid_products, shuffled_products
 from engine.learners.adapted.recipes import CURVE_CUTOFF, LINE_CUTOFF
@@ -160,13 +159,13 @@ class Lines(Copies):
             self.coefficients = least_squares(z, sets.y, weights, alpha, cutoff)
 
     def each(self, where: Where) -> Floats:
-        if isinstance(where, Grid) and self.problem.answers_by_products:
+        if self.problem.is_wide_grid(where):
             planes = [self._planes(index) for index in range(len(self.coefficients))]
             return grid_products(planes, self._encode, where)
         return self.problem.at(where, lambda x: self._answers(self.coefficients, self._encode(x)))
 
     def total(self, where: Where, squared: bool = False) -> Floats:
-        if isinstance(where, Grid) and self.problem.answers_by_products:
+        if self.problem.is_wide_grid(where):
             return super().total(where, squared)
         return self.problem.at(where, lambda x: self._total(self._encode(x), squared))
 

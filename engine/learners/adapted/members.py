@@ -4,11 +4,13 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeGuard
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Rows
+from engine.data.grid import Grid
 from engine.learners.adapted.encoding import Categories, Encoder, Preparation, categories_of
 from engine.learners.adapted.recipes import preparation_for
 from engine.learners.learner import BATCH_CELLS, Members, Where, in_batches, spans
@@ -56,6 +58,10 @@ class Problem:
             return self.features > _MANY_FOR_DISTANCES
         is_plane = self.is_linear and getattr(self.model, "degree", 1) == 1
         return is_plane and self.features > _MANY_FEATURES
+
+    def is_wide_grid(self, where: Where) -> TypeGuard[Grid]:
+        """Whether to answer it by `grid_products`."""
+        return isinstance(where, Grid) and self.answers_by_products
 
     def at(self, where: Where, answer: Callable[[Floats], Floats]) -> Floats:
         """`answer` at points (sets or 1, points, features), few enough at a time to encode."""
