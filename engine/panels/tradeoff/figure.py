@@ -111,8 +111,8 @@ class _Drawing:
             layout = self._beside(groups[0])
         else:
             layout = self._beneath(in_rows(groups, math.ceil(len(groups) / rows)), details)
-        colour, curve_keys = self.view.series[0].colour, tuple(self._curve_keys(groups[0]))
-        legend = [Key("95% interval", colour, "fill", 0.2)]
+        curve_keys = tuple(self._curve_keys(groups[0]))
+        legend = [Key("95% interval", one.colour, "fill", 0.2) for one in self.swept[:1]]
         legend += [Key("best", self.theme.ink, "ring")] * self.has_best
         return Figure(layout, tuple(legend), note=self._note(), curve_keys=curve_keys)
 

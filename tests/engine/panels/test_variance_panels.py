@@ -227,6 +227,12 @@ def test_a_reference_is_drawn_before_the_swept_models_arrive():
     assert [spot.click for spot in plot.spots] == [None] * len(plot.x.ticks)
 
 
+def test_the_key_to_the_interval_has_the_swept_models_colour():
+    scene = scene_of("tradeoff", models=[{"kind": "linear"}, FOREST], repeats=3)
+    figure = finished(scene).figure("tradeoff", LOOK)
+    assert figure.legend[0].colour == next(figure.layout.plots()).title_colour
+
+
 def test_a_rough_curve_is_whole_and_more_repeats_carry_on(grown_trees):
     scene, task = scene_of("tradeoff", models=[{"kind": "forest"}], values=[1, 9]), Task()
     task.complete(study_of(scene))
