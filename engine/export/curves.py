@@ -16,7 +16,6 @@ from engine.plotting.marks import (
     Line,
     Plot,
     Points,
-    Subplots,
     Tube,
 )
 
@@ -63,7 +62,10 @@ class Curves:
 def curves_of(figure: Figure, model: str) -> tuple[dict[str, float], list[Curves]]:
     """The heights of the level lines, and the curves, in a figure of the one `model`."""
     levels, groups = dict[str, float](), list[Curves]()
-    plots = list(_titled(figure.layout, ""))
+    plots = [
+        (next((it.title for it in lineage if it.title), ""), plot)
+        for plot, lineage in figure.layout.lineages()
+    ]
     axes = [axis for _, plot in plots for axis in (plot.x, plot.y)]
     linked = {axis.link: axis.label for axis in axes if axis.link and axis.label}
     named = {axis.link: axis for axis in axes if axis.link and axis.ticks}
@@ -97,12 +99,6 @@ def curves_of(figure: Figure, model: str) -> tuple[dict[str, float], list[Curves
 
 def _label(mark: Drawn) -> str:
     return "tube" if isinstance(mark, Tube) else mark.label
-
-
-def _titled(layout: Subplots, above: str) -> Iterator[tuple[str, Plot]]:
-    for cell in (cell for row in layout.cells for cell in row if cell):
-        title = cell.title or layout.title or above
-        yield from _titled(cell, title) if isinstance(cell, Subplots) else [(title, cell)]
 
 
 def _data_marks(plot: Plot) -> Iterator[Drawn]:

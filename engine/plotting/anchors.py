@@ -156,18 +156,14 @@ class Site:
 
 def sites_of(figure: Figure) -> list[Site]:
     """Of a figure that is not yet zoomed, with the plots that have axes first."""
-    titled = sorted(_titled(figure.layout, ""), key=lambda pair: not pair[0].framed)
+    titled = sorted(_titled(figure.layout), key=lambda pair: not pair[0].framed)
     across, up = (_rulers([getattr(plot, side) for plot, _ in titled]) for side in "xy")
     return [Site(*pair, (x, y)) for pair, x, y in zip(titled, across, up, strict=True)]
 
 
-def _titled(layout: Subplots, title: str) -> Iterator[tuple[Plot, str]]:
-    title = layout.title if layout.title_colour else title
-    for cell in (cell for row in layout.cells for cell in row):
-        if isinstance(cell, Subplots):
-            yield from _titled(cell, title)
-        elif cell is not None:
-            yield cell, _SIZE.sub("", cell.title if cell.title_colour else title)
+def _titled(layout: Subplots) -> Iterator[tuple[Plot, str]]:
+    for plot, lineage in layout.lineages():
+        yield plot, _SIZE.sub("", next((it.title for it in lineage if it.title_colour), ""))
 
 
 def _rulers(axes: list[Axis]) -> Iterator[Ruler]:

@@ -50,7 +50,7 @@ def _counterparts(figure: Figure, pinned: Figure, theme: Theme) -> dict[str, Plo
     The number in a model's key changes when another model goes, so it is known by its colour.
     A model with no past takes that of the one which it has replaced.
     """
-    now, then = (dict(_owners(one.layout, None, theme)) for one in (figure, pinned))
+    now, then = (dict(_owners(one.layout, theme)) for one in (figure, pinned))
     plots, found = {plot.key: plot for plot in pinned.layout.plots()}, {}
     owned = {(owner, _stem(key)): key for key, owner in then.items() if owner}
     for key, owner in now.items():
@@ -62,15 +62,12 @@ def _counterparts(figure: Figure, pinned: Figure, theme: Theme) -> dict[str, Plo
     return found
 
 
-def _owners(layout: Subplots, above: str | None, theme: Theme) -> Iterator[tuple[str, str | None]]:
+def _owners(layout: Subplots, theme: Theme) -> Iterator[tuple[str, str | None]]:
     """Each plot's key, and the colour of the one model that it is about."""
-    for cell in (cell for row in layout.cells for cell in row if cell):
-        titled = cell.title_colour or layout.title_colour or above
-        if isinstance(cell, Subplots):
-            yield from _owners(cell, titled, theme)
-        else:
-            colours = {getattr(mark, "colour", None) for mark in cell.marks} & {*theme.models}
-            yield cell.key, titled or (colours.pop() if len(colours) == 1 else None)
+    for plot, lineage in layout.lineages():
+        titled = next((it.title_colour for it in lineage if it.title_colour), None)
+        colours = {getattr(mark, "colour", None) for mark in plot.marks} & {*theme.models}
+        yield plot.key, titled or (colours.pop() if len(colours) == 1 else None)
 
 
 def _stem(key: str) -> str:

@@ -327,6 +327,12 @@ class Subplots:
                 elif cell is not None:
                     yield cell
 
+    def lineages(self) -> "Iterator[tuple[Plot, tuple[Plot | Subplots, ...]]]":
+        """Each plot, with whatever may title it: itself, and the layouts around it in turn."""
+        for cell in (cell for row in self.cells for cell in row if cell):
+            inner = cell.lineages() if isinstance(cell, Subplots) else [(cell, (cell,))]
+            yield from ((plot, (*lineage, self)) for plot, lineage in inner)
+
 
 @dataclass(frozen=True)
 class Key:
