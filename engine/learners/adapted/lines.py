@@ -20,6 +20,7 @@ ABSENT = -1e4
 
 _NEWTON_STEPS = 100
 _LONG, _MANY_TERMS = 4, 200
+_WORST_CONDITION = 1e3
 _ANSWER_CELLS = 2**17
 
 
@@ -45,17 +46,24 @@ def least_squares(z: Floats, y: Floats, weights: Floats, alpha: float, cutoff: f
 
 def _slopes(z: Floats, y: Floats, alpha: float, cutoff: float) -> Floats:
     """By the SVD. That of a long matrix is taken of its QR triangle, in a third of the time."""
+
+    def gains(sizes: Floats) -> Floats:
+        # The terms are standardised, so a largest size under 1 is nothing but rounding.
+        kept = sizes > cutoff * np.maximum(sizes[..., :1], 1)
+        return np.divide(1, sizes**2 + alpha, out=np.zeros_like(sizes), where=kept)[..., None]
+
     rows, terms = z.shape[-2:]
-    is_wide = terms > _LONG * rows and terms > _MANY_TERMS
     if rows > _LONG * terms:
         triangle = _triangle(np.concatenate([z, y], axis=-1))
         z, y = triangle[..., :-1], triangle[..., -1:]
-    left, sizes, right = np.linalg.svd(_triangle(z.mT).mT if is_wide else z, False)
-    # The terms are standardised, so a largest size under 1 is nothing but rounding.
-    kept = sizes > cutoff * np.maximum(sizes[..., :1], 1)
-    gains = np.divide(1, sizes**2 + alpha, out=np.zeros_like(sizes), where=kept)
-    along = gains[..., None] * (left.mT @ y)
-    return z.mT @ (left @ along) if is_wide else right.mT @ (sizes[..., None] * along)
+    elif terms > _LONG * rows and terms > _MANY_TERMS:
+        left, sizes, _ = np.linalg.svd(_triangle(z.mT).mT, False)
+        # Doing without the right vectors squares the condition number, which powers cannot bear.
+        if (gains(sizes) * sizes[..., :1, None] ** 2 < _WORST_CONDITION**2).all():
+            return z.mT @ (left @ (gains(sizes) * (left.mT @ y)))
+    left, sizes, right = np.linalg.svd(z, False)
+    slopes: Floats = right.mT @ (sizes[..., None] * gains(sizes) * (left.mT @ y))
+    return slopes
 
 
 def _triangle(tall: Floats) -> Floats:
