@@ -15,7 +15,7 @@ from engine.runtime.task import Stop
 from engine.scene.adapted_models import Linear
 
 FOLDS = 5
-PENALTIES = 10
+PENALTIES = 7
 CHOOSING_ROWS = 2_000
 """Each penalty for classes takes an iterative fit, so it is chosen on at most this many rows."""
 OVERFITTED = 1.1
@@ -67,9 +67,13 @@ def _lasso(z: Floats, y: Floats, state: int) -> Any:
 
 
 def _logistic_lasso(z: Floats, y: Floats, state: int) -> Any:
-    """The penalty with the least cross-validated Brier score, which a rare class cannot upset."""
+    """The penalty with the least cross-validated Brier score, which a rare class cannot upset.
+
+    It is never under the linear model's. Where a plane parts the classes, the weakest always wins,
+    and the slopes then tell only how weak that was.
+    """
     rows = np.random.default_rng(state).permutation(len(y))[:CHOOSING_ROWS]
-    strengths = np.geomspace(0.01, 100, PENALTIES)
+    strengths = np.geomspace(0.01, 1, PENALTIES)
     folds = [
         (LogisticLasso(), fitted_to, left_out)
         for left_out in np.array_split(rows, min(FOLDS, len(rows)))

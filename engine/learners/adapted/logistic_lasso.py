@@ -7,6 +7,7 @@ from engine.arrays import Floats, Ints, softmax
 TOLERANCE = 1e-4
 """Of each slope of the loss, in that slope's standard errors."""
 MAX_STEPS = 2_000
+_SPARSE = 0.2
 
 
 class LogisticLasso:
@@ -22,16 +23,14 @@ class LogisticLasso:
     def fit(self, z: Floats, y: Floats | Ints) -> "LogisticLasso":
         self.classes_ = np.unique(y)
         labels = (y == self.classes_[:, None]).astype(float)
-        # Centred terms leave the intercepts free to move without the slopes.
-        centre = z.mean(axis=0)
-        design = np.column_stack([np.ones(len(z)), z - centre])
+        design = _Design(z)
         if self._plane is None:
-            self._plane = np.zeros((len(labels), design.shape[1]))
+            self._plane = np.zeros((len(labels), 1 + z.shape[1]))
             self._plane[:, 0] = np.log(labels.mean(axis=1))
         plane = self._plane = _descend(design, labels, 1 / self.C, self._plane)
         # An L1 penalty is the same on two channels as on their difference.
         plane = np.diff(plane, axis=0) if len(plane) == 2 else plane
-        self.coef_, self.intercept_ = plane[:, 1:], plane[:, 0] - plane[:, 1:] @ centre
+        self.coef_, self.intercept_ = plane[:, 1:], plane[:, 0] - plane[:, 1:] @ design.centre
         return self
 
     def predict_proba(self, z: Floats) -> Floats:
@@ -39,29 +38,52 @@ class LogisticLasso:
         return softmax(np.pad(scores, ((len(self.classes_) - len(scores), 0), (0, 0))), axis=0).T
 
 
-def _descend(design: Floats, labels: Floats, alpha: float, plane: Floats) -> Floats:
+class _Design:
+    """A column of ones and the centred terms, whose intercepts are free of their slopes.
+
+    The centre is taken off after each product, so that the columns of many levels stay sparse.
+    """
+
+    def __init__(self, z: Floats) -> None:
+        from scipy import sparse
+
+        self.centre, self.squares = z.mean(axis=0), len(z) * np.append(1, z.var(axis=0))
+        self._terms = sparse.csr_array(z) if np.count_nonzero(z) < _SPARSE * z.size else z
+        self._across = self._terms.T
+
+    def scores(self, plane: Floats) -> Floats:
+        slopes = plane[:, 1:]
+        products = np.ascontiguousarray((self._terms @ slopes.T).T)
+        return np.asarray(products + (plane[:, 0] - slopes @ self.centre)[:, None])
+
+    def gradient(self, residuals: Floats) -> Floats:
+        total = residuals.sum(axis=1, keepdims=True)
+        return np.hstack([total, (self._across @ residuals.T).T - total * self.centre])
+
+
+def _descend(design: _Design, labels: Floats, alpha: float, plane: Floats) -> Floats:
     """FISTA (Beck and Teboulle, 2009), restarted when it overshoots (O'Donoghue and Candès, 2015).
 
     Steps are scaled by the curvature at the classes' shares, so rare classes and levels keep up.
     """
     shares = labels.mean(axis=1, keepdims=True)
-    curvature = np.maximum(shares * (1 - shares) * (design**2).sum(axis=0), 1e-12)
-    penalty = alpha * (np.arange(design.shape[1]) > 0)
+    curvature = np.maximum(shares * (1 - shares) * design.squares, 1e-12)
+    penalty = alpha * (np.arange(plane.shape[1]) > 0)
 
     def slopes(scores: Floats) -> Floats:
         return softmax(scores, axis=0) - labels
 
-    scores = plane @ design.T
+    scores = design.scores(plane)
     ahead, ahead_scores, momentum, stiffness = plane, scores, 1.0, 1.0
     for _ in range(MAX_STEPS):
         residuals = slopes(ahead_scores)
-        gradient = residuals @ design
+        gradient = design.gradient(residuals)
         stiffness *= 0.8
         while True:
             scale = stiffness * curvature
             moved = ahead - gradient / scale
             tried = moved - np.clip(moved, -penalty / scale, penalty / scale)
-            step, tried_scores = tried - ahead, tried @ design.T
+            step, tried_scores = tried - ahead, design.scores(tried)
             is_done = np.abs(stiffness * np.sqrt(curvature) * step).max() < TOLERANCE
             bend = np.vdot(slopes(tried_scores) - residuals, tried_scores - ahead_scores)
             if is_done or bend <= np.vdot(scale * step, step):

@@ -95,6 +95,8 @@ def _figure(view: View[ImportanceSettings, StagedResults]) -> Figure:
         layout = Subplots(((layout,), (overview,)), heights=(room * per_row, 1.8))
         notes.insert(0, f"{ranks} of {len(order):,}{'; click the strip' * view.look.live}.")
     notes.insert(0, _shuffling_note(view) if "shuffled" in next(iter(measures)) else "")
+    if "coefficient" in measures and dataset.classes:
+        notes.append("Linear has a ridge penalty, which spreads the weight that a lasso gathers.")
     keys = {
         bars.name: Key(bars.name, bars.colour, "fill")
         for sets in measures.values()
@@ -127,8 +129,10 @@ def _measures(
     if settings.measure != "permutation" or not shuffled:
         measures["impurity decrease"] = gains
     if lines := settings.linear and view.extra(Coefficients(dataset, view.scene.seed)):
-        colours = {"linear": theme.muted, "lasso": theme.accent}
-        measures["coefficient"] = [_Set(n, colours[n], v) for n, v in lines.measures.items()]
+        measures["coefficient"] = [
+            _Set(f"{name} coefficient", colour, lines.measures[name])
+            for name, colour in (("linear", theme.muted), ("lasso", theme.warning))
+        ]
     return {label: sets for label, sets in measures.items() if sets}
 
 

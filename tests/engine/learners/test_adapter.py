@@ -185,6 +185,14 @@ def test_the_lasso_of_two_classes_leaves_its_intercept_free(alpha):
     assert predicted(models.Lasso(alpha=alpha), table(x, y, 2)) == pytest.approx(expected, abs=2e-3)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_polynomial_of_far_more_terms_than_rows_passes_through_them(seed):
+    random = np.random.default_rng(seed)
+    x = random.uniform(0, 10, (40, 1)) + random.normal(0, 0.1, (40, 2))
+    y = np.sin(x[:, 0]) + random.normal(size=40)
+    assert predicted(models.Polynomial(degree=20), table(x, y))[:, 0] == pytest.approx(y, abs=1e-3)
+
+
 def test_encoding_is_scikit_learns_and_learns_from_the_training_rows_only():
     data = messy()
     train, test = data.train.x[:120], data.train.x[120:].copy()
@@ -421,6 +429,14 @@ def test_coefficients_are_per_standard_deviation_and_miss_an_interaction():
     assert (np.abs(lasso) < np.abs(linear)).all()
     for signed in standardised_coefficients(table(x, y > 0, 2), 0):
         assert signed[0] > 1 and signed[1] < -1
+
+
+def test_the_lasso_of_classes_that_a_plane_parts_drops_noise_and_stays_near_the_linear_model():
+    x = np.random.default_rng(0).normal(size=(300, 12))
+    x[:, 0] += np.sign(x[:, 0])
+    linear, lasso = standardised_coefficients(table(x, x[:, 0] > 0, 2), 0)
+    assert linear[0] < lasso[0] < 2 * linear[0]
+    assert not lasso[1:].any()
 
 
 @pytest.mark.parametrize(("rows", "features"), [(300, 6), (40, 60), (7, 2)])

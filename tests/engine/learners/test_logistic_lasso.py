@@ -43,6 +43,15 @@ def test_the_model_meets_the_conditions_for_an_optimum(count, terms, alpha, seed
     assert np.abs(pull).max() < alpha + 0.01
 
 
+def test_the_sparse_columns_of_many_levels_give_what_dense_ones_do():
+    random = np.random.default_rng(0)
+    levels = random.integers(30, size=400)
+    z, y = np.eye(30)[levels], (levels + random.integers(2, size=400)) % 3
+    sparse, dense = (LogisticLasso().fit(it, y).predict_proba(it) for it in (z, z + 1))
+    assert sparse == pytest.approx(dense, abs=1e-3)
+    assert sparse.std(axis=0).min() > 0.1
+
+
 def test_a_penalty_that_leaves_no_slope_gives_the_classes_shares():
     z, y = rows_of(50, 8, 3)
     lasso = LogisticLasso().fit(z, y)
