@@ -26,6 +26,8 @@ _LEAST_MARGIN, _LETTERING = 1.15, 2.4
 """The plot's half-width in radii, and the ems of its width that go to letters round the rim."""
 _ON_BOARD = 0.96
 _HEAP = 20
+_LARGEST = 36
+"""The fullest hole's most area, in darts. The others keep in proportion to it."""
 
 
 def _study(panel: Instance[DartboardSettings], model: Model) -> ProbeRefits:
@@ -130,7 +132,7 @@ def _plot(
     places, counts = np.unique(holes, return_counts=True)
     # Darts in one hole, as a tree's probabilities of 0 and 1 are, make one larger dart.
     one_dart = scale * point_size(len(drawn), 7.0)
-    size = one_dart * np.minimum(np.sqrt(counts), 6.0)
+    size = one_dart * np.sqrt(np.maximum(counts * min(_LARGEST / counts.max(), 1), 1))
     # In a heap, the darts' pale edges would rub each other out.
     scatter = places.std() / radius * 10 * side / 2 / one_dart  # In darts' widths.
     is_heaped = len(places) > min(400, _HEAP * (1 + scatter**2))

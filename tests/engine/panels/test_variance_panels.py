@@ -338,6 +338,17 @@ def test_darts_are_the_errors_of_the_refits():
     assert entries(scene)[0]["variance"] == pytest.approx(errors.var(axis=0, ddof=1))
 
 
+def test_full_holes_keep_their_proportions():
+    data = {"formula": "x", "task": "classification", "threshold": 2.5, "samples": 40}
+    scene = scene_of("dartboard", data, [{"kind": "tree"}], repeats=400)
+    [board] = plots(scene, "dartboard")
+    errors = Task().complete(study_of(scene)).errors
+    counts = np.sort(np.unique(errors.round(5), axis=0, return_counts=True)[1])
+    areas = np.sort(board.marks[board.backdrop].size) ** 2
+    assert counts[-2] > 36
+    assert areas[-2] / areas[-1] == pytest.approx(counts[-2] / counts[-1])
+
+
 def test_darts_in_a_heap_have_no_edges_to_rub_each_other_out():
     models = [{"kind": "tree"}, {"kind": "ridge", "alpha": 1e4}]
     data = {"formula": "0*x", "samples": 300}
