@@ -18,7 +18,7 @@ DETAILS = ("any footnote", "subtitles")
 """In the order in which they go."""
 _LEAST_SIDE, _LEAST_STRIP, _LEAST_TILE = 4.0, 1.5, 2.0
 """In ems: of the largest plot, of any other with a scale, and of a mosaic's tile."""
-_LONG_NAME, _MANY_KEYS = 30, 12
+_LONG_NAME, _MANY_KEYS = 36, 12
 _MORE = re.compile(r"\+\d+ more")
 
 

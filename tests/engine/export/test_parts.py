@@ -120,3 +120,13 @@ def test_the_legend_goes_where_it_is_put():
     assert key("top_left").x < key("top_right").x
     assert last("rise in", drawn("beside")).x < axis.x
     assert "Forest" not in [label.text for label in drawn("none")]
+
+
+def test_one_of_our_longest_labels_is_not_cut_in_silence():
+    warnings, importance = [], {"importance": {"measure": "both"}}
+    found = labels(
+        {"panels": importance}, COLUMN.model_copy(update={"width": 7.5}), warn=warnings.append
+    )
+    [label] = [it.text for it in found if it.text.startswith("rise in")]
+    assert "…" in label and len(label) >= 30
+    assert "Cut short" in warnings[0]
