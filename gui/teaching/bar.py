@@ -40,10 +40,16 @@ class StepBar(QFrame):
         self._below = QWidget()
         self._below.setLayout(column(self.knobs))
         buttons = self.reveal, self.restore, self.keep, self.edit
-        top = row(self.back, self.place, self.forward, self.title, None, *buttons, spacing=6)
-        parts = self.question, self.caption, self._below, self.notes
-        body = column(*parts, spacing=6, margins=(6, 0, 6, 0))
-        self.setLayout(column(top, body, spacing=3, margins=(10, 6, 10, 8)))
+        top = row(self.title, None, *buttons, spacing=6)
+        # In the one corner that stays under the pointer, whatever a step's height.
+        turning = column(None, row(self.back, self.place, self.forward, spacing=6))
+        body = row(
+            column(self.question, self.caption, self._below, self.notes, spacing=6),
+            turning,
+            spacing=12,
+        )
+        body.setStretch(0, 1)
+        self.setLayout(column(top, body, spacing=3, margins=(16, 6, 10, 8)))
         walk.changed.connect(self._follow)
         walk.captioned.connect(self._show_title)
         walk.document.changed.connect(self._compare)
@@ -66,7 +72,7 @@ class StepBar(QFrame):
         self.back.setEnabled(index > 0)
         self.forward.setEnabled(walk.asking or index + 1 < walk.count)
         self.reveal.setVisible(walk.asking)
-        self.back.setMinimumHeight(self.reveal.sizeHint().height())
+        self.edit.setMinimumHeight(self.reveal.sizeHint().height())
         self.caption.set_size(ems(1.25))
         self.question.set_size(ems(1.25))
         self._below.setVisible(bool(walk.slide.controls))

@@ -76,6 +76,16 @@ def test_a_question_holds_back_the_picture_and_captions_quote_their_own_step(win
     assert not window.document.dirty
 
 
+def test_the_arrows_stay_under_the_pointer(window, qtbot):
+    bar, places, heights = window.teaching.bar, set(), set()
+    for _ in range(4):
+        qtbot.wait(20)
+        places.add(bar.forward.mapTo(window, bar.forward.rect().center()).toTuple())
+        heights.add(bar.height())
+        qtbot.mouseClick(bar.forward, LEFT)
+    assert len(heights) > 1 == len(places)
+
+
 def test_a_changed_view_can_be_undone_into_or_kept(window, qtbot):
     document, bar = window.document, window.teaching.bar
     document.edit({"data.noise": 3})
