@@ -64,6 +64,7 @@ def main() -> NoReturn:
             raise
         print("forestscope: Interrupted.", file=sys.stderr)
         status = 128 + received[0]
+    gc.freeze()  # Or Python searches every object for cycles as it exits: a fifth of a command.
     sys.exit(status)
 
 
