@@ -112,6 +112,8 @@ def _logistic(model: models.Model, classes: int, state: int) -> Recipe:
             given |= {"solver": "liblinear", "intercept_scaling": 1000, "tol": 1e-6}
             given["max_iter"] = 40  # Of Newton's steps. Later ones gain nothing, and take seconds.
         else:
+            # For scripts. At its usual settings, saga stops with probabilities up to 0.5 out.
+            given |= {"tol": 1e-5, "max_iter": 100_000}
             stand_in = partial(LogisticLasso, given["C"])
     return Recipe(_LINEAR, "LogisticRegression", given, stand_in=stand_in)
 

@@ -1,5 +1,7 @@
 """The lasso of classes reaches its optimum."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -41,6 +43,13 @@ def test_the_model_meets_the_conditions_for_an_optimum(count, terms, alpha, seed
     assert residuals.sum(axis=0) == pytest.approx(0, abs=0.01)
     assert pull[used] == pytest.approx(alpha * np.sign(lasso.coef_[used]), abs=0.01)
     assert np.abs(pull).max() < alpha + 0.01
+
+
+def test_the_estimator_that_a_script_prints_reaches_the_same_optimum():
+    z, y = rows_of(60, 40, 4)
+    recipe = recipe_for(Lasso(alpha=0.1), 4, 60, 0)
+    ours, printed = (it.build().fit(z, y) for it in (recipe, replace(recipe, stand_in=None)))
+    assert printed.predict_proba(z) == pytest.approx(ours.predict_proba(z), abs=5e-3)
 
 
 def test_the_sparse_columns_of_many_levels_give_what_dense_ones_do():
