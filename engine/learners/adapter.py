@@ -14,9 +14,8 @@ from engine.learners.adapted.library import Remote, RemoteProducts, RemoteStages
 from engine.learners.adapted.lines import Lines
 from engine.learners.adapted.members import Problem
 from engine.learners.adapted.recipes import recipe_for
-from engine.learners.class_weights import class_kept_in_bag
 from engine.learners.learner import Learner, Members, spans
-from engine.learners.sampling import bag_draws, leak_out_of_bag
+from engine.learners.sampling import bag_draws, class_kept_in_bag, leak_out_of_bag
 from engine.runtime.task import Stop
 from engine.scene import adapted_models as adapted
 from engine.scene.models import check_criterion

@@ -13,12 +13,18 @@ from engine.data.grid import Grid
 from engine.kernels.boosting import ABSOLUTE_ERROR, HUBER, RESIDUALS, Rounds
 from engine.kernels.records import MOST_PROBES, Rules
 from engine.kernels.routing import Routes
-from engine.learners.class_weights import balance_of, class_kept_in_bag, is_balanced
+from engine.learners.class_weights import is_balanced
 from engine.learners.growing import grow, most_nodes
 from engine.learners.learner import Learner, Where, spans
 from engine.learners.presorting import presorted
 from engine.learners.rules import deepens_alike, robust_loss, rules_for
-from engine.learners.sampling import group_draws, leak_out_of_bag, member_keys
+from engine.learners.sampling import (
+    balance_of,
+    class_kept_in_bag,
+    group_draws,
+    leak_out_of_bag,
+    member_keys,
+)
 from engine.learners.trees import Trees
 from engine.runtime.task import Stop
 from engine.scene.models import AveragedTrees, BoostedTrees, TreeRules

@@ -6,10 +6,15 @@ from engine import randomness
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, TrainingSets
 from engine.data.splits import renumbered
-from engine.kernels.records import Counts, Seeds
+from engine.kernels.records import Balance, Counts, Seeds
 from engine.kernels.sampling import branch_keys, count_draws
+from engine.learners.class_weights import balanced_weights, draws_by_weight, is_balanced
+from engine.learners.rules import sampling_of
 from engine.scene.adapted_models import SklearnForest
-from engine.scene.models import Model
+from engine.scene.models import AveragedTrees, Model
+
+_LEAST_OUT_OF_BAG = 0.1
+"""If fewer of the trees leave out a row of some class, an OOB error would neglect that class."""
 
 
 def member_keys(seed: int, repeats: range, span: range, purpose: str = "member") -> Seeds:
@@ -68,3 +73,27 @@ def leak_out_of_bag(model: Model, dataset: Dataset) -> str:
     if dataset.split == "groups" and isinstance(model, SklearnForest):
         return "scikit-learn's forest draws rows, not groups, so it has no OOB error. Use Forest."
     return ""
+
+
+def balance_of(model: Model, dataset: Dataset, y: Floats) -> Balance:
+    """For training sets with the targets `y` (sets, rows)."""
+    alike, undrawn = np.empty((len(y), 0)), np.empty((0, 0, 0), np.int32)
+    if draws_by_weight(model, dataset):
+        return Balance(balanced_weights(y).cumsum(axis=1), alike, undrawn)
+    weights = balanced_weights(y) if is_balanced(model, bool(dataset.classes)) else alike
+    return Balance(alike, weights, undrawn)
+
+
+def class_kept_in_bag(model: Model, dataset: Dataset) -> str:
+    """Why there is no OOB error, if a class is so rare that nearly all trees draw all its rows."""
+    if not (isinstance(model, AveragedTrees) and draws_by_weight(model, dataset)):
+        return ""
+    y = dataset.train.y
+    [chances] = balanced_weights(y[None]) / len(y)
+    if (1 - chances.max()) ** sampling_of(model, len(y))[0] >= _LEAST_OUT_OF_BAG:
+        return ""
+    rarest = dataset.classes[int(y[chances.argmax()])]
+    return (
+        f'Balanced samples seldom leave out a row of "{rarest}", '
+        "so there is no OOB error. Fewer rows per tree bring it back."
+    )

@@ -19,13 +19,13 @@ from engine.kernels.geometry import cut_polyline, place_points, snap_bars, thin_
 from engine.kernels.moments import Moments, Targets, add_predictions, decompose
 from engine.kernels.scoring import Ensemble, score_stages
 from engine.kernels.shuffling import Walks, add_at, add_shuffled_changes
-from engine.learners.class_weights import balance_of
 from engine.learners.growing import grow, workspace
 from engine.learners.medians import MedianStages
 from engine.learners.node_scan import NodeScan, weighted_rows
 from engine.learners.presorting import presorted
 from engine.learners.registry import learner_for
 from engine.learners.rules import rules_for
+from engine.learners.sampling import balance_of
 from engine.learners.trees import Trees
 from engine.runtime.task import Stop
 from engine.scene.models import Boosting, Forest

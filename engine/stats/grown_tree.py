@@ -13,10 +13,11 @@ from engine.errors import NotApplicable
 from engine.kernels.gradients import HUBER_QUANTILE
 from engine.kernels.records import ENTROPY, Records
 from engine.learners.adaboost import VotingTrees
-from engine.learners.class_weights import balance_of, is_balanced
+from engine.learners.class_weights import is_balanced
 from engine.learners.medians import MedianStages
 from engine.learners.node_scan import weighted_rows
 from engine.learners.rules import robust_loss
+from engine.learners.sampling import balance_of
 from engine.learners.trees import Trees
 from engine.runtime.task import Task
 from engine.scene.adapted_models import has_own_trees

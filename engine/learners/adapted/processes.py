@@ -6,6 +6,7 @@ filters of the whole program, and run to the end of a long fit that nobody wants
 
 import atexit
 import contextlib
+import gc
 import importlib
 import math
 import os
@@ -15,8 +16,10 @@ import sys
 import threading
 import time
 import traceback
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 from typing import IO, Any, TypeVar
 
 from engine.errors import NotApplicable
@@ -24,6 +27,7 @@ from engine.runtime.library_threads import ONE_THREAD_EACH
 from engine.runtime.task import Cancelled, Stop
 
 T = TypeVar("T")
+Modules = frozenset[str]
 
 MAX_PROCESSES = min((os.cpu_count() or 1) + 1, 4)
 """One to spare, so that a quick model can get past slow ones."""
@@ -83,37 +87,47 @@ class _Process:
 
 
 _idle: list[_Process] = []
-_places = threading.Semaphore(MAX_PROCESSES)
+_calls: set["_Call"] = set()
+"""One for each process that is not idle."""
+_waiting = Counter[Modules]()
+_freed = threading.Condition()
+"""Guards those three."""
 
 
 @atexit.register
 def _close_idle() -> None:
     """End the processes that have no work. Busy ones end themselves when this one does."""
-    with contextlib.suppress(IndexError):
-        while True:
+    with _freed:
+        while _idle:
             _idle.pop().close()
 
 
 class _Call(threading.Thread):
-    """Sees one call through, even after its caller has gone, and then frees its place."""
+    """Sees one request through, even after its caller has gone, and then frees its process."""
 
     last_abandoned = -math.inf
 
-    def __init__(self, module: str, stop: Stop, request: tuple[Any, ...]) -> None:
+    def __init__(self, process: _Process, *request: Any, loads: Modules = frozenset()) -> None:
         super().__init__(name="library call", daemon=True)
-        self._modules = {module, request[0].__module__}
-        self._wanted, self._request = stop, request
-        self._busy: _Process | None = None
-        self._lock = threading.Lock()
+        self._process, self._request, self.loads = process, request, loads
         self.outcome: Future[Any] = Future()
+        self.start()
+        _calls.add(self)
 
     def run(self) -> None:
         try:
-            self.outcome.set_result(self._answer())
+            settle = partial(self.outcome.set_result, self._process.ask(*self._request))
+            self._process.modules |= self.loads
         except Exception as error:
-            self.outcome.set_exception(error)
-        finally:
-            _places.release()
+            settle = partial(self.outcome.set_exception, error)
+        with _freed:
+            _calls.remove(self)
+            if self._process.alive:
+                _idle.append(self._process)
+            else:
+                self._process.close()
+            settle()
+            _freed.notify_all()
 
     def abandon(self) -> None:
         _Call.last_abandoned = time.monotonic()
@@ -123,54 +137,58 @@ class _Call(threading.Thread):
         self.outcome.add_done_callback(lambda _: timer.cancel())
 
     def _interrupt(self) -> None:
-        with self._lock:
-            if self._busy:
-                self._busy.kill()
-
-    def _answer(self) -> Any:
-        try:
-            process = _idle.pop()
-        except IndexError:
-            process = _Process()
-        try:
-            # Imports are never interrupted, or during a drag no process would ever be ready.
-            for module in self._modules - process.modules:
-                process.ask(_load, module)
-                process.modules.add(module)
-            self._busy = process
-            self._wanted.check()
-            return process.ask(*self._request)
-        finally:
-            with self._lock:
-                self._busy = None
-            if process.alive:
-                _idle.append(process)
-            else:
-                process.close()
+        with _freed:
+            if self in _calls:
+                self._process.kill()
 
 
 def call(module: str, stop: Stop, function: Callable[..., T], *arguments: object) -> T:
     """`function(*arguments)` in a process that has imported `module`. A stop acts at once."""
-    stop.check()
-    while not _idle and time.monotonic() < _Call.last_abandoned + TURN_SECONDS:
-        time.sleep(POLL_SECONDS)
-        stop.check()
-    while not _places.acquire(timeout=POLL_SECONDS):
-        stop.check()
-    pending = _Call(module, stop, (function, *arguments))
-    pending.start()
+    modules = frozenset({module, function.__module__})
+    with _freed:
+        _waiting[modules] += 1
+        try:
+            pending = _Call(_first_ready(modules, stop), function, *arguments)
+        finally:
+            _waiting[modules] -= 1
     while not wait([pending.outcome], POLL_SECONDS).done:
         if stop.flag[0]:
             pending.abandon()
             raise Cancelled
-    return pending.outcome.result()
+    answer: T = pending.outcome.result()
+    return answer
 
 
-def _load(module: str) -> None:
+def _first_ready(modules: Modules, stop: Stop) -> _Process:
+    """A busy process often comes free long before another has loaded, so no call waits for its own.
+
+    Loading is never interrupted, or during a drag no process would ever be ready.
+    """
+    loading = None
+    while True:
+        stop.check()
+        if ready := [it for it in _idle if modules <= it.modules]:
+            _idle.remove(ready[-1])
+            return ready[-1]
+        if loading and loading.outcome.done():
+            loading.outcome.result()  # Raises if the library cannot be loaded.
+        is_turn = time.monotonic() >= _Call.last_abandoned + TURN_SECONDS
+        has_room = _idle or (is_turn and len(_calls) < MAX_PROCESSES)
+        if has_room and sum(it.loads == modules for it in _calls) < _waiting[modules]:
+            loading = _Call(_idle.pop() if _idle else _Process(), _load, modules, loads=modules)
+        _freed.wait(POLL_SECONDS)
+
+
+def _load(modules: Modules) -> None:
+    gc.disable()  # Loading makes many lasting objects and little garbage.
     try:
-        importlib.import_module(module)
+        for module in modules:
+            importlib.import_module(module)
     except (ImportError, OSError, ValueError) as error:
         raise NotApplicable(f"{module} is installed but cannot be loaded: {error}") from None
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def serve() -> None:

@@ -17,10 +17,10 @@ from engine.data.slices import Slice
 from engine.data.target import Target
 from engine.errors import NotApplicable
 from engine.learners.adaboost import VotingTrees
-from engine.learners.class_weights import balance_of
 from engine.learners.learner import Members, Where
 from engine.learners.medians import MedianStages
 from engine.learners.rules import robust_loss
+from engine.learners.sampling import balance_of
 from engine.learners.trees import Trees
 from engine.panels.growth.voting import Vote
 from engine.runtime.budget import Need

@@ -17,8 +17,8 @@ from engine.data.grid import Grid
 from engine.data.slices import Slice
 from engine.data.target import Target
 from engine.errors import NotApplicable
-from engine.learners.class_weights import balance_of
 from engine.learners.learner import Members
+from engine.learners.sampling import balance_of
 from engine.learners.trees import Trees
 from engine.plotting.slices import grid_axes, row_heights, row_places
 from engine.runtime.budget import Need

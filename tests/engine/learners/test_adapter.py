@@ -5,6 +5,9 @@ import sys
 import threading
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import get_args
 
@@ -392,6 +395,42 @@ def test_a_call_takes_over_the_process_of_one_just_cancelled(monkeypatch):
     with pytest.raises(Cancelled):
         processes.call("time", stop, time.sleep, 1.0)
     assert processes.call("os", Stop(), os.getpid) == first
+
+
+def test_a_call_takes_a_process_that_comes_free_before_a_new_one_has_loaded(tmp_path, monkeypatch):
+    (tmp_path / "held_up.py").write_text("""
+import os, time
+while os.path.exists(__file__ + ".held"):
+    time.sleep(0.01)
+def process_after(seconds):
+    time.sleep(seconds)
+    return os.getpid()
+""")
+    monkeypatch.syspath_prepend(tmp_path)
+    processes._close_idle()
+    call = partial(processes.call, "held_up", Stop(), import_module("held_up").process_after)
+    first, hold = call(0), tmp_path / "held_up.py.held"
+    hold.touch()
+    with ThreadPoolExecutor(2) as pool:
+        try:
+            assert list(pool.map(call, [0.2] * 4, timeout=20)) == [first] * 4
+            assert len(processes._calls) == 1
+        finally:
+            hold.unlink()
+
+
+def test_a_library_that_cannot_be_loaded_is_named_to_every_call():
+    with ThreadPoolExecutor(6) as pool:
+        calls = [pool.submit(processes.call, "unheard_of", Stop(), os.getpid) for _ in range(6)]
+    assert all("unheard_of is installed but cannot" in str(it.exception()) for it in calls)
+
+
+def test_a_librarys_process_does_without_numba():
+    processes._close_idle()
+    predicted(models.SupportVectors(), plain())
+    loaded = processes._idle[-1].ask(eval, "list(__import__('sys').modules)")
+    assert "sklearn.svm" in loaded
+    assert "numba" not in loaded
 
 
 def test_a_librarys_warnings_stay_out_of_this_process(capfd):

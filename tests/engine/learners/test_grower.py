@@ -11,9 +11,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from engine.data.dataset import TrainingSets
 from engine.learners import growing, presorting
-from engine.learners.class_weights import balance_of
 from engine.learners.registry import learner_for
 from engine.learners.rules import rules_for
+from engine.learners.sampling import balance_of
 from engine.runtime.task import Stop
 from engine.scene.adapted_models import AdaBoost
 from engine.scene.models import Bagging, Boosting, ExtraTrees, Forest, Tree
