@@ -119,6 +119,24 @@ def keep_room(widget: QWidget) -> None:
     widget.setSizePolicy(policy)
 
 
+def tab_in_reading_order(parent: QWidget) -> None:
+    """Qt's order is that of creation, which does not suit widgets that come and go."""
+
+    def order(one: QWidget, other: QWidget) -> int:
+        # By position, as PySide keeps wrappers of deleted layout items and then mistakes other
+        # objects for them.
+        gap = one.mapTo(parent, one.rect().center()) - other.mapTo(parent, other.rect().center())
+        return gap.y() if abs(gap.y()) > one.height() / 2 else gap.x()
+
+    stops = [
+        widget
+        for widget in parent.findChildren(QWidget)
+        if widget.isVisible() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+    ]
+    for first, second in itertools.pairwise(sorted(stops, key=functools.cmp_to_key(order))):
+        QWidget.setTabOrder(first, second)
+
+
 class Scroller(QScrollArea):
     """A column that scrolls up and down only."""
 
@@ -132,22 +150,8 @@ class Scroller(QScrollArea):
         self.setWidget(self.content)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        # Qt's order is that of creation, and these widgets come and go.
-        stops = [
-            widget
-            for widget in self.content.findChildren(QWidget)
-            if widget.isVisible() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
-        ]
-        stops.sort(key=functools.cmp_to_key(self._reading_order))
-        for first, second in itertools.pairwise(stops):
-            self.setTabOrder(first, second)
+        tab_in_reading_order(self.content)
         return super().focusNextPrevChild(forward)
-
-    def _reading_order(self, one: QWidget, other: QWidget) -> int:
-        # By position, as PySide keeps wrappers of deleted layout items and then mistakes other
-        # objects for them.
-        gap = one.mapTo(self, one.rect().center()) - other.mapTo(self, other.rect().center())
-        return gap.y() if abs(gap.y()) > one.height() / 2 else gap.x()
 
 
 class ElidedLabel(QLabel):

@@ -12,7 +12,7 @@ from gui.teaching.knobs import Knobs
 from gui.teaching.prose import Caption
 from gui.teaching.question import QuestionCard
 from gui.teaching.walk import Walk
-from gui.widgets import Button, column, ems, label, row
+from gui.widgets import Button, column, ems, label, row, tab_in_reading_order
 
 
 class StepBar(QFrame):
@@ -60,6 +60,10 @@ class StepBar(QFrame):
     def set_lecturing(self, on: bool) -> None:
         self._lecturing = on
         self._follow()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        tab_in_reading_order(self)
+        return super().focusNextPrevChild(forward)
 
     def _show_title(self) -> None:
         self.title.setText(self._walk.slide.title)

@@ -86,6 +86,19 @@ def test_the_arrows_stay_under_the_pointer(window, qtbot):
     assert len(heights) > 1 == len(places)
 
 
+def test_tab_reaches_a_steps_sliders_before_its_arrows(window, qtbot):
+    bar, reached = window.teaching.bar, []
+    with qtbot.waitActive(window):
+        window.activateWindow()
+    bar.edit.setFocus()
+    while bar.isAncestorOf(focused := QApplication.focusWidget()) and focused not in reached:
+        reached.append(focused)
+        qtbot.keyClick(focused, Key.Key_Tab)
+    sliders = [control.slider for control in bar.knobs.controls]
+    assert [it for it in reached if it in sliders] == sliders
+    assert reached[-1] is bar.forward
+
+
 def test_a_changed_view_can_be_undone_into_or_kept(window, qtbot):
     document, bar = window.document, window.teaching.bar
     document.edit({"data.noise": 3})
