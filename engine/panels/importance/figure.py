@@ -1,6 +1,7 @@
 """Importance: sorted bars, one plot for each measure."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +31,7 @@ class _Set:
     colour: str
     values: Floats
     se: Floats | None = None
+    opacity: float = 1.0
 
 
 def _shuffling(settings: ImportanceSettings, dataset: Dataset) -> Shuffling:
@@ -95,14 +97,23 @@ def _figure(view: View[ImportanceSettings, StagedResults]) -> Figure:
         layout = Subplots(((layout,), (overview,)), heights=(room * per_row, 1.8))
         notes.insert(0, f"{ranks} of {len(order):,}{'; click the strip' * view.look.live}.")
     notes.insert(0, _shuffling_note(view) if "shuffled" in next(iter(measures)) else "")
-    if "coefficient" in measures and dataset.classes:
-        notes.append("Linear has a ridge penalty, which spreads the weight that a lasso gathers.")
+    if "coefficient" in measures:
+        notes += _coefficient_notes(dataset)
     keys = {
-        bars.name: Key(bars.name, bars.colour, "fill")
+        bars.name: Key(bars.name, bars.colour, "fill", bars.opacity)
         for sets in measures.values()
         for bars in sets
     }
     return Figure(layout, tuple(keys.values()), note=" ".join(filter(None, notes)))
+
+
+def _coefficient_notes(dataset: Dataset) -> Iterator[str]:
+    if dataset.classes:
+        yield "Linear has a ridge penalty, which spreads the weight that a lasso gathers."
+    if len(dataset.classes) > 2:
+        yield "Among several classes, a coefficient has a size but no sign."
+    elif any(column.kind == "category" for column in dataset.columns):
+        yield "A category's coefficient has a size but no sign."
 
 
 def _measures(
@@ -130,8 +141,8 @@ def _measures(
         measures["impurity decrease"] = gains
     if lines := settings.linear and view.extra(Coefficients(dataset, view.scene.seed)):
         measures["coefficient"] = [
-            _Set(f"{name} coefficient", colour, lines.measures[name])
-            for name, colour in (("linear", theme.muted), ("lasso", theme.warning))
+            _Set("linear coefficient", theme.muted, lines.measures["linear"], opacity=0.5),
+            _Set("lasso coefficient", theme.warning, lines.measures["lasso"]),
         ]
     return {label: sets for label, sets in measures.items() if sets}
 
@@ -153,7 +164,7 @@ def _plot(
         values, margin = bars.values[shown], margin[shown]
         bottom, top = middle - 0.46 * thickness, middle + 0.46 * thickness
         sides = np.minimum(values, 0), np.maximum(values, 0), bottom, top
-        marks.append(Bars(*sides, bars.colour, leaves_ghost=True))
+        marks.append(Bars(*sides, bars.colour, opacity=bars.opacity, leaves_ghost=True))
         if margin.any():
             whiskers = error_bars(middle, values, margin, theme.ink)
             marks.append(Line(whiskers.y, whiskers.x, theme.ink, 0.8, opacity=0.55))

@@ -12,7 +12,7 @@ from engine.errors import InputError
 from engine.export.options import ExportOptions
 from engine.export.pages import Page, compose
 from engine.export.painter import measure
-from engine.plotting.marks import Image, Line, Points, Tube
+from engine.plotting.marks import Bars, Image, Line, Points, Tube
 from engine.plotting.page.placing import place
 from engine.plotting.page.raster import image_pixels, rgb
 from engine.plotting.page.readout import readings
@@ -246,3 +246,20 @@ def test_a_selected_row_with_no_dot_is_ringed_at_its_own_height(kind, settings):
     figure = finished(scene).figure(kind, LOOK)
     rings = [it for it in marks(figure, Points) if it.symbol == "ring" and it.size == 14]
     assert rings and all(it.y == pytest.approx(9 + x[0, row - 1]) for it in rings)
+
+
+@pytest.mark.parametrize(
+    ("levels", "classes", "said"),
+    [([0, 1], 2, ""), (["a", "b"], 2, "A category's"), ([0, 1], 3, "Among several classes")],
+)
+def test_a_coefficient_that_has_no_sign_is_said_to_have_none(levels, classes, said):
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    y = np.take([*"pqr"], np.digitize(noise - 2 * x, [0, 1][: classes - 1]))
+    data = pasted("y", x=np.take(levels, 1 * (x > 0)), y=y)
+    panels = {"importance": {"linear": True}}
+    scene = validated({"data": data, "models": [{"kind": "tree"}], "panels": panels})
+    figure = finished(scene).figure("importance", LOOK)
+    *_, linear, lasso = marks(figure, Bars)
+    assert (linear.left < 0) == (lasso.left < 0) == (not said)
+    assert ("no sign" in figure.note) == bool(said)
+    assert said in figure.note
