@@ -95,8 +95,9 @@ def _board(radius: float, side: float, theme: Theme) -> tuple[Mark, ...]:
         is_clear = text_width(text) * size / 10 < 0.7 * (1 - r / radius) * side / 2
         text = text if ring == 0 or (is_clear and (side > 20 or ring % 2 == 0)) else ""
         marks.append(Text(at.real, at.imag, text, theme.muted, (0.0, 1.0), size, offset=(1.0, 0.0)))
-    marks.append(Text(radius, 0, "A", theme.ink, (0.0, 0.5), size + 1, True, (3.0, 0.0)))
-    marks.append(Text(0, radius, "B", theme.ink, (0.5, 0.0), size + 1, True, (0.0, 1.0)))
+    # Off the wires, along which the darts lie if only one probe varies.
+    marks.append(Text(radius, 0, "A", theme.ink, (0.0, 0.0), size + 1, True, (3.0, 3.0)))
+    marks.append(Text(0, radius, "B", theme.ink, (0.0, 0.0), size + 1, True, (5.0, 1.0)))
     return tuple(marks)
 
 
