@@ -47,7 +47,7 @@ class PairControl(Control):
             button.setProperty("role", "segment")
             button.setAccessibleName(f"{self.caption.text()}: {spoken(word)}")
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
             self.buttons.addButton(button, place)
         self.buttons.idClicked.connect(lambda place: self.edit(self.setting.words[place]))
         self.caption.setParent(self)

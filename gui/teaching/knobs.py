@@ -2,7 +2,8 @@
 
 import contextlib
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QComboBox, QGridLayout, QSizePolicy, QWidget
 
 from engine.errors import InputError
 from engine.scene.dotted import split_own_key
@@ -13,18 +14,18 @@ from engine.stops import main_keys
 from gui.controls import Control, control_for
 from gui.state.preferences import Preferences
 from gui.teaching.walk import Walk
-from gui.widgets import clear, row
+from gui.widgets import discard
 
 USUAL_COUNT = 3
 _LONGEST_CHOICE = 16
-_BESIDE_TITLE = 14
-"""About how many letters a slider's value and buttons take."""
+_Policy = QSizePolicy.Policy
 
 
 class Knobs(QWidget):
-    """A row of controls. A key that the view no longer has is left out.
+    """A row of controls, or more where it would cut their names.
 
-    A scene with no steps gets its `main_keys`, unless the row is for `steps_only`.
+    A key that the view no longer has is left out. A scene with no steps gets its `main_keys`,
+    unless the row is for `steps_only`.
     """
 
     def __init__(self, walk: Walk, preferences: Preferences, steps_only: bool = False) -> None:
@@ -32,10 +33,20 @@ class Knobs(QWidget):
         self._walk, self._preferences, self._steps_only = walk, preferences, steps_only
         self.controls: list[Control] = []
         self._built: list[tuple[str, str, str | None, Setting]] = []
-        self.line = row(spacing=24)
-        self.setLayout(self.line)
+        self._across = 0
+        self._spare = QWidget(self)
+        self._spare.setSizePolicy(_Policy.Expanding, _Policy.Preferred)
+        self.grid = QGridLayout(self)
+        self.grid.setContentsMargins(0, 0, 0, 0)
+        self.grid.setHorizontalSpacing(24)
+        self.grid.setVerticalSpacing(4)
         for signal in (walk.changed, walk.document.changed, preferences.restyled):
             signal.connect(self.refresh)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            self._flow()
+        return super().event(event)
 
     def refresh(self) -> None:
         scene, wanted = self._walk.document.scene, []
@@ -56,16 +67,36 @@ class Knobs(QWidget):
         return self._preferences.theme.model_colour(model.colour)
 
     def _rebuild(self) -> None:
-        clear(self.line)
+        for control in self.controls:
+            self.grid.removeWidget(control)
+            discard(control)
         document = self._walk.document
         self.controls = [control_for(document, *built[:3]) for built in self._built]
-        # A stretched switch, list or box would sit nearer to the next label than to its own.
-        for control, (_, title, *_) in zip(self.controls, self._built, strict=True):
-            self.line.addWidget(control, (_BESIDE_TITLE + len(title)) * control.stretches)
+        for control in self.controls:
+            # A stretched switch, list or box would sit nearer to the next label than to its own.
+            width = _Policy.Expanding if control.stretches else _Policy.Maximum
+            control.setSizePolicy(width, _Policy.Preferred)
             for choices in control.findChildren(QComboBox):
                 letters = max(
                     (len(choices.itemText(at)) for at in range(choices.count())), default=0
                 )
                 choices.setMinimumContentsLength(min(letters, _LONGEST_CHOICE))
-        if len(self.controls) < USUAL_COUNT or not any(it.stretches for it in self.controls):
-            self.line.addStretch(_BESIDE_TITLE)
+        self._across = 0
+        self._flow()
+
+    def _flow(self) -> None:
+        widths = [control.body.sizeHint().width() for control in self.controls]
+
+        def fits(across: int) -> bool:
+            columns = sum(max(widths[at::across]) for at in range(across))
+            return columns + (across - 1) * self.grid.horizontalSpacing() <= self.width()
+
+        across = next(filter(fits, range(len(widths), 1, -1)), 1)
+        if across == self._across:
+            return
+        self._across = across
+        for at, control in enumerate(self.controls):
+            self.grid.addWidget(control, *divmod(at, across))
+        self.grid.addWidget(self._spare, 0, across)
+        is_filled = len(widths) >= USUAL_COUNT and any(it.stretches for it in self.controls)
+        self._spare.setHidden(is_filled or across < len(widths))

@@ -174,7 +174,7 @@ class Slideshow(QFrame):
             )
             self.caption.set_size(1.1 * em)
             self._asked.setContentsMargins(em, em // 4, em, 0)
-            self.knobs.line.setSpacing(round(1.5 * em))
+            self.knobs.grid.setHorizontalSpacing(round(1.5 * em))
             self.halo.resize(4 * em, 4 * em)
             self._top.setContentsMargins(em, em // 2, em, 0)
             self._bottom.setContentsMargins(em, 0, em, 2 * em // 3)

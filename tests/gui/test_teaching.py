@@ -99,6 +99,22 @@ def test_tab_reaches_a_steps_sliders_before_its_arrows(window, qtbot):
     assert reached[-1] is bar.forward
 
 
+@pytest.mark.parametrize("width", [700, 1000, 1400])
+def test_a_steps_controls_show_whole_at_any_width(window, qtbot, width):
+    keys = ["data.task", "data.noise", "models.0.min_samples_leaf", "models.0.max_depth"]
+    window.document.edit({"steps.0.controls": keys})
+    window.resize(width, 700)
+    qtbot.wait(50)
+    knobs = window.teaching.bar.knobs
+    task, *sliders = knobs.controls
+    for words in [*task.buttons.buttons(), *(control.caption for control in sliders)]:
+        assert words.width() >= words.fontMetrics().horizontalAdvance(words.text())
+    assert all(knobs.rect().contains(control.geometry()) for control in knobs.controls)
+    assert (sliders[-1].y() == sliders[0].y()) == (width == 1400)
+    qtbot.mouseClick(task.buttons.button(1), LEFT)
+    assert window.document.scene.data.task == "classification"
+
+
 def test_a_changed_view_can_be_undone_into_or_kept(window, qtbot):
     document, bar = window.document, window.teaching.bar
     document.edit({"data.noise": 3})
