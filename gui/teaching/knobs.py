@@ -14,7 +14,7 @@ from engine.stops import main_keys
 from gui.controls import Control, control_for
 from gui.state.preferences import Preferences
 from gui.teaching.walk import Walk
-from gui.widgets import discard
+from gui.widgets import clear
 
 USUAL_COUNT = 3
 _LONGEST_CHOICE = 16
@@ -67,9 +67,8 @@ class Knobs(QWidget):
         return self._preferences.theme.model_colour(model.colour)
 
     def _rebuild(self) -> None:
-        for control in self.controls:
-            self.grid.removeWidget(control)
-            discard(control)
+        self.grid.removeWidget(self._spare)
+        clear(self.grid)
         document = self._walk.document
         self.controls = [control_for(document, *built[:3]) for built in self._built]
         for control in self.controls:
