@@ -111,18 +111,27 @@ class RunningMoments:
     """
 
     def __init__(self, truth: Target, weights: Floats | None = None) -> None:
-        points, outputs = truth.values.shape
         self._truth, self._weights = Target(writable(truth.values), truth.noise), np.empty(0)
-        groups = 1 if weights is None else jackknife_groups(truth.values.size)
         if weights is not None:
             self._weights = weights = weights * np.isfinite(summed(truth.values))
             weights /= weights.sum()
             centred = truth.values - [_weighted_mean(output, weights) for output in truth.values.T]
             self._signal = _weighted_mean(summed(centred**2), weights)
+        self._begin()
+
+    def _begin(self) -> None:
+        points, outputs = self._truth.values.shape
+        groups = jackknife_groups(points * outputs) if len(self._weights) else 1
         self._moments = Moments.empty(groups, points, outputs)
         self._origin = np.zeros((points, outputs))
         self._mistakes = np.zeros(points)
         self._repeats = 0
+
+    def emptied(self) -> "RunningMoments":
+        """New sums against the same truth, which need not be weighed again."""
+        twin = copy.copy(self)
+        twin._begin()
+        return twin
 
     def copy(self) -> "RunningMoments":
         return copy.deepcopy(self, {id(self._truth): self._truth})

@@ -74,15 +74,14 @@ class Scoring:
         # Trials reach the same repeats at about the same time, and share drawing and sorting them.
         is_small = dataset.set_size * len(dataset.columns) < _SMALL_CELLS
         self.draw = functools.lru_cache(maxsize=1 + is_small)(self.samples.draw)
-        self.line = self.truth = None
+        self.line = self._moments = None
         if Quadrature.serves(self.dataset, 1):
             self.line = Quadrature.over(self.dataset, (0,))
-            self.truth = Target.true(self.dataset, self.line.grid.points())
+            truth = Target.true(self.dataset, self.line.grid.points())
+            self._moments = RunningMoments(truth, self.line.weights)
 
     def sums(self) -> RunningMoments | PairedSums:
-        if self.line and self.truth:
-            return RunningMoments(self.truth, self.line.weights)
-        return PairedSums(self.dataset)
+        return self._moments.emptied() if self._moments else PairedSums(self.dataset)
 
 
 def trial_seconds(
@@ -205,11 +204,11 @@ class Trial:
     def _parted(self, answers: Floats) -> Floats:
         """From (sets, points × depths, ...) to (depths, sets, points, ...)."""
         shape = len(answers), -1, len(self.depths), *answers.shape[2:]
-        return np.moveaxis(answers.reshape(shape), 2, 0)
+        return answers.reshape(shape).swapaxes(1, 2).swapaxes(0, 1)
 
     def _mean_over_points(self, values: Floats, points: TestPoints | None) -> Floats:
-        if self.scored.line:
-            return np.average(values, 1, self.scored.line.weights)
+        if line := self.scored.line:
+            return (values * line.weights).sum(axis=1) / line.weights.sum()
         if points is None or points.rows is None:
             return values.mean(axis=1)
         return (values * (points.rows >= 0)).sum(axis=1) / (points.rows >= 0).sum(axis=1).clip(1)

@@ -247,7 +247,8 @@ class TradeOff:
                 datasets[data] = dataset
             except InputError as error:
                 failures.append(str(error))
-        afford([self._needs(datasets)])
+        if datasets.keys() - {self.dataset}:
+            afford([self._needs(datasets)])
         for data, dataset in datasets.items():
             task.stop.check()
             try:
