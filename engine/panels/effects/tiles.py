@@ -85,7 +85,10 @@ class Tiles:
         notes = [f"Drawn: {', '.join(shortened(it.label, 40) for it in unsaid)}."] * bool(unsaid)
         notes += [f"No room for {counted(hidden, 'more feature')}."] * bool(hidden)
         layout = Subplots(in_rows(tiles, self.across))
-        return Figure(layout, tuple(self._keys()), note=" ".join(notes))
+        # In the models' order, whichever is drawn on top.
+        curves = [Key(one.name, one.colour, width=HEAVY) for one in self.view.series]
+        curves += [Key("truth", self.theme.ink, "dashed")] * bool(self.truth)
+        return Figure(layout, tuple(self._keys()), note=" ".join(notes), curve_keys=tuple(curves))
 
     def _main(self, curves: Curves) -> list[Floats]:
         return curves.ale if self.is_ale else curves.partial_dependence

@@ -79,7 +79,9 @@ def _figure(view: View[ImportanceSettings, StagedResults]) -> Figure:
     order = np.argsort(-leader.values, kind="stable")
     per_row = max(1.25, 0.42 * max(map(len, measures.values())))
     room = max(3, int((view.look.height - 8) / per_row))
-    if len(order) > room:
+    # In a file it cannot be clicked, and earns its room only by showing a long tail.
+    has_strip = len(order) > (room if view.look.live else 3 * room)
+    if has_strip:
         room = max(3, int((view.look.height - 10.5) / per_row))
     first = min(settings.first - 1, max(0, len(order) - room))
     shown = order[first : first + room]
@@ -92,10 +94,12 @@ def _figure(view: View[ImportanceSettings, StagedResults]) -> Figure:
     ]
     layout = Subplots((tuple(plots),))
     if len(shown) < len(order):
-        overview = Subplots(((_overview(leader, order, first, len(shown), view),),))
-        ranks = f"Ranks {first + 1:,} to {first + len(shown):,}"
-        layout = Subplots(((layout,), (overview,)), heights=(room * per_row, 1.8))
-        notes.insert(0, f"{ranks} of {len(order):,}{'; click the strip' * view.look.live}.")
+        ranks = f"Ranks {first + 1:,} to {first + len(shown):,} of {len(order):,}"
+        if has_strip:
+            overview = Subplots(((_overview(leader, order, first, len(shown), view),),))
+            layout = Subplots(((layout,), (overview,)), heights=(room * per_row, 1.8))
+            ranks += "; click the strip" if view.look.live else "; the strip has all"
+        notes.insert(0, f"{ranks}.")
     notes.insert(0, _shuffling_note(view) if "shuffled" in next(iter(measures)) else "")
     if "coefficient" in measures:
         notes += _coefficient_notes(dataset)
@@ -168,6 +172,9 @@ def _plot(
         if margin.any():
             whiskers = error_bars(middle, values, margin, theme.ink)
             marks.append(Line(whiskers.y, whiskers.x, theme.ink, 0.8, opacity=0.55))
+            # Ink is lost on a dark bar.
+            within = whiskers.y.clip(*(side.repeat(3) for side in sides[:2]))
+            marks.append(Line(within, whiskers.x, theme.paper, 0.8, opacity=0.8))
     marks.append(Line(np.zeros(2), np.array([y_axis.low, y_axis.high]), theme.muted, 0.7))
     reach = round_up(1.02 * max(high, -low))
     left = -round_up(-low / reach * 10) * reach / 10 if low < -0.004 * reach else 0.0

@@ -69,12 +69,12 @@ def _figure(view: TuningView) -> Figure:
     lines = max(2, min(6, int((0.42 * room / LINE_EMS - 2) / len(searches))))
     table = Leaderboard(searches, lines, (look.width - 5, room), view)
     size = look.width - 5, room - table.height
+    keys, scale = [Key("settings in use", theme.accent, "diamond")], None
     if size[1] < _LEAST_PLOT[1]:
         lines = max(1, int((room / LINE_EMS - 2) / len(searches)))
         table = Leaderboard(searches, lines, (look.width - 1, room), view)
-        return Figure(Subplots(((table.plot(),),)), note=note)
+        return Figure(Subplots(((table.plot(),),)), tuple(keys), note=note)
 
-    keys, scale = [Key("in use", theme.accent, "diamond")], None
     if view.settings.search == "heatmap":
         shades = _COLOURS[::-1] if measure.is_score else _COLOURS
         colours = Scale(*_colour_range(errors, measure.is_score), shades, label)

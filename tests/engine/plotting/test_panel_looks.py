@@ -6,6 +6,7 @@ import pytest
 
 from engine.plotting.arrange import arrange
 from engine.plotting.marks import Band, Bars, Line, Text, Tube
+from engine.plotting.page.curve_names import with_names_in_legend
 from engine.plotting.page.shapes import Box
 from engine.plotting.page.sheet import Sheet
 from engine.plotting.theme import Look, load_theme
@@ -122,6 +123,36 @@ def test_a_small_variance_gets_a_scale_of_its_own(size):
 def test_the_importance_note_says_what_each_whisker_spans():
     note = outcome("importance", {"formula": "x1 + x2"}).figure("importance", Look(THEME)).note
     assert note.startswith("Scored on 200 fresh rows; 95% intervals.")
+
+
+def test_a_whisker_is_pale_where_it_lies_on_its_bar():
+    [plot] = plots(outcome("importance", {"formula": "x1 + x2"}, MODELS[:1]), "importance").values()
+    bars, whole, pale = plot.marks[:3]
+    assert (whole.colour, pale.colour) == (THEME.ink, THEME.paper)
+    assert pale.x[::3] == pytest.approx(whole.x[::3]) and pale.x[1::3] == pytest.approx(bars.right)
+
+
+@pytest.mark.parametrize(
+    ("features", "live", "ending"),
+    [(10, True, "; click the strip."), (10, False, "."), (60, False, "; the strip has all.")],
+)
+def test_importances_strip_is_in_a_file_only_for_a_long_tail(features, live, ending):
+    done = outcome("importance", {"formula": "x1 + x2", "features": features})
+    figure = done.figure("importance", Look(THEME, 40, 16, live=live))
+    assert f" of {features}{ending}" in figure.note
+    assert ("overview" in [plot.key for plot in figure.layout.plots()]) == ("strip" in ending)
+
+
+def test_effects_lists_its_models_in_their_order():
+    figure = outcome("effects", {"formula": "x1 + x2"}).figure("effects", Look(THEME))
+    labels = [key.label for key in with_names_in_legend(figure).legend]
+    assert labels[:3] == ["Forest", "Tree", "truth"]
+
+
+def test_a_leaderboard_on_its_own_explains_its_diamond():
+    figure = outcome("tuning", trials=3).figure("tuning", Look(THEME, 40, 16))
+    assert len([*figure.layout.plots()]) == 1
+    assert [(key.label, key.style) for key in figure.legend] == [("settings in use", "diamond")]
 
 
 def test_a_bias_map_names_its_class():
