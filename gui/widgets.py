@@ -3,7 +3,7 @@
 import functools
 import html
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
@@ -125,15 +125,18 @@ def tab_in_reading_order(parent: QWidget) -> None:
     def order(one: QWidget, other: QWidget) -> int:
         # By position, as PySide keeps wrappers of deleted layout items and then mistakes other
         # objects for them.
-        gap = one.mapTo(parent, one.rect().center()) - other.mapTo(parent, other.rect().center())
-        return gap.y() if abs(gap.y()) > one.height() / 2 else gap.x()
+        gap = one.geometry().center() - other.geometry().center()
+        return gap.y() if abs(gap.y()) > max(one.height(), other.height()) / 2 else gap.x()
 
-    stops = [
-        widget
-        for widget in parent.findChildren(QWidget)
-        if widget.isVisible() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
-    ]
-    for first, second in itertools.pairwise(sorted(stops, key=functools.cmp_to_key(order))):
+    def stops(widget: QWidget) -> Iterator[QWidget]:
+        """All of one child's before the next's, so that a control's parts stay together."""
+        children = (it for it in widget.children() if isinstance(it, QWidget) and it.isVisible())
+        for child in sorted(children, key=functools.cmp_to_key(order)):
+            if child.focusPolicy() & Qt.FocusPolicy.TabFocus:
+                yield child
+            yield from stops(child)
+
+    for first, second in itertools.pairwise(list(stops(parent))):
         QWidget.setTabOrder(first, second)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from gui.shell.commands import BUTTONS, TOOLBAR, UNLABELLED, Command, Menu
@@ -15,6 +15,22 @@ def spelled(action: QAction) -> tuple[str, str]:
     """An action's title and its shortcut, as they are read."""
     keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
     return action.text().replace("&", "").rstrip("…"), keys
+
+
+class _Toolbar(QToolBar):
+    """Where it is narrow, buttons give up their names before any is hidden."""
+
+    def __init__(self, window: QMainWindow) -> None:
+        super().__init__("Toolbar", window, movable=False)
+        self.labelled: list[Button] = []
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        style = Qt.ToolButtonStyle
+        for button in self.labelled:
+            button.setToolButtonStyle(style.ToolButtonTextBesideIcon)
+        for button in self.labelled:
+            if self.sizeHint().width() > self.width():
+                button.setToolButtonStyle(style.ToolButtonIconOnly)
 
 
 class Menus(QObject):
@@ -40,7 +56,7 @@ class Menus(QObject):
                 else:
                     menu.addSeparator()
         self.middle = row(None, None)
-        self.toolbar = QToolBar("Toolbar", window, movable=False)
+        self.toolbar = _Toolbar(window)
         for name in TOOLBAR.split():
             if name == "|":
                 self.toolbar.addSeparator()
@@ -91,6 +107,7 @@ class Menus(QObject):
         button.setCheckable(action.isCheckable())
         button.setToolTip(tip(f"{help} ({keys})"))
         self.buttons[name] = button
+        self.toolbar.labelled += [button] * (name not in UNLABELLED)
         return button
 
     def _view_button(self) -> Button:

@@ -62,6 +62,11 @@ class StepBar(QFrame):
         self._follow()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
+        """Qt also calls it when a step takes away what had the focus, which then stays here."""
+        held = self.focusWidget()
+        if self.isVisible() and held and not (held.isVisible() and held.isEnabled()):
+            self.setFocus()
+            return True
         tab_in_reading_order(self)
         return super().focusNextPrevChild(forward)
 

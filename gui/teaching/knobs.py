@@ -94,8 +94,11 @@ class Knobs(QWidget):
         if across == self._across:
             return
         self._across = across
+        is_filled = len(widths) >= USUAL_COUNT and any(it.stretches for it in self.controls)
+        has_spare = not is_filled and across >= len(widths)
         for at, control in enumerate(self.controls):
             self.grid.addWidget(control, *divmod(at, across))
+            # Under a narrow control, a message would take many lines.
+            self.grid.addWidget(control.message, len(widths) + at, 0, 1, across + has_spare)
         self.grid.addWidget(self._spare, 0, across)
-        is_filled = len(widths) >= USUAL_COUNT and any(it.stretches for it in self.controls)
-        self._spare.setHidden(is_filled or across < len(widths))
+        self._spare.setVisible(has_spare)

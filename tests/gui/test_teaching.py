@@ -97,6 +97,27 @@ def test_tab_reaches_a_steps_sliders_before_its_arrows(window, qtbot):
     sliders = [control.slider for control in bar.knobs.controls]
     assert [it for it in reached if it in sliders] == sliders
     assert reached[-1] is bar.forward
+    assert reached.index(sliders[0]) < reached.index(bar.knobs.controls[1].field)
+
+
+def test_the_focus_stays_in_the_bar_when_a_step_takes_its_slider_away(window, qtbot):
+    bar = window.teaching.bar
+    with qtbot.waitActive(window):
+        window.activateWindow()
+    (slider := bar.knobs.controls[0].slider).setFocus()
+    qtbot.keyClick(slider, Key.Key_PageDown)
+    assert window.teaching.walk.index == 1 and QApplication.focusWidget() is bar
+    qtbot.keyClick(bar, Key.Key_Tab)
+    assert bar.isAncestorOf(focused := QApplication.focusWidget()) and focused is not bar
+
+
+def test_a_message_about_a_steps_control_has_the_whole_row(window, qtbot):
+    knobs = window.teaching.bar.knobs
+    (control := knobs.controls[0]).field.selectAll()
+    qtbot.keyClicks(control.field, "-5")
+    qtbot.keyClick(control.field, Key.Key_Return)
+    qtbot.waitUntil(lambda: control.message.isVisible() and control.message.y() > control.y())
+    assert control.message.width() == knobs.width() > control.width()
 
 
 @pytest.mark.parametrize("width", [700, 1000, 1400])

@@ -330,6 +330,21 @@ def test_tab_goes_down_the_sidebar_whenever_a_control_was_made(window, control, 
     assert window.focusWidget() is control(window, "data.high").field
 
 
+def test_a_narrow_toolbar_drops_names_and_no_buttons(window, qtbot):
+    buttons = window.menus.buttons.values()
+
+    def named():
+        return sum(it.toolButtonStyle() != Qt.ToolButtonStyle.ToolButtonIconOnly for it in buttons)
+
+    window.resize(1400, 800)
+    qtbot.waitUntil(lambda: window.menus.toolbar.width() == 1400)
+    wide = named()
+    window.resize(window.menus.toolbar.sizeHint().width() - 60, 800)
+    qtbot.waitUntil(lambda: 0 < named() < wide and all(it.isVisible() for it in buttons))
+    window.resize(1400, 800)
+    qtbot.waitUntil(lambda: named() == wide)
+
+
 def test_no_two_commands_share_a_key(window):
     keys = [key.toString() for it in window.menus.actions.values() for key in it.shortcuts()]
     assert len(keys) == len(set(keys))
