@@ -20,6 +20,9 @@ from engine.wording import first_few
 ColumnKind = Literal["number", "category", "date"]
 Fact = TypeVar("Fact", bound=Callable[..., Any])
 
+RARE = 0.1
+"""The share of the rows below which a class is rare."""
+
 
 @dataclass(frozen=True)
 class Column:
@@ -237,6 +240,11 @@ class Dataset(ABC):
 
     def __repr__(self) -> str:
         return f"Dataset({self.fingerprint})"
+
+
+def minority_share(labels: Floats) -> float:
+    """That of the rows outside the commonest class."""
+    return float(1 - np.bincount(labels.astype(np.intp)).max() / len(labels))
 
 
 def once_a_dataset(work_out: Fact) -> Fact:

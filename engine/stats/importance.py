@@ -16,7 +16,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints, writable
 from engine.data import splits
-from engine.data.dataset import Dataset, Rows, TrainingSets
+from engine.data.dataset import RARE, Dataset, Rows, TrainingSets, minority_share
 from engine.data.generators.dataset import TEST_ROWS
 from engine.kernels.shuffling import MOST_SHUFFLED, add_at
 from engine.learners.learner import Learner, Members
@@ -34,6 +34,7 @@ _PERMUTATION_KEYS = ("permutation", "permutation_se", "permutation_spread", "per
 IMPORTANCE_KEYS = ("impurity", *_PERMUTATION_KEYS, "shuffled_rows")
 
 MOST_ROWS = 2_000
+_MOST_RARITY = 10
 _FEWEST_FRESH_ROWS, _MOST_SECONDS = 200, 5.0
 _FEWEST_HELD_OUT = 10
 """Fewer have too little to shuffle, and the training rows are used."""
@@ -66,8 +67,7 @@ class Shuffling:
         usual = MOST_ROWS
         if dataset.truth:
             usual = min(usual, max(_FEWEST_FRESH_ROWS, dataset.training_rows // 3))
-        room = max(_FEWEST_ROWS, _CELLS // (2 * len(dataset.columns) * dataset.outputs))
-        return self.most_rows or min(usual, room, _most_answers(dataset))
+        return self.most_rows or min(int(usual * rarity(dataset)), _room(dataset))
 
     def afforded(self, dataset: Dataset, learner: Learner) -> "Shuffling":
         """By default, a model that is slow to predict gets only the first of the rows."""
@@ -80,13 +80,25 @@ class Shuffling:
 
     def need(self, dataset: Dataset) -> Need:
         unseen = TEST_ROWS if dataset.truth else len(self.source(dataset).y)
-        rows = min(self.rows(dataset), unseen)
+        rows = min(self.most_rows or _room(dataset), unseen)
         answers = min(max(_ANSWERS, 2 * rows), max(rows, _most_answers(dataset)))
         remedy = "shuffled rows" if rows > _LEAST_ANSWERS else "features"
         return memory.predictions(dataset, _COPIES * answers * len(dataset.columns), remedy)
 
     def sums(self, dataset: Dataset, learner: Learner, seed: int) -> "ImportanceSums":
         return ImportanceSums(dataset, learner, seed, self)
+
+
+def rarity(dataset: Dataset) -> float:
+    """How many times the usual rows it takes to meet enough of a rare class, where the loss is."""
+    share = minority_share(dataset.train.y) if dataset.classes else 0.0
+    return min(max(RARE / share, 1.0), _MOST_RARITY) if share else 1.0
+
+
+def _room(dataset: Dataset) -> int:
+    """The most rows by default. Unlike their number, it is known before any are drawn."""
+    fitting = max(_FEWEST_ROWS, _CELLS // (2 * len(dataset.columns) * dataset.outputs))
+    return min(fitting, _MOST_RARITY * MOST_ROWS, _most_answers(dataset))
 
 
 def _most_answers(dataset: Dataset) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
-from engine.data.dataset import Dataset, Rows, fingerprint_of
+from engine.data.dataset import Dataset, Rows, fingerprint_of, minority_share
 from engine.data.fixed import FixedDataset, Heading
 from engine.data.formula.tree import LARGEST_VALUE
 from engine.data.tables.dependence import Dependence, leaks
@@ -76,7 +76,7 @@ def _usable(table: Table, settings: TableData) -> Callable[[float, int], Dataset
         *table.notes,
         *column_notes,
         *_guess_notes(roles, settings),
-        *_thin_level_notes(features, len(y)),
+        *_thin_level_notes(features, y, bool(classes)),
         *_left_out_notes(roles),
         *_split_notes(roles.dependence, units, settings),
         *_leak_notes(leaks(suspects, rows[apart], y[apart], len(classes))),
@@ -243,12 +243,15 @@ def _leak_notes(names: list[str]) -> list[str]:
     return [note] if names else []
 
 
-def _thin_level_notes(features: list[Field], rows: int) -> list[str]:
+def _thin_level_notes(features: list[Field], y: Floats, has_classes: bool) -> list[str]:
+    """A level with few rows of a rare class is as easily fitted as one with few of any."""
+    rows = len(y) * min(2 * minority_share(y), 1) if has_classes else len(y)
     least = max(_MANY_LEVELS, rows / _FEW_ROWS_A_LEVEL)
     names = [it.name for it in features if it.kind == "category" and len(it.levels) > least]
     note = (
-        f"Many levels with few rows each: {listed(names)}. Trees can fit noise by sorting such "
-        "levels, and may do far better without them (data.ignore)."
+        f"Many levels with few rows{' of a rare class' * (rows < len(y) / 2)} each: "
+        f"{listed(names)}. Trees can fit noise by sorting such levels, and may do far better "
+        "without them (data.ignore)."
     )
     return [note] if names else []
 

@@ -10,7 +10,7 @@ from engine.runtime.task import Task
 from engine.scene.data.table import TableData
 from engine.scene.models import Forest
 from engine.stats.fitted import FittedModel
-from engine.stats.importance import ImportanceSums, Shuffling
+from engine.stats.importance import ImportanceSums, Shuffling, rarity
 
 _TRUE_ROWS, _MOST_TRUE_FEATURES = 500, 100
 _TREES, _DRAWN_ROWS = 32, 5_000
@@ -34,7 +34,7 @@ def ranked_features(task: Task, dataset: Dataset, seed: int) -> list[int]:
 @once_a_dataset
 def _sample(table: Dataset, seed: int) -> Dataset:
     """Its rows, or some, with the usual share held out whatever the table's own."""
-    most = np.clip(_CELLS // len(table.columns), _FEWEST_ROWS, _MOST_ROWS)
+    most = np.clip(_CELLS // len(table.columns), _FEWEST_ROWS, int(_MOST_ROWS * rarity(table)))
     rows = table.rows_at(table.row_numbers.argsort()[thinned(table.rows, most)])
     headings = [Heading(it.name, it.kind, it.levels) for it in table.columns]
     fingerprint = content_key(rows, headings, table.classes)

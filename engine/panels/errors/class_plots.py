@@ -9,6 +9,7 @@ from typing import get_args
 import numpy as np
 
 from engine.arrays import Floats
+from engine.data.dataset import RARE
 from engine.panels.errors.class_study import ClassErrors, Curves
 from engine.panels.errors.confusion import confusion_plot
 from engine.panels.errors.settings import ClassView, ErrorsSettings
@@ -17,8 +18,6 @@ from engine.plotting.marks import Axis, Handle, Line, Mark, Plot, Points, Subplo
 from engine.runtime.panel import View
 from engine.scene.scene import Changes
 
-RARE = 0.1
-"""With a smaller share, false alarms hardly move the ROC curve, so precision says more."""
 _LEAST_WIDTH, _LEAST_HEIGHT = 15.0, 14.0
 """Of a plot with its text, in ems."""
 _ROOM_FOR_WORDS = 18.0
@@ -45,7 +44,7 @@ class ClassPlots:
     def layout(self) -> Subplots:
         width, wanted = self.view.look.width, self.view.settings.view
         kinds: list[str] = ["confusion", "roc", "precision_recall", "calibration"]
-        if self.share < RARE:
+        if self.share < RARE:  # False alarms then hardly move the ROC curve.
             kinds[1:3] = kinds[2], kinds[1]
         kinds = [wanted] if wanted in get_args(ClassView) else kinds
         kinds = kinds if self.curves else ["confusion"]

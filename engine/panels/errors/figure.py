@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from engine.data.dataset import RARE
 from engine.learners.adapted.encoding import pooling_notes
-from engine.panels.errors.class_plots import RARE, ClassPlots
+from engine.panels.errors.class_plots import ClassPlots
 from engine.panels.errors.class_study import ClassErrors, ClassStudy
 from engine.panels.errors.number_plots import NumberPlots
 from engine.panels.errors.number_study import NumberErrors, NumberStudy

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats
+from engine.data.dataset import RARE
 from engine.errors import NotApplicable
 from engine.panels.tuning.leaderboard import (
     LINE_EMS,
@@ -102,7 +103,10 @@ def _note(searches: list[ModelSearch], view: TuningView) -> str:
     notes = ["Click a result to adopt it."] if view.look.live else []
     notes += misfit_notes(view.settings.measure, view.dataset)
     scores = {f"{one.series.name}'s best trial": one.trials.best.loss for one in searches}
-    notes += skill_notes(scores, searches[0].measure, view.dataset)
+    measure = searches[0].measure
+    is_blunt = measure.loss == "mistakes" and searches[0].trials.baselines[1] < RARE
+    ending = ". For a rare class, set Measure to AUC." if is_blunt else "."
+    notes += skill_notes(scores, measure, view.dataset, ending)
     if unbeaten := [it.series.name for it in searches if it.is_unbeaten]:
         notes.append(f"{joined(unbeaten, 'and')}: no trial beats the settings in use.")
     intervals = []

@@ -222,6 +222,14 @@ def test_a_click_adopts_a_trial_and_its_test_score_appears(search):
     assert listing.spots[1].readout.endswith("In use")
 
 
+@pytest.mark.parametrize(("share", "measure"), [(0.03, "error"), (0.03, "auc"), (0.5, "error")])
+def test_a_search_with_no_skill_on_a_rare_class_names_a_sharper_measure(share, measure):
+    data = {"formula": "0", "samples": 200, "task": "classification", "class_share": share}
+    scene = scene_of("tree", data=data, measure=measure)
+    note = finished(scene).figure("tuning", Look(load_theme(), 90, 45)).note
+    assert ("set Measure to AUC" in note) == ((share, measure) == (0.03, "error"))
+
+
 def test_a_search_that_finds_nothing_better_says_so():
     def note(**ranges):
         scene = scene_of({"kind": "tree", "max_depth": 5}, first="min_samples_leaf", **ranges)

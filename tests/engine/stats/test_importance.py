@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from engine.data import splits
-from engine.data.dataset import TrainingSets
+from engine.data.dataset import Rows, TrainingSets
+from engine.data.fixed import FixedDataset, Heading
 from engine.learners.registry import learner_for
 from engine.learners.shuffles import Shuffles
 from engine.runtime.outcome import finished
@@ -22,6 +23,15 @@ from tests.fitting import fitted, numbers, table
 
 def importance(dataset, model, **how):
     return Task().complete(StagedFit(dataset, model, 0, (Shuffling(**how),)))[Shuffling]
+
+
+@pytest.mark.parametrize(("share", "rows"), [(0.5, 2_000), (0.2, 2_000), (0.02, 10_000)])
+def test_a_rare_class_has_more_rows_shuffled(share, rows):
+    x = np.arange(60_000.0)[:, None]
+    labels = Rows(x, (x[:, 0] % round(1 / share) == 0) * 1.0)
+    dataset = FixedDataset("", [Heading("x")], labels, target="y", classes=("a", "b"), holdout=0.25)
+    sample = ShuffledRows(dataset, 0, Shuffling())
+    assert len(sample.places) == pytest.approx(rows, rel=0.05) and sample.rows.y.sum() > 150
 
 
 def unseen_predictor(dataset, model, places):

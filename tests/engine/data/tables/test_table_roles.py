@@ -173,3 +173,11 @@ def test_many_thin_levels_are_noted(opened, levels, is_noted):
     town, y = [f"town {row % levels}" for row in rows], [row * 37 % 101 / 3 for row in rows]
     notes = opened(table(town=town, y=y)).notes
     assert any(note.startswith("Many levels with few rows") for note in notes) == is_noted
+
+
+@pytest.mark.parametrize(("every", "is_noted"), [(2, False), (53, True)])
+def test_levels_are_thin_by_the_rows_of_a_rare_class(opened, every, is_noted):
+    rows = range(4000)
+    shop = [f"shop {row * row % 157}" for row in rows]
+    notes = opened(table(shop=shop, y=["no" if row % every else "yes" for row in rows])).notes
+    assert any("few rows of a rare class each: " in note for note in notes) == is_noted
