@@ -19,6 +19,7 @@ from engine.stats.importance import IMPORTANCE_KEYS, Importance, Shuffling
 from engine.stats.staged import StagedFit, StagedResults
 from engine.wording import joined, short
 
+_MARGIN_EMS, _THICK_EMS = 8, 0.4
 _FEWEST_ROWS = 5
 """With fewer features, the bars keep the thickness that they would have with this many."""
 
@@ -78,7 +79,7 @@ def _figure(view: View[ImportanceSettings, StagedResults]) -> Figure:
     leader = next((bars for bars in sets if bars.name in steady), sets[0])
     order = np.argsort(-leader.values, kind="stable")
     per_row = max(1.25, 0.42 * max(map(len, measures.values())))
-    room = max(3, int((view.look.height - 8) / per_row))
+    room = max(3, int((view.look.height - _MARGIN_EMS) / per_row))
     # In a file it cannot be clicked, and earns its room only by showing a long tail.
     has_strip = len(order) > (room if view.look.live else 3 * room)
     if has_strip:
@@ -160,6 +161,7 @@ def _plot(
 ) -> Plot:
     theme, marks, spots = view.look.theme, list[Mark](), []
     thickness = 0.76 * min(1.0, len(shown) / _FEWEST_ROWS) ** 0.5 / len(sets)
+    is_thick = thickness * (view.look.height - _MARGIN_EMS) / len(shown) > _THICK_EMS
     low = high = 0.0
     for place, bars in enumerate(sets):
         middle = -np.arange(len(shown)) - (place - (len(sets) - 1) / 2) * thickness
@@ -172,9 +174,9 @@ def _plot(
         if margin.any():
             whiskers = error_bars(middle, values, margin, theme.ink)
             marks.append(Line(whiskers.y, whiskers.x, theme.ink, 0.8, opacity=0.55))
-            # Ink is lost on a dark bar.
-            within = whiskers.y.clip(*(side.repeat(3) for side in sides[:2]))
-            marks.append(Line(within, whiskers.x, theme.paper, 0.8, opacity=0.8))
+            if is_thick:  # Ink is lost on a dark bar, but paper would hollow out a thin one.
+                within = whiskers.y.clip(*(side.repeat(3) for side in sides[:2]))
+                marks.append(Line(within, whiskers.x, theme.paper, 0.8, opacity=0.8))
     marks.append(Line(np.zeros(2), np.array([y_axis.low, y_axis.high]), theme.muted, 0.7))
     reach = round_up(1.02 * max(high, -low))
     left = -round_up(-low / reach * 10) * reach / 10 if low < -0.004 * reach else 0.0
