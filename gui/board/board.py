@@ -111,6 +111,8 @@ class Board(QFrame):
         """Open a panel's settings. The same name again, or None, closes them."""
         earlier, self.drawer = self.drawer, None
         if earlier:
+            if earlier.isAncestorOf(self.focusWidget()) and earlier.name in self.cards:
+                self.cards[earlier.name].settings.setFocus()
             discard(earlier)
         if name and not (earlier and earlier.name == name):
             self.drawer = Drawer(self.document, name, partial(self.show_settings, None), self)

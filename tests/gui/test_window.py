@@ -330,6 +330,24 @@ def test_tab_goes_down_the_sidebar_whenever_a_control_was_made(window, control, 
     assert window.focusWidget() is control(window, "data.high").field
 
 
+def test_the_drawer_shows_the_focus_and_hands_it_back(window, qtbot):
+    window.resize(1100, 500)
+    with qtbot.waitActive(window):
+        window.activateWindow()
+    button = window.board.cards["tubes"].settings
+    button.setFocus()
+    qtbot.keyClick(button, Qt.Key.Key_Space)
+    QApplication.processEvents()
+    fields = (it for it in window.board.drawer.findChildren(QLineEdit) if it.isVisible())
+    last = max(fields, key=lambda it: it.mapTo(window, it.rect().center()).y())
+    assert last.visibleRegion().isEmpty()
+    button.setFocus()
+    last.setFocus()
+    assert not last.visibleRegion().isEmpty()
+    qtbot.mouseClick(window.board.drawer.dismiss, LEFT)
+    assert window.board.drawer is None and window.focusWidget() is button
+
+
 def test_a_narrow_toolbar_drops_names_and_no_buttons(window, qtbot):
     buttons = window.menus.buttons.values()
 
