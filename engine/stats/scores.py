@@ -116,11 +116,12 @@ class Score(NamedTuple):
 def skill_notes(
     scores: Mapping[str, Score], measure: Measure, dataset: Dataset, ending: str = "."
 ) -> list[str]:
-    """Which of the named scores do not beat the baseline by two standard errors."""
+    """Which of the named scores beat the baseline neither row by row nor by their interval."""
     names: dict[bool, list[str]] = defaultdict(list)
     for name, score in scores.items():
         gain = score.baseline * (1 - _RESIDUE) - score.value
-        if gain <= 0 or gain < 2 * score.gain_se:
+        # On a few rows, a large gain varies as much as the targets do.
+        if gain <= 0 or (gain < 2 * score.gain_se and not score.high < score.baseline):
             names[gain > 0].append(name)
     return [
         no_skill_claim(joined(some, "and"), measure.loss, bool(dataset.classes), by_luck) + ending

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, once_a_dataset
 from engine.panels.oob.settings import OobSettings
 from engine.panels.oob.study import Reseeded
 from engine.plotting.marks import (
@@ -29,7 +29,9 @@ from engine.rounding import round_up
 from engine.runtime.panel import Instance, Panel, Series, View
 from engine.scene.models import Model, member_word
 from engine.stats.error_curve import CURVE_KEYS, NO_BOOSTED_OOB, ErrorCurve, ErrorCurves, Scoring
+from engine.stats.measures import Loss, baseline
 from engine.stats.scores import (
+    R2,
     further_measure,
     measure_for,
     measured_model,
@@ -47,6 +49,8 @@ _KINDS: dict[str, tuple[str, Dash]] = {
 """Each error's name, and its line unless it is the main one. The last has first claim to be."""
 _SEED_OPACITY = 0.45
 _MOST_SEED_POINTS = 400
+_UNLIKE = 1.1
+"""The ratio from which the training and the test rows each get a line of no skill."""
 _ROOM_FOR_PEAKS, _ROOM_FOR_NO_SKILL = 1.8, 1.4
 """How much taller the axis may grow to take in the whole of the main curves, and the baseline."""
 _LEAST_SPAN = 0.3
@@ -89,6 +93,11 @@ def _has(curve: ErrorCurve, kind: str) -> bool:
     """An error by folds stands in for that out of bag."""
     by_folds = kind == "oob_error" and np.isfinite(curve.folds_error)
     return bool(by_folds or np.isfinite(getattr(curve, kind)).any())
+
+
+@once_a_dataset
+def _training_baseline(dataset: Dataset, loss: Loss) -> float:
+    return baseline(loss, dataset.train.y, dataset.train.y, dataset.outputs)
 
 
 class _Drawing:
@@ -143,7 +152,7 @@ class _Drawing:
         if lone := self._one_tree():
             marks += lone
             curve_keys.append(Key(f"one of its {self.members}", self.theme.muted, "solid", 0.6))
-        for line in self._baseline(x_axis):
+        for line in self._baselines(x_axis, y_axis):
             marks.append(line)
             curve_keys.append(Key(line.name, line.colour, width=line.width))
         marks += self._early_stops()
@@ -192,13 +201,23 @@ class _Drawing:
     def _measured(self, errors: Floats, kind: str) -> Floats:
         return self.measure.shown(errors, self._variance(kind))
 
-    def _baseline(self, x: Axis) -> list[Line]:
-        """Its name has its value, as it may lie off the axis."""
-        loss, variance = self.curves[0].baseline_error, self._variance(self.unseen)
-        if not np.isfinite(level := self.measure.shown(loss, variance)):
-            return []
-        across, name = np.array([x.low, x.high]), f"no skill: {self.measure.text(loss, variance)}"
-        return [Line(across, np.full(2, level), self.theme.muted, 1.0, label="no skill", name=name)]
+    def _baselines(self, x: Axis, y: Axis) -> Iterator[Line]:
+        """A name has its value, as it may lie off the axis."""
+        loss, across = self.curves[0].baseline_error, np.array([x.low, x.high])
+        losses = {"no skill": loss}
+        has_oob = any(np.isfinite(curve.oob_error[-1]) for curve in self.curves)
+        has_both = has_oob and self.settings.out_of_bag and self.unseen == "test_error"
+        if has_both and not self.dataset.truth and self.measure is not R2:
+            # Out of bag is on other rows, which a wild target or a rare class can make harder.
+            own = _training_baseline(self.dataset, self.measure.loss)
+            is_near = y.low <= self.measure.shown(min(own, loss)) <= y.high
+            if is_near and max(own, loss) > _UNLIKE * min(own, loss):
+                losses = {"no skill, test": loss, "no skill, out of bag": own}
+        variance = self._variance(self.unseen)
+        for label, loss in losses.items():
+            if np.isfinite(level := self.measure.shown(loss, variance)):
+                name = f"{label}: {self.measure.text(loss, variance)}"
+                yield Line(across, np.full(2, level), self.theme.muted, 1.0, label=label, name=name)
 
     def _early_stops(self) -> list[Mark]:
         marks: list[Mark] = []

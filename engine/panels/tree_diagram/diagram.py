@@ -240,8 +240,15 @@ class Diagram:
     def _lettering(self, branch: str) -> Iterator[Mark]:
         theme, (left, right, bottom, top) = self.theme, self._sides(branch)
         middle, is_open = (left + right) / 2, branch in self.plan.tree.opened
-        if self._is_folded(branch):
-            more, size = f"+{self.outline.nodes[branch].leaves:,}", self.plan.edge * self.size
+        size, leaf = self.plan.edge * self.size, self.outline.leaf
+        if self._is_folded(branch) and leaf and self._on_path(branch):
+            # The path goes on out of sight, perhaps to another answer than this box's.
+            end, room = f"→ {self.words.answer(leaf)}", right - left + 0.4
+            yield Text(
+                middle, bottom - 0.26, end, theme.accent, (0.5, 1), size, bold=True, fit=room
+            )
+        elif self._is_folded(branch):
+            more = f"+{self.outline.nodes[branch].leaves:,}"
             if right - left > (2.7 + 0.64 * len(more)) * self.plan.edge:
                 more += " leaves"
             yield Text(middle, bottom - 0.26, more, theme.muted, (0.5, 1), size)

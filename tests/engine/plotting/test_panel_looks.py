@@ -155,6 +155,25 @@ def test_a_leaderboard_on_its_own_explains_its_diamond():
     assert [(key.label, key.style) for key in figure.legend] == [("settings in use", "diamond")]
 
 
+@pytest.mark.parametrize(("wild", "lines"), [(1, 1), (300, 2)])
+def test_out_of_bag_rows_that_are_harder_have_their_own_line_of_no_skill(wild, lines):
+    y = np.r_[wild, np.resize([-1.0, 1.0], 199)] + np.linspace(0, 0.01, 200)
+    done = outcome("oob", pasted(pd.DataFrame({"x": np.sin(np.arange(200.0)), "y": y})))
+    marks = plots(done, "oob")["curve"].marks
+    found = {it.label: it.y[0] for it in marks if getattr(it, "label", "").startswith("no skill")}
+    assert len(found) == lines
+    if lines == 2:
+        assert found["no skill, out of bag"] == pytest.approx(done.dataset.train.y.std())
+
+
+def test_a_path_that_ends_in_a_folded_node_shows_its_leafs_answer():
+    done = outcome("tree", {"formula": "x1 + x2", "samples": 2000}, [{"kind": "tree"}])
+    figure = done.figure("tree", Look(THEME, 70, 45))
+    texts = [it.text for plot in figure.layout.plots() for it in plot.marks if isinstance(it, Text)]
+    [end] = [text for text in texts if text.startswith("→")]
+    assert f"{end}." in figure.note
+
+
 def test_a_bias_map_names_its_class():
     data = {"formula": "x1 - x2", "task": "classification", "samples": 30}
     figure = outcome("mosaic", data, view="bias").figure("mosaic", Look(THEME))

@@ -93,6 +93,7 @@ def test_beating_the_baseline_by_what_luck_could_give_is_told_from_skill():
     dataset = table(range(4), range(4))
     errors = {"A": 1.0, "B": 1.2, "C": 0.9, "D": 0.7}
     scores = {name: Score(error, baseline=1.0, gain_se=0.1) for name, error in errors.items()}
+    scores["E"] = Score(0.2, high=0.4, baseline=1.0, gain_se=0.5)
     assert skill_notes(scores, measure_for("error", dataset), dataset) == [
         "A and B: no better than always answering the mean.",
         "C: not clearly better than always answering the mean.",
