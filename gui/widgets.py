@@ -4,7 +4,7 @@ import functools
 import html
 import itertools
 from collections.abc import Callable, Iterator
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QColor, QPaintDevice, QPainter, QPaintEvent
@@ -151,13 +151,6 @@ class Scroller(QScrollArea):
         self.content.setLayout(content)
         self.content.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setWidget(self.content)
-        cast(QApplication, QApplication.instance()).focusChanged.connect(self._reveal)
-
-    def _reveal(self, _: QWidget | None, focused: QWidget | None) -> None:
-        """Qt scrolls to the focus only when it moves within. Nothing may move under a click."""
-        is_clicked = QApplication.mouseButtons() != Qt.MouseButton.NoButton
-        if focused and self.content.isAncestorOf(focused) and not is_clicked:
-            self.ensureWidgetVisible(focused)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         tab_in_reading_order(self.content)

@@ -67,7 +67,7 @@ class Shuffling:
         usual = MOST_ROWS
         if dataset.truth:
             usual = min(usual, max(_FEWEST_FRESH_ROWS, dataset.training_rows // 3))
-        return self.most_rows or min(int(usual * rarity(dataset)), _room(dataset))
+        return self.most_rows or min(usual * rarity(dataset), _room(dataset))
 
     def afforded(self, dataset: Dataset, learner: Learner) -> "Shuffling":
         """By default, a model that is slow to predict gets only the first of the rows."""
@@ -89,10 +89,10 @@ class Shuffling:
         return ImportanceSums(dataset, learner, seed, self)
 
 
-def rarity(dataset: Dataset) -> float:
+def rarity(dataset: Dataset) -> int:
     """How many times the usual rows it takes to meet enough of a rare class, where the loss is."""
     share = minority_share(dataset.train.y) if dataset.classes else 0.0
-    return min(max(RARE / share, 1.0), _MOST_RARITY) if share else 1.0
+    return min(max(round(RARE / share), 1), _MOST_RARITY) if share else 1
 
 
 def _room(dataset: Dataset) -> int:

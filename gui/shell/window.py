@@ -32,7 +32,7 @@ from gui.state.document import Document
 from gui.state.preferences import Preferences
 from gui.style import ICONS
 from gui.teaching.teaching import Teaching
-from gui.widgets import column
+from gui.widgets import Scroller, column
 
 NEWS_MILLISECONDS = 4000
 SMALL_SCREEN = 900
@@ -108,6 +108,14 @@ class MainWindow(QMainWindow):
         """Apply what is being typed, which a shortcut or closing the window would leave out."""
         if isinstance(field := self.focusWidget(), TextField):
             field.editingFinished.emit()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Qt scrolls to the focus only when it moves within a scroller, and not into one."""
+        has_moved = super().focusNextPrevChild(forward)
+        for scroller in self.findChildren(Scroller):
+            if (focused := self.focusWidget()) and scroller.isAncestorOf(focused):
+                scroller.ensureWidgetVisible(focused)
+        return has_moved
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.commit_typing()

@@ -338,12 +338,14 @@ def test_the_drawer_shows_the_focus_and_hands_it_back(window, qtbot):
     button.setFocus()
     qtbot.keyClick(button, Qt.Key.Key_Space)
     QApplication.processEvents()
-    fields = (it for it in window.board.drawer.findChildren(QLineEdit) if it.isVisible())
-    last = max(fields, key=lambda it: it.mapTo(window, it.rect().center()).y())
-    assert last.visibleRegion().isEmpty()
-    button.setFocus()
-    last.setFocus()
-    assert not last.visibleRegion().isEmpty()
+    drawer, reached = window.board.drawer, []
+    while window.focusWidget() not in reached:
+        reached.append(window.focusWidget())
+        qtbot.keyClick(reached[-1], Qt.Key.Key_Backtab)
+        assert not (
+            drawer.isAncestorOf(it := window.focusWidget()) and it.visibleRegion().isEmpty()
+        )
+    assert any(drawer.isAncestorOf(it) and it.visibleRegion().isEmpty() for it in reached)
     qtbot.mouseClick(window.board.drawer.dismiss, LEFT)
     assert window.board.drawer is None and window.focusWidget() is button
 

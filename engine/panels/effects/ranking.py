@@ -34,7 +34,7 @@ def ranked_features(task: Task, dataset: Dataset, seed: int) -> list[int]:
 @once_a_dataset
 def _sample(table: Dataset, seed: int) -> Dataset:
     """Its rows, or some, with the usual share held out whatever the table's own."""
-    most = np.clip(_CELLS // len(table.columns), _FEWEST_ROWS, int(_MOST_ROWS * rarity(table)))
+    most = np.clip(_CELLS // len(table.columns), _FEWEST_ROWS, _MOST_ROWS * rarity(table))
     rows = table.rows_at(table.row_numbers.argsort()[thinned(table.rows, most)])
     headings = [Heading(it.name, it.kind, it.levels) for it in table.columns]
     fingerprint = content_key(rows, headings, table.classes)
