@@ -10,6 +10,8 @@ from engine.export.web import plan
 from engine.plotting.page.shapes import Label, Maths
 from engine.scene.edits import changed
 from engine.scene.files import read_scene, scene_from_text
+from engine.scene.lessons import load_lesson
+from engine.scene.steps import begun
 from gui.chooser import Chooser
 from gui.controls import Control
 from gui.dialogs.export_dialog import ExportDialog
@@ -247,6 +249,14 @@ def test_b_is_a_choice_only_while_choices_are_up(make_window, qtbot):
         qtbot.keyClick(slideshow, key)
         states.append((walk.slide.picked, walk.blank))
     assert states == [(1, False), (1, True), (1, False), (1, False), (1, True)]
+
+
+@pytest.mark.parametrize("width", [700, 1000, 1400])
+def test_a_goal_is_shown_whole_at_any_width(make_window, width):
+    window = make_window(begun(load_lesson("bias-variance"), 5), size=(width, 800))
+    card, [verdict] = window.teaching.bar.question, window.teaching.walk.slide.verdicts
+    shown = " ".join(it.text for it in card.words.shapes if isinstance(it, Label))
+    assert verdict.wanted in " ".join(shown.split()) and f"Now {verdict.present}" in shown
 
 
 def test_a_goal_is_judged_on_finished_results_alone(make_window, qtbot, settle):

@@ -21,6 +21,8 @@ _LETTER_ROOM, _MARK_ROOM, _LONGEST_LINE = 1.6, 1.5, 32
 _TICK = ((-0.35, 0.0), (-0.1, 0.27), (0.35, -0.3))
 _CROSS = ((-0.26, -0.26), (0.26, 0.26), (0.0, 0.0), (-0.26, 0.26), (0.26, -0.26))
 _SMALLEST_PIXELS = 2
+_WIDE_STANDING = "Now 0.0000No result yet"
+"""Measured in place of the present one, so that the card keeps its height."""
 
 
 class Words(NamedTuple):
@@ -84,19 +86,31 @@ def _card(slide: Slide, room: Box, sheet: Sheet) -> Words:
         shapes += _choice(slide, index, box, sheet)
         bottom = box.bottom + 0.15 * em
     for verdict in slide.verdicts:
-        line = inner._replace(top=bottom + 0.15 * em, bottom=bottom + 1.65 * em)
-        # On paper, an exercise that is still to be done has no present value.
-        if sheet.live or not slide.asking:
-            standing, line = _standing(verdict, line, sheet)
-            shapes += standing
-        text = typeset(
-            f"**Goal:** {escaped(verdict.wanted)}", BODY, theme.ink, sheet, line.width, 1
-        )
-        shapes += text.at(line.left, line.top + (line.height - text.height) / 2)
-        bottom = line.bottom
+        goal = _goal(verdict, slide.asking, inner._replace(top=bottom + 0.15 * em), sheet)
+        shapes += goal.shapes
+        bottom = goal.bottom
     whole = room._replace(bottom=bottom + _GAP * em)
     tint = _block(whole, theme.accent, radius=0.35 * em)._replace(opacity=0.1)
     return Words([tint, *shapes], whole.bottom, boxes)
+
+
+def _goal(verdict: Verdict, asking: bool, room: Box, sheet: Sheet) -> Words:
+    """Beside its standing, or above it where it would be cut short."""
+    wanted, ink = f"**Goal:** {escaped(verdict.wanted)}", sheet.theme.ink
+    text, shapes = typeset(wanted, BODY, ink, sheet, room.width, 3), list[Shape]()
+    line = room._replace(bottom=room.top + 1.5 * sheet.em)
+    is_above = text.width + sheet.width(_WIDE_STANDING, _STRONG) + 2.2 * sheet.em > room.width
+    if is_above:
+        shapes += text.at(room.left, room.top)
+        line = line._replace(top=line.top + text.height, bottom=line.bottom + text.height)
+    # On paper, an exercise that is still to be done has no present value.
+    if sheet.live or not asking:
+        standing, line = _standing(verdict, line, sheet)
+        shapes += standing
+    if not is_above:
+        text = typeset(wanted, BODY, ink, sheet, line.width, 1)
+        shapes += text.at(line.left, line.top + (line.height - text.height) / 2)
+    return Words(shapes, line.bottom, [])
 
 
 def _choice_boxes(slide: Slide, room: Box, sheet: Sheet) -> Iterator[Box]:
