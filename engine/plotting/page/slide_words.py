@@ -21,7 +21,8 @@ _LETTER_ROOM, _MARK_ROOM, _LONGEST_LINE = 1.6, 1.5, 32
 _TICK = ((-0.35, 0.0), (-0.1, 0.27), (0.35, -0.3))
 _CROSS = ((-0.26, -0.26), (0.26, 0.26), (0.0, 0.0), (-0.26, 0.26), (0.26, -0.26))
 _SMALLEST_PIXELS = 2
-_WIDE_STANDING = "Now 0.0000No result yet"
+_LONGEST_STATUS = "No result yet"
+_WIDE_STANDING = f"Now 0.0000{_LONGEST_STATUS}"
 """Measured in place of the present one, so that the card keeps its height."""
 
 
@@ -160,7 +161,7 @@ def _choice(slide: Slide, index: int, box: Box, sheet: Sheet) -> Iterator[Shape]
 def _standing(verdict: Verdict, line: Box, sheet: Sheet) -> tuple[list[Shape], Box]:
     """A goal's present value and verdict at the end of a line, and what is left of the line."""
     theme, em, middle = sheet.theme, sheet.em, (line.top + line.bottom) / 2
-    badge = line._replace(left=line.right - sheet.width("No result yet", _STRONG) - em)
+    badge = line._replace(left=line.right - sheet.width(_LONGEST_STATUS, _STRONG) - em)
     fill, ink = (theme.accent, theme.paper) if verdict.met else (theme.paper, theme.ink)
     ink = theme.muted if verdict.met is None else ink
     present, right = f"Now {verdict.present}", badge.left - 0.6 * em
