@@ -94,7 +94,7 @@ def _figure(view: TuningView) -> Figure:
         plots = _tiled(
             searches, size, most, lambda one, size, at: _scatters(one, y_axis, size, at, view)
         )
-        keys += [Key("best", theme.ink, "ring")]
+        keys = [Key("best", theme.ink, "ring")]  # The line "in use" names the diamond's colour.
     layout = Subplots(((plots,), (table.plot(),)), heights=(size[1] - 5, table.height))
     return Figure(layout, tuple(keys), scale, note)
 
